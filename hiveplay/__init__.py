@@ -1,0 +1,1 @@
+"""Hive on a laptop, with the lid off."""

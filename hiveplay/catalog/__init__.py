@@ -1,0 +1,1 @@
+"""Databases, tables and partitions; the warehouse folder and its commits."""

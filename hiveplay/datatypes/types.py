@@ -1,0 +1,155 @@
+"""Hive's types. `str(type)` is the name that Hive prints.
+
+In Python a value of each type is:
+
+    NULL                      None
+    boolean                   bool
+    tinyint … bigint          int
+    float, double             float (a FLOAT is rounded to single precision)
+    decimal                   Decimal, at the type's scale
+    string, varchar, char     str (a CHAR is padded to its length)
+    binary                    bytes
+    date                      datetime.date
+    timestamp                 Decimal seconds since 1970, which holds nanoseconds up to the year 9999
+    interval_year_month       int months
+    interval_day_time         Decimal seconds
+    array, map, struct        list, dict (in Hive's order), tuple
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+#: A value of some Hive type, as listed above. Only the plan knows which.
+Value: TypeAlias = Any
+
+
+class HiveType:
+    """`name` is the type's name without its parameters: "int", "decimal", "array"."""
+
+    name: ClassVar[str]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def is_primitive(self) -> bool:
+        return not isinstance(self, ArrayType | MapType | StructType | UnionType)
+
+    @property
+    def is_integral(self) -> bool:
+        return self.name in ("tinyint", "smallint", "int", "bigint")
+
+    @property
+    def is_floating(self) -> bool:
+        return self.name in ("float", "double")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.is_integral or self.is_floating or self.name == "decimal"
+
+    @property
+    def is_text(self) -> bool:
+        return self.name in ("string", "varchar", "char")
+
+
+@dataclass(frozen=True)
+class SimpleType(HiveType):
+    """A primitive type without parameters."""
+
+    name: str  # type: ignore[misc]
+
+
+@dataclass(frozen=True)
+class DecimalType(HiveType):
+    name = "decimal"
+    precision: int = 10
+    scale: int = 0
+
+    def __str__(self) -> str:
+        return f"decimal({self.precision},{self.scale})"
+
+
+@dataclass(frozen=True)
+class CharType(HiveType):
+    name = "char"
+    length: int
+
+    def __str__(self) -> str:
+        return f"char({self.length})"
+
+
+@dataclass(frozen=True)
+class VarcharType(HiveType):
+    name = "varchar"
+    length: int
+
+    def __str__(self) -> str:
+        return f"varchar({self.length})"
+
+
+@dataclass(frozen=True)
+class ArrayType(HiveType):
+    name = "array"
+    element: HiveType
+
+    def __str__(self) -> str:
+        return f"array<{self.element}>"
+
+
+@dataclass(frozen=True)
+class MapType(HiveType):
+    name = "map"
+    key: HiveType
+    value: HiveType
+
+    def __str__(self) -> str:
+        return f"map<{self.key},{self.value}>"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A named, typed slot: a struct's field, a table's column or a result's column."""
+
+    name: str
+    type: HiveType
+    comment: str | None = None
+
+
+@dataclass(frozen=True)
+class StructType(HiveType):
+    name = "struct"
+    fields: tuple[Field, ...]
+
+    def __str__(self) -> str:
+        return f"struct<{','.join([f'{field.name}:{field.type}' for field in self.fields])}>"
+
+
+@dataclass(frozen=True)
+class UnionType(HiveType):
+    """Tables may declare it, but its values are unsupported."""
+
+    name = "uniontype"
+    alternatives: tuple[HiveType, ...]
+
+    def __str__(self) -> str:
+        return f"uniontype<{','.join(map(str, self.alternatives))}>"
+
+
+VOID = SimpleType("void")
+BOOLEAN = SimpleType("boolean")
+TINYINT = SimpleType("tinyint")
+SMALLINT = SimpleType("smallint")
+INT = SimpleType("int")
+BIGINT = SimpleType("bigint")
+FLOAT = SimpleType("float")
+DOUBLE = SimpleType("double")
+STRING = SimpleType("string")
+BINARY = SimpleType("binary")
+DATE = SimpleType("date")
+TIMESTAMP = SimpleType("timestamp")
+INTERVAL_YEAR_MONTH = SimpleType("interval_year_month")
+INTERVAL_DAY_TIME = SimpleType("interval_day_time")
+#: Tables may declare it, but its values are unsupported.
+TIMESTAMP_LOCAL_TZ = SimpleType("timestamp with local time zone")

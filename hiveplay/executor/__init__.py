@@ -1,0 +1,1 @@
+"""Runs a plan by pushing batches through its operators."""

@@ -1,0 +1,1 @@
+"""Renders plans and watched runs as text, JSON and pictures."""

@@ -1,0 +1,1 @@
+"""Hive's functions: the registry, and one module for each family."""

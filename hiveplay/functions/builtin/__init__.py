@@ -1,0 +1,1 @@
+"""The built-in functions, one family to a module. A module here is found by itself."""

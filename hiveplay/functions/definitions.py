@@ -1,0 +1,136 @@
+"""What a function is: a name, a description, and a way to bind it to the arguments of one call.
+
+Binding checks the arguments, as Hive does when it plans, and raises one of the `ArgumentError`s.
+What it returns works on single Python values. Every `takes` lists the types to which the caller converts
+the arguments first (with `datatypes.casts.converter`); those conversions do not show in a plan.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
+
+from hiveplay.datatypes.types import Field, HiveType, Value
+
+
+@dataclass(frozen=True)
+class Argument:
+    """What is known of an argument before any row is read. `value` counts only for a constant."""
+
+    type: HiveType
+    is_constant: bool = False
+    value: Value = None
+
+
+@dataclass(frozen=True)
+class BoundScalar:
+    takes: tuple[HiveType, ...]
+    returns: HiveType
+    evaluate: Callable[..., Value]
+    #: Unless set, a NULL argument gives NULL without a call of `evaluate`.
+    accepts_nulls: bool = False
+    #: If set, `evaluate` gets a function without parameters for each argument, and calls those it needs.
+    is_lazy: bool = False
+
+
+class Accumulator(Protocol):
+    """The state of an aggregate for one group."""
+
+    def add(self, *values: Value) -> None:
+        """Take in one row's arguments, NULLs included."""
+
+    def merge(self, partial: Value) -> None:
+        """Take in another accumulator's `partial()`."""
+
+    def partial(self) -> Value:
+        """Return the state, as a value of the aggregate's `partial_type`."""
+
+    def result(self) -> Value: ...
+
+
+@dataclass(frozen=True)
+class BoundAggregate:
+    takes: tuple[HiveType, ...]
+    #: The type that crosses a shuffle, as Hive's plans print it.
+    partial_type: HiveType
+    returns: HiveType
+    start: Callable[[], Accumulator]
+
+
+@dataclass(frozen=True)
+class WindowPartition:
+    """The sorted rows of one partition, as a window function sees them."""
+
+    size: int
+    #: One list of values for each argument.
+    arguments: Sequence[Sequence[Value]]
+    #: For each row, the range of rows that sort equal to it.
+    peers: Sequence[range]
+    #: For each row, the range of rows in its frame.
+    frames: Sequence[range]
+
+
+@dataclass(frozen=True)
+class BoundWindow:
+    takes: tuple[HiveType, ...]
+    returns: HiveType
+    #: Gives one value for each row of the partition.
+    evaluate: Callable[[WindowPartition], Sequence[Value]]
+
+
+@dataclass(frozen=True)
+class BoundTable:
+    takes: tuple[HiveType, ...]
+    columns: tuple[Field, ...]
+    #: Gives the rows for one input row's arguments, NULLs included.
+    generate: Callable[..., Iterable[tuple[Value, ...]]]
+
+
+@dataclass(frozen=True, eq=False)
+class ScalarFunction:
+    name: str
+    doc: str
+    bind: Callable[[Sequence[Argument]], BoundScalar]
+    #: How a call prints in a plan, given its printed arguments. Without it: `name(a, b)`.
+    display: Callable[[Sequence[str]], str] | None = None
+    #: False for `rand` and `uuid`, whose calls are neither folded nor moved.
+    is_deterministic: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class AggregateFunction:
+    """`count(*)` is `count` without arguments. The caller removes the duplicates for DISTINCT."""
+
+    name: str
+    doc: str
+    bind: Callable[[Sequence[Argument]], BoundAggregate]
+    #: The Java class that a plan names where the aggregate runs over a window, given the argument types.
+    evaluator: Callable[[Sequence[Argument]], str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class WindowFunction:
+    """A function that needs OVER. Aggregates take OVER too, and are not repeated as these."""
+
+    name: str
+    doc: str
+    bind: Callable[[Sequence[Argument]], BoundWindow]
+    #: The Java class that a plan names.
+    evaluator: str
+    #: False for the ranking functions, `lead` and `lag`, which always see the whole partition.
+    takes_frame: bool = False
+    #: The ranking functions get the ORDER BY expressions as their arguments.
+    ranks: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class TableFunction:
+    name: str
+    doc: str
+    bind: Callable[[Sequence[Argument]], BoundTable]
+    #: What a plan prints as "function name", where that is not `name`.
+    display_name: str | None = field(default=None)
+
+
+Function: TypeAlias = ScalarFunction | AggregateFunction | WindowFunction | TableFunction

@@ -1,0 +1,86 @@
+"""Finds functions by name. Built-in functions register themselves with the decorators here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from inspect import cleandoc
+from pkgutil import iter_modules
+from typing import Any, TypeVar
+
+from hiveplay.functions.definitions import (
+    AggregateFunction,
+    Argument,
+    BoundAggregate,
+    BoundScalar,
+    BoundTable,
+    BoundWindow,
+    Function,
+    ScalarFunction,
+    TableFunction,
+    WindowFunction,
+)
+
+_Bound = TypeVar("_Bound")
+Binder = Callable[[Sequence[Argument]], _Bound]
+
+_BUILTINS: dict[str, Function] = {}
+
+
+def register(function: Function, *aliases: str) -> None:
+    for name in (function.name, *aliases):
+        _BUILTINS[name] = function
+
+
+def _decorator(
+    kind: Callable[..., Function], name: str, aliases: Sequence[str], options: dict[str, Any]
+) -> Callable[[Binder[_Bound]], Binder[_Bound]]:
+    def decorate(bind: Binder[_Bound]) -> Binder[_Bound]:
+        register(kind(name, cleandoc(bind.__doc__ or ""), bind, **options), *aliases)
+        return bind
+
+    return decorate
+
+
+def generic(name: str, *aliases: str, **options: Any) -> Callable[[Binder[BoundScalar]], Binder[BoundScalar]]:
+    """Register a scalar function whose types depend on its arguments. `options` are `ScalarFunction`'s."""
+    return _decorator(ScalarFunction, name, aliases, options)
+
+
+def aggregate(
+    name: str, *aliases: str, **options: Any
+) -> Callable[[Binder[BoundAggregate]], Binder[BoundAggregate]]:
+    return _decorator(AggregateFunction, name, aliases, options)
+
+
+def window(name: str, **options: Any) -> Callable[[Binder[BoundWindow]], Binder[BoundWindow]]:
+    return _decorator(WindowFunction, name, (), options)
+
+
+def table(name: str, **options: Any) -> Callable[[Binder[BoundTable]], Binder[BoundTable]]:
+    return _decorator(TableFunction, name, (), options)
+
+
+def builtins() -> dict[str, Function]:
+    """Return every built-in function by name, aliases included."""
+    families = import_module("hiveplay.functions.builtin")
+    for family in iter_modules(families.__path__, f"{families.__name__}."):
+        import_module(family.name)
+    return _BUILTINS
+
+
+def builtin(name: str) -> Function | None:
+    return _BUILTINS.get(name) or builtins().get(name)
+
+
+class Registry:
+    """The functions that one session sees: its own, then the built-in ones."""
+
+    def __init__(self) -> None:
+        self.own: dict[str, Function] = {}
+
+    def find(self, name: str) -> Function | None:
+        return self.own.get(name.lower()) or builtin(name.lower())
+
+    def names(self) -> list[str]:
+        return sorted({*self.own, *builtins()})

@@ -1,0 +1,1 @@
+"""Expressions, operators and stages as plain data."""

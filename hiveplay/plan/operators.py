@@ -1,0 +1,385 @@
+"""Hive's operators as plain data, linked into a graph that rows flow down.
+
+An operator's expressions name the columns in its parent's `schema`. Operators that only pass rows on
+(Filter, Limit, Forward…) forward whatever columns they get, of which their `schema` lists those still needed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import TypeAlias
+
+from hiveplay.catalog.model import DataFile, Partition, Table
+from hiveplay.datatypes.types import Field, HiveType
+from hiveplay.functions.definitions import (
+    AggregateFunction,
+    BoundAggregate,
+    BoundTable,
+    BoundWindow,
+    TableFunction,
+    WindowFunction,
+)
+from hiveplay.plan.expressions import Column, Expression, Origin
+from hiveplay.storage import Storage
+
+#: What every scan offers beside its table's columns. ROW__ID is always NULL.
+BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID = "BLOCK__OFFSET__INSIDE__FILE", "INPUT__FILE__NAME", "ROW__ID"
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """One column of an operator's output."""
+
+    name: str
+    type: HiveType
+    #: What the user calls it: `o.amount`, `total`, `count(*)`.
+    label: str = ""
+
+    @property
+    def column(self) -> Column:
+        return Column(self.name, self.type)
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """Hive's estimate of an operator's output."""
+
+    rows: int
+    size: int
+    basic_state: str = "COMPLETE"
+    column_state: str = "NONE"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Operator:
+    #: Unique in a plan, in the order of creation.
+    id: int = -1
+    schema: list[Slot] = field(default_factory=list)
+    #: A batch's tag is the index here of the operator that sent it.
+    parents: list[Operator] = field(default_factory=list)
+    children: list[Operator] = field(default_factory=list)
+    origin: Origin | None = None
+    statistics: Statistics | None = None
+
+    @property
+    def parent(self) -> Operator:
+        return self.parents[0]
+
+    @property
+    def names(self) -> list[str]:
+        return [slot.name for slot in self.schema]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}[{self.id}]"
+
+
+@dataclass(frozen=True)
+class ScanInput:
+    """The files of one partition, or of a table that has none."""
+
+    partition: Partition | None
+    files: tuple[DataFile, ...]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TableScan(Operator):
+    """Reads a table. Without FROM, `table` is None and there is one row without columns."""
+
+    alias: str
+    #: The alias after those of the subqueries around it: `outer:inner:t`.
+    path: str
+    table: Table | None
+    #: The columns of `schema` to read, partition columns and virtual ones among them.
+    needed: list[str] = field(default_factory=list)
+    inputs: list[ScanInput] = field(default_factory=list)
+    #: The partitions that are not read, and the condition on the scan's columns that ruled them out.
+    pruned: list[Partition] = field(default_factory=list)
+    pruned_by: Expression | None = None
+    #: TABLESAMPLE (n ROWS): at most so many rows of each split.
+    row_limit: int | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class IntermediateScan(Operator):
+    """Reads what `source` wrote in an earlier stage. Plans print it as a bare TableScan."""
+
+    source: FileSink
+    #: How a map join names it: `$INTNAME`.
+    path: str = ""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Filter(Operator):
+    predicate: Expression
+    #: Whether it is the test of a TABLESAMPLE.
+    is_sampling: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Select(Operator):
+    """Computes one expression for each slot of its schema."""
+
+    expressions: list[Expression]
+    #: Whether it stands for `*`, and whether it then hands its input on untouched and prints no expressions.
+    is_star: bool = False
+    passes_through: bool = False
+
+
+class GroupByMode(Enum):
+    HASH = "hash"
+    PARTIAL1 = "partial1"
+    PARTIAL2 = "partial2"
+    PARTIALS = "partials"
+    MERGE_PARTIAL = "mergepartial"
+    FINAL = "final"
+    COMPLETE = "complete"
+
+
+@dataclass(frozen=True)
+class Aggregation:
+    function: AggregateFunction
+    bound: BoundAggregate
+    arguments: tuple[Expression, ...]
+    #: Whether equal arguments count once in a group. In hash mode such a result is never used.
+    distinct: bool = False
+    #: Whether the one argument is another Group By's partial result, to be merged.
+    takes_partial: bool = False
+    gives_partial: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GroupBy(Operator):
+    """Its schema is the keys, then the aggregations.
+
+    Outside hash mode, groups come out in the order of their first rows (which a shuffle has sorted), and
+    without keys there is always one group, even of no rows. In hash mode, too, a keyless group is always sent.
+    """
+
+    mode: GroupByMode
+    keys: list[Expression]
+    aggregations: list[Aggregation]
+    #: If not empty, each row is grouped once for each of these ids. The key at `grouping_id_position` becomes
+    #: the id, and of the n keys before it, key i becomes NULL where bit n - 1 - i of the id is set. On no
+    #: rows, the id with all n bits set (the grand total) still gives a group.
+    grouping_sets: list[int] = field(default_factory=list)
+    grouping_id_position: int | None = None
+    #: Whether the key at `grouping_id_position` is left out of the schema.
+    prunes_grouping_id: bool = False
+    #: Whether its input arrives grouped, because the table is bucketed and sorted on the keys.
+    is_bucket_group: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """The direction of one sort key."""
+
+    descending: bool = False
+    nulls_first: bool = True
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ReduceSink(Operator):
+    """Sends rows into a shuffle, which hands them to the child sorted by `keys`, ties in order of arrival.
+
+    The child sees `schema`, whose columns are computed by `outputs`. Those repeat the keys and the values,
+    which are kept apart as Hive prints them. Rows with equal `partition_by` go to the same reducer.
+    """
+
+    keys: list[Expression]
+    orders: list[Order]
+    partition_by: list[Expression]
+    values: list[Expression]
+    outputs: list[Expression]
+    #: 1 where all rows must meet, as for ORDER BY; a table's number of buckets; None where Hive is free.
+    reducers: int | None = None
+    #: How many of the last keys are arguments of DISTINCT aggregates.
+    distinct_keys: int = 0
+    #: If set, only rows under the first `top_n` different keys are needed (in each partition, for a window).
+    top_n: int | None = None
+
+
+class JoinType(Enum):
+    INNER = "Inner Join"
+    LEFT = "Left Outer Join"
+    RIGHT = "Right Outer Join"
+    FULL = "Outer Join"
+    SEMI = "Left Semi Join"
+    UNIQUE = "Unique Join"
+
+
+@dataclass(frozen=True, slots=True)
+class JoinCondition:
+    """Joins input `right` to all the inputs before it, by comparing its keys with those of input `left`."""
+
+    type: JoinType
+    left: int
+    right: int
+    origin: Origin | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Join(Operator):
+    """Joins inputs that a shuffle has brought together, so its rows come out in the order of their keys.
+
+    `keys`, `filters` and `preserved` have an entry for each input, and name that parent's columns.
+    """
+
+    conditions: list[JoinCondition]
+    keys: list[list[Expression]]
+    #: For each key, whether NULL matches NULL.
+    null_safe: list[bool]
+    #: Parts of ON that test one input. A row that fails one matches nothing in the condition of that index.
+    filters: list[list[tuple[int, Expression]]]
+    #: Parts of the last condition's ON that test several inputs. They name the slots of `schema`.
+    residual: list[Expression] = field(default_factory=list)
+    #: For each slot of the schema, the input that it comes from and its value there.
+    outputs: list[tuple[int, Expression]]
+    #: In a unique join, whether a key of that input is kept even though another input lacks it.
+    preserved: list[bool] = field(default_factory=list)
+    #: The input named by a STREAMTABLE hint, which Hive reads last.
+    streamed: int | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MapJoin(Join):
+    """Streams input `big` past the others, each of which a `HashTableSink` gathered in an earlier stage.
+
+    Those sinks stand in `parents`, but do not list the join among their children.
+    """
+
+    big: int
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class HashTableSink(Operator):
+    """Keeps its input for a map join."""
+
+    join: MapJoin | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Limit(Operator):
+    count: int
+    offset: int = 0
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Forward(Operator):
+    """Hands a shuffle's rows to several Group Bys."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Union(Operator):
+    """Passes on the rows of all its parents, whose columns match its schema by position."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LateralViewForward(Operator):
+    """Hands each row to two branches: Select, and Select → UDTF."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class UDTF(Operator):
+    """Calls a table function on its parent's columns, in order."""
+
+    function: TableFunction
+    bound: BoundTable
+    #: Whether a row of NULLs stands in where the function gives none.
+    outer: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LateralViewJoin(Operator):
+    """Pairs each row of parent 0 with the rows that parent 1 (a UDTF, or a Filter below one) made of it.
+
+    Its schema is the columns of the one, then those of the other, by position.
+    """
+
+
+@dataclass(frozen=True, slots=True)
+class WindowFrame:
+    """Offsets from the current row: negative before it, 0 at it, None without bound."""
+
+    is_range: bool
+    start: int | None
+    end: int | None
+
+
+@dataclass(frozen=True)
+class WindowCall:
+    #: The name of its column: `rank_window_0`.
+    name: str
+    function: WindowFunction | AggregateFunction
+    bound: BoundWindow | BoundAggregate
+    arguments: tuple[Expression, ...]
+    frame: WindowFrame
+    #: The Java class that a plan names.
+    evaluator: str
+    distinct: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PTF(Operator):
+    """Computes window functions over sorted rows. Its schema is the calls, then some input columns."""
+
+    partition_by: list[Expression]
+    order_by: list[Expression]
+    orders: list[Order]
+    calls: list[WindowCall]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Script(Operator):
+    """TRANSFORM: writes its parent's columns to a child process, and reads its own schema back."""
+
+    command: str
+    input_storage: Storage
+    output_storage: Storage
+
+
+@dataclass(frozen=True)
+class ToResult:
+    """The rows are the statement's result."""
+
+
+@dataclass(frozen=True)
+class ToNextStage:
+    """The rows wait for an `IntermediateScan`."""
+
+
+@dataclass(frozen=True, eq=False)
+class ToTable:
+    """The sink's input is the table's columns, then the dynamic partition columns."""
+
+    table: Table
+    overwrite: bool
+    #: A value for each partition column, or None where it is dynamic.
+    partition: dict[str, str | None] = field(default_factory=dict)
+    #: Whether the statement creates the table.
+    creates: bool = False
+    #: INSERT OVERWRITE … IF NOT EXISTS.
+    if_not_exists: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class ToDirectory:
+    path: str
+    local: bool
+    storage: Storage
+    columns: tuple[Field, ...]
+
+
+Destination: TypeAlias = ToResult | ToNextStage | ToTable | ToDirectory
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FileSink(Operator):
+    """Writes the columns of its parent's schema, in order."""
+
+    destination: Destination
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ListSink(Operator):
+    """Hands the columns of its parent's schema to the user."""

@@ -1,0 +1,1 @@
+"""From a query's syntax tree to Hive's staged operator graph."""

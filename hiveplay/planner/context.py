@@ -1,0 +1,26 @@
+"""What planning may know of the session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from hiveplay.catalog.model import CatalogReader
+from hiveplay.functions.registry import Registry
+from hiveplay.settings import Settings
+from hiveplay.syntax.tree import Macro
+
+
+@dataclass(frozen=True)
+class PlanningContext:
+    catalog: CatalogReader
+    settings: Settings
+    functions: Registry
+    database: str
+    #: The statement's start, as a TIMESTAMP value: what `current_timestamp` gives.
+    now: Decimal
+    user: str
+    macros: Mapping[str, Macro] = field(default_factory=dict)
+    #: Takes what the user should know although the statement goes on.
+    warn: Callable[[str], None] = lambda message: None

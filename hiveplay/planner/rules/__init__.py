@@ -1,0 +1,1 @@
+"""The optimiser: one rule to a file."""

@@ -1,0 +1,32 @@
+"""What a statement gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from hiveplay.datatypes.types import STRING, Field, Value
+
+
+class ResultKind(Enum):
+    #: Nothing to show, as after DDL.
+    NONE = "none"
+    ROWS = "rows"
+    #: Lines to print as they are, each a row with one string.
+    TEXT = "text"
+    #: Such lines that a terminal may colour as a plan or a trace.
+    PLAN = "plan"
+
+
+@dataclass(frozen=True)
+class Result:
+    kind: ResultKind = ResultKind.NONE
+    #: A query's columns are named as Hive's header names them: `t.c` for those of a `*`.
+    columns: Sequence[Field] = ()
+    #: May be read only once. Values are as `datatypes.types` describes them.
+    rows: Iterable[tuple[Value, ...]] = ()
+
+    @staticmethod
+    def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:
+        return Result(kind, [Field(name, STRING)], [(line,) for line in lines])
