@@ -40,7 +40,7 @@ class Expression:
         self.operands = tuple(operands)
         head = f"{self.__class__.__name__} {type} {len(label)} {label}".encode(errors="surrogatepass")
         self._digest = blake2b(head + b"".join([o._digest for o in operands]), digest_size=16).digest()
-        self.is_deterministic = all([o.is_deterministic for o in operands])
+        self.is_deterministic = all(o.is_deterministic for o in operands)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self._digest == other._digest

@@ -153,7 +153,7 @@ class GroupBy(Operator):
     """Its schema is the keys, then the aggregations.
 
     Outside hash mode, groups come out in the order of their first rows (which a shuffle has sorted), and
-    without keys there is always one group, even of no rows. In hash mode, too, a keyless group is always sent.
+    without keys there is always one group, even of no rows, in hash mode too.
     """
 
     mode: GroupByMode
