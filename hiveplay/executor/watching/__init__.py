@@ -1,0 +1,1 @@
+"""Watches a run: row counts, warnings and traces."""
