@@ -1,0 +1,176 @@
+"""Hive's types as Arrow's, and columns to Python values and back.
+
+Where Arrow's own type would not hold every Hive value, another one stands in:
+
+    timestamp, interval_day_time    decimal seconds, since Arrow's nanoseconds end in 2262
+    map                             a list of (key, value) structs, since Arrow refuses NULL keys
+    struct                          fields named by position, so that only the Hive type knows their names
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+
+import pyarrow as pa
+
+from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, Value
+from hiveplay.errors import UnsupportedError
+
+SECONDS = pa.decimal128(21, 9)
+
+_SIMPLE_TYPES = {
+    "void": pa.null(),
+    "boolean": pa.bool_(),
+    "tinyint": pa.int8(),
+    "smallint": pa.int16(),
+    "int": pa.int32(),
+    "bigint": pa.int64(),
+    "float": pa.float32(),
+    "double": pa.float64(),
+    "string": pa.string(),
+    "varchar": pa.string(),
+    "char": pa.string(),
+    "binary": pa.binary(),
+    "date": pa.date32(),
+    "timestamp": SECONDS,
+    "interval_year_month": pa.int32(),
+    "interval_day_time": pa.decimal128(28, 9),
+}
+
+
+def _keep_pandas_out() -> None:
+    """Arrow looks for pandas once, at its first conversion, and importing it would double our start-up.
+
+    A program that embeds hiveplay may want Arrow to know pandas, so only our own command hides it.
+    """
+    if "hiveplay.shell.cli" in sys.modules and "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            pa.array([0])
+        finally:
+            del sys.modules["pandas"]
+
+
+_keep_pandas_out()
+
+
+@cache
+def arrow_type(type: HiveType) -> pa.DataType:
+    match type:
+        case DecimalType():
+            return pa.decimal128(type.precision, type.scale)
+        case ArrayType():
+            return pa.list_(arrow_type(type.element))
+        case MapType():
+            return pa.list_(pa.struct([("key", arrow_type(type.key)), ("value", arrow_type(type.value))]))
+        case StructType():
+            return pa.struct(
+                [(f"_{index}", arrow_type(field.type)) for index, field in enumerate(type.fields)]
+            )
+    if type.name not in _SIMPLE_TYPES:
+        raise UnsupportedError(f"values of type {type}")
+    return _SIMPLE_TYPES[type.name]
+
+
+def to_array(values: Sequence[Value], type: HiveType) -> pa.Array:
+    if prepare := _map_unpacker(type):
+        values = [None if value is None else prepare(value) for value in values]
+    try:
+        return pa.array(values, arrow_type(type))
+    except UnicodeEncodeError:
+        return pa.array(_without_surrogates(values), arrow_type(type))
+
+
+def to_scalar(value: Value, type: HiveType) -> pa.Scalar:
+    return to_array([value], type)[0]
+
+
+def to_values(array: pa.Array | pa.ChunkedArray, type: HiveType) -> list[Value]:
+    if type.is_primitive or pa.types.is_null(array.type):
+        values: list[Value] = array.to_pylist()
+        return values
+    if isinstance(array, pa.ChunkedArray):
+        return [value for chunk in array.chunks for value in to_values(chunk, type)]
+    match type:
+        case StructType():
+            fields = [to_values(array.field(index), field.type) for index, field in enumerate(type.fields)]
+            values = list(zip(*fields, strict=True)) if fields else [()] * len(array)
+        case ArrayType():
+            items, bounds = _items_and_bounds(array)
+            elements = to_values(items, type.element)
+            values = [elements[start:end] for start, end in bounds]
+        case MapType():
+            items, bounds = _items_and_bounds(array)
+            keys = [_hashable(key) for key in to_values(items.field(0), type.key)]
+            entries = list(zip(keys, to_values(items.field(1), type.value), strict=True))
+            values = [dict(entries[start:end]) for start, end in bounds]
+        case _:
+            raise UnsupportedError(f"values of type {type}")
+    if array.null_count:
+        return [
+            value if valid else None
+            for value, valid in zip(values, array.is_valid().to_pylist(), strict=True)
+        ]
+    return values
+
+
+def nulls(length: int, type: HiveType) -> pa.Array:
+    return pa.nulls(length, arrow_type(type))
+
+
+def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return the column as one array, without a copy where it has a single chunk."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _items_and_bounds(lists: pa.ListArray) -> tuple[pa.Array, list[tuple[int, int]]]:
+    if not len(lists):
+        return lists.values.slice(0, 0), []
+    offsets = lists.offsets.to_pylist()
+    first = offsets[0]
+    bounds = [(start - first, end - first) for start, end in pairwise(offsets)]
+    return lists.values.slice(first, offsets[-1] - first), bounds
+
+
+def _hashable(key: Value) -> Value:
+    return tuple(key) if isinstance(key, list) else key
+
+
+@cache
+def _map_unpacker(type: HiveType) -> Callable[[Value], Value] | None:
+    """Return a function that turns every dict inside a value into its pairs, or None if there can be none."""
+    match type:
+        case MapType():
+            if unpack_value := _map_unpacker(type.value):
+                return lambda entries: [
+                    (k, None if v is None else unpack_value(v)) for k, v in entries.items()
+                ]
+            return lambda entries: list(entries.items())
+        case ArrayType():
+            if unpack_item := _map_unpacker(type.element):
+                return lambda items: [None if item is None else unpack_item(item) for item in items]
+        case StructType():
+            unpackers = [_map_unpacker(field.type) for field in type.fields]
+            if any(unpackers):
+                return lambda fields: tuple(
+                    [f if u is None or f is None else u(f) for u, f in zip(unpackers, fields, strict=True)]
+                )
+    return None
+
+
+def _without_surrogates(value: Value) -> Value:
+    """Java joins the halves of a surrogate pair, and writes a lone half as a question mark."""
+    match value:
+        case str():
+            joined = value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            return joined.encode(errors="replace").decode()
+        case list():
+            return [_without_surrogates(item) for item in value]
+        case tuple():
+            return tuple([_without_surrogates(item) for item in value])
+    return value

@@ -1,0 +1,114 @@
+"""What every format works with: a table's layout, a split of a file, rows, and the format's own interface."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+import pyarrow as pa
+
+from hiveplay.catalog.model import Partition, Table
+from hiveplay.datatypes.types import Field, HiveType
+from hiveplay.storage import Storage
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """How rows lie in files. Partition columns are no part of it."""
+
+    storage: Storage
+    columns: tuple[Field, ...]
+    #: TBLPROPERTIES.
+    properties: Mapping[str, str] = field(default_factory=dict)
+    #: The columns that a partition was made with, where its table has changed since.
+    stored_columns: tuple[Field, ...] | None = None
+    #: The table's name, for the cures that warnings suggest.
+    name: str = "t"
+
+    @staticmethod
+    def of(table: Table, partition: Partition | None = None) -> Layout:
+        if partition is None:
+            return Layout(table.storage, table.columns, table.properties, name=table.name)
+        stored = None if partition.columns == table.columns else partition.columns
+        return Layout(partition.storage, table.columns, table.properties, stored, table.name)
+
+    @cached_property
+    def options(self) -> dict[str, str]:
+        """A SerDe sees the table's properties as well as its own, and the table's win."""
+        return {**self.storage.serde_properties, **self.properties}
+
+    @property
+    def types(self) -> list[HiveType]:
+        return [column.type for column in self.columns]
+
+
+@dataclass(frozen=True)
+class Split:
+    """The rows of a file that start between two of its bytes."""
+
+    path: Path
+    start: int
+    end: int
+    file_size: int
+
+
+@dataclass
+class Rows:
+    #: One array for each wanted column. There may be none.
+    columns: list[pa.Array]
+    length: int
+    #: If asked for: each row's line in its file (in ORC and Parquet its number), from 1, as int64.
+    lines: pa.Array | None = None
+    #: If asked for: each row's BLOCK__OFFSET__INSIDE__FILE, as int64.
+    offsets: pa.Array | None = None
+
+
+@dataclass(frozen=True)
+class FileWarning:
+    """A file reads as in Hive, but surely not as its owner meant."""
+
+    #: The same for each warning of one cause in one table, of which only the first is worth showing.
+    key: str
+    #: The cause and the cure, without the word "Warning".
+    message: str
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a scan wants of a split."""
+
+    #: Indexes into the layout's columns.
+    wanted: Sequence[int]
+    lines: bool = False
+    offsets: bool = False
+    warn: Callable[[FileWarning], None] | None = None
+
+
+@dataclass(frozen=True)
+class FileStatistics:
+    rows: int = 0
+    #: Hive's rawDataSize, which each format counts in its own way.
+    raw_data_size: int = 0
+
+
+class Writer(Protocol):
+    def write(self, columns: Sequence[pa.Array]) -> None:
+        """Append rows, given as one array of the right type for each column of the layout."""
+
+    def close(self) -> FileStatistics: ...
+
+
+class Format(Protocol):
+    """One way to store rows, set up for one layout. `formats.registry` lists them."""
+
+    def is_splittable(self, path: Path) -> bool: ...
+
+    def read(self, split: Split, request: Request) -> Iterator[Rows]: ...
+
+    def open_writer(self, path: Path) -> Writer: ...
+
+    def measure(self, path: Path) -> FileStatistics:
+        """Count a file as ANALYZE does."""

@@ -1,0 +1,13 @@
+"""Write a table's files."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from hiveplay.formats.model import Layout, Writer
+from hiveplay.formats.registry import format_for
+
+
+def open_writer(path: Path, layout: Layout) -> Writer:
+    """Create the file. Text is compressed if its name ends in `.gz`, `.bz2` or `.deflate`."""
+    return format_for(layout).open_writer(path)
