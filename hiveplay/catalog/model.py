@@ -21,6 +21,39 @@ class TableKind(Enum):
 
 
 @dataclass(frozen=True)
+class Location:
+    """Where a folder lies. `catalog.paths.Paths` turns it into a path and into what Hive prints."""
+
+    #: Relative to the warehouse, which can therefore be moved, or absolute on this machine.
+    path: str
+    #: The cluster path that it stands for, as the user wrote it.
+    written: str | None = None
+
+    def child(self, name: str) -> Location:
+        written = self.written and f"{self.written.rstrip('/')}/{name}"
+        return Location(f"{self.path}/{name}" if self.path else name, written)
+
+
+@dataclass(frozen=True)
+class Database:
+    name: str
+    location: Location
+    comment: str | None = None
+    owner: str = "public"
+    owner_kind: str = "ROLE"
+    properties: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Skew:
+    """SKEWED BY, which is recorded and changes no result."""
+
+    columns: tuple[str, ...]
+    values: tuple[tuple[str, ...], ...]
+    as_directories: bool = False
+
+
+@dataclass(frozen=True)
 class Buckets:
     count: int
     columns: tuple[str, ...]
@@ -37,6 +70,10 @@ class Constraint:
     enabled: bool = False
     #: The SQL of a default value or a check.
     expression: str | None = None
+    rely: bool = False
+    #: The qualified name of the table that a foreign key refers to, and its columns.
+    parent: str | None = None
+    parent_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -55,6 +92,14 @@ class Table:
     #: A view's query as it was written, and with every name qualified and every `*` spelled out.
     view_text: str | None = None
     expanded_text: str | None = None
+    #: None for a view.
+    location: Location | None = None
+    skew: Skew | None = None
+    owner: str = ""
+    #: In seconds since 1970.
+    created: int = 0
+    #: Whether it is one of a temporary warehouse's samples, which a CREATE of its name replaces.
+    is_sample: bool = False
 
     @property
     def qualified_name(self) -> str:
@@ -69,6 +114,19 @@ class Partition:
     columns: tuple[Field, ...]
     storage: Storage
     properties: dict[str, str] = field(default_factory=dict)
+    #: None for a partition of a view.
+    location: Location | None = None
+    buckets: Buckets | None = None
+    created: int = 0
+
+
+@dataclass(frozen=True)
+class StoredFunction:
+    """What CREATE FUNCTION records."""
+
+    database: str
+    name: str
+    java_class: str
 
 
 @dataclass(frozen=True)

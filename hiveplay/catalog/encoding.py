@@ -1,0 +1,75 @@
+"""The catalog's records as JSON. This is a file format: a later release must read all that is written here.
+
+A dataclass is an object of its fields under the tag of its class. A field that a record lacks takes its
+default, so a new field with a default needs no new format version.
+"""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from hiveplay.catalog import model
+from hiveplay.datatypes import types
+from hiveplay.storage import Storage
+
+_TAG = "$"
+_CLASSES: dict[str, type] = {
+    "array": types.ArrayType,
+    "buckets": model.Buckets,
+    "char": types.CharType,
+    "constraint": model.Constraint,
+    "database": model.Database,
+    "decimal": types.DecimalType,
+    "field": types.Field,
+    "function": model.StoredFunction,
+    "location": model.Location,
+    "map": types.MapType,
+    "skew": model.Skew,
+    "storage": Storage,
+    "struct": types.StructType,
+    "table": model.Table,
+    "type": types.SimpleType,
+    "union": types.UnionType,
+    "varchar": types.VarcharType,
+}
+_TAGS = {kind: tag for tag, kind in _CLASSES.items()}
+
+
+def encode(record: object) -> str:
+    # Escapes keep a lone surrogate, which SQLite's text cannot hold.
+    return json.dumps(_to_json(record), separators=(",", ":"))
+
+
+@lru_cache(maxsize=512)
+def decode(text: str) -> Any:
+    """Return the record. Equal texts share one, so nobody may change it."""
+    return _from_json(json.loads(text))
+
+
+def _to_json(value: Any) -> object:
+    if tag := _TAGS.get(type(value)):
+        fields = {name: getattr(value, name) for name in value.__dataclass_fields__ if name in vars(value)}
+        return {_TAG: tag} | {name: _to_json(field) for name, field in fields.items()}
+    match value:
+        case model.TableKind():
+            return {_TAG: "kind", "value": value.value}
+        case dict():
+            return {_TAG: "properties", "value": value}
+        case tuple() | list():
+            return [_to_json(item) for item in value]
+    return value
+
+
+def _from_json(value: Any) -> object:
+    match value:
+        case list():
+            return tuple([_from_json(item) for item in value])
+        case {"$": "kind", "value": kind}:
+            return model.TableKind(kind)
+        case {"$": "properties", "value": properties}:
+            return properties
+        case {"$": tag, **fields}:
+            return _CLASSES[tag](**{str(name): _from_json(field) for name, field in fields.items()})
+    return value

@@ -1,0 +1,47 @@
+"""The names of folders and files, as Hive makes them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container, Sequence
+
+from hiveplay.catalog.model import DEFAULT_PARTITION, Table
+
+_RESERVED = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
+
+
+def escape(text: str, reserved: re.Pattern[str] = _RESERVED) -> str:
+    """Make a partition's column or value fit into a folder's name."""
+    return reserved.sub(lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def unescape(text: str) -> str:
+    return re.sub("%([0-9A-Fa-f]{2})", lambda match: chr(int(match[1], 16)), text)
+
+
+def partition_name(table: Table, values: Sequence[str]) -> str:
+    """Return `ds=2024-01-31/hr=08`, or its start if there are fewer values than partition columns."""
+    pairs = zip(table.partition_columns, values, strict=False)
+    return "/".join(
+        [f"{escape(column.name)}={escape(value or DEFAULT_PARTITION)}" for column, value in pairs]
+    )
+
+
+def folder_name(name: str) -> str:
+    """Return the folder's name for a table or a database."""
+    return re.sub(r"\W", lambda match: f"-{ord(match[0])}-", name)
+
+
+def is_hidden(name: str) -> bool:
+    """Tell whether Hadoop takes a file of this name for something other than data."""
+    return name.startswith((".", "_"))
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """Return `name`, or the first of `name_copy_1.txt`, `name_copy_2.txt`… that is not taken."""
+    stem, dot, extension = name.rpartition(".") if "." in name else (name, "", "")
+    candidate, copies = name, 0
+    while candidate in taken:
+        copies += 1
+        candidate = f"{stem}_copy_{copies}{dot}{extension}"
+    return candidate

@@ -1,0 +1,311 @@
+"""A warehouse: a folder of tables with its catalog, shared by any number of processes.
+
+SQLite's locks, which work everywhere and die with their process, guard the files as well as the catalog:
+
+    readers     share the catalog's lock while they plan and run
+    a writer    holds `writer.lock` for its whole statement, and stages its files beside the readers
+    a commit    holds the catalog's lock alone while it renames
+
+docs/warehouse.md has the layout and the reasoning.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sqlite3
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from hiveplay.catalog.commit import Commit, DryCommit
+from hiveplay.catalog.journal import Journal
+from hiveplay.catalog.model import DataFile, Location, Partition, Table
+from hiveplay.catalog.names import folder_name, is_hidden
+from hiveplay.catalog.paths import PRIVATE_FOLDER, Paths
+from hiveplay.catalog.statistics import with_files
+from hiveplay.catalog.store import FORMAT_VERSION, Catalog, create_schema
+from hiveplay.errors import HiveError
+
+_T = TypeVar("_T")
+_CATALOG = "catalog.db"
+
+
+class WarehouseError(HiveError):
+    """A warehouse that cannot be opened, read or changed."""
+
+    def __init__(self, root: Path, problem: str, *, hint: str | None = None) -> None:
+        super().__init__(f"WarehouseException The warehouse {root} {problem}", hint=hint)
+
+
+class Warehouse:
+    """One session's view of a warehouse, with that session's temporary tables. It is a `CatalogReader`."""
+
+    def __init__(self, folder: str | os.PathLike[str] | None = None, *, scratch: bool = False) -> None:
+        """Open or create the warehouse in `folder`. Without one, make a warehouse that lasts until `close`.
+
+        With `scratch`, work on a copy of the catalog in memory, see no data and change no file.
+        """
+        self.is_temporary = folder is None
+        self.is_scratch = scratch
+        #: Called before waiting for another process.
+        self.on_wait: Callable[[], None] = lambda: None
+        self._session_folders: list[Path] = []
+        self._connections: list[sqlite3.Connection] = []
+        self._cleanup = weakref.finalize(self, _release, self._connections, self._session_folders)
+        self._is_writing = False
+        self.root = self._session_folder() if folder is None else Path(os.path.realpath(folder))
+        self._private = self.root / PRIVATE_FOLDER
+        with self._explained():
+            self._connection = self._open_catalog()
+            self.catalog = self._patiently(lambda: Catalog(self._connection))
+            self.paths = Paths(self.root, self._patiently(self.catalog.foreign_names))
+        with self.reading():
+            pass
+
+    def close(self) -> None:
+        """Drop the temporary tables, and the whole warehouse if it is temporary."""
+        self._cleanup()
+
+    def has_database(self, name: str) -> bool:
+        with self.reading():
+            return self.catalog.find_database(name) is not None
+
+    def database_names(self) -> list[str]:
+        with self.reading():
+            return self.catalog.database_names()
+
+    def find_table(self, database: str, name: str) -> Table | None:
+        with self.reading():
+            return self.catalog.find_table(database, name)
+
+    def table_names(self, database: str) -> list[str]:
+        with self.reading():
+            return self.catalog.table_names(database)
+
+    def partitions(self, table: Table) -> list[Partition]:
+        with self.reading():
+            return self.catalog.partitions(table)
+
+    def files(self, table: Table, partition: Partition | None = None) -> list[DataFile]:
+        location = (partition or table).location
+        return data_files(self.paths.path(location)) if location and not self.is_scratch else []
+
+    def temporary_location(self) -> Location:
+        """Return a new place for a temporary table."""
+        if self.is_temporary:
+            return Location(f"temporary.tables/{os.urandom(6).hex()}")
+        home = self._session_folders[0] if self._session_folders else self._session_folder()
+        return Location((home / os.urandom(6).hex()).as_posix())
+
+    def add_sample(self, table: Table, file: Path) -> None:
+        """Register a sample table of `default`, as if it had been created and its file loaded."""
+        location = Location(folder_name(table.name))
+        with self.commit() as commit:
+            commit.add_files(self.paths.path(location), {file.name: file}, copy=True)
+            properties = {"numRows": "0", "rawDataSize": "0", "bucketing_version": "2"} | table.properties
+            table = replace(table, location=location, is_sample=True)
+            self.catalog.put_table(replace(table, properties=with_files(properties, self.files(table))))
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Keep every other process from changing the catalog or the files."""
+        if self._connection.in_transaction:
+            yield
+            return
+        with self._explained():
+            while True:
+                with self._transaction("DEFERRED"):
+                    if not self._is_interrupted():
+                        yield
+                        return
+                self._undo_interrupted()
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """Be the only writer. Yield a folder to stage files in, which is not yet made and goes away after."""
+        staging = self._private / "staging"
+        if self._is_writing or self.is_scratch:
+            yield staging
+            return
+        with self._explained(), self._writer_lock():
+            self._is_writing = True
+            try:
+                self._tidy()
+                yield staging
+            finally:
+                self._is_writing = False
+                self._tidy()
+
+    @contextmanager
+    def commit(self) -> Iterator[Commit]:
+        """Change the catalog and the files as one: when the block ends, or not at all if it raises."""
+        with self.writing(), self._transaction("EXCLUSIVE"):
+            with closing(self._journal(self.catalog.commits() + 1)) as journal:
+                self.catalog.count_commit()
+                yield (DryCommit if self.is_scratch else Commit)(journal, self.paths)
+            self._connection.execute("COMMIT")
+
+    def _journal(self, number: int) -> Journal:
+        return Journal(self._private / "commits" / str(number), self.root)
+
+    def _is_interrupted(self) -> bool:
+        """Tell, under the catalog's lock, whether a commit has taken steps and was never counted."""
+        return (
+            self._journal(self._patiently(self.catalog.commits) + 1).folder.exists() and not self.is_scratch
+        )
+
+    def _undo_interrupted(self) -> None:
+        with self._transaction("EXCLUSIVE"):
+            if self._is_interrupted():
+                self._journal(self.catalog.commits() + 1).undo()
+
+    def _tidy(self) -> None:
+        """As the only writer, undo a commit that failed and remove what earlier ones left."""
+        with self.reading():
+            commits = self._private / "commits"
+            for name in os.listdir(commits) if commits.exists() else ():
+                if name.isdigit():
+                    self._journal(int(name)).finish()
+        shutil.rmtree(self._private / "staging", ignore_errors=True)
+
+    @contextmanager
+    def _transaction(self, mode: str) -> Iterator[None]:
+        try:
+            self._patiently(lambda: self._connection.execute(f"BEGIN {mode}"))
+            yield
+        finally:
+            self._connection.rollback()
+
+    @contextmanager
+    def _writer_lock(self) -> Iterator[None]:
+        if self.is_temporary:
+            yield
+            return
+        with closing(_connect(self._private / "writer.lock")) as lock:
+            self._patiently(lambda: lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE"))
+            yield
+
+    def _patiently(self, action: Callable[[], _T]) -> _T:
+        """Wait for a lock as long as it takes, but in short spells, between which Ctrl-C is heard."""
+        spells = 0
+        while True:
+            try:
+                return action()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            spells += 1
+            if spells == 4:
+                self.on_wait()
+
+    def _session_folder(self) -> Path:
+        self._session_folders.append(Path(os.path.realpath(tempfile.mkdtemp(prefix="hiveplay-"))))
+        return self._session_folders[-1]
+
+    def _open_catalog(self) -> sqlite3.Connection:
+        if self.is_temporary or (self.is_scratch and not self._private.exists()):
+            self._connections.append(memory := _connect(None))
+            create_schema(memory)
+            return memory
+        if not self._private.exists():
+            self._create()
+        if not (self._private / _CATALOG).exists():
+            raise self._damaged(f"{PRIVATE_FOLDER}/{_CATALOG} is missing")
+        self._connections.append(connection := _connect(self._private / _CATALOG))
+        self._check_version(
+            self._patiently(lambda: connection.execute("PRAGMA user_version").fetchall())[0][0]
+        )
+        if self.is_scratch:
+            self._connections.append(memory := _connect(None))
+            connection.backup(memory)
+            return memory
+        return connection
+
+    def _create(self) -> None:
+        """Make the private folder appear whole, even if another process does the same just now."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        foreign_names = os.listdir(self.root)
+        draft = self.root / f"{PRIVATE_FOLDER}-{os.urandom(6).hex()}"
+        draft.mkdir()
+        try:
+            with closing(_connect(draft / _CATALOG)) as connection:
+                create_schema(connection, foreign_names)
+            draft.rename(self._private)
+        except OSError:
+            if not self._private.exists():
+                raise
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def _check_version(self, version: int) -> None:
+        if version > FORMAT_VERSION:
+            raise WarehouseError(
+                self.root,
+                f"has format version {version}, and this hiveplay knows only up to {FORMAT_VERSION}",
+                hint="A newer hiveplay wrote it. Upgrade to open it.",
+            )
+        if version < 1:
+            raise self._damaged(f"{PRIVATE_FOLDER}/{_CATALOG} holds no catalog")
+
+    def _damaged(self, detail: str) -> WarehouseError:
+        return WarehouseError(
+            self.root,
+            f"is damaged: {detail}",
+            hint="The tables' files are untouched. Restore the catalog from a copy, or declare the tables "
+            "again in a new warehouse, with LOCATION naming their folders.",
+        )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Turn the complaints of SQLite and the file system into messages for the user."""
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+                hint = "Check its permissions, or work on a copy."
+                raise WarehouseError(self.root, f"is read-only or unreadable: {error}", hint=hint) from error
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise WarehouseError(self.root, f"was not changed: {error}") from error
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self._damaged(str(error)) from error
+            raise
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f": {error.filename}" if error.filename else ""
+            raise HiveError(f"IOException {error.strerror or error}{where}") from error
+
+
+def data_files(path: Path) -> list[DataFile]:
+    """Return the files in and below a folder in the order of their names, without hidden ones."""
+    try:
+        with os.scandir(path) as scan:
+            entries = sorted((entry for entry in scan if not is_hidden(entry.name)), key=lambda e: e.name)
+    except FileNotFoundError:
+        return []
+    except NotADirectoryError:
+        return [DataFile(path, path.stat().st_size)]
+    files = []
+    for entry in entries:
+        if entry.is_dir():
+            files += data_files(Path(entry.path))
+        else:
+            files.append(DataFile(Path(entry.path), entry.stat().st_size))
+    return files
+
+
+def _connect(path: Path | None) -> sqlite3.Connection:
+    return sqlite3.connect(path or ":memory:", timeout=0.5, isolation_level=None, check_same_thread=False)
+
+
+def _release(connections: list[sqlite3.Connection], folders: list[Path]) -> None:
+    for connection in connections:
+        connection.close()
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,102 @@
+"""What a command may know of its session, and change."""
+
+from __future__ import annotations
+
+import getpass
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hiveplay.catalog.store import Catalog
+from hiveplay.catalog.warehouse import Warehouse
+from hiveplay.datatypes.types import STRING, TIMESTAMP
+from hiveplay.functions.registry import Registry
+from hiveplay.settings import Settings
+
+if TYPE_CHECKING:
+    from decimal import Decimal
+
+    from hiveplay.executor.run import Options
+    from hiveplay.planner.context import PlanningContext
+    from hiveplay.syntax.tree import Macro
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):
+        # A container's user often has no name.
+        return "anonymous"
+
+
+@dataclass
+class Context:
+    warehouse: Warehouse
+    settings: Settings = field(default_factory=Settings)
+    functions: Registry = field(default_factory=Registry)
+    database: str = "default"
+    macros: dict[str, Macro] = field(default_factory=dict)
+    user: str = field(default_factory=_login_name)
+    #: Take a sentence without its "Note:" or "Warning:".
+    note: Callable[[str], None] = lambda message: None
+    warn: Callable[[str], None] = lambda message: None
+    #: Watch every query that runs.
+    observers: list[Any] = field(default_factory=list)
+    #: What ADD FILE named, by file name.
+    resources: dict[str, Path] = field(default_factory=dict)
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.warehouse.catalog
+
+    @property
+    def check_only(self) -> bool:
+        """Whether queries are only planned, and no file is read or changed."""
+        return self.warehouse.is_scratch
+
+    def planning(self) -> PlanningContext:
+        """Return what the planner needs for a statement that starts now."""
+        from hiveplay.planner.context import PlanningContext
+
+        return PlanningContext(
+            catalog=self.warehouse,
+            settings=self.settings,
+            functions=self.functions,
+            database=self.database,
+            now=self._now(),
+            user=self.user,
+            macros=self.macros,
+            warn=self.warn,
+        )
+
+    def execution(self, staging: Path | None = None) -> Options:
+        """Return what the executor needs."""
+        from hiveplay.executor.run import Options
+
+        return Options(
+            settings=self.settings,
+            staging=staging,
+            observers=tuple(self.observers),
+            resources=tuple(self.resources.values()),
+        )
+
+    def _now(self) -> Decimal:
+        from decimal import Decimal
+
+        if frozen := self.settings.get("hive.test.currenttimestamp"):
+            from hiveplay.datatypes.casts import converter
+            from hiveplay.errors import HiveError
+
+            moment: Decimal | None = converter(STRING, TIMESTAMP)(frozen)
+            if moment is None:
+                raise HiveError(
+                    f"IllegalArgumentException hive.test.currenttimestamp is not a timestamp: {frozen}",
+                    hint="Write it as 2024-01-31 08:00:00.",
+                )
+            return moment
+        # A TIMESTAMP has no zone: it counts the seconds on the local clock's face, to the millisecond.
+        milliseconds = time.time_ns() // 1_000_000
+        offset = time.localtime(milliseconds // 1000).tm_gmtoff
+        return Decimal(milliseconds + offset * 1000).scaleb(-3)
