@@ -145,7 +145,7 @@ def _digest(path: Path) -> str:
 
 
 def _marked(folder: Path) -> dict[str, str]:
-    """Return the digests of the files that hiveplay wrote into a folder. A damaged marker vouches for none."""
+    """Return the digests of the files that hiveplay wrote into a folder. A damaged marker lists none."""
     try:
         return dict(json.loads((folder / MARKER).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):

@@ -83,7 +83,7 @@ class Catalog:
         return self._column(query, database, database)
 
     def find_table(self, database: str, name: str, *, temporary: bool | None = None) -> Table | None:
-        """Return a table or a view. A temporary table hides another, unless `temporary` says which to find."""
+        """Return a table or a view. A temporary table hides another, unless `temporary` chooses."""
         for is_temporary in (True, False) if temporary is None else (temporary,):
             query = f"SELECT record FROM {_tables(is_temporary)} WHERE database = ? AND name = ?"
             found: list[Table] = self._records(query, database, name)
