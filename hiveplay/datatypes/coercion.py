@@ -84,7 +84,7 @@ def is_implicitly_convertible(source: HiveType, target: HiveType) -> bool:
     if target.is_text:
         return group_of(source) in (Group.STRING, Group.NUMERIC, Group.DATE)
     if source.is_text:
-        return target.name in ("double", "decimal")
+        return target == DOUBLE
     return source.is_numeric and target.is_numeric and NUMERIC_RANK[source.name] < NUMERIC_RANK[target.name]
 
 

@@ -153,7 +153,8 @@ def method_message(
     verdict: str, java: str, passed: Sequence[HiveType], choices: Sequence[Sequence[HiveType]] = ()
 ) -> str:
     """Word "No matching" or "Ambiguous" for a class, which is named from Hive's package `udf` down."""
-    message = f"{verdict} method for class org.apache.hadoop.hive.ql.udf.{java} with ({', '.join(map(str, passed))})"
+    types = ", ".join(map(str, passed))
+    message = f"{verdict} method for class org.apache.hadoop.hive.ql.udf.{java} with ({types})"
     if not choices:
         return message
     listed = sorted([str(type) for type in choice] for choice in choices)

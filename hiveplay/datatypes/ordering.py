@@ -1,0 +1,53 @@
+"""How values sort and which are equal. NULL comes first, NaN last, and a CHAR's padding does not count."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeAlias
+
+from hiveplay.datatypes.types import ArrayType, CharType, HiveType, MapType, StructType, Value
+
+Key: TypeAlias = Callable[[Value], Any]
+
+_NAN_KEY = (math.inf, 0)
+
+
+@cache
+def sort_key(type: HiveType) -> Key:
+    """Return a function that gives any value of the type, NULL included, a hashable key in Hive's order."""
+    match type:
+        case ArrayType():
+            element = sort_key(type.element)
+            return lambda items: () if items is None else (0, *[element(item) for item in items])
+        case MapType():
+            key, value = sort_key(type.key), sort_key(type.value)
+            return lambda entries: (
+                () if entries is None else (0, *sorted([(key(k), value(v)) for k, v in entries.items()]))
+            )
+        case StructType():
+            fields = [sort_key(field.type) for field in type.fields]
+            return lambda values: (
+                () if values is None else (0, *[key(v) for key, v in zip(fields, values, strict=True)])
+            )
+        case CharType():
+            return lambda text: () if text is None else (text.rstrip(" "),)
+    if type.is_floating:
+        return lambda number: () if number is None else (number,) if number == number else _NAN_KEY
+    return lambda value: () if value is None else (value,)
+
+
+def sorts_natively(type: HiveType) -> bool:
+    """Tell whether Python's own operators order the type's values, other than NULL, as Hive does."""
+    return type.is_primitive and not type.is_floating and not isinstance(type, CharType)
+
+
+def is_comparable(type: HiveType) -> bool:
+    """Tell whether the type has an order in Hive, which is so unless it holds a map."""
+    match type:
+        case ArrayType():
+            return is_comparable(type.element)
+        case StructType():
+            return all(is_comparable(field.type) for field in type.fields)
+    return not isinstance(type, MapType)
