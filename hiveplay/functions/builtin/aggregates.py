@@ -1,0 +1,331 @@
+"""The everyday aggregates: count, sum, avg, min, max and the two that collect."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from decimal import Decimal
+from functools import partial
+from operator import gt, lt
+from typing import Any
+
+from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.coercion import MAX_PRECISION
+from hiveplay.datatypes.decimals import EXACT, fitter
+from hiveplay.datatypes.ordering import sort_key
+from hiveplay.datatypes.types import (
+    BIGINT,
+    DOUBLE,
+    ArrayType,
+    DecimalType,
+    Field,
+    HiveType,
+    StructType,
+    Value,
+)
+from hiveplay.functions.aggregate_checks import check_comparable, check_count, check_one_number, evaluator
+from hiveplay.functions.definitions import Argument, BoundAggregate
+from hiveplay.functions.registry import aggregate
+from hiveplay.java.numbers import wrap
+
+
+class Count:
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, *values: Value) -> None:
+        if None not in values:
+            self.count += 1
+
+    def merge(self, partial: Value) -> None:
+        self.count += partial or 0
+
+    def result(self) -> Value:
+        return self.count
+
+    partial = result
+
+
+@aggregate("count", evaluator=evaluator("GenericUDAFCountEvaluator"))
+def count(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Count all rows with `count(*)`, or with `count(x)` those in which `x` is not NULL.
+
+    `count(DISTINCT a, b)` counts the different pairs in which neither is NULL.
+
+    > SELECT count(*), count(x), count(DISTINCT x) FROM (SELECT explode(array(7, 7, NULL)) AS x) t;
+    3	2	1
+    """
+    return BoundAggregate(tuple(argument.type for argument in arguments), BIGINT, BIGINT, Count)
+
+
+class _Sum:
+    def __init__(self) -> None:
+        self.total: Value = None
+
+    def add(self, *values: Value) -> None:
+        self.merge(values[0])
+
+    def merge(self, partial: Value) -> None:
+        if partial is not None:
+            self.total = (self.total or 0.0) + partial
+
+    def partial(self) -> Value:
+        return self.result()
+
+    def result(self) -> Value:
+        return self.total
+
+
+class _TextSum(_Sum):
+    """Text that is no number adds nothing, but keeps the sum from being NULL."""
+
+    def __init__(self, to_double: Callable[[Value], Value]) -> None:
+        super().__init__()
+        self.to_double = to_double
+
+    def add(self, *values: Value) -> None:
+        if values[0] is not None:
+            self.merge(self.to_double(values[0]) or 0.0)
+
+
+class _LongSum(_Sum):
+    def merge(self, partial: Value) -> None:
+        if partial is not None:
+            self.total = (self.total or 0) + partial
+
+    def result(self) -> Value:
+        return None if self.total is None else wrap(self.total, 64)
+
+
+class _DecimalSum(_Sum):
+    def __init__(self, fit: Callable[[Value], Value]) -> None:
+        super().__init__()
+        self.fit = fit
+
+    def merge(self, partial: Value) -> None:
+        if partial is not None:
+            self.total = EXACT.add(self.total or 0, partial)
+
+    def result(self) -> Value:
+        return None if self.total is None else self.fit(self.total)
+
+
+def _sum_type(type: DecimalType) -> DecimalType:
+    return DecimalType(min(MAX_PRECISION, type.precision + 10), type.scale)
+
+
+def _sum_evaluator(arguments: Sequence[Argument]) -> str:
+    type = arguments[0].type
+    kind = "Long" if type.is_integral else "HiveDecimal" if isinstance(type, DecimalType) else "Double"
+    return f"GenericUDAFSum{kind}"
+
+
+@aggregate("sum", evaluator=_sum_evaluator)
+def sum_(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Add up the values that are not NULL. Without any, the sum is NULL.
+
+    Integers give a BIGINT that wraps around, a DECIMAL gains ten digits, and all else gives a DOUBLE.
+
+    > SELECT sum(x) FROM (SELECT explode(array(1, 2, NULL)) AS x) t;
+    3
+    """
+    type = check_one_number(arguments)
+    if type.is_integral:
+        return BoundAggregate((BIGINT,), BIGINT, BIGINT, _LongSum)
+    if isinstance(type, DecimalType):
+        wide = _sum_type(type)
+        return BoundAggregate((type,), wide, wide, partial(_DecimalSum, fitter(wide)))
+    if type.is_text:
+        return BoundAggregate((type,), DOUBLE, DOUBLE, partial(_TextSum, converter(type, DOUBLE)))
+    return BoundAggregate((DOUBLE,), DOUBLE, DOUBLE, _Sum)
+
+
+class _Average:
+    def __init__(self) -> None:
+        self.count = 0
+        self.total: Value = 0.0
+
+    def add(self, *values: Value) -> None:
+        if values[0] is not None:
+            self.count += 1
+            self.total += values[0]
+
+    def merge(self, partial: Value) -> None:
+        if partial is not None:
+            self.count += partial[0]
+            self.total += partial[1]
+
+    def partial(self) -> Value:
+        # The third field only carries the input's type across the shuffle.
+        return self.count, self.total, None
+
+    def result(self) -> Value:
+        return self.total / self.count if self.count else None
+
+
+class _DecimalAverage:
+    def __init__(self, fit_sum: Callable[[Value], Value], fit_result: Callable[[Value], Value]) -> None:
+        self.fit_sum = fit_sum
+        self.fit_result = fit_result
+        self.count = 0
+        #: None once it has overflowed.
+        self.total: Decimal | None = Decimal(0)
+
+    def add(self, *values: Value) -> None:
+        if values[0] is not None:
+            self.merge((1, values[0]))
+
+    def merge(self, partial: Value) -> None:
+        if partial is not None:
+            self.count += partial[0]
+            self.total = (
+                None if self.total is None or partial[1] is None else EXACT.add(self.total, partial[1])
+            )
+
+    def partial(self) -> Value:
+        return self.count, None if self.total is None else self.fit_sum(self.total), None
+
+    def result(self) -> Value:
+        if not self.count or self.total is None:
+            return None
+        return self.fit_result(EXACT.divide(self.total, self.count))
+
+
+def average_of(type: HiveType) -> BoundAggregate:
+    def partial_type(total: HiveType) -> StructType:
+        return StructType((Field("count", BIGINT), Field("sum", total), Field("input", type)))
+
+    if not isinstance(type, DecimalType):
+        return BoundAggregate((DOUBLE,), partial_type(DOUBLE), DOUBLE, _Average)
+    whole = type.precision - type.scale
+    scale = min(type.scale + 4, MAX_PRECISION - whole)
+    wide, returns = _sum_type(type), DecimalType(whole + scale, scale)
+    start = partial(_DecimalAverage, fitter(wide), fitter(returns))
+    return BoundAggregate((type,), partial_type(wide), returns, start)
+
+
+def _average_evaluator(arguments: Sequence[Argument]) -> str:
+    return (
+        f"GenericUDAFAverageEvaluator{'Decimal' if isinstance(arguments[0].type, DecimalType) else 'Double'}"
+    )
+
+
+@aggregate("avg", evaluator=_average_evaluator)
+def avg(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Return the mean of the values that are not NULL: a DOUBLE, or a DECIMAL with four more places.
+
+    > SELECT avg(x) FROM (SELECT explode(array(1, 2, NULL)) AS x) t;
+    1.5
+    """
+    return average_of(check_one_number(arguments))
+
+
+class _Extreme:
+    def __init__(self, key: Callable[[Value], Any], beats: Callable[[Any, Any], bool]) -> None:
+        self.key = key
+        self.beats = beats
+        self.best: Value = None
+        self.best_key: Any = None
+
+    def add(self, *values: Value) -> None:
+        if values[0] is not None:
+            key = self.key(values[0])
+            if self.best is None or self.beats(key, self.best_key):
+                self.best, self.best_key = values[0], key
+
+    def merge(self, partial: Value) -> None:
+        self.add(partial)
+
+    def result(self) -> Value:
+        return self.best
+
+    partial = result
+
+
+def _extreme(arguments: Sequence[Argument], beats: Callable[[Any, Any], bool]) -> BoundAggregate:
+    check_count(arguments, 1)
+    check_comparable(arguments)
+    type = arguments[0].type
+    return BoundAggregate((type,), type, type, partial(_Extreme, sort_key(type), beats))
+
+
+@aggregate("min", evaluator=evaluator("GenericUDAFMinEvaluator"))
+def min_(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Return the least value that is not NULL. Arrays and structs compare part by part.
+
+    > SELECT min(x) FROM (SELECT explode(array('9', '10', NULL)) AS x) t;
+    10
+    """
+    return _extreme(arguments, lt)
+
+
+@aggregate("max", evaluator=evaluator("GenericUDAFMaxEvaluator"))
+def max_(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Return the greatest value that is not NULL. Arrays and structs compare part by part.
+
+    > SELECT max(x) FROM (SELECT explode(array(9, 10, NULL)) AS x) t;
+    10
+    """
+    return _extreme(arguments, gt)
+
+
+class _List:
+    def __init__(self) -> None:
+        self.items: list[Value] = []
+
+    def add(self, *values: Value) -> None:
+        if values[0] is not None:
+            self.items.append(values[0])
+
+    def merge(self, partial: Value) -> None:
+        self.items.extend(partial or ())
+
+    def result(self) -> Value:
+        return list(self.items)
+
+    partial = result
+
+
+class _Set:
+    def __init__(self, key: Callable[[Value], Hashable]) -> None:
+        self.key = key
+        self.items: dict[Hashable, Value] = {}
+
+    def add(self, *values: Value) -> None:
+        if values[0] is not None:
+            self.items.setdefault(self.key(values[0]), values[0])
+
+    def merge(self, partial: Value) -> None:
+        for value in partial or ():
+            self.add(value)
+
+    def result(self) -> Value:
+        return list(self.items.values())
+
+    partial = result
+
+
+_COLLECTOR = evaluator("GenericUDAFMkCollectionEvaluator")
+
+
+@aggregate("collect_list", evaluator=_COLLECTOR)
+def collect_list(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Gather the values that are not NULL into an array, in the order of their arrival.
+
+    > SELECT collect_list(x) FROM (SELECT explode(array(2, 1, NULL, 2)) AS x) t;
+    [2,1,2]
+    """
+    check_count(arguments, 1)
+    type = arguments[0].type
+    return BoundAggregate((type,), ArrayType(type), ArrayType(type), _List)
+
+
+@aggregate("collect_set", evaluator=_COLLECTOR)
+def collect_set(arguments: Sequence[Argument]) -> BoundAggregate:
+    """Gather the different values that are not NULL into an array, in the order of their arrival.
+
+    > SELECT collect_set(x) FROM (SELECT explode(array(2, 1, NULL, 2)) AS x) t;
+    [2,1]
+    """
+    check_count(arguments, 1)
+    type = arguments[0].type
+    return BoundAggregate((type,), ArrayType(type), ArrayType(type), partial(_Set, sort_key(type)))
