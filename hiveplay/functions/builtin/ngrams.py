@@ -19,7 +19,7 @@ _RESULT = ArrayType(StructType((Field("ngram", _WORDS), Field("estfrequency", DO
 
 
 class _Grams:
-    """Counts what fills the gaps (NULLs) of a pattern. Unlike Hive it forgets nothing, so counts are exact."""
+    """Counts what fills the NULLs of a pattern. Unlike Hive it forgets nothing, so counts are exact."""
 
     def __init__(self, has_sentences: bool) -> None:
         self.has_sentences = has_sentences

@@ -234,7 +234,8 @@ def _approximation_evaluator(arguments: Sequence[Argument]) -> str:
 
 
 def _share_type(type: HiveType) -> HiveType:
-    rule = "Only a floating point or decimal, or floating point or decimal array argument is accepted as parameter 2"
+    rule = "Only a floating point or decimal, or floating point or decimal array argument"
+    rule += " is accepted as parameter 2"
     share = type.element if isinstance(type, ArrayType) else type
     if not share.is_primitive:
         nested = "A floating point or decimal array argument may be passed as parameter 2"
