@@ -1,1 +1,3 @@
 """Hive on a laptop, with the lid off."""
+
+__version__ = "0.1.0"

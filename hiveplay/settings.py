@@ -1,12 +1,23 @@
-"""A session's configuration: what SET changes."""
+"""A session's configuration and variables: what SET changes."""
 
 from __future__ import annotations
 
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from hiveplay.errors import HiveError
+
+#: hiveplay's own settings, and those of Hive's that decide a plan. Any other default is Hive's.
 DEFAULTS = {
     "hive.auto.convert.join": "false",
     "hive.auto.convert.join.noconditionaltask": "true",
     "hive.auto.convert.join.noconditionaltask.size": "10000000",
+    "hive.auto.convert.sortmerge.join": "false",
     "hive.cbo.enable": "false",
+    "hive.cli.prompt": "hiveplay",
+    "hive.compute.query.using.stats": "false",
     "hive.exec.default.partition.name": "__HIVE_DEFAULT_PARTITION__",
     "hive.exec.dynamic.partition": "true",
     "hive.exec.dynamic.partition.mode": "strict",
@@ -23,24 +34,120 @@ DEFAULTS = {
     "hive.optimize.ppd": "true",
     "hive.orderby.position.alias": "true",
     "hive.remove.orderby.in.subquery": "true",
+    "hive.stats.column.autogather": "false",
     "hive.strict.checks.bucketing": "true",
     "hive.strict.checks.cartesian.product": "false",
     "hive.strict.checks.no.partition.filter": "false",
     "hive.strict.checks.orderby.no.limit": "false",
     "hive.strict.checks.type.safety": "true",
     "hive.support.quoted.identifiers": "column",
+    "hive.vectorized.execution.enabled": "false",
 }
+
+#: Hadoop's older names for its settings. Both names reach the same value.
+_RENAMED = {
+    "mapred.job.name": "mapreduce.job.name",
+    "mapred.job.queue.name": "mapreduce.job.queuename",
+    "mapred.output.compress": "mapreduce.output.fileoutputformat.compress",
+    "mapred.output.compression.codec": "mapreduce.output.fileoutputformat.compress.codec",
+    "mapred.output.compression.type": "mapreduce.output.fileoutputformat.compress.type",
+    "mapred.reduce.tasks": "mapreduce.job.reduces",
+}
+
+
+@dataclass(slots=True)
+class KnownSetting:
+    #: Hive's word for it: "BOOLEAN", "INT", "LONG", "FLOAT", "STRING"…
+    type: str
+    #: The values that it takes, as Hive lists them: "none, minimal, more". Empty if it takes any.
+    choices: str
+    default: str | None = None
+
+
+@cache
+def known_settings() -> dict[str, KnownSetting]:
+    """Return the settings of Hive 3.1.3 by key."""
+    table = Path(__file__).with_name("known_settings.tsv").read_text(encoding="utf-8")
+    rows = [line.split("\t") for line in table.splitlines() if not line.startswith("#")]
+    return {key: KnownSetting(*details) for key, *details in rows}
+
+
+def default(key: str) -> str | None:
+    if key in DEFAULTS:
+        return DEFAULTS[key]
+    known = known_settings().get(key)
+    return known.default if known else None
 
 
 class Settings:
     def __init__(self) -> None:
         self.changed: dict[str, str] = {}
+        #: What hive-site.xml and the command line chose, and RESET goes back to.
+        self.initial: dict[str, str] = {}
+        #: The `hivevar:` variables.
+        self.variables: dict[str, str] = {}
+        #: The `system:` variables that were set.
+        self.system: dict[str, str] = {}
 
     def get(self, key: str) -> str | None:
-        return self.changed.get(key, DEFAULTS.get(key))
+        key = _RENAMED.get(key, key)
+        return self.changed[key] if key in self.changed else default(key)
 
     def flag(self, key: str) -> bool:
-        return (self.get(key) or "").lower() == "true"
+        # To Hadoop, any word but true and false means the default.
+        value = (self.get(key) or "").strip().lower()
+        return value == "true" or (value != "false" and default(key) == "true")
 
     def number(self, key: str) -> int:
-        return int(self.get(key) or 0)
+        value = self.get(key) or "0"
+        try:
+            return int(value)
+        except ValueError:
+            hint = f"{key} must be a whole number."
+            raise HiveError(f'NumberFormatException For input string: "{value}"', hint=hint) from None
+
+    def set(self, key: str, value: str, *, initial: bool = False) -> None:
+        key = _RENAMED.get(key, key)
+        self.changed[key] = value
+        if initial:
+            self.initial[key] = value
+
+    def reset(self, key: str) -> None:
+        """Go back to the value at the start. As in Hive, a key that had none keeps its value."""
+        key = _RENAMED.get(key, key)
+        value = self.initial.get(key, default(key))
+        if value is not None:
+            self.changed[key] = value
+
+    def variable(self, name: str) -> str | None:
+        """Return what `${name}` stands for."""
+        namespace, _, key = name.partition(":")
+        match namespace if key else None:
+            case "hiveconf":
+                return self.get(key)
+            case "env":
+                return os.environ.get(key)
+            case "system":
+                return self.system[key] if key in self.system else _system_property(key)
+        return self.variables.get(name.removeprefix("hivevar:"))
+
+
+def _system_property(key: str) -> str | None:
+    """Stand in for those properties of Java's that scripts use."""
+    import getpass
+    import tempfile
+
+    match key:
+        case "user.name":
+            return getpass.getuser()
+        case "user.home":
+            return str(Path.home())
+        case "user.dir":
+            return str(Path.cwd())
+        case "java.io.tmpdir":
+            return tempfile.gettempdir()
+        case "file.separator":
+            return os.sep
+        case "file.encoding":
+            return "UTF-8"
+    return None

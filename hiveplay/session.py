@@ -1,0 +1,137 @@
+"""One statement in, one Result out: the only door for the shell, the DB-API and the tests."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Self
+
+from hiveplay.catalog.warehouse import Warehouse
+from hiveplay.commands import dispatch
+from hiveplay.commands.configuration import expand_variables, run_reset, run_set
+from hiveplay.commands.context import Context
+from hiveplay.datatypes.types import Field, Value
+from hiveplay.errors import HiveError, InternalError, UnsupportedError
+from hiveplay.result import Result
+from hiveplay.syntax.script import command_name
+
+#: Enough for the deepest statement that the parser accepts. Calls from Python to Python use no C stack.
+RECURSION_LIMIT = 200_000
+
+
+class Session:
+    """A warehouse, with the settings, the variables and the temporary objects of one user."""
+
+    def __init__(self, warehouse: str | os.PathLike[str] | None = None, *, check_only: bool = False) -> None:
+        """Without a folder, tables last until `close`. With `check_only` nothing runs, and nothing lasts."""
+        self.context = Context(Warehouse(warehouse, scratch=check_only))
+        self.settings = self.context.settings
+
+    def execute(self, text: str) -> Result:
+        """Run one statement, given without its semicolon. Every failure is a `HiveError`."""
+        with _deep_recursion, as_hive_errors():
+            result = self._run(text.strip())
+        return result if isinstance(result.rows, Sequence) else replace(result, rows=_guarded(result.rows))
+
+    def expand(self, text: str) -> str:
+        """Replace the variables in `text`."""
+        return expand_variables(text, self.settings)
+
+    def warn(self, message: str) -> None:
+        self.context.warn(message)
+
+    def close(self) -> None:
+        self.context.warehouse.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _run(self, text: str) -> Result:
+        name = command_name(text) or ""
+        arguments = text[len(name) :].strip()
+        match name:
+            case "set":
+                return run_set(arguments, self.settings)
+            case "reset":
+                return run_reset(arguments, self.settings)
+            case "dfs":
+                from hiveplay.commands.dfs import run_dfs
+
+                return run_dfs(self.expand(arguments), self.context)
+            case "add" | "list" | "delete":
+                from hiveplay.commands.resources import run_resource_command
+
+                return run_resource_command(name, self.expand(arguments), self.context)
+            case "reload":
+                return Result()
+            case "compile":
+                raise UnsupportedError("COMPILE", hint="Write the function in Python: see docs/python.md.")
+        return self._run_sql(self.expand(text))
+
+    def _run_sql(self, sql: str) -> Result:
+        from hiveplay.syntax.parser import parse_statement
+
+        quoted_identifiers = self.settings.get("hive.support.quoted.identifiers") != "none"
+        return dispatch.run(parse_statement(sql, quoted_identifiers=quoted_identifiers), self.context)
+
+
+def short_names(columns: Sequence[Field]) -> list[str]:
+    """Drop the table from Hive's `t.c` in a result's column names, unless it tells two columns apart."""
+    short = [column.name.rpartition(".")[2] for column in columns]
+    seen = Counter(short)
+    return [name if seen[name] == 1 else column.name for name, column in zip(short, columns, strict=True)]
+
+
+@contextmanager
+def as_hive_errors() -> Iterator[None]:
+    """Turn whatever goes wrong into an error that a user can read."""
+    try:
+        yield
+    except (HiveError, BrokenPipeError):
+        raise
+    except RecursionError:
+        raise UnsupportedError("a statement that is nested this deeply") from None
+    except MemoryError:
+        raise UnsupportedError("a statement that needs more memory than this machine has") from None
+    except OSError as error:
+        raise HiveError(f"IOException {error}") from error
+    except Exception as error:
+        raise InternalError(error) from error
+
+
+def _guarded(rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
+    with as_hive_errors():
+        yield from rows
+
+
+class _DeepRecursion:
+    """Raises the process's recursion limit while any thread runs a statement, and no longer."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._running = 0
+        self._usual_limit = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._running:
+                self._usual_limit = sys.getrecursionlimit()
+                sys.setrecursionlimit(max(self._usual_limit, RECURSION_LIMIT))
+            self._running += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._running -= 1
+            if not self._running:
+                sys.setrecursionlimit(self._usual_limit)
+
+
+_deep_recursion = _DeepRecursion()

@@ -1,0 +1,122 @@
+"""The command line's flags."""
+
+from __future__ import annotations
+
+import argparse
+import codecs
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from hiveplay import __version__
+from hiveplay.shell.result_formats import FORMATS
+
+_DESCRIPTION = """\
+Hive on a laptop, with the lid off. Runs, explains and traces HiveQL as
+Hive 3.1 would. Without a script it opens a prompt, or reads standard input."""
+
+#: Scripts for the Hive CLI write these with one dash as often as with two.
+_ONE_DASH_FLAGS = ("-hiveconf", "-hivevar", "-define", "-database", "-silent", "-verbose")
+
+
+class FlagParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # The Hive CLI and Beeline both exit with 1 here, where argparse would give 2.
+        self.exit(1, f"{self.prog}: {message}\nTry {self.prog} --help\n")
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    parser = _parser()
+    arguments = parser.parse_intermixed_args(with_two_dashes(words))
+    arguments.files += arguments.scripts
+    if arguments.hive_help:
+        parser.print_help()
+        sys.exit(2)
+    if arguments.sql and arguments.files:
+        parser.exit(2, "The '-e' and '-f' options cannot be specified simultaneously\n")
+    if arguments.shims and not arguments.warehouse:
+        parser.error("--shims needs --warehouse DIR, which the launchers will share")
+    if arguments.master and arguments.engine != "spark":
+        parser.error("--master needs --engine spark")
+    return arguments
+
+
+def with_two_dashes(words: Sequence[str]) -> list[str]:
+    return [f"-{word}" if word.partition("=")[0] in _ONE_DASH_FLAGS else word for word in words]
+
+
+def assignment(text: str) -> tuple[str, str]:
+    key, _, value = text.partition("=")
+    return key, value
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+        return codecs.lookup(name).name
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
+
+
+def _parser() -> FlagParser:
+    parser = FlagParser(
+        prog="hiveplay",
+        usage="hiveplay [FLAG ...] [FILE ...]",
+        description=_DESCRIPTION,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"hiveplay {__version__}")
+    parser.add_argument("-H", dest="hive_help", action="store_true", help=argparse.SUPPRESS)
+    _add_script_flags(parser.add_argument_group("what to run"))
+    _add_session_flags(parser.add_argument_group("tables, settings and functions"))
+    _add_output_flags(parser.add_argument_group("output"))
+    _add_engine_flags(parser.add_argument_group("large data"))
+    return parser
+
+
+def _add_script_flags(group: argparse._ArgumentGroup) -> None:
+    flag = group.add_argument
+    flag("scripts", nargs="*", metavar="FILE", help="run these scripts, in order")
+    flag("-f", dest="files", action="append", default=[], metavar="FILE", help="run this script")
+    flag("-e", dest="sql", action="append", default=[], metavar="SQL", help="run these statements")
+    flag("-i", dest="init", action="append", metavar="FILE", help="run this first, in place of .hiverc")
+    flag(
+        "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="of the scripts (default: utf-8)"
+    )
+    flag("--check", action="store_true", help="list the scripts' errors, and run and change nothing")
+    flag("--shims", metavar="BIN", help="write hive, beeline, hdfs and hadoop launchers into BIN")
+
+
+def _add_session_flags(group: argparse._ArgumentGroup) -> None:
+    flag = group.add_argument
+    flag(
+        "--warehouse",
+        default=os.environ.get("HIVEPLAY_WAREHOUSE") or None,
+        metavar="DIR",
+        help="keep tables here (default: $HIVEPLAY_WAREHOUSE; without either they last until exit)",
+    )
+    flag("--database", metavar="NAME", help="start in this database")
+    for names, purpose in [
+        (["--hiveconf"], "change a setting"),
+        (["--hivevar", "-d", "--define"], "give ${KEY} a value"),
+    ]:
+        flag(*names, action="append", default=[], type=assignment, metavar="KEY=VALUE", help=purpose)
+    flag("--functions", action="append", default=[], metavar="FILE.py", help="load your own functions")
+
+
+def _add_output_flags(group: argparse._ArgumentGroup) -> None:
+    flag = group.add_argument
+    choices = f"{', '.join(FORMATS)} (default: table on a terminal, else tsv)"
+    flag("--format", choices=FORMATS, metavar="NAME", help=choices)
+    flag("-S", "--silent", action="store_true", help="print only results and errors")
+    flag("-v", "--verbose", action="store_true", help="print each statement before it runs")
+    flag("--debug", action="store_true", help="print the traceback of an internal error")
+
+
+def _add_engine_flags(group: argparse._ArgumentGroup) -> None:
+    flag = group.add_argument
+    flag("--memory", metavar="SIZE", help="spill larger shuffles to disk (default: 2G)")
+    flag("--engine", choices=["local", "spark"], help="what runs the stages (default: local)")
+    flag("--master", metavar="URL", help="Spark's master")

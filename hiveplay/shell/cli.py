@@ -1,0 +1,111 @@
+"""The `hiveplay` command: set a session up, then run scripts or open the prompt."""
+
+from __future__ import annotations
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hiveplay.commands.configuration import read_hive_site
+from hiveplay.errors import HiveError
+from hiveplay.samples import add_samples
+from hiveplay.scripts import Quit, decode_script
+from hiveplay.session import Session, as_hive_errors
+from hiveplay.shell.arguments import parse_arguments
+from hiveplay.shell.console import prepare_streams, say
+from hiveplay.shell.result_formats import FORMATS
+from hiveplay.shell.runner import Preferences, Shell
+
+#: What a shell reports for a program that SIGINT ended.
+INTERRUPTED = 130
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Run the command line `words`, or the process's own, and return the exit status."""
+    return run_as_command(lambda: _run(parse_arguments(sys.argv[1:] if words is None else words)))
+
+
+def run_as_command(work: Callable[[], int]) -> int:
+    """Give every way in which `work` can end its message and its exit status."""
+    prepare_streams()
+    try:
+        try:
+            return work()
+        except Quit:
+            return 0
+        except HiveError as error:
+            from hiveplay.shell.failures import show_failure
+
+            show_failure(error)
+            return error.exit_code or 1
+        except KeyboardInterrupt:
+            say("Interrupted")
+            return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Python's own last flush must not complain.
+        with suppress(OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def open_session(arguments: Namespace) -> Session:
+    """Return a session with the tables, the settings and the functions that the flags ask for."""
+    with as_hive_errors():
+        session = Session(arguments.warehouse, check_only=arguments.check)
+        if arguments.warehouse is None:
+            add_samples(session.context.warehouse)
+        read_hive_site(session.settings)
+        engine = {
+            "hiveplay.memory": arguments.memory,
+            "hiveplay.engine": arguments.engine,
+            "hiveplay.spark.master": arguments.master,
+        }
+        for key, value in [*arguments.hiveconf, *engine.items()]:
+            if value is not None:
+                session.settings.set(key, value, initial=True)
+        session.settings.variables.update(arguments.hivevar)
+        if arguments.database:
+            session.execute(f"USE `{arguments.database.replace('`', '``')}`")
+    return session
+
+
+def run_scripts(shell: Shell, arguments: Namespace) -> int:
+    """Run the init files, then the scripts, the SQL or the standard input that the flags name."""
+    if status := run_init_files(shell, arguments.init):
+        return status
+    if arguments.sql:
+        return shell.run_script(
+            decode_script(os.fsencode("\n;".join(arguments.sql)), "-e", shell.encoding), "-e"
+        )
+    if not arguments.files:
+        return shell.run_piped(decode_script(sys.stdin.buffer.read(), "<stdin>", shell.encoding))
+    for path in arguments.files:
+        if (status := shell.run_file(path)) and not shell.ignores_errors:
+            break
+    return status
+
+
+def run_init_files(shell: Shell, paths: Sequence[str] | None) -> int:
+    silent, shell.preferences.silent = shell.preferences.silent, True
+    for path in _hiverc_files() if paths is None else paths:
+        if status := shell.run_file(path):
+            return status
+    shell.preferences.silent = silent
+    return 0
+
+
+def _hiverc_files() -> list[str]:
+    hive_home = os.environ.get("HIVE_HOME")
+    folders = [hive_home and Path(hive_home, "bin"), os.environ.get("HIVE_CONF_DIR"), os.path.expanduser("~")]
+    return [str(path) for folder in folders if folder and os.path.exists(path := Path(folder, ".hiverc"))]
+
+
+def _run(arguments: Namespace) -> int:
+    preferences = Preferences(
+        FORMATS.get(arguments.format), arguments.silent, arguments.verbose, arguments.debug
+    )
+    with open_session(arguments) as session:
+        return run_scripts(Shell(session, preferences, arguments.encoding), arguments)

@@ -1,0 +1,60 @@
+"""The two output streams: results go to stdout, and everything else to stderr."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable
+from enum import Enum
+from typing import TextIO
+
+# Control characters but tab and line feed, and the marks that turn the direction of text around.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Style(Enum):
+    """A terminal's code for a look."""
+
+    PLAIN = ""
+    BOLD = "1"
+    DIM = "2"
+    RED = "31"
+    GREEN = "32"
+    YELLOW = "33"
+    MAGENTA = "35"
+    CYAN = "36"
+
+    def apply(self, text: str) -> str:
+        return f"\x1b[{self.value}m{text}\x1b[0m" if self.value and text else text
+
+
+def make_harmless(text: str) -> str:
+    """Spell out the characters that a terminal would obey rather than show."""
+    return _UNSAFE.sub(lambda character: ascii(character[0])[1:-1], text)
+
+
+def has_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def prepare_streams() -> None:
+    """Files and pipes get UTF-8, as from Hive, whatever the locale. A terminal keeps its encoding."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def write_lines(lines: Iterable[str], stream: TextIO) -> None:
+    stream.writelines(f"{line}\n" for line in lines)
+    stream.flush()
+
+
+def say(text: str, style: Style = Style.PLAIN) -> None:
+    """Tell the user something that is not a result."""
+    sys.stdout.flush()
+    if sys.stderr.isatty():
+        text = make_harmless(text)
+    print(style.apply(text) if has_colour(sys.stderr) else text, file=sys.stderr, flush=True)

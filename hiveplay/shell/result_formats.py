@@ -1,0 +1,121 @@
+"""The ways to print rows. A format turns a `Listing` into lines."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from hiveplay.datatypes.printing import format_value
+from hiveplay.datatypes.types import BOOLEAN, ArrayType, Field, HiveType, MapType, StructType, Value
+from hiveplay.session import short_names
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Rows to print, and what is known of the place where they will show."""
+
+    columns: Sequence[Field]
+    rows: Iterable[tuple[Value, ...]]
+    #: Hive's settings hive.cli.print.header and hive.cli.print.escape.crlf, for its own format.
+    prints_header: bool = False
+    escapes_line_breaks: bool = False
+    #: The terminal's width, if it is one.
+    width: int | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return short_names(self.columns)
+
+    def texts(self) -> Iterator[list[str]]:
+        types = [column.type for column in self.columns]
+        return (list(map(format_value, row, types)) for row in self.rows)
+
+
+Format: TypeAlias = Callable[[Listing], Iterable[str]]
+
+
+def tsv(listing: Listing) -> Iterator[str]:
+    if listing.prints_header:
+        yield "\t".join(column.name for column in listing.columns)
+    for line in map("\t".join, listing.texts()):
+        yield line.replace("\r", "\\r").replace("\n", "\\n") if listing.escapes_line_breaks else line
+
+
+def csv(listing: Listing) -> Iterator[str]:
+    """NULL is an empty field and the empty string is `""`, which the csv module cannot tell apart."""
+
+    def field(text: str) -> str:
+        return '"' + text.replace('"', '""') + '"' if re.search('[",\r\n]|^$', text) else text
+
+    yield ",".join(map(field, listing.names))
+    for row in listing.rows:
+        pairs = zip(row, listing.columns, strict=True)
+        yield ",".join("" if value is None else field(format_value(value, c.type)) for value, c in pairs)
+
+
+def json(listing: Listing) -> Iterator[str]:
+    """An array, with one object to a line."""
+    fields = zip(listing.names, listing.columns, strict=True)
+    row_type = StructType(tuple(Field(name, column.type) for name, column in fields))
+    held = None
+    for row in listing.rows:
+        yield "[" if held is None else f"  {held},"
+        held = _as_json(row, row_type)
+    yield from ["[]"] if held is None else [f"  {held}", "]"]
+
+
+def _as_json(value: Value, value_type: HiveType) -> str:
+    """Numbers keep Hive's digits, which a decimal would lose on its way through `json.dumps`."""
+    if value is None:
+        return "null"
+    match value_type:
+        case ArrayType(element):
+            return f"[{', '.join([_as_json(item, element) for item in value])}]"
+        case MapType(key_type, item_type):
+            members = [
+                (format_value(key, key_type), _as_json(item, item_type)) for key, item in value.items()
+            ]
+        case StructType(fields):
+            members = [(f.name, _as_json(item, f.type)) for f, item in zip(fields, value, strict=True)]
+        case _:
+            is_bare = value_type == BOOLEAN or (value_type.is_numeric and math.isfinite(value))
+            text = format_value(value, value_type)
+            return text if is_bare else _json_string(text)
+    return f"{{{', '.join([f'{_json_string(name)}: {item}' for name, item in members])}}}"
+
+
+def _json_string(text: str) -> str:
+    from json import dumps
+
+    return dumps(text, ensure_ascii=False)
+
+
+def markdown(listing: Listing) -> Iterator[str]:
+    def line(cells: Iterable[str]) -> str:
+        escaped = [re.sub(r"[\\|`*\[<&~$]|\b_|_\b", r"\\\g<0>", cell) for cell in cells]
+        return re.sub(r"\r\n?|\n", "<br>", f"| {' | '.join(escaped)} |")
+
+    yield line(listing.names)
+    yield line("---:" if column.type.is_numeric else "---" for column in listing.columns)
+    yield from map(line, listing.texts())
+
+
+def table(listing: Listing) -> Iterator[str]:
+    from hiveplay.shell.tables import draw_table
+
+    is_numeric = [column.type.is_numeric for column in listing.columns]
+    return draw_table(listing.names, is_numeric, listing.texts(), listing.width)
+
+
+def vertical(listing: Listing) -> Iterator[str]:
+    from hiveplay.shell.tables import draw_records
+
+    return draw_records(listing.names, listing.texts())
+
+
+FORMATS: dict[str, Format] = {
+    function.__name__: function for function in (tsv, table, csv, json, markdown, vertical)
+}

@@ -1,0 +1,148 @@
+"""Runs statements for the command line and the prompt, and prints what they give."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import TextIO
+
+from hiveplay.datatypes.types import Value
+from hiveplay.errors import HiveError, InternalError
+from hiveplay.result import Result, ResultKind
+from hiveplay.scripts import ScriptRunner
+from hiveplay.session import Session, as_hive_errors
+from hiveplay.shell.console import Style, has_colour, make_harmless, say, write_lines
+from hiveplay.shell.result_formats import Format, Listing, table, tsv
+from hiveplay.syntax.script import ScriptStatement, command_name, split_script
+
+
+@dataclass
+class Preferences:
+    """What flags and dot commands choose."""
+
+    #: Without one, a terminal gets tables and anything else gets Hive's tab-separated rows.
+    format: Format | None = None
+    silent: bool = False
+    verbose: bool = False
+    debug: bool = False
+    timer: bool = True
+
+
+class Shell(ScriptRunner):
+    def __init__(self, session: Session, preferences: Preferences, encoding: str = "utf-8") -> None:
+        super().__init__(session, encoding)
+        self.preferences = preferences
+        #: Where results go: stdout, or the file that `.output` named.
+        self.output: TextIO = sys.stdout
+        self._remarks: list[str] = []
+        self._row_count = 0
+        session.context.note = lambda text: self._remarks.append(f"Note: {text}")
+        session.context.warn = lambda text: self._remarks.append(f"Warning: {text}")
+        session.context.warehouse.on_wait = lambda: self.tell("Waiting for another process's statement…")
+
+    def run_piped(self, script: str) -> int:
+        """Go on after failures, as the Hive CLI does with its standard input, but do not forget them."""
+        status = 0
+        for statement in split_script(script, "<stdin>"):
+            status = self.run_statement(statement) or status
+        return status
+
+    def run_statement(self, statement: ScriptStatement) -> int:
+        if self.preferences.verbose:
+            self.write(self._as_text(statement.text.split("\n")))
+        if statement.warning:
+            place = f"{statement.origin}:{statement.line}: " if statement.origin else ""
+            self.tell(f"Warning: {place}{statement.warning}", Style.YELLOW)
+        status = super().run_statement(statement)
+        self._pass_on_remarks()
+        return status
+
+    def perform(self, statement: ScriptStatement) -> int:
+        if statement.is_dot_command:
+            from hiveplay.shell.dot_commands import run_dot_command
+
+            return run_dot_command(self, statement.text)
+        started = time.perf_counter()
+        result = self.session.execute(statement.text)
+        if command_name(statement.text):
+            self.show(result)
+        else:
+            self.report(result, time.perf_counter() - started)
+        return 0
+
+    def report(self, result: Result, seconds: float) -> None:
+        """Print an SQL statement's result, between the Hive CLI's two lines of status."""
+        self.tell("OK")
+        count = self.show(result)
+        if self.preferences.timer:
+            self.tell(f"Time taken: {seconds:.3f} seconds" + (f", Fetched: {count} row(s)" if count else ""))
+
+    def fail(self, error: HiveError, statement: ScriptStatement | None) -> None:
+        from hiveplay.shell.failures import show_failure
+
+        show_failure(error, statement)
+        if self.preferences.debug and isinstance(error, InternalError):
+            from traceback import format_exception
+
+            say("".join(format_exception(error.__cause__ or error)).rstrip())
+
+    def run_program(self, words: list[str]) -> None:
+        sys.stdout.flush()
+        super().run_program(words)
+
+    def show(self, result: Result) -> int:
+        """Print a result and return the number of its rows."""
+        self._row_count = 0
+        if result.kind is not ResultKind.NONE:
+            with as_hive_errors():
+                self.write(self.lines(replace(result, rows=self._counted(result.rows))))
+        return self._row_count
+
+    def lines(self, result: Result) -> Iterable[str]:
+        if result.kind is ResultKind.ROWS:
+            return self._as_text(self._format(result))
+        lines = self._as_text(line for (line,) in result.rows)
+        if result.kind is ResultKind.PLAN and has_colour(self.output):
+            from hiveplay.shell.plan_colours import colour_plan_line
+
+            return map(colour_plan_line, lines)
+        return lines
+
+    def write(self, lines: Iterable[str]) -> None:
+        write_lines(lines, self.output)
+
+    def tell(self, text: str, style: Style = Style.DIM) -> None:
+        """Say something that -S leaves out."""
+        if not self.preferences.silent:
+            say(text, style)
+
+    def _format(self, result: Result) -> Iterable[str]:
+        settings, width = self.session.settings, None
+        if self.output.isatty():
+            from shutil import get_terminal_size
+
+            width = get_terminal_size().columns
+        listing = Listing(
+            result.columns,
+            result.rows,
+            prints_header=settings.flag("hive.cli.print.header"),
+            escapes_line_breaks=settings.flag("hive.cli.print.escape.crlf"),
+            width=width,
+        )
+        return (self.preferences.format or (table if width else tsv))(listing)
+
+    def _as_text(self, lines: Iterable[str]) -> Iterable[str]:
+        return map(make_harmless, lines) if self.output.isatty() else lines
+
+    def _counted(self, rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
+        for row in rows:
+            self._row_count += 1
+            yield row
+
+    def _pass_on_remarks(self) -> None:
+        """Remarks wait until the statement's rows are out, so that they do not scroll away."""
+        remarks, self._remarks = self._remarks, []
+        for remark in remarks:
+            self.tell(remark, Style.YELLOW)
