@@ -1,0 +1,131 @@
+"""Java's regular expressions: matching, `replaceAll` and `split`.
+
+The `regex` library does the matching. It looks for signals as it backtracks, so Ctrl-C stops a runaway pattern.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+from typing import TypeAlias
+
+from hiveplay.java.exceptions import JavaError
+from hiveplay.java.utf16 import from_units, to_units
+
+#: The library's matches have the interface of the standard library's.
+Match: TypeAlias = re.Match[str]
+
+_PLAIN = re.compile(r"(?:[^\\.$|()\[{^?*+]|\\[^a-zA-Z0-9])+")
+_REPLACEMENT_PART = re.compile(r"\\(.?)|\$(\{[a-zA-Z0-9]*\}?|[0-9]*)|[^\\$]+", re.DOTALL)
+
+
+class JavaRegex:
+    """A compiled pattern. `search` is Java's `find`, `fullmatch` its `matches`, and `groups` their number."""
+
+    def __init__(self, pattern: str) -> None:
+        import regex
+
+        from hiveplay.java.regex_syntax import syntax_error, translate
+
+        self.pattern = pattern
+        self._translation = translate(pattern)
+        try:
+            self._compiled: re.Pattern[str] = regex.compile(self._translation.source, regex.V1)
+        except regex.error as error:
+            raise syntax_error(error.msg.capitalize(), pattern, -1) from None
+        self.search = self._compiled.search
+        self.fullmatch = self._compiled.fullmatch
+        self.groups = self._compiled.groups
+
+    def matches(self, text: str) -> Iterator[Match]:
+        """Yield the matches that Java finds. Unlike Python, it moves on by a character after an empty one."""
+        at = 0
+        while at <= len(text) and (match := self.search(text, at)):
+            yield match
+            at = match.end() + (match.end() == match.start())
+
+    def replace_all(self, text: str, replacement: str) -> str:
+        """Replace every match. In `replacement`, `$1` and `${name}` are groups and a backslash escapes."""
+        is_plain = "$" not in replacement and "\\" not in replacement
+        if is_plain and not self._translation.can_match_nothing:
+            return self._compiled.sub(replacement, text)
+        pieces, at = [], 0
+        for match in self.matches(text):
+            pieces.append(text[at : match.start()])
+            # Java reads the replacement only once something matches, so a bad one may pass.
+            parts = _replacement_parts(self, replacement)
+            pieces += [part if isinstance(part, str) else match[part] or "" for part in parts]
+            at = match.end()
+        return "".join(pieces) + text[at:]
+
+    def split(self, text: str, most_cuts: int = -1) -> list[str]:
+        """Cut `text` at the matches, but for an empty match at its start. Empty pieces are kept."""
+        pieces: list[str] = []
+        at = 0
+        for match in self.matches(text):
+            if len(pieces) == most_cuts:
+                break
+            if match.end():
+                pieces.append(text[at : match.start()])
+                at = match.end()
+        return [*pieces, text[at:]]
+
+    def group_reference(self, reference: str) -> list[str | int]:
+        """Read what follows a `$`: a group's number, and the digits too many to belong to it."""
+        if reference.startswith("{"):
+            name = reference.strip("{}")
+            if not name:
+                raise _bad_replacement("named capturing group has 0 length name")
+            if not reference.endswith("}"):
+                raise _bad_replacement("named capturing group is missing trailing '}'")
+            if name not in self._translation.group_numbers:
+                raise _bad_replacement(f"No group with name {{{name}}}")
+            return [self._translation.group_numbers[name]]
+        self.check_group(int(reference[0]))
+        length = 1
+        while length < len(reference) and int(reference[: length + 1]) <= self.groups:
+            length += 1
+        return [int(reference[:length]), reference[length:]]
+
+    def check_group(self, number: int) -> None:
+        if not 0 <= number <= self.groups:
+            hint = f"The pattern {self.pattern} has {self.groups} group(s) in parentheses. Group 0 is the whole match."
+            raise JavaError("IndexOutOfBoundsException", f"No group {number}", hint=hint)
+
+
+@lru_cache(maxsize=1024)
+def compile_regex(pattern: str) -> JavaRegex:
+    """Compile `pattern`, or raise the `JavaError` that names its fault."""
+    return JavaRegex(pattern)
+
+
+@lru_cache(maxsize=1024)
+def splitter(pattern: str, most_cuts: int = -1) -> Callable[[str], list[str]]:
+    """Return a function that cuts text at `pattern` and keeps empty pieces, as `split(pattern, -1)` does."""
+    if _PLAIN.fullmatch(pattern):
+        separator = re.sub(r"(?s)\\(.)", r"\1", pattern)
+        return lambda text: text.split(separator, most_cuts)
+    split = partial(compile_regex(pattern).split, most_cuts=most_cuts)
+    if pattern:
+        return split
+    return lambda text: [from_units(piece) for piece in split(to_units(text))]
+
+
+def _bad_replacement(problem: str) -> JavaError:
+    hint = "In a replacement, $1 is a group. Write '\\\\$' for a dollar sign and '\\\\\\\\' for a backslash."
+    return JavaError("IllegalArgumentException", problem, hint=hint)
+
+
+@lru_cache(maxsize=1024)
+def _replacement_parts(regex: JavaRegex, replacement: str) -> list[str | int]:
+    parts: list[str | int] = []
+    for part in _REPLACEMENT_PART.finditer(replacement):
+        escaped, reference = part.groups()
+        if escaped == "":
+            raise _bad_replacement("character to be escaped is missing")
+        if reference == "":
+            is_last = part.end() == len(replacement)
+            raise _bad_replacement("Illegal group reference" + ": group index is missing" * is_last)
+        parts += regex.group_reference(reference) if reference else [escaped or part[0]]
+    return parts
