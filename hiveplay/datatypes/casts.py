@@ -40,7 +40,7 @@ from hiveplay.datatypes.types import (
     Value,
     VarcharType,
 )
-from hiveplay.errors import ArgumentError, NoMatchingMethodError, UnsupportedError
+from hiveplay.errors import ArgumentError, HiveError, NoMatchingMethodError, UnsupportedError
 from hiveplay.java.numbers import BLANKS, format_double, parse_double, to_float, truncate, wrap
 
 Converter: TypeAlias = Callable[[Value], Value]
@@ -83,14 +83,16 @@ def converter(source: HiveType, target: HiveType) -> Converter:
 
 
 def check_cast(source: HiveType, target: HiveType) -> None:
-    """Raise the `ArgumentError` with which Hive refuses a CAST, if it does."""
+    """Raise the error with which Hive refuses a CAST, if it does."""
     if TIMESTAMP_LOCAL_TZ in (source, target):
         raise UnsupportedError("values of the type TIMESTAMP WITH LOCAL TIME ZONE")
     group = group_of(source)
     if source in (target, VOID):
         return
     if target.name in JAVA_CASTS:
-        if group in (None, Group.INTERVAL) or (source == BINARY and target != STRING):
+        if group is None:
+            raise HiveError(f"ClassCastException {source} cannot be cast to {target}")
+        if group == Group.INTERVAL or (source == BINARY and target != STRING):
             raise NoMatchingMethodError(_no_method(source, target))
     elif group is None:
         name = "CAST as DATE" if target == DATE else target.name.upper()
@@ -100,8 +102,8 @@ def check_cast(source: HiveType, target: HiveType) -> None:
     elif target == BINARY and group != Group.STRING:
         raise ArgumentError("Only string, char, varchar or binary data can be cast into binary data types.")
     elif _conversion(source, target) is _to_null:
-        # Hive finds this out only with the first value, and crashes.
-        raise ArgumentError(f"Cannot convert {source} to {target}")
+        # Hive finds this out only with the first value.
+        raise HiveError(f"RuntimeException Cannot convert {source} to {target}")
 
 
 def _no_method(source: HiveType, target: HiveType) -> str:
@@ -112,10 +114,9 @@ def _no_method(source: HiveType, target: HiveType) -> str:
         "bigint": {"bigint"},
         "string": {"binary", "date", "string", str(TIMESTAMP_LOCAL_TZ)},
     }.get(target.name, set())
-    return (
-        f"No matching method for class org.apache.hadoop.hive.ql.udf.{JAVA_CASTS[target.name]} with ({source}). "
-        f"Possible choices: {''.join(f'_FUNC_({choice})  ' for choice in sorted(choices))}"
-    )
+    java = f"org.apache.hadoop.hive.ql.udf.{JAVA_CASTS[target.name]}"
+    listed = "".join(f"_FUNC_({choice})  " for choice in sorted(choices))
+    return f"No matching method for class {java} with ({source}). Possible choices: {listed}"
 
 
 def _conversion(source: HiveType, target: HiveType) -> Converter:

@@ -89,7 +89,7 @@ def is_implicitly_convertible(source: HiveType, target: HiveType) -> bool:
 
 
 def common_type(a: HiveType, b: HiveType) -> HiveType | None:
-    """Return the type that holds both, as for the branches of a CASE."""
+    """Return the type that holds both."""
     if a == b:
         return a
     if isinstance(a, StructType) and isinstance(b, StructType):
@@ -113,6 +113,13 @@ def common_type(a: HiveType, b: HiveType) -> HiveType | None:
         case Group.DATE | Group.NUMERIC, Group.STRING:
             return _sized(b, a, b)
     return None
+
+
+def widen(so_far: HiveType, type: HiveType) -> HiveType | None:
+    """Return the type of a CASE, an IN list or an array after one more value. Start from VOID."""
+    if VOID in (so_far, type):
+        return so_far if type == VOID else type
+    return common_type(so_far, type)
 
 
 def comparison_type(a: HiveType, b: HiveType) -> HiveType | None:

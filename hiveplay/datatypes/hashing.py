@@ -42,7 +42,7 @@ def _variable_length(number: int) -> bytes:
 
 
 def _timestamp_bytes(timestamp: Decimal) -> bytes:
-    """Return a timestamp as Hive serializes it: 31 bits of seconds, the nanoseconds reversed, and the rest."""
+    """Return a timestamp as Hive writes it: 31 bits of seconds, the nanoseconds reversed, and the rest."""
     seconds, nanos = split_seconds(timestamp)
     high, digits = seconds >> 31, int(f"{nanos:09}"[::-1])
     data = (seconds & 0x7FFFFFFF | bool(high or nanos) << 31).to_bytes(4)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.coercion import Group, group_of
 from hiveplay.datatypes.types import HiveType
-from hiveplay.errors import ArgumentCountError, ArgumentTypeError
+from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, HiveError
 from hiveplay.functions.definitions import Argument
 
 _CATEGORIES = {"array": "LIST", "map": "MAP", "struct": "STRUCT", "uniontype": "UNION"}
@@ -84,3 +84,34 @@ def _wrong_type(name: str, index: int, wanted: str, got: str) -> ArgumentTypeErr
     return ArgumentTypeError(
         index, f"{name} only takes {wanted} types as {ordinal(index)} argument, got {got}"
     )
+
+
+def check_operands(name: str, arguments: Sequence[Argument], count: int) -> None:
+    """Require one or two primitive operands, in the words of Hive's operators."""
+    if len(arguments) != count:
+        raise ArgumentError(f"{name} requires {'one argument' if count == 1 else 'two arguments'}.")
+    for index, argument in enumerate(arguments):
+        if not argument.type.is_primitive:
+            raise wrong_operand(name, index, "a primitive", category(argument.type).lower())
+
+
+def check_numeric_operands(name: str, arguments: Sequence[Argument], count: int) -> None:
+    check_operands(name, arguments, count)
+    for index, argument in enumerate(arguments):
+        if not counts_as_number(argument.type):
+            raise wrong_operand(name, index, "a numeric", str(argument.type))
+
+
+def wrong_operand(name: str, index: int, wanted: str, found: str) -> ArgumentTypeError:
+    place = f"The {ordinal(index)} argument of {name}"
+    return ArgumentTypeError(index, f"{place}  is expected to {wanted} type, but {found} is found")
+
+
+def counts_as_number(type: HiveType) -> bool:
+    """Tell whether arithmetic takes the type, as it does text and NULL."""
+    return group_of(type) in (Group.NUMERIC, Group.STRING, Group.VOID)
+
+
+def class_cast_error(found: HiveType, wanted: str, *, hint: str | None = None) -> HiveError:
+    """Return the failure of a function that takes its argument's type for granted."""
+    return HiveError(f"ClassCastException {found} cannot be cast to {wanted}", hint=hint)

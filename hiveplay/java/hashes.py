@@ -40,7 +40,7 @@ def big_decimal_hash(unscaled: int, scale: int) -> int:
 
 
 def murmur3(data: bytes) -> int:
-    """Return Hive's 32-bit MurmurHash3. It differs from the standard one in taking the last bytes as signed."""
+    """Return Hive's 32-bit MurmurHash3. Unlike the standard one, it takes the last bytes as signed."""
 
     def rotate(word: int, by: int) -> int:
         return (word << by | word >> (32 - by)) & _MASK
