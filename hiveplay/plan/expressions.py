@@ -6,7 +6,7 @@ nests very deeply, so equality rests on a digest, and the walks here keep their 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -33,6 +33,10 @@ class Expression:
     #: Set on each conjunct of a condition, and kept wherever a rule moves it.
     origin: Origin | None = None
     is_deterministic = True
+    #: Whether it has the same value for every row.
+    is_constant = False
+    #: Where `evaluation.constant_value` keeps what it found.
+    known_value: tuple[Value] | None = None
     _digest: bytes
 
     def _seal(self, label: str, type: HiveType, operands: Sequence[Expression] = ()) -> None:
@@ -41,6 +45,7 @@ class Expression:
         head = f"{self.__class__.__name__} {type} {len(label)} {label}".encode(errors="surrogatepass")
         self._digest = blake2b(head + b"".join([o._digest for o in operands]), digest_size=16).digest()
         self.is_deterministic = all(o.is_deterministic for o in operands)
+        self.is_constant = all(o.is_constant for o in operands)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self._digest == other._digest
@@ -92,6 +97,10 @@ class Expression:
             done.append(new.with_origin(old.origin) if old.origin else new)
         return done[0]
 
+    def substitute(self, replacements: Mapping[str, Expression]) -> Expression:
+        """Replace the columns that `replacements` names."""
+        return self.rewrite(lambda e: replacements.get(e.name, e) if isinstance(e, Column) else e)
+
 
 class Column(Expression):
     """A column of the operator's input, by its name in the plan: `key`, `_col3`, `VALUE._col0`."""
@@ -101,6 +110,7 @@ class Column(Expression):
     def __init__(self, name: str, type: HiveType) -> None:
         self.name = name
         self._seal(name, type)
+        self.is_constant = False
 
 
 class Constant(Expression):
@@ -122,6 +132,7 @@ class Call(Expression):
         self.bound = bound
         self._seal(function.name, bound.returns, operands)
         self.is_deterministic &= function.is_deterministic
+        self.is_constant &= function.is_deterministic
 
     def with_operands(self, operands: Sequence[Expression]) -> Expression:
         return Call(self.function, self.bound, operands)

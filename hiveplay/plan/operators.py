@@ -35,6 +35,10 @@ class Slot:
     type: HiveType
     #: What the user calls it: `o.amount`, `total`, `count(*)`.
     label: str = ""
+    #: The alias that qualifies it here. Hive pushes down only conditions on a single alias.
+    table: str | None = None
+    #: Whether it is a partition column or a virtual one, or is passed on from one by `*` or a join.
+    is_virtual: bool = False
 
     @property
     def column(self) -> Column:
@@ -98,6 +102,10 @@ class TableScan(Operator):
     pruned_by: Expression | None = None
     #: TABLESAMPLE (n ROWS): at most so many rows of each split.
     row_limit: int | None = None
+    #: Whether a TABLESAMPLE applies to it.
+    is_sampled: bool = False
+    #: The fields that are read of struct columns that are not needed whole: `home.city`.
+    nested_paths: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -121,9 +129,8 @@ class Select(Operator):
     """Computes one expression for each slot of its schema."""
 
     expressions: list[Expression]
-    #: Whether it stands for `*`, and whether it then hands its input on untouched and prints no expressions.
+    #: Whether it stands for `*`.
     is_star: bool = False
-    passes_through: bool = False
 
 
 class GroupByMode(Enum):
@@ -182,14 +189,13 @@ class Order:
 class ReduceSink(Operator):
     """Sends rows into a shuffle, which hands them to the child sorted by `keys`, ties in order of arrival.
 
-    The child sees `schema`, whose columns are computed by `outputs`. Those repeat the keys and the values,
-    which are kept apart as Hive prints them. Rows with equal `partition_by` go to the same reducer.
+    The child sees `schema`, whose columns are computed by `outputs`: the keys again, and the values.
+    Rows with equal `partition_by` go to the same reducer.
     """
 
     keys: list[Expression]
     orders: list[Order]
     partition_by: list[Expression]
-    values: list[Expression]
     outputs: list[Expression]
     #: 1 where all rows must meet, as for ORDER BY; a table's number of buckets; None where Hive is free.
     reducers: int | None = None
@@ -197,6 +203,11 @@ class ReduceSink(Operator):
     distinct_keys: int = 0
     #: If set, only rows under the first `top_n` different keys are needed (in each partition, for a window).
     top_n: int | None = None
+
+    @property
+    def values(self) -> list[Expression]:
+        outputs = zip(self.schema, self.outputs, strict=True)
+        return [output for slot, output in outputs if slot.name.startswith("VALUE.")]
 
 
 class JoinType(Enum):
@@ -227,6 +238,8 @@ class Join(Operator):
 
     conditions: list[JoinCondition]
     keys: list[list[Expression]]
+    #: The keys as Hive prints them: on the columns that enter each shuffle, and untouched by later rules.
+    planned_keys: list[list[Expression]] = field(default_factory=list)
     #: For each key, whether NULL matches NULL.
     null_safe: list[bool]
     #: Parts of ON that test one input. A row that fails one matches nothing in the condition of that index.
@@ -239,6 +252,8 @@ class Join(Operator):
     preserved: list[bool] = field(default_factory=list)
     #: The input named by a STREAMTABLE hint, which Hive reads last.
     streamed: int | None = None
+    #: The aliases of the subqueries around it, as in `TableScan.path`.
+    path: str = ""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -271,7 +286,10 @@ class Forward(Operator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Union(Operator):
-    """Passes on the rows of all its parents, whose columns match its schema by position."""
+    """Passes on the rows of all its parents, whose first columns match its schema by position."""
+
+    #: Whether columns that nothing needs were taken from it.
+    is_pruned: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

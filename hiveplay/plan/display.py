@@ -1,0 +1,81 @@
+"""Expressions as Hive's plans print them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from hiveplay.datatypes.printing import format_value
+from hiveplay.datatypes.types import CharType, DecimalType, HiveType, StructType, Value
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
+
+_CAST_CLASSES = {
+    "boolean": "UDFToBoolean",
+    "tinyint": "UDFToByte",
+    "smallint": "UDFToShort",
+    "int": "UDFToInteger",
+    "bigint": "UDFToLong",
+    "float": "UDFToFloat",
+    "double": "UDFToDouble",
+    "string": "UDFToString",
+}
+_CAST_TARGETS = {
+    "date": "DATE",
+    "timestamp": "TIMESTAMP",
+    "binary": "BINARY",
+    "interval_year_month": "INTERVAL YEAR TO MONTH",
+    "interval_day_time": "INTERVAL DAY TO SECOND",
+}
+_LITERALS = {
+    "tinyint": "{}Y",
+    "smallint": "{}S",
+    "bigint": "{}L",
+    "double": "{}D",
+    "string": "'{}'",
+    "char": "'{}'",
+    "varchar": "'{}'",
+    "date": "DATE'{}'",
+    "timestamp": "TIMESTAMP'{}'",
+    "interval_year_month": "INTERVAL'{}'",
+    "interval_day_time": "INTERVAL'{}'",
+}
+
+
+def display(expression: Expression, rename: Callable[[str], str] | None = None) -> str:
+    """`rename` gives the text for a column's name."""
+    operands = [display(operand, rename) for operand in expression.operands]
+    match expression:
+        case Column(name):
+            return rename(name) if rename else name
+        case Constant(value):
+            return _literal(value, expression.type)
+        case Cast():
+            return _cast(operands[0], expression.type)
+        case FieldAccess():
+            return f"{operands[0]}.{expression.name}"
+        case Call(name) if not expression.function.display:
+            return f"{name}({', '.join(operands)})"
+        case Call() if expression.function.display:
+            return expression.function.display(operands)
+    raise TypeError(expression)
+
+
+def _literal(value: Value, type: HiveType) -> str:
+    if value is None:
+        return "null"
+    if isinstance(type, StructType):
+        fields = [_literal(v, field.type) for v, field in zip(value, type.fields, strict=True)]
+        return f"const struct({','.join(fields)})"
+    if isinstance(value, bytes):
+        return value.hex().upper()
+    text = format_value(value, type)
+    if isinstance(type, DecimalType) and "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return _LITERALS.get(type.name, "{}").format(text)
+
+
+def _cast(operand: str, type: HiveType) -> str:
+    if type.name in _CAST_CLASSES:
+        return f"{_CAST_CLASSES[type.name]}({operand})"
+    if isinstance(type, CharType):
+        return f"CAST( {operand} AS CHAR({type.length})"  # Hive forgets the last parenthesis.
+    return f"CAST( {operand} AS {_CAST_TARGETS.get(type.name, type)})"
