@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import codecs
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from hiveplay.errors import SemanticError
+from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType, UnionType
+from hiveplay.errors import ExecutionError, SemanticError
 
 _IO = "org.apache.hadoop.hive.ql.io"
 _SERDE = "org.apache.hadoop.hive.serde2"
@@ -26,6 +28,8 @@ CSV_SERDE = f"{_SERDE}.OpenCSVSerde"
 JSON_SERDE = f"{_SERDE}.JsonSerDe"
 HCATALOG_JSON_SERDE = "org.apache.hive.hcatalog.data.JsonSerDe"
 REGEX_SERDE = f"{_SERDE}.RegexSerDe"
+CONTRIB_REGEX_SERDE = "org.apache.hadoop.hive.contrib.serde2.RegexSerDe"
+MULTI_DELIMIT_SERDE = "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe"
 #: Delimited text with nested values as JSON, which is what TRANSFORM writes to its script.
 DELIMITED_JSON_SERDE = f"{_SERDE}.DelimitedJSONSerDe"
 
@@ -77,7 +81,7 @@ def resolve_storage(
     if word not in _FILE_FORMATS:
         raise SemanticError(
             f"Unrecognized file format in STORED AS clause: '{word}'",
-            hint=f"Hive 3.1 knows {', '.join(FILE_FORMAT_WORDS)}. For JSON, use ROW FORMAT SERDE '{JSON_SERDE}'.",
+            hint=f"Hive 3.1 knows {', '.join(FILE_FORMAT_WORDS)}. JSON is ROW FORMAT SERDE '{JSON_SERDE}'.",
         )
     own_input, own_output, own_serde = _FILE_FORMATS[word]
     return Storage(
@@ -86,3 +90,78 @@ def resolve_storage(
         serde or own_serde,
         dict(serde_properties or {}),
     )
+
+
+def reported_columns(storage: Storage, columns: Sequence[Field]) -> tuple[Field, ...]:
+    """Return the columns as the SerDe reports them, which is what Hive goes by."""
+    if storage.serde == CSV_SERDE:
+        return tuple([Field(column.name, STRING, "from deserializer") for column in columns])
+    if storage.serde in (JSON_SERDE, HCATALOG_JSON_SERDE, MULTI_DELIMIT_SERDE, CONTRIB_REGEX_SERDE):
+        return tuple([Field(column.name, column.type, "from deserializer") for column in columns])
+    return tuple(columns)
+
+
+def check_storage(storage: Storage, columns: Sequence[Field], properties: Mapping[str, str]) -> None:
+    """Raise the error with which a SerDe refuses a table."""
+    options = {**storage.serde_properties, **properties}
+    if storage.serde in (LAZY_SIMPLE_SERDE, MULTI_DELIMIT_SERDE):
+        text_encoding(options)
+    if problem := _serde_problem(storage.serde, columns, options):
+        cause = f"java.lang.RuntimeException: MetaException(message:{_SERDE}.SerDeException {problem})"
+        raise ExecutionError("DDLTask", cause)
+
+
+def _serde_problem(serde: str, columns: Sequence[Field], options: Mapping[str, str]) -> str | None:
+    needed = {REGEX_SERDE: "input.regex", MULTI_DELIMIT_SERDE: "field.delim"}.get(serde)
+    if needed and needed not in options:
+        return f'This table does not have serde property "{needed}"!'
+    count = separator_count(options)
+    for index, column in enumerate(columns):
+        name, type = column.name, column.type
+        if serde == REGEX_SERDE and not type.is_primitive:
+            return f"{serde} doesn't allow column [{index}] named {name} with type {type}"
+        if serde == CONTRIB_REGEX_SERDE and type != STRING:
+            return f"{serde} only accepts string columns, but column[{index}] named {name} has type {type}"
+        if serde == LAZY_SIMPLE_SERDE and _separators_in(type) >= count:
+            cure = {8: _NESTING, 24: _MORE_NESTING}.get(count)
+            return (
+                f"Number of levels of nesting supported for LazySimpleSerde is {count - 1} "
+                f"Unable to work with level {count}"
+                + (f". Use {cure} serde property for tables using LazySimpleSerde." if cure else "")
+            )
+    return None
+
+
+_NESTING = "hive.serialization.extend.nesting.levels"
+_MORE_NESTING = "hive.serialization.extend.additional.nesting.levels"
+
+
+def separator_count(options: Mapping[str, str]) -> int:
+    """Return how many separators delimited text has, the one between columns included."""
+    if options.get(_MORE_NESTING, "").lower() == "true":
+        return 154
+    return 24 if options.get(_NESTING, "").lower() == "true" else 8
+
+
+def _separators_in(type: HiveType) -> int:
+    match type:
+        case ArrayType():
+            return 1 + _separators_in(type.element)
+        case MapType():
+            return 2 + _separators_in(type.value)
+        case StructType():
+            return 1 + max([_separators_in(field.type) for field in type.fields], default=0)
+        case UnionType():
+            return 1 + max([_separators_in(alternative) for alternative in type.alternatives], default=0)
+    return 0
+
+
+def text_encoding(options: Mapping[str, str]) -> str:
+    """Return Python's name for the table's `serialization.encoding`."""
+    name = options.get("serialization.encoding", "UTF-8")
+    try:
+        # Python also has codecs that are not for text, and only encoding some tells them apart.
+        "a".encode(name, "replace")
+    except (LookupError, ValueError):
+        raise ExecutionError("DDLTask", f"java.nio.charset.UnsupportedCharsetException: {name}") from None
+    return codecs.lookup(name).name

@@ -15,12 +15,15 @@ from functools import cache
 from itertools import pairwise
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, Value
 from hiveplay.errors import UnsupportedError
 
 SECONDS = pa.decimal128(21, 9)
 
+_DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_BITS_OF = {"float": pa.int32(), "double": pa.int64()}
 _SIMPLE_TYPES = {
     "void": pa.null(),
     "boolean": pa.bool_(),
@@ -126,6 +129,59 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def rebuild_lists(lists: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Return lists of the same lengths, whose items are `change` of all the old ones."""
+    ends = pc.cumulative_sum(lists.value_lengths().fill_null(0))
+    offsets = pa.concat_arrays([pa.array([0], pa.int32()), ends])
+    return pa.ListArray.from_arrays(offsets, change(lists.flatten()), mask=_null_mask(lists))
+
+
+def rebuild_structs(structs: pa.Array, fields: list[pa.Array], type: pa.DataType) -> pa.Array:
+    """Return structs of other fields, which are NULL where the old ones are."""
+    return pa.StructArray.from_arrays(fields, fields=list(type), mask=_null_mask(structs))
+
+
+def _null_mask(values: pa.Array) -> pa.Array | None:
+    return values.is_null() if values.null_count else None
+
+
+def content(texts: pa.Array) -> bytes:
+    """Return the bytes of all of an array's strings or binaries, one after another."""
+    _, offsets, data = texts.buffers()
+    if not len(texts) or data is None:
+        return b""
+    bounds = memoryview(offsets)[: 4 * (texts.offset + len(texts) + 1)].cast("B").cast("i")
+    return bytes(memoryview(data)[bounds[texts.offset] : bounds[-1]])
+
+
+def map_distinct(
+    values: pa.Array, source: HiveType, target: HiveType, function: Callable[[Value], Value]
+) -> pa.Array:
+    """Call a function once for each distinct value of a primitive type. NULL stays NULL."""
+    if values.null_count == len(values):
+        return nulls(len(values), target)
+    # Arrow's hashing may take -0.0 for 0.0.
+    keys = values.view(_BITS_OF[source.name]) if source.is_floating else values
+    encoded = keys.dictionary_encode()
+    distinct = encoded.dictionary.view(values.type).to_pylist()
+    return to_array([function(value) for value in distinct], target).take(encoded.indices)
+
+
+def seconds_of(moments: pa.Array) -> pa.Array:
+    """Turn Arrow's timestamps into Hive's."""
+    ticks = moments.view(pa.int64()).cast(pa.decimal128(19, 0))
+    return ticks.view(pa.decimal128(19, _DIGITS[moments.type.unit])).cast(SECONDS, safe=False)
+
+
+def ticks_of(seconds: pa.Array, unit: str) -> pa.Array | None:
+    """Turn Hive's timestamps into Arrow's, or return None if the unit is too coarse or its range too short."""
+    try:
+        ticks = seconds.cast(pa.decimal128(21, _DIGITS[unit])).view(pa.decimal128(21, 0))
+        return ticks.cast(pa.int64()).view(pa.timestamp(unit))
+    except pa.ArrowInvalid:
+        return None
 
 
 def _items_and_bounds(lists: pa.ListArray) -> tuple[pa.Array, list[tuple[int, int]]]:

@@ -14,6 +14,17 @@ from hiveplay.catalog.model import Partition, Table
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.storage import Storage
 
+#: Fixed, so that answers never depend on the machine.
+SPLIT_BYTES = 8 << 20
+
+#: The session's settings that change how files are read.
+_SETTINGS = (
+    "hive.lazysimple.extended_boolean_literal",
+    "orc.force.positional.evolution",
+    "parquet.column.index.access",
+    "textinputformat.record.delimiter",
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -29,16 +40,24 @@ class Layout:
     name: str = "t"
 
     @staticmethod
-    def of(table: Table, partition: Partition | None = None) -> Layout:
+    def of(
+        table: Table, partition: Partition | None = None, setting: Callable[[str], str | None] | None = None
+    ) -> Layout:
+        """`setting` looks up one of the session's settings."""
+        settings = {key: value for key in _SETTINGS if setting and (value := setting(key))}
+        properties = {**settings, **table.properties}
         if partition is None:
-            return Layout(table.storage, table.columns, table.properties, name=table.name)
+            return Layout(table.storage, table.columns, properties, name=table.name)
         stored = None if partition.columns == table.columns else partition.columns
-        return Layout(partition.storage, table.columns, table.properties, stored, table.name)
+        return Layout(partition.storage, table.columns, properties, stored, table.name)
 
     @cached_property
     def options(self) -> dict[str, str]:
         """A SerDe sees the table's properties as well as its own, and the table's win."""
         return {**self.storage.serde_properties, **self.properties}
+
+    def is_on(self, option: str) -> bool:
+        return self.options.get(option, "").lower() == "true"
 
     @property
     def types(self) -> list[HiveType]:
@@ -103,6 +122,9 @@ class Writer(Protocol):
 
 class Format(Protocol):
     """One way to store rows, set up for one layout. `formats.registry` lists them."""
+
+    #: Whether it fits a file to the table's columns by itself, so that a partition's own do not count.
+    evolves_schema: bool
 
     def is_splittable(self, path: Path) -> bool: ...
 

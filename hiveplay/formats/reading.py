@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from hiveplay.catalog.model import DataFile
-from hiveplay.formats.model import FileStatistics, FileWarning, Layout, Request, Rows, Split
-from hiveplay.formats.registry import format_for
+import pyarrow as pa
 
-#: Fixed, so that answers never depend on the machine.
-SPLIT_BYTES = 8 << 20
+from hiveplay.catalog.model import DataFile
+from hiveplay.errors import DataError
+from hiveplay.formats.columns import nulls
+from hiveplay.formats.evolution import evolve
+from hiveplay.formats.model import SPLIT_BYTES, FileStatistics, FileWarning, Layout, Request, Rows, Split
+from hiveplay.formats.registry import format_for
 
 
 def splits(file: DataFile, layout: Layout) -> list[Split]:
@@ -34,9 +39,41 @@ def read(
     warn: Callable[[FileWarning], None] | None = None,
 ) -> Iterator[Rows]:
     """Yield a split's rows in order, with the columns at the indexes `wanted`, typed as the layout says."""
-    return format_for(layout).read(split, Request(wanted, lines, offsets, warn))
+    request = Request(wanted, lines, offsets, warn)
+    format = format_for(layout)
+    with reading_errors(split.path):
+        if layout.stored_columns is None or format.evolves_schema:
+            yield from format.read(split, request)
+        else:
+            yield from _read_older_partition(split, layout, request)
+
+
+def _read_older_partition(split: Split, layout: Layout, request: Request) -> Iterator[Rows]:
+    """Read with the partition's own columns, and convert each to the table's column at the same position."""
+    stored = replace(layout, columns=layout.stored_columns or (), stored_columns=None)
+    present = [index for index in request.wanted if index < len(stored.columns)]
+    for rows in format_for(stored).read(split, replace(request, wanted=present)):
+        found = dict(zip(present, rows.columns, strict=True))
+        columns = [
+            evolve(found[index], stored.columns[index].type, layout.columns[index].type)
+            if index in found
+            else nulls(rows.length, layout.columns[index].type)
+            for index in request.wanted
+        ]
+        yield replace(rows, columns=columns)
 
 
 def measure(path: Path, layout: Layout) -> FileStatistics:
     """Count a file's rows and its rawDataSize, as ANALYZE does."""
-    return format_for(layout).measure(path)
+    with reading_errors(path):
+        return format_for(layout).measure(path) if path.stat().st_size else FileStatistics()
+
+
+@contextmanager
+def reading_errors(path: Path) -> Iterator[None]:
+    """Word what the libraries raise on a missing or damaged file as a failure of the query."""
+    try:
+        yield
+    except (OSError, EOFError, UnicodeDecodeError, zlib.error, pa.ArrowException) as error:
+        problem = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise DataError(f"Cannot read {path}: {''.join(filter(str.isprintable, problem))}") from None

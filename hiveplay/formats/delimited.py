@@ -1,0 +1,160 @@
+"""Delimited text: Hive's LazySimpleSerDe, and the two SerDes that vary it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.printing import formatter, json_formatter
+from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, TIMESTAMP, HiveType
+from hiveplay.formats.advice import Advisor
+from hiveplay.formats.columns import content, map_distinct, to_array, to_values
+from hiveplay.formats.lazy import Dialect
+from hiveplay.formats.lines import Block
+from hiveplay.formats.model import Layout, Rows
+from hiveplay.formats.spelling import decode_text, fit_text, format_column, is_finite, parse_column
+from hiveplay.formats.splitting import pick, split_even, split_ragged
+from hiveplay.formats.text import LineFormat
+from hiveplay.storage import text_encoding
+
+#: Python cuts a block of up to so many bytes sooner than Arrow gets started.
+_SMALL_BLOCK = 8192
+
+
+class Delimited(LineFormat):
+    counts_raw_size = True
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self.dialect = Dialect(layout)
+        self.encoding = text_encoding(layout.options)
+        self.separator = self.dialect.separators[0]
+        self._most_cuts = len(layout.columns) - self.dialect.last_takes_rest
+
+    def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        advisor.check_start(self.separator, lambda line: self._to_utf8(line, advisor).split(self.separator))
+        advisor.check_quotes(self.separator)
+        rows = self._split_evenly(block, wanted)
+        if rows is None:
+            advisor.check_blank_lines()
+            rows = self._split(block, wanted, advisor)
+        columns = [
+            self._parse(fields, index, advisor) for fields, index in zip(rows.columns, wanted, strict=True)
+        ]
+        return Rows(columns, rows.length)
+
+    def _is_escaped(self, data: bytes) -> bool:
+        escape, null = self.dialect.escape, self.dialect.null
+        # The usual escape is also the start of the usual NULL text, where it escapes nothing.
+        return bool(escape) and data.count(escape or b"") > (
+            data.count(null) if (escape, null) == (b"\\", b"\\N") else 0
+        )
+
+    def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
+        data, dialect = block.data, self.dialect
+        if len(data) <= _SMALL_BLOCK or block.terminator or self.encoding != "utf-8":
+            return None
+        if dialect.last_takes_rest or self._is_escaped(data) or len(set(wanted)) < len(wanted):
+            return None
+        types = self.layout.types
+        doubles = {index: pa.float64() for index in wanted if types[index] == DOUBLE}
+        as_bytes = dict.fromkeys(wanted, pa.binary())
+        if doubles:
+            rows = split_even(data, self.separator, as_bytes | doubles, dialect.null)
+            # Arrow knows more spellings of infinity and NaN than Java does.
+            if rows and all(is_finite(column) for column in rows.columns if column.type == pa.float64()):
+                return rows
+        return split_even(data, self.separator, as_bytes, dialect.null)
+
+    def _split(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        lines = block.lines
+        if self.encoding != "utf-8":
+            lines = [self._to_utf8(line, advisor, row) for row, line in enumerate(lines)]
+        if len(block.data) <= _SMALL_BLOCK or self._is_escaped(block.data):
+            return pick(
+                [self.dialect.split(line, 0, self._most_cuts) for line in lines], wanted, self.dialect.null
+            )
+        return split_ragged(lines, self.separator, wanted, self.dialect.null, self._most_cuts)
+
+    def _to_utf8(self, line: bytes, advisor: Advisor, row: int | None = None) -> bytes:
+        if self.encoding == "utf-8":
+            return line
+        text = line.decode(self.encoding, "replace")
+        if row is not None and "\ufffd" in text:
+            advisor.report_encoding(row)
+        return text.encode(errors="replace")
+
+    def _parse(self, fields: pa.Array, index: int, advisor: Advisor) -> pa.Array:
+        type = self.layout.columns[index].type
+        if fields.type != pa.binary():
+            return fields
+        if type == BINARY or not type.is_primitive:
+            read = self.dialect.reader(type)
+            return to_array([None if field is None else read(field) for field in fields.to_pylist()], type)
+        if type.is_text and self.dialect.escape and self.dialect.escape in content(fields):
+            fields = map_distinct(fields, BINARY, BINARY, self.dialect.unescape)
+        texts, undecodable = decode_text(fields)
+        if undecodable is not None:
+            advisor.report_encoding(undecodable)
+        if type.is_text:
+            return fit_text(texts, type)
+        parse = self.dialect.text_parser(type)
+        if type == TIMESTAMP and "timestamp.formats" in self.layout.options:
+            values = map_distinct(texts, STRING, type, parse)
+        else:
+            values = parse_column(texts, type, parse)
+        advisor.check_values(index, texts, values)
+        return values
+
+    def encode(self, columns: Sequence[pa.Array]) -> bytes:
+        fields = [self._print(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
+        lines = pc.binary_join_element_wise(*fields, pa.scalar(self.separator, pa.binary()))
+        return content(pc.binary_join_element_wise(lines, b"", b"\n"))
+
+    def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
+        if type == BINARY or not type.is_primitive or (type.is_text and self.dialect.escape):
+            show = self.dialect.printer(type)
+            return pa.array([show(value) for value in to_values(values, type)], pa.binary())
+        texts = values if type.is_text else format_column(values, type, formatter(type))
+        fields = texts.cast(pa.binary())
+        return fields.fill_null(self.dialect.null) if fields.null_count else fields
+
+    def to_file_encoding(self, data: bytes) -> bytes:
+        if self.encoding == "utf-8":
+            return data
+        # Hive encodes the rows, but not the line feeds between them.
+        lines = data.decode(errors="replace").split("\n")
+        return b"".join([line.encode(self.encoding, "replace") + b"\n" for line in lines[:-1]])
+
+
+class DelimitedJson(Delimited):
+    """What TRANSFORM writes to its script: nested values are JSON."""
+
+    def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
+        if type.is_primitive and type != BINARY:
+            return super()._print(values, type)
+        return super()._print(format_column(values, type, json_formatter(type)), STRING)
+
+
+class MultiDelimited(Delimited):
+    """MultiDelimitSerDe: the separator is a whole string, and the last column takes the rest of the line."""
+
+    counts_raw_size = False
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self.separator = layout.options.get("field.delim", "").encode() or b"\x01"
+
+    def _split_evenly(self, block: Block, wanted: Sequence[int]) -> None:
+        return None
+
+    def _split(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        records = []
+        for row, line in enumerate(block.lines):
+            *fields, rest = self._to_utf8(line, advisor, row).split(
+                self.separator, len(self.layout.columns) - 1
+            )
+            records.append([*fields, rest.replace(self.separator, b"\x01")])
+        return pick(records, wanted, self.dialect.null)

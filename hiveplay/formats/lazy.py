@@ -1,0 +1,233 @@
+"""Single values in delimited text, read and written as Hive's LazySimpleSerDe does.
+
+Reading never fails: what does not fit its type is NULL.
+"""
+
+from __future__ import annotations
+
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Callable
+from decimal import Decimal
+from typing import TypeAlias
+
+from hiveplay.datatypes.casts import BITS, converter
+from hiveplay.datatypes.printing import formatter
+from hiveplay.datatypes.temporal import parse_date, parse_timestamp, timestamp_of
+from hiveplay.datatypes.types import STRING, ArrayType, DecimalType, HiveType, MapType, StructType, Value
+from hiveplay.errors import DataError
+from hiveplay.formats.model import Layout
+from hiveplay.java.date_parsing import date_parser
+from hiveplay.storage import separator_count
+
+TextParser: TypeAlias = Callable[[str], Value]
+Reader: TypeAlias = Callable[[bytes], Value]
+Printer: TypeAlias = Callable[[Value], bytes]
+
+#: What separates the values at each depth of nesting: the control characters that are safe in a line.
+_SEPARATORS = [*range(1, 9), 11, *range(14, 27), *range(28, 32), *range(128, 256)]
+_INTEGER = re.compile(r"([+-]?)(?=[\d.])0*(\d{0,19})(?:\.\d*)?", re.ASCII)
+_MILLIS = re.compile(r"(-?\d{1,19})(?:\.\d+)?", re.ASCII)
+_BASE64 = re.compile(rb"[\w+/=\- \t\r\n]*")
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_BOOLEANS = {"true": True, "false": False}
+_SHORT_BOOLEANS = {"t": True, "1": True, "f": False, "0": False}
+#: Hive does not even try to read a shorter date.
+_SHORTEST_DATE = 8
+
+
+def _byte(option: str | None, default: int) -> bytes:
+    """Hive takes an option for a byte's number if it can, and else takes its first character."""
+    if not option:
+        return bytes([default])
+    is_number = re.fullmatch(r"[+-]?[0-9]{1,9}", option) and -128 <= int(option) <= 127
+    return bytes([(int(option) if is_number else ord(option[0])) % 256])
+
+
+def timestamp_parser(layout: Layout) -> TextParser:
+    """Try the table's `timestamp.formats` first."""
+    formats = layout.options.get("timestamp.formats")
+    if not formats:
+        return parse_timestamp
+    patterns = [re.sub(r"\\(.)", r"\1", part) for part in re.findall(r"(?:\\.|[^,])+", formats)]
+    parsers = [
+        _read_millis if p.lower() == "millis" else _whole_text(date_parser(p + "'\0'")) for p in patterns
+    ]
+
+    def parse(text: str) -> Decimal | None:
+        for read in parsers:
+            if (millis := read(text)) is not None:
+                return timestamp_of(Decimal(millis).scaleb(-3))
+        return parse_timestamp(text)
+
+    return parse
+
+
+def _read_millis(text: str) -> int | None:
+    return int(match[1]) if (match := _MILLIS.fullmatch(text)) else None
+
+
+def _whole_text(read: Callable[[str], int | None]) -> Callable[[str], int | None]:
+    """A date pattern is content with the start of a text, unless both end in a mark."""
+    return lambda text: read(text + "\0")
+
+
+def _integer_parser(bits: int) -> TextParser:
+    limit = 1 << bits - 1
+
+    def parse(text: str) -> int | None:
+        match = _INTEGER.fullmatch(text)
+        if not match or (len(text) <= 2 and not any(map(str.isdigit, text))):
+            return None
+        number = int(match[1] + (match[2] or "0"))
+        return number if -limit <= number < limit else None
+
+    return parse
+
+
+def _read_binary(data: bytes) -> bytes:
+    """Whatever could be Base64 is taken for it."""
+    if not _BASE64.fullmatch(data):
+        return data
+    digits = data.partition(b"=")[0].translate(_URL_SAFE, b" \t\r\n")
+    return b64decode(digits[: len(digits) - (len(digits) % 4 == 1)] + b"==") or data
+
+
+class Dialect:
+    """A table's separators, escape and NULL text. `level` is a value's depth: a column's is 1."""
+
+    def __init__(self, layout: Layout) -> None:
+        options = layout.options
+        first = options.get("field.delim", options.get("serialization.format"))
+        chosen = [first, options.get("collection.delim"), options.get("mapkey.delim")]
+        self.separators = [
+            _byte(chosen[level] if level < len(chosen) else None, default)
+            for level, default in enumerate(_SEPARATORS[: separator_count(options)])
+        ]
+        self.null = options.get("serialization.null.format", "\\N").encode()
+        self.escape = _byte(options["escape.delim"], ord("\\")) if "escape.delim" in options else None
+        self.last_takes_rest = layout.is_on("serialization.last.column.takes.rest")
+        self._layout = layout
+
+    def split(self, data: bytes, level: int, most_cuts: int = -1) -> list[bytes]:
+        separator, escape = self.separators[level], self.escape
+        if not escape or escape not in data:
+            return data.split(separator, most_cuts)
+        pieces: list[bytes] = []
+        start = 0
+        for found in re.finditer(b"(%s)|%s." % (re.escape(separator), re.escape(escape)), data, re.DOTALL):
+            if found[1] and len(pieces) != most_cuts:
+                pieces.append(data[start : found.start()])
+                start = found.end()
+        return [*pieces, data[start:]]
+
+    def unescape(self, data: bytes) -> bytes:
+        if not self.escape or self.escape not in data:
+            return data
+        letters = {b"n": b"\n", b"r": b"\r"}
+        return re.sub(
+            re.escape(self.escape) + b"(.)", lambda pair: letters.get(pair[1], pair[1]), data, flags=re.DOTALL
+        )
+
+    def text_parser(self, type: HiveType) -> TextParser:
+        """Return what reads a primitive type other than binary. It differs a little from a cast."""
+        if type.is_integral:
+            return _integer_parser(BITS[type.name])
+        if type.name == "boolean":
+            is_extended = self._layout.is_on("hive.lazysimple.extended_boolean_literal")
+            words = _BOOLEANS | _SHORT_BOOLEANS if is_extended else _BOOLEANS
+            return lambda text: words.get(text.lower())
+        if type.name in ("date", "timestamp"):
+            parse: TextParser = parse_date if type.name == "date" else timestamp_parser(self._layout)
+            return lambda text: parse(text) if len(text) >= _SHORTEST_DATE else None
+        cast = converter(STRING, type)
+        if isinstance(type, DecimalType):
+            return lambda text: cast(text) if text == text.strip() else None
+        return cast
+
+    def reader(self, type: HiveType, level: int = 1) -> Reader:
+        read, null = self._reader(type, level), self.null
+        return lambda data: None if data == null else read(data)
+
+    def _reader(self, type: HiveType, level: int) -> Reader:
+        match type:
+            case ArrayType():
+                item = self.reader(type.element, self._below(level))
+                return lambda data: [item(piece) for piece in self.split(data, level)] if data else []
+            case MapType():
+                return self._map_reader(type, level)
+            case StructType():
+                return self._struct_reader(type, level)
+        if type.name == "binary":
+            return _read_binary
+        parse = self.text_parser(type)
+        if type.is_text:
+            return lambda data: parse(self.unescape(data).decode(errors="replace"))
+        return lambda data: parse(data.decode(errors="replace"))
+
+    def _map_reader(self, type: MapType, level: int) -> Reader:
+        inner = self._below(level + 1)
+        read_key, read_value = self.reader(type.key, inner), self.reader(type.value, inner)
+
+        def read(data: bytes) -> dict[Value, Value]:
+            entries: dict[Value, Value] = {}
+            for entry in self.split(data, level) if data else ():
+                key_text, *value_text = self.split(entry, level + 1, 1)
+                key = read_key(key_text)
+                if key is not None and key not in entries:
+                    entries[key] = read_value(value_text[0]) if value_text else None
+            return entries
+
+        return read
+
+    def _struct_reader(self, type: StructType, level: int) -> Reader:
+        fields = [self.reader(field.type, self._below(level)) for field in type.fields]
+        most_cuts = len(fields) - self.last_takes_rest
+
+        def read(data: bytes) -> tuple[Value, ...]:
+            values = [
+                field(piece) for field, piece in zip(fields, self.split(data, level, most_cuts), strict=False)
+            ]
+            return (*values, *[None] * (len(fields) - len(values)))
+
+        return read
+
+    def printer(self, type: HiveType, level: int = 1) -> Printer:
+        show, null = self._printer(type, level), self.null
+        return lambda value: null if value is None else show(value)
+
+    def _printer(self, type: HiveType, level: int) -> Printer:
+        match type:
+            case ArrayType():
+                item = self.printer(type.element, self._below(level))
+                return lambda items: self.separators[level].join([item(value) for value in items])
+            case MapType():
+                inner = self._below(level + 1)
+                key, value = self.printer(type.key, inner), self.printer(type.value, inner)
+                between, within = self.separators[level : level + 2]
+                return lambda entries: between.join([key(k) + within + value(v) for k, v in entries.items()])
+            case StructType():
+                fields = [self.printer(field.type, self._below(level)) for field in type.fields]
+                return lambda values: self.separators[level].join(
+                    [field(value) for field, value in zip(fields, values, strict=True)]
+                )
+        if type.name == "binary":
+            return b64encode
+        if type.is_text and self.escape:
+            return self._escaper(self.escape)
+        show = formatter(type)
+        return lambda value: show(value).encode()
+
+    def _escaper(self, escape: bytes) -> Printer:
+        special = (
+            escape + b"".join(self.separators) + b"\r\n" * self._layout.is_on("serialization.escape.crlf")
+        )
+        pattern = re.compile(b"[%s]" % re.escape(special))
+        letters = {b"\n": b"n", b"\r": b"r"}
+        return lambda text: pattern.sub(lambda byte: escape + letters.get(byte[0], byte[0]), text.encode())
+
+    def _below(self, level: int) -> int:
+        """Return the level of the values that the separator of `level` stands between."""
+        if level >= len(self.separators):
+            raise DataError(f"Number of levels of nesting supported for LazySimpleSerde is {level - 1}")
+        return level + 1

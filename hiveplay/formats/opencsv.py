@@ -1,0 +1,89 @@
+"""CSV as Hive's OpenCSVSerde reads and writes it. Every column is a string, and a row never spans lines."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from hiveplay.datatypes.types import STRING
+from hiveplay.errors import DataError
+from hiveplay.formats.advice import Advisor
+from hiveplay.formats.columns import to_array
+from hiveplay.formats.lines import Block
+from hiveplay.formats.model import Layout, Rows
+from hiveplay.formats.text import LineFormat
+
+
+class OpenCsv(LineFormat):
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self.separator = layout.options.get("separatorChar", "")[:1] or ","
+        self.quote = layout.options.get("quoteChar", "")[:1] or '"'
+        self.written_escape = layout.options.get("escapeChar", "")[:1] or '"'
+        # The library's reader and writer have different defaults, and Hive keeps both.
+        self.escape = "\\" if self.written_escape == '"' else self.written_escape
+        separator, quote, escape = map(re.escape, (self.separator, self.quote, self.escape))
+        field = f"{quote}[^{quote}{escape}]+{quote}|{quote}{quote}|[^{quote}{escape}{separator}]*"
+        self._plain_line = re.compile(f"(?:{field})(?:{separator}(?:{field}))*")
+        self._plain_field = re.compile(f"(?:^|{separator})(?:{quote}([^{quote}]*){quote}|([^{separator}]*))")
+
+    def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        if len({self.separator, self.quote, self.escape}) < 3:
+            raise DataError("The separator, quote, and escape characters must be different!")
+        advisor.check_start(
+            self.separator.encode(),
+            lambda line: [f.encode() for f in self._cut(line.decode(errors="replace"))[0]],
+        )
+        advisor.check_blank_lines()
+        records = []
+        for row, line in enumerate(advisor.decoded_lines()):
+            fields, is_closed = self._cut(line)
+            if not is_closed:
+                advisor.report_open_quote(row)
+            records.append(fields)
+        columns = [[fields[index] if index < len(fields) else None for fields in records] for index in wanted]
+        return Rows([to_array(column, STRING) for column in columns], len(records))
+
+    def _cut(self, line: str) -> tuple[list[str], bool]:
+        """Return a line's fields, and whether all its quotes were closed."""
+        if self.quote not in line and self.escape not in line:
+            return line.split(self.separator) if line else [], True
+        if line[0] != self.separator and self._plain_line.fullmatch(line):
+            return [quoted or bare for quoted, bare in self._plain_field.findall(line)], True
+        return self._cut_slowly(line)
+
+    def _cut_slowly(self, line: str) -> tuple[list[str], bool]:
+        fields, field = [], ""
+        is_quoted = has_begun = False
+        characters = enumerate(line)
+        for at, character in characters:
+            following = line[at + 1 : at + 2] if is_quoted or has_begun else ""
+            if character == self.escape:
+                # Before any other character, the escape is lost.
+                if following in (self.quote, self.escape):
+                    field += next(characters)[1]
+            elif character == self.quote:
+                if following == self.quote:
+                    field += next(characters)[1]
+                else:
+                    is_quoted = not is_quoted
+                    if 2 < at < len(line) - 1 and self.separator not in (line[at - 1], line[at + 1]):
+                        field = "" if field.isspace() else field + character
+                has_begun = not has_begun
+            elif character == self.separator and not is_quoted:
+                fields.append(field)
+                field, has_begun = "", False
+            else:
+                field, has_begun = field + character, True
+        return (fields, False) if is_quoted else ([*fields, field], True)
+
+    def encode(self, columns: Sequence[pa.Array]) -> bytes:
+        quote, escape = self.quote, self.written_escape
+        escapes = {ord(special): escape + special for special in (quote, escape)}
+        fields = [
+            ["" if text is None else quote + text.translate(escapes) + quote for text in column.to_pylist()]
+            for column in columns
+        ]
+        return "".join([self.separator.join(row) + "\n" for row in zip(*fields, strict=True)]).encode()

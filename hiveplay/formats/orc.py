@@ -1,0 +1,181 @@
+"""ORC as Hive 3.1 reads and writes it: columns match by name where the file has names, and types convert."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import orc
+
+from hiveplay.datatypes.types import Field, HiveType, StructType
+from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.formats.columnar import BATCH_ROWS, ColumnarWriter, check_magic, find_columns, rows_at
+from hiveplay.formats.columns import to_array
+from hiveplay.formats.evolution import cast_values, evolve
+from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
+from hiveplay.formats.native import adopt, hive_type, leaves
+
+#: What Hive counts for each value, which is the size of its Java object. Text and binary add their length.
+_VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp": 40, "binary": 0}
+_SMALL_VALUE_SIZE = 4
+_STRING_SIZE = 84
+_CODECS = {"none": "uncompressed", "snappy": "snappy"}
+_UNNAMED = re.compile(r"_col\d+")
+_TRANSACTIONAL = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"]
+
+
+class Orc:
+    evolves_schema = True
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def is_splittable(self, path: Path) -> bool:
+        """Arrow does not tell where the stripes lie."""
+        return False
+
+    def read(self, split: Split, request: Request) -> Iterator[Rows]:
+        check_magic(split, b"ORC", "ORC")
+        file = orc.ORCFile(split.path)
+        names = file.schema.names
+        if names == _TRANSACTIONAL:
+            raise UnsupportedError("the files of a transactional table")
+        by_name = not self.layout.is_on("orc.force.positional.evolution") and not all(
+            map(_UNNAMED.fullmatch, names)
+        )
+        places = find_columns(split, self.layout, request, names, by_name)
+        present = sorted({place for place in places if place is not None})
+        first = 0
+        for length, arrays in read_stripes(file, split.path, present):
+            found = dict(zip(present, arrays, strict=True))
+            columns = [
+                None
+                if place is None
+                else evolve(
+                    found[place],
+                    hive_type(file.schema.types[place]),
+                    self.layout.types[index],
+                    _convert,
+                    by_name,
+                )
+                for place, index in zip(places, request.wanted, strict=True)
+            ]
+            yield rows_at(first, length, columns, self.layout, request)
+            first += length
+
+    def open_writer(self, path: Path) -> ColumnarWriter:
+        return _Writer(path, self.layout)
+
+    def measure(self, path: Path) -> FileStatistics:
+        file = orc.ORCFile(path)
+        types = [hive_type(type) for type in file.schema.types]
+        size = _RawSize()
+        for _, columns in read_stripes(file, path, list(range(len(types)))):
+            size.add(columns, types)
+        return FileStatistics(file.nrows, size.total(least_texts=1))
+
+
+def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[tuple[int, list[pa.Array]]]:
+    """Yield batches of the file's columns at `places`, each column of its `hive_type`."""
+    if not places:
+        yield from [(min(BATCH_ROWS, file.nrows - first), []) for first in range(0, file.nrows, BATCH_ROWS)]
+        return
+    for stripe in range(file.nstripes):
+        try:
+            batch = file.read_stripe(stripe, places)
+        except pa.ArrowInvalid as error:
+            if "out of range for nanosecond" not in str(error):
+                raise
+            columns = _read_distant_times(path, stripe, places, file.schema)
+        else:
+            batch.validate()
+            columns = [adopt(column) for column in batch.columns]
+        for first in range(0, len(columns[0]), BATCH_ROWS):
+            sliced = [column.slice(first, BATCH_ROWS) for column in columns]
+            yield len(sliced[0]), sliced
+
+
+def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
+    """Arrow's reader stops at a timestamp after 2262, such as the customary 9999-12-31. This slower one goes on."""
+    import pyorc
+
+    class Seconds:
+        @staticmethod
+        def from_orc(seconds: int, nanos: int, zone: object) -> Decimal:
+            return Decimal(seconds * 10**9 + nanos).scaleb(-9)
+
+    converters: dict[Any, Any] = {pyorc.TypeKind.TIMESTAMP: Seconds}
+    row_type = StructType(tuple([Field("", hive_type(schema.types[place])) for place in places]))
+    try:
+        with path.open("rb") as file:
+            rows = pyorc.Reader(file, column_indices=places, converters=converters).read_stripe(stripe).read()
+    except (pyorc.ParseError, RuntimeError, ValueError, OverflowError) as error:
+        raise OSError(str(error)) from None
+    columns: list[pa.Array] = to_array(rows, row_type).flatten()
+    return columns
+
+
+def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
+    if not (source.is_primitive and target.is_primitive):
+        raise DataError(
+            f"ORC does not support type conversion from file type {source} to reader type {target}"
+        )
+    converted = cast_values(values, source, target)
+    if source.is_integral and target.is_integral:
+        # A cast would wrap around.
+        return pc.if_else(pc.equal(converted, values), converted, None)
+    return pc.ascii_lower(converted) if source.name == "boolean" and target.is_text else converted
+
+
+class _RawSize:
+    """Adds up Hive's rawDataSize, which takes each text to be as long as its column's average."""
+
+    def __init__(self) -> None:
+        self._fixed = 0
+        #: The count and the bytes of the texts at each place in the row.
+        self._texts: dict[int, tuple[int, int]] = {}
+
+    def add(self, columns: Sequence[pa.Array], types: Sequence[HiveType]) -> None:
+        found = [leaf for column, type in zip(columns, types, strict=True) for leaf in leaves(column, type)]
+        for place, (values, type) in enumerate(found):
+            count = len(values) - values.null_count
+            length = (
+                pc.sum(pc.binary_length(values)).as_py() or 0 if type.is_text or type.name == "binary" else 0
+            )
+            if type.is_text:
+                counted, measured = self._texts.get(place, (0, 0))
+                self._texts[place] = counted + count, measured + length
+            else:
+                self._fixed += count * _VALUE_SIZES.get(type.name, _SMALL_VALUE_SIZE) + length
+
+    def total(self, least_texts: int = 0) -> int:
+        """ANALYZE counts one text even in a column that has none."""
+        texts = [(max(count, least_texts), length) for count, length in self._texts.values()]
+        return self._fixed + sum(count * (_STRING_SIZE + length // count) for count, length in texts if count)
+
+
+class _Writer(ColumnarWriter):
+    pads_chars = True
+
+    def __init__(self, path: Path, layout: Layout) -> None:
+        super().__init__(path, layout)
+        self._size = _RawSize()
+
+    def write(self, columns: Sequence[pa.Array]) -> None:
+        super().write(columns)
+        self._size.add(columns, self.layout.types)
+
+    def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
+        codec = _CODECS.get(self.layout.options.get("orc.compress", "").lower(), "zlib")
+        with orc.ORCWriter(str(self.path), compression=codec, dictionary_key_size_threshold=0.8) as writer:
+            writer.write(schema.empty_table())
+            for table in tables:
+                writer.write(table)
+
+    def raw_data_size(self) -> int:
+        return self._size.total()

@@ -1,0 +1,57 @@
+"""RegexSerDe: a pattern matches each whole line, and its groups are the columns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.temporal import parse_date, parse_timestamp
+from hiveplay.datatypes.types import STRING, HiveType
+from hiveplay.errors import DataError
+from hiveplay.formats.advice import Advisor
+from hiveplay.formats.columns import map_distinct, to_array
+from hiveplay.formats.lazy import TextParser
+from hiveplay.formats.lines import Block
+from hiveplay.formats.model import Rows
+from hiveplay.formats.text import LineFormat
+from hiveplay.java.regexes import compile_regex
+
+_INTEGER = re.compile(r"[+-]?[0-9]+")
+
+
+def strict_parser(type: HiveType) -> TextParser:
+    """Return the `valueOf` of the type's Java class, which gives None where that would throw."""
+    if type.name == "boolean":
+        return lambda text: text.lower() == "true"
+    cast = converter(STRING, type)
+    if type.is_integral:
+        return lambda text: cast(text) if _INTEGER.fullmatch(text) else None
+    parsers: dict[str, TextParser] = {"date": parse_date, "timestamp": parse_timestamp}
+    return parsers.get(type.name, cast)
+
+
+class RegexLines(LineFormat):
+    def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        layout = self.layout
+        flags = "(?si)" if layout.is_on("input.regex.case.insensitive") else "(?s)"
+        pattern = compile_regex(flags + layout.options.get("input.regex", ""))
+        if pattern.groups != len(layout.columns):
+            hint = f"'input.regex' has {pattern.groups} groups, and {layout.name} has {len(layout.columns)} columns."
+            raise DataError("Number of matching groups doesn't match the number of columns", hint=hint)
+        matches = [pattern.fullmatch(line) for line in advisor.decoded_lines()]
+        if None in matches:
+            advisor.report_unmatched(matches.index(None))
+        columns = []
+        for index in wanted:
+            type = layout.columns[index].type
+            values = texts = to_array([match and match[index + 1] for match in matches], STRING)
+            if type.name == "boolean":
+                values = to_array(
+                    [match and (match[index + 1] or "").lower() == "true" for match in matches], type
+                )
+            elif type != STRING:
+                values = map_distinct(texts, STRING, type, strict_parser(type))
+                advisor.check_values(index, texts, values)
+            columns.append(values)
+        return Rows(columns, len(matches))
