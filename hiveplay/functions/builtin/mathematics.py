@@ -161,7 +161,7 @@ def log10(x: float) -> float | None:
     > SELECT log10(100);
     2.0
     """
-    return None if x <= 0 else math.log(x) / math.log(10)
+    return None if x <= 0 else math.log10(x)
 
 
 @_on_doubles("sin", "UDFSin")
