@@ -103,11 +103,12 @@ def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[t
 def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
     """Arrow's reader stops at a timestamp after 2262, such as the customary 9999-12-31. This slower one goes on."""
     import pyorc
+    from pyorc.converters import TimestampConverter
 
-    class Seconds:
+    class Seconds(TimestampConverter):
         @staticmethod
-        def from_orc(seconds: int, nanos: int, zone: object) -> Decimal:
-            return Decimal(seconds * 10**9 + nanos).scaleb(-9)
+        def from_orc(seconds: int, nanoseconds: int, timezone: object) -> Any:
+            return Decimal(seconds * 10**9 + nanoseconds).scaleb(-9)
 
     converters: dict[Any, Any] = {pyorc.TypeKind.TIMESTAMP: Seconds}
     row_type = StructType(tuple([Field("", hive_type(schema.types[place])) for place in places]))
