@@ -1,0 +1,37 @@
+"""How large a statement and its data may be. docs/limits.md lists the same figures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from hiveplay.errors import Span, UnsupportedError
+
+
+@dataclass(frozen=True)
+class Limit:
+    maximum: int
+    #: What is counted, as it reads after the number.
+    unit: str
+
+    def check(self, amount: int, span: Span | None = None) -> None:
+        """Refuse an amount past the limit."""
+        if amount > self.maximum:
+            raise UnsupportedError(
+                f"more than {self.maximum:,} {self.unit}",
+                span=span,
+                hint="This is a limit of hiveplay's, not of Hive's.",
+            )
+
+
+STATEMENT_SIZE = Limit(32_000_000, "characters in one statement")
+TOKENS = Limit(2_000_000, "words and symbols in one statement")
+NESTING = Limit(2_000, "levels of parentheses, brackets or CASE")
+#: `a + b + c` is as deep as it is long. AND, OR, IN and CASE are flat.
+EXPRESSION_DEPTH = Limit(10_000, "levels of operators and calls in one expression")
+TYPE_DEPTH = Limit(100, "levels of nested types")
+JOINED_TABLES = Limit(256, "tables and lateral views in one FROM clause")
+SET_BRANCHES = Limit(2_000, "branches in one UNION, INTERSECT or EXCEPT")
+COLUMNS = Limit(20_000, "columns")
+
+#: Python's recursion limit, under which any statement within these limits is parsed, planned and run.
+PYTHON_FRAMES = 200_000

@@ -1,0 +1,320 @@
+"""SELECT and INSERT, with their clauses in the one order that Hive allows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from sqlglot import exp
+
+from hiveplay.datatypes import types
+from hiveplay.syntax.dialect import declarations
+from hiveplay.syntax.dialect.expressions import SET_OPERATORS
+from hiveplay.syntax.dialect.sources import SourceParser
+from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER
+
+_SELECT_STARTS = {"SELECT", "MAP", "REDUCE"}
+QUERY_STARTS = _SELECT_STARTS | {"WITH", "FROM", "INSERT", "("}
+_SET_OPERATIONS: dict[str, type[exp.Expr]] = {
+    "UNION": exp.Union,
+    "INTERSECT": exp.Intersect,
+    "EXCEPT": exp.Except,
+    "MINUS": exp.Except,
+}
+
+
+class QueryParser(SourceParser):
+    """A query is a Select, a set operation, a Paren around one, an Insert, or a FROM with its branches."""
+
+    def parse_query(self) -> exp.Expr:
+        return self._parse_after_with(self._parse_query_body)
+
+    def parse_select_with_ctes(self) -> exp.Expr:
+        """Read the query of a view or of CREATE TABLE AS, which cannot start with FROM or INSERT."""
+        return self._parse_after_with(self.parse_select)
+
+    def _parse_after_with(self, parse_body: Callable[[], exp.Expr]) -> exp.Expr:
+        first = self._index
+        if not self.accept("WITH"):
+            return parse_body()
+        common_tables = exp.With(expressions=self.listed(self._parse_common_table))
+        query = parse_body()
+        query.set("with_", common_tables)
+        return self._place(query, first, None)
+
+    def _parse_common_table(self) -> exp.CTE:
+        name = self.parse_identifier("statement")
+        self.expect("AS", "(")
+        query = self.parse_query()
+        self.expect(")")
+        return exp.CTE(this=query, alias=exp.TableAlias(this=name))
+
+    def _parse_query_body(self) -> exp.Expr:
+        first = self._index
+        if self._curr.word == "FROM":
+            return self._parse_chain(self._parse_from_first)
+        if self._curr.word != "INSERT":
+            return self.parse_select()
+        insert = self._parse_insert_clause()
+        insert.set("expression", self.parse_values() if self._curr.word == "VALUES" else self.parse_select())
+        return self._place(insert, first, None)
+
+    def parse_select(self) -> exp.Expr:
+        first = self._index
+        query = self._parse_chain(self._parse_select_atom)
+        self._parse_arrangement(query)
+        return self._place(query, first, None)
+
+    def _parse_chain(self, parse_operand: Callable[[], exp.Expr]) -> exp.Expr:
+        """Read set operations, which in Hive all bind alike."""
+        first = self._index
+        query = parse_operand()
+        while self._curr.word in SET_OPERATORS:
+            keyword = self._index
+            kind = _SET_OPERATIONS[self.take().word]
+            distinct = self.accept_any(("ALL", "DISTINCT")) != "ALL"
+            keywords = self.span_from(keyword)
+            query = self.node(kind, first, this=query, expression=parse_operand(), distinct=distinct)
+            query.meta["token"] = keywords
+        return query
+
+    def _parse_select_atom(self) -> exp.Expr:
+        first = self._index
+        if self.accept("("):
+            query = self.parse_select()
+            self.expect(")")
+            return self.node(exp.Paren, first, this=query)
+        select = self._parse_select_clause()
+        select.set("from_", self._parse_from())
+        self._parse_filters(select)
+        return self._place(select, first, None)
+
+    def _parse_from_first(self) -> exp.Expr:
+        first = self._index
+        source = self._parse_from()
+        branches = [self._parse_branch()]
+        while self._curr.word == "INSERT" or self._curr.word in _SELECT_STARTS:
+            branches.append(self._parse_branch())
+        return self.node(exp.MultitableInserts, first, source=source, expressions=branches)
+
+    def _parse_branch(self) -> exp.Expr:
+        first = self._index
+        insert = self._parse_insert_clause() if self._curr.word == "INSERT" else None
+        select = self._parse_select_clause()
+        if self._curr.word == "LATERAL":
+            select.set("laterals", [self.parse_lateral_view()])
+        self._parse_filters(select)
+        self._parse_arrangement(select)
+        self._place(select, first, None)
+        if insert is None:
+            return select
+        insert.set("expression", select)
+        return self._place(insert, first, None)
+
+    def _parse_insert_clause(self) -> exp.Insert:
+        self.expect("INSERT")
+        if self.expect_any(("INTO", "OVERWRITE"), "insert clause") == "INTO":
+            self.accept("TABLE")
+            table = self.parse_table_name()
+            partition = self.parse_partition()
+            if self._curr.word == "(" and self.peek(1).is_name:
+                schema = exp.Schema(this=table, expressions=self.wrapped(self.parse_column_name))
+                return exp.Insert(this=schema, partition=partition)
+            return exp.Insert(this=table, partition=partition)
+        if self.accept("TABLE"):
+            insert = exp.Insert(
+                this=self.parse_table_name(), partition=self.parse_partition(), overwrite=True
+            )
+        else:
+            insert = exp.Insert(this=self._parse_directory(), overwrite=True)
+        insert.set("exists", self.accept("IF", "NOT", "EXISTS"))
+        return insert
+
+    def _parse_directory(self) -> exp.Directory:
+        local = self.accept("LOCAL")
+        self.expect_any(("DIRECTORY",), "destination specification")
+        first = self._index
+        directory = self.node(exp.Directory, first, this=self.string(), local=local)
+        directory.set("row_format", declarations.read_storage(self))
+        return directory
+
+    def parse_partition(self) -> exp.Partition | None:
+        if not self.accept("PARTITION"):
+            return None
+        return exp.Partition(expressions=self.wrapped(self._parse_partition_value))
+
+    def _parse_partition_value(self) -> exp.Expr:
+        name = self.parse_column_name()
+        return exp.EQ(this=name, expression=self.parse_constant()) if self.accept("=") else name
+
+    def _parse_select_clause(self) -> exp.Select:
+        first = self._index
+        if self.expect_any(_SELECT_STARTS, "select clause") != "SELECT":
+            return exp.Select(expressions=[self._parse_script(first, self.listed(self.parse_argument))])
+        hint = self.node(exp.Hint, first + 1, expressions=[self._prev.text]) if self.accept(HINT) else None
+        keyword = self._index
+        if self.accept("TRANSFORM"):
+            script = self._parse_script(keyword, self.wrapped(self.parse_argument))
+            return exp.Select(hint=hint, expressions=[script])
+        distinct = exp.Distinct() if self.accept_any(("ALL", "DISTINCT")) == "DISTINCT" else None
+        return exp.Select(hint=hint, distinct=distinct, expressions=self.listed(self._parse_select_item))
+
+    def _parse_select_item(self) -> exp.Expr:
+        if star := self.parse_star():
+            return star
+        expression = self.parse_expression()
+        if self.accept("AS"):
+            if self._curr.word == "(":
+                return exp.Aliases(this=expression, expressions=self.wrapped(self.parse_column_name))
+        elif not self.at_alias():
+            return expression
+        return exp.Alias(this=expression, alias=self.parse_identifier("selection target"))
+
+    def _parse_script(self, first: int, arguments: list[exp.Expr]) -> exp.QueryTransform:
+        """Read what follows the arguments of TRANSFORM, MAP or REDUCE."""
+        row_format_before = declarations.read_row_format(self)
+        record_writer = self.string_after("RECORDWRITER")
+        self.expect("USING")
+        return self.node(
+            exp.QueryTransform,
+            first,
+            expressions=arguments,
+            row_format_before=row_format_before,
+            record_writer=record_writer,
+            command_script=self.string(),
+            schema=self._parse_script_columns() if self.accept("AS") else None,
+            row_format_after=declarations.read_row_format(self),
+            record_reader=self.string_after("RECORDREADER"),
+        )
+
+    def _parse_script_columns(self) -> list[types.Field]:
+        wrapped = self.accept("(")
+        # MAP may also start the next branch of the query.
+        if self.peek(1).word in declarations.TYPE_WORDS and (
+            self.peek(1).word != "MAP" or self.peek(2).word == "<"
+        ):
+            columns = self.listed(lambda: declarations.read_column(self))
+        else:
+            columns = [types.Field(name, types.STRING) for name in self.listed(self.name)]
+        if wrapped:
+            self.expect(")")
+        return columns
+
+    def _parse_filters(self, select: exp.Select) -> None:
+        select.set("where", self._parse_where())
+        select.set("group", self._parse_group_by())
+        select.set("having", self._parse_having())
+        select.set("windows", self._parse_window_clause())
+
+    def _parse_group_by(self) -> exp.Group | None:
+        first = self._index
+        if not self.accept("GROUP", "BY"):
+            return None
+        if self.at("(", ")"):
+            self.expect("(", ")")
+            return None
+        sets = None
+        if modifier := self.accept_any(("ROLLUP", "CUBE")):
+            keys = self.wrapped(self.parse_expression)
+        else:
+            keys = self.listed(self.parse_expression)
+            if self.accept("WITH"):
+                modifier = self.expect_any(("ROLLUP", "CUBE"), "rollup old syntax")
+            if self.accept("GROUPING", "SETS"):
+                sets = self.wrapped(self._parse_one_grouping_set)
+        # Beside ROLLUP or CUBE, Hive reads GROUPING SETS and does not use them.
+        grouping = {modifier.lower(): True} if modifier else {"grouping_sets": sets}
+        return self.node(exp.Group, first, expressions=keys, **grouping)
+
+    def _parse_one_grouping_set(self) -> exp.Tuple:
+        if self.at("(", ")"):
+            self.expect("(", ")")
+            return exp.Tuple(expressions=[])
+        if self._curr.word == "(":
+            return self.parse_tuple()
+        return exp.Tuple(expressions=[self.parse_expression()])
+
+    def _parse_arrangement(self, query: exp.Expr) -> None:
+        """Read ORDER, CLUSTER, DISTRIBUTE and SORT BY, and LIMIT."""
+        query.set("order", self._parse_order_by())
+        if self.accept("CLUSTER", "BY"):
+            query.set("cluster", exp.Cluster(expressions=self._parse_keys(self.parse_expression)))
+        if self.accept("DISTRIBUTE", "BY"):
+            query.set("distribute", exp.Distribute(expressions=self._parse_keys(self.parse_expression)))
+        query.set("sort", self._parse_sort_by())
+        if self.accept("LIMIT"):
+            count, offset = self.integer(), 0
+            if self.accept(","):
+                offset, count = count, self.integer()
+            elif self.accept("OFFSET"):
+                offset = self.integer()
+            query.set("limit", exp.Limit(expression=count, offset=offset))
+
+    def _parse_order_by(self) -> exp.Expr | None:
+        return (
+            exp.Order(expressions=self.listed(self._parse_sort_key)) if self.accept("ORDER", "BY") else None
+        )
+
+    def _parse_sort_by(self) -> exp.Expr | None:
+        return (
+            exp.Sort(expressions=self._parse_keys(self._parse_sort_key))
+            if self.accept("SORT", "BY")
+            else None
+        )
+
+    def _parse_keys(self, parse_key: Callable[[], exp.Expr]) -> list[exp.Expr]:
+        """Read keys that may stand in parentheses. As in Hive, `(a + b) * 2` then ends at its parenthesis."""
+        return self.wrapped(parse_key) if self._curr.word == "(" else self.listed(parse_key)
+
+    def _parse_sort_key(self) -> exp.Expr:
+        key = self.parse_expression()
+        descending = self.accept_any(("ASC", "DESC")) == "DESC"
+        nulls_first = None
+        if self.accept("NULLS"):
+            nulls_first = self.expect_any(("FIRST", "LAST"), "nulls ordering") == "FIRST"
+        return exp.Ordered(this=key, desc=descending, nulls_first=nulls_first)
+
+    def _parse_named_window(self) -> exp.Expr:
+        name = self.parse_identifier("window_defn")
+        self.expect("AS")
+        window = self.parse_window()
+        window.set("this", name)
+        return window
+
+    def parse_window(self) -> exp.Expr:
+        first = self._index
+        if not self.accept("("):
+            return self.node(exp.Window, first, alias=self.parse_identifier("window_specification"))
+        base = self.parse_identifier() if self.at_alias() else None
+        keys: list[exp.Expr] = []
+        order: exp.Expr | None
+        if self.accept("CLUSTER", "BY"):
+            order = exp.Cluster(expressions=self._parse_keys(self.parse_expression))
+        elif self._curr.word in ("DISTRIBUTE", "SORT"):
+            keys = self._parse_keys(self.parse_expression) if self.accept("DISTRIBUTE", "BY") else []
+            order = self._parse_sort_by()
+        else:
+            keys = self._parse_keys(self.parse_expression) if self.accept("PARTITION", "BY") else []
+            order = self._parse_order_by()
+        frame = self._parse_frame()
+        self.expect(")")
+        return self.node(exp.Window, first, alias=base, partition_by=keys, order=order, spec=frame)
+
+    def _parse_frame(self) -> exp.WindowSpec | None:
+        kind = self.accept_any(("ROWS", "RANGE"))
+        if not kind:
+            return None
+        if not self.accept("BETWEEN"):
+            start, start_side = self._parse_boundary(("PRECEDING",))
+            return exp.WindowSpec(kind=kind, start=start, start_side=start_side)
+        start, start_side = self._parse_boundary(("PRECEDING", "FOLLOWING"))
+        self.expect("AND")
+        end, end_side = self._parse_boundary(("PRECEDING", "FOLLOWING"))
+        return exp.WindowSpec(kind=kind, start=start, start_side=start_side, end=end, end_side=end_side)
+
+    def _parse_boundary(self, sides: tuple[str, ...]) -> tuple[int | None, str]:
+        if self.accept("CURRENT", "ROW"):
+            return 0, "CURRENT"
+        if self._curr.word not in ("UNBOUNDED", NUMBER):
+            self.unrecognized("windowframeboundary")
+        amount = None if self.accept("UNBOUNDED") else self.integer()
+        return amount, self.expect_any(sides, "windowframeboundary")

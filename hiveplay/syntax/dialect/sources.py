@@ -1,0 +1,188 @@
+"""The FROM clause: tables, subqueries, joins and lateral views."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from sqlglot import exp
+
+from hiveplay.errors import UnsupportedError
+from hiveplay.syntax.dialect import nodes
+from hiveplay.syntax.dialect.declarations import read_property_keys
+from hiveplay.syntax.dialect.expressions import ExpressionParser
+from hiveplay.syntax.dialect.tokenizer import BYTE_LENGTH, NUMBER, STRING
+
+_JOIN_STARTS = {",", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL"}
+#: Words that are not reserved and start a clause, with what then follows them.
+_CLAUSE_STARTS = {"LIMIT": NUMBER, "CLUSTER": "BY", "DISTRIBUTE": "BY", "SORT": "BY"}
+
+
+class SourceParser(ExpressionParser):
+    """A source holds its own lateral views in `laterals`, and the first one holds the `joins`."""
+
+    def parse_query(self) -> exp.Expr:
+        raise NotImplementedError
+
+    def at_alias(self) -> bool:
+        return self._curr.is_name and _CLAUSE_STARTS.get(self._curr.word) != self.peek(1).word
+
+    def _parse_table(self, *_: Any, **__: Any) -> exp.Expr:
+        return self._parse_unique_join() if self._curr.word == "UNIQUEJOIN" else self._parse_joined()
+
+    def _parse_joined(self) -> exp.Expr:
+        if self._curr.word == "(" and not self._at_derived_table():
+            self._advance()
+            source: exp.Expr = exp.Paren(this=self._parse_joined())
+            self.expect(")")
+        else:
+            source = self._parse_source()
+        joins = []
+        while self._curr.word in _JOIN_STARTS:
+            joins.append(self._parse_one_join())
+        source.set("joins", joins)
+        return source
+
+    def _at_derived_table(self) -> bool:
+        """Tell a subquery from joins in parentheses."""
+        following = self.peek(1).word
+        if following == "(":
+            return self._index in self._query_openings
+        return following in ("WITH", "SELECT", "MAP", "REDUCE", "FROM")
+
+    def _parse_one_join(self) -> exp.Join:
+        first = self._index
+        word = self.take().word
+        side = word if word in ("LEFT", "RIGHT", "FULL") else None
+        if word == "LEFT" and self.accept("SEMI"):
+            side = "SEMI"
+        elif side:
+            self.accept("OUTER")
+        if word not in (",", "JOIN"):
+            self.expect("JOIN")
+        source = self._parse_source()
+        condition = self.parse_expression() if self.accept("ON") else None
+        using = self.wrapped(self.parse_column_name) if not condition and self.accept("USING") else []
+        if word == "," and (condition or using):
+            self.fail("a comma join cannot have ON or USING in from clause")
+        return self.node(exp.Join, first, this=source, side=side, on=condition, using=using)
+
+    def parse_column_name(self) -> exp.Identifier:
+        return self.parse_identifier("column name")
+
+    def _parse_source(self) -> exp.Expr:
+        source: exp.Expr
+        if self._curr.word == "(":
+            source = self._parse_derived_table()
+        elif self._curr.word == "TABLE":
+            source = self._parse_virtual_table()
+        elif not self._curr.is_name:
+            self.unrecognized("joinSource")
+        elif self.peek(1).word == "(" and self.peek(2).word == "ON":
+            raise UnsupportedError("partitioned table functions", span=self.span_of(self._curr))
+        else:
+            source = self._parse_table_source()
+        views = []
+        while self._curr.word == "LATERAL" or self.at(",", "LATERAL"):
+            views.append(self.parse_lateral_view())
+        source.set("laterals", views)
+        return source
+
+    def _parse_derived_table(self) -> exp.Subquery:
+        self.expect("(")
+        query = self.parse_query()
+        self.expect(")")
+        self.accept("AS")
+        return exp.Subquery(this=query, alias=exp.TableAlias(this=self.parse_identifier("subquery source")))
+
+    def parse_table_name(self) -> exp.Table:
+        first = self._index
+        name = self.parse_identifier("table name")
+        if self.accept("."):
+            return self.node(exp.Table, first, db=name, this=self.parse_identifier("table name"))
+        return self.node(exp.Table, first, this=name)
+
+    def _parse_table_source(self) -> exp.Table:
+        table = self.parse_table_name()
+        if self.at("(", STRING):
+            first = self._index
+            read_property_keys(self)
+            raise UnsupportedError("table properties in a FROM clause", span=self.span_from(first))
+        if self._curr.word == "TABLESAMPLE":
+            table.set("sample", self._parse_sample())
+        if self.accept("AS") or self.at_alias():
+            table.set("alias", exp.TableAlias(this=self.parse_identifier("table source")))
+        return table
+
+    def _parse_sample(self) -> exp.TableSample:
+        self.expect("TABLESAMPLE", "(")
+        if self.accept("BUCKET"):
+            numerator = self.integer()
+            self.expect("OUT", "OF")
+            denominator = self.integer()
+            keys = self.listed(self.parse_expression) if self.accept("ON") else []
+            sample = exp.TableSample(
+                bucket_numerator=numerator, bucket_denominator=denominator, expressions=keys
+            )
+        else:
+            first = self._index
+            is_size = self.expect_any((NUMBER, BYTE_LENGTH), "table sample specification") == BYTE_LENGTH
+            amount = self.node(exp.Literal, first, this=self._prev.text, is_string=False)
+            unit = "size" if is_size else self.expect_any(("PERCENT", "ROWS"), "table sample specification")
+            sample = exp.TableSample(**{unit.lower(): amount})
+        self.expect(")")
+        return sample
+
+    def parse_lateral_view(self) -> exp.Lateral:
+        self.accept(",")
+        first = self._index
+        self.expect("LATERAL")
+        if self._curr.word == "TABLE":
+            values = self._parse_table_values()
+            alias = self.parse_identifier("table alias")
+            columns = self.wrapped(self.parse_column_name) if self._curr.word == "(" else []
+            return self.node(
+                exp.Lateral, first, this=values, alias=exp.TableAlias(this=alias, columns=columns)
+            )
+        self.expect("VIEW")
+        outer = self.accept("OUTER")
+        call = self.parse_call()
+        alias = self.parse_identifier("table alias")
+        columns = self.listed(self.parse_column_name) if self.accept("AS") else []
+        names = exp.TableAlias(this=alias, columns=columns)
+        return self.node(exp.Lateral, first, this=call, alias=names, view=True, outer=outer)
+
+    def _parse_virtual_table(self) -> exp.Values:
+        values = self._parse_table_values()
+        alias = self.parse_identifier("table alias")
+        # Hive wants the closing parenthesis even where no columns are named.
+        columns = self.listed(self.parse_column_name) if self.accept("(") else []
+        self.expect(")")
+        values.set("alias", exp.TableAlias(this=alias, columns=columns))
+        return values
+
+    def _parse_table_values(self) -> exp.Values:
+        self.expect("TABLE", "(")
+        values = self.parse_values()
+        self.expect(")")
+        self.accept("AS")
+        return values
+
+    def parse_values(self) -> exp.Values:
+        first = self._index
+        self.expect("VALUES")
+        return self.node(exp.Values, first, first, expressions=self.listed(self.parse_tuple))
+
+    def _parse_unique_join(self) -> exp.Expr:
+        first = self._index
+        self.expect("UNIQUEJOIN")
+        inputs = self.listed(self._parse_unique_join_input)
+        if len(inputs) == 1:
+            self.mismatch(",")
+        return self.node(nodes.UniqueJoin, first, expressions=inputs)
+
+    def _parse_unique_join_input(self) -> exp.Expr:
+        preserve = self.accept("PRESERVE")
+        table = self._parse_table_source()
+        return nodes.UniqueJoinInput(
+            this=table, expressions=self.wrapped(self.parse_expression), preserve=preserve
+        )
