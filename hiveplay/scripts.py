@@ -8,7 +8,6 @@ from pathlib import Path
 
 from hiveplay.commands.configuration import CommandError
 from hiveplay.errors import HiveError
-from hiveplay.result import Result
 from hiveplay.session import Session
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
@@ -38,7 +37,6 @@ class ScriptRunner:
     def __init__(self, session: Session, encoding: str = "utf-8") -> None:
         self.session = session
         self.encoding = encoding
-        self.last_result = Result()
         self._open_files: list[str] = []
 
     def run_file(self, path: str | os.PathLike[str]) -> int:
@@ -68,6 +66,10 @@ class ScriptRunner:
         return status
 
     @property
+    def is_in_file(self) -> bool:
+        return bool(self._open_files)
+
+    @property
     def ignores_errors(self) -> bool:
         return self.session.settings.flag("hive.cli.errors.ignore")
 
@@ -79,14 +81,12 @@ class ScriptRunner:
             return error.exit_code or 1
 
     def perform(self, statement: ScriptStatement) -> int:
-        self.last_result = self.session.execute(statement.text)
+        self.session.execute(statement.text)
         return 0
 
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:
         if statement.origin:
-            error.add_note(f"at {statement.origin}:{statement.line}")
-        if error.hint:
-            error.add_note(f"Hint: {error.hint}")
+            error.add_note(f"at {statement.locate(error.span)}")
         raise error
 
     def run_program(self, words: list[str]) -> None:

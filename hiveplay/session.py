@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self
@@ -15,10 +15,12 @@ from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.commands import dispatch
 from hiveplay.commands.configuration import expand_variables, run_reset, run_set
 from hiveplay.commands.context import Context
+from hiveplay.commands.java_functions import SessionFunctions
 from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import HiveError, InternalError, UnsupportedError
 from hiveplay.result import Result
 from hiveplay.syntax.script import command_name
+from hiveplay.syntax.variables import REFERENCE
 
 #: Enough for the deepest statement that the parser accepts. Calls from Python to Python use no C stack.
 RECURSION_LIMIT = 200_000
@@ -31,16 +33,24 @@ class Session:
         """Without a folder, tables last until `close`. With `check_only` nothing runs, and nothing lasts."""
         self.context = Context(Warehouse(warehouse, scratch=check_only))
         self.settings = self.context.settings
+        self.functions = self.context.functions = SessionFunctions(self.context)
 
     def execute(self, text: str) -> Result:
         """Run one statement, given without its semicolon. Every failure is a `HiveError`."""
+        return self.call(lambda context: self._run(text.strip()))
+
+    def call(self, command: Callable[[Context], Result]) -> Result:
+        """Run a command that has no statement, such as `.import`, with the same care."""
         with _deep_recursion, as_hive_errors():
-            result = self._run(text.strip())
+            result = command(self.context)
         return result if isinstance(result.rows, Sequence) else replace(result, rows=_guarded(result.rows))
 
     def expand(self, text: str) -> str:
         """Replace the variables in `text`."""
         return expand_variables(text, self.settings)
+
+    def use(self, database: str) -> None:
+        self.execute(f"USE {quoted(database)}")
 
     def warn(self, message: str) -> None:
         self.context.warn(message)
@@ -79,8 +89,21 @@ class Session:
     def _run_sql(self, sql: str) -> Result:
         from hiveplay.syntax.parser import parse_statement
 
+        if unknown := REFERENCE.search(sql):
+            self._warn_of_unknown_variable(unknown[0])
         quoted_identifiers = self.settings.get("hive.support.quoted.identifiers") != "none"
         return dispatch.run(parse_statement(sql, quoted_identifiers=quoted_identifiers), self.context)
+
+    def _warn_of_unknown_variable(self, reference: str) -> None:
+        if self.settings.flag("hive.variable.substitute"):
+            name = reference[2:-1].removeprefix("hivevar:")
+            cure = f"--hiveconf {name.removeprefix('hiveconf:')}" if ":" in name else f"--hivevar {name}"
+            advice = "" if name.startswith(("env:", "system:")) else f" Give it one with {cure}=VALUE."
+            self.warn(f"{reference} has no value, so it stays as it is.{advice}")
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
 
 
 def short_names(columns: Sequence[Field]) -> list[str]:

@@ -25,7 +25,7 @@ INTERRUPTED = 130
 
 def main(words: Sequence[str] | None = None) -> int:
     """Run the command line `words`, or the process's own, and return the exit status."""
-    return run_as_command(lambda: _run(parse_arguments(sys.argv[1:] if words is None else words)))
+    return run_as_command(lambda: run_command_line(parse_arguments(sys.argv[1:] if words is None else words)))
 
 
 def run_as_command(work: Callable[[], int]) -> int:
@@ -68,20 +68,24 @@ def open_session(arguments: Namespace) -> Session:
                 session.settings.set(key, value, initial=True)
         session.settings.variables.update(arguments.hivevar)
         if arguments.database:
-            session.execute(f"USE `{arguments.database.replace('`', '``')}`")
+            session.use(arguments.database)
+        for path in arguments.functions:
+            from hiveplay.user_functions import load_functions
+
+            for function in load_functions(path):
+                session.functions.add(function)
     return session
 
 
 def run_scripts(shell: Shell, arguments: Namespace) -> int:
-    """Run the init files, then the scripts, the SQL or the standard input that the flags name."""
-    if status := run_init_files(shell, arguments.init):
-        return status
+    """Run the scripts, the SQL or the standard input that the flags name."""
     if arguments.sql:
         return shell.run_script(
             decode_script(os.fsencode("\n;".join(arguments.sql)), "-e", shell.encoding), "-e"
         )
     if not arguments.files:
         return shell.run_piped(decode_script(sys.stdin.buffer.read(), "<stdin>", shell.encoding))
+    status = 0
     for path in arguments.files:
         if (status := shell.run_file(path)) and not shell.ignores_errors:
             break
@@ -90,11 +94,11 @@ def run_scripts(shell: Shell, arguments: Namespace) -> int:
 
 def run_init_files(shell: Shell, paths: Sequence[str] | None) -> int:
     silent, shell.preferences.silent = shell.preferences.silent, True
+    status = 0
     for path in _hiverc_files() if paths is None else paths:
-        if status := shell.run_file(path):
-            return status
+        status = status or shell.run_file(path)
     shell.preferences.silent = silent
-    return 0
+    return status
 
 
 def _hiverc_files() -> list[str]:
@@ -103,9 +107,23 @@ def _hiverc_files() -> list[str]:
     return [str(path) for folder in folders if folder and os.path.exists(path := Path(folder, ".hiverc"))]
 
 
-def _run(arguments: Namespace) -> int:
-    preferences = Preferences(
-        FORMATS.get(arguments.format), arguments.silent, arguments.verbose, arguments.debug
-    )
+def run_command_line(arguments: Namespace) -> int:
+    if arguments.shims:
+        from hiveplay.shell.shims import write_shims
+
+        with as_hive_errors():
+            return write_shims(arguments)
+    chosen_format = FORMATS.get(arguments.format)
+    preferences = Preferences(chosen_format, arguments.silent, arguments.verbose, arguments.debug)
     with open_session(arguments) as session:
-        return run_scripts(Shell(session, preferences, arguments.encoding), arguments)
+        if arguments.check:
+            from hiveplay.shell.checking import Checker
+
+            return Checker(session, preferences, arguments.encoding).check(arguments)
+        if arguments.sql or arguments.files or not sys.stdin.isatty():
+            shell = Shell(session, preferences, arguments.encoding)
+            return run_init_files(shell, arguments.init) or run_scripts(shell, arguments)
+        from hiveplay.shell.repl import Repl
+
+        repl = Repl(session, preferences, arguments.encoding)
+        return run_init_files(repl, arguments.init) or repl.converse()

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from rich.cells import cell_len
 
 from hiveplay.errors import HiveError, Span
@@ -14,31 +12,10 @@ from hiveplay.syntax.script import ScriptStatement
 _CONTEXT = 34
 
 
-@dataclass(frozen=True)
-class Place:
-    """Where in a script a failure lies. Lines and columns count from 1, as in editors."""
-
-    origin: str
-    line: int
-    column: int
-
-    def __str__(self) -> str:
-        return f"{self.origin}:{self.line}:{self.column}"
-
-
-def locate(error: HiveError, statement: ScriptStatement) -> Place:
-    """Return the place of the error's span, or the statement's start if the span lies in other text."""
-    line, column = statement.line, statement.column
-    if error.span and _is_from(error.span, statement):
-        line += min(error.span.line - 1, statement.text.count("\n"))
-        column = error.span.column + (column if error.span.line == 1 else 0)
-    return Place(statement.origin, line, column + 1)
-
-
-def show_failure(error: HiveError, statement: ScriptStatement | None = None) -> None:
-    say(str(error), Style.RED)
+def show_failure(error: HiveError, statement: ScriptStatement | None = None, first_line: str = "") -> None:
+    say(first_line or str(error), Style.RED)
     if statement and statement.origin:
-        say(f"  at {locate(error, statement)}", Style.DIM)
+        say(f"  at {statement.locate(error.span)}", Style.DIM)
     if error.span:
         excerpt, caret = _excerpt(error.span)
         say(f"    {excerpt}")
@@ -48,12 +25,6 @@ def show_failure(error: HiveError, statement: ScriptStatement | None = None) -> 
         say(f"    {_visible(first_line[: 2 * _CONTEXT])}{' …' * (len(first_line) > 2 * _CONTEXT)}")
     if error.hint:
         say("  Hint: " + error.hint.replace("\n", "\n  "), Style.CYAN)
-
-
-def _is_from(span: Span, statement: ScriptStatement) -> bool:
-    """Tell the statement's own text, in which variables may have been replaced, from a view's."""
-    before, has_variables, _ = statement.text.partition("${")
-    return span.source.startswith(before) if has_variables else span.source == statement.text
 
 
 def _excerpt(span: Span) -> tuple[str, str]:

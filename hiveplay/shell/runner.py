@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TextIO
 
 from hiveplay.datatypes.types import Value
-from hiveplay.errors import HiveError, InternalError
+from hiveplay.errors import HiveError, SemanticError
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import ScriptRunner
 from hiveplay.session import Session, as_hive_errors
@@ -51,13 +51,19 @@ class Shell(ScriptRunner):
 
     def run_statement(self, statement: ScriptStatement) -> int:
         if self.preferences.verbose:
-            self.write(self._as_text(statement.text.split("\n")))
+            self.write(self.as_text(statement.text.split("\n")))
         if statement.warning:
-            place = f"{statement.origin}:{statement.line}: " if statement.origin else ""
-            self.tell(f"Warning: {place}{statement.warning}", Style.YELLOW)
+            self.remark(f"Warning: {statement.warning}", statement)
         status = super().run_statement(statement)
-        self._pass_on_remarks()
+        # Remarks wait until the statement's rows are out, so that they do not scroll away.
+        remarks, self._remarks = self._remarks, []
+        for remark in remarks:
+            self.remark(remark, statement)
         return status
+
+    def remark(self, text: str, statement: ScriptStatement) -> None:
+        """Pass on a warning or a note."""
+        self.tell(text + (f"\n  at {statement.locate()}" if statement.origin else ""), Style.YELLOW)
 
     def perform(self, statement: ScriptStatement) -> int:
         if statement.is_dot_command:
@@ -79,14 +85,20 @@ class Shell(ScriptRunner):
         if self.preferences.timer:
             self.tell(f"Time taken: {seconds:.3f} seconds" + (f", Fetched: {count} row(s)" if count else ""))
 
-    def fail(self, error: HiveError, statement: ScriptStatement | None) -> None:
+    def fail(self, error: HiveError, statement: ScriptStatement) -> None:
         from hiveplay.shell.failures import show_failure
 
+        is_unknown_table = isinstance(error, SemanticError) and error.code == 10001
+        if is_unknown_table and self.session.context.warehouse.is_temporary:
+            error.hint = error.hint or "Tables from an earlier run are gone, unless both use --warehouse DIR."
         show_failure(error, statement)
-        if self.preferences.debug and isinstance(error, InternalError):
+        self.show_traceback(error)
+
+    def show_traceback(self, error: HiveError) -> None:
+        if self.preferences.debug and error.__cause__:
             from traceback import format_exception
 
-            say("".join(format_exception(error.__cause__ or error)).rstrip())
+            say("".join(format_exception(error.__cause__)).rstrip())
 
     def run_program(self, words: list[str]) -> None:
         sys.stdout.flush()
@@ -102,8 +114,8 @@ class Shell(ScriptRunner):
 
     def lines(self, result: Result) -> Iterable[str]:
         if result.kind is ResultKind.ROWS:
-            return self._as_text(self._format(result))
-        lines = self._as_text(line for (line,) in result.rows)
+            return self.as_text(self._format(result))
+        lines = self.as_text(line for (line,) in result.rows)
         if result.kind is ResultKind.PLAN and has_colour(self.output):
             from hiveplay.shell.plan_colours import colour_plan_line
 
@@ -112,6 +124,15 @@ class Shell(ScriptRunner):
 
     def write(self, lines: Iterable[str]) -> None:
         write_lines(lines, self.output)
+
+    def redirect(self, output: TextIO) -> None:
+        if self.output is not sys.stdout:
+            self.output.close()
+        self.output = output
+
+    @property
+    def row_format(self) -> Format:
+        return self.preferences.format or (table if self.output.isatty() else tsv)
 
     def tell(self, text: str, style: Style = Style.DIM) -> None:
         """Say something that -S leaves out."""
@@ -131,18 +152,12 @@ class Shell(ScriptRunner):
             escapes_line_breaks=settings.flag("hive.cli.print.escape.crlf"),
             width=width,
         )
-        return (self.preferences.format or (table if width else tsv))(listing)
+        return self.row_format(listing)
 
-    def _as_text(self, lines: Iterable[str]) -> Iterable[str]:
+    def as_text(self, lines: Iterable[str]) -> Iterable[str]:
         return map(make_harmless, lines) if self.output.isatty() else lines
 
     def _counted(self, rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
         for row in rows:
             self._row_count += 1
             yield row
-
-    def _pass_on_remarks(self) -> None:
-        """Remarks wait until the statement's rows are out, so that they do not scroll away."""
-        remarks, self._remarks = self._remarks, []
-        for remark in remarks:
-            self.tell(remark, Style.YELLOW)

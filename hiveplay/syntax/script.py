@@ -6,17 +6,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hiveplay.errors import Span
+
 # A quote or a comment that is never closed runs to the end of the script.
-_QUOTED = r"""'(?:[^'\\]++|\\.?)*+'?|"(?:[^"\\]++|\\.?)*+"?|`[^`]*+`?"""
+QUOTED = r"""'(?:[^'\\]++|\\.?)*+'?|"(?:[^"\\]++|\\.?)*+"?|`[^`]*+`?"""
 _LINE_COMMENT = r"--[^\n]*+"
-_BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
-_SQL_TOKEN = re.compile(rf"{_QUOTED}|{_LINE_COMMENT}|{_BLOCK_COMMENT}|\\.|;", re.DOTALL)
+COMMENT = rf"{_LINE_COMMENT}|/\*.*?(?:\*/|\Z)"
+_SQL_TOKEN = re.compile(rf"{QUOTED}|{COMMENT}|\\.|;", re.DOTALL)
 # In `dfs -ls /logs/*` a slash and a star open no comment, and in `!ls --all` two dashes open none either.
-_COMMAND_TOKEN = re.compile(rf"{_QUOTED}|{_LINE_COMMENT}|\\.|;", re.DOTALL)
-_SHELL_TOKEN = re.compile(rf"{_QUOTED}|\\.|;", re.DOTALL)
+_COMMAND_TOKEN = re.compile(rf"{QUOTED}|{_LINE_COMMENT}|\\.|;", re.DOTALL)
+_SHELL_TOKEN = re.compile(rf"{QUOTED}|\\.|;", re.DOTALL)
 
 _GAP = re.compile(rf"(?:[\s;]++|{_LINE_COMMENT})*+")
 _DOT_COMMAND = re.compile(r"\.[A-Za-z][^\n]*")
+# With only its file on the line, `.page` goes on to the semicolon after its query.
+_OPEN_PAGE_COMMAND = re.compile(r"""\.page[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s;]+)[ \t]*$""", re.MULTILINE)
 _COMMAND = re.compile(
     r"(?:set(?!\s+(?:role|autocommit)(?!\S))|delete(?!\s+from\b)|reload(?!\s+functions?\b)"
     r"|reset|add|list|dfs|compile|source|quit|exit)(?![^\s;])",
@@ -45,6 +49,19 @@ class ScriptStatement:
     def is_dot_command(self) -> bool:
         return _DOT_COMMAND.match(self.text) is not None
 
+    def locate(self, span: Span | None = None) -> str:
+        """Return `file:line:column` of a span of this statement, or of its start, counted as editors do."""
+        line, column = self.line, self.column
+        if span and self._holds(span):
+            line += min(span.line - 1, self.text.count("\n"))
+            column = span.column + (column if span.line == 1 else 0)
+        return f"{self.origin}:{line}:{column + 1}"
+
+    def _holds(self, span: Span) -> bool:
+        """Tell the statement's own text, in which variables may have been replaced, from a view's."""
+        before, has_variables, _ = self.text.partition("${")
+        return span.source.startswith(before) if has_variables else span.source == self.text
+
 
 def command_name(text: str) -> str | None:
     """Return the first word of a command that is not SQL ("set", "dfs", "!"…), or None for SQL."""
@@ -61,7 +78,8 @@ def split_script(script: str, origin: str = "") -> Iterator[ScriptStatement]:
         if breaks := script.count("\n", counted, start):
             line, line_start = line + breaks, script.rfind("\n", counted, start) + 1
         counted = start
-        if dot_command := _DOT_COMMAND.match(script, start):
+        dot_command = None if _OPEN_PAGE_COMMAND.match(script, start) else _DOT_COMMAND.match(script, start)
+        if dot_command:
             end, text, warning = dot_command.end(), dot_command[0].rstrip("; \t\r"), None
         else:
             end, text = _read_statement(script, start)

@@ -1,0 +1,100 @@
+"""Rows as Beeline prints them, which scripts cut up with `awk` and `sed`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import chain, islice
+
+Cells = Sequence[str]
+
+#: Beeline measures its columns anew after this many rows.
+_BUFFERED_ROWS = 1000
+
+
+@dataclass
+class BeelineOptions:
+    """Each is named as its flag, in lower case."""
+
+    outputformat: str = "table"
+    showheader: bool = True
+    headerinterval: int = 100
+    maxcolumnwidth: int = 50
+    delimiterfordsv: str = "|"
+    nullemptystring: bool = False
+    escapecrlf: bool = False
+    showelapsedtime: bool = True
+    silent: bool = False
+    force: bool = False
+
+
+def _table(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+    remaining = iter(rows)
+    block = list(islice(remaining, _BUFFERED_ROWS))
+    widths = _widths([names, *block], options)
+    rule = f"+-{'-+-'.join('-' * width for width in widths)}-+"
+    centred = [(" " * ((w - len(name)) // 2) + name).ljust(w) for name, w in zip(names, widths, strict=True)]
+    header = [rule, f"| {' | '.join(centred)} |", rule] if options.showheader else []
+    yield from header or [rule]
+    count = 0
+    while block:
+        for row in block:
+            if count and options.headerinterval > 0 and count % options.headerinterval == 0:
+                yield from header
+            yield f"| {' | '.join(map(str.ljust, row, widths))} |"
+            count += 1
+        block = list(islice(remaining, _BUFFERED_ROWS))
+        widths = _widths([names, *block], options)
+    yield rule
+
+
+def _widths(rows: Sequence[Cells], options: BeelineOptions) -> list[int]:
+    return [min(max(map(len, column)) + 1, options.maxcolumnwidth) for column in zip(*rows, strict=True)]
+
+
+def _vertical(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+    width = max(map(len, names)) + 2
+    for row in rows:
+        yield from (name.ljust(width) + cell for name, cell in zip(names, row, strict=True))
+        yield ""
+
+
+def _separated(separator: str | None, quote: str = "") -> BeelineFormat:
+    def lines(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+        for row in chain([names] if options.showheader else [], rows):
+            yield (separator or options.delimiterfordsv[:1]).join(quote + cell + quote for cell in row)
+
+    return lines
+
+
+def _xml_attributes(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+    yield "<resultset>"
+    for row in rows:
+        attributes = [f'{name}="{escape(cell)}"' for name, cell in zip(names, row, strict=True)]
+        yield f"  <result {' '.join(attributes)}/>"
+    yield "</resultset>"
+
+
+def _xml_elements(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+    yield "<resultset>"
+    for row in rows:
+        yield "  <result>"
+        yield from (f"    <{name}>{escape(cell)}</{name}>" for name, cell in zip(names, row, strict=True))
+        yield "  </result>"
+    yield "</resultset>"
+
+
+BeelineFormat = Callable[[Cells, Iterable[Cells], BeelineOptions], Iterable[str]]
+
+BEELINE_FORMATS: dict[str, BeelineFormat] = {
+    "table": _table,
+    "vertical": _vertical,
+    "csv2": _separated(","),
+    "tsv2": _separated("\t"),
+    "dsv": _separated(None),
+    "csv": _separated(",", "'"),
+    "tsv": _separated("\t", "'"),
+    "xmlattr": _xml_attributes,
+    "xmlelements": _xml_elements,
+}

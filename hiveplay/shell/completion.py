@@ -1,0 +1,139 @@
+"""What Tab offers. First decide which kinds of name fit at the cursor, then look for them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+
+from hiveplay.catalog.model import Table
+from hiveplay.datatypes.types import Field, StructType
+from hiveplay.errors import HiveError
+from hiveplay.session import Session, quoted
+from hiveplay.settings import DEFAULTS, known_settings
+from hiveplay.shell.dot_commands import DOT_COMMANDS
+from hiveplay.shell.result_formats import FORMATS
+from hiveplay.syntax.keywords import KEYWORDS, RESERVED
+from hiveplay.syntax.script import COMMENT, QUOTED
+
+#: A name to offer, and what the menu says beside it.
+Candidate = tuple[str, str]
+
+_TEXT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
+_PATH = re.compile(
+    r"(?:(?:^|;)\s*(?:\.read|\.import|\.output|\.page|source|add \w+)\s+|inpath\s+')([^\s']*)\Z", re.I
+)
+_AFTER_TABLE_WORD = re.compile(
+    r"(?:\b(?:from|join|table|into|describe|desc|formatted|partitions)|\.schema)\s+\Z", re.I
+)
+_NAME = re.compile(r"(\w+)(?:\.(\w+))?(?=(?:\s+as)?\s+(\w+))?|\w+", re.I)
+
+
+class HiveCompleter(Completer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._context = session.context
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        if path := _PATH.search(document.text_before_cursor):
+            yield from PathCompleter(expanduser=True).get_completions(Document(path[1]), complete_event)
+            return
+        before, after = _statement_around(document)
+        typed = re.split(r"[^\w.]", before)[-1]
+        lead = before.removesuffix(typed)
+        offered = set()
+        # A warehouse that cannot be read is reported by the next statement, not by the Tab key.
+        with suppress(HiveError):
+            for name, meaning in self._candidates(lead, typed, before + after):
+                if name.replace("`", "").lower().startswith(typed.lower()) and name not in offered:
+                    offered.add(name)
+                    yield Completion(name, -len(typed), display_meta=meaning)
+
+    def _candidates(self, lead: str, typed: str, statement: str) -> Iterable[Candidate]:
+        words = lead.lower().split()
+        match words:
+            case [] if typed.startswith("."):
+                return [(name, command.purpose) for name, command in DOT_COMMANDS.items()]
+            case []:
+                return _keywords(typed)
+            case [".mode"]:
+                return [(name, "") for name in FORMATS]
+            case ["set" | "reset"]:
+                return [
+                    (key, self._session.settings.get(key) or "")
+                    for key in sorted({*DEFAULTS, *known_settings()})
+                ]
+            case ["use" | ".tables"] | [*_, "database"]:
+                return [(name, "database") for name in self._context.warehouse.database_names()]
+            case [*_, "function"] | [*_, "function", "extended"]:
+                return self._functions(typed)
+        # After ORDER BY, DESC is no command.
+        if _AFTER_TABLE_WORD.search(lead) and (words[-1] != "desc" or len(words) == 1):
+            return self._tables(typed)
+        if "." in typed:
+            return self._members(typed.rpartition(".")[0], statement)
+        columns = [_column(column) for column in self._columns(statement)]
+        return [*columns, *_keywords(typed), *self._functions(typed)] if typed or not columns else columns
+
+    def _tables(self, typed: str) -> list[Candidate]:
+        warehouse = self._context.warehouse
+        database, dot, _ = typed.rpartition(".")
+        names = warehouse.table_names(database.lower() or self._context.database)
+        tables = [(database + dot + _spelled(name), "table") for name in names]
+        return tables + [(name, "database") for name in warehouse.database_names() if typed]
+
+    def _functions(self, typed: str) -> Iterator[Candidate]:
+        for name in self._session.functions.names():
+            if name.startswith(typed.lower()) and name[0].isalpha():
+                function = self._session.functions.find_documented(name)
+                yield name, function.doc.partition("\n")[0].replace("`", "") if function else ""
+
+    def _members(self, qualifier: str, statement: str) -> list[Candidate]:
+        """Return the columns of the table, or the fields of the struct, that stands before the dot."""
+        first, *path = qualifier.lower().split(".")
+        table = self._tables_in(statement).get(first)
+        fields = _all_columns(table) if table else self._columns(statement)
+        for name in path if table else [first, *path]:
+            structs = [field.type for field in fields if field.name == name]
+            fields = list(structs[0].fields) if structs and isinstance(structs[0], StructType) else []
+        return [_column(field, f"{qualifier}.") for field in fields]
+
+    def _columns(self, statement: str) -> list[Field]:
+        return [column for table in self._tables_in(statement).values() for column in _all_columns(table)]
+
+    def _tables_in(self, statement: str) -> dict[str, Table]:
+        """Find tables by name and by alias. The statement is unfinished, so it cannot be parsed."""
+        warehouse, tables = self._context.warehouse, {}
+        for first, second, alias in _NAME.findall(statement.lower().replace("`", "")):
+            database, name = (first, second) if second else (self._context.database, first)
+            if table := warehouse.find_table(database, name):
+                tables[name] = tables[alias or name] = table
+        return tables
+
+
+def _statement_around(document: Document) -> tuple[str, str]:
+    """Return the statement's text before and after the cursor, with strings and comments blanked out."""
+    text = _TEXT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), document.text)
+    before, after = text[: document.cursor_position], text[document.cursor_position :]
+    return before.rpartition(";")[2], after.partition(";")[0]
+
+
+def _keywords(typed: str) -> list[Candidate]:
+    """Offer keywords in the case in which the user began to type."""
+    return [(word.lower() if typed.islower() else word, "") for word in sorted(KEYWORDS)]
+
+
+def _all_columns(table: Table) -> list[Field]:
+    return [*table.columns, *table.partition_columns]
+
+
+def _column(column: Field, qualifier: str = "") -> Candidate:
+    return qualifier + _spelled(column.name), f"{column.type}  {column.comment or ''}".rstrip()
+
+
+def _spelled(name: str) -> str:
+    is_plain = re.fullmatch(r"[a-z0-9]\w*", name, re.ASCII) and name.upper() not in RESERVED
+    return name if is_plain else quoted(name)

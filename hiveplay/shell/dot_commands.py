@@ -1,0 +1,178 @@
+"""The commands that start with a dot. Each registers itself with its usage, and its docstring is its help."""
+
+from __future__ import annotations
+
+import re
+import sys
+import textwrap
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+from inspect import signature
+from pathlib import Path
+from typing import TypeVar
+
+from hiveplay.commands.configuration import CommandError
+from hiveplay.result import Result, ResultKind
+from hiveplay.scripts import Quit
+from hiveplay.session import quoted
+from hiveplay.shell.result_formats import FORMATS
+from hiveplay.shell.runner import Shell
+
+#: A backslash escapes nothing, since Windows has it in paths.
+_WORD = re.compile(r""" *("[^"]*"|'[^']*'|\S+)\s*""")
+
+_Run = TypeVar("_Run", bound=Callable[..., int | None])
+
+_STATEMENTS = """\
+End a statement with a semicolon. Any HiveQL will do, and also:
+
+  EXPLAIN query            Hive's plan
+  TRACE query              each row's way through the operators
+  SHOW FUNCTIONS           the functions; DESCRIBE FUNCTION name tells of one
+  source FILE              run a script
+  !program                 run a program
+
+Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
+"""
+
+
+@dataclass(frozen=True)
+class DotCommand:
+    usage: str
+    run: Callable[..., int | None]
+
+    @property
+    def purpose(self) -> str:
+        return (self.run.__doc__ or "").rstrip(".")
+
+
+DOT_COMMANDS: dict[str, DotCommand] = {}
+
+
+def run_dot_command(shell: Shell, text: str) -> int:
+    name, *rest = shell.session.expand(text).split(None, 1)
+    command = DOT_COMMANDS.get(name.lower())
+    if command is None:
+        nearest = get_close_matches(name, DOT_COMMANDS, n=1)
+        hint = f"Did you mean {nearest[0]}?" if nearest else ".help lists the commands."
+        raise CommandError(f"Unknown command {name}", hint=hint)
+    arguments = _arguments("".join(rest), command.usage)
+    try:
+        signature(command.run).bind(shell, *arguments)
+    except TypeError:
+        raise CommandError(f"Usage: {command.usage}", hint="Put a name with spaces in quotes.") from None
+    return command.run(shell, *arguments) or 0
+
+
+def _arguments(text: str, usage: str) -> list[str]:
+    """Cut the text into words. A command whose usage ends in QUERY takes all after its first word as one."""
+    words: list[str] = []
+    while word := _WORD.match(text):
+        if words and usage.endswith("QUERY"):
+            return [*words, text]
+        words.append(word[1][1:-1] if re.fullmatch(r"""(["']).*\1""", word[1]) else word[1])
+        text = text[word.end() :]
+    return words
+
+
+def _dot(usage: str) -> Callable[[_Run], _Run]:
+    def register(run: _Run) -> _Run:
+        DOT_COMMANDS[usage.split()[0]] = DotCommand(usage, run)
+        return run
+
+    return register
+
+
+def _print(shell: Shell, lines: list[str]) -> None:
+    shell.show(Result.of_lines(lines, ResultKind.TEXT))
+
+
+@_dot(".help")
+def _help(shell: Shell) -> None:
+    """show this"""
+    commands = [
+        textwrap.fill(
+            command.purpose, 79, initial_indent=f"  {command.usage:<25}", subsequent_indent=" " * 27
+        )
+        for command in DOT_COMMANDS.values()
+    ]
+    intro = "These take a line of their own, here or in a script, and no semicolon:\n"
+    _print(shell, "\n".join([_STATEMENTS, intro, *commands]).split("\n"))
+
+
+@_dot(".tables [DATABASE]")
+def _tables(shell: Shell, database: str | None = None) -> None:
+    """list the tables and views"""
+    shell.show(shell.session.execute("SHOW TABLES" + (f" IN {quoted(database)}" if database else "")))
+
+
+@_dot(".schema [TABLE]")
+def _schema(shell: Shell, table: str | None = None) -> None:
+    """show the CREATE statement of one table, or of all"""
+    context = shell.session.context
+    names = [table] if table else map(quoted, context.warehouse.table_names(context.database))
+    lines = []
+    for name in names:
+        *start, last = [line for (line,) in shell.session.execute(f"SHOW CREATE TABLE {name}").rows]
+        lines += [*start, f"{last};", ""]
+    _print(shell, lines[:-1])
+
+
+@_dot(".import FILE [TABLE]")
+def _import(shell: Shell, file: str, table: str | None = None) -> None:
+    """make a table of a CSV, TSV, JSON Lines, Parquet or ORC file"""
+    from hiveplay.commands.importing import import_file
+
+    shell.show(shell.session.call(lambda context: import_file(file, table, context)))
+
+
+@_dot(".read FILE")
+def _read(shell: Shell, file: str) -> int:
+    """run a script"""
+    return shell.run_file(file)
+
+
+@_dot(".page FILE.html QUERY")
+def _page(shell: Shell, file: str, query: str) -> None:
+    """write a page that plays the query's rows through its operators"""
+    from hiveplay.commands.inspection import write_page
+
+    shell.show(shell.session.call(lambda context: write_page(Path(file).expanduser(), query, context)))
+
+
+@_dot(".mode [FORMAT]")
+def _mode(shell: Shell, name: str | None = None) -> None:
+    """print rows as table, tsv, csv, json, markdown or vertical"""
+    if name is None:
+        _print(shell, [shell.row_format.__name__])
+    elif name.lower() in FORMATS:
+        shell.preferences.format = FORMATS[name.lower()]
+    else:
+        raise CommandError(f"Unknown format {name}", hint=f"The formats are {', '.join(FORMATS)}.")
+
+
+@_dot(".output [FILE]")
+def _output(shell: Shell, file: str | None = None) -> None:
+    """send results to a file, or back to the screen"""
+    try:
+        target = (
+            sys.stdout if file is None else Path(file).expanduser().open("w", encoding="utf-8", newline="")
+        )
+    except (OSError, ValueError) as error:
+        raise CommandError(f"Cannot write {file}: {getattr(error, 'strerror', error)}") from None
+    shell.redirect(target)
+
+
+@_dot(".timer on|off")
+def _timer(shell: Shell, switch: str) -> None:
+    """show how long each statement took"""
+    if switch.lower() not in ("on", "off"):
+        raise CommandError("Usage: .timer on|off")
+    shell.preferences.timer = switch.lower() == "on"
+
+
+@_dot(".quit")
+def _quit(shell: Shell) -> None:
+    """leave, as do quit and exit"""
+    raise Quit

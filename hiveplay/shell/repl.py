@@ -1,0 +1,174 @@
+"""The prompt."""
+
+from __future__ import annotations
+
+import sys
+import threading
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import get_app
+from prompt_toolkit.completion import Completer, DynamicCompleter
+from prompt_toolkit.filters import Condition, is_searching
+from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.output import create_output
+
+from hiveplay import __version__
+from hiveplay.result import Result, ResultKind
+from hiveplay.scripts import Quit
+from hiveplay.shell.console import Style, say
+from hiveplay.shell.highlighting import HiveLexer
+from hiveplay.shell.runner import Shell
+from hiveplay.syntax.script import split_script
+
+#: At the prompt these need no semicolon, and mean a dot command.
+_BARE_WORDS = {
+    "help": ".help",
+    "?": ".help",
+    "exit": ".quit",
+    "quit": ".quit",
+    ".exit": ".quit",
+    "\\q": ".quit",
+}
+
+#: What the first query needs, which loads while the user types it.
+_LOADED_AHEAD = ("hiveplay.syntax.parser", "hiveplay.commands.queries", "hiveplay.executor.run")
+
+_TO_TRY_ON_SAMPLES = """\
+  SHOW TABLES;
+  SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2';
+Then put EXPLAIN or TRACE before that query."""
+
+
+class Repl(Shell):
+    def converse(self) -> int:
+        """Read and run statements until the user leaves."""
+        self._greet()
+        loading = threading.Thread(target=_load_ahead)
+        prompt = self._prompt_session(loading)
+        while True:
+            try:
+                text = prompt.prompt(self._prompt(), pre_run=None if loading.ident else loading.start)
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                return 0
+            try:
+                loading.join()
+                self._run_input(text)
+            except KeyboardInterrupt:
+                say("\nCancelled", Style.YELLOW)
+            except Quit:
+                return 0
+
+    def report(self, result: Result, seconds: float) -> None:
+        count = self.show(result)
+        summary = f"{count:,} row{'s' * (count != 1)}" if result.kind is ResultKind.ROWS else "OK"
+        self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)
+
+    def write(self, lines: Iterable[str]) -> None:
+        if self.output.isatty() and not self.is_in_file:
+            from hiveplay.shell.pager import page
+
+            page(lines)
+        else:
+            super().write(lines)
+
+    def _run_input(self, text: str) -> None:
+        """Of several statements that were pasted at once, those after a failure do not run."""
+        self.run_script(_BARE_WORDS.get(text.strip("; \t\n").lower(), text))
+
+    def _greet(self) -> None:
+        warehouse = self.session.context.warehouse
+        self.tell(f"hiveplay {__version__}: Hive 3.1 with rule-based MapReduce plans", Style.BOLD)
+        if warehouse.is_temporary:
+            self.tell(
+                "Tables last until you leave. Start with --warehouse DIR to keep them. Try:", Style.PLAIN
+            )
+            self.tell(_TO_TRY_ON_SAMPLES, Style.PLAIN)
+        else:
+            self.tell(f"Tables are kept in {warehouse.root}", Style.PLAIN)
+            self.tell("Try SHOW TABLES; or put EXPLAIN or TRACE before a query.", Style.PLAIN)
+        self.tell("Type help for more, and quit to leave.\n", Style.PLAIN)
+
+    def _prompt(self) -> str:
+        settings, database = self.session.settings, self.session.context.database
+        shows_database = database != "default" or settings.flag("hive.cli.print.current.db")
+        return f"{settings.get('hive.cli.prompt')}{f' ({database})' if shows_database else ''}> "
+
+    def _prompt_session(self, loading: threading.Thread) -> PromptSession[str]:
+        def completer() -> Completer:
+            loading.join()
+            from hiveplay.shell.completion import HiveCompleter
+
+            return HiveCompleter(self.session)
+
+        return PromptSession(
+            multiline=True,
+            prompt_continuation=lambda width, line, is_wrapped: "" if is_wrapped else "> ".rjust(width),
+            key_bindings=_key_bindings(),
+            lexer=HiveLexer(),
+            completer=DynamicCompleter(completer),
+            complete_while_typing=False,
+            reserve_space_for_menu=6,
+            history=_history(),
+            enable_open_in_editor=True,
+            tempfile_suffix=".sql",
+            include_default_pygments_style=False,
+            output=create_output(sys.stdout if sys.stdout.isatty() else sys.stderr),
+        )
+
+
+def is_complete(text: str) -> bool:
+    """Tell whether Enter runs `text`, or starts another line of it."""
+    statements = list(split_script(text))
+    if not statements or text.strip().lower() in _BARE_WORDS:
+        return True
+    return statements[-1].is_terminated or statements[-1].text.startswith("!")
+
+
+def _key_bindings() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter", filter=~is_searching)
+    def run_or_continue(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif is_complete(buffer.text):
+            buffer.validate_and_handle()
+        else:
+            buffer.newline(copy_margin=False)
+
+    @keys.add("escape", "enter")
+    def break_line(event: KeyPressEvent) -> None:
+        event.current_buffer.newline(copy_margin=False)
+
+    @keys.add("tab", filter=_in_indentation)
+    def indent(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("    ")
+
+    return keys
+
+
+@Condition
+def _in_indentation() -> bool:
+    return not get_app().current_buffer.document.current_line_before_cursor.strip()
+
+
+def _history() -> History:
+    try:
+        path = Path.home() / ".hiveplay_history"
+        # Statements may hold secrets.
+        path.touch(0o600)
+    except (OSError, RuntimeError):
+        return InMemoryHistory()
+    return FileHistory(path)
+
+
+def _load_ahead() -> None:
+    for module in _LOADED_AHEAD:
+        import_module(module)
