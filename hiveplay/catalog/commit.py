@@ -40,12 +40,21 @@ class Commit:
         self._journal.make_folder(target.parent)
         self._journal.rename(source, target)
 
-    def add_files(self, folder: Path, files: Mapping[str, Path], *, copy: bool = False) -> None:
-        """Put files into a folder under new names. Unless copied, they come from within the warehouse."""
+    def hold(self, file: Path, *, copy: bool) -> Path:
+        """Take a file of the warehouse, or a copy of any, to where no other step of the commit touches it."""
+        held = self._aside(None)
+        if copy:
+            shutil.copyfile(file, held)
+        else:
+            self._journal.rename(file, held)
+        return held
+
+    def add_files(self, folder: Path, files: Mapping[str, Path]) -> None:
+        """Put staged or held files into a folder, under names that are free there."""
         self._journal.make_folder(folder)
         is_outside = not self._paths.owns(folder)
         for name, source in files.items():
-            if copy or is_outside:
+            if is_outside:
                 source = Path(shutil.copyfile(source, self._aside(folder)))
             self._journal.rename(source, folder / name)
         if is_outside and files:
@@ -55,7 +64,7 @@ class Commit:
         """Remove a file or a folder. Outside the warehouse, leave whatever hiveplay did not write."""
         if self._paths.owns(path):
             if os.path.lexists(path):
-                self._journal.rename(path, self._aside(path))
+                self._journal.rename(path, self._aside(None))
         elif path.is_dir():
             for folder in reversed(list(self._folders(path))):
                 self._remove_marked(folder)
@@ -111,9 +120,9 @@ class Commit:
             draft.write_text(json.dumps(digests, indent=1), encoding="utf-8")
             self._journal.rename(draft, folder / MARKER)
 
-    def _aside(self, near: Path) -> Path:
-        """Return a new name that lasts as long as the commit, on the file system of the folder `near`."""
-        home = self._journal.folder if self._paths.owns(near) else near
+    def _aside(self, outside: Path | None) -> Path:
+        """Return a new name that lasts as long as the commit, in the warehouse or in a folder outside it."""
+        home = outside or self._journal.folder
         if home not in self._scratches:
             self._scratches[home] = home / f"{_SCRATCH_PREFIX}{os.urandom(6).hex()}"
             self._journal.make_scratch(self._scratches[home])
@@ -129,7 +138,10 @@ class DryCommit(Commit):
     def move(self, source: Path, target: Path) -> None:
         pass
 
-    def add_files(self, folder: Path, files: Mapping[str, Path], *, copy: bool = False) -> None:
+    def hold(self, file: Path, *, copy: bool) -> Path:
+        return file
+
+    def add_files(self, folder: Path, files: Mapping[str, Path]) -> None:
         pass
 
     def remove(self, path: Path) -> None:

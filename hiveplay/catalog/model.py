@@ -96,6 +96,7 @@ class Table:
     location: Location | None = None
     skew: Skew | None = None
     owner: str = ""
+    owner_kind: str = "USER"
     #: In seconds since 1970.
     created: int = 0
     #: Whether it is one of a temporary warehouse's samples, which a CREATE of its name replaces.

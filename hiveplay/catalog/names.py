@@ -6,6 +6,8 @@ import re
 from collections.abc import Container, Sequence
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, Table
+from hiveplay.datatypes.types import STRING, DecimalType, Field, HiveType, Value
+from hiveplay.errors import SemanticError
 
 _RESERVED = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
 
@@ -25,6 +27,27 @@ def partition_name(table: Table, values: Sequence[str]) -> str:
     return "/".join(
         [f"{escape(column.name)}={escape(value or DEFAULT_PARTITION)}" for column, value in pairs]
     )
+
+
+def partition_value(value: Value, value_type: HiveType, column: Field) -> str:
+    """Return a constant of a PARTITION clause as the column's own type spells it: `'07'` is 7 for an INT."""
+    from hiveplay.datatypes.casts import converter
+
+    if value_type == STRING and (column.type == STRING or value.upper() == DEFAULT_PARTITION):
+        return str(value)
+    converted = converter(value_type, column.type)(value)
+    if converted is None:
+        raise SemanticError(
+            f"Cannot add partition column {column.name} of type {value_type} "
+            f"as it cannot be converted to type {column.type}",
+            10248,
+        )
+    if isinstance(column.type, DecimalType):
+        digits = f"{converted:f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+    if isinstance(converted, bool):
+        return str(converted).lower()
+    return str(converted if column.type.is_text else converter(column.type, STRING)(converted))
 
 
 def folder_name(name: str) -> str:

@@ -1,17 +1,80 @@
 """Hive's basic statistics, which it keeps among the properties of a table or a partition.
 
-The estimates in a plan start from them, so they are exactly as stale as Hive's would be.
+The estimates in a plan start from them, so they are exactly as stale as Hive's would be. Each function returns
+new properties.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
 from hiveplay.catalog.model import DataFile
 
+Properties: TypeAlias = Mapping[str, str]
+
+#: JSON that says whether the basic figures are up to date, and which columns' statistics are.
 ACCURATE = "COLUMN_STATS_ACCURATE"
+FIGURES = ("numFiles", "numRows", "rawDataSize", "totalSize")
 
 
-def with_files(properties: Mapping[str, str], files: Sequence[DataFile]) -> dict[str, str]:
-    """Return the properties with the figures that a listing of the files gives."""
+def are_accurate(properties: Properties) -> bool:
+    return "BASIC_STATS" in _state(properties)
+
+
+def accurate_columns(properties: Properties) -> list[str]:
+    return list(_state(properties).get("COLUMN_STATS", ()))
+
+
+def vouched(properties: Properties, columns: Iterable[str] = (), *, basic: bool = True) -> dict[str, str]:
+    """Mark the basic figures and the statistics of just these columns as up to date."""
+    state: dict[str, object] = {"BASIC_STATS": "true"} if basic else {}
+    if names := sorted(columns):
+        state["COLUMN_STATS"] = dict.fromkeys(names, "true")
+    return {**properties, ACCURATE: json.dumps(state, separators=(",", ":"), ensure_ascii=False)}
+
+
+def doubted(properties: Properties) -> dict[str, str]:
+    """Keep the figures, but no longer vouch for them."""
+    return {key: value for key, value in properties.items() if key != ACCURATE}
+
+
+def of_nothing(properties: Properties, columns: Iterable[str] = ()) -> dict[str, str]:
+    """Record that there are no files."""
+    return vouched({**properties, **dict.fromkeys(FIGURES, "0")}, columns)
+
+
+def with_files(properties: Properties, files: Sequence[DataFile]) -> dict[str, str]:
+    """Record what a listing of the files tells."""
     return {**properties, "numFiles": str(len(files)), "totalSize": str(sum(file.size for file in files))}
+
+
+def with_rows(properties: Properties, rows: int, raw_size: int) -> dict[str, str]:
+    """Record a count of all rows."""
+    return vouched({**properties, "numRows": str(rows), "rawDataSize": str(raw_size)})
+
+
+def with_more_rows(properties: Properties, rows: int, raw_size: int) -> dict[str, str]:
+    """Record appended rows. Hive adds them only to figures that were up to date."""
+    if not are_accurate(properties):
+        return vouched(properties, basic=False)
+    return with_rows(
+        properties, figure(properties, "numRows") + rows, figure(properties, "rawDataSize") + raw_size
+    )
+
+
+def figure(properties: Properties, name: str) -> int:
+    try:
+        return int(properties.get(name, 0))
+    except ValueError:
+        return 0
+
+
+def _state(properties: Properties) -> dict[str, Any]:
+    """A user may have set the property to anything. Old versions of Hive wrote `true`."""
+    text = properties.get(ACCURATE, "{}")
+    try:
+        return {"BASIC_STATS": "true"} if text.lower() == "true" else dict(json.loads(text))
+    except (ValueError, TypeError):
+        return {}

@@ -71,6 +71,17 @@ class Warehouse:
         """Drop the temporary tables, and the whole warehouse if it is temporary."""
         self._cleanup()
 
+    def scratch_copy(self) -> Warehouse:
+        """Return a scratch warehouse with this one's catalog, temporary tables included."""
+        scratch = Warehouse(scratch=True)
+        scratch.paths = self.paths
+        with self.reading():
+            self._connection.backup(scratch._connection)
+            for database in self.catalog.database_names():
+                for table in self.catalog.tables(database):
+                    scratch.catalog.put_table(table)
+        return scratch
+
     def has_database(self, name: str) -> bool:
         with self.reading():
             return self.catalog.find_database(name) is not None
@@ -106,7 +117,7 @@ class Warehouse:
         """Register a sample table of `default`, as if it had been created and its file loaded."""
         location = Location(folder_name(table.name))
         with self.commit() as commit:
-            commit.add_files(self.paths.path(location), {file.name: file}, copy=True)
+            commit.add_files(self.paths.path(location), {file.name: commit.hold(file, copy=True)})
             properties = {"numRows": "0", "rawDataSize": "0", "bucketing_version": "2"} | table.properties
             table = replace(table, location=location, is_sample=True)
             self.catalog.put_table(replace(table, properties=with_files(properties, self.files(table))))

@@ -42,6 +42,8 @@ class Context:
     #: Take a sentence without its "Note:" or "Warning:".
     note: Callable[[str], None] = lambda message: None
     warn: Callable[[str], None] = lambda message: None
+    #: Whether DESCRIBE pads its cells with spaces, as the Hive CLI does and HiveServer2 does not.
+    pads_descriptions: bool = True
     #: Watch every query that runs.
     observers: list[Any] = field(default_factory=list)
     #: What ADD FILE named, by file name.

@@ -17,7 +17,7 @@ _Change = TypeVar("_Change", bound=Callable[[Any, Context, Commit], None])
 _COMMANDS: dict[type, Callable[[Any, Context], Result]] = {}
 
 #: Modules are loaded until one handles the statement, and these first, so that a query starts quickly.
-_MOST_USED = ("queries", "create_table", "loading")
+_MOST_USED = ("queries", "explaining", "create_table", "loading")
 
 
 def handles(*statements: type) -> Callable[[_Command], _Command]:

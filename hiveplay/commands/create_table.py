@@ -1,0 +1,231 @@
+"""CREATE TABLE with its columns or LIKE another, and the table that CREATE TABLE AS SELECT fills."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hiveplay import storage as storages
+from hiveplay.catalog import statistics
+from hiveplay.catalog.commit import Commit
+from hiveplay.catalog.model import Location, Table, TableKind
+from hiveplay.catalog.names import folder_name
+from hiveplay.commands import table_checks as checks
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.dropping import drop
+from hiveplay.commands.lookup import (
+    DdlError,
+    find_table,
+    folder_of,
+    locate,
+    now,
+    qualify,
+    require_database,
+    touched,
+    written,
+    written_in_full,
+)
+from hiveplay.errors import SemanticError, UnsupportedError
+from hiveplay.result import Result
+from hiveplay.syntax.statements import CreateTable
+
+#: LIKE copies only the properties from which a SerDe learns how to read.
+_SERDE_PROPERTY_PREFIXES = ("field.", "collection.", "mapkey.", "escape.", "serialization.", "avro.schema.")
+_SERDE_PROPERTIES = ("orc.compress", "parquet.compression", "separatorChar", "quoteChar", "escapeChar")
+
+
+@handles(CreateTable)
+def run_create_table(statement: CreateTable, context: Context) -> Result:
+    if statement.query:
+        from hiveplay.commands.queries import run_query
+
+        return run_query(statement, context)
+    with context.warehouse.commit() as commit:
+        create_table(statement, context, commit)
+    return Result()
+
+
+def create_table(statement: CreateTable, context: Context, commit: Commit) -> Table | None:
+    """Carry out a CREATE TABLE without a query. Return the table, unless IF NOT EXISTS found one."""
+    table = define_table(statement, context)
+    if table is None:
+        return None
+    if statement.constraints:
+        from hiveplay.commands.constraints import with_constraints
+
+        table = with_constraints(table, statement.constraints, context)
+    make_room(table, context, commit)
+    table = replace(table, properties=_first_statistics(table, statement, context))
+    commit.make_folder(folder_of(table, context))
+    context.catalog.put_table(table)
+    return table
+
+
+def define_table(statement: CreateTable, context: Context) -> Table | None:
+    """Check the statement and return its table, which has no columns yet if a query gives them.
+
+    Return None if IF NOT EXISTS leaves nothing to do.
+    """
+    _check_clauses(statement, context)
+    existing = find_table(statement.table, context)
+    if statement.if_not_exists and existing and not existing.is_sample:
+        return None
+    if statement.temporary and statement.partition_columns:
+        raise SemanticError("Partition columns are not supported on temporary tables")
+    database, name = qualify(statement.table, context)
+    home = require_database(database, context).location
+    table = _like(statement, context) if statement.like else _declared(statement, context)
+    properties = (
+        table.properties | statement.properties | ({"EXTERNAL": "TRUE"} if statement.external else {})
+    )
+    table = replace(
+        table,
+        database=database,
+        name=name,
+        kind=TableKind.EXTERNAL if statement.external else TableKind.MANAGED,
+        properties=properties,
+        is_temporary=statement.temporary,
+        location=_location(statement, home.child(folder_name(name)), context),
+        owner=context.user,
+        created=now(),
+    )
+    if properties.get("EXTERNAL", "").lower() == "true":
+        table = replace(table, kind=TableKind.EXTERNAL)
+    return touched(table)
+
+
+def check_new_target(statement: CreateTable, table: Table, context: Context) -> None:
+    """Refuse a CREATE TABLE AS SELECT before its query runs."""
+    existing = context.catalog.find_table(table.database, table.name, temporary=table.is_temporary or None)
+    if existing and not existing.is_sample:
+        name = written_in_full(statement.table, context)
+        if table.is_temporary:
+            raise SemanticError(f"Temporary table {name} already exists")
+        raise SemanticError(
+            f"org.apache.hadoop.hive.ql.parse.SemanticException: Table already exists: {name}"
+        )
+    if statement.location and context.warehouse.files(table):
+        problem = "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory."
+        raise SemanticError(f"{problem} {statement.location}", 10304)
+
+
+def make_room(table: Table, context: Context, commit: Commit) -> None:
+    """Make Hive's last checks of a new table or view, and remove the sample that has its name."""
+    if table.kind is not TableKind.VIEW:
+        checks.check_classes(table.storage)
+        storages.check_storage(table.storage, table.columns, table.properties)
+    if problem := checks.table_problem(table):
+        raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}")
+    if problem := checks.transaction_problem(table):
+        raise DdlError(f"MetaException(message:{problem})")
+    existing = context.catalog.find_table(table.database, table.name, temporary=table.is_temporary)
+    if existing and existing.is_sample:
+        drop(existing, context, commit)
+    elif existing and table.is_temporary:
+        raise DdlError(
+            f"AlreadyExistsException(message:Temporary table {table.qualified_name} already exists)"
+        )
+    elif existing:
+        raise DdlError(f"AlreadyExistsException(message:Table hive.{table.qualified_name} already exists)")
+
+
+def _check_clauses(statement: CreateTable, context: Context) -> None:
+    checks.check_not_virtual([column.name for column in statement.columns + statement.partition_columns])
+    if statement.constraints:
+        from hiveplay.commands.constraints import check_clauses
+
+        check_clauses(
+            statement.constraints, statement.columns, statement.partition_columns, statement.external, context
+        )
+    if statement.query is None:
+        return
+    if statement.columns:
+        problem = "CREATE TABLE AS SELECT command cannot specify the list of columns for the target table"
+        raise SemanticError(problem, 10065, hint="Name the columns with aliases in the query.")
+    if statement.partition_columns or statement.buckets:
+        problem = "CREATE-TABLE-AS-SELECT does not support partitioning in the target table "
+        raise SemanticError(problem, 10068, hint="Create the table first, and then INSERT into it.")
+    if statement.external:
+        raise SemanticError("CREATE-TABLE-AS-SELECT cannot create external table", 10070)
+
+
+def _default_format(statement: CreateTable, context: Context) -> str:
+    managed = context.settings.get("hive.default.fileformat.managed") or "none"
+    if not statement.external and managed.lower() != "none":
+        return managed
+    return context.settings.get("hive.default.fileformat") or "TEXTFILE"
+
+
+def _declared(statement: CreateTable, context: Context) -> Table:
+    storage = checks.storage_of(statement.storage, _default_format(statement, context))
+    columns = statement.columns
+    if not columns and statement.query is None:
+        if checks.has_catalog_schema(storage):
+            raise SemanticError("Either list of columns or a custom serializer should be specified", 10043)
+        raise UnsupportedError(f"a table whose columns only its SerDe knows ({storage.serde})")
+    checks.check_unique(columns)
+    properties = {"bucketing_version": "2"}
+    if buckets := checks.buckets_of(statement.buckets):
+        checks.check_bucket_columns(buckets, columns)
+        leading = [name for name, _ in buckets.sorted_by[: len(buckets.columns)]]
+        if set(buckets.columns) <= set(leading):
+            properties["SORTBUCKETCOLSPREFIX"] = "TRUE"
+    checks.check_partition_columns(statement.partition_columns, columns)
+    if statement.comment is not None:
+        properties["comment"] = statement.comment
+    return Table(
+        "",
+        "",
+        tuple(storages.reported_columns(storage, columns)),
+        tuple(statement.partition_columns),
+        storage=storage,
+        buckets=buckets,
+        properties=properties,
+        skew=None if statement.query else checks.skew_of(statement.skew, columns),
+    )
+
+
+def _like(statement: CreateTable, context: Context) -> Table:
+    assert statement.like
+    model = find_table(statement.like, context)
+    if model is None:
+        raise DdlError(f"Table not found {written(statement.like).rpartition('.')[2]}")
+    if statement.temporary and model.partition_columns:
+        raise SemanticError(
+            "Partition columns are not supported on temporary tables "
+            "and source table in CREATE TABLE LIKE is partitioned."
+        )
+    clause = statement.storage
+    storage = checks.storage_of(clause, _default_format(statement, context))
+    table = Table("", "", model.columns, model.partition_columns, storage=storage)
+    if model.kind is TableKind.VIEW:
+        return replace(table, properties={"bucketing_version": "2"})
+    # Hive takes only the classes from the statement, and only if it says STORED AS.
+    if not (clause.stored_as or clause.input_format):
+        storage = model.storage
+    properties = {
+        key: value
+        for key, value in model.properties.items()
+        if key.startswith(_SERDE_PROPERTY_PREFIXES) or key in _SERDE_PROPERTIES
+    }
+    storage = replace(storage, serde_properties=model.storage.serde_properties)
+    return replace(table, storage=storage, buckets=model.buckets, skew=model.skew, properties=properties)
+
+
+def _location(statement: CreateTable, usual: Location, context: Context) -> Location:
+    if statement.location is not None:
+        return locate(statement.location, context)
+    return context.warehouse.temporary_location() if statement.temporary else usual
+
+
+def _first_statistics(table: Table, statement: CreateTable, context: Context) -> dict[str, str]:
+    """Hive trusts a new table to be empty, unless LOCATION may have brought files along."""
+    if table.partition_columns:
+        return table.properties
+    files = context.warehouse.files(table)
+    is_empty = statement.location is None or not (files or statement.external or statement.like)
+    if is_empty and context.settings.flag("hive.stats.autogather"):
+        return statistics.of_nothing(table.properties, [column.name for column in table.columns])
+    if folder_of(table, context).exists():
+        return statistics.with_files(table.properties, files)
+    return table.properties

@@ -1,0 +1,158 @@
+"""DESCRIBE of a table, a partition, a column and a database."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hiveplay.catalog import statistics
+from hiveplay.catalog.model import Partition, Table
+from hiveplay.commands import descriptions, extended_descriptions
+from hiveplay.commands import partition_specs as specs
+from hiveplay.commands.context import Context
+from hiveplay.commands.descriptions import (
+    COLUMN_HEADER,
+    FROM_DESERIALIZER,
+    column_lines,
+    escape_java,
+    fetched,
+)
+from hiveplay.commands.dispatch import reads
+from hiveplay.commands.lookup import DdlError, java_hash_map, java_list, require_database, require_table
+from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType
+from hiveplay.errors import SemanticError
+from hiveplay.result import Result
+from hiveplay.syntax.statements import DescribeDatabase, DescribeTable
+
+_COLUMN_FIGURES = (
+    "min",
+    "max",
+    "num_nulls",
+    "distinct_count",
+    "avg_col_len",
+    "max_col_len",
+    "num_trues",
+    "num_falses",
+    "bitVector",
+)
+
+
+@reads(DescribeTable)
+def describe_table(statement: DescribeTable, context: Context) -> Result:
+    if statement.table.database:
+        require_database(statement.table.database, context)
+    table = require_table(statement.table, context)
+    partition = _partition(statement, table, context)
+    if statement.column_path:
+        return _describe_column(statement, table, partition, context)
+    columns = descriptions.shown_columns(table, partition)
+    if statement.formatted:
+        lines = column_lines(columns, header=True)
+    else:
+        lines = column_lines([*columns, *table.partition_columns])
+    if table.partition_columns and context.settings.flag("hive.display.partition.cols.separately"):
+        lines += ["", "# Partition Information", *column_lines(table.partition_columns, header=True)]
+    if statement.formatted or statement.extended:
+        lines += _details(statement, table, partition, context)
+    return fetched(lines, COLUMN_HEADER, context)
+
+
+def _partition(statement: DescribeTable, table: Table, context: Context) -> Partition | None:
+    if not statement.partition:
+        return None
+    try:
+        spec = specs.checked_spec(table, statement.partition)
+    except specs.SpecError:
+        raise specs.not_found(specs.unchecked_spec(statement.partition)) from None
+    partition = specs.find_partition(table, spec, context)
+    if partition is None:
+        raise specs.not_found(spec)
+    return partition
+
+
+def _details(
+    statement: DescribeTable, table: Table, partition: Partition | None, context: Context
+) -> list[str]:
+    if table.partition_columns and partition is None:
+        table = _with_partition_totals(table, context)
+    if statement.formatted:
+        if partition:
+            return descriptions.partition_details(
+                table, partition, context
+            ) + descriptions.constraint_details(table)
+        return descriptions.table_details(table, context) + descriptions.constraint_details(table)
+    if partition:
+        lines = extended_descriptions.partition_record(table, partition, context)
+    else:
+        lines = extended_descriptions.table_record(table, context)
+    return lines + extended_descriptions.constraint_records(table)
+
+
+def _with_partition_totals(table: Table, context: Context) -> Table:
+    parts = [partition.properties for partition in context.catalog.partitions(table)]
+    totals = {name: str(sum(statistics.figure(part, name) for part in parts)) for name in statistics.FIGURES}
+    properties = table.properties | totals | {"numPartitions": str(len(parts))}
+    mark = statistics.vouched if all(map(statistics.are_accurate, parts)) else statistics.doubted
+    return replace(table, properties=mark(properties))
+
+
+def _describe_column(
+    statement: DescribeTable, table: Table, partition: Partition | None, context: Context
+) -> Result:
+    path = statement.column_path
+    keys = [column for column in table.partition_columns if [column.name] == path and statement.formatted]
+    columns = keys or _columns_at(path, table)
+    if statement.formatted:
+        if len(path) > 1:
+            raise SemanticError("DESCRIBE FORMATTED takes a whole column, and no part of one")
+        names = ("col_name", "data_type", *_COLUMN_FIGURES, "comment")
+        cells = [
+            [column.name, str(column.type), *[""] * len(_COLUMN_FIGURES), column.comment or ""]
+            for column in columns
+        ]
+        lines = [line for row in zip(names, *cells, strict=True) for line in descriptions.padded(*row)]
+    else:
+        names, lines = COLUMN_HEADER, column_lines(columns)
+    if state := table.properties.get(statistics.ACCURATE):
+        lines += descriptions.labelled(
+            statistics.ACCURATE, escape_java(state, ascii_only=statement.formatted)
+        )
+    return fetched(lines, names, context)
+
+
+def _columns_at(path: Sequence[str], table: Table) -> list[Field]:
+    """Follow a path into the table's row. A struct at its end shows as its fields."""
+    found: HiveType = StructType(table.columns)
+    for step in path:
+        match found, step.lower():
+            case ArrayType(element=inner), "$elem$":
+                found = inner
+            case MapType(key=inner), "$key$":
+                found = inner
+            case MapType(value=inner), "$value$":
+                found = inner
+            case StructType(fields=fields), name:
+                types = {field.name.lower(): field.type for field in fields}
+                if name not in types:
+                    numbered = java_list(f"{index}:{known}" for index, known in enumerate(types))
+                    raise DdlError(f"cannot find field {step} from {numbered}")
+                found = types[name]
+            case _:
+                raise DdlError(f"Error in getting fields from serde.Unknown type for {step}")
+    shown = found.fields if isinstance(found, StructType) else [Field(path[-1], found)]
+    return [Field(field.name.lower(), field.type, FROM_DESERIALIZER) for field in shown]
+
+
+@reads(DescribeDatabase)
+def describe_database(statement: DescribeDatabase, context: Context) -> Result:
+    database = require_database(statement.database, context)
+    cells = [
+        database.name,
+        escape_java(database.comment or ""),
+        context.warehouse.paths.display(database.location),
+        database.owner,
+        database.owner_kind,
+        java_hash_map(database.properties) if statement.extended and database.properties else "",
+    ]
+    names = ("db_name", "comment", "location", "owner_name", "owner_type", "parameters")
+    return fetched(["\t".join(cells)], names, context)

@@ -1,0 +1,58 @@
+"""Hive's EXPLAIN."""
+
+from __future__ import annotations
+
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.queries import is_planned, plan_statement
+from hiveplay.errors import UnsupportedError
+from hiveplay.result import Result, ResultKind
+from hiveplay.syntax.statements import CreateTable, Explain, ExplainOption
+from hiveplay.syntax.tree import Query
+
+
+@handles(Explain)
+def explain(statement: Explain, context: Context) -> Result:
+    options, explained = statement.options, statement.statement
+    for option in (ExplainOption.AUTHORIZATION, ExplainOption.REOPTIMIZATION):
+        if option in options:
+            raise UnsupportedError(f"EXPLAIN {option.value}")
+    if not is_planned(explained):
+        from hiveplay.commands.command_plans import explain_command
+
+        return Result.of_lines(explain_command(explained, context), ResultKind.PLAN)
+    if ExplainOption.ANALYZE in options:
+        from hiveplay.commands import inspection
+
+        result = inspection.explain(statement, context)
+    else:
+        result = _plan_lines(explained, options, context)
+    _note_differences(options, context)
+    return result
+
+
+def _plan_lines(
+    statement: Query | CreateTable, options: frozenset[ExplainOption], context: Context
+) -> Result:
+    from hiveplay.explain import hive_text
+
+    with context.warehouse.reading():
+        plan = plan_statement(statement, context)
+    if options & {ExplainOption.DEPENDENCY, ExplainOption.FORMATTED}:
+        from hiveplay.explain.hive_json import explain_dependency, explain_formatted
+
+        to_json = explain_dependency if ExplainOption.DEPENDENCY in options else explain_formatted
+        return Result.of_lines(to_json(plan))
+    to_text = hive_text.explain_logical if ExplainOption.LOGICAL in options else hive_text.explain_text
+    lines = to_text(plan)
+    if ExplainOption.VECTORIZATION in options:
+        conditions = "  enabledConditionsNotMet: [hive.vectorized.execution.enabled IS false]"
+        lines = ["PLAN VECTORIZATION:", "  enabled: false", conditions, "", *lines]
+    return Result.of_lines(lines, ResultKind.PLAN)
+
+
+def _note_differences(options: frozenset[ExplainOption], context: Context) -> None:
+    if ExplainOption.EXTENDED in options:
+        context.note(
+            "This is the plain plan. What EXTENDED adds (paths, table properties) only a cluster has."
+        )

@@ -1,0 +1,134 @@
+"""Finds the databases, tables and places that a statement names, or fails as Hive's DDL does."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TypeVar
+
+from hiveplay.catalog.model import Database, Location, Partition, Table
+from hiveplay.catalog.paths import CLUSTER_FOLDER, scheme_of
+from hiveplay.commands.context import Context
+from hiveplay.errors import ExecutionError, SemanticError
+from hiveplay.syntax.tree import TableName
+
+#: What has columns, a storage, buckets, properties and a folder of its own.
+Stored = TypeVar("Stored", Table, Partition)
+
+
+class DdlError(ExecutionError):
+    """A failure that Hive meets only when it carries the DDL out, and so not under EXPLAIN."""
+
+    def __init__(self, detail: str, *, hint: str | None = None) -> None:
+        super().__init__("DDLTask", detail, hint=hint)
+
+
+def qualify(name: TableName, context: Context) -> tuple[str, str]:
+    """Return the database and the table's own name. Hive also takes both in one pair of backticks."""
+    parts = [name.database, name.name] if name.database else name.name.split(".")
+    if len(parts) > 2:
+        raise SemanticError(f"Invalid table name {written(name)}", 10255, span=name.span)
+    return (parts[0], parts[1]) if len(parts) == 2 else (context.database, parts[0])
+
+
+def written(name: TableName) -> str:
+    """Return the name in the user's letter case, as Hive's messages repeat it."""
+    normal = f"{name.database}.{name.name}" if name.database else name.name
+    text = name.span.text.replace("`", "")
+    return text if text.lower() == normal else normal
+
+
+def written_in_full(name: TableName, context: Context) -> str:
+    text = written(name)
+    return text if "." in text else f"{context.database}.{text}"
+
+
+def find_table(name: TableName, context: Context) -> Table | None:
+    return context.catalog.find_table(*qualify(name, context))
+
+
+def require_table(name: TableName, context: Context, shown: str | None = None) -> Table:
+    """`shown` is how the error spells the name, where that is not as it was written."""
+    table = find_table(name, context)
+    if table is None:
+        message = f"Table not found {shown or written(name)}"
+        raise SemanticError(message, 10001, span=name.span, hint=_nearest_table(name, context))
+    return table
+
+
+def require_target(name: TableName, context: Context) -> Table:
+    """Find the table of a LOAD or an ANALYZE, which Hive misses in the words of a query."""
+    table = find_table(name, context)
+    if table is None:
+        message = f"Line {name.span.position} Table not found '{written(name).rpartition('.')[2]}'"
+        raise SemanticError(message, 10001, span=name.span, hint=_nearest_table(name, context))
+    return table
+
+
+def _nearest_table(name: TableName, context: Context) -> str | None:
+    database, table = qualify(name, context)
+    return nearest(table, context.catalog.table_names(database))
+
+
+def nearest(name: str, candidates: Iterable[str]) -> str | None:
+    close = get_close_matches(name, list(candidates), 1)
+    return f"Did you mean {close[0]}?" if close else None
+
+
+def require_database(name: str, context: Context) -> Database:
+    database = context.catalog.find_database(name)
+    if database is None:
+        hint = nearest(name, context.catalog.database_names())
+        raise SemanticError(f"Database does not exist: {name}", 10072, hint=hint)
+    return database
+
+
+def locate(text: str, context: Context, *, local: bool = False) -> Location:
+    """Settle what a path means, and say so where the user may have meant this machine."""
+    if not text:
+        raise SemanticError("java.lang.IllegalArgumentException: Can not create a Path from an empty string")
+    paths = context.warehouse.paths
+    location = paths.locate(text, user=context.user, local=local)
+    if location.written and scheme_of(text) is None and location.path.startswith(CLUSTER_FOLDER):
+        context.note(
+            f"{text} is not on this machine, so it is taken as a path on the cluster, "
+            f"which is {paths.path(location)} here. Write file:{text} for this machine."
+        )
+    return location
+
+
+def folder_of(stored: Table | Partition, context: Context) -> Path:
+    assert stored.location, "a view has no folder"
+    return context.warehouse.paths.path(stored.location)
+
+
+def now() -> int:
+    return int(time.time())
+
+
+def touched(stored: Stored, properties: Mapping[str, str] | None = None) -> Stored:
+    """Stamp a table or a partition as changed just now, and give it these properties if there are any."""
+    changed = dict(stored.properties if properties is None else properties)
+    if not (isinstance(stored, Table) and stored.is_temporary):
+        changed["transient_lastDdlTime"] = str(now())
+    return replace(stored, properties=changed)
+
+
+def java_map(entries: Mapping[str, object]) -> str:
+    """Return what Java prints for a map that keeps its order."""
+    pairs = [f"{key}={'null' if value is None else value}" for key, value in entries.items()]
+    return "{" + ", ".join(pairs) + "}"
+
+
+def java_hash_map(entries: Mapping[str, object], capacity: int = 16) -> str:
+    """Return what Java prints for a HashMap."""
+    from hiveplay.java.hashes import hash_map_order, string_hash
+
+    return java_map({key: entries[key] for key in hash_map_order(entries, string_hash, capacity)})
+
+
+def java_list(items: Iterable[object]) -> str:
+    return f"[{', '.join([str(item) for item in items])}]"

@@ -1,0 +1,93 @@
+"""Queries, inserts and CREATE TABLE AS SELECT: each is planned, executed and published."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeGuard
+
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.result import Result, ResultKind
+from hiveplay.syntax.statements import CreateTable
+from hiveplay.syntax.tree import Query
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from hiveplay.executor.run import Outcome
+    from hiveplay.plan.stages import Plan
+
+
+def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
+    """Tell whether a statement has a plan of operators."""
+    return isinstance(statement, Query) or (
+        isinstance(statement, CreateTable) and statement.query is not None
+    )
+
+
+def plan_statement(statement: Query | CreateTable, context: Context, *, to_run: bool = False) -> Plan:
+    """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
+    from hiveplay.plan.stages import Plan
+    from hiveplay.planner.planning import plan_create_table_as, plan_query
+
+    if isinstance(statement, Query):
+        return plan_query(statement, context.planning())
+
+    from hiveplay.commands.create_table import check_new_target, define_table
+
+    assert statement.query
+    table = define_table(statement, context)
+    if table is None:
+        return Plan([])
+    if to_run:
+        check_new_target(statement, table, context)
+    return plan_create_table_as(statement.query, table, context.planning())
+
+
+@handles(Query)
+def run_query(statement: Query | CreateTable, context: Context) -> Result:
+    if isinstance(statement, CreateTable) or any(branch.destination for branch in statement.branches):
+        write(lambda: plan_statement(statement, context, to_run=True), context)
+        return Result()
+    with context.warehouse.reading():
+        plan = plan_statement(statement, context)
+        if context.check_only:
+            return Result(ResultKind.ROWS, plan.columns)
+
+        from hiveplay.executor.run import execute
+
+        return Result(ResultKind.ROWS, plan.columns, execute(plan, context.execution()).rows())
+
+
+def write(make_plan: Callable[[], Plan], context: Context) -> None:
+    """Make a plan that writes and run it. No other writer gets between its reading and its commit."""
+    with context.warehouse.writing() as staging:
+        plan = make_plan()
+        if not plan.writes:
+            return
+        if context.check_only:
+            _publish(plan, None, context)
+            return
+
+        from hiveplay.executor.run import execute
+
+        staging.mkdir(parents=True, exist_ok=True)
+        _publish(plan, execute(plan, context.execution(staging)), context)
+
+
+def _publish(plan: Plan, outcome: Outcome | None, context: Context) -> None:
+    from hiveplay.commands.publishing import publish_directory, publish_table
+    from hiveplay.plan.operators import ToDirectory, ToTable
+    from hiveplay.storage import reported_columns
+
+    with context.warehouse.commit() as commit:
+        for sink in plan.writes:
+            staged = outcome.staged[sink] if outcome else []
+            match sink.destination:
+                case ToTable(table=table, creates=True) as target:
+                    table = replace(table, columns=tuple(reported_columns(table.storage, table.columns)))
+                    publish_table(replace(target, table=table), staged, context, commit)
+                case ToTable() as target:
+                    publish_table(target, staged, context, commit)
+                case ToDirectory() as target:
+                    publish_directory(target, staged, context, commit)
