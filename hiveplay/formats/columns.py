@@ -131,11 +131,28 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
+def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
+    return pc.if_else(condition, pa.nulls(1, values.type)[0], values) if condition.true_count else values
+
+
+def patch(
+    values: pa.Array, is_odd: pa.Array, source: pa.Array, compute: Callable[[pa.Array], pa.Array]
+) -> pa.Array:
+    """Replace the values at the odd places with what `compute` makes of `source` at those places."""
+    if not is_odd.true_count:
+        return values
+    return pc.replace_with_mask(values, is_odd.fill_null(False), compute(source.filter(is_odd)))
+
+
 def rebuild_lists(lists: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """Return lists of the same lengths, whose items are `change` of all the old ones."""
+    return pa.ListArray.from_arrays(list_offsets(lists), change(lists.flatten()), mask=_null_mask(lists))
+
+
+def list_offsets(lists: pa.Array) -> pa.Array:
+    """Return where each list starts among the flattened items, and lastly their number."""
     ends = pc.cumulative_sum(lists.value_lengths().fill_null(0))
-    offsets = pa.concat_arrays([pa.array([0], pa.int32()), ends])
-    return pa.ListArray.from_arrays(offsets, change(lists.flatten()), mask=_null_mask(lists))
+    return pa.concat_arrays([pa.array([0], pa.int32()), ends])
 
 
 def rebuild_structs(structs: pa.Array, fields: list[pa.Array], type: pa.DataType) -> pa.Array:

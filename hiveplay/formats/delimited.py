@@ -11,10 +11,11 @@ from hiveplay.datatypes.printing import formatter, json_formatter
 from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, TIMESTAMP, HiveType
 from hiveplay.formats.advice import Advisor
 from hiveplay.formats.columns import content, map_distinct, to_array, to_values
+from hiveplay.formats.fitting import fit_text
 from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Layout, Rows
-from hiveplay.formats.spelling import decode_text, fit_text, format_column, is_finite, parse_column
+from hiveplay.formats.spelling import decode_text, format_column, is_finite, parse_column
 from hiveplay.formats.splitting import pick, split_even, split_ragged
 from hiveplay.formats.text import LineFormat
 from hiveplay.storage import text_encoding

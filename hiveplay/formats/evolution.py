@@ -10,7 +10,7 @@ import pyarrow as pa
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType
 from hiveplay.formats.columns import arrow_type, map_distinct, nulls, rebuild_lists, rebuild_structs
-from hiveplay.formats.spelling import fit_text
+from hiveplay.formats.fitting import fit_text
 
 #: Converts values from one type to another, where at least one of the two is primitive.
 Conversion: TypeAlias = Callable[[pa.Array, HiveType, HiveType], pa.Array]

@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import orc
 
-from hiveplay.datatypes.types import Field, HiveType, StructType
+from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, DecimalType, Field, HiveType, StructType
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.columnar import BATCH_ROWS, ColumnarWriter, check_magic, find_columns, rows_at
-from hiveplay.formats.columns import to_array
+from hiveplay.formats.columns import map_distinct, to_array
 from hiveplay.formats.evolution import cast_values, evolve
+from hiveplay.formats.fitting import fit_integers, fit_text
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.native import adopt, hive_type, leaves
 
@@ -126,11 +127,15 @@ def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
         raise DataError(
             f"ORC does not support type conversion from file type {source} to reader type {target}"
         )
-    converted = cast_values(values, source, target)
     if source.is_integral and target.is_integral:
-        # A cast would wrap around.
-        return pc.if_else(pc.equal(converted, values), converted, None)
-    return pc.ascii_lower(converted) if source.name == "boolean" and target.is_text else converted
+        return fit_integers(values, target)
+    if source.is_floating and (target.is_integral or target == DOUBLE):
+        # ORC goes by the digits that a number prints with, and does not wrap it around.
+        exact = DecimalType(38, 19) if target.is_integral else STRING
+        return cast_values(cast_values(values, source, exact), exact, target)
+    if source == BINARY and target.is_text:
+        return fit_text(map_distinct(values, source, STRING, lambda data: data.hex(" ")), target)
+    return cast_values(values, source, target)
 
 
 class _RawSize:

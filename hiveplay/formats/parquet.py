@@ -7,17 +7,18 @@ from itertools import repeat
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from hiveplay.datatypes.printing import primitive_formatter
 from hiveplay.datatypes.types import BINARY, DecimalType, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.columnar import BATCH_ROWS, ColumnarWriter, check_magic, find_columns, rows_at
-from hiveplay.formats.columns import arrow_type
+from hiveplay.formats.columns import arrow_type, map_distinct
 from hiveplay.formats.evolution import cast_values, evolve
+from hiveplay.formats.fitting import fit_integers, fit_text
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.native import adopt, hive_type
-from hiveplay.formats.spelling import decode_text, fit_text
+from hiveplay.formats.spelling import decode_text
 
 _CODECS = {"snappy", "gzip", "zstd"}
 
@@ -117,10 +118,9 @@ def read_groups(
 
 
 def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array | None:
-    """Hive converts only between numbers, and between kinds of text."""
+    """Hive widens numbers and prints most values as strings, and converts nothing else."""
     if source.is_integral and target.is_integral:
-        narrowed = values.cast(arrow_type(target), safe=False)
-        return pc.if_else(pc.equal(narrowed, values), narrowed, None)
+        return fit_integers(values, target)
     if source.is_integral and target.is_floating:
         return values.cast(arrow_type(target), safe=False)
     if (source.name, target.name) == ("float", "double"):
@@ -129,8 +129,8 @@ def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array |
         return cast_values(values, source, target)
     if target.is_text and (source.is_text or source == BINARY):
         return fit_text(decode_text(values)[0], target)
-    if target == BINARY and source.is_text:
-        return values.cast(pa.binary())
+    if target.name == "string" and source.is_primitive and source.name != "date":
+        return map_distinct(values, source, target, primitive_formatter(source))
     return None
 
 

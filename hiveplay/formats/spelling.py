@@ -12,23 +12,19 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import (
-    STRING,
-    CharType,
-    DecimalType,
-    HiveType,
-    Value,
-    VarcharType,
-)
+from hiveplay.datatypes.types import STRING, DecimalType, HiveType, Value
 from hiveplay.formats.columns import (
     arrow_type,
     content,
     map_distinct,
+    null_where,
+    patch,
     seconds_of,
     ticks_of,
     to_array,
     to_values,
 )
+from hiveplay.formats.fitting import fit_decimals
 
 #: Below this many values, Arrow's set-up costs more than Python's work.
 FEW = 16
@@ -37,6 +33,9 @@ _SAFE_DIGITS = {"tinyint": 2, "smallint": 4, "int": 9, "bigint": 18}
 _FLOATING = r"-?\d{1,18}(\.\d+)?([eE]-?1?\d)?"
 _DATE = r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 _TIMESTAMP = _DATE + r" ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
+_PATTERNS = {"float": _FLOATING, "double": _FLOATING, "date": _DATE, "timestamp": _TIMESTAMP}
+#: Holds a number that has to be rounded to its column's scale.
+_ROOMY_DECIMAL = DecimalType(37, 20)
 
 
 def parse_column(texts: pa.Array, type: HiveType, parse: Callable[[str], Value]) -> pa.Array:
@@ -45,17 +44,19 @@ def parse_column(texts: pa.Array, type: HiveType, parse: Callable[[str], Value])
         return to_array([None if text is None else parse(text) for text in texts.to_pylist()], type)
     if (values := _parse_all(texts, type)) is not None:
         return values
-    pattern = _plain_spelling(type)
-    if pattern:
-        is_odd = pc.invert(pc.match_substring_regex(texts, f"^(?:{pattern})$")).fill_null(False)
-        plain = pc.if_else(is_odd, None, texts) if is_odd.true_count else texts
-        if (values := _cast(plain, type)) is not None:
-            return _with_odd(values, is_odd, map_distinct(texts.filter(is_odd), STRING, type, parse))
+    return _parse_plain(texts, type, parse, _plain_spellings(type))
+
+
+def _parse_plain(
+    texts: pa.Array, type: HiveType, parse: Callable[[str], Value], spellings: list[tuple[str, HiveType]]
+) -> pa.Array:
+    if spellings:
+        (pattern, read_as), *others = spellings
+        is_odd = pc.invert(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+        if (values := _cast(null_where(is_odd, texts), read_as)) is not None:
+            values = fit_decimals(values, type) if isinstance(type, DecimalType) else values
+            return patch(values, is_odd, texts, lambda odd: _parse_plain(odd, type, parse, others))
     return map_distinct(texts, STRING, type, parse)
-
-
-def _with_odd(values: pa.Array, is_odd: pa.Array, odd: pa.Array) -> pa.Array:
-    return pc.replace_with_mask(values, is_odd, odd) if len(odd) else values
 
 
 def _parse_all(texts: pa.Array, type: HiveType) -> pa.Array | None:
@@ -77,15 +78,18 @@ def is_finite(numbers: pa.Array) -> bool:
     return not pc.is_finite(numbers).false_count
 
 
-def _plain_spelling(type: HiveType) -> str | None:
+def _plain_spellings(type: HiveType) -> list[tuple[str, HiveType]]:
+    """Return patterns to try in turn, each with the type that Arrow is to read its matches as."""
     if isinstance(type, DecimalType):
-        whole = type.precision - type.scale
-        return (rf"-?\d{{1,{whole}}}" if whole else "-?0") + (
-            rf"(\.\d{{1,{type.scale}}})?" if type.scale else ""
-        )
+        return [(_decimal_pattern(type), type), (_decimal_pattern(_ROOMY_DECIMAL), _ROOMY_DECIMAL)]
     if type.is_integral:
-        return rf"-?\d{{1,{_SAFE_DIGITS[type.name]}}}"
-    return {"float": _FLOATING, "double": _FLOATING, "date": _DATE, "timestamp": _TIMESTAMP}.get(type.name)
+        return [(rf"-?\d{{1,{_SAFE_DIGITS[type.name]}}}", type)]
+    return [(_PATTERNS[type.name], type)] if type.name in _PATTERNS else []
+
+
+def _decimal_pattern(type: DecimalType) -> str:
+    whole = type.precision - type.scale
+    return (rf"-?\d{{1,{whole}}}" if whole else "-?0") + (rf"(\.\d{{1,{type.scale}}})?" if type.scale else "")
 
 
 def _cast(texts: pa.Array, type: HiveType) -> pa.Array | None:
@@ -96,13 +100,6 @@ def _cast(texts: pa.Array, type: HiveType) -> pa.Array | None:
         return (texts.cast(pa.float64()) if type.name == "float" else texts).cast(arrow_type(type))
     except pa.ArrowInvalid:
         return None
-
-
-def fit_text(texts: pa.Array, type: HiveType) -> pa.Array:
-    """Cut strings to the length of a VARCHAR or a CHAR, and pad the latter."""
-    if isinstance(type, CharType | VarcharType):
-        texts = pc.utf8_slice_codeunits(texts, 0, type.length)
-    return pc.utf8_rpad(texts, type.length) if isinstance(type, CharType) else texts
 
 
 def decode_text(data: pa.Array) -> tuple[pa.Array, int | None]:
@@ -125,10 +122,10 @@ def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]
     if type.name == "double":
         # Java lays out only these without an exponent.
         size = pc.abs(values)
-        is_odd = pc.invert(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7))).fill_null(False)
+        is_odd = pc.invert(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)))
         texts = values.cast(pa.string())
         texts = pc.binary_join_element_wise(texts, pc.if_else(pc.equal(pc.floor(size), size), ".0", ""), "")
-        return _with_odd(texts, is_odd, map_distinct(values.filter(is_odd), type, STRING, show))
+        return patch(texts, is_odd, values, lambda odd: map_distinct(odd, type, STRING, show))
     if type.name == "timestamp" and (ticks := ticks_of(values, "us")) is not None:
         return pc.ascii_rtrim(pc.ascii_rtrim(ticks.cast(pa.string()), "0"), ".")
     return map_distinct(values, type, STRING, show)

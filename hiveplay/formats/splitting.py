@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.formats.columns import contiguous
+from hiveplay.formats.columns import contiguous, null_where
 from hiveplay.formats.model import Rows
 
 _FIRST_LINE = re.compile(rb"[^\r\n]*")
@@ -35,8 +35,7 @@ def split_ragged(
     for index in wanted:
         places = pc.add(starts, index)
         fields = records.values.take(pc.if_else(pc.less(places, ends), places, None))
-        is_null = pc.equal(fields, pa.scalar(null, pa.binary()))
-        columns.append(pc.if_else(is_null, None, fields) if is_null.true_count else fields)
+        columns.append(null_where(pc.equal(fields, pa.scalar(null, pa.binary())), fields))
     return Rows(columns, len(lines))
 
 

@@ -9,8 +9,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hiveplay.datatypes.types import HiveType
-from hiveplay.executor.kernels.registry import CALL_KERNELS, Kernel, TableKernel
+import pyarrow as pa
+
+from hiveplay.datatypes.types import VOID, HiveType
+from hiveplay.errors import HiveError
+from hiveplay.executor.kernels import comparisons, containers, numbers  # noqa: F401 (they register themselves)
+from hiveplay.executor.kernels.casts import choose_cast
+from hiveplay.executor.kernels.distinct import once_per_value
+from hiveplay.executor.kernels.registry import CALL_KERNELS, TABLE_KERNELS, Kernel, TableKernel
 from hiveplay.functions.definitions import TableFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call
@@ -19,15 +25,34 @@ __all__ = ["Kernel", "TableKernel", "call_kernel", "cast_kernel", "table_kernel"
 
 
 def call_kernel(call: Call) -> Kernel | None:
-    choose = CALL_KERNELS.get(call.name)
     # A user's function may bear the name of a built-in one.
-    return choose(call) if choose and builtin(call.name) is call.function else None
+    if builtin(call.name) is not call.function or VOID in (call.type, *call.bound.takes):
+        return None
+    choose = CALL_KERNELS.get(call.name)
+    return _first_of(choose(call) if choose else None, once_per_value(call))
 
 
 def cast_kernel(source: HiveType, target: HiveType) -> Kernel | None:
     """Return the equivalent of `datatypes.casts.converter(source, target)`."""
-    return None
+    return _first_of(choose_cast(source, target))
 
 
 def table_kernel(function: TableFunction, takes: Sequence[HiveType]) -> TableKernel | None:
-    return None
+    choose = TABLE_KERNELS.get(function.name)
+    return choose(takes) if choose and builtin(function.name) is function else None
+
+
+def _first_of(*candidates: Kernel | None) -> Kernel | None:
+    """Return a kernel that tries each in turn. An error declines, so that the definition words it."""
+    kernels = [kernel for kernel in candidates if kernel]
+
+    def run(*arguments: pa.Array | pa.Scalar) -> pa.Array | None:
+        for kernel in kernels:
+            try:
+                if (result := kernel(*arguments)) is not None:
+                    return result
+            except (pa.ArrowInvalid, HiveError):
+                continue
+        return None
+
+    return run if kernels else None

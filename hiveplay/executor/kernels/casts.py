@@ -1,0 +1,128 @@
+"""Kernels for casts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.casts import BITS, converter, identity
+from hiveplay.datatypes.types import (
+    BIGINT,
+    BOOLEAN,
+    DATE,
+    DOUBLE,
+    STRING,
+    TIMESTAMP,
+    VOID,
+    CharType,
+    DecimalType,
+    HiveType,
+)
+from hiveplay.executor.kernels.registry import Kernel
+from hiveplay.formats.columns import arrow_type, map_distinct, null_where, nulls, patch, seconds_of, ticks_of
+from hiveplay.formats.fitting import fit_decimals, fit_integers, fit_text, round_decimals
+from hiveplay.formats.spelling import format_column, parse_column
+
+#: A double holds every whole number of so many digits.
+_EXACT_DIGITS = 15
+
+Convert = Callable[[pa.Array], pa.Array]
+
+
+def choose_cast(source: HiveType, target: HiveType) -> Kernel | None:
+    if source == VOID:
+        return lambda values: nulls(len(values), target)
+    if source == target:
+        return identity
+    if not (source.is_primitive and target.is_primitive) or target == VOID:
+        return None
+    return column_converter(source, target)
+
+
+def column_converter(source: HiveType, target: HiveType) -> Convert:
+    """Return the cast between two primitive types. It never declines."""
+    if source == target:
+        return identity
+    slowly = partial(map_distinct, source=source, target=target, function=converter(source, target))
+    if isinstance(source, CharType) and target.name != "binary":
+        from_string = column_converter(STRING, target)
+        return lambda texts: from_string(pc.ascii_rtrim(texts, " "))
+    if target.is_text:
+        to_string = _to_string(source)
+        return (lambda values: fit_text(to_string(values), target)) if to_string else slowly
+    if source.is_text:
+        return lambda texts: parse_column(texts, target, converter(source, target))
+    return _between_numbers(source, target, slowly) or _between_times(source, target) or slowly
+
+
+def _to_string(source: HiveType) -> Convert | None:
+    if source.is_text:
+        return identity
+    if isinstance(source, DecimalType):
+        if source.scale > 6:
+            return None
+        if source.scale:
+            return lambda numbers: pc.ascii_rtrim(pc.ascii_rtrim(numbers.cast(pa.string()), "0"), ".")
+    return partial(format_column, type=source, show=converter(source, STRING))
+
+
+def _between_numbers(source: HiveType, target: HiveType, slowly: Convert) -> Convert | None:
+    if not (source.is_numeric or source == BOOLEAN) or not (target.is_numeric or target == BOOLEAN):
+        return None
+    wanted = arrow_type(target)
+    if isinstance(source, DecimalType):
+        return _from_decimal(source, target)
+    if isinstance(target, DecimalType):
+        if source.is_floating:
+            digits, read, cast = (
+                column_converter(source, STRING),
+                converter(STRING, source),
+                converter(source, target),
+            )
+            return lambda numbers: parse_column(digits(numbers), target, lambda text: cast(read(text)))
+        return lambda numbers: fit_decimals(numbers.cast(pa.int64()).cast(pa.decimal128(19, 0)), target)
+    if source.is_floating and target.is_integral:
+        bits = max(BITS[target.name], 32)
+
+        def truncate(numbers: pa.Array) -> pa.Array:
+            is_odd = pc.invert(pc.less(pc.abs(numbers), 2.0 ** (bits - 1)))
+            whole = null_where(is_odd, numbers).cast(pa.int64(), safe=False).cast(wanted, safe=False)
+            return patch(whole, is_odd, numbers, slowly)
+
+        return truncate
+    if source == BIGINT and target.name == "float":
+        return lambda numbers: numbers.cast(pa.float64(), safe=False).cast(wanted, safe=False)
+    return lambda numbers: numbers.cast(wanted, safe=False)
+
+
+def _from_decimal(source: DecimalType, target: HiveType) -> Convert | None:
+    if isinstance(target, DecimalType):
+        return partial(fit_decimals, type=target)
+    if target == DOUBLE and source.precision <= _EXACT_DIGITS:
+        unscaled, power = pa.decimal128(source.precision, 0), 10.0**source.scale
+        return lambda numbers: pc.divide(numbers.view(unscaled).cast(pa.int64()).cast(pa.float64()), power)
+    if target == DOUBLE:
+        # Arrow's own cast may miss the nearest double.
+        return lambda numbers: numbers.cast(pa.string()).cast(pa.float64())
+    if target.is_integral and source.precision - source.scale <= 18:
+        return lambda numbers: fit_integers(numbers.cast(pa.int64(), safe=False), target)
+    return None
+
+
+def _between_times(source: HiveType, target: HiveType) -> Convert | None:
+    if (source, target) == (DATE, TIMESTAMP):
+        return lambda days: seconds_of(days.cast(pa.timestamp("s")))
+    if (source, target) == (TIMESTAMP, DATE):
+        return lambda seconds: whole_seconds(seconds).cast(pa.date32())
+    if (source, target) == (TIMESTAMP, BIGINT):
+        return lambda seconds: whole_seconds(seconds).view(pa.int64())
+    return None
+
+
+def whole_seconds(seconds: pa.Array) -> pa.Array:
+    """Return Hive's timestamps as Arrow's, rounded down to the second."""
+    whole = ticks_of(seconds, "s")
+    return ticks_of(round_decimals(seconds, 0, "down"), "s") if whole is None else whole

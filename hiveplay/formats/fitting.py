@@ -1,0 +1,44 @@
+"""Fit columns to the length, the precision or the width of a type."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.decimals import unit
+from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
+from hiveplay.formats.columns import arrow_type, null_where
+
+
+def fit_text(texts: pa.Array, type: HiveType) -> pa.Array:
+    """Cut strings to the length of a VARCHAR or a CHAR, and pad the latter."""
+    if isinstance(type, CharType | VarcharType):
+        texts = pc.utf8_slice_codeunits(texts, 0, type.length)
+    return pc.utf8_rpad(texts, type.length) if isinstance(type, CharType) else texts
+
+
+def fit_integers(numbers: pa.Array, type: HiveType) -> pa.Array:
+    """What is too large becomes NULL, where a cast would wrap it around."""
+    narrowed = numbers.cast(arrow_type(type), safe=False)
+    return null_where(pc.not_equal(narrowed, numbers), narrowed)
+
+
+def decimal_type(precision: int, scale: int) -> pa.DataType:
+    return (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
+
+
+def round_decimals(numbers: pa.Array, places: int, mode: str = "half_towards_infinity") -> pa.Array:
+    """The result keeps its scale, and has a digit more for the carry."""
+    roomy = numbers.cast(decimal_type(numbers.type.precision + 1, numbers.type.scale), safe=False)
+    return pc.round(roomy, places, round_mode=mode)
+
+
+def fit_decimals(numbers: pa.Array, type: DecimalType) -> pa.Array:
+    """Round half up to the type's scale. What is then too large becomes NULL."""
+    if numbers.type.scale > type.scale:
+        numbers = round_decimals(numbers, type.scale)
+    whole = type.precision - type.scale
+    if numbers.type.precision - numbers.type.scale > whole:
+        limit = pa.scalar(unit(-whole), numbers.type)
+        numbers = null_where(pc.greater_equal(pc.abs(numbers), limit), numbers)
+    return numbers.cast(arrow_type(type), safe=False)
