@@ -13,6 +13,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
 from hiveplay.catalog.journal import Journal
 from hiveplay.catalog.names import is_hidden
@@ -47,6 +48,13 @@ class Commit:
             shutil.copyfile(file, held)
         else:
             self._journal.rename(file, held)
+        return held
+
+    def hold_stream(self, stream: BinaryIO) -> Path:
+        """Like `hold`, for a file that is made of what the stream gives."""
+        held = self._aside(None)
+        with held.open("wb") as file:
+            shutil.copyfileobj(stream, file)
         return held
 
     def add_files(self, folder: Path, files: Mapping[str, Path]) -> None:

@@ -1,7 +1,7 @@
 """Hive's basic statistics, which it keeps among the properties of a table or a partition.
 
-The estimates in a plan start from them, so they are exactly as stale as Hive's would be. Each function returns
-new properties.
+The estimates in a plan start from them, so they are exactly as stale as Hive's would be. The functions
+return new properties.
 """
 
 from __future__ import annotations

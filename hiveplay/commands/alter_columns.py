@@ -71,7 +71,7 @@ def check_compatible(old: Sequence[Field], new: Sequence[Field], context: Contex
         raise DdlError(
             "Unable to alter table. The following columns have types incompatible with the existing columns "
             "in their respective positions :",
-            hint=f"{','.join(unfit)}. The files stay as they are. SET {setting}=false allows it all the same.",
+            hint=f"{','.join(unfit)}. The files stay as they are. SET {setting}=false allows it.",
         )
 
 

@@ -124,7 +124,7 @@ def _unset_properties(stored: Stored, table: Table, change: s.UnsetProperties) -
         raise SemanticError(
             "Please use the following syntax if not sure whether the property existed or not:",
             10215,
-            hint=f"ALTER TABLE {table.name} UNSET TBLPROPERTIES IF EXISTS (…). It has no property {missing[0]}.",
+            hint=f"ALTER TABLE {table.name} UNSET TBLPROPERTIES IF EXISTS (…). {missing[0]} is not set.",
         )
     kept = {key: value for key, value in stored.properties.items() if key not in change.keys}
     if isinstance(stored, Table) and stored.kind is TableKind.EXTERNAL and "EXTERNAL" in change.keys:

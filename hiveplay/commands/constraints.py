@@ -1,4 +1,4 @@
-"""Constraints as DDL declares them. Keys are only recorded. The planner enforces NOT NULL, DEFAULT and CHECK."""
+"""Constraints as DDL declares them. Keys are only recorded, and the planner enforces the others."""
 
 from __future__ import annotations
 

@@ -10,6 +10,26 @@ from hiveplay.result import Result, ResultKind
 from hiveplay.syntax.statements import CreateTable, Explain, ExplainOption
 from hiveplay.syntax.tree import Query
 
+#: Settings that change Hive's plans and none of hiveplay's.
+_NOT_FOLLOWED = {
+    "hive.auto.convert.sortmerge.join",
+    "hive.cbo.enable",
+    "hive.compute.query.using.stats",
+    "hive.execution.engine",
+    "hive.optimize.bucketmapjoin",
+    "hive.optimize.bucketmapjoin.sortedmerge",
+    "hive.optimize.correlation",
+    "hive.optimize.index.filter",
+    "hive.optimize.metadataonly",
+    "hive.optimize.skewjoin",
+    "hive.optimize.skewjoin.compiletime",
+    "hive.optimize.sort.dynamic.partition",
+    "hive.optimize.union.remove",
+    "hive.stats.column.autogather",
+    "hive.stats.fetch.column.stats",
+    "hive.vectorized.execution.enabled",
+}
+
 
 @handles(Explain)
 def explain(statement: Explain, context: Context) -> Result:

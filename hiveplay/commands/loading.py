@@ -120,7 +120,8 @@ def _sources(statement: Load, context: Context) -> list[Path]:
         found = sorted(path for path in found[0].iterdir() if not is_hidden(path.name))
     if not found:
         raise SemanticError(
-            f"Line {span.position} Invalid path '{span.text}': No files matching path {paths.display(location)}",
+            f"Line {span.position} Invalid path '{span.text}': "
+            f"No files matching path {paths.display(location)}",
             span=span,
             hint=_missing_hint(statement, location),
         )
@@ -151,7 +152,7 @@ def _check_format(input_format: str, sources: Sequence[Path]) -> None:
         raise SemanticError(
             "Unable to load data to destination table. Error: The file that you are trying to load does not "
             "match the file format of the destination table.",
-            hint="LOAD converts nothing. Load the file into a table of its own format, and INSERT from there.",
+            hint="LOAD converts nothing. Load the file into a table of its format, and INSERT from there.",
         )
 
 

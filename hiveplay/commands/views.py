@@ -109,7 +109,8 @@ def _renamed(
         span = statement.query.span
         raise SemanticError(
             f"{span.position} The number of columns produced by the SELECT clause does not match the number "
-            f"of column names specified by CREATE VIEW. Error encountered near token '{span.text.split()[-1]}'",
+            "of column names specified by CREATE VIEW. "
+            f"Error encountered near token '{span.text.split()[-1]}'",
             span=span,
         )
     pairs = list(zip(columns, statement.columns, strict=True))

@@ -1,0 +1,203 @@
+"""EXPLAIN of a statement that is no query: Hive's small plan, which names the task and what it was given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from hiveplay import storage as storages
+from hiveplay.commands import dispatch
+from hiveplay.commands.alter_table import operation_name
+from hiveplay.commands.context import Context
+from hiveplay.commands.loading import load_target
+from hiveplay.commands.lookup import java_map, written, written_in_full
+from hiveplay.commands.partition_specs import unchecked_spec
+from hiveplay.commands.table_checks import storage_of
+from hiveplay.commands.views import define_view
+from hiveplay.datatypes.types import Field
+from hiveplay.errors import ExecutionError
+from hiveplay.functions.registry import Registry
+from hiveplay.result import ResultKind
+from hiveplay.syntax import statements as s
+
+_FETCH = ["Fetch Operator", "  limit: -1", "  Processor Tree:", "    ListSink"]
+_STATISTICS = ["Stats Work", "  Basic Stats Work:"]
+_DELIMITERS = {
+    "collection delimiter": "collection.delim",
+    "field delimiter": "field.delim",
+    "field escape": "escape.delim",
+    "line delimiter": "line.delim",
+    "map key delimiter": "mapkey.delim",
+}
+
+
+def explain_command(statement: object, context: Context) -> list[str]:
+    # A run on a scratch catalog meets the errors. Hive's EXPLAIN stops short of those that only a task finds.
+    fetches, functions = False, Registry()
+    functions.own.update(context.functions.own)
+    with closing(context.warehouse.scratch_copy()) as scratch, suppress(ExecutionError):
+        rehearsal = Context(scratch, context.settings, functions, context.database, dict(context.macros))
+        fetches = dispatch.run(statement, rehearsal).kind is not ResultKind.NONE
+    with context.warehouse.reading():
+        stages = _stages(statement, context) + ([_FETCH] if fetches else [])
+    lines = ["STAGE DEPENDENCIES:", "  Stage-0 is a root stage"]
+    lines += [f"  Stage-{number} depends on stages: Stage-{number - 1}" for number in range(1, len(stages))]
+    lines += ["", "STAGE PLANS:"]
+    for number, stage in enumerate(stages):
+        lines += [f"  Stage: Stage-{number}", *[f"    {line}" for line in stage], ""]
+    return lines
+
+
+def _stages(statement: object, context: Context) -> list[list[str]]:
+    match statement:
+        case s.Load():
+            return [_move(statement, context), _STATISTICS]
+        case s.Analyze(noscan=True):
+            return [_STATISTICS]
+        case s.Analyze(table=table):
+            scan = ["Map Reduce", "  Map Operator Tree:", "      TableScan", f"        alias: {table.name}"]
+            return [scan, _STATISTICS]
+    return [_task(statement, context)]
+
+
+def _task(statement: object, context: Context) -> list[str]:
+    match statement:
+        case s.CreateTable():
+            return _operator("Create Table", "Create Table", _create_table(statement, context))
+        case s.CreateView():
+            view = define_view(statement, context)
+            facts = {"if not exists": statement.if_not_exists, "or replace": statement.or_replace}
+            texts = {
+                "expanded text": view.expanded_text,
+                "name": view.qualified_name,
+                "original text": view.view_text,
+            }
+            return _operator(
+                "Create View", "Create View", {**facts, "columns": _columns(view.columns), **texts}
+            )
+        case s.DropTable(table=name) | s.DropView(view=name):
+            return _operator("Drop Table", "Drop Table", {"table": written(name)})
+        case s.Truncate(table=name, partition=clause):
+            facts_ = {"Partition Spec": unchecked_spec(clause), "TableName": written(name)}
+            return _operator("Truncate Table", "Truncate Table or Partition", facts_)
+        case s.AlterTable():
+            return _alter_table(statement, context)
+        case s.ShowDatabases(pattern=pattern):
+            return _operator("Show Databases", "Show Databases", {"pattern": pattern})
+        case (
+            s.ShowTables(database=database, pattern=pattern) | s.ShowViews(database=database, pattern=pattern)
+        ):
+            return _operator(
+                "Show Table",
+                "Show Tables",
+                {"database name": database or context.database, "pattern": pattern},
+            )
+        case s.ShowPartitions(table=name, partition=clause):
+            return _operator(
+                "Show Partitions",
+                "Show Partitions",
+                {"partSpec": unchecked_spec(clause), "table": written(name)},
+            )
+        case s.DescribeTable(table=name, partition=clause):
+            return _operator(
+                "Describe Table",
+                "Describe Table",
+                {"partition": unchecked_spec(clause), "table": written(name)},
+            )
+    return []
+
+
+def _operator(operator: str, title: str, facts: Mapping[str, object]) -> list[str]:
+    return [f"  {operator} Operator:", f"    {title}", *[f"      {line}" for line in _facts(facts)]]
+
+
+def _facts(facts: Mapping[str, object]) -> list[str]:
+    """Leave out what is empty or false."""
+    lines = []
+    for label, value in facts.items():
+        if isinstance(value, dict) and value:
+            lines += [f"{label}:", *[f"  {key} {entry}" for key, entry in sorted(value.items())]]
+        elif value:
+            lines.append(f"{label}: {'true' if value is True else value}")
+    return lines
+
+
+def _columns(columns: Sequence[Field]) -> str:
+    return ", ".join([f"{column.name} {column.type} {column.comment or ''}".rstrip() for column in columns])
+
+
+def _create_table(statement: s.CreateTable, context: Context) -> dict[str, object]:
+    storage, buckets = storage_of(statement.storage), statement.buckets
+    if storage.output_format == storages.TEXT_OUTPUT:
+        storage = replace(storage, output_format=storage.output_format.replace("HiveIgnoreKey", "IgnoreKey"))
+    end = {
+        "name": written_in_full(statement.table, context),
+        "table properties": statement.properties,
+        "isExternal": statement.external,
+        "isTemporary": statement.temporary,
+    }
+    if statement.like:
+        return {
+            "default input format": storage.input_format,
+            "default output format": storage.output_format,
+            "default serde name": storage.serde,
+            "if not exists": statement.if_not_exists,
+            "like": written(statement.like),
+            "location": statement.location,
+        } | end
+    own = statement.storage.serde_properties
+    delimiters = {label: not statement.storage.serde and own.get(key) for label, key in _DELIMITERS.items()}
+    return {
+        "bucket columns": buckets and ", ".join(buckets.columns),
+        "collection delimiter": delimiters["collection delimiter"],
+        "columns": _columns(statement.columns),
+        "comment": statement.comment,
+        "field delimiter": delimiters["field delimiter"],
+        "field escape": delimiters["field escape"],
+        "if not exists": statement.if_not_exists,
+        "input format": storage.input_format,
+        "line delimiter": delimiters["line delimiter"],
+        "location": statement.location,
+        "map key delimiter": delimiters["map key delimiter"],
+        "# buckets": buckets and buckets.count,
+        "output format": storage.output_format,
+        "partition columns": _columns(statement.partition_columns),
+        "serde name": storage.serde,
+        "serde properties": statement.storage.serde and own,
+        "sort columns": buckets and buckets.sorted_by and " ",
+    } | end
+
+
+def _alter_table(statement: s.AlterTable, context: Context) -> list[str]:
+    change, name = statement.change, written_in_full(statement.table, context)
+    match change:
+        case s.AddPartitions(partitions=partitions):
+            locations = ", ".join([partition.location or "null" for partition in partitions])
+            specs = ", ".join([java_map(unchecked_spec(partition.spec)) for partition in partitions])
+            return ["  Add Partition Operator:", f"      Location: {locations}", f"      Spec: {specs}"]
+        case s.DropPartitions():
+            return _operator("Drop Table", "Drop Table", {"table": name})
+    if operation_name(change) is None:
+        return []
+    facts = {
+        "type": operation_name(change),
+        "new columns": isinstance(change, s.AddColumns) and _columns(change.columns),
+        "new name": isinstance(change, s.Rename) and written_in_full(change.target, context),
+        "old name": name,
+        "properties": isinstance(change, s.SetProperties | s.SetSerde) and change.properties,
+    }
+    return _operator("Alter Table", "Alter Table", facts)
+
+
+def _move(statement: s.Load, context: Context) -> list[str]:
+    table, spec = load_target(statement, context)
+    target = {"partition": spec, "replace": str(statement.overwrite).lower()}
+    storage = {
+        "input format": table.storage.input_format,
+        "output format": table.storage.output_format,
+        "serde": table.storage.serde,
+        "name": table.qualified_name,
+    }
+    lines = [*_facts(target), "table:", *[f"    {line}" for line in _facts(storage)]]
+    return ["Move Operator", "  tables:", *[f"      {line}" for line in lines]]
