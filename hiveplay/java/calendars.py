@@ -7,7 +7,6 @@ few days. Years count through 0, which is 1 BC.
 from datetime import date
 
 EPOCH_ORDINAL = date(1970, 1, 1).toordinal()
-SECONDS_PER_DAY = 86_400
 SUNDAY, MONDAY = 0, 1
 
 _FIRST_GREGORIAN_DAY = date(1582, 10, 15).toordinal() - EPOCH_ORDINAL

@@ -42,7 +42,7 @@ _Reader = tuple[str, str, Callable[[str], int]]
 
 @lru_cache(maxsize=256)
 def date_parser(pattern: str) -> Callable[[str], int | None]:
-    """Return a function that reads text in `pattern` as milliseconds since 1970, or None if it does not fit."""
+    """Return a function that reads `pattern` as milliseconds since 1970, or None if it does not fit."""
     parts = read_pattern(pattern)
     shape = ""
     readers = []

@@ -4,7 +4,7 @@ from hiveplay.errors import HiveError
 
 
 class JavaError(HiveError):
-    """An exception such as PatternSyntaxException. Hive prints it bare while it plans; later it fails the job."""
+    """Such as PatternSyntaxException. Hive prints it bare while it plans; later it fails the job."""
 
     def __init__(self, exception: str, detail: str, *, hint: str | None = None) -> None:
         super().__init__(f"{exception} {detail}", hint=hint)

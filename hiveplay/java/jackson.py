@@ -30,7 +30,7 @@ _decode = json.JSONDecoder(strict=False, parse_constant=_refuse).raw_decode
 
 @lru_cache(maxsize=16)
 def read_json(text: str) -> dict[str, Any] | list[Any] | None:
-    """Return the object or array that `text` starts with, or None. Calls share the result: do not change it."""
+    """Return the object or array that `text` starts with, or None. Callers must not change it."""
     if "\\" in text:
         text = _ESCAPE.sub(lambda escape: escape[1] or escape[2], text)
     try:

@@ -150,7 +150,7 @@ class _Translator:
         return f"(?i-f:{source})" if "i" in self.flags and self.flags & {"u", "U"} else source
 
     def span(self, low: str, high: str) -> str:
-        """Return a class's members from `low` to `high`. Without `(?u)`, only ASCII letters have two cases."""
+        """Return a class's members from `low` to `high`. Without `(?u)`, only ASCII has two cases."""
         spans = [(low, high)]
         if "i" in self.flags:
             overlaps = [(max(low, first), min(high, last)) for first, last in (("a", "z"), ("A", "Z"))]

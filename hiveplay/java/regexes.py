@@ -1,6 +1,6 @@
 """Java's regular expressions: matching, `replaceAll` and `split`.
 
-The `regex` library does the matching. It looks for signals as it backtracks, so Ctrl-C stops a runaway pattern.
+The `regex` library does the matching. It looks for signals as it backtracks, so Ctrl-C stops it.
 """
 
 from __future__ import annotations
@@ -90,7 +90,7 @@ class JavaRegex:
 
     def check_group(self, number: int) -> None:
         if not 0 <= number <= self.groups:
-            hint = f"The pattern {self.pattern} has {self.groups} group(s) in parentheses. Group 0 is the whole match."
+            hint = f"The pattern {self.pattern} has {self.groups} group(s). Group 0 is the whole match."
             raise JavaError("IndexOutOfBoundsException", f"No group {number}", hint=hint)
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from hiveplay.java.numbers import BLANKS
 from hiveplay.java.regexes import compile_regex
 
-_BLANKS = "".join(map(chr, range(33)))
 _URL = re.compile(
     r"(?:url:)?(?P<PROTOCOL>https?|ftp|file|jar|mailto|netdoc):"
     r"(?://(?!//)(?P<AUTHORITY>[^/?#]*))?"
@@ -20,7 +20,7 @@ _HOST_AND_PORT = re.compile(
 
 
 def url_part(url: str, part: str, key: str | None = None) -> str | None:
-    """Return the HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO, or the QUERY's value for `key`."""
+    """Return the HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO, or one `key` of the QUERY."""
     value = _parts(url).get(part)
     if key is None:
         return value
@@ -33,7 +33,7 @@ def url_part(url: str, part: str, key: str | None = None) -> str | None:
 
 @lru_cache(maxsize=16)
 def _parts(url: str) -> dict[str, str | None]:
-    match = _URL.fullmatch(url.strip(_BLANKS))
+    match = _URL.fullmatch(url.strip(BLANKS))
     if not match:
         return {}
     protocol = match["PROTOCOL"].lower()

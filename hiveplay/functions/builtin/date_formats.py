@@ -1,0 +1,161 @@
+"""Functions between moments, their text in a pattern of Java's `SimpleDateFormat`, and time zones.
+
+As in Hive 3.1, they all work in UTC, whatever the machine's zone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from functools import partial
+from math import floor
+
+from hiveplay.datatypes.coercion import Group, group_of
+from hiveplay.datatypes.temporal import split_timestamp, timestamp_of
+from hiveplay.datatypes.types import BIGINT, INT, STRING, TIMESTAMP
+from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
+from hiveplay.functions.checks import check_count, check_groups, primitive_category
+from hiveplay.functions.date_arguments import milliseconds
+from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.failures import method_failure
+from hiveplay.functions.registry import generic
+from hiveplay.functions.signatures import scalar
+from hiveplay.java.date_parsing import date_parser
+from hiveplay.java.date_patterns import date_formatter
+from hiveplay.java.exceptions import JavaError
+from hiveplay.java.numbers import quotient, wrap
+from hiveplay.java.zones import time_zone
+
+_USUAL_PATTERN = "yyyy-MM-dd HH:mm:ss"
+
+
+@generic("date_format")
+def date_format(arguments: Sequence[Argument]) -> BoundScalar:
+    """Return a date or timestamp written in a constant pattern: `yyyy`, `MM`, `dd`, `HH`, `mm`, `ss`, `u`…
+
+    > SELECT date_format('2024-06-15 18:30:45', 'yyyyMMdd HH');
+    20240615 18
+    """
+    check_count("date_format", arguments, 2)
+    check_groups("date_format", arguments, 0, Group.STRING, Group.DATE)
+    check_groups("date_format", arguments, 1, Group.STRING)
+    if not arguments[1].is_constant:
+        raise ArgumentTypeError(1, "date_format only takes constant as 2nd argument")
+    try:
+        write = date_formatter(arguments[1].value or "")
+    except JavaError:
+        return BoundScalar((TIMESTAMP, STRING), STRING, lambda *_: None)
+    return BoundScalar((TIMESTAMP, STRING), STRING, lambda timestamp, _: write(milliseconds(timestamp)))
+
+
+def _write_seconds(seconds: int, pattern: str, java_type: str) -> str:
+    try:
+        return date_formatter(pattern)(wrap(seconds * 1000, 64))
+    except JavaError as error:
+        method = f"Text UDFFromUnixTime {java_type} Text"
+        raise method_failure(method, (seconds, pattern), error.detail, error.hint) from None
+
+
+@scalar("from_unixtime", takes=(INT, STRING), returns=STRING, java="UDFFromUnixTime")
+def from_unixtime(seconds: int, pattern: str = _USUAL_PATTERN) -> str:
+    """Return the moment so many `seconds` after 1970, in UTC, written in `pattern`.
+
+    > SELECT from_unixtime(1718476245), from_unixtime(1718476245, 'yyyyMMdd');
+    2024-06-15 18:30:45	20240615
+    """
+    return _write_seconds(seconds, pattern, "IntWritable")
+
+
+@scalar("from_unixtime", takes=(BIGINT, STRING), returns=STRING)
+def from_unixtime_bigint(seconds: int, pattern: str = _USUAL_PATTERN) -> str:
+    return _write_seconds(seconds, pattern, "LongWritable")
+
+
+def _read_seconds(text: str, pattern: str = _USUAL_PATTERN, *_: object) -> int | None:
+    read = date_parser(pattern)(text)
+    return None if read is None else quotient(wrap(read, 64), 1000)
+
+
+def _bind_seconds(name: str, arguments: Sequence[Argument]) -> BoundScalar:
+    if not arguments:
+        raise ArgumentCountError(f"The function {name}requires at least one argument")
+    type, *others = [argument.type for argument in arguments]
+    if not type.is_primitive:
+        raise ArgumentError(f"{name} only takes string/date/timestamp types, got {type}")
+    if group_of(type) == Group.DATE:
+        return BoundScalar(
+            (TIMESTAMP, *others), BIGINT, lambda at, *_: None if at is None else floor(at), accepts_nulls=True
+        )
+    if not type.is_text:
+        wanted = "string/date/timestamp/timestampwltz types"
+        raise ArgumentError(f"The function {name} takes only {wanted}. Got Type:{primitive_category(type)}")
+    if others and not others[0].is_text:
+        raise ArgumentError(f"The time pattern for {name} should be string type")
+    return BoundScalar((STRING, STRING, *others[1:])[: len(arguments)], BIGINT, _read_seconds)
+
+
+@generic("to_unix_timestamp", display=lambda arguments: f"to_unix_timestamp({','.join(arguments)})")
+def to_unix_timestamp(arguments: Sequence[Argument]) -> BoundScalar:
+    """Return the seconds since 1970 of a date, a timestamp, or a string in a pattern. NULL if it does not fit.
+
+    > SELECT to_unix_timestamp('2024-06-15 18:30:45');
+    1718476245
+    """
+    return _bind_seconds("TO_UNIX_TIMESTAMP", arguments)
+
+
+@generic("unix_timestamp", display=lambda arguments: f"unix_timestamp({','.join(arguments)})")
+def unix_timestamp(arguments: Sequence[Argument]) -> BoundScalar:
+    """Return what `to_unix_timestamp` does, or without arguments the seconds at the query's start.
+
+    > SELECT unix_timestamp('20240615', 'yyyyMMdd');
+    1718409600
+    """
+    return _bind_seconds("UNIX_TIMESTAMP", arguments)
+
+
+def _check_zone_shift(name: str, arguments: Sequence[Argument]) -> None:
+    if len(arguments) != 2:
+        raise ArgumentCountError(f"The function {name} requires two argument, got {len(arguments)}")
+    if not all(argument.type.is_primitive for argument in arguments):
+        raise ArgumentError(f"The function {name} takes only primitive types")
+
+
+def _clock(timestamp: Decimal) -> datetime:
+    """Stay a day away from the calendar's ends, which Python cannot convert across."""
+    return min(max(split_timestamp(timestamp)[0], datetime(1, 1, 2)), datetime(9999, 12, 30))
+
+
+@scalar(
+    "from_utc_timestamp",
+    takes=(TIMESTAMP, STRING),
+    returns=TIMESTAMP,
+    check=partial(_check_zone_shift, "from_utc_timestamp"),
+    display=lambda arguments: f"Converting field {arguments[0]} from UTC to timezone: {arguments[1]}",
+)
+def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
+    """Return what clocks in `zone` show at a UTC `timestamp`. A whole number counts milliseconds since 1970.
+
+    > SELECT from_utc_timestamp('2024-06-15 18:30:45', 'Asia/Shanghai');
+    2024-06-16 02:30:45
+    """
+    offset = _clock(timestamp).replace(tzinfo=UTC).astimezone(time_zone(zone)).utcoffset() or timedelta()
+    return timestamp_of(timestamp + int(offset.total_seconds()))
+
+
+@scalar(
+    "to_utc_timestamp",
+    takes=(TIMESTAMP, STRING),
+    returns=TIMESTAMP,
+    check=partial(_check_zone_shift, "to_utc_timestamp"),
+    display=lambda arguments: f"Convert {arguments[0]} from timezone {arguments[1]} to UTC",
+)
+def to_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
+    """Return the time in UTC when clocks in `zone` show `timestamp`. An unknown zone counts as UTC.
+
+    > SELECT to_utc_timestamp('2024-06-16 02:30:45', 'GMT+8');
+    2024-06-15 18:30:45
+    """
+    offset = time_zone(zone).utcoffset(_clock(timestamp)) or timedelta()
+    return timestamp_of(timestamp - int(offset.total_seconds()))
