@@ -12,7 +12,7 @@ from hiveplay.catalog.names import folder_name
 from hiveplay.commands import alter_columns, partitions
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands import table_checks as checks
-from hiveplay.commands.alterations import altered
+from hiveplay.commands.alterations import altered, altered_table
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
@@ -117,7 +117,7 @@ def _chosen_partitions(table: Table, statement: s.AlterTable, context: Context) 
 def _alter_definition(old: Table, change: s.Alteration, context: Context) -> None:
     if _cascades(change) and not old.partition_columns:
         raise SemanticError("Alter table with non-partitioned table does not support cascade", 10410)
-    table = _stamped(altered(old, old, change, context), context)
+    table = _stamped(altered_table(old, change, context), context)
     if problem := checks.table_problem(table):
         raise DdlError(problem)
     if table.kind is not TableKind.VIEW:

@@ -21,11 +21,30 @@ from hiveplay.syntax import statements as s
 _COUNTS = ("numRows", "rawDataSize")
 
 
-def altered(stored: Stored, table: Table, change: s.Alteration, context: Context) -> Stored:
-    """Return `stored`, which is `table` or one of its partitions, after the change."""
+def altered_table(table: Table, change: s.Alteration, context: Context) -> Table:
     match change:
-        case s.ChangeColumn() if isinstance(stored, Table):
-            return _change_column(stored, change, context)
+        case s.ChangeColumn():
+            return _change_column(table, change, context)
+        case s.SetProperties(properties=properties):
+            return _with_kind(altered(table, table, change, context), table, properties)
+        case s.UnsetProperties(keys=keys) if "EXTERNAL" in keys and table.kind is TableKind.EXTERNAL:
+            return replace(altered(table, table, change, context), kind=TableKind.MANAGED)
+        case s.SetOwner(owner=owner):
+            return replace(table, owner=owner.name, owner_kind=owner.kind)
+        case s.SetSkew(skew=skew):
+            return replace(table, skew=checks.skew_of(skew, table.columns))
+        case s.NotStoredAsDirectories():
+            if table.skew is None:
+                raise SemanticError(
+                    f"This operation is only valid on skewed table. {table.qualified_name}", 10196
+                )
+            return replace(table, skew=replace(table.skew, as_directories=False))
+    return altered(table, table, change, context)
+
+
+def altered(stored: Stored, table: Table, change: s.Alteration, context: Context) -> Stored:
+    """Make a change that a partition can take too. `stored` is `table` or one of its partitions."""
+    match change:
         case s.ChangeColumn():
             return replace(stored, columns=alter_columns.changed(change, stored, table, context))
         case s.AddColumns():
@@ -34,7 +53,7 @@ def altered(stored: Stored, table: Table, change: s.Alteration, context: Context
             problem = f"has serde {table.storage.serde} for which schema is already handled by HMS."
             raise DdlError(f"{table.name} {problem}")
         case s.SetProperties(properties=properties):
-            return _set_properties(stored, properties, context)
+            return _set_properties(stored, properties)
         case s.UnsetProperties():
             return _unset_properties(stored, table, change)
         case s.UpdateStatistics():
@@ -48,16 +67,6 @@ def altered(stored: Stored, table: Table, change: s.Alteration, context: Context
             return moved if stored is table and table.partition_columns else _recount(moved, context)
         case s.SetBuckets() | s.NotSorted() | s.SetBucketCount():
             return replace(stored, buckets=_buckets(stored, table, change))
-        case s.SetOwner(owner=owner) if isinstance(stored, Table):
-            return replace(stored, owner=owner.name, owner_kind=owner.kind)
-        case s.SetSkew(skew=skew) if isinstance(stored, Table):
-            return replace(stored, skew=checks.skew_of(skew, stored.columns))
-        case s.NotStoredAsDirectories() if isinstance(stored, Table):
-            if stored.skew is None:
-                raise SemanticError(
-                    f"This operation is only valid on skewed table. {table.qualified_name}", 10196
-                )
-            return replace(stored, skew=replace(stored.skew, as_directories=False))
     return stored
 
 
@@ -89,19 +98,17 @@ def _change_column(table: Table, change: s.ChangeColumn, context: Context) -> Ta
     return table
 
 
-def _set_properties(stored: Stored, properties: dict[str, str], context: Context) -> Stored:
+def _set_properties(stored: Stored, properties: dict[str, str]) -> Stored:
     for key in _COUNTS:
         if key in properties and not re.fullmatch(r"[+-]?\d{1,18}", properties[key]):
             raise SemanticError(f"AlterTable {key} failed with value {properties[key]}")
     changed = replace(stored, properties=stored.properties | properties)
-    if isinstance(changed, Table) and isinstance(stored, Table):
-        changed = _with_kind_from_properties(changed, stored, properties)
     if properties.keys() & _COUNTS:
         return replace(changed, properties=statistics.doubted(changed.properties))
     return changed
 
 
-def _with_kind_from_properties(table: Table, old: Table, properties: dict[str, str]) -> Table:
+def _with_kind(table: Table, old: Table, properties: dict[str, str]) -> Table:
     is_enforcing = any(known.enabled and known.kind in ("NOT NULL", "DEFAULT") for known in table.constraints)
     if properties.get("external") == "true" and is_enforcing:
         raise SemanticError(
@@ -127,8 +134,6 @@ def _unset_properties(stored: Stored, table: Table, change: s.UnsetProperties) -
             hint=f"ALTER TABLE {table.name} UNSET TBLPROPERTIES IF EXISTS (…). {missing[0]} is not set.",
         )
     kept = {key: value for key, value in stored.properties.items() if key not in change.keys}
-    if isinstance(stored, Table) and stored.kind is TableKind.EXTERNAL and "EXTERNAL" in change.keys:
-        return replace(stored, properties=kept, kind=TableKind.MANAGED)
     return replace(stored, properties=kept)
 
 
@@ -138,7 +143,7 @@ def _update_statistics(stored: Stored, change: s.UpdateStatistics, context: Cont
             if key not in _COUNTS:
                 problem = "failed because the only valid keys are numRows and rawDataSize"
                 raise SemanticError(f"AlterTable UpdateStats {key} {problem}")
-        return _set_properties(stored, change.properties, context)
+        return _set_properties(stored, change.properties)
     if all(column.name != change.column for column in stored.columns):
         raise SemanticError("column type not found")
     context.note("Plans here are estimated without column statistics, so these figures change none.")

@@ -15,7 +15,6 @@ from hiveplay.commands.table_checks import check_not_virtual
 from hiveplay.datatypes.types import BOOLEAN, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.functions.definitions import WindowFunction
-from hiveplay.planner.planning import resolve_expression
 from hiveplay.syntax import tree
 from hiveplay.syntax.statements import ConstraintClause
 
@@ -91,10 +90,12 @@ def _check_foreign_key(clause: ConstraintClause) -> None:
 
 
 def _text(clause: ConstraintClause) -> str | None:
-    return clause.expression and clause.expression.span.text
+    return clause.expression.span.text if clause.expression else None
 
 
 def _check_default(clause: ConstraintClause, column: Field, context: Context) -> None:
+    from hiveplay.planner.planning import resolve_expression
+
     value, text = clause.expression, _text(clause)
     assert value and text
     if any(isinstance(node, tree.Name) for node in walk(value)):
@@ -128,6 +129,8 @@ def _check_condition(condition: tree.Expression, columns: Sequence[Field], conte
 def _condition_problem(
     condition: tree.Expression, columns: Sequence[Field], context: Context
 ) -> tuple[str | None, int]:
+    from hiveplay.planner.planning import resolve_expression
+
     text, names = condition.span.text, {column.name for column in columns}
     for node in walk(condition):
         if isinstance(node, tree.Subquery):

@@ -48,6 +48,13 @@ class Context:
     observers: list[Any] = field(default_factory=list)
     #: What ADD FILE named, by file name.
     resources: dict[str, Path] = field(default_factory=dict)
+    _noted: set[str] = field(default_factory=set, init=False)
+
+    def note_once(self, message: str) -> None:
+        """Say what the session has not been told yet."""
+        if message not in self._noted:
+            self._noted.add(message)
+            self.note(message)
 
     @property
     def catalog(self) -> Catalog:

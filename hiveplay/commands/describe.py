@@ -102,6 +102,7 @@ def _describe_column(
     path = statement.column_path
     keys = [column for column in table.partition_columns if [column.name] == path and statement.formatted]
     columns = keys or _columns_at(path, table)
+    names: Sequence[str]
     if statement.formatted:
         if len(path) > 1:
             raise SemanticError("DESCRIBE FORMATTED takes a whole column, and no part of one")

@@ -40,7 +40,7 @@ def escape_java(text: str, *, ascii_only: bool = False) -> str:
 
 def fetched(lines: Sequence[str], names: Sequence[str], context: Context) -> Result:
     """Cut lines into rows as Hive does, which writes such answers to a file and reads it as a table."""
-    rows = []
+    rows: list[tuple[str | None, ...]] = []
     for line in lines:
         cells = line.split("\t")[: len(names)] if len(names) > 1 else [line]
         if context.pads_descriptions:

@@ -7,6 +7,7 @@ from hiveplay.commands.dispatch import handles
 from hiveplay.commands.queries import is_planned, plan_statement
 from hiveplay.errors import UnsupportedError
 from hiveplay.result import Result, ResultKind
+from hiveplay.settings import default
 from hiveplay.syntax.statements import CreateTable, Explain, ExplainOption
 from hiveplay.syntax.tree import Query
 
@@ -75,4 +76,13 @@ def _note_differences(options: frozenset[ExplainOption], context: Context) -> No
     if ExplainOption.EXTENDED in options:
         context.note(
             "This is the plain plan. What EXTENDED adds (paths, table properties) only a cluster has."
+        )
+    differing = [
+        f"{key}={value}"
+        for key, value in context.settings.changed.items()
+        if key in _NOT_FOLLOWED and value.lower() != (default(key) or "").lower()
+    ]
+    if differing:
+        context.note_once(
+            f"hiveplay does not follow {', '.join(differing)}, so the cluster's plan will differ."
         )

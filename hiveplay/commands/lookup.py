@@ -93,7 +93,7 @@ def locate(text: str, context: Context, *, local: bool = False) -> Location:
     paths = context.warehouse.paths
     location = paths.locate(text, user=context.user, local=local)
     if location.written and scheme_of(text) is None and location.path.startswith(CLUSTER_FOLDER):
-        context.note(
+        context.note_once(
             f"{text} is not on this machine, so it is taken as a path on the cluster, "
             f"which is {paths.path(location)} here. Write file:{text} for this machine."
         )

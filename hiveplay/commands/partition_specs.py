@@ -46,8 +46,10 @@ def unchecked_spec(clause: PartitionSpec) -> Spec:
     """Return the values as they were written."""
     spec: Spec = {}
     for item in clause:
-        literal = item.value and literal_of(item.value)
-        spec[item.name.name] = literal and str(literal.value if literal.type == STRING else literal.span.text)
+        spec[item.name.name] = None
+        if item.value:
+            literal = literal_of(item.value)
+            spec[item.name.name] = literal.value if literal.type == STRING else literal.span.text
     return spec
 
 

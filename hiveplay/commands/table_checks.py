@@ -78,7 +78,7 @@ def check_partition_columns(partition_columns: Sequence[Field], columns: Sequenc
 
 
 def buckets_of(clause: BucketClause | None) -> Buckets | None:
-    return clause and Buckets(clause.count, tuple(clause.columns), tuple(clause.sorted_by))
+    return Buckets(clause.count, tuple(clause.columns), tuple(clause.sorted_by)) if clause else None
 
 
 def check_bucket_columns(buckets: Buckets, columns: Sequence[Field]) -> None:
