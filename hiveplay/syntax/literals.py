@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import re
-from decimal import ROUND_HALF_UP, Context, Decimal
 
-from hiveplay.datatypes import types
+from hiveplay.datatypes import decimals, temporal, types
 from hiveplay.errors import HiveError, SemanticError, Span
 from hiveplay.syntax.tree import Literal
 
@@ -15,8 +15,6 @@ _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|([01][0-7]{2})|(.))", re.DOTALL)
 _ESCAPED = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
 
 _SUFFIXES = {"Y": (types.TINYINT, 8), "S": (types.SMALLINT, 16), "L": (types.BIGINT, 64)}
-_DECIMAL_DIGITS = 38
-_ROUNDING = Context(prec=_DECIMAL_DIGITS + 1, rounding=ROUND_HALF_UP)
 
 
 def unescape(quoted: str) -> str:
@@ -79,40 +77,36 @@ def _plain_number(span: Span, text: str) -> Literal:
 
 def _decimal(span: Span, text: str) -> Literal | None:
     """Round to 38 digits and drop trailing zeros, so that `1.10` is a DECIMAL(2,1)."""
-    if len(text.lower().partition("e")[2].lstrip("+-0")) > 2:
-        return None
-    value = Decimal(text)
-    value = value.quantize(Decimal(1).scaleb(_whole_digits(value) - _DECIMAL_DIGITS), context=_ROUNDING)
-    if _whole_digits(value) > _DECIMAL_DIGITS:
-        return None
-    whole, _, fraction = f"{value:f}".partition(".")
-    fraction = fraction.rstrip("0")
-    precision = max(_whole_digits(value) + len(fraction), 1)
-    return Literal(span, Decimal(f"{whole}.{fraction}"), types.DecimalType(precision, len(fraction)))
-
-
-def _whole_digits(value: Decimal) -> int:
-    return max(value.adjusted() + 1, 0) if value else 0
+    value = decimals.parse_decimal(text)
+    value = None if value is None else decimals.normalize(value)
+    return None if value is None else Literal(span, value, decimals.natural_type(value))
 
 
 def date_or_timestamp(span: Span, target: types.HiveType, quoted: str) -> Literal:
-    # Most statements have no such literal, and need not load the casts.
-    from hiveplay.datatypes.casts import converter
-
     text = quoted[1:-1]
-    value = converter(types.STRING, target)(text)
+    value: types.Value
+    if target == types.DATE:
+        value, form = temporal.parse_date(text), "2024-01-31"
+    else:
+        # Unlike a cast, the literal needs the time of day.
+        value, form = temporal.parse_timestamp(text) if ":" in text else None, "2024-01-31 23:59:00"
     if value is None:
-        raise SemanticError(f"Unable to convert time literal '{text}' to time value.", span=span)
+        message = f"Unable to convert time literal '{text}' to time value."
+        raise SemanticError(message, span=span, hint=f"Write it as in {target.name.upper()} '{form}'.")
     return Literal(span, value, target)
 
 
-def charset_string(span: Span, charset: str, written: str) -> Literal:
-    """Decode `_charset 'text'` or `_charset 0xBYTES`."""
+def charset_string(span: Span, charset: str, hexadecimal: str) -> Literal:
+    """Decode `_charset 0xBYTES`."""
+    if len(hexadecimal) % 2:
+        raise SemanticError(f"{hexadecimal} has an odd number of hexadecimal digits", span=span)
+    data = bytes.fromhex(hexadecimal[2:])
     try:
-        data = bytes.fromhex(written[2:]) if written[0] == "0" else unescape(written).encode()
-    except ValueError:
-        raise SemanticError(f"{written} has an odd number of hexadecimal digits", span=span) from None
-    try:
-        return Literal(span, data.decode(charset, "replace"), types.STRING)
+        # Without a byte order mark, Java's UTF-16 is big-endian and Python's is the machine's.
+        is_unmarked = codecs.lookup(charset).name == "utf-16" and data[:2] not in (
+            codecs.BOM_BE,
+            codecs.BOM_LE,
+        )
+        return Literal(span, data.decode("utf-16-be" if is_unmarked else charset, "replace"), types.STRING)
     except (LookupError, UnicodeError):
         raise SemanticError(f"java.io.UnsupportedEncodingException: {charset}", span=span) from None

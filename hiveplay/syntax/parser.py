@@ -43,7 +43,7 @@ def parse_type(text: str) -> HiveType:
 
 def parse_columns(text: str) -> list[Field]:
     """Parse a list such as `word STRING, size INT`."""
-    return _parse(text, lambda parser: parser.listed(lambda: declarations.read_column(parser)))
+    return _parse(text, declarations.read_columns)
 
 
 def _parse(text: str, read: Callable[[QueryParser], T], quoted_identifiers: bool = True) -> T:

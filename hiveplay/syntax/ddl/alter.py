@@ -29,14 +29,15 @@ def alter(parser: QueryParser) -> statements.Statement:
         change = _change(parser, _VIEW_CHANGES)
         if change:
             return statements.AlterTable(name, change, is_view=True)
-        return statements.AlterViewAs(name, clauses.final_select(parser))
+        return statements.AlterViewAs(name, clauses.final_select(parser, "alter view statement"))
     if not parser.at("RENAME", "TO", "PARTITION") and (change := _change(parser, _TABLE_CHANGES)):
         return statements.AlterTable(name, change)
     partition = clauses.optional_partition(parser)
-    context = "alter table partition statement suffix" if partition else "alter table statement"
-    return statements.AlterTable(
-        name, _change(parser, _PARTITION_CHANGES) or parser.unrecognized(context), partition
-    )
+    change = _change(parser, _PARTITION_CHANGES)
+    if not change:
+        context = "alter table partition statement suffix" if partition else "alter table statement"
+        parser.unrecognized(context, ahead=int(parser.word in ("ADD", "DROP", "SET", "NOT", "UPDATE")))
+    return statements.AlterTable(name, change, partition)
 
 
 def _change(parser: QueryParser, changes: _Changes) -> Alteration | None:
@@ -48,7 +49,7 @@ def _alter_database(parser: QueryParser) -> statements.AlterDatabase:
     parser.expect("SET")
     match parser.expect_any(("DBPROPERTIES", "OWNER", "LOCATION"), "alter database statement"):
         case "DBPROPERTIES":
-            return statements.AlterDatabase(name, properties=declarations.read_properties(parser))
+            return statements.AlterDatabase(name, properties=declarations.read_pairs(parser))
         case "OWNER":
             return statements.AlterDatabase(name, owner=clauses.owner(parser))
     return statements.AlterDatabase(name, location=parser.string())
@@ -72,7 +73,7 @@ def _set_properties(parser: QueryParser) -> Alteration:
 def _unset_properties(parser: QueryParser) -> Alteration:
     parser.expect("UNSET", "TBLPROPERTIES")
     if_exists = clauses.if_exists(parser)
-    return statements.UnsetProperties(declarations.read_property_keys(parser), if_exists)
+    return statements.UnsetProperties(list(declarations.read_properties(parser)), if_exists)
 
 
 def _set_owner(parser: QueryParser) -> Alteration:
@@ -129,7 +130,7 @@ def _touch(parser: QueryParser) -> Alteration:
 def _change_partition_column(parser: QueryParser) -> Alteration:
     parser.expect("PARTITION", "COLUMN", "(")
     column = declarations.read_column(parser)
-    parser.expect(")")
+    parser.expect(")", context="alter partition key type")
     return statements.ChangePartitionColumn(column)
 
 
@@ -145,8 +146,9 @@ def _drop_constraint(parser: QueryParser) -> Alteration:
 
 def _add_columns(parser: QueryParser) -> Alteration:
     replace = parser.take().word == "REPLACE"
-    parser.expect("COLUMNS")
-    columns = parser.wrapped(lambda: declarations.read_column(parser))
+    parser.expect("COLUMNS", "(")
+    columns = declarations.read_columns(parser)
+    parser.expect(")", context="add column statement")
     return statements.AddColumns(columns, replace, clauses.cascade(parser))
 
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from hiveplay.errors import UnsupportedError
 from hiveplay.syntax import tree
-from hiveplay.syntax.dialect.queries import QueryParser
+from hiveplay.syntax.dialect.queries import QUERY_STARTS, QueryParser
 from hiveplay.syntax.dialect.tokenizer import STRING
 from hiveplay.syntax.lowering.arguments import lower_table_name
 from hiveplay.syntax.lowering.queries import Lowering
@@ -27,8 +27,10 @@ def expression(parser: QueryParser) -> tree.Expression:
     return Lowering().expression(parser.parse_expression())
 
 
-def final_select(parser: QueryParser) -> tree.Query:
+def final_select(parser: QueryParser, context: str) -> tree.Query:
     """Read the query that ends a statement."""
+    if parser.word not in QUERY_STARTS - {"FROM", "INSERT"}:
+        parser.unrecognized(context)
     query = parser.parse_select_with_ctes()
     parser.finish()
     return Lowering().query(query)

@@ -16,6 +16,8 @@ def create(parser: QueryParser) -> statements.Statement:
         return _create_database(parser)
     if parser.word in ("OR", "VIEW"):
         return _create_view(parser)
+    if parser.word not in ("TEMPORARY", "EXTERNAL", "TABLE", "FUNCTION"):
+        parser.unrecognized("ddl statement")
     temporary = parser.accept("TEMPORARY")
     if parser.accept("FUNCTION"):
         return _create_function(parser, temporary)
@@ -33,7 +35,7 @@ def create(parser: QueryParser) -> statements.Statement:
     table.location = parser.string_after("LOCATION")
     table.properties = _table_properties(parser)
     if not table.like and parser.accept("AS"):
-        table.query = clauses.final_select(parser)
+        table.query = clauses.final_select(parser, "create table statement")
     return table
 
 
@@ -44,13 +46,13 @@ def _create_database(parser: QueryParser) -> statements.CreateDatabase:
         if_not_exists,
         parser.string_after("COMMENT"),
         parser.string_after("LOCATION"),
-        declarations.read_properties(parser) if parser.accept("WITH", "DBPROPERTIES") else {},
+        declarations.read_pairs(parser) if parser.accept("WITH", "DBPROPERTIES") else {},
     )
 
 
 def _table_layout(parser: QueryParser, table: statements.CreateTable) -> None:
     if parser.word == "(":
-        parser.wrapped(lambda: _table_element(parser, table))
+        parser.wrapped(lambda: _table_element(parser, table), "create table statement")
         limits.COLUMNS.check(len(table.columns))
     table.comment = parser.string_after("COMMENT")
     if parser.accept("PARTITIONED", "BY"):
@@ -92,7 +94,7 @@ def _create_view(parser: QueryParser) -> statements.CreateView:
     partitioned_on = clauses.column_names(parser) if parser.accept("PARTITIONED", "ON") else []
     properties = _table_properties(parser)
     parser.expect("AS")
-    query = clauses.final_select(parser)
+    query = clauses.final_select(parser, "create view statement")
     return statements.CreateView(
         view, query, or_replace, if_not_exists, columns, comment, partitioned_on, properties
     )
@@ -113,7 +115,7 @@ def _create_function(parser: QueryParser, temporary: bool) -> statements.CreateF
 def _create_macro(parser: QueryParser) -> statements.CreateMacro:
     name = _macro_name(parser)
     parser.expect("(")
-    parameters = [] if parser.word == ")" else parser.listed(lambda: declarations.read_column(parser))
+    parameters = [] if parser.word == ")" else declarations.read_columns(parser)
     parser.expect(")")
     return statements.CreateMacro(tree.Macro(name, parameters, clauses.expression(parser)))
 

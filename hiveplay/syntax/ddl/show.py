@@ -6,7 +6,7 @@ from hiveplay.errors import SemanticError
 from hiveplay.syntax import statements
 from hiveplay.syntax.ddl import clauses
 from hiveplay.syntax.dialect.queries import QueryParser
-from hiveplay.syntax.dialect.tokenizer import STRING
+from hiveplay.syntax.dialect.tokenizer import END, STRING
 
 #: The operators and reserved words that DESCRIBE FUNCTION takes without quotes.
 _BUILT_IN_NAMES = {
@@ -44,7 +44,7 @@ def show(parser: QueryParser) -> statements.Statement:
         if statement.key is not None:
             parser.expect(")")
         return statement
-    parser.expect("CONF")
+    parser.expect_any(("CONF",), "ddl statement")
     return statements.ShowConf(parser.string())
 
 
@@ -87,7 +87,8 @@ def describe(parser: QueryParser) -> statements.Statement:
         extended = parser.accept("EXTENDED")
         name = parser.take().text if parser.word in _BUILT_IN_NAMES else _function_name(parser)
         return statements.DescribeFunction(name, extended)
-    style = parser.accept_any(("EXTENDED", "FORMATTED"))
+    is_table_named_formatted = parser.word == "FORMATTED" and parser.peek(1).word in (END, ".", "PARTITION")
+    style = None if is_table_named_formatted else parser.accept_any(("EXTENDED", "FORMATTED"))
     statement = statements.DescribeTable(
         clauses.table_name(parser), style == "EXTENDED", style == "FORMATTED"
     )

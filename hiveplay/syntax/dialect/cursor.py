@@ -8,9 +8,8 @@ from typing import NoReturn, TypeVar
 from sqlglot.parsers.hive import HiveParser
 
 from hiveplay import limits
-from hiveplay.errors import HiveError, ParseError, Span
+from hiveplay.errors import ParseError, Span
 from hiveplay.syntax import literals
-from hiveplay.syntax.dialect.hints import find_hint
 from hiveplay.syntax.dialect.tokenizer import END, NUMBER, STRING, HiveToken
 
 T = TypeVar("T")
@@ -81,10 +80,10 @@ class Cursor(HiveParser):
     def accept_any(self, words: Container[str]) -> str | None:
         return self.take().word if self._curr.word in words else None
 
-    def expect(self, *words: str) -> None:
+    def expect(self, *words: str, context: str = "") -> None:
         for word in words:
             if self._curr.word != word:
-                self.mismatch(word)
+                self.mismatch(word, context)
             self._advance()
 
     def expect_any(self, words: Container[str], context: str) -> str:
@@ -113,11 +112,19 @@ class Cursor(HiveParser):
         """Read `a, b, c`."""
         return self._parse_csv(read)
 
-    def wrapped(self, read: Callable[[], T]) -> list[T]:
+    def listed_while(self, read: Callable[[], T], starts_item: Callable[[HiveToken], bool]) -> list[T]:
+        """Read a list that ends before a comma with no item after it. That is where Hive then fails."""
+        items = [read()]
+        while self._curr.word == "," and starts_item(self.peek(1)):
+            self._advance()
+            items.append(read())
+        return items
+
+    def wrapped(self, read: Callable[[], T], context: str = "") -> list[T]:
         """Read `(a, b, c)`."""
         self.expect("(")
         items = self._parse_csv(read)
-        self.expect(")")
+        self.expect(")", context=context)
         return items
 
     def span_of(self, token: HiveToken) -> Span:
@@ -127,32 +134,46 @@ class Cursor(HiveParser):
         """Return the text from the token at `position` to the last one read."""
         return Span(self.sql, self._tokens[position].start, self._prev.end + 1)
 
-    def unrecognized(self, context: str = "", ahead: int = 0) -> NoReturn:
-        """Fail where no form fits. Hive looks up to three tokens `ahead` and points at the one that failed."""
+    def unrecognized(self, context: str = "", ahead: int = 0, hint: str | None = None) -> NoReturn:
+        """Fail where no form fits. Hive may have looked `ahead`, and then points at the token that failed."""
         near = " ".join([_quote(self.peek(distance)) for distance in range(3)])
-        self.fail(f"cannot recognize input near {near}" + (f" in {context}" if context else ""), ahead)
+        self.fail(f"cannot recognize input near {near}" + (f" in {context}" if context else ""), ahead, hint)
 
-    def mismatch(self, expected: str) -> NoReturn:
+    def mismatch(self, expected: str, context: str = "", hint: str | None = None) -> NoReturn:
         found = _quote(self._curr)
         name = "EOF" if expected == END else expected
+        near = _quote(self._prev) if self._index else _quote(self._tokens[-1])
         if self.word != END and self.peek(1).word == expected:
-            self.fail(f"extraneous input {found} expecting {name} near '<EOF>'")
-        near = _quote(self._prev) if self._index else "'<EOF>'"
-        self.fail(f"missing {name} at {found} near {near}")
+            self.fail(f"extraneous input {found} expecting {name} near '<EOF>'", hint=hint)
+        if context:
+            self.fail(f"mismatched input {found} expecting {name} near {near} in {context}", hint=hint)
+        self.fail(f"missing {name} at {found} near {near}", hint=hint)
 
-    def fail(self, message: str, ahead: int = 0) -> NoReturn:
-        hint = find_hint(self._tokens, self._index, self._index + ahead, self._stray)
-        raise ParseError(message, self.span_of(self.peek(ahead)), hint=hint)
+    def fail_predicate(self, rule: str, context: str, hint: str) -> NoReturn:
+        message = f"Failed to recognize predicate {_quote(self._curr)}. Failed rule: '{rule}' in {context}"
+        self.fail(message, hint=hint)
+
+    def fail(self, message: str, ahead: int = 0, hint: str | None = None) -> NoReturn:
+        # Only statements that fail need the hints, and difflib with them.
+        from hiveplay.syntax.dialect import hints
+
+        if self._stray:
+            hint = hints.stray_hint(self._stray)
+        else:
+            hint = hints.find_hint(self._tokens, self._index + ahead, self.sql) or hint
+        error = ParseError(message, self.span_of(self.peek(ahead)), hint=hint)
+        error.span = self._stray or error.span
+        raise error
 
     def _reject_stray(self, stray: Span) -> NoReturn:
-        hint = find_hint(self._tokens, self._index, self._index, stray)
-        if len(stray.text) > 1 or stray.text in "'\"`":
-            error: HiveError = ParseError(
-                "character '<EOF>' not supported here", Span(self.sql, stray.end, stray.end), hint=hint
-            )
-            error.span = Span(self.sql, stray.start, stray.start + 1)
-            raise error
-        raise ParseError(f"character '{stray.text}' not supported here", stray, hint=hint)
+        from hiveplay.syntax.dialect import hints
+
+        is_unclosed = stray.text[0] in "'\"`/"
+        place = Span(self.sql, stray.end, stray.end) if is_unclosed else stray
+        message = f"character '{END if is_unclosed else stray.text}' not supported here"
+        error = ParseError(message, place, hint=hints.stray_hint(stray))
+        error.span = stray
+        raise error
 
 
 def _quote(token: HiveToken) -> str:

@@ -1,4 +1,4 @@
-"""Types, columns and storage clauses, which queries and DDL share. They are read straight into our own data."""
+"""Types, columns and storage clauses, which queries and DDL share. They need no nodes of sqlglot."""
 
 from __future__ import annotations
 
@@ -93,6 +93,9 @@ def _decimal_type(cursor: Cursor, first: int) -> HiveType:
 
 
 def _length(cursor: Cursor, first: int, kind: str, maximum: int) -> int:
+    if cursor.word != "(":
+        hint = f"{kind.upper()} needs a length, as in {kind.upper()}(20). STRING has none."
+        cursor.mismatch("(", "primitive type specification", hint)
     cursor.expect("(")
     length = cursor.integer()
     cursor.expect(")")
@@ -106,10 +109,8 @@ def read_typed_name(cursor: Cursor) -> tuple[str, HiveType]:
     name = cursor.name("column specification")
     column_type = read_type(cursor)
     if "." in name or ":" in name:
-        cursor.fail(
-            f"Failed to recognize predicate '{cursor.peek().text}'. Failed rule: '[., :] can not be used in "
-            "column name in create table statement.' in column specification"
-        )
+        rule = "[., :] can not be used in column name in create table statement."
+        cursor.fail_predicate(rule, "column specification", f"Rename the column `{name}`.")
     return name, column_type
 
 
@@ -118,8 +119,18 @@ def read_column(cursor: Cursor) -> Field:
     return Field(*read_typed_name(cursor), cursor.string_after("COMMENT"))
 
 
+def read_columns(cursor: Cursor) -> list[Field]:
+    return cursor.listed_while(lambda: read_column(cursor), lambda token: token.is_name)
+
+
 def read_properties(cursor: Cursor) -> dict[str, str]:
-    """Read `('key' = 'value', …)`."""
+    """Read `('key' = 'value', …)`, or keys alone, whose values are then empty."""
+    if cursor.at("(", STRING) and cursor.peek(2).word in (",", ")"):
+        return dict.fromkeys(cursor.wrapped(cursor.string), "")
+    return read_pairs(cursor)
+
+
+def read_pairs(cursor: Cursor) -> dict[str, str]:
     return dict(cursor.wrapped(lambda: _property(cursor)))
 
 
@@ -127,13 +138,6 @@ def _property(cursor: Cursor) -> tuple[str, str]:
     key = cursor.string()
     cursor.expect("=")
     return key, cursor.string()
-
-
-def read_property_keys(cursor: Cursor) -> list[str]:
-    """Read `('key', …)`. Hive lets values stand there too."""
-    if cursor.at("(", STRING, "="):
-        return list(read_properties(cursor))
-    return cursor.wrapped(cursor.string)
 
 
 def read_row_format(cursor: Cursor) -> StorageClause | None:

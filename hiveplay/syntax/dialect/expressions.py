@@ -1,7 +1,7 @@
 """Expressions, with Hive's precedence and with calls and operators kept as written.
 
-Tightest first: `[]` and `.`; unary `+ - ~`; IS NULL; the arithmetic below; `<`, LIKE, IN and BETWEEN, which do
-not chain; `=` and IS DISTINCT FROM; NOT; and then AND and OR, which are sqlglot's.
+Tightest first: `[]` and `.`; unary `+ - ~`; IS NULL; the arithmetic below; `<`, LIKE, IN and BETWEEN,
+which do not chain; `=` and IS DISTINCT FROM; NOT; and then AND and OR, which are sqlglot's.
 """
 
 from __future__ import annotations
@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 from sqlglot import exp
 
 from hiveplay.datatypes import types
+from hiveplay.errors import ParseError, SemanticError
 from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.cursor import Cursor
 from hiveplay.syntax.dialect.declarations import read_primitive_type
-from hiveplay.syntax.dialect.tokenizer import CHARSET, HEX, NUMBER, STRING, TYPED_NUMBER
+from hiveplay.syntax.dialect.tokenizer import CHARSET, HEX, NUMBER, STRING, TYPED_NUMBER, HiveToken
 
 E = TypeVar("E", bound=exp.Expr)
 
@@ -49,8 +50,18 @@ _INTERVAL_UNITS = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}
 _INTERVAL_RANGES = {"YEAR": "MONTH", "DAY": "SECOND"}
 _FLOOR_UNITS = _INTERVAL_UNITS | {"QUARTER", "WEEK"}
 
+_EXPRESSION_STARTS = {
+    *(*_PREFIXES, *_CONSTANT_STARTS, *_RESERVED_FUNCTIONS),
+    *("(", "NOT", "EXISTS", "CASE", "CAST", "INTERVAL", "EXTRACT", "FLOOR"),
+}
+
 SET_OPERATORS = {"UNION", "INTERSECT", "EXCEPT", "MINUS"}
 _AFTER_QUERY = SET_OPERATORS | {")", "ORDER", "CLUSTER", "DISTRIBUTE", "SORT", "LIMIT"}
+
+
+def starts_argument(token: HiveToken) -> bool:
+    """Tell whether an expression or a star can start with the token."""
+    return token.word in _EXPRESSION_STARTS or token.word == "*" or token.is_name
 
 
 class ExpressionParser(Cursor):
@@ -136,7 +147,7 @@ class ExpressionParser(Cursor):
             return self.node(exp.Between, first, token, this=this, low=low, high=self._parse_arithmetic(0))
         if word == "IN":
             if self._at_query():
-                return self.node(exp.In, first, token, this=this, query=self._parse_inner_query())
+                return self.node(exp.In, first, token, this=this, query=self._parse_likely_query())
             return self.node(exp.In, first, token, this=this, expressions=self.wrapped(self.parse_expression))
         if word == "LIKE" and (quantifier := self.accept_any(("ANY", "ALL"))):
             patterns = self.parse_tuple()
@@ -210,8 +221,8 @@ class ExpressionParser(Cursor):
     def _parse_parentheses(self) -> exp.Expr:
         first = self._index
         if self._at_query():
-            return self._parse_inner_query()
-        items = self.wrapped(self.parse_expression)
+            return self._parse_likely_query()
+        items = self.wrapped(self.parse_expression, "expression specification")
         if len(items) > 1:
             return self.node(exp.Tuple, first, first, expressions=items)
         is_interval = self._index == first + 3 and self._tokens[first + 1].word in (NUMBER, STRING)
@@ -236,7 +247,7 @@ class ExpressionParser(Cursor):
 
     @cached_property
     def _query_openings(self) -> set[int]:
-        """Where parentheses hold a query, as the outer ones of `((SELECT 1) UNION …)` but not `((SELECT 1) + 2)`.
+        """Where parentheses hold a query: the outer ones of `((SELECT 1) UNION …)`, not `((SELECT 1) + 2)`.
 
         One pass settles it, where trying each reading in turn would double the time at every level.
         """
@@ -261,6 +272,22 @@ class ExpressionParser(Cursor):
         self.expect(")")
         return self.node(exp.Subquery, first, this=query)
 
+    def _parse_likely_query(self) -> exp.Subquery:
+        """Where a subquery is faulty, Hive tries it as an expression, and so fails at its first word."""
+        first = self._index
+        try:
+            return self._parse_inner_query()
+        except ParseError as fault:
+            self._retreat(first)
+            while self.accept("("):
+                pass
+            try:
+                self.unrecognized("expression specification")
+            except ParseError as error:
+                error.span = fault.span
+                error.hint = fault.hint or f"In the subquery: {fault.message.removeprefix('ParseException ')}"
+                raise error from None
+
     def at_call(self) -> bool:
         following = self._tokens[self._index + 1].word
         if following == "(":
@@ -279,8 +306,9 @@ class ExpressionParser(Cursor):
         else:
             distinct = self.accept_any(("DISTINCT", "ALL")) == "DISTINCT"
             if self._curr.word != ")":
+                self.require_argument("function specification")
                 arguments = self.listed(self.parse_argument)
-        self.expect(")")
+        self.expect(")", context="function specification")
         if distinct:
             arguments = [exp.Distinct(expressions=arguments)]
         call = self.node(exp.Anonymous, first, this=name, expressions=arguments)
@@ -295,7 +323,12 @@ class ExpressionParser(Cursor):
 
     def parse_argument(self) -> exp.Expr:
         """Read an expression, `*`, `table.*` or `database.table.*`."""
+        self.require_argument("select expression")
         return self.parse_star() or self.parse_expression()
+
+    def require_argument(self, context: str) -> None:
+        if not starts_argument(self._curr):
+            self.unrecognized(context)
 
     def parse_star(self) -> exp.Expr | None:
         first = self._index
@@ -328,8 +361,8 @@ class ExpressionParser(Cursor):
         if word in _CLOCKS:
             return self.node(exp.Anonymous, first, first, this=word, expressions=[])
         if word == CHARSET:
-            data = self.take() if self._curr.word == HEX else self.token(STRING)
-            return self.node(exp.Introducer, first, this=token.text[1:], expression=data.text)
+            self.expect(HEX, context="character string literal")
+            return self.node(exp.Introducer, first, this=token.text[1:], expression=self._prev.text)
         return (
             self.node(exp.Null, first)
             if word == "NULL"
@@ -373,9 +406,11 @@ class ExpressionParser(Cursor):
         first = self._index
         self.expect("CAST", "(")
         operand = self.parse_expression()
-        self.expect("AS")
+        self.expect("AS", context="cast expression")
+        if self._curr.word == "DATETIME":
+            raise SemanticError("Line 0:-1 Invalid function 'TOK_DATETIME'", span=self.span_of(self._curr))
         target = read_primitive_type(self)
-        self.expect(")")
+        self.expect(")", context="cast expression")
         return self.node(exp.Cast, first, this=operand, to=target)
 
     def _parse_extract(self) -> exp.Extract:

@@ -2,9 +2,136 @@
 
 from __future__ import annotations
 
+import difflib
+import unicodedata
+
 from hiveplay.errors import Span
-from hiveplay.syntax.dialect.tokenizer import HiveToken
+from hiveplay.syntax.dialect.tokenizer import CHARSET, END, HINT, NUMBER, HiveToken
+from hiveplay.syntax.keywords import KEYWORDS, RESERVED
+
+#: What an input method types for the ASCII punctuation, where Unicode itself does not link the two.
+_LOOK_ALIKES = {"‘": "'", "’": "'", "“": '"', "”": '"', "。": ".", "、": ",", "【": "[", "】": "]", "–": "-"}
+
+_OPERATORS = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "||", "AND", "OR"}
+_CLAUSE_STARTS = {"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "JOIN"}
+_BEFORE_NAME = {
+    *_OPERATORS,
+    *("SELECT", "DISTINCT", ",", "(", ".", "AS", "BY", "WHERE", "HAVING", "ON", "WHEN", "THEN", "ELSE"),
+    *("FROM", "JOIN", "TABLE", "VIEW", "INTO", "EXISTS", "DATABASE", "USE"),
+}
+_AFTER_NAME = {
+    *_OPERATORS,
+    *_CLAUSE_STARTS,
+    *(",", ")", ".", ":", END, "AS", "IS", "IN", "LIKE", "BETWEEN", "ASC", "DESC", "THEN", "END"),
+    *("STRING", "INT", "BIGINT", "DOUBLE", "DECIMAL", "DATE", "TIMESTAMP", "BOOLEAN", "VARCHAR", "FLOAT"),
+}
+#: Reserved words that are seldom meant as names, and often stand next to a mistake.
+_NEVER_NAMES = {"NULL", "TRUE", "FALSE", "AND", "OR", "NOT", "AS", "IS", "IN", "BY", "ON", "SELECT", "WHERE"}
+_STATEMENT_STARTS = [
+    *("SELECT", "INSERT", "CREATE", "DROP", "ALTER", "SHOW", "DESCRIBE", "EXPLAIN", "LOAD", "USE"),
+    *("TRUNCATE", "WITH", "TRACE", "PROFILE", "ANALYZE", "MSCK", "SET"),
+]
+
+#: Habits from other databases, by the words that show them.
+_HABITS = {
+    ("$", "{"): "This variable is not set. Give it with --hivevar NAME=VALUE or SET hivevar:NAME=VALUE.",
+    (":", ":"): "Hive has no `::`. Write CAST(value AS type).",
+    ("ILIKE",): "Hive has no ILIKE. Write lower(value) LIKE 'pattern'.",
+    ("QUALIFY",): "Hive 3.1 has no QUALIFY. Put the window function in a subquery, and filter outside it.",
+    ("IGNORE", "NULLS"): "Hive 3.1 has no IGNORE NULLS. Write first_value(a, true) or last_value(a, true).",
+    ("FILTER", "(", "WHERE"): "Hive 3.1 has no FILTER. Write sum(CASE WHEN condition THEN value END).",
+    ("SELECT", "TOP", NUMBER): "Hive has no TOP. End the query with LIMIT.",
+    ("WITH", "RECURSIVE"): "Hive has no recursive queries.",
+    ("DROP", "COLUMN"): "Hive has no DROP COLUMN. List the columns to keep in REPLACE COLUMNS (…).",
+    ("ADD", "COLUMN"): "Write ADD COLUMNS (name type).",
+    ("CREATE", "INDEX"): "Hive 3 has no indexes.",
+    ("(", "VALUES"): "Write FROM TABLE(VALUES (…), (…)) AS name(columns).",
+    ("ANTI", "JOIN"): "Hive 3.1 has no ANTI JOIN. Write WHERE NOT EXISTS (…).",
+    ("UNPIVOT", "("): "Hive has no UNPIVOT. Use LATERAL VIEW with stack() or explode().",
+    ("PIVOT", "("): "Hive has no PIVOT. Write one max(CASE WHEN … END) for each column.",
+    (".", NUMBER): "A number starts with a digit, as in 0.5. A name of digits alone needs backticks.",
+    (CHARSET,): "A name that starts with an underscore needs backticks around it.",
+    (HINT,): "A /*+ hint */ may only stand right after SELECT.",
+}
 
 
-def find_hint(tokens: list[HiveToken], start: int, failed: int, stray: Span | None) -> str | None:
+def find_hint(tokens: list[HiveToken], failed: int, sql: str) -> str | None:
+    """`failed` is the position of the token that Hive's message points at."""
+    return (
+        _habit(tokens, failed)
+        or _trailing_comma(tokens, failed)
+        or _reserved_word(tokens, failed)
+        or _next_statement(tokens, failed, sql)
+        or _misspelling(tokens, failed)
+    )
+
+
+def stray_hint(stray: Span) -> str:
+    """Explain a character that may not stand outside quotes, or a quote that is never closed."""
+    character = stray.text[0]
+    if character in "'\"`/":
+        return f"The {'comment' if character == '/' else character} at line {stray.position} is never closed."
+    if character.isspace() or not character.isprintable():
+        return (
+            f"There is an invisible character (U+{ord(character):04X}) at line {stray.position}. Delete it."
+        )
+    plain = _LOOK_ALIKES.get(character) or unicodedata.normalize("NFKC", character)
+    if plain != character and plain.isascii():
+        return f"The {character} at line {stray.position} is a full-width character. Type {plain} instead."
+    if character.isalnum():
+        return "A name with letters other than A to Z needs backticks around it, and a string needs quotes."
+    if character == "#":
+        return "A comment starts with --."
+    return f"The {character} at line {stray.position} may only stand inside quotes."
+
+
+def _habit(tokens: list[HiveToken], failed: int) -> str | None:
+    for words, hint in _HABITS.items():
+        for start in range(max(failed - len(words), 0), failed + 2):
+            if tuple([token.word for token in tokens[start : start + len(words)]]) == words:
+                return hint
+    return None
+
+
+def _trailing_comma(tokens: list[HiveToken], failed: int) -> str | None:
+    for position in range(max(failed - 1, 0), failed + 1):
+        comma, following, after = tokens[position : position + 3]
+        ends_list = following.word in _CLAUSE_STARTS and after.word not in _AFTER_NAME
+        if comma.word == "," and (ends_list or following.word in (")", END)):
+            return (
+                f"Remove the comma before {following.text}." if following.text else "Remove the last comma."
+            )
+    return None
+
+
+def _reserved_word(tokens: list[HiveToken], failed: int) -> str | None:
+    for position in (failed, failed + 1, failed - 1):
+        token = tokens[position]
+        if position < 1 or token.word not in RESERVED or token.word in _NEVER_NAMES:
+            continue
+        before, after = tokens[position - 1], tokens[position + 1]
+        # With a name before it, it is an alias. With a name or a parenthesis after it, a table.
+        fits_before = before.word in _BEFORE_NAME or (position == failed and before.word not in KEYWORDS)
+        is_table = before.word in ("FROM", "JOIN", "TABLE") and (after.is_name or after.word == "(")
+        if fits_before and (after.word in _AFTER_NAME or (is_table and position == failed)):
+            return (
+                f"{token.text.upper()} is a reserved word. As a name, write it in backticks: `{token.text}`."
+            )
+    return None
+
+
+def _next_statement(tokens: list[HiveToken], failed: int, sql: str) -> str | None:
+    token = tokens[failed]
+    if failed and token.word in _STATEMENT_STARTS and sql[token.start - 1] == "\n":
+        return f"If {token.text} starts a new statement, the one before it needs a semicolon."
+    return None
+
+
+def _misspelling(tokens: list[HiveToken], failed: int) -> str | None:
+    """A misspelt keyword is taken for an alias, so it may be the word before the one that failed."""
+    words = [*_CLAUSE_STARTS, "TABLE", "TABLES", "VALUES", "OVERWRITE"] if failed else _STATEMENT_STARTS
+    for token in tokens[max(failed - 1, 0) : failed + 1]:
+        if token.is_name and token.word not in KEYWORDS and 3 < len(token.word) < 12:
+            for close in difflib.get_close_matches(token.word, words, 1, 0.75):
+                return f"Did you mean {close} instead of {token.text}?"
     return None

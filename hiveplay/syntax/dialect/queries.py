@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from hiveplay.datatypes import types
 from hiveplay.syntax.dialect import declarations
-from hiveplay.syntax.dialect.expressions import SET_OPERATORS
+from hiveplay.syntax.dialect.expressions import SET_OPERATORS, starts_argument
 from hiveplay.syntax.dialect.sources import SourceParser
 from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER
 
@@ -156,7 +156,9 @@ class QueryParser(SourceParser):
             script = self._parse_script(keyword, self.wrapped(self.parse_argument))
             return exp.Select(hint=hint, expressions=[script])
         distinct = exp.Distinct() if self.accept_any(("ALL", "DISTINCT")) == "DISTINCT" else None
-        return exp.Select(hint=hint, distinct=distinct, expressions=self.listed(self._parse_select_item))
+        self.require_argument("selection target" if distinct else "select clause")
+        items = self.listed_while(self._parse_select_item, starts_argument)
+        return exp.Select(hint=hint, distinct=distinct, expressions=items)
 
     def _parse_select_item(self) -> exp.Expr:
         if star := self.parse_star():
@@ -192,9 +194,10 @@ class QueryParser(SourceParser):
         if self.peek(1).word in declarations.TYPE_WORDS and (
             self.peek(1).word != "MAP" or self.peek(2).word == "<"
         ):
-            columns = self.listed(lambda: declarations.read_column(self))
+            columns = declarations.read_columns(self)
         else:
-            columns = [types.Field(name, types.STRING) for name in self.listed(self.name)]
+            names = self.listed_while(self.name, lambda token: token.is_name)
+            columns = [types.Field(name, types.STRING) for name in names]
         if wrapped:
             self.expect(")")
         return columns
@@ -216,9 +219,10 @@ class QueryParser(SourceParser):
         if modifier := self.accept_any(("ROLLUP", "CUBE")):
             keys = self.wrapped(self.parse_expression)
         else:
+            self.require_argument("group by clause")
             keys = self.listed(self.parse_expression)
-            if self.accept("WITH"):
-                modifier = self.expect_any(("ROLLUP", "CUBE"), "rollup old syntax")
+            if self.peek(1).word in ("ROLLUP", "CUBE") and self.accept("WITH"):
+                modifier = self.take().word
             if self.accept("GROUPING", "SETS"):
                 sets = self.wrapped(self._parse_one_grouping_set)
         # Beside ROLLUP or CUBE, Hive reads GROUPING SETS and does not use them.
@@ -242,6 +246,8 @@ class QueryParser(SourceParser):
             query.set("distribute", exp.Distribute(expressions=self._parse_keys(self.parse_expression)))
         query.set("sort", self._parse_sort_by())
         if self.accept("LIMIT"):
+            if self._curr.word != NUMBER:
+                self.unrecognized("limit clause", hint="LIMIT takes a plain number.")
             count, offset = self.integer(), 0
             if self.accept(","):
                 offset, count = count, self.integer()

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from hiveplay.errors import UnsupportedError
 from hiveplay.syntax.dialect import nodes
-from hiveplay.syntax.dialect.declarations import read_property_keys
+from hiveplay.syntax.dialect.declarations import read_properties
 from hiveplay.syntax.dialect.expressions import ExpressionParser
 from hiveplay.syntax.dialect.tokenizer import BYTE_LENGTH, NUMBER, STRING
 
@@ -27,15 +27,17 @@ class SourceParser(ExpressionParser):
         return self._curr.is_name and _CLAUSE_STARTS.get(self._curr.word) != self.peek(1).word
 
     def _parse_table(self, *_: Any, **__: Any) -> exp.Expr:
-        return self._parse_unique_join() if self._curr.word == "UNIQUEJOIN" else self._parse_joined()
+        if self._curr.word == "UNIQUEJOIN":
+            return self._parse_unique_join()
+        return self._parse_joined("join source")
 
-    def _parse_joined(self) -> exp.Expr:
+    def _parse_joined(self, context: str) -> exp.Expr:
         if self._curr.word == "(" and not self._at_derived_table():
             self._advance()
-            source: exp.Expr = exp.Paren(this=self._parse_joined())
+            source: exp.Expr = exp.Paren(this=self._parse_joined("joinSource"))
             self.expect(")")
         else:
-            source = self._parse_source()
+            source = self._parse_source(context)
         joins = []
         while self._curr.word in _JOIN_STARTS:
             joins.append(self._parse_one_join())
@@ -59,28 +61,32 @@ class SourceParser(ExpressionParser):
             self.accept("OUTER")
         if word not in (",", "JOIN"):
             self.expect("JOIN")
-        source = self._parse_source()
+        source = self._parse_source("joinSourcePart")
         condition = self.parse_expression() if self.accept("ON") else None
         using = self.wrapped(self.parse_column_name) if not condition and self.accept("USING") else []
         if word == "," and (condition or using):
-            self.fail("a comma join cannot have ON or USING in from clause")
+            self.fail_predicate(
+                "joinSource", "join source", "A join with ON or USING needs JOIN, not a comma."
+            )
         return self.node(exp.Join, first, this=source, side=side, on=condition, using=using)
 
     def parse_column_name(self) -> exp.Identifier:
         return self.parse_identifier("column name")
 
-    def _parse_source(self) -> exp.Expr:
+    def _parse_source(self, context: str) -> exp.Expr:
         source: exp.Expr
         if self._curr.word == "(":
             source = self._parse_derived_table()
         elif self._curr.word == "TABLE":
             source = self._parse_virtual_table()
         elif not self._curr.is_name:
-            self.unrecognized("joinSource")
+            self.unrecognized(context)
         elif self.peek(1).word == "(" and self.peek(2).word == "ON":
             raise UnsupportedError("partitioned table functions", span=self.span_of(self._curr))
+        elif self.peek(1).word == "(" and self.peek(2).word != STRING:
+            self.unrecognized("joinSource", 2, "A table function goes in a LATERAL VIEW or a select list.")
         else:
-            source = self._parse_table_source()
+            source = self._parse_table_source(before_keys=False)
         views = []
         while self._curr.word == "LATERAL" or self.at(",", "LATERAL"):
             views.append(self.parse_lateral_view())
@@ -90,9 +96,11 @@ class SourceParser(ExpressionParser):
     def _parse_derived_table(self) -> exp.Subquery:
         self.expect("(")
         query = self.parse_query()
-        self.expect(")")
+        self.expect(")", context="subquery source")
         self.accept("AS")
-        return exp.Subquery(this=query, alias=exp.TableAlias(this=self.parse_identifier("subquery source")))
+        if not self._curr.is_name:
+            self.unrecognized("subquery source", hint="A subquery in FROM needs an alias: (SELECT …) t.")
+        return exp.Subquery(this=query, alias=exp.TableAlias(this=self.parse_identifier()))
 
     def parse_table_name(self) -> exp.Table:
         first = self._index
@@ -101,15 +109,15 @@ class SourceParser(ExpressionParser):
             return self.node(exp.Table, first, db=name, this=self.parse_identifier("table name"))
         return self.node(exp.Table, first, this=name)
 
-    def _parse_table_source(self) -> exp.Table:
+    def _parse_table_source(self, before_keys: bool) -> exp.Table:
         table = self.parse_table_name()
         if self.at("(", STRING):
             first = self._index
-            read_property_keys(self)
+            read_properties(self)
             raise UnsupportedError("table properties in a FROM clause", span=self.span_from(first))
         if self._curr.word == "TABLESAMPLE":
             table.set("sample", self._parse_sample())
-        if self.accept("AS") or self.at_alias():
+        if self.accept("AS") or (self.at_alias() and (before_keys or self.peek(1).word != "(")):
             table.set("alias", exp.TableAlias(this=self.parse_identifier("table source")))
         return table
 
@@ -182,7 +190,7 @@ class SourceParser(ExpressionParser):
 
     def _parse_unique_join_input(self) -> exp.Expr:
         preserve = self.accept("PRESERVE")
-        table = self._parse_table_source()
+        table = self._parse_table_source(before_keys=True)
         return nodes.UniqueJoinInput(
             this=table, expressions=self.wrapped(self.parse_expression), preserve=preserve
         )

@@ -1,1 +1,1 @@
-"""From sqlglot's nodes to `syntax.tree`. Only the nodes and arguments that the dialect builds are accepted."""
+"""From sqlglot's nodes to `syntax.tree`. A node or an argument that is not known here is an error."""

@@ -39,6 +39,6 @@ def lower_table_name(table: exp.Expr) -> tree.TableName:
     database, name = take_all(table, "db", "this")
     if database:
         return tree.TableName(span_of(table), database.this.lower(), name.this.lower())
-    # Hive joins the two parts and splits them again, so `db.table` in one pair of backticks names a database too.
+    # For Hive, `db.table` in one pair of backticks names a database too.
     prefix, dot, last = name.this.lower().rpartition(".")
     return tree.TableName(span_of(table), prefix if dot else None, last)
