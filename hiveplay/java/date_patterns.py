@@ -95,7 +95,7 @@ def _writer(letter: str, width: int) -> Callable[[_Moment], str]:
 def date_formatter(pattern: str) -> Callable[[int], str]:
     """Return a function that writes milliseconds since 1970 in `pattern`."""
     template = ""
-    writers = []
+    writers: list[Callable[[_Moment], str]] = []
     for part in read_pattern(pattern):
         if isinstance(part, str):
             template += part.replace("{", "{{").replace("}", "}}")

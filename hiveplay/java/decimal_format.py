@@ -68,7 +68,8 @@ class DecimalFormat:
             "".join(map(str, size.as_tuple().digits)).rstrip("0").ljust(max(whole_digits, least_digits), "0")
         )
         whole, fraction = digits[:whole_digits], digits[whole_digits:]
-        return f"{whole}{'.' * bool(fraction)}{fraction}E{'-' * (exponent < 0)}{abs(exponent):0{self.exponent_digits}}"
+        power = "-" * (exponent < 0) + str(abs(exponent)).zfill(self.exponent_digits)
+        return f"{whole}{'.' * bool(fraction)}{fraction}E{power}"
 
 
 def _rounded(printed: Decimal, exact: Decimal, places: int) -> Decimal:

@@ -1,4 +1,4 @@
-"""Where Java's `BreakIterator` ends sentences and words. Its rules are the same for all languages but Thai."""
+"""Where Java's `BreakIterator` ends sentences and words. Only Thai has rules of its own."""
 
 import regex
 

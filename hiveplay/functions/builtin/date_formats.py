@@ -19,6 +19,7 @@ from hiveplay.functions.checks import check_count, check_groups, primitive_categ
 from hiveplay.functions.date_arguments import milliseconds
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.failures import method_failure
+from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.date_parsing import date_parser
@@ -95,9 +96,9 @@ def _bind_seconds(name: str, arguments: Sequence[Argument]) -> BoundScalar:
     return BoundScalar((STRING, STRING, *others[1:])[: len(arguments)], BIGINT, _read_seconds)
 
 
-@generic("to_unix_timestamp", display=lambda arguments: f"to_unix_timestamp({','.join(arguments)})")
+@generic("to_unix_timestamp", display=compact("to_unix_timestamp"))
 def to_unix_timestamp(arguments: Sequence[Argument]) -> BoundScalar:
-    """Return the seconds since 1970 of a date, a timestamp, or a string in a pattern. NULL if it does not fit.
+    """Return the seconds since 1970 of a date, a timestamp, or a string that fits a pattern.
 
     > SELECT to_unix_timestamp('2024-06-15 18:30:45');
     1718476245
@@ -105,7 +106,7 @@ def to_unix_timestamp(arguments: Sequence[Argument]) -> BoundScalar:
     return _bind_seconds("TO_UNIX_TIMESTAMP", arguments)
 
 
-@generic("unix_timestamp", display=lambda arguments: f"unix_timestamp({','.join(arguments)})")
+@generic("unix_timestamp", display=compact("unix_timestamp"))
 def unix_timestamp(arguments: Sequence[Argument]) -> BoundScalar:
     """Return what `to_unix_timestamp` does, or without arguments the seconds at the query's start.
 

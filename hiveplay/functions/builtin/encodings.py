@@ -11,6 +11,7 @@ from functools import lru_cache
 from hiveplay.datatypes.types import BIGINT, BINARY, DOUBLE, INT, STRING, VOID
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError, DataError
 from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.exceptions import JavaError
@@ -87,7 +88,7 @@ def _error_handling(charset: Argument) -> str:
     return "strict" if charset.is_constant else "replace"
 
 
-@generic("encode", display=lambda arguments: f"encode({','.join(arguments)})")
+@generic("encode", display=compact("encode"))
 def encode(arguments: Sequence[Argument]) -> BoundScalar:
     """Return the bytes of a string in a character set, such as 'UTF-8', 'UTF-16LE' or 'GBK'.
 
@@ -115,7 +116,7 @@ def encode(arguments: Sequence[Argument]) -> BoundScalar:
     return BoundScalar((STRING, STRING), BINARY, to_bytes)
 
 
-@generic("decode", display=lambda arguments: f"decode({','.join(arguments)})")
+@generic("decode", display=compact("decode"))
 def decode(arguments: Sequence[Argument]) -> BoundScalar:
     """Return the string that bytes spell in a character set. This is not Oracle's DECODE: use CASE for that.
 

@@ -42,7 +42,7 @@ def _boxer(type: HiveType) -> Callable[[Value], Boxed | None]:
 
 @generic("printf")
 def printf(arguments: Sequence[Argument]) -> BoundScalar:
-    """Return the first argument with its `%s`, `%d`, `%.2f` and so on filled in, as by Java's `String.format`.
+    """Return the first argument with its `%s`, `%d`, `%.2f` and so on filled in by Java's `String.format`.
 
     > SELECT printf('%s: %05d, %.1f%%', 'shop', 42, 12.35);
     shop: 00042, 12.4%

@@ -141,7 +141,7 @@ def _bind_mask(name: str, arguments: Sequence[Argument], stretch: _Stretch) -> B
 
 @generic("mask")
 def mask(arguments: Sequence[Argument]) -> BoundScalar:
-    """Return the text with X for capitals, x for small letters and n for digits, or with three given characters.
+    """Return the text with X for capitals, x for small letters and n for digits, or with given characters.
 
     > SELECT mask('Ab-12'), mask('Ab-12', '*', '*', '#');
     Xx-nn	**-##

@@ -12,6 +12,7 @@ from hiveplay.errors import ArgumentCountError, ArgumentError
 from hiveplay.functions.checks import check_count, check_groups, check_primitive
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.failures import method_failure
+from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.exceptions import JavaError
@@ -143,7 +144,8 @@ def regexp_extract(text: str, pattern: str, group: int | None = None) -> str | N
     except JavaError as error:
         method = "String UDFRegExpExtract String String" + " Integer" * (group is not None)
         raise method_failure(method, (text, pattern, group), error.detail, error.hint) from None
-    return match[number]
+    found: str | None = match[number]
+    return found
 
 
 def _check_split(arguments: Sequence[Argument]) -> None:
@@ -176,7 +178,7 @@ def _check_str_to_map(arguments: Sequence[Argument]) -> None:
     returns=MapType(STRING, STRING),
     check=_check_str_to_map,
     accepts_nulls=True,
-    display=lambda arguments: f"str_to_map({','.join(arguments)})",
+    display=compact("str_to_map"),
 )
 def str_to_map(
     text: str | None, between: str | None = None, within: str | None = None

@@ -40,7 +40,7 @@ def _first_day(day: date, months: int) -> date:
 
 @generic("trunc")
 def trunc(arguments: Sequence[Argument]) -> BoundScalar:
-    """Return the first day of a date's month ('MM'), quarter ('Q') or year ('YY'), or cut a number's decimals.
+    """Return the start of a date's month ('MM'), quarter ('Q') or year ('YY'), or cut a number's decimals.
 
     > SELECT trunc('2024-06-15', 'MM'), trunc(12.789D, 1);
     2024-06-01	12.7
