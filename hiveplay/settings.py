@@ -42,6 +42,13 @@ DEFAULTS = {
     "hive.strict.checks.type.safety": "true",
     "hive.support.quoted.identifiers": "column",
     "hive.vectorized.execution.enabled": "false",
+    "hiveplay.batch.size": "131072",
+    "hiveplay.engine": "local",
+    "hiveplay.memory": "2G",
+    "hiveplay.shuffle.range.size": "32M",
+    "hiveplay.spark.master": "local[*]",
+    "hiveplay.split.size": "8M",
+    "hiveplay.threads": "0",
 }
 
 #: Hadoop's older names for its settings. Both names reach the same value.

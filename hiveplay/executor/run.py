@@ -1,54 +1,132 @@
-"""Runs a plan."""
+"""Runs a plan: its stages in order, then the writing of its files, then the fetch."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from hiveplay.datatypes.types import Value
+from hiveplay.datatypes.types import Field, Value
+from hiveplay.errors import DataError, HiveError
+from hiveplay.executor.context import Environment, Limits, TaskOutput
+from hiveplay.executor.engine import Engine, LocalEngine, Progress
+from hiveplay.executor.jobs import Job
+from hiveplay.executor.operators.sinks import named_for
+from hiveplay.executor.spool import Chunk, Spool
+from hiveplay.executor.staging import StagedPartition, stage
+from hiveplay.executor.watching.observer import Observer
+from hiveplay.formats.columns import arrow_type, to_values
+from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
-from hiveplay.plan.stages import Plan
+from hiveplay.plan.stages import FetchStage, LocalStage, MapReduceStage, Plan
 from hiveplay.settings import Settings
+
+__all__ = ["FetchError", "Options", "Outcome", "Progress", "StagedPartition", "execute"]
 
 
 @dataclass(frozen=True)
 class Options:
     settings: Settings = field(default_factory=Settings)
-    #: An existing folder, under which the plan's writes are staged. The caller removes it.
+    #: An existing folder in the warehouse, which the caller removes. Without one, nothing is written.
     staging: Path | None = None
-    observers: Sequence[Any] = ()
+    observer: Observer | None = None
     #: Folders and files that ADD FILE named, which the child process of a TRANSFORM finds beside it.
     resources: Sequence[Path] = ()
+    #: Told of a file that reads as in Hive, but surely not as its owner meant.
+    warn: Callable[[str], None] | None = None
+    #: Called on the caller's thread, whenever a part of a stage is done.
+    progress: Callable[[Progress], None] | None = None
 
 
-@dataclass(frozen=True)
-class StagedPartition:
-    """The files that a sink wrote for one partition, or for a destination that has none."""
+class FetchError(HiveError):
+    """A `DataError` in a query that needs no job, where Hive reports it as a failure to fetch."""
 
-    #: One for each partition column, static ones too, as text and not escaped.
-    values: tuple[str, ...]
-    #: Holds only data files, named as Hive names them: `000000_0`.
-    folder: Path
-    rows: int
-    raw_size: int
+    exit_code = 1
+
+    def __init__(self, cause: DataError) -> None:
+        message = f"java.io.IOException: org.apache.hadoop.hive.ql.metadata.HiveException: {cause.detail}"
+        super().__init__(message, hint=cause.hint)
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """A finished run, which no longer reads the warehouse."""
+
     #: For each sink in `plan.writes`. One without dynamic partitions has exactly one entry, even of no rows.
     staged: dict[FileSink, list[StagedPartition]]
+    _columns: Sequence[Field]
+    _chunks: Sequence[Chunk]
+    #: Its files last as long as it does.
+    _spool: Spool
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
-        """Yield the result's rows. The warehouse is no longer read."""
-        raise NotImplementedError
+        for chunk in self._chunks:
+            for batch in chunk.load().slices(4096):
+                pairs = zip(batch.columns.values(), self._columns, strict=True)
+                yield from zip(*[to_values(array, column.type) for array, column in pairs], strict=True)
 
     def to_arrow(self) -> pa.Table:
-        raise NotImplementedError
+        """Return the result in the Arrow types of `formats.columns`."""
+        schema = pa.schema([(column.name, arrow_type(column.type)) for column in self._columns])
+        batches = [list(chunk.load().columns.values()) for chunk in self._chunks]
+        return pa.Table.from_batches([pa.RecordBatch.from_arrays(b, schema=schema) for b in batches], schema)
 
 
 def execute(plan: Plan, options: Options) -> Outcome:
-    raise NotImplementedError
+    limits = Limits.of(options.settings)
+    # The rest of the memory is for the tasks at work.
+    spool = Spool(limits.memory // 4)
+    environment = Environment(
+        options.settings, limits, spool, options.observer, options.resources, bool(options.warn)
+    )
+    output, staged = TaskOutput(), {}
+    with closing(_engine(environment, options)) as engine:
+        for step in plan.running_order():
+            if isinstance(step, MapReduceStage | LocalStage):
+                reducer = step.reducer if isinstance(step, MapReduceStage) else None
+                output.add(_run(engine, Job(step.number, step.scans, reducer, environment, output.kept)))
+        if options.staging:
+            for sink in plan.writes:
+                staged[sink] = stage(sink, output.written[sink.id], options.staging, options.settings, engine)
+        chunks = _fetch(plan.fetch, environment, engine, output) if plan.fetch else []
+    if options.warn:
+        firsts: dict[str, str] = {}
+        for warning in output.warnings:
+            firsts.setdefault(warning.key, warning.message)
+        for message in firsts.values():
+            options.warn(message)
+    return Outcome(staged, plan.columns, chunks, spool)
+
+
+def _engine(environment: Environment, options: Options) -> Engine:
+    return LocalEngine(environment, options.progress or (lambda progress: None))
+
+
+def _run(engine: Engine, job: Job) -> TaskOutput:
+    try:
+        return engine.run(job)
+    except JavaError as error:
+        raise DataError(error.message, hint=error.hint) from error
+
+
+def _fetch(fetch: FetchStage, environment: Environment, engine: Engine, output: TaskOutput) -> list[Chunk]:
+    if fetch.scan:
+        try:
+            output.add(_run(engine, Job(fetch.number, [fetch.scan], None, environment, {})))
+        except DataError as error:
+            raise FetchError(error) from error
+    chunks, room = [], fetch.limit
+    for chunk in output.kept[(fetch.source or fetch.sink).id]:
+        if room is not None:
+            chunk = chunk.slice(0, room)
+            room -= chunk.length
+        if chunk.length:
+            chunks.append(chunk)
+    if fetch.source and environment.observer and environment.is_watched:
+        for chunk in chunks:
+            environment.observer.entering(fetch.sink, named_for(fetch.source.parent.schema, chunk.load()))
+            environment.observer.leaving(fetch.sink)
+    return chunks

@@ -1,0 +1,100 @@
+"""What the operators of one task share, and what the task leaves behind."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hiveplay.errors import HiveError
+from hiveplay.executor.evaluation import Compiler
+from hiveplay.executor.spool import Chunk, Spool
+from hiveplay.executor.watching.observer import Observer
+from hiveplay.formats.model import FileWarning
+from hiveplay.settings import Settings
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The `hiveplay.*` settings that size the work."""
+
+    #: In rows.
+    batch: int
+    #: In bytes: what one map task reads, one range of a shuffle, and what the whole run may hold.
+    split: int
+    range: int
+    memory: int
+    threads: int
+
+    @staticmethod
+    def of(settings: Settings) -> Limits:
+        return Limits(
+            max(1, settings.number("hiveplay.batch.size")),
+            _bytes(settings, "hiveplay.split.size"),
+            _bytes(settings, "hiveplay.shuffle.range.size"),
+            _bytes(settings, "hiveplay.memory"),
+            max(0, settings.number("hiveplay.threads")) or os.cpu_count() or 1,
+        )
+
+
+def _bytes(settings: Settings, key: str) -> int:
+    text = settings.get(key) or ""
+    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?", text.strip().lower())):
+        raise HiveError(
+            f"IllegalArgumentException {key} is not a size: {text}", hint="Write it as 512M or 2G."
+        )
+    return max(1, int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")))
+
+
+@dataclass(frozen=True)
+class Environment:
+    """What all tasks of a run have in common."""
+
+    settings: Settings
+    limits: Limits
+    spool: Spool
+    observer: Observer | None = None
+    resources: Sequence[Path] = ()
+    #: Whether anyone wants to hear of files that seem to be misread.
+    warns: bool = False
+
+    @property
+    def is_watched(self) -> bool:
+        return self.observer is not None and self.observer.sees_everything
+
+
+#: The values of the dynamic partition columns, and the bucket.
+Target = tuple[tuple[str, ...], int]
+
+
+@dataclass
+class TaskOutput:
+    """The rows that reached the ends of a task's operators. Sinks are known by their ids."""
+
+    #: Each with the tag under which the reducer gets it.
+    shuffled: list[tuple[int, Chunk]] = field(default_factory=list)
+    #: For a later stage or the user. The columns are named by position.
+    kept: defaultdict[int, list[Chunk]] = field(default_factory=lambda: defaultdict(list))
+    #: For a table or a directory.
+    written: defaultdict[int, list[tuple[Target, Chunk]]] = field(default_factory=lambda: defaultdict(list))
+    warnings: list[FileWarning] = field(default_factory=list)
+
+    def add(self, later: TaskOutput) -> None:
+        self.shuffled += later.shuffled
+        self.warnings += later.warnings
+        for sink, chunks in later.kept.items():
+            self.kept[sink] += chunks
+        for sink, targets in later.written.items():
+            self.written[sink] += targets
+
+
+class TaskContext:
+    def __init__(self, environment: Environment, earlier: Mapping[int, list[Chunk]]) -> None:
+        self.environment = environment
+        #: What the sinks of earlier stages kept.
+        self.earlier = earlier
+        self.compiler = Compiler(environment.observer)
+        self.output = TaskOutput()

@@ -1,0 +1,146 @@
+"""What an engine is, and the one that runs tasks on this machine's threads."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from hiveplay.executor import cancellation
+from hiveplay.executor.context import Environment, TaskOutput
+from hiveplay.executor.jobs import Job, Mapper
+from hiveplay.executor.shuffle import Range, Shuffle
+from hiveplay.executor.spool import Chunk
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: int
+    #: "map" or "reduce".
+    phase: str
+    #: Splits, or ranges of the shuffle.
+    done: int
+    total: int
+
+
+class Engine(Protocol):
+    def run(self, job: Job) -> TaskOutput:
+        """Run the job's tasks, and return what their sinks got, in the order of the tasks."""
+
+    def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+        """Call `function` on each item. It may be called again for an item whose call was lost."""
+
+    def close(self) -> None:
+        """Cancel whatever still runs."""
+
+
+class LocalEngine:
+    """Arrow lets go of Python's lock while it computes, so threads use every core. Small work gets none."""
+
+    def __init__(self, environment: Environment, report: Callable[[Progress], None]) -> None:
+        self._environment = environment
+        self._report = report
+        self._threads = 1 if environment.is_watched else environment.limits.threads
+        self._pool: ThreadPoolExecutor | None = None
+        self._stop = threading.Event()
+
+    def run(self, job: Job) -> TaskOutput:
+        tasks, output = job.map_tasks(), TaskOutput()
+        mapper = self._mapper(sum([task.size for task in tasks]) > self._environment.limits.split)
+        counted = self._counting(mapper, job, "map", len(tasks[0].parts) if len(tasks) == 1 else len(tasks))
+        # A task that is alone gets help with its reading instead.
+        for done in [job.run_map(tasks[0], counted)] if len(tasks) == 1 else counted(job.run_map, tasks):
+            output.add(done)
+        if job.shuffle:
+            shuffled, output.shuffled = output.shuffled, []
+            for done in self._reduce(job, job.shuffle, shuffled):
+                output.add(done)
+        return output
+
+    def _reduce(self, job: Job, shuffle: Shuffle, shuffled: list[tuple[int, Chunk]]) -> Iterator[TaskOutput]:
+        ranges, held = self._ranges(shuffle, shuffled)
+        counted = self._counting(self._mapper(len(ranges) > 1), job, "reduce", len(ranges))
+        if len(ranges) == 1 or job.needs_one_reducer:
+            yield job.run_reduce(ranges, counted)
+        else:
+            yield from counted(lambda part: job.run_reduce([part]), ranges)
+        self._environment.spool.release(held)
+
+    def _ranges(self, shuffle: Shuffle, shuffled: list[tuple[int, Chunk]]) -> tuple[list[Range], list[Chunk]]:
+        """Return the shuffle's ranges, and the spool's chunks that they are parts of."""
+        count, spool = (
+            shuffle.range_count(sum([chunk.size for _, chunk in shuffled])),
+            self._environment.spool,
+        )
+        if count == 1:
+            return shuffle.uncut(shuffled), [chunk for _, chunk in shuffled]
+        borders = shuffle.borders([shuffle.sample(tag, chunk) for tag, chunk in shuffled], count)
+
+        def cut(item: tuple[int, Chunk]) -> tuple[int, Chunk, dict[int, range]]:
+            tag, chunk = item
+            batch, rows = shuffle.cut(tag, chunk.load(), borders)
+            spool.release([chunk])
+            return tag, spool.keep(batch), rows
+
+        ranges, held = [Range([]) for _ in range(count)], []
+        # Each chunk leaves the list as it is cut, or the shuffle would be in memory twice.
+        shuffled.reverse()
+        for tag, chunk, parts in self._mapper(True)(cut, (shuffled.pop() for _ in range(len(shuffled)))):
+            held.append(chunk)
+            for index, rows in parts.items():
+                ranges[index].chunks.append((tag, chunk.slice(rows.start, len(rows))))
+        return [part for part in ranges if part.chunks], held
+
+    def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
+        return list(self._mapper(len(items) > 1)(function, items))
+
+    def close(self) -> None:
+        self._stop.set()
+        if self._pool:
+            self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _mapper(self, is_large: bool) -> Mapper:
+        return self._on_threads if is_large and self._threads > 1 else map  # type: ignore[return-value]
+
+    def _counting(self, mapper: Mapper, job: Job, phase: str, total: int) -> Mapper:
+        def counted(function: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterator[_Result]:
+            self._report(Progress(job.number, phase, 0, total))
+            for done, result in enumerate(mapper(function, items), 1):
+                yield result
+                self._report(Progress(job.number, phase, done, total))
+
+        return counted
+
+    def _on_threads(
+        self, function: Callable[[_Item], _Result], items: Iterable[_Item], /
+    ) -> Iterator[_Result]:
+        """Yield the results in order. Only a few are computed before they are asked for."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._pool = self._pool or ThreadPoolExecutor(
+            self._threads, "hiveplay", cancellation.obey, (self._stop,)
+        )
+        running: deque[Future[_Result]] = deque()
+        for item in items:
+            running.append(self._pool.submit(function, item))
+            if len(running) > self._threads:
+                yield _awaited(running.popleft())
+        while running:
+            yield _awaited(running.popleft())
+
+
+def _awaited(future: Future[_Result]) -> _Result:
+    from concurrent.futures import wait
+
+    # On Windows, Ctrl-C does not interrupt a wait without a timeout.
+    while wait([future], 0.2).not_done:
+        continue
+    return future.result()

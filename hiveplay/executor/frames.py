@@ -1,0 +1,204 @@
+"""The frame of each row of a window's partition, and aggregates over such frames, in plain Python."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from decimal import localcontext
+from itertools import accumulate
+
+from hiveplay.datatypes.decimals import EXACT
+from hiveplay.datatypes.ordering import sort_key
+from hiveplay.datatypes.types import DOUBLE, HiveType, Value
+from hiveplay.executor import cancellation
+from hiveplay.functions.definitions import Accumulator, BoundAggregate
+from hiveplay.plan.operators import Order, WindowFrame
+
+Row = tuple[Value, ...]
+#: Frames up to this size are aggregated one by one, which gives Hive's last digits.
+_NARROW = 64
+
+
+def row_frames(frame: WindowFrame, size: int) -> list[range]:
+    starts = [0] * size if frame.start is None else _shifted(frame.start, size)
+    stops = [size] * size if frame.end is None else _shifted(frame.end + 1, size)
+    return list(map(range, starts, stops))
+
+
+def _shifted(offset: int, size: int) -> list[int]:
+    return [0 if row < 0 else size if row > size else row for row in range(offset, size + offset)]
+
+
+def range_frames(
+    frame: WindowFrame, peers: Sequence[range], keys: Sequence[Value], type: HiveType, order: Order
+) -> list[range]:
+    """`keys` are the values of the first ORDER BY expression, which only a bound with a distance needs."""
+    size = len(peers)
+
+    def bounds(offset: int | None, *, is_start: bool) -> list[int]:
+        if offset is None:
+            return [0 if is_start else size] * size
+        if offset == 0:
+            return [group.start if is_start else group.stop for group in peers]
+        filled = [row for row, key in enumerate(keys) if key is not None] or [0]
+        span = range(filled[0], filled[-1] + 1)
+        return [
+            _null_bound(offset, group, size, order, is_start)
+            if key is None
+            else _distant_bound(offset, key, keys, span, type, order)
+            for key, group in zip(keys, peers, strict=True)
+        ]
+
+    return list(map(range, bounds(frame.start, is_start=True), bounds(frame.end, is_start=False)))
+
+
+def _null_bound(offset: int, peers: range, size: int, order: Order, is_start: bool) -> int:
+    """Hive takes it that NULLs come first in ascending order and last in descending order."""
+    if offset > 0:
+        return size if order.descending else peers.stop
+    if order.descending:
+        return peers.start if is_start else size
+    return 0
+
+
+def _distant_bound(
+    offset: int, key: Value, keys: Sequence[Value], span: range, type: HiveType, order: Order
+) -> int:
+    """Return the border between the rows within `offset` of `key` and those farther away.
+
+    Hive uses it for either end, so a frame that starts `n FOLLOWING` lacks the rows at just that distance.
+    """
+    sign = -1 if order.descending else 1
+
+    def is_past(other: Value) -> bool:
+        distance = sign * _distance(other, key, type)
+        return bool(distance > offset if offset > 0 else distance >= offset)
+
+    return bisect_left(keys, True, span.start, span.stop, key=is_past)
+
+
+def _distance(a: Value, b: Value, type: HiveType) -> Value:
+    if isinstance(a, date):
+        return (a - b).days
+    if isinstance(a, str | bytes):
+        return 0 if a == b else math.inf if a > b else -math.inf
+    # Hive drops the fraction of a distance between decimals.
+    return int(a - b) if type.name == "decimal" else a - b
+
+
+def aggregate_frames(
+    bound: BoundAggregate, rows: Sequence[Row], frames: Sequence[range], *, distinct: bool
+) -> list[Value]:
+    """Return the aggregate of each frame's rows."""
+    if not distinct and frames[-1].start and max(map(len, frames)) > _NARROW and _only_advance(frames):
+        return list(_slide(bound, rows, frames))
+    keys = [sort_key(type) for type in bound.takes]
+    results: list[Value] = []
+    held: range | None = None
+    for frame in frames:
+        if held is not None and (frame.start, frame.stop) == (held.start, held.stop):
+            results.append(results[-1])
+            continue
+        if held is None or frame.start != held.start or frame.stop < held.stop:
+            cancellation.check()
+            accumulator, seen, held = bound.start(), set(), range(frame.start, frame.start)
+        for row in rows[max(held.stop, frame.start) : frame.stop]:
+            if distinct:
+                identity = tuple([key(value) for key, value in zip(keys, row, strict=True)])
+                if identity in seen:
+                    continue
+                seen.add(identity)
+            accumulator.add(*row)
+        held = frame
+        results.append(accumulator.result())
+    return results
+
+
+def _only_advance(frames: Sequence[range]) -> bool:
+    return all(a.start <= b.start and a.stop <= b.stop for a, b in zip(frames, frames[1:], strict=False))
+
+
+def _slide(bound: BoundAggregate, rows: Sequence[Row], frames: Sequence[range]) -> Iterator[Value]:
+    """Take linear time: a frame is a suffix of the rows before `middle`, and the rows from there on."""
+    suffixes: dict[int, Value] = {}
+    middle = stop = 0
+    tail = bound.start()
+    for frame in frames:
+        if frame.start >= middle:
+            cancellation.check()
+            middle = stop = max(frame.start, frame.stop)
+            tail, suffixes = bound.start(), {}
+            for index in reversed(frame):
+                suffix = bound.start()
+                suffix.add(*rows[index])
+                if index + 1 in suffixes:
+                    suffix.merge(suffixes[index + 1])
+                suffixes[index] = suffix.partial()
+        for row in rows[stop : frame.stop]:
+            tail.add(*row)
+        stop = max(stop, frame.stop)
+        whole = bound.start()
+        if frame:
+            whole.merge(suffixes[frame.start])
+            whole.merge(tail.partial())
+        yield whole.result()
+
+
+def sum_frames(
+    bound: BoundAggregate, values: Sequence[Value], frames: Sequence[range], *, averages: bool, streams: bool
+) -> list[Value]:
+    """Return each frame's sum or average by adding and subtracting, as Hive does.
+
+    That decides a double's last digits, and makes the sum of a frame of NULLs 0 once a value has left it.
+    """
+    counts = list(accumulate([value is not None for value in values], initial=0))
+    with localcontext(EXACT):
+        totals = (_prefix_differences if streams else _running_totals)(values, frames, counts)
+    if not averages:
+        return totals if bound.returns == DOUBLE else [_merged(bound.start, total) for total in totals]
+    # Without a value in the frame, only the streaming average of doubles divides by zero.
+    nothing = math.nan if streams and bound.returns == DOUBLE else None
+    results = []
+    for total, frame in zip(totals, frames, strict=True):
+        count = 0 if total is None else counts[frame.stop] - counts[frame.start]
+        if count:
+            results.append(_merged(bound.start, (count, total, None)))
+        else:
+            results.append(None if total is None else nothing)
+    return results
+
+
+def _merged(start: Callable[[], Accumulator], partial: Value) -> Value:
+    accumulator = start()
+    accumulator.merge(partial)
+    return accumulator.result()
+
+
+def _prefix_differences(
+    values: Sequence[Value], frames: Sequence[range], counts: Sequence[int]
+) -> list[Value]:
+    prefixes = list(accumulate([value or 0 for value in values], initial=0))
+    return [prefixes[f.stop] - prefixes[f.start] if f and counts[f.stop] else None for f in frames]
+
+
+def _running_totals(values: Sequence[Value], frames: Sequence[range], counts: Sequence[int]) -> list[Value]:
+    def total(start: int, stop: int) -> Value:
+        if start >= stop or counts[start] == counts[stop]:
+            return None
+        # Python's own `sum` corrects rounding errors, and Java's additions do not.
+        result = 0
+        for value in values[start:stop]:
+            result += value or 0
+        return result
+
+    totals = [total(frames[0].start, frames[0].stop)]
+    for old, new in zip(frames, frames[1:], strict=False):
+        if len(new) <= new.start - old.start + new.stop - old.stop:
+            totals.append(total(new.start, new.stop))
+            continue
+        kept, left, entered = totals[-1], total(old.start, new.start), total(old.stop, new.stop)
+        is_null = kept is None and left is None and entered is None
+        totals.append(None if is_null else (kept or 0) - (left or 0) + (entered or 0))
+    return totals

@@ -1,0 +1,170 @@
+"""A stage as map tasks and reduce tasks. An engine decides where and when they run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.context import Environment, TaskContext, TaskOutput
+from hiveplay.executor.operators.scans import FilePart, file_parts
+from hiveplay.executor.pipeline import build, operators_from
+from hiveplay.executor.shuffle import Range, Shuffle
+from hiveplay.executor.spool import Chunk
+from hiveplay.formats.model import FileWarning
+from hiveplay.plan.operators import (
+    GroupBy,
+    GroupByMode,
+    IntermediateScan,
+    Join,
+    Limit,
+    Operator,
+    Script,
+    TableScan,
+)
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+Scan = TableScan | IntermediateScan
+#: What a scan reads at a time. None stands for the one row of a query without FROM.
+Part = FilePart | Chunk | None
+
+
+class Mapper(Protocol):
+    """Like `map`, but it may work ahead on other threads."""
+
+    def __call__(
+        self, function: Callable[[_Item], _Result], items: Iterable[_Item], /
+    ) -> Iterator[_Result]: ...
+
+
+@dataclass
+class MapTask:
+    #: The ids of its scans, which are closed even if they have nothing to read.
+    scans: list[int] = field(default_factory=list)
+    parts: list[tuple[int, Part]] = field(default_factory=list)
+    #: In bytes.
+    size: int = 0
+
+
+@dataclass
+class Job:
+    """The work of one stage."""
+
+    number: int
+    scans: Sequence[Scan]
+    reducer: Operator | None
+    environment: Environment
+    #: What the sinks of earlier stages kept, by their ids.
+    earlier: Mapping[int, list[Chunk]]
+
+    @cached_property
+    def shuffle(self) -> Shuffle | None:
+        return self.reducer and Shuffle(self.reducer, self.environment.limits.range)
+
+    def map_tasks(self) -> list[MapTask]:
+        """Pack the splits of each table into tasks, small files together as Hive does."""
+        is_one = _needs_one_task(self.scans, on_map_side=True)
+        tasks: list[MapTask] = []
+        for sources in self._sources():
+            if not (is_one and tasks):
+                tasks.append(MapTask())
+            for scan, parts in sources:
+                tasks[-1].scans.append(scan.id)
+                for part in parts:
+                    if (
+                        not is_one
+                        and tasks[-1].size
+                        and tasks[-1].size + _size(part) > self.environment.limits.split
+                    ):
+                        tasks.append(MapTask([scan.id]))
+                    tasks[-1].parts.append((scan.id, part))
+                    tasks[-1].size += _size(part)
+        return tasks
+
+    def _sources(self) -> list[list[tuple[Scan, list[Part]]]]:
+        """Return the scans with their parts, those of one table together."""
+        by_table: dict[object, list[tuple[Scan, list[Part]]]] = {}
+        for scan in self.scans:
+            if isinstance(scan, IntermediateScan):
+                by_table[scan] = [(scan, [*self.earlier.get(scan.source.id, [])])]
+            elif scan.table is None:
+                by_table.setdefault(None, []).append((scan, [None]))
+            else:
+                parts = file_parts(scan, self.environment.settings)
+                by_table.setdefault(scan.table.qualified_name, []).append((scan, [*parts]))
+        sources = list(by_table.values())
+        if all(isinstance(scan, TableScan) for scan in self.scans):
+            # Hadoop starts with the largest input, which decides the order of a UNION ALL's rows.
+            sources.sort(key=lambda scans: -max([sum(map(_size, parts)) for _, parts in scans]))
+        return sources
+
+    def run_map(self, task: MapTask, ahead: Mapper = map) -> TaskOutput:  # type: ignore[assignment]
+        context, wanted = TaskContext(self.environment, self.earlier), set(task.scans)
+        running = build([scan for scan in self.scans if scan.id in wanted], context)
+
+        def read(item: tuple[int, Part]) -> tuple[Any, Part, Iterable[Batch], list[FileWarning]]:
+            scan, part = running[item[0]], item[1]
+            warnings: list[FileWarning] = []
+            batches = scan.read(part, warnings)
+            # A file that cannot be split may be too large to hold.
+            is_held = not self.environment.is_watched and _size(part) <= 2 * self.environment.limits.split
+            return scan, part, list(batches) if is_held else batches, warnings
+
+        for scan, part, batches, warnings in ahead(
+            read, (p for p in task.parts if not running[p[0]].is_done)
+        ):
+            if not scan.is_done:
+                scan.feed(part, batches)
+                context.output.warnings += warnings
+        for scan_id in task.scans:
+            running[scan_id].finish()
+        return context.output
+
+    @property
+    def needs_one_reducer(self) -> bool:
+        assert self.shuffle
+        return self.shuffle.needs_one_reducer or _needs_one_task([self.shuffle.reducer], on_map_side=False)
+
+    def run_reduce(self, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:  # type: ignore[assignment]
+        shuffle, environment = self.shuffle, self.environment
+        assert shuffle
+        context = TaskContext(environment, self.earlier)
+        reducer = build([shuffle.reducer], context)[shuffle.reducer.id]
+
+        def arrange(part: Range) -> list[tuple[int, Batch]]:
+            with reducer.watched():
+                return shuffle.arrange(part, drops_nothing=environment.is_watched)
+
+        for inputs in ahead(arrange, ranges):
+            for tag, rows in inputs:
+                for batch in (
+                    [rows] if isinstance(shuffle.reducer, Join) else rows.slices(environment.limits.batch)
+                ):
+                    if not reducer.is_done:
+                        reducer.receive(batch, tag)
+            if shuffle.partition_keys:
+                reducer.end_group()
+            if reducer.is_done:
+                break
+        reducer.finish()
+        return context.output
+
+
+def _size(part: Part) -> int:
+    return 1 if part is None else part.size
+
+
+def _needs_one_task(roots: Iterable[Operator], *, on_map_side: bool) -> bool:
+    """Return whether the answer would depend on how the rows are shared out."""
+    for operator in operators_from(roots):
+        match operator:
+            case Limit() | Script():
+                return True
+            case TableScan() if operator.row_limit is not None:
+                return True
+            case GroupBy() if on_map_side and operator.mode is not GroupByMode.HASH:
+                return True
+    return False

@@ -1,0 +1,1 @@
+"""One running operator for each operator of a plan."""

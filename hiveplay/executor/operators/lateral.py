@@ -1,0 +1,93 @@
+"""Table functions, and the two operators around them that make a lateral view."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.types import Value
+from hiveplay.executor import cancellation
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.indexes import INDEX, count_up, number, order_of
+from hiveplay.executor.kernels import table_kernel
+from hiveplay.executor.operators.base import Running
+from hiveplay.formats.columns import to_array, to_values
+from hiveplay.plan.operators import UDTF, LateralViewForward, LateralViewJoin, Operator
+
+
+class RunningLateralViewForward(Running[LateralViewForward]):
+    def process(self, batch: Batch, tag: int) -> None:
+        # The join must hold the rows before it gets what the function made of them.
+        self.children.sort(key=lambda child: _leads_to_function(child[0].plan))
+        self.forward(batch)
+
+
+def _leads_to_function(operator: Operator) -> bool:
+    while not isinstance(operator, UDTF | LateralViewJoin):
+        operator = operator.children[0]
+    return isinstance(operator, UDTF)
+
+
+class RunningUDTF(Running[UDTF]):
+    def open(self) -> None:
+        plan = self.plan
+        self._arguments = self.context.compiler.columns(
+            [s.column for s in plan.parent.schema], plan.bound.takes
+        )
+        self._kernel = table_kernel(plan.function, plan.bound.takes)
+
+    def process(self, batch: Batch, tag: int) -> None:
+        arguments = [compute(batch) for compute in self._arguments]
+        made = self._kernel(*arguments) if self._kernel and arguments else None
+        parents, columns = made or self._by_definition(arguments, batch.length)
+        parents = parents.cast(INDEX)
+        if self.observer:
+            self.observer.generated(self.plan, batch, parents)
+        rows = Batch(dict(zip(self.plan.names, columns, strict=True)), len(parents))
+        if self.plan.outer:
+            rows, parents = _padded(rows, parents, batch.length)
+        lineage = None if batch.lineage is None else batch.lineage.take(parents)
+        self.forward_in_slices(Batch(rows.columns, rows.length, lineage, parents))
+
+    def _by_definition(self, arguments: Sequence[pa.Array], length: int) -> tuple[pa.Array, list[pa.Array]]:
+        bound = self.plan.bound
+        parents: list[int] = []
+        rows: list[tuple[Value, ...]] = []
+        for index, values in enumerate(self._rows(arguments, length)):
+            rows.extend(bound.generate(*values))
+            parents.extend([index] * (len(rows) - len(parents)))
+        columns = [to_array([row[i] for row in rows], field.type) for i, field in enumerate(bound.columns)]
+        return pa.array(parents, INDEX), columns
+
+    def _rows(self, arguments: Sequence[pa.Array], length: int) -> Iterator[tuple[Value, ...]]:
+        stride = 2048
+        for start in range(0, length, stride):
+            cancellation.check()
+            pairs = zip(arguments, self.plan.bound.takes, strict=True)
+            columns = [to_values(argument.slice(start, stride), type) for argument, type in pairs]
+            yield from zip(*columns, strict=True) if columns else [()] * min(stride, length - start)
+
+
+def _padded(rows: Batch, parents: pa.Array, length: int) -> tuple[Batch, pa.Array]:
+    """Add a row of NULLs for each of the `length` input rows that gave none."""
+    inputs = count_up(length)
+    barren = inputs.filter(pc.invert(pc.is_in(inputs, value_set=parents)))
+    if not len(barren):
+        return rows, parents
+    parents = pa.concat_arrays([parents, barren])
+    order = order_of(parents)
+    return rows.take(pc.if_else(pc.less(order, number(rows.length)), order, number(None))), parents.take(
+        order
+    )
+
+
+class RunningLateralViewJoin(Running[LateralViewJoin]):
+    def process(self, batch: Batch, tag: int) -> None:
+        if tag == 0:
+            self._left = batch.only(self.plan.parents[0].names)
+            return
+        left, right = self.plan.parents
+        columns = self._left.take(batch.parents).arrays(left.schema) + batch.arrays(right.schema)
+        self.forward(Batch(dict(zip(self.plan.names, columns, strict=True)), batch.length, batch.lineage))

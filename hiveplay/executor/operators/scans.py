@@ -1,0 +1,107 @@
+"""The operators at which a map task's rows begin."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from hiveplay.catalog.model import DEFAULT_PARTITION, DataFile, Partition
+from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.types import STRING, Value
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.operators.base import Running
+from hiveplay.executor.operators.sinks import named_for
+from hiveplay.executor.spool import Chunk
+from hiveplay.formats import reading
+from hiveplay.formats.columns import to_scalar
+from hiveplay.formats.model import FileWarning, Layout, Split
+from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, IntermediateScan, TableScan
+from hiveplay.settings import Settings
+
+
+@dataclass(frozen=True)
+class FilePart:
+    """One split of a table, with all that is needed to read it."""
+
+    file: DataFile
+    split: Split
+    layout: Layout
+    partition: Partition | None
+
+    @property
+    def size(self) -> int:
+        return self.split.end - self.split.start
+
+
+def file_parts(scan: TableScan, settings: Settings) -> Iterator[FilePart]:
+    for source in scan.inputs:
+        assert scan.table
+        layout = Layout.of(scan.table, source.partition, settings.get)
+        for file in source.files:
+            for split in reading.splits(file, layout):
+                yield FilePart(file, split, layout, source.partition)
+
+
+class RunningTableScan(Running[TableScan]):
+    def open(self) -> None:
+        scan = self.plan
+        places = {column.name: place for place, column in enumerate(scan.table.columns if scan.table else ())}
+        self._stored = {name: places[name] for name in scan.needed if name in places}
+        self._types = {slot.name: slot.type for slot in scan.schema}
+        self._remaining = scan.row_limit
+
+    def read(self, part: FilePart | None, warnings: list[FileWarning]) -> Iterator[Batch]:
+        """Yield the rows of `part`, or the one row of a query without FROM. Any thread may call this."""
+        fixed = {
+            name: to_scalar(value, self._types[name]) for name, value in self._fixed_values(part).items()
+        }
+        if part is None:
+            yield Batch({name: pa.repeat(value, 1) for name, value in fixed.items()}, 1)
+            return
+        wants_offsets = BLOCK_OFFSET in self.plan.needed
+        warn = warnings.append if self.context.environment.warns else None
+        for rows in reading.read(
+            part.split, part.layout, list(self._stored.values()), offsets=wants_offsets, warn=warn
+        ):
+            columns = dict(zip(self._stored, rows.columns, strict=True))
+            columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}
+            if wants_offsets:
+                columns[BLOCK_OFFSET] = rows.offsets
+            yield Batch(columns, rows.length)
+
+    def _fixed_values(self, part: FilePart | None) -> dict[str, Value]:
+        """Return the needed columns that are the same throughout a file."""
+        known: dict[str, Value] = {}
+        if part and self.plan.table:
+            known[INPUT_FILE_NAME] = f"file:{part.file.path.as_posix()}"
+            texts = part.partition.values if part.partition else ()
+            for column, text in zip(self.plan.table.partition_columns, texts, strict=True):
+                # Hive reads the name of the default partition as any other: a string column shows it.
+                is_null = text == DEFAULT_PARTITION and not column.type.is_text
+                known[column.name] = None if is_null else converter(STRING, column.type)(text)
+        return {name: known.get(name) for name in self.plan.needed if name not in self._stored}
+
+    def feed(self, part: FilePart | None, batches: Iterable[Batch]) -> None:
+        with self.watched():
+            if part and self.observer and self.context.environment.is_watched:
+                self.observer.reading(self.plan, part.file)
+            for batch in batches:
+                if self._remaining is not None:
+                    batch = batch.slice(0, self._remaining)
+                    self._remaining -= batch.length
+                self.forward_in_slices(batch)
+                self.is_done = self.is_done or self._remaining == 0
+                if self.is_done:
+                    break
+
+
+class RunningIntermediateScan(Running[IntermediateScan]):
+    def read(self, part: Chunk, warnings: list[FileWarning]) -> Iterator[Batch]:
+        yield named_for(self.plan.schema, part.load())
+
+    def feed(self, part: Chunk, batches: Iterable[Batch]) -> None:
+        with self.watched():
+            for batch in batches:
+                self.forward_in_slices(batch)

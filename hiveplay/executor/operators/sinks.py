@@ -1,0 +1,142 @@
+"""The operators at which a task's rows end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import pyarrow as pa
+
+from hiveplay.datatypes.hashing import bucket_number, row_hasher
+from hiveplay.datatypes.printing import format_value
+from hiveplay.errors import DataError
+from hiveplay.executor.batch import Batch, Buffer
+from hiveplay.executor.context import Target
+from hiveplay.executor.indexes import INDEX, order_of
+from hiveplay.executor.keys import comparable, group_numbers, run_offsets
+from hiveplay.executor.operators.base import Running
+from hiveplay.executor.shuffle import ShuffleInput
+from hiveplay.formats.columns import to_values
+from hiveplay.plan.operators import FileSink, Operator, ReduceSink, Slot, ToTable
+
+#: How many rows wait together, in memory or in one file.
+_CHUNK_ROWS = 1 << 17
+
+
+def by_position(schema: Sequence[Slot], batch: Batch) -> Batch:
+    return Batch(
+        {str(i): batch.columns[slot.name] for i, slot in enumerate(schema)}, batch.length, batch.lineage
+    )
+
+
+def named_for(schema: Sequence[Slot], batch: Batch) -> Batch:
+    """Undo `by_position`."""
+    return batch.with_columns({slot.name: batch.columns[str(i)] for i, slot in enumerate(schema)})
+
+
+class RunningReduceSink(Running[ReduceSink]):
+    def open(self) -> None:
+        self._input = ShuffleInput(self.plan)
+        self._columns = {name: self.context.compiler.column(e) for e, name in self._input.names.items()}
+        self._buffer = Buffer(_CHUNK_ROWS)
+
+    def process(self, batch: Batch, tag: int) -> None:
+        batch = batch.with_columns({name: compute(batch) for name, compute in self._columns.items()})
+        if self.context.environment.is_watched:
+            batch = batch.with_lineage(self.announce(self._input.outputs(batch)).lineage)
+        for rows in self._buffer.add(batch):
+            self._send(rows)
+
+    def close(self) -> None:
+        if rows := self._buffer.drain():
+            self._send(rows)
+
+    def _send(self, rows: Batch) -> None:
+        environment, tag = self.context.environment, self.plan.children[0].parents.index(self.plan)
+        chunk = environment.spool.keep(rows if environment.is_watched else self._input.top(rows))
+        self.context.output.shuffled.append((tag, chunk))
+
+
+class KeepingSink(Running[Operator]):
+    """Keeps its rows for a later stage or for the user."""
+
+    def open(self) -> None:
+        self._buffer = Buffer(_CHUNK_ROWS)
+
+    def process(self, batch: Batch, tag: int) -> None:
+        for rows in self._buffer.add(by_position(self.plan.parent.schema, batch)):
+            self._keep(rows)
+
+    def close(self) -> None:
+        if rows := self._buffer.drain():
+            self._keep(rows)
+
+    def _keep(self, rows: Batch) -> None:
+        self.context.output.kept[self.plan.id].append(self.context.environment.spool.keep(rows))
+
+
+class WritingSink(KeepingSink):
+    """Sorts its rows by the partition and the bucket that they belong to. `staging` writes the files."""
+
+    def open(self) -> None:
+        super().open()
+        assert isinstance(self.plan, FileSink)
+        destination = self.plan.destination
+        self._table = destination.table if isinstance(destination, ToTable) else None
+        self._width = len(self._table.columns if self._table else self.plan.parent.schema)
+        self._partitions: set[tuple[str, ...]] = set()
+
+    def _keep(self, rows: Batch) -> None:
+        arrays, slots = list(rows.columns.values()), self.plan.parent.schema[self._width :]
+        dynamic, buckets = arrays[self._width :], self._buckets(arrays)
+        keys = [comparable(column, slot.type) for column, slot in zip(dynamic, slots, strict=True)]
+        keys += [] if buckets is None else [buckets]
+        rows, written = rows.only(map(str, range(self._width))), self.context.output.written[self.plan.id]
+        if not keys:
+            written.append((((), 0), self.context.environment.spool.keep(rows)))
+            return
+        numbers, _ = group_numbers(keys, rows.length)
+        order = order_of(numbers)
+        offsets = run_offsets([numbers.take(order)], rows.length)
+        chunk = self.context.environment.spool.keep(rows.take(order))
+        targets = self._targets(order.take(offsets[:-1]), dynamic, buckets)
+        for target, (start, stop) in zip(targets, pairwise(offsets.to_pylist()), strict=True):
+            written.append((target, chunk.slice(start, stop - start)))
+
+    def _buckets(self, arrays: Sequence[pa.Array]) -> pa.Array | None:
+        table = self._table
+        if not table or not table.buckets:
+            return None
+        places = [[column.name for column in table.columns].index(name) for name in table.buckets.columns]
+        types = [table.columns[place].type for place in places]
+        hash_of = row_hasher(types, table.properties.get("bucketing_version") == "2")
+        rows = zip(
+            *[to_values(arrays[place], type) for place, type in zip(places, types, strict=True)], strict=True
+        )
+        return pa.array([bucket_number(hash_of(row), table.buckets.count) for row in rows], INDEX)
+
+    def _targets(
+        self, rows: pa.Array, dynamic: Sequence[pa.Array], buckets: pa.Array | None
+    ) -> Iterator[Target]:
+        settings = self.context.environment.settings
+        default = settings.get("hive.exec.default.partition.name") or ""
+        texts = [
+            [
+                (value is not None and format_value(value, slot.type)) or default
+                for value in to_values(column.take(rows), slot.type)
+            ]
+            for column, slot in zip(dynamic, self.plan.parent.schema[self._width :], strict=True)
+        ]
+        limit = settings.number("hive.exec.max.dynamic.partitions.pernode")
+        for index, bucket in enumerate(
+            [0] * len(rows) if buckets is None else buckets.take(rows).to_pylist()
+        ):
+            values = tuple([column[index] for column in texts])
+            self._partitions.add(values)
+            if values and len(self._partitions) > limit:
+                raise DataError(
+                    f"One task tried to create more than {limit} dynamic partitions",
+                    hint="Raise hive.exec.max.dynamic.partitions.pernode, and hive.exec.max.dynamic.partitions "
+                    "with it. Or were the partition columns not last in the select list?",
+                )
+            yield values, bucket

@@ -1,0 +1,174 @@
+"""Brings the rows of a stage's Reduce Sinks into the order that its reducer expects.
+
+A large shuffle is cut into ranges of keys, each small enough to sort in memory. One after the other they
+give the order of a single reducer, and where rows need only meet their own partition, each is a task.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.indexes import INDEX, ZERO, number, order_of, run_numbers
+from hiveplay.executor.keys import comparable, first_rows, run_offsets, sort_order, sorts_before
+from hiveplay.executor.spool import Chunk
+from hiveplay.executor.ties import hadoop_order
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.operators import Join, Limit, Operator, ReduceSink, Select
+
+#: Up to this many rows of one input, ties come in Hadoop's order. Beyond it they keep their own.
+_FAITHFUL_ROWS = 2500
+
+
+class ShuffleInput:
+    """How the rows of one Reduce Sink travel: a column for each different key or output."""
+
+    def __init__(self, sink: ReduceSink) -> None:
+        self.sink = sink
+        names: dict[Expression, str] = {}
+        for expression in (*sink.keys, *sink.outputs):
+            names.setdefault(expression, str(len(names)))
+        self.names = names
+
+    def keys(self, batch: Batch, count: int | None = None) -> list[pa.Array]:
+        return [comparable(batch.columns[self.names[key]], key.type) for key in self.sink.keys[:count]]
+
+    def outputs(self, batch: Batch) -> Batch:
+        columns = [batch.columns[self.names[output]] for output in self.sink.outputs]
+        return batch.with_columns(dict(zip(self.sink.names, columns, strict=True)))
+
+    @cached_property
+    def limit(self) -> int | None:
+        """How many rows are read, where nothing but a Limit follows."""
+        operator: Operator = self.sink
+        while len(operator.children) == 1 and isinstance(operator.children[0], Select | Limit):
+            operator = operator.children[0]
+            if isinstance(operator, Limit):
+                return operator.offset + operator.count if self.sink.top_n and self.sink.keys else None
+        return None
+
+    def top(self, batch: Batch) -> Batch:
+        """Return the rows that the Limit would let through, in their order of arrival."""
+        if self.limit is None or batch.length <= self.limit:
+            return batch
+        rows = first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit)
+        return batch.take(rows.take(order_of(rows)))
+
+    def sorted(self, batch: Batch) -> Batch:
+        if not self.sink.keys or batch.length < 2:
+            return batch
+        return batch.take(sort_order(self.keys(batch), self.sink.orders, batch.length))
+
+    def sorted_as_by_hadoop(self, batch: Batch) -> Batch:
+        if batch.length < 2:
+            return batch
+        keys = self.keys(batch)
+        order = sort_order(keys, self.sink.orders, batch.length)
+        offsets = run_offsets([key.take(order) for key in keys], batch.length)
+        if len(offsets) <= batch.length:
+            ranks = run_numbers(offsets).take(order_of(order))
+            order = pa.array(hadoop_order(ranks.to_pylist()), INDEX)
+        return batch.take(order)
+
+
+@dataclass(frozen=True)
+class Range:
+    """The rows between two keys."""
+
+    #: Each with its tag, in the order of the tasks that made them.
+    chunks: list[tuple[int, Chunk]]
+    #: Whether it is the whole shuffle.
+    is_all: bool = False
+
+
+class Shuffle:
+    def __init__(self, reducer: Operator, range_size: int) -> None:
+        self.reducer = reducer
+        self.inputs = {
+            tag: ShuffleInput(parent)
+            for tag, parent in enumerate(reducer.parents)
+            if isinstance(parent, ReduceSink)
+        }
+        self._range_size = range_size
+        self._first = next(iter(self.inputs.values()))
+        sink = self._first.sink
+        #: How many leading keys are equal among rows that must meet in one reducer.
+        self.partition_keys = next(
+            (index for index, key in enumerate(sink.keys) if key not in sink.partition_by), len(sink.keys)
+        )
+        if isinstance(reducer, Join):
+            self.partition_keys = len(sink.keys)
+        self._orders = sink.orders[: self.partition_keys or None]
+
+    @property
+    def needs_one_reducer(self) -> bool:
+        return not self.partition_keys or self._first.sink.reducers == 1
+
+    def range_count(self, size: int) -> int:
+        return size // self._range_size + 1 if self._orders else 1
+
+    def sample(self, tag: int, chunk: Chunk) -> list[pa.Array]:
+        """Return the keys of about one row in every 1/256 of a range."""
+        count = min(chunk.length, chunk.size * 256 // self._range_size + 1)
+        rows = pa.array([(2 * i + 1) * chunk.length // (2 * count) for i in range(count)], INDEX)
+        return self.inputs[tag].keys(chunk.load().take(rows), len(self._orders))
+
+    def borders(self, samples: Sequence[list[pa.Array]], count: int) -> list[pa.Array]:
+        """Return the first keys of all ranges but the first."""
+        keys = [pa.concat_arrays(parts) for parts in zip(*samples, strict=True)]
+        order = sort_order(keys, self._orders, len(keys[0]))
+        rows = order.take(pa.array([len(order) * index // count for index in range(1, count)], INDEX))
+        return [key.take(rows) for key in keys]
+
+    def cut(self, tag: int, batch: Batch, borders: Sequence[pa.Array]) -> tuple[Batch, dict[int, range]]:
+        """Return the rows in the order of their ranges, and which of them fall into each."""
+        keys, last = self.inputs[tag].keys(batch, len(self._orders)), number(len(borders[0]))
+        # A binary search for all rows at once, which finds a bit of the range's number at each step.
+        numbers = pa.repeat(ZERO, batch.length)
+        for bit in reversed(range(len(borders[0]).bit_length())):
+            tried = pc.min_element_wise(pc.add(numbers, number(1 << bit)), last)
+            starts = [border.take(pc.subtract(tried, number(1))) for border in borders]
+            numbers = pc.if_else(sorts_before(keys, starts, self._orders), numbers, tried)
+        order = order_of(numbers)
+        runs = pc.run_end_encode(numbers.take(order))
+        stops = runs.run_ends.to_pylist()
+        return batch.take(order), dict(
+            zip(runs.values.to_pylist(), map(range, [0, *stops], stops), strict=True)
+        )
+
+    def uncut(self, chunks: list[tuple[int, Chunk]]) -> list[Range]:
+        """Return the ranges of a shuffle whose `range_count` is 1. Without keys, any rows make a range."""
+        if (
+            self._orders
+            or isinstance(self.reducer, Join)
+            or sum([c.size for _, c in chunks]) <= self._range_size
+        ):
+            return [Range(chunks, is_all=True)]
+        return [Range([chunk]) for chunk in chunks]
+
+    def arrange(self, part: Range, *, drops_nothing: bool = False) -> list[tuple[int, Batch]]:
+        """Return the range's rows as the reducer gets them, a batch for each tag that has any."""
+        arranged = []
+        for tag, source in self.inputs.items():
+            if batches := [chunk.load() for chunk_tag, chunk in part.chunks if chunk_tag == tag]:
+                batch = self._sorted(source, batches, part.is_all, drops_nothing)
+                arranged.append((tag, source.outputs(batch)))
+        return arranged
+
+    def _sorted(self, source: ShuffleInput, batches: list[Batch], is_all: bool, drops_nothing: bool) -> Batch:
+        if source.limit is not None and source.limit <= _FAITHFUL_ROWS:
+            batch = Batch.concat(batches)
+            top = source.sorted_as_by_hadoop(source.top(batch))
+            return Batch.concat([top, source.sorted(batch).slice(top.length)]) if drops_nothing else top
+        if is_all and sum([batch.length for batch in batches]) <= _FAITHFUL_ROWS:
+            batches = [source.sorted_as_by_hadoop(batch) for batch in batches]
+            if len(batches) == 1:
+                return batches[0]
+        # A join sorts for itself, once it has dropped the rows that cannot match.
+        batch = Batch.concat(batches)
+        return batch if isinstance(self.reducer, Join) else source.sorted(batch)
