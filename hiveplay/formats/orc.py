@@ -42,10 +42,8 @@ class Orc:
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         check_magic(split, b"ORC", "ORC")
-        file = orc.ORCFile(split.path)
+        file = open_orc(split.path)
         names = file.schema.names
-        if names == _TRANSACTIONAL:
-            raise UnsupportedError("the files of a transactional table")
         by_name = not self.layout.is_on("orc.force.positional.evolution") and not all(
             map(_UNNAMED.fullmatch, names)
         )
@@ -73,12 +71,19 @@ class Orc:
         return _Writer(path, self.layout)
 
     def measure(self, path: Path) -> FileStatistics:
-        file = orc.ORCFile(path)
+        file = open_orc(path)
         types = [hive_type(type) for type in file.schema.types]
         size = _RawSize()
         for _, columns in read_stripes(file, path, list(range(len(types)))):
             size.add(columns, types)
         return FileStatistics(file.nrows, size.total(least_texts=1))
+
+
+def open_orc(path: Path) -> orc.ORCFile:
+    file = orc.ORCFile(path)
+    if file.schema.names == _TRANSACTIONAL:
+        raise UnsupportedError("the files of a transactional table")
+    return file
 
 
 def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[tuple[int, list[pa.Array]]]:

@@ -1,0 +1,1 @@
+"""Read a file that no table describes, and find its columns and their types."""
