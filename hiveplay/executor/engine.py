@@ -108,7 +108,7 @@ class LocalEngine:
             self._pool.shutdown(wait=False, cancel_futures=True)
 
     def _mapper(self, is_large: bool) -> Mapper:
-        return self._on_threads if is_large and self._threads > 1 else map  # type: ignore[return-value]
+        return self._on_threads if is_large and self._threads > 1 else map
 
     def _counting(self, mapper: Mapper, job: Job, phase: str, total: int) -> Mapper:
         def counted(function: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterator[_Result]:

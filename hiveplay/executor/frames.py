@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import localcontext
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from hiveplay.datatypes.decimals import EXACT
 from hiveplay.datatypes.ordering import sort_key
@@ -117,7 +117,7 @@ def aggregate_frames(
 
 
 def _only_advance(frames: Sequence[range]) -> bool:
-    return all(a.start <= b.start and a.stop <= b.stop for a, b in zip(frames, frames[1:], strict=False))
+    return all(a.start <= b.start and a.stop <= b.stop for a, b in pairwise(frames))
 
 
 def _slide(bound: BoundAggregate, rows: Sequence[Row], frames: Sequence[range]) -> Iterator[Value]:
@@ -194,7 +194,7 @@ def _running_totals(values: Sequence[Value], frames: Sequence[range], counts: Se
         return result
 
     totals = [total(frames[0].start, frames[0].stop)]
-    for old, new in zip(frames, frames[1:], strict=False):
+    for old, new in pairwise(frames):
         if len(new) <= new.start - old.start + new.stop - old.stop:
             totals.append(total(new.start, new.stop))
             continue

@@ -62,7 +62,7 @@ class Job:
 
     @cached_property
     def shuffle(self) -> Shuffle | None:
-        return self.reducer and Shuffle(self.reducer, self.environment.limits.range)
+        return Shuffle(self.reducer, self.environment.limits.range) if self.reducer else None
 
     def map_tasks(self) -> list[MapTask]:
         """Pack the splits of each table into tasks, small files together as Hive does."""
@@ -101,7 +101,7 @@ class Job:
             sources.sort(key=lambda scans: -max([sum(map(_size, parts)) for _, parts in scans]))
         return sources
 
-    def run_map(self, task: MapTask, ahead: Mapper = map) -> TaskOutput:  # type: ignore[assignment]
+    def run_map(self, task: MapTask, ahead: Mapper = map) -> TaskOutput:
         context, wanted = TaskContext(self.environment, self.earlier), set(task.scans)
         running = build([scan for scan in self.scans if scan.id in wanted], context)
 
@@ -128,7 +128,7 @@ class Job:
         assert self.shuffle
         return self.shuffle.needs_one_reducer or _needs_one_task([self.shuffle.reducer], on_map_side=False)
 
-    def run_reduce(self, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:  # type: ignore[assignment]
+    def run_reduce(self, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:
         shuffle, environment = self.shuffle, self.environment
         assert shuffle
         context = TaskContext(environment, self.earlier)

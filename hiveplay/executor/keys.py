@@ -139,7 +139,7 @@ def sorts_before(left: Sequence[pa.Array], right: Sequence[pa.Array], orders: Se
 
 
 def group_numbers(keys: Sequence[pa.Array], length: int) -> tuple[pa.Array, int]:
-    """Number the different keys in the order of their first rows. Return each row's, and how many there are."""
+    """Number the different keys in the order of their first rows. Return each row's, and their count."""
     if not keys:
         return pa.repeat(ZERO, length), min(length, 1)
     numbers, count = _numbered(keys[0])

@@ -94,7 +94,7 @@ def match(
 
 
 def _candidates(join: Join, sides: Sequence[Side]) -> list[pa.Array]:
-    """Return each input's rows, less some that surely play no part: looking keys up is cheaper than sorting."""
+    """Return each input's rows, less some that surely play no part: a look-up is cheaper than sorting."""
     types = {condition.type for condition in join.conditions}
     if not join.null_safe or types & set(_KEEPS_RIGHT):
         return [count_up(side.length) for side in sides]
@@ -172,7 +172,7 @@ class _Step:
             yield self._unmatched(len(self._right))
 
     def _parts(self, left: _Piece) -> Iterator[tuple[_Piece, pa.Array, pa.Array]]:
-        """Cut `left` into parts, each with where its rows' partners start in `_eligible`, and their number."""
+        """Cut `left` into parts, each with the start and size of its rows' partners in `_eligible`."""
         if not len(left):
             return
         first, last = [bisect_left(self._run_ranks, left.ranks[end].as_py(), key=_as_int) for end in (0, -1)]

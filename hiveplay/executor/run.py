@@ -32,6 +32,8 @@ class Options:
     settings: Settings = field(default_factory=Settings)
     #: An existing folder in the warehouse, which the caller removes. Without one, nothing is written.
     staging: Path | None = None
+    #: A folder that Spark's workers see too, under which a run keeps what passes between its stages.
+    scratch: Path | None = None
     observer: Observer | None = None
     #: Folders and files that ADD FILE named, which the child process of a TRANSFORM finds beside it.
     resources: Sequence[Path] = ()

@@ -15,7 +15,7 @@ _Planned = TypeVar("_Planned", bound=Operator)
 
 
 class Running(Generic[_Planned]):
-    """One task's instance of the operator `plan`. Subclasses override `open`, `process`, `flush` and `close`."""
+    """One task's instance of the operator `plan`. Subclasses fill in `open`, `process`, `flush`, `close`."""
 
     def __init__(self, plan: _Planned, context: TaskContext) -> None:
         self.plan = plan

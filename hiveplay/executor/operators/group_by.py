@@ -60,7 +60,8 @@ class RunningGroupBy(Running[GroupBy]):
             self._group_nothing()
 
     def _group(self, rows: Batch) -> None:
-        for grouping_set in self.plan.grouping_sets or [None]:
+        grouping_sets: Sequence[int | None] = self.plan.grouping_sets
+        for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
             columns = [comparable(column, key.type) for column, key in zip(keys, self.plan.keys, strict=True)]
             groups = Groups.by(columns, rows.length)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from hiveplay.catalog.model import DEFAULT_PARTITION, DataFile, Partition
+from hiveplay.catalog.model import DataFile, Partition
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.executor.batch import Batch
@@ -78,9 +78,8 @@ class RunningTableScan(Running[TableScan]):
             known[INPUT_FILE_NAME] = f"file:{part.file.path.as_posix()}"
             texts = part.partition.values if part.partition else ()
             for column, text in zip(self.plan.table.partition_columns, texts, strict=True):
-                # Hive reads the name of the default partition as any other: a string column shows it.
-                is_null = text == DEFAULT_PARTITION and not column.type.is_text
-                known[column.name] = None if is_null else converter(STRING, column.type)(text)
+                # The default partition's name is converted as any other, so a string column shows it.
+                known[column.name] = converter(STRING, column.type)(text)
         return {name: known.get(name) for name in self.plan.needed if name not in self._stored}
 
     def feed(self, part: FilePart | None, batches: Iterable[Batch]) -> None:

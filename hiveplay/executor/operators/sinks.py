@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from hiveplay.datatypes.hashing import bucket_number, row_hasher
 from hiveplay.datatypes.printing import format_value
+from hiveplay.datatypes.types import HiveType
 from hiveplay.errors import DataError
 from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.context import Target
@@ -121,10 +122,7 @@ class WritingSink(KeepingSink):
         settings = self.context.environment.settings
         default = settings.get("hive.exec.default.partition.name") or ""
         texts = [
-            [
-                (value is not None and format_value(value, slot.type)) or default
-                for value in to_values(column.take(rows), slot.type)
-            ]
+            _folder_names(column.take(rows), slot.type, default)
             for column, slot in zip(dynamic, self.plan.parent.schema[self._width :], strict=True)
         ]
         limit = settings.number("hive.exec.max.dynamic.partitions.pernode")
@@ -140,3 +138,8 @@ class WritingSink(KeepingSink):
                     "with it. Or were the partition columns not last in the select list?",
                 )
             yield values, bucket
+
+
+def _folder_names(column: pa.Array, type: HiveType, default: str) -> list[str]:
+    texts = ["" if value is None else format_value(value, type) for value in to_values(column, type)]
+    return [text or default for text in texts]
