@@ -136,6 +136,7 @@ class Connection:
     """Each statement takes effect as it ends, all or nothing. There are no longer transactions."""
 
     def __init__(self, session: Session) -> None:
+        session.context.pads_descriptions = False
         self._session: Session | None = session
 
     def cursor(self) -> Cursor:

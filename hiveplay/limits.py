@@ -24,6 +24,8 @@ class Limit:
 
 
 STATEMENT_SIZE = Limit(32_000_000, "characters in one statement")
+VARIABLE_GROWTH = Limit(10_000_000, "characters that variables add to one statement")
+SCRIPT_DEPTH = Limit(20, "levels of scripts that `source` one another")
 TOKENS = Limit(2_000_000, "words and symbols in one statement")
 NESTING = Limit(2_000, "levels of parentheses, brackets or CASE")
 #: `a + b + c` is as deep as it is long. AND, OR, IN and CASE are flat.
@@ -32,6 +34,7 @@ TYPE_DEPTH = Limit(100, "levels of nested types")
 JOINED_TABLES = Limit(256, "tables and lateral views in one FROM clause")
 SET_BRANCHES = Limit(2_000, "branches in one UNION, INTERSECT or EXCEPT")
 COLUMNS = Limit(20_000, "columns")
+TEXT_LENGTH = Limit(100_000_000, "characters in a string that a function pads or repeats")
 
 #: Python's recursion limit, under which any statement within these limits is parsed, planned and run.
 PYTHON_FRAMES = 200_000

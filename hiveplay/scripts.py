@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hiveplay.commands.configuration import CommandError
 from hiveplay.errors import HiveError
+from hiveplay.limits import SCRIPT_DEPTH
 from hiveplay.session import Session
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
@@ -50,6 +51,7 @@ class ScriptRunner:
         real_path = os.path.realpath(name)
         if real_path in self._open_files:
             raise CommandError(f"{name} runs itself, through `source` or `.read`")
+        SCRIPT_DEPTH.check(len(self._open_files) + 1)
         self._open_files.append(real_path)
         try:
             return self.run_script(script, name)

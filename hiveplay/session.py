@@ -18,12 +18,10 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.java_functions import SessionFunctions
 from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import HiveError, InternalError, UnsupportedError
+from hiveplay.limits import PYTHON_FRAMES
 from hiveplay.result import Result
 from hiveplay.syntax.script import command_name
 from hiveplay.syntax.variables import REFERENCE
-
-#: Enough for the deepest statement that the parser accepts. Calls from Python to Python use no C stack.
-RECURSION_LIMIT = 200_000
 
 
 class Session:
@@ -147,7 +145,7 @@ class _DeepRecursion:
         with self._lock:
             if not self._running:
                 self._usual_limit = sys.getrecursionlimit()
-                sys.setrecursionlimit(max(self._usual_limit, RECURSION_LIMIT))
+                sys.setrecursionlimit(max(self._usual_limit, PYTHON_FRAMES))
             self._running += 1
 
     def __exit__(self, *exception: object) -> None:

@@ -38,7 +38,7 @@ class Hive:
         self.connection = Connection(self._session)
 
     def run(self, script: str, /, **variables: object) -> None:
-        """Run a script's text. Each variable is there as `${name}`, `${hivevar:name}` and `${hiveconf:name}`."""
+        """Run a script's text. A variable is there as `${name}`, `${hivevar:name}` and `${hiveconf:name}`."""
         __tracebackhide__ = True
         with self._running(variables) as runner:
             runner.run_script(script, "<script>")
@@ -56,7 +56,7 @@ class Hive:
         return cursor.fetchall() if cursor.description else []
 
     def insert(self, table: str, rows: Any) -> None:
-        """Append rows to a table: tuples with the partition columns last, dicts by column, or a data frame."""
+        """Append rows: tuples with the partition columns last, dicts by column, or a data frame."""
         __tracebackhide__ = True
         target = self._find_table(table)
         columns = [*target.columns, *target.partition_columns]

@@ -82,7 +82,7 @@ class UserFunction:
         return self._code(*arguments, **keywords)
 
     def definition(self, name: str) -> Function:
-        """Return the function as SQL knows it under `name`: always the same object, since plans compare them."""
+        """Return the function under `name`: always the same object, since plans compare by identity."""
         if name not in self._definitions:
             doc = inspect.getdoc(self._code) or f"The Python function {self._signature()}."
             self._definitions[name] = self._define(name, doc)

@@ -1,4 +1,4 @@
-"""SET and RESET, and the settings of hive-site.xml."""
+"""SET, RESET and SHOW CONF, and the settings of hive-site.xml."""
 
 from __future__ import annotations
 
@@ -7,9 +7,13 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from hiveplay.errors import HiveError
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.datatypes.types import STRING, Field
+from hiveplay.errors import ExecutionError, HiveError
 from hiveplay.result import Result, ResultKind
 from hiveplay.settings import DEFAULTS, Settings, default, known_settings
+from hiveplay.syntax.statements import ShowConf
 from hiveplay.syntax.variables import substitute
 
 #: Older versions had these, and Hive 3.1 still lets scripts set them.
@@ -73,6 +77,17 @@ def run_reset(arguments: str, settings: Settings) -> Result:
         else:
             settings.reset(key)
     return Result()
+
+
+@handles(ShowConf)
+def show_conf(statement: ShowConf, context: Context) -> Result:
+    """Give a stock Hive's default and the type. Of Hive's description, only the choices are known."""
+    known = known_settings().get(statement.key)
+    if known is None:
+        raise ExecutionError("DDLTask", f"invalid configuration name {statement.key}")
+    choices = f"Expects one of [{known.choices}]." if known.choices else ""
+    columns = [Field(name, STRING) for name in ("default", "type", "desc")]
+    return Result(ResultKind.ROWS, columns, [(known.default or "", known.type, choices)])
 
 
 def read_hive_site(settings: Settings) -> None:

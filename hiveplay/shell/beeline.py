@@ -59,6 +59,10 @@ class Beeline(Shell):
     def ignores_errors(self) -> bool:
         return self._options.force
 
+    @property
+    def prints_as_hive_cli(self) -> bool:
+        return False
+
     def run_script(self, script: str, origin: str = "") -> int:
         return super().run_script(_as_hive_cli_script(script), origin)
 

@@ -70,6 +70,7 @@ class Shell(ScriptRunner):
             from hiveplay.shell.dot_commands import run_dot_command
 
             return run_dot_command(self, statement.text)
+        self.session.context.pads_descriptions = self.prints_as_hive_cli
         started = time.perf_counter()
         result = self.session.execute(statement.text)
         if command_name(statement.text):
@@ -133,6 +134,10 @@ class Shell(ScriptRunner):
     @property
     def row_format(self) -> Format:
         return self.preferences.format or (table if self.output.isatty() else tsv)
+
+    @property
+    def prints_as_hive_cli(self) -> bool:
+        return self.row_format is tsv
 
     def tell(self, text: str, style: Style = Style.DIM) -> None:
         """Say something that -S leaves out."""

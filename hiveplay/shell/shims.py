@@ -16,10 +16,10 @@ from pathlib import Path
 from hiveplay import __version__
 from hiveplay.commands.configuration import CommandError
 from hiveplay.errors import UnsupportedError
+from hiveplay.session import as_hive_errors
 from hiveplay.shell.arguments import FlagParser, parse_arguments
 from hiveplay.shell.cli import open_session, run_as_command, run_command_line
 from hiveplay.shell.console import say
-from hiveplay.shell.runner import Preferences, Shell
 
 #: By this line hiveplay knows the files that it may write again.
 _MARK = "Written by hiveplay --shims"
@@ -96,15 +96,18 @@ def _beeline(flags: Sequence[str], words: Sequence[str]) -> int:
 
 def _hadoop(flags: Sequence[str], words: Sequence[str]) -> int:
     """Both `hdfs` and `hadoop`."""
-    from hiveplay.commands.dfs import run_dfs
+    from hiveplay.commands.dfs import run_dfs_words
 
     match words:
         case ["--config" | "--loglevel", _, *rest]:
             return _hadoop(flags, rest)
         case ["dfs" | "fs", *rest]:
-            with open_session(parse_arguments(flags)) as session:
-                result = session.call(lambda context: run_dfs(shlex.join(rest), context))
-                Shell(session, Preferences()).show(result)
+            with open_session(parse_arguments(flags)) as session, as_hive_errors():
+                try:
+                    return run_dfs_words(rest, session.context, sys.stdout.buffer, sys.stdin.buffer)
+                except CommandError as error:
+                    say(error.message)
+                    return 1
         case ["jar", _, java_class, *_] if java_class.endswith("LzoIndexer"):
             say("Note: LZO tables hold plain text here, so there is nothing to index.")
         case ["version"]:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
-from hiveplay.errors import HiveError, UnsupportedError
-
-#: How many characters variables may add to one statement. Each can double it, 40 times over.
-MAX_GROWTH = 10_000_000
+from hiveplay.errors import HiveError
+from hiveplay.limits import VARIABLE_GROWTH
 
 REFERENCE = re.compile(r"\$\{([^}$ ]+)\}")
 
 
 def substitute(text: str, look_up: Callable[[str], str | None], depth: int) -> str:
     """Replace references until only unknown names are left. Values may hold references, `depth` deep."""
-    expanded, limit = text, len(text) + MAX_GROWTH
+    expanded = text
     for _ in range(depth + 1):
-        replaced = _replace_once(expanded, look_up, limit)
+        replaced = _replace_once(expanded, look_up, len(text))
         if replaced is None:
             return expanded
         expanded = replaced
@@ -27,15 +26,13 @@ def substitute(text: str, look_up: Callable[[str], str | None], depth: int) -> s
     )
 
 
-def _replace_once(text: str, look_up: Callable[[str], str | None], limit: int) -> str | None:
+def _replace_once(text: str, look_up: Callable[[str], str | None], first_size: int) -> str | None:
     """Return `text` with its known references replaced, or None if it has none."""
-    values = {name: value for name in set(REFERENCE.findall(text)) if (value := look_up(name)) is not None}
+    uses = Counter(REFERENCE.findall(text))
+    values = {name: value for name in uses if (value := look_up(name)) is not None}
     if not values:
         return None
-    size = len(text) + sum([text.count(f"${{{name}}}") * len(value) for name, value in values.items()])
-    if size > limit:
-        raise UnsupportedError(
-            f"variables that add more than {MAX_GROWTH:,} characters to a statement",
-            hint="A variable probably refers to itself.",
-        )
+    # Each round can multiply the text, so its size is checked before it is built.
+    growth = sum(uses[name] * (len(value) - len(name) - len("${}")) for name, value in values.items())
+    VARIABLE_GROWTH.check(len(text) + growth - first_size)
     return REFERENCE.sub(lambda reference: values.get(reference[1], reference[0]), text)
