@@ -9,7 +9,7 @@ from functools import cache
 from math import floor, isfinite
 from typing import TypeAlias
 
-from hiveplay.datatypes.coercion import Group, group_of
+from hiveplay.datatypes.coercion import DECIMAL, Group, group_of
 from hiveplay.datatypes.decimals import EXACT, fitter, parse_decimal
 from hiveplay.datatypes.intervals import parse_day_time, parse_year_month
 from hiveplay.datatypes.printing import json_formatter, primitive_formatter
@@ -82,6 +82,23 @@ def converter(source: HiveType, target: HiveType) -> Converter:
     return lambda value: None if value is None else convert(value)
 
 
+def cast_detour(source: HiveType, target: HiveType) -> HiveType:
+    """Return the type through which a CAST takes its operand, which for most is the operand's own.
+
+    Hive's older casts get any decimal as a DECIMAL(38,18), so that one of 21 digits becomes a NULL string.
+    """
+    if isinstance(source, DecimalType) and target.name in JAVA_CASTS:
+        whole, most = source.precision - source.scale, DECIMAL.precision - DECIMAL.scale
+        if whole > most or source.scale > DECIMAL.scale:
+            return DECIMAL
+    return source
+
+
+def is_convertible(source: HiveType, target: HiveType) -> bool:
+    """Tell whether any value of one type converts to the other."""
+    return _conversion(source, target) is not _to_null
+
+
 def check_cast(source: HiveType, target: HiveType) -> None:
     """Raise the error with which Hive refuses a CAST, if it does."""
     if TIMESTAMP_LOCAL_TZ in (source, target):
@@ -101,7 +118,7 @@ def check_cast(source: HiveType, target: HiveType) -> None:
         raise ArgumentError("CAST as DATE only allows date,string, or timestamp types")
     elif target == BINARY and group != Group.STRING:
         raise ArgumentError("Only string, char, varchar or binary data can be cast into binary data types.")
-    elif _conversion(source, target) is _to_null:
+    elif not is_convertible(source, target):
         # Hive finds this out only with the first value.
         raise HiveError(f"RuntimeException Cannot convert {source} to {target}")
 

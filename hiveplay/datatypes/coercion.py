@@ -148,6 +148,14 @@ def comparison_type(a: HiveType, b: HiveType) -> HiveType | None:
     return None
 
 
+def matching_type(common: HiveType, subject: HiveType, candidate: HiveType) -> HiveType:
+    """Return the type in which IN or CASE matches its subject, given the one that holds all candidates.
+
+    Text beside a number or a date has text as its common type, but a stock Hive compares them as `=` does.
+    """
+    return (comparison_type(subject, candidate) or common) if common.is_text and candidate != VOID else common
+
+
 def union_type(a: HiveType, b: HiveType) -> HiveType | None:
     """Return the type of a UNION's column, whose branches must be of one family."""
     if a == b:

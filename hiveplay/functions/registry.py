@@ -82,5 +82,9 @@ class Registry:
     def find(self, name: str) -> Function | None:
         return self.own.get(name.lower()) or builtin(name.lower())
 
+    def find_documented(self, name: str) -> Function | None:
+        """Find a function in order to describe it, not to call it."""
+        return self.find(name)
+
     def names(self) -> list[str]:
         return sorted({*self.own, *builtins()})

@@ -10,7 +10,7 @@ from operator import add, mul, neg, sub
 
 from hiveplay.datatypes.casts import BITS, identity
 from hiveplay.datatypes.coercion import MAX_PRECISION, Group, as_decimal, common_type, group_of
-from hiveplay.datatypes.decimals import EXACT, fitter
+from hiveplay.datatypes.decimals import EXACT, fitter, natural_type, normalize
 from hiveplay.datatypes.types import BIGINT, DOUBLE, FLOAT, VOID, DecimalType, HiveType, Value
 from hiveplay.errors import DataError, NoMatchingMethodError
 from hiveplay.functions.builtin.intervals import bind_time_arithmetic
@@ -46,7 +46,7 @@ class _Operation:
             raise NoMatchingMethodError(method_message("No matching", f"generic.{self.java}", (left, right)))
         type = common_type(*[DOUBLE if t.is_text else t for t in (left, right)]) or DOUBLE
         if isinstance(type, DecimalType) and VOID not in (left, right):
-            return self._bind_decimals(as_decimal(left), as_decimal(right))
+            return self._bind_decimals(*[_decimal_operand(argument) for argument in arguments])
         if self.integers is None or isinstance(type, DecimalType):
             type = DOUBLE
         evaluate = self.doubles
@@ -61,6 +61,13 @@ class _Operation:
         scale = min(scale, max(MAX_PRECISION - whole, _LEAST_SCALE))
         type = DecimalType(min(whole + scale, MAX_PRECISION), scale)
         return BoundScalar((left, right), type, _narrowing(self.decimals, fitter(type)))
+
+
+def _decimal_operand(argument: Argument) -> DecimalType:
+    """A constant counts with the digits of its value, not those of its type."""
+    if argument.is_constant and argument.value is not None:
+        return natural_type(Decimal(argument.value))
+    return as_decimal(argument.type)
 
 
 def _wrapping(compute: _Binary, bits: int) -> _Binary:
@@ -95,6 +102,13 @@ def _decimal_remainder(a: Decimal, b: Decimal) -> Decimal | None:
     return EXACT.remainder(a, b) if b else None
 
 
+def _decimal_product(a: Decimal, b: Decimal) -> Decimal | None:
+    """Hive rounds a sum or a quotient to 38 digits, but gives up on a product that has more."""
+    product = EXACT.multiply(a, b)
+    is_short = len(text := str(product)) <= MAX_PRECISION and "E" not in text
+    return product if is_short or natural_type(product).precision <= MAX_PRECISION else None
+
+
 def _integer_remainder(a: int, b: int) -> int | None:
     return remainder(a, b) if b else None
 
@@ -105,7 +119,7 @@ _TIMES = _Operation(
     "GenericUDFOPMultiply",
     mul,
     mul,
-    EXACT.multiply,
+    _decimal_product,
     lambda a, b: (_whole(a) + _whole(b) + 1, a.scale + b.scale),
 )
 _DIVIDE = _Operation(
@@ -158,7 +172,7 @@ def times(arguments: Sequence[Argument]) -> BoundScalar:
     """Multiply two numbers.
 
     > SELECT 6 * 7, 1.5 * 0.2;
-    42	0.30
+    42	0.3
     """
     return _TIMES.bind(arguments)
 
@@ -168,7 +182,7 @@ def divide(arguments: Sequence[Argument]) -> BoundScalar:
     """Divide two numbers, giving a DOUBLE or a DECIMAL, and NULL for a divisor of zero.
 
     > SELECT 7 / 2, 1.0 / 3, 1 / 0;
-    3.5	0.333333333333	NULL
+    3.5	0.333333	NULL
     """
     return _DIVIDE.bind(arguments)
 
@@ -198,7 +212,7 @@ def pmod(arguments: Sequence[Argument]) -> BoundScalar:
     )
 
     def twice(modulo: _Binary, add: _Binary) -> _Binary:
-        return lambda a, b: modulo(add(modulo(a, b), b), b) if b else None
+        return lambda a, b: None if not b or (total := add(modulo(a, b), b)) is None else modulo(total, b)
 
     def digits(a: DecimalType, b: DecimalType) -> tuple[int, int]:
         scale = max(a.scale, b.scale)
@@ -206,7 +220,7 @@ def pmod(arguments: Sequence[Argument]) -> BoundScalar:
 
     integers = twice(_integer_remainder, _wrapping(add, bits))
     doubles = twice(_float_remainder, _narrowing(add, narrow))
-    decimals = twice(_decimal_remainder, EXACT.add)
+    decimals = twice(_decimal_remainder, _narrowing(EXACT.add, normalize))
     return _Operation("GenericUDFPosMod", integers, doubles, decimals, digits).bind(arguments)
 
 

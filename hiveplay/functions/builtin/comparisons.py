@@ -1,15 +1,17 @@
-"""Comparing values. A string and a number are compared as doubles, except by IN."""
+"""Comparing values. A string and a number are compared as doubles."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import dropwhile
 from operator import eq, ge, gt, le, lt, ne
+from typing import NoReturn
 
-from hiveplay.datatypes.casts import converter, identity
-from hiveplay.datatypes.coercion import comparison_type, widen
+from hiveplay.datatypes.casts import converter, identity, is_convertible
+from hiveplay.datatypes.coercion import comparison_type, matching_type, widen
 from hiveplay.datatypes.ordering import sort_key, sorts_natively
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, VOID, DecimalType, HiveType, Value
-from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
+from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, DataError
 from hiveplay.functions.checks import check_count, check_operands, class_cast_error
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.notation import compact, operator
@@ -27,9 +29,21 @@ def _operand_types(left: HiveType, right: HiveType) -> tuple[HiveType, HiveType]
     return common, common
 
 
+def _failing(arguments: Sequence[Argument], returns: HiveType) -> BoundScalar:
+    """Hive plans a comparison of any two primitive types, and fails only when two values meet."""
+    types = tuple([argument.type for argument in arguments])
+
+    def evaluate(*values: Value) -> NoReturn:
+        raise DataError(f"Cannot compare {' with '.join(map(str, types))}", hint="Cast them to one type.")
+
+    return BoundScalar(types, returns, evaluate)
+
+
 def _bind_comparison(name: str, test: _Test, arguments: Sequence[Argument]) -> BoundScalar:
     check_operands(name, arguments, 2)
     takes = _operand_types(arguments[0].type, arguments[1].type)
+    if not all(is_convertible(argument.type, type) for argument, type in zip(arguments, takes, strict=True)):
+        return _failing(arguments, BOOLEAN)
     if sorts_natively(takes[0]):
         return BoundScalar(takes, BOOLEAN, test)
     key = sort_key(takes[0])
@@ -185,7 +199,7 @@ def _list_type(types: Sequence[HiveType]) -> HiveType:
             listed = f"{types[0]} IN ({', '.join(map(str, types[1:]))})"
             raise ArgumentError(f"The arguments for IN should be the same type! Types are: {{{listed}}}")
         common = wider
-    return common
+    return matching_type(common, types[0], types[1])
 
 
 def _bind_extreme(name: str, choose: Callable[..., Value], arguments: Sequence[Argument]) -> BoundScalar:
@@ -194,13 +208,29 @@ def _bind_extreme(name: str, choose: Callable[..., Value], arguments: Sequence[A
     type = arguments[0].type
     if not type.is_primitive:
         raise ArgumentError(f"{name} only takes primitive types, got {type}")
-    for argument in arguments[1:]:
+    for place, argument in enumerate(arguments[1:], 2):
         if not argument.type.is_primitive:
             raise class_cast_error(argument.type, "a primitive type")
-        type = comparison_type(type, argument.type) or DOUBLE
+        common = comparison_type(type, argument.type)
+        if common is None and place < len(arguments):
+            raise ArgumentError(f"{name} cannot compare {type} with {argument.type}")
+        type = common or DOUBLE
+    types = tuple([argument.type for argument in arguments])
+    if not all(is_convertible(other, type) for other in types):
+        return _failing(arguments, type)
     key = sort_key(type)
-    evaluate = choose if sorts_natively(type) else lambda *values: choose(values, key=key)
-    return BoundScalar((type,) * len(arguments), type, evaluate)
+    if type.is_text or not types[0].is_text:
+        evaluate = choose if sorts_natively(type) else lambda *values: choose(values, key=key)
+        return BoundScalar((type,) * len(types), type, evaluate)
+    converters = [converter(other, type) for other in types]
+
+    def skip_unreadable(*values: Value) -> Value:
+        # Text that is no number or date makes the answer NULL, unless it comes before all that are.
+        converted = [convert(value) for convert, value in zip(converters, values, strict=True)]
+        rest = list(dropwhile(lambda value: value is None, converted))
+        return None if None in rest else choose(rest, key=key, default=None)
+
+    return BoundScalar(types, type, skip_unreadable)
 
 
 @generic("greatest", display=compact("greatest"))

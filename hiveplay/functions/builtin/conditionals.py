@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from hiveplay.datatypes.coercion import Group, group_of, widen
+from hiveplay.datatypes.coercion import Group, group_of, matching_type, widen
 from hiveplay.datatypes.types import BOOLEAN, VOID, HiveType, Value
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError
 from hiveplay.functions.checks import check_count, class_cast_error
@@ -113,6 +113,7 @@ def case(arguments: Sequence[Argument]) -> BoundScalar:
         returns = _include(returns, arguments, index + 1, _THEN_RULE)
     if len(arguments) % 2 == 0:
         returns = _include(returns, arguments, len(arguments) - 1, _ELSE_RULE)
+    tested = matching_type(tested, arguments[0].type, arguments[1].type)
     if not tested.is_primitive:
         raise class_cast_error(tested, "a primitive type")
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
+from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import Group, widen
 from hiveplay.datatypes.ordering import is_comparable, sort_key, sorts_natively
 from hiveplay.datatypes.types import (
@@ -18,7 +20,7 @@ from hiveplay.datatypes.types import (
     StructType,
     Value,
 )
-from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, HiveError
+from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, HiveError, SemanticError
 from hiveplay.functions.checks import check_count, check_groups
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.notation import compact
@@ -115,7 +117,10 @@ def named_struct(arguments: Sequence[Argument]) -> BoundScalar:
         name = arguments[index]
         if not name.is_constant or name.value is None:
             raise ArgumentTypeError(index, "Even arguments to NAMED_STRUCT must be a constant STRING.")
-        fields.append(Field(str(name.value).lower(), arguments[index + 1].type))
+        text = converter(name.type, STRING)(name.value).lower()
+        if not re.fullmatch(r"[\w. $]+", text):
+            raise SemanticError(f"Error: name expected in a struct's type, but '{text}' is found.")
+        fields.append(Field(text, arguments[index + 1].type))
     return BoundScalar(_types(arguments), StructType(tuple(fields)), lambda *items: items[1::2], True)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.types import BIGINT, BOOLEAN, VOID
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError, DataError
+from hiveplay.functions.builtin.logic import check_conditions
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.signatures import scalar
 
@@ -35,7 +36,13 @@ def assert_true(condition: bool | None) -> None:
         raise DataError("ASSERT_TRUE(): assertion failed.")
 
 
-@scalar("enforce_constraint", takes=(BOOLEAN,), returns=BOOLEAN, accepts_nulls=True)
+@scalar(
+    "enforce_constraint",
+    takes=(BOOLEAN,),
+    returns=BOOLEAN,
+    check=lambda arguments: check_conditions("enforce_constraint", arguments),
+    accepts_nulls=True,
+)
 def enforce_constraint(holds: bool | None) -> bool:
     """Fail the query unless a row keeps its table's NOT NULL and CHECK constraints.
 

@@ -13,6 +13,7 @@ from hiveplay.datatypes.temporal import (
     SECONDS_PER_DAY,
     add_months,
     date_to_timestamp,
+    split_seconds,
     timestamp_of,
     timestamp_to_date,
 )
@@ -43,6 +44,11 @@ def _add_seconds(timestamp: Decimal, seconds: Decimal) -> Decimal | None:
     return timestamp_of(timestamp + seconds)
 
 
+def _counted(timestamp: Decimal) -> Decimal:
+    """Before 1970, Hive's subtraction counts a timestamp that has milliseconds one second late."""
+    return timestamp + 1 if timestamp < 0 and split_seconds(timestamp)[1] >= 10**6 else timestamp
+
+
 #: For the type of what is moved and of the interval: the result's type, and the addition.
 _MOVES: dict[tuple[HiveType, HiveType], tuple[HiveType, Callable[[Value, Value], Value]]] = {
     (INTERVAL_YEAR_MONTH, INTERVAL_YEAR_MONTH): (INTERVAL_YEAR_MONTH, lambda a, b: wrap(a + b)),
@@ -63,7 +69,7 @@ def bind_time_arithmetic(left: HiveType, right: HiveType, sign: int) -> BoundSca
         returns, move = _MOVES[right, left]
         return BoundScalar((left, right), returns, lambda a, b: move(b, a))
     if sign < 0 and {left, right} <= {DATE, TIMESTAMP}:
-        return BoundScalar((TIMESTAMP, TIMESTAMP), INTERVAL_DAY_TIME, lambda a, b: a - b)
+        return BoundScalar((TIMESTAMP, TIMESTAMP), INTERVAL_DAY_TIME, lambda a, b: _counted(a) - _counted(b))
     java = f"generic.GenericUDFOPDTI{'Plus' if sign > 0 else 'Minus'}"
     raise NoMatchingMethodError(
         method_message("No matching", java, (left, right)),
@@ -91,7 +97,7 @@ def _seconds(text: str) -> Decimal | None:
 
 
 #: For each unit: its name in a plan, the interval's type, and how its amount is read.
-UNITS: dict[str, tuple[str, HiveType, Callable[[str], Value]]] = {
+_UNITS: dict[str, tuple[str, HiveType, Callable[[str], Value]]] = {
     "year": ("Year", INTERVAL_YEAR_MONTH, _in_months(12)),
     "month": ("Month", INTERVAL_YEAR_MONTH, _in_months(1)),
     "year to month": ("YearMonth", INTERVAL_YEAR_MONTH, parse_year_month),
@@ -104,7 +110,7 @@ UNITS: dict[str, tuple[str, HiveType, Callable[[str], Value]]] = {
 
 
 def _processor(unit: str) -> str:
-    return f"Interval{UNITS[unit][0]}LiteralProcessor"
+    return f"Interval{_UNITS[unit][0]}LiteralProcessor"
 
 
 @generic("internal_interval", display=lambda operands: f"{_processor(operands[0][1:-1])}({operands[1]})")
@@ -116,12 +122,12 @@ def internal_interval(arguments: Sequence[Argument]) -> BoundScalar:
     """
     check_count("internalinterval", arguments, 2)
     unit, amount = arguments[0].value, arguments[1].type
-    if arguments[0].type != STRING or unit not in UNITS:
+    if arguments[0].type != STRING or unit not in _UNITS:
         raise ArgumentTypeError(0, f"internalinterval: unsupported operationMode: {unit}")
     if not (amount.is_text or amount.is_numeric) or amount.is_floating:
         wanted = "the string group or numeric group (except:float/double)"
         raise ArgumentTypeError(1, f"The second argument to internalinterval must be from {wanted}")
-    _, returns, read = UNITS[unit]
+    _, returns, read = _UNITS[unit]
 
     def evaluate(_: str, text: str) -> Value:
         interval = read(text)

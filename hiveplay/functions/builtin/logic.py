@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from operator import not_
 
-from hiveplay.datatypes.types import BOOLEAN, VOID, Value
+from hiveplay.datatypes.types import BIGINT, BOOLEAN, INT, STRING, TIMESTAMP, VOID, Value
 from hiveplay.errors import ArgumentCountError
 from hiveplay.functions.checks import class_cast_error
 from hiveplay.functions.definitions import Argument, BoundScalar
@@ -13,7 +13,7 @@ from hiveplay.functions.notation import operator, postfix
 from hiveplay.functions.registry import generic
 
 
-def _check_conditions(word: str, arguments: Sequence[Argument]) -> None:
+def check_conditions(word: str, arguments: Sequence[Argument]) -> None:
     for argument in arguments:
         if argument.type != BOOLEAN:
             advice = "Write CAST(NULL AS BOOLEAN)" if argument.type == VOID else "Compare it with something"
@@ -23,7 +23,7 @@ def _check_conditions(word: str, arguments: Sequence[Argument]) -> None:
 def _bind_connective(word: str, decisive: bool, arguments: Sequence[Argument]) -> BoundScalar:
     if len(arguments) < 2:
         raise ArgumentCountError(f"The operator '{word}' accepts at least 2 argument.")
-    _check_conditions(word, arguments)
+    check_conditions(word, arguments)
 
     def evaluate(*conditions: Callable[[], bool | None]) -> bool | None:
         answer: bool | None = not decisive
@@ -67,7 +67,7 @@ def negation(arguments: Sequence[Argument]) -> BoundScalar:
     """
     if len(arguments) != 1:
         raise ArgumentCountError("The operator NOT only accepts 1 argument.")
-    _check_conditions("NOT", arguments)
+    check_conditions("NOT", arguments)
     return BoundScalar((BOOLEAN,), BOOLEAN, not_)
 
 
@@ -80,8 +80,15 @@ def _bind_null_test(words: str, test: Callable[[Value], bool], arguments: Sequen
 def _bind_truth_test(test: Callable[[Value], bool], arguments: Sequence[Argument]) -> BoundScalar:
     if len(arguments) != 1:
         raise ArgumentCountError("Invalid number of arguments")
-    if not arguments[0].type.is_primitive:
-        raise class_cast_error(arguments[0].type, "boolean")
+    type = arguments[0].type
+    if type.is_floating or type in (BIGINT, TIMESTAMP):
+        # Unlike a cast, these tests cut a number down to an INT first.
+        whole = BIGINT if type == TIMESTAMP else INT
+        return BoundScalar(
+            (whole,), BOOLEAN, lambda n: test(None if n is None else n != 0), accepts_nulls=True
+        )
+    if not (type.is_numeric or type in (BOOLEAN, STRING, VOID)):
+        raise class_cast_error(type, "boolean")
     return BoundScalar((BOOLEAN,), BOOLEAN, test, accepts_nulls=True)
 
 

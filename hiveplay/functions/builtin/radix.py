@@ -81,9 +81,19 @@ def conv(text: str, source: int, target: int) -> str | None:
 
 
 def _read_digits(text: str, base: int) -> int:
-    """Read up to the first character that is no digit. Too large a number becomes the largest."""
-    match = re.match(f"[{_DIGITS[:base]}]+", text, re.ASCII | re.IGNORECASE)
-    return min(int(match[0], base), _ALL_ONES) if match else 0
+    """Read up to the first character that is no digit.
+
+    An overflow gives the largest number, but Hive misses it once the top bit is set, and then wraps around.
+    """
+    number = 0
+    for character in text:
+        digit = _DIGITS.find(character.upper(), 0, base) if character.isascii() else -1
+        if digit < 0:
+            break
+        if number < 1 << 63 and number * base + digit > _ALL_ONES:
+            return _ALL_ONES
+        number = (number * base + digit) & _ALL_ONES
+    return number
 
 
 def _write_digits(number: int, base: int) -> str:

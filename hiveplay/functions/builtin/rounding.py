@@ -160,17 +160,17 @@ def abs_(arguments: Sequence[Argument]) -> BoundScalar:
     raise ArgumentError(f"ABS only takes {allowed} types, got {primitive_category(type)}")
 
 
-@scalar("sign", takes=(BIGINT,), returns=DOUBLE)
-@scalar("sign", takes=(DOUBLE,), returns=DOUBLE, java="UDFSign")
-def sign(number: Value) -> float:
+@scalar("sign", takes=(DECIMAL,), returns=INT, java="UDFSign")
+def sign(number: Value) -> int:
     """Return 1 for a positive number, -1 for a negative one, and 0 for zero.
 
     > SELECT sign(-7), sign(0.5);
     -1.0	1
     """
-    return 0.0 if number == 0 else 1.0 if number > 0 else -1.0
+    return 0 if number == 0 else 1 if number > 0 else -1
 
 
-@scalar("sign", takes=(DECIMAL,), returns=INT)
-def sign_of_decimal(number: Decimal) -> int:
-    return int(sign(number))
+@scalar("sign", takes=(BIGINT,), returns=DOUBLE)
+@scalar("sign", takes=(DOUBLE,), returns=DOUBLE)
+def sign_as_double(number: float) -> float:
+    return float(sign(number))
