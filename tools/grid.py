@@ -3,8 +3,9 @@
     python tools/grid.py                  everything
     python tools/grid.py cast 'date_*'    some topics: cast, compare, add or a function's name
 
-An expression agrees if it has the same type and the same value in every row, or fails in both. Hive's
-answers are kept in a file, so Hive starts only for expressions that it has not seen.
+An expression agrees if it has the same type and the same value in every row, or fails in both. Where
+it does not, Hive is asked again without its cost-based optimiser, which has faults of its own, and those
+that agree then are counted apart. Hive's answers are kept in a file, so Hive starts only for new expressions.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
 BATCH = 40
+WITHOUT_JOBS = {"hive.fetch.task.conversion": "more"}
 
 
 class Answer(NamedTuple):
@@ -86,9 +88,11 @@ def ask_all(engine: Engine, cases: Sequence[Case], size: int) -> Iterator[tuple[
                 yield from ask_all(engine, batch, max(len(batch) // 6, 1))
 
 
-def hive_answers(expected: dict[Case, Answer], folder: str, cache: Path) -> dict[Case, Answer]:
+def hive_answers(
+    expected: dict[Case, Answer], folder: str, cache: Path, settings: dict[str, str]
+) -> dict[Case, Answer]:
     """Return Hive's answers. `expected` only tells which cases are likely to fail, and so are asked alone."""
-    version = hashlib.sha1((table_definition("") + table_text()).encode()).hexdigest()
+    version = hashlib.sha1((table_definition("") + table_text() + "".join(settings)).encode()).hexdigest()
     keys = {case: f"{version} {case.rows} {case.sql}" for case in expected}
     with ExitStack() as stack:
         database = stack.enter_context(closing(sqlite3.connect(cache, timeout=60, isolation_level=None)))
@@ -96,7 +100,7 @@ def hive_answers(expected: dict[Case, Answer], folder: str, cache: Path) -> dict
         database.execute("CREATE TABLE IF NOT EXISTS answers (key PRIMARY KEY, answer)")
         known = dict(database.execute("SELECT key, answer FROM answers"))
         if missing := [case for case in expected if keys[case] not in known]:
-            hive = stack.enter_context(closing(RealHive(settings={"hive.fetch.task.conversion": "more"})))
+            hive = stack.enter_context(closing(RealHive(settings=WITHOUT_JOBS | settings)))
             hive.run(table_definition(folder))
             for fails, size in ((False, BATCH), (True, 1)):
                 cases = [case for case in missing if bool(expected[case].error) == fails]
@@ -147,18 +151,25 @@ def main() -> None:
     cases = [case for case in all_cases() if any(fnmatchcase(case.topic, topic) for topic in options.topics)]
     with tempfile.TemporaryDirectory() as folder, Session() as session:
         Path(folder, "edges.txt").write_text(table_text(), encoding="utf-8")
+        for key, value in WITHOUT_JOBS.items():
+            session.settings.set(key, value)
         session.execute(table_definition(folder))
         ours = dict(ask_all(lambda batch: ask_hiveplay(session, batch), cases, BATCH))
-        theirs = hive_answers(ours, folder, options.cache)
+        stock = hive_answers(ours, folder, options.cache, {})
+        doubted = {case: ours[case] for case in cases if difference(case, stock[case], ours[case])}
+        rule_based = hive_answers(doubted, folder, options.cache, {"hive.cbo.enable": "false"})
     wrong: Counter[str] = Counter()
-    for case in sorted(cases, key=lambda case: case.topic):
-        if how := difference(case, theirs[case], ours[case]):
+    for case in sorted(doubted, key=lambda case: case.topic):
+        if difference(case, rule_based[case], ours[case]):
             wrong[case.topic] += 1
             if wrong[case.topic] <= options.show:
-                print(f"{case.sql}\n    {how}")
-    agreeing = len(cases) - wrong.total()
+                print(f"{case.sql}\n    {difference(case, stock[case], ours[case])}")
     print("Differing:", ", ".join(f"{topic} {count}" for topic, count in wrong.most_common()) or "none")
-    print(f"{agreeing} of {len(cases)} expressions agree ({agreeing / max(len(cases), 1):.2%})")
+    for label, count in (("a stock Hive", len(doubted)), ("one of its two planners", wrong.total())):
+        agreeing = len(cases) - count
+        print(
+            f"{agreeing} of {len(cases)} expressions ({agreeing / max(len(cases), 1):.2%}) agree with {label}"
+        )
 
 
 if __name__ == "__main__":

@@ -30,15 +30,17 @@ POOLS = {
     "text": ("string", "| |a|Hello World| padded |a,b,,c|a.b*c|%_|中文字符|a😀b|ÄÖß|true|OFF|null|k:v,x"),
     "digits": ("string", "0|1|-1|+7|007| 12 |2.5|-.5|1.|1e3|1d|0x1F|1,000|128|2147483648|9007199254740993|"
                "9223372036854775808|NaN|-Infinity|１２|.|-"),
-    "moments": ("string", "2024-02-29|2024-1-5|2023-02-30|2024-13-01|20240229|2024/02/29|1969-12-31 23:59:59.5|"
-                "2024-02-29 10:11:12.123456789123|2024-02-29 10:11|2024-02-29T10:11:12|2024-02-29T10:11:12Z|"
-                "2024-02-29 25:61:61|2024-02-29 10:11:12+08:00| 2024-02-29 |2024-02-29 x|10:11:12|9999-12-31"),
+    "moments": ("string", "2024-02-29|2024-1-5|2023-02-30|2024-13-01|20240229|2024/02/29|"
+                "1969-12-31 23:59:59.5|2024-02-29 10:11:12.123456789123|2024-02-29 10:11|"
+                "2024-02-29T10:11:12|2024-02-29T10:11:12Z|2024-02-29 25:61:61|2024-02-29 10:11:12+08:00|"
+                " 2024-02-29 |2024-02-29 x|10:11:12|9999-12-31"),
     "varchar": ("varchar(10)", "|a|a |12|-1.5|中文|2024-02-29"),
     "char": ("char(10)", "|a| a|12|-1.5|中文|2024-02-29"),
     "binary": ("binary", "|YQ==|MTI=|5Lit5paH"),
     "date": ("date", "1970-01-01|1969-12-31|2024-02-29|2023-01-31|2021-01-03|1900-03-01|8888-12-31"),
-    "timestamp": ("timestamp", "1970-01-01 00:00:00|1970-01-01 00:00:01|1969-12-31 23:59:59.5|2024-02-29 00:00:00|"
-                  "2024-01-31 13:14:15.123456789|2040-06-30 23:59:59.999|1900-03-01 01:02:03"),
+    "timestamp": ("timestamp", "1970-01-01 00:00:00|1970-01-01 00:00:01|1969-12-31 23:59:59.5|"
+                  "2024-02-29 00:00:00|2024-01-31 13:14:15.123456789|2040-06-30 23:59:59.999|"
+                  "1900-03-01 01:02:03"),
     "ints": ("array<int>", "|1|3;1;2|2;\\N;2"),
     "texts": ("array<string>", "|a|b;;a|中;\\N"),
     "map": ("map<string,int>", "|a=1|b=2;a=\\N"),
@@ -82,8 +84,10 @@ NUMBERS = [
 #: Their size follows from a number, which must therefore stay small.
 _GROWING = {"repeat", "space", "lpad", "rpad", "format_number", "round", "bround"}
 _LARGE = {"bigint", "float", "double", "money", "wide", "whole", "digits", "timestamp"}
-#: Their answer depends on the clock, the machine or the query around them.
-_UNREPEATABLE = re.compile(r"current_.*|logged_in_user|uuid|in_file|grouping|internal_interval")
+#: They depend on the clock or the machine, or only the planner calls them.
+_UNREPEATABLE = re.compile(
+    r"current_.*|logged_in_user|uuid|in_file|grouping|internal_interval|sq_count_check"
+)
 
 
 @dataclass(frozen=True)

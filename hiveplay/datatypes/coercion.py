@@ -151,7 +151,8 @@ def comparison_type(a: HiveType, b: HiveType) -> HiveType | None:
 def matching_type(common: HiveType, subject: HiveType, candidate: HiveType) -> HiveType:
     """Return the type in which IN or CASE matches its subject, given the one that holds all candidates.
 
-    Text beside a number or a date has text as its common type, but a stock Hive compares them as `=` does.
+    Text beside a number or a date has text as its common type, in which Hive matches constants. Once a
+    column takes part, its cost-based optimiser has them compared as `=` does.
     """
     return (comparison_type(subject, candidate) or common) if common.is_text and candidate != VOID else common
 

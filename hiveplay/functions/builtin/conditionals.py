@@ -113,7 +113,8 @@ def case(arguments: Sequence[Argument]) -> BoundScalar:
         returns = _include(returns, arguments, index + 1, _THEN_RULE)
     if len(arguments) % 2 == 0:
         returns = _include(returns, arguments, len(arguments) - 1, _ELSE_RULE)
-    tested = matching_type(tested, arguments[0].type, arguments[1].type)
+    if not all(argument.is_constant for argument in arguments):
+        tested = matching_type(tested, arguments[0].type, arguments[1].type)
     if not tested.is_primitive:
         raise class_cast_error(tested, "a primitive type")
 
