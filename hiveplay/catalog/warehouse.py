@@ -60,6 +60,8 @@ class Warehouse:
         self._is_writing = False
         self.root = self._session_folder() if folder is None else Path(os.path.realpath(folder))
         self._private = self.root / PRIVATE_FOLDER
+        #: Where a run may make a folder of its own for what passes between its stages.
+        self.scratch_folder = self._private / "scratch"
         with self._explained():
             self._connection = self._open_catalog()
             self.catalog = self._patiently(lambda: Catalog(self._connection))

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hiveplay.catalog.store import Catalog
 from hiveplay.catalog.warehouse import Warehouse
@@ -18,7 +18,8 @@ from hiveplay.settings import Settings
 if TYPE_CHECKING:
     from decimal import Decimal
 
-    from hiveplay.executor.run import Options
+    from hiveplay.executor.run import Options, Progress
+    from hiveplay.plan.events import Observer
     from hiveplay.planner.context import PlanningContext
     from hiveplay.syntax.tree import Macro
 
@@ -44,8 +45,9 @@ class Context:
     warn: Callable[[str], None] = lambda message: None
     #: Whether DESCRIBE pads its cells with spaces, as the Hive CLI does and HiveServer2 does not.
     pads_descriptions: bool = True
-    #: Watch every query that runs.
-    observers: list[Any] = field(default_factory=list)
+    #: Whether anyone hears warnings. If not, the work of finding them is saved.
+    wants_warnings: bool = True
+    progress: Callable[[Progress], None] | None = None
     #: What ADD FILE named, by file name.
     resources: dict[str, Path] = field(default_factory=dict)
     _noted: set[str] = field(default_factory=set, init=False)
@@ -80,14 +82,17 @@ class Context:
             warn=self.warn,
         )
 
-    def execution(self, staging: Path | None = None) -> Options:
+    def execution(self, staging: Path | None = None, observer: Observer | None = None) -> Options:
         """Return what the executor needs."""
         from hiveplay.executor.run import Options
 
         return Options(
             settings=self.settings,
             staging=staging,
-            observers=tuple(self.observers),
+            scratch=self.warehouse.scratch_folder,
+            observer=observer,
+            warn=self.warn if self.wants_warnings else None,
+            progress=self.progress,
             resources=tuple(self.resources.values()),
         )
 

@@ -91,6 +91,7 @@ def define_table(statement: CreateTable, context: Context) -> Table | None:
     )
     if properties.get("EXTERNAL", "").lower() == "true":
         table = replace(table, kind=TableKind.EXTERNAL)
+    checks.check_transaction_manager(table, statement.table.span.source, context)
     return touched(table)
 
 
@@ -112,7 +113,8 @@ def check_new_target(statement: CreateTable, table: Table, context: Context) -> 
 def make_room(table: Table, context: Context, commit: Commit) -> None:
     """Make Hive's last checks of a new table or view, and remove the sample that has its name."""
     if table.kind is not TableKind.VIEW:
-        checks.check_classes(table.storage)
+        if checks.cannot_be_a_format(table.storage.serde):
+            raise DdlError(f"Cannot validate serde: {table.storage.serde}")
         storages.check_storage(table.storage, table.columns, table.properties)
     if problem := checks.table_problem(table):
         raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}")
@@ -122,9 +124,7 @@ def make_room(table: Table, context: Context, commit: Commit) -> None:
     if existing and existing.is_sample:
         drop(existing, context, commit)
     elif existing and table.is_temporary:
-        raise DdlError(
-            f"AlreadyExistsException(message:Temporary table {table.qualified_name} already exists)"
-        )
+        raise DdlError(f"MetaException(message:Temporary table {table.qualified_name} already exists)")
     elif existing:
         raise DdlError(f"AlreadyExistsException(message:Table hive.{table.qualified_name} already exists)")
 

@@ -48,7 +48,7 @@ def alter_database(statement: AlterDatabase, context: Context, commit: Commit) -
 
 
 def not_absolute(location: str) -> DdlError:
-    return DdlError(f"{location}  is not absolute.  Please specify a complete absolute uri.")
+    return DdlError(f"{{0}}  is not absolute.  Please specify a complete absolute uri. {location}")
 
 
 @changes(DropDatabase)

@@ -12,7 +12,7 @@ from typing import TypeVar
 from hiveplay.catalog.model import Database, Location, Partition, Table
 from hiveplay.catalog.paths import CLUSTER_FOLDER, scheme_of
 from hiveplay.commands.context import Context
-from hiveplay.errors import ExecutionError, SemanticError
+from hiveplay.errors import ExecutionError, HiveError, SemanticError
 from hiveplay.syntax.tree import TableName
 
 #: What has columns, a storage, buckets, properties and a folder of its own.
@@ -89,7 +89,7 @@ def require_database(name: str, context: Context) -> Database:
 def locate(text: str, context: Context, *, local: bool = False) -> Location:
     """Settle what a path means, and say so where the user may have meant this machine."""
     if not text:
-        raise SemanticError("java.lang.IllegalArgumentException: Can not create a Path from an empty string")
+        raise HiveError("IllegalArgumentException Can not create a Path from an empty string")
     paths = context.warehouse.paths
     location = paths.locate(text, user=context.user, local=local)
     if location.written and scheme_of(text) is None and location.path.startswith(CLUSTER_FOLDER):

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 from hiveplay import storage as storages
 from hiveplay.catalog.model import Buckets, Skew, Table, TableKind
-from hiveplay.commands.lookup import DdlError, nearest
+from hiveplay.commands.context import Context
+from hiveplay.commands.lookup import nearest
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.storage import Storage
@@ -109,7 +110,7 @@ def storage_of(clause: StorageClause, default: str = "TEXTFILE") -> Storage:
     properties = clause.serde_properties
     # Only ROW FORMAT DELIMITED repeats the delimiter, and Hive's "1" stands for the byte 1.
     delimiter = properties.get("field.delim", "1") if clause.serde is None else "1"
-    return storages.resolve_storage(
+    storage = storages.resolve_storage(
         clause.stored_as,
         input_format=clause.input_format,
         output_format=clause.output_format,
@@ -117,6 +118,8 @@ def storage_of(clause: StorageClause, default: str = "TEXTFILE") -> Storage:
         serde_properties={"serialization.format": delimiter} | properties,
         default=default,
     )
+    _check_formats(storage)
+    return storage
 
 
 def cannot_be_a_format(java_class: str) -> bool:
@@ -124,19 +127,16 @@ def cannot_be_a_format(java_class: str) -> bool:
     return "." not in java_class or java_class.startswith("java.")
 
 
-def check_classes(storage: Storage) -> None:
+def _check_formats(storage: Storage) -> None:
+    for java_class in (storage.input_format, storage.output_format):
+        if "." not in java_class:
+            raise SemanticError(f"Cannot find class '{java_class}'")
     if cannot_be_a_format(storage.output_format):
-        if "." not in storage.output_format:
-            raise SemanticError("Classpath error", 10323)
         raise SemanticError(
             "Output Format must implement HiveOutputFormat, otherwise it should be either "
             "IgnoreKeyTextOutputFormat or SequenceFileOutputFormat",
             10055,
         )
-    if "." not in storage.input_format:
-        raise SemanticError(f"Cannot find class '{storage.input_format}'")
-    if cannot_be_a_format(storage.serde):
-        raise DdlError(f"Cannot validate serde: {storage.serde}")
 
 
 def table_problem(table: Table) -> str | None:
@@ -149,6 +149,8 @@ def table_problem(table: Table) -> str | None:
     for column in table.partition_columns:
         if column.name in names:
             return f"Partition column name {column.name} conflicts with table columns."
+    if duplicate := first_duplicate([column.name for column in table.partition_columns]):
+        return f"Duplicate column name {duplicate} in the table definition."
     return None
 
 
@@ -156,6 +158,19 @@ def is_transactional(table: Table) -> bool:
     return any(
         key.lower() == "transactional" and value.lower() == "true" for key, value in table.properties.items()
     )
+
+
+def check_transaction_manager(table: Table, statement: str, context: Context) -> None:
+    if is_transactional(table) and not (context.settings.get("hive.txn.manager") or "").endswith(
+        "DbTxnManager"
+    ):
+        raise SemanticError(
+            f"This command is not allowed on an ACID table {table.qualified_name} with a non-ACID "
+            f"transaction manager. Failed command: {statement.strip().splitlines()[0]}",
+            10265,
+            hint="If your cluster has transactions, SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr."
+            "DbTxnManager. The table is then kept as an ordinary one, without UPDATE, DELETE and MERGE.",
+        )
 
 
 def transaction_problem(table: Table) -> str | None:
