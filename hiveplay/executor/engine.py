@@ -76,12 +76,9 @@ class LocalEngine:
 
     def _ranges(self, shuffle: Shuffle, shuffled: list[tuple[int, Chunk]]) -> tuple[list[Range], list[Chunk]]:
         """Return the shuffle's ranges, and the spool's chunks that they are parts of."""
-        count, spool = (
-            shuffle.range_count(sum([chunk.size for _, chunk in shuffled])),
-            self._environment.spool,
-        )
-        if count == 1:
-            return shuffle.uncut(shuffled), [chunk for _, chunk in shuffled]
+        size, spool = sum([chunk.size for _, chunk in shuffled]), self._environment.spool
+        if (count := shuffle.range_count(size)) == 1:
+            return list(shuffle.uncut(shuffled, size)), [chunk for _, chunk in shuffled]
         borders = shuffle.borders([shuffle.sample(tag, chunk) for tag, chunk in shuffled], count)
 
         def cut(item: tuple[int, Chunk]) -> tuple[int, Chunk, dict[int, range]]:

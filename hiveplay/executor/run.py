@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
 import pyarrow as pa
 
 from hiveplay.datatypes.types import Field, Value
-from hiveplay.errors import DataError, HiveError
+from hiveplay.errors import DataError, HiveError, UnsupportedError
 from hiveplay.executor.context import Environment, Limits, TaskOutput
 from hiveplay.executor.engine import Engine, LocalEngine, Progress
 from hiveplay.executor.jobs import Job
@@ -19,6 +20,7 @@ from hiveplay.executor.spool import Chunk, Spool
 from hiveplay.executor.staging import StagedPartition, stage
 from hiveplay.executor.watching.observer import Observer
 from hiveplay.formats.columns import arrow_type, to_values
+from hiveplay.formats.model import FileWarning
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
 from hiveplay.plan.stages import FetchStage, LocalStage, MapReduceStage, Plan
@@ -79,32 +81,52 @@ class Outcome:
 
 def execute(plan: Plan, options: Options) -> Outcome:
     limits = Limits.of(options.settings)
+    stages = [step for step in plan.running_order() if isinstance(step, MapReduceStage | LocalStage)]
+    spark = _uses_spark(options) and bool(stages)
     # The rest of the memory is for the tasks at work.
-    spool = Spool(limits.memory // 4)
+    spool = Spool(limits.memory // 4, options.scratch if spark else None)
     environment = Environment(
         options.settings, limits, spool, options.observer, options.resources, bool(options.warn)
     )
     output, staged = TaskOutput(), {}
-    with closing(_engine(environment, options)) as engine:
-        for step in plan.running_order():
-            if isinstance(step, MapReduceStage | LocalStage):
-                reducer = step.reducer if isinstance(step, MapReduceStage) else None
-                output.add(_run(engine, Job(step.number, step.scans, reducer, environment, output.kept)))
+    with _engine(environment, options, spark=spark) as engine:
+        for step in stages:
+            reducer = step.reducer if isinstance(step, MapReduceStage) else None
+            output.add(_run(engine, Job(step.number, step.scans, reducer, environment, output.kept)))
         if options.staging:
             for sink in plan.writes:
                 staged[sink] = stage(sink, output.written[sink.id], options.staging, options.settings, engine)
         chunks = _fetch(plan.fetch, environment, engine, output) if plan.fetch else []
     if options.warn:
-        firsts: dict[str, str] = {}
-        for warning in output.warnings:
-            firsts.setdefault(warning.key, warning.message)
-        for message in firsts.values():
-            options.warn(message)
+        _warn_once_for_each_cause(output.warnings, options.warn)
     return Outcome(staged, plan.columns, chunks, spool)
 
 
-def _engine(environment: Environment, options: Options) -> Engine:
-    return LocalEngine(environment, options.progress or (lambda progress: None))
+def _warn_once_for_each_cause(warnings: Sequence[FileWarning], warn: Callable[[str], None]) -> None:
+    causes = set()
+    for warning in warnings:
+        if warning.key not in causes:
+            causes.add(warning.key)
+            warn(warning.message)
+
+
+def _uses_spark(options: Options) -> bool:
+    """A watched run stays on this machine."""
+    name = (options.settings.get("hiveplay.engine") or "").lower()
+    if name not in ("local", "spark"):
+        raise HiveError(f"IllegalArgumentException hiveplay.engine is {name}, and must be local or spark")
+    return name == "spark" and not (options.observer and options.observer.sees_everything)
+
+
+def _engine(environment: Environment, options: Options, *, spark: bool) -> closing[Engine]:
+    report = options.progress or (lambda progress: None)
+    if not spark:
+        return closing(LocalEngine(environment, report))
+    if find_spec("pyspark") is None:
+        raise UnsupportedError("the Spark engine without PySpark", hint="pip install 'hiveplay[spark]'")
+    from hiveplay.executor.spark import SparkEngine
+
+    return closing(SparkEngine(environment, report))
 
 
 def _run(engine: Engine, job: Job) -> TaskOutput:

@@ -6,7 +6,7 @@ give the order of a single reducer, and where rows need only meet their own part
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -141,15 +141,11 @@ class Shuffle:
             zip(runs.values.to_pylist(), map(range, [0, *stops], stops), strict=True)
         )
 
-    def uncut(self, chunks: list[tuple[int, Chunk]]) -> list[Range]:
+    def uncut(self, chunks: Iterable[tuple[int, Chunk]], size: int) -> Iterable[Range]:
         """Return the ranges of a shuffle whose `range_count` is 1. Without keys, any rows make a range."""
-        if (
-            self._orders
-            or isinstance(self.reducer, Join)
-            or sum([c.size for _, c in chunks]) <= self._range_size
-        ):
-            return [Range(chunks, is_all=True)]
-        return [Range([chunk]) for chunk in chunks]
+        if size < self._range_size or isinstance(self.reducer, Join):
+            return [Range(list(chunks), is_all=True)]
+        return (Range([chunk]) for chunk in chunks)
 
     def arrange(self, part: Range, *, drops_nothing: bool = False) -> list[tuple[int, Batch]]:
         """Return the range's rows as the reducer gets them, a batch for each tag that has any."""

@@ -7,8 +7,9 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -46,14 +47,25 @@ class Chunk:
         lineage = columns.pop(_LINEAGE, None)
         return Batch(columns, self.length, lineage)
 
+    def detached(self) -> Chunk:
+        """Return a copy in memory that holds nothing but these rows, and so pickles small."""
+        batch = self.load()
+        columns = {name: pa.concat_arrays([column]) for name, column in batch.columns.items()}
+        return Chunk(batch.with_columns(columns), self.length, self.size)
+
 
 class Spool:
-    """Any thread may use it. Unless it is given a folder, it makes one when needed and takes it along."""
+    """Any thread may use it. Its folder is made when first needed, and lasts as long as the spool."""
 
-    def __init__(self, room: int, folder: Path | None = None) -> None:
+    def __init__(self, room: int, parent: Path | None = None, folder: Path | None = None) -> None:
         self._room = room
+        self._parent = parent
         self._folder = folder
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A copy in another process shares the folder, and leaves its removal to this one.
+        return Spool, (self._room, None, self._ready_folder())
 
     def keep(self, batch: Batch) -> Chunk:
         chunk = Chunk.of(batch)
@@ -62,6 +74,11 @@ class Spool:
                 self._room -= chunk.size
                 return chunk
         return replace(chunk, source=self._write(batch))
+
+    def storer(self) -> Callable[[Chunk], Chunk]:
+        """Return a function that moves chunks into files, the chunks of one batch into the same."""
+        write = cache(self._write)
+        return lambda c: replace(c, source=write(c.source)) if isinstance(c.source, Batch) else c
 
     def release(self, chunks: Iterable[Chunk]) -> None:
         """Give back the room of chunks that `keep` returned."""
@@ -92,7 +109,9 @@ class Spool:
     def _ready_folder(self) -> Path:
         with self._lock:
             if self._folder is None:
-                self._folder = Path(tempfile.mkdtemp(prefix="hiveplay-spool-"))
+                if self._parent:
+                    self._parent.mkdir(parents=True, exist_ok=True)
+                self._folder = Path(tempfile.mkdtemp(prefix="hiveplay-spool-", dir=self._parent))
                 weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
             return self._folder
 

@@ -134,8 +134,8 @@ class WritingSink(KeepingSink):
             if values and len(self._partitions) > limit:
                 raise DataError(
                     f"One task tried to create more than {limit} dynamic partitions",
-                    hint="Raise hive.exec.max.dynamic.partitions.pernode, and hive.exec.max.dynamic.partitions "
-                    "with it. Or were the partition columns not last in the select list?",
+                    hint="Raise hive.exec.max.dynamic.partitions.pernode, unless the cause is that the "
+                    "partition columns are not last in the select list.",
                 )
             yield values, bucket
 
