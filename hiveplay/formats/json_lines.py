@@ -55,8 +55,11 @@ parse_json = json.JSONDecoder(
 
 
 def _misfit(value: object, type: HiveType) -> NoReturn:
-    kind = {Members: "an object", list: "an array"}.get(value.__class__) or shown(_text(value))
-    raise _Misfit(f"{'the string ' * (value.__class__ is str)}{kind} cannot be read as {type}")
+    if isinstance(value, list):
+        kind = "an object" if isinstance(value, Members) else "an array"
+    else:
+        kind = "the string " * (value.__class__ is str) + shown(_text(value))
+    raise _Misfit(f"{kind} cannot be read as {type}")
 
 
 def _text(value: object) -> str:

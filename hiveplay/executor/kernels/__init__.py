@@ -13,7 +13,9 @@ import pyarrow as pa
 
 from hiveplay.datatypes.types import VOID, HiveType
 from hiveplay.errors import HiveError
-from hiveplay.executor.kernels import comparisons, containers, numbers  # noqa: F401 (they register themselves)
+
+# Each of these modules registers its kernels.
+from hiveplay.executor.kernels import comparisons, containers, dates, documents, numbers, patterns, strings  # noqa: F401
 from hiveplay.executor.kernels.casts import choose_cast
 from hiveplay.executor.kernels.distinct import once_per_value
 from hiveplay.executor.kernels.registry import CALL_KERNELS, TABLE_KERNELS, Kernel, TableKernel

@@ -5,13 +5,27 @@ Dates, codes and categories repeat so much that this beats most kernels that cou
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.types import Value
+from hiveplay.executor import cancellation
 from hiveplay.executor.kernels.registry import Datum, Kernel
 from hiveplay.formats.columns import map_distinct, to_scalar, to_values
 from hiveplay.formats.spelling import FEW
 from hiveplay.plan.expressions import Call
+
+
+def by_definition(call: Call, given: Sequence[Value]) -> Callable[[pa.Array], pa.Array]:
+    """Return what computes a call for the values of its first operand that its kernel leaves over."""
+
+    def compute(value: Value) -> Value:
+        cancellation.check()
+        return call.bound.evaluate(value, *given)
+
+    return lambda values: map_distinct(values, call.bound.takes[0], call.type, compute)
 
 
 def once_per_value(call: Call) -> Kernel | None:
@@ -31,9 +45,12 @@ def once_per_value(call: Call) -> Kernel | None:
         before, after, evaluate = fixed[:place], fixed[place + 1 :], bound.evaluate
         if not bound.accepts_nulls and None in before + after:
             return None
-        result = map_distinct(
-            values, bound.takes[place], call.type, lambda value: evaluate(*before, value, *after)
-        )
+
+        def compute(value: Value) -> Value:
+            cancellation.check()
+            return evaluate(*before, value, *after)
+
+        result = map_distinct(values, bound.takes[place], call.type, compute)
         if bound.accepts_nulls and values.null_count:
             return pc.if_else(values.is_null(), to_scalar(evaluate(*fixed), call.type), result)
         return result

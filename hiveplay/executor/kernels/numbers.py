@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType
 from hiveplay.executor.kernels.casts import column_converter
+from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.formats.columns import map_distinct, null_where, patch
+from hiveplay.formats.columns import null_where, patch
 from hiveplay.formats.fitting import fit_decimals, round_decimals
 from hiveplay.plan.expressions import Call
 
@@ -51,7 +50,17 @@ def arithmetic(call: Call) -> Kernel | None:
     )
     if digits >= _WIDEST:
         return None
-    return lambda a, b: fit_decimals(operate(_widened(a, digits), _widened(b, digits)), type)
+    if call.name == "*" and left.scale + right.scale > 38:
+        return None
+
+    def run(a: Datum, b: Datum) -> pa.Array:
+        exact = operate(_widened(a, digits), _widened(b, digits))
+        if call.name == "*" and digits > 38:
+            # Hive gives up on a product of more digits. Arrow raises here, and so leaves those to the definition.
+            exact = exact.cast(pa.decimal128(38, exact.type.scale))
+        return fit_decimals(exact, type)
+
+    return run
 
 
 @kernel("/")
@@ -131,9 +140,7 @@ def round_half_up(call: Call) -> Kernel | None:
         return lambda numbers, *_: fit_decimals(numbers, type)
     if type != DOUBLE:
         return (lambda numbers, *_: numbers) if type.is_integral else None
-    slowly = partial(
-        map_distinct, source=type, target=type, function=lambda x: call.bound.evaluate(x, *given)
-    )
+    slowly = by_definition(call, given)
 
     def run(numbers: pa.Array, *_: Datum) -> pa.Array:
         # Hive rounds the digits that print. Only near a tie can that differ from rounding the product.

@@ -107,7 +107,9 @@ def _as_numbers(texts: pa.Array) -> Typed | None:
         Decimal(repr(float(text))) != Decimal(text) for text in texts.filter(is_long).unique().to_pylist()
     ):
         type = _decimal_for(texts)
-    return type and (type, parse_column(texts, type, float if type == DOUBLE else converter(STRING, type)))
+    if type is None:
+        return None
+    return type, parse_column(texts, type, float if type == DOUBLE else converter(STRING, type))
 
 
 def _decimal_for(texts: pa.Array) -> DecimalType | None:

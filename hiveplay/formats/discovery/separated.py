@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 import pyarrow as pa
@@ -140,11 +141,13 @@ def _read(rows: Iterator[_Row], separator: str, warn: Warn) -> Discovered:
     if separator == _NO_SEPARATOR and all(" " in row.cells[0] for row in sample):
         warn("it has no comma, semicolon, tab or bar between fields, so each line is one value.")
     _check_total(lines, texts, warn)
+
+    def remark(name: str, row: int, words: str) -> None:
+        warn(f"{name} {words} (line {lines[row]}).")
+
     columns, arrays = [], []
     for name, column in zip(names, texts, strict=True):
-        type, values = infer(
-            name, column, lambda row, words, name=name: warn(f"{name} {words} (line {lines[row]}).")
-        )  # type: ignore[misc]
+        type, values = infer(name, column, partial(remark, name))
         if separator == ";" and type.is_floating:
             _check_points(name, column, warn)
         columns.append(Field(name, type))

@@ -1,6 +1,7 @@
 """Every kernel gives exactly what its function's Python definition gives, on edge values and random ones."""
 
 import math
+import re
 from datetime import date
 from decimal import Decimal
 from functools import cache
@@ -73,15 +74,53 @@ DOUBLES = [
     0.49999999999999994,
 ]
 DOUBLES += [2.0**31, -(2.0**31) - 1, 2.0**63, 300.7, 1e308, math.inf, -math.inf, math.nan]
-TEXTS = [
-    "", " ", "a", "A", "ab", "ab  ", " ab", "a\tb\n", "a,b,,c,", "a b  c", "%a_", "a.b", "a\\b", "\nab", "ab\n", "ab\r", "你好, 世界", "ÉßİΣ", "😀x",
-    "0", "-0", "+1", "007", " 1", "1 ", "127", "128", "0x1F", "1.", ".5", "-.", "1.005", "-0.0049", "1e3", "1E-2", "1d", "inf", "nan",
-    "NaN", "Infinity", "2147483648", "9223372036854775808", "99999999.995", "0.12345678901234567890123", "true", "FALSE",
-    "2024-02-29", "2023-02-29", "2024-1-2", "0000-01-01", "0001-01-01", "1582-10-10", "9999-12-31", "20240229", "2024-02-29 23:59:59",
-    "2024-02-29 24:00:00", "1969-12-31 23:59:59.5", "2024-02-29T01:02:03", "2024-02-29 01:02:03.123456789", "1500-03-01 00:00:00",
-    '{"a":"x","b":1,"c":{"a":2.50}}', '{"a":"x","a":"y"}', '{"b":"\\"a\\":1","a":null}', '{"a":"\\u4f60"}', '{"a":01}', '{"a":1',
-    '{"a":-0,"b":true}', '{"a":1.0}', ' { "a" : "" , "b" : [1, "z"] } x', '{"c":{"b":"in"},"b":"out"}', '[{"a":1}]',
-]  # fmt: skip
+WORDY = [
+    "",
+    " ",
+    "a",
+    "A",
+    "ab",
+    "ab  ",
+    " ab",
+    "a,b,,c,",
+    "a b  c",
+    "%a_",
+    "a.b",
+    "a\\b",
+    "你好, 世界",
+    "ÉßİΣ",
+]
+BROKEN = ["a\tb\n", "\nab", "ab\n", "ab\r", "a\vb", "a\x85b", "a\u2028b", "😀x"]
+SPELLINGS = [" 1", "1 ", "2024-02-29 23:59:59", "2024-02-29 24:00:00", "1969-12-31 23:59:59.5", "2024-02-29 "]
+SPELLINGS += ["2024-02-29 01:02:03.123456789", "1500-03-01 00:00:00", "2023-02-30 01:02:03"]
+SPELLINGS += re.findall(
+    r"\S+",
+    """0 -0 +1 007 127 128 0x1F 1. .5 -. 1.005 -0.0049 1e3 1E-2 1d inf nan NaN Infinity 2147483648
+    9223372036854775808 99999999.995 0.12345678901234567890123 true FALSE 2024-02-29 2023-02-29 2024-1-2
+    0000-01-01 0001-01-01 1582-10-10 9999-12-31 20240229 2024-02-29T01:02:03""",
+)
+DOCUMENTS = r"""
+{"a":"x","b":1,"c":{"a":2.50}}
+{"a":"x","a":"y"}
+{"b":"\"a\":1","a":null}
+{"b":"x\"a","a":7}
+{"a":"\u4f60","c":{"b":"你"}}
+{"\u0061":1}
+{"a":01}
+{"a":1
+{"a":1,}
+{"a":-0,"b":true}
+{"a":12345678.50,"b":"1.0"}
+{"a":1e2,"c":[{"b":1}]}
+{ "a" : "" , "b" : [1, "z"] } x
+{"c":{"b":"in","z":[[],{}]},"z":"out"}
+{"c":{"b":1},"c":2}
+{"c":{"b":0.10}}
+{"z":"a"}
+{}
+[{"a":1}]
+""".splitlines()
+TEXTS = WORDY + BROKEN + SPELLINGS + DOCUMENTS
 TIMES = ["1970-01-01 00:00:00", "1969-12-31 23:59:59.5", "9999-12-31 23:59:59.999999", "0001-01-01 00:00:00"]
 
 
@@ -144,6 +183,16 @@ def batches(random, types):
     edges = [edge_values(type) or [None] for type in types]
     length = max(map(len, edges)) + 16
     yield [random.sample((values * length)[:length], length) for values in edges]
+    if types[0] == STRING:
+        # A kernel may decline a whole batch for one value, so each kind of text also comes by itself.
+        moments = [converter(TIMESTAMP, STRING)(random_value(random, TIMESTAMP))[:19] for _ in range(20)]
+        for texts in (WORDY + SPELLINGS + DOCUMENTS + [None], moments, *[[text] * 2 for text in BROKEN]):
+            yield [
+                random.sample(texts, len(texts))
+                if type == STRING
+                else [any_value(random, type) for _ in texts]
+                for type in types
+            ]
 
 
 def sliced(values, type):
@@ -168,7 +217,7 @@ def test_casts(source):
             for type in (INT, DOUBLE, MONEY, DATE, TIMESTAMP)
         ]
         # One odd spelling must not slip through among plain ones.
-        columns += [[text, *column[:16]] for text in TEXTS[19:56] for column in (columns[3], columns[6])]
+        columns += [[text, *column[:16]] for text in SPELLINGS for column in (columns[3], columns[6])]
     for target, column in product(PRIMITIVES, columns):
         result = cast_kernel(source, target)(sliced(column, source))
         assert result is not None, target
@@ -214,6 +263,10 @@ RANGES += [
     (INT, number(None), number(1)),
 ]
 
+REGEXES = [",", r"\.", r"\s+", "[ ,]", "a.b", "b$", "^a", r"(\d+)-(\d*)", "(a)|(b)", "(x)?1", r"[^\w-]{2,}"]
+REGEXES += ["(?:a|ab)(b*?)", "[a-c0-9.]+", "(a*)+", r"\bb", "a*", "[a&&b]", "a++", "(好)(.)", r"[\d-x]"]
+DATE_PATTERNS = ["yyyy-MM-dd", "yyyyMMdd", "yyyy年MM月 HH:mm:ss", "dd", "yy", "MMM d", "-"]
+
 #: For each function, lists of operands: a type stands for a column.
 CALLS = {
     "= <> < <= > >= <=>": COMPARED,
@@ -241,6 +294,29 @@ CALLS = {
     "map_keys map_values": [(PAIRS,)],
     "array struct": [(INT,), (INT, number(1), INT), (WORDS, WORDS)],
     "named_struct": [(text("a"), INT, text("b"), text("x"))],
+    "concat": [(STRING, STRING), (STRING, text("-"), INT), (STRING, text(None))],
+    "concat_ws": [(text("，"), STRING, text(None), STRING, text("")), (text(""), STRING), (text("-"), WORDS)],
+    "substr substring": [
+        *[(STRING, number(start)) for start in (0, 1, 3, -1, -3)],
+        *[(STRING, number(start), number(length)) for start in (0, 2, -2, -4) for length in (0, 1, 3)],
+    ],
+    "upper lower trim ltrim rtrim length character_length octet_length reverse": [(STRING,), (CharType(4),)],
+    "lpad rpad": [(STRING, number(width), text("0")) for width in (0, 1, 5)],
+    "replace": [(STRING, text("a"), text("")), (STRING, text("  "), text("界"))],
+    "instr": [(STRING, text("b")), (STRING, text("世"))],
+    "like": [(STRING, text(p)) for p in ("ab", "", "%", "%%", "a%", "%b", "%,%", "a_b", "a%b", "_%", "_好%.")],
+    "regexp split": [(STRING, text(pattern)) for pattern in REGEXES],
+    "regexp_extract": [(STRING, text(pattern), number(group)) for pattern in REGEXES for group in (0, 1, 2)],
+    "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in ("", "<$1>")],
+    "get_json_object": [(STRING, text(path)) for path in ("$.a", "$.b", "$.c.b", "$.c.a", "$.c", "$.a.a")],
+    "to_date year month day quarter dayofweek weekofyear last_day": [(STRING,), (DATE,)],
+    "next_day": [(STRING, text("MO"))],
+    "datediff": [(STRING, STRING), (DATE, DATE), (STRING, text("2024-01-01")), (DATE, text("1900-01-01"))],
+    "date_add date_sub": [(STRING, INT), (DATE, INT), (STRING, number(1)), (text("2024-01-01"), INT)],
+    "hour minute second unix_timestamp to_unix_timestamp": [(TIMESTAMP,)],
+    "unix_timestamp to_unix_timestamp": [(STRING,), (STRING, text("yyyy-MM-dd HH:mm:ss"))],
+    "date_format": [(TIMESTAMP, text(pattern)) for pattern in DATE_PATTERNS],
+    "from_unixtime": [(INT,), (BIGINT,), *[(BIGINT, text(pattern)) for pattern in DATE_PATTERNS]],
     # These have no kernel of their own, and run once for each distinct value.
     "sign ln": [(DOUBLE,)],
     "hash": [(STRING, number(1))],

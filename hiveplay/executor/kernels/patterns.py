@@ -1,0 +1,141 @@
+"""Kernels for LIKE and regular expressions.
+
+Arrow's engine is RE2. It gets only patterns in the plain subset that means the same to it as to Java, and
+only text without the characters on which the two disagree about `.`, `$` and `\\s`.
+"""
+
+from __future__ import annotations
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.executor.kernels.distinct import by_definition
+from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
+from hiveplay.formats.columns import content, patch
+from hiveplay.plan.expressions import Call
+
+_BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
+_SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
+_LITERAL = re.compile(r"(?:[^\\.$|()\[{^?*+]|\\[^a-zA-Z0-9])+")
+
+_ESCAPE = r"\\[dDwWsStnr]|\\[!-/:-@\[-`{-~]"
+_MEMBER = r"[^\\\[\]&^-]"
+_TOKEN = re.compile(
+    rf"""
+    (?P<open> \( (?: \?: | (?!\?) ) ) | (?P<anchor> [$^] ) | \| | \) \?? (?![*+?{{])
+    | (?: {_ESCAPE} | [^\\$|()\[\]{{}}^?*+] | \[ \^? (?: {_MEMBER} - {_MEMBER} | (?: {_MEMBER} | {_ESCAPE} ) (?!-[^\]]) )+ -? \] )
+      (?: (?: [*+?] | \{{ \d{{1,3}} (?: , \d{{0,3}} )? \}} ) \?? )? (?![*+?{{])
+    """,
+    re.VERBOSE,
+)
+
+
+def _tokens(pattern: str) -> list[re.Match[str]] | None:
+    """Cut a pattern into pieces, or return None if it leaves the subset. Groups may be optional, but not repeat."""
+    tokens = list(_TOKEN.finditer(pattern))
+    if not pattern or sum(len(token[0]) for token in tokens) != len(pattern):
+        return None
+    try:
+        re.compile(pattern)
+    except re.error:
+        return None
+    return tokens
+
+
+def _capturing(tokens: list[re.Match[str]], group: int | None) -> str:
+    """Write the pattern so that only one group captures, under the name `found`."""
+    pieces, count = [], 0
+    for token in tokens:
+        count += token[0] == "("
+        pieces.append(token[0] if token[0] != "(" else "(?P<found>" if count == group else "(?:")
+    return f"(?P<found>{''.join(pieces)})" if group == 0 else "".join(pieces)
+
+
+def _on_one_line(compute: Kernel) -> Kernel:
+    def run(texts: pa.Array, *_: Datum) -> pa.Array | None:
+        data = content(texts)
+        return (
+            None
+            if any(character[-1] in data and character in data for character in _BREAKS)
+            else compute(texts)
+        )
+
+    return run
+
+
+@kernel("like")
+def like(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if not given or "\\" in (pattern := given[0]):
+        return None
+    if not _SIMPLE_LIKE.fullmatch(pattern):
+        return _on_one_line(lambda texts: pc.match_like(texts, pattern))
+    part = pattern.strip("%")
+    match pattern.startswith("%"), pattern.endswith("%"):
+        case False, False:
+            return lambda texts, whole: pc.equal(texts, whole)
+        case False, True:
+            return lambda texts, _: pc.starts_with(texts, part)
+        case True, False:
+            return lambda texts, _: pc.ends_with(texts, part)
+    # Hive reads a lone "%" or "%%" in ways of its own.
+    return (lambda texts, _: pc.match_substring(texts, part)) if part else None
+
+
+@kernel("regexp")
+def regexp(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if not given or not _tokens(given[0]):
+        return None
+    return _on_one_line(lambda texts: pc.match_substring_regex(texts, given[0]))
+
+
+@kernel("regexp_extract")
+def regexp_extract(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if not given or not (tokens := _tokens(given[0])):
+        return None
+    group = given[1] if given[1:] else 1
+    if not 0 <= group <= re.compile(given[0]).groups:
+        return None
+    pattern = _capturing(tokens, group)
+
+    def extract(texts: pa.Array) -> pa.Array:
+        (found,) = pc.extract_regex(texts, pattern).flatten()
+        # An empty group may be one that took no part in the match, which is NULL.
+        is_odd = pc.equal(found, "")
+        return patch(
+            pc.if_else(texts.is_valid(), found.fill_null(""), None), is_odd, texts, by_definition(call, given)
+        )
+
+    return _on_one_line(extract)
+
+
+@kernel("regexp_replace")
+def regexp_replace(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if not given or not _tokens(given[0]) or re.search(given[0], ""):
+        return None
+    pattern, replacement = given
+    groups = min(re.compile(pattern).groups, 9)
+    if not re.fullmatch(rf"(?:[^\\$]|\$[0-{groups}](?![0-9]))*", replacement):
+        return None
+    return _on_one_line(
+        lambda texts: pc.replace_substring_regex(texts, pattern, replacement.replace("$", "\\"))
+    )
+
+
+@kernel("split")
+def split(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if not given:
+        return None
+    if _LITERAL.fullmatch(given[0]):
+        separator = re.sub(r"(?s)\\(.)", r"\1", given[0])
+        return lambda texts, _: pc.split_pattern(texts, separator)
+    tokens = _tokens(given[0])
+    if not tokens or any(token["anchor"] for token in tokens) or re.search(given[0], ""):
+        return None
+    return _on_one_line(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)))
