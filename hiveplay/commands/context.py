@@ -18,7 +18,8 @@ from hiveplay.settings import Settings
 if TYPE_CHECKING:
     from decimal import Decimal
 
-    from hiveplay.executor.run import Options, Progress
+    from hiveplay.executor.engine import Progress
+    from hiveplay.executor.run import Options
     from hiveplay.plan.events import Observer
     from hiveplay.planner.context import PlanningContext
     from hiveplay.syntax.tree import Macro

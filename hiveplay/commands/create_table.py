@@ -159,6 +159,10 @@ def _default_format(statement: CreateTable, context: Context) -> str:
 def _declared(statement: CreateTable, context: Context) -> Table:
     storage = checks.storage_of(statement.storage, _default_format(statement, context))
     columns = statement.columns
+    if storage.serde.endswith(".AvroSerDe") and statement.query is None:
+        from hiveplay.commands.avro_schemas import avro_columns
+
+        columns = avro_columns(columns, storage.serde_properties | statement.properties)
     if not columns and statement.query is None:
         if checks.has_catalog_schema(storage):
             raise SemanticError("Either list of columns or a custom serializer should be specified", 10043)

@@ -9,6 +9,7 @@ from hiveplay.catalog import statistics
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.commands import descriptions, extended_descriptions
 from hiveplay.commands import partition_specs as specs
+from hiveplay.commands.column_statistics import FIGURES, column_figures
 from hiveplay.commands.context import Context
 from hiveplay.commands.descriptions import (
     COLUMN_HEADER,
@@ -23,18 +24,6 @@ from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, Struct
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
 from hiveplay.syntax.statements import DescribeDatabase, DescribeTable
-
-_COLUMN_FIGURES = (
-    "min",
-    "max",
-    "num_nulls",
-    "distinct_count",
-    "avg_col_len",
-    "max_col_len",
-    "num_trues",
-    "num_falses",
-    "bitVector",
-)
 
 
 @reads(DescribeTable)
@@ -106,9 +95,14 @@ def _describe_column(
     if statement.formatted:
         if len(path) > 1:
             raise SemanticError("DESCRIBE FORMATTED takes a whole column, and no part of one")
-        names = ("col_name", "data_type", *_COLUMN_FIGURES, "comment")
+        names = ("col_name", "data_type", *FIGURES, "comment")
         cells = [
-            [column.name, str(column.type), *[""] * len(_COLUMN_FIGURES), column.comment or ""]
+            [
+                column.name,
+                str(column.type),
+                *column_figures(table, partition, column, context),
+                column.comment or "",
+            ]
             for column in columns
         ]
         lines = [line for row in zip(names, *cells, strict=True) for line in descriptions.padded(*row)]

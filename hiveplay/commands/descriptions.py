@@ -76,9 +76,9 @@ def _lines(text: str) -> list[str]:
 
 
 def shown_columns(table: Table, partition: Partition | None = None) -> list[Field]:
-    """Return the columns. Where Hive asks the SerDe for them, their comments are lost."""
+    """Return the columns. Where Hive asks the SerDe for them, most SerDes lose their comments."""
     stored = table if partition is None or table.kind is TableKind.VIEW else partition
-    if has_catalog_schema(stored.storage):
+    if has_catalog_schema(stored.storage) or stored.storage.serde.endswith(("RegexSerDe", "AvroSerDe")):
         return list(stored.columns)
     return [replace(column, comment=FROM_DESERIALIZER) for column in stored.columns]
 

@@ -46,6 +46,10 @@ def written_in_full(name: TableName, context: Context) -> str:
     return text if "." in text else f"{context.database}.{text}"
 
 
+def quoted(name: str) -> str:
+    return f"`{name.replace('`', '``')}`"
+
+
 def find_table(name: TableName, context: Context) -> Table | None:
     return context.catalog.find_table(*qualify(name, context))
 

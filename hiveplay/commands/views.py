@@ -16,6 +16,7 @@ from hiveplay.commands.lookup import (
     find_table,
     now,
     qualify,
+    quoted,
     require_database,
     touched,
     written_in_full,
@@ -114,14 +115,10 @@ def _renamed(
             span=span,
         )
     pairs = list(zip(columns, statement.columns, strict=True))
-    items = ", ".join([f"{_quoted(column.name)} AS {_quoted(name)}" for column, (name, _) in pairs])
-    alias = _quoted(written_in_full(statement.view, context))
+    items = ", ".join([f"{quoted(column.name)} AS {quoted(name)}" for column, (name, _) in pairs])
+    alias = quoted(written_in_full(statement.view, context))
     renamed = [Field(name, column.type, comment) for column, (name, comment) in pairs]
     return renamed, f"SELECT {items} FROM ({text}) {alias}"
-
-
-def _quoted(name: str) -> str:
-    return f"`{name.replace('`', '``')}`"
 
 
 def _count_data_columns(partitioned_on: list[str], columns: Sequence[Field]) -> int:
