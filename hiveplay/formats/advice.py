@@ -1,4 +1,4 @@
-"""Warnings about text that reads as in Hive, but surely not as its owner meant. Each names a cause and a cure."""
+"""Warn of text that reads as in Hive, but surely not as its owner meant, and name the cause and the cure."""
 
 from __future__ import annotations
 
@@ -67,6 +67,9 @@ class Advisor:
         self._say(cause, None, problem, cure)
         self._warn = None
 
+    def _set_option(self, key: str, literal: str) -> str:
+        return f"ALTER TABLE {self._layout.name} SET SERDEPROPERTIES ('{key}'={literal});"
+
     def check_signature(self) -> None:
         if self._warn and self._block.offset == 0:
             for starts, (kind, cure) in _SIGNATURES.items():
@@ -103,11 +106,9 @@ class Advisor:
             least = 1 if is_absent and other != b" " else width - 1
             if other != separator and sum(line.count(other) >= least for line in lines) * 2 > len(lines):
                 option = "separatorChar" if self._layout.storage.serde == CSV_SERDE else "field.delim"
-                problem = f"fields seem to be separated by {_literal(other)}, but the table expects {_literal(separator)}"
-                cure = f"To change that: ALTER TABLE {self._layout.name} SET SERDEPROPERTIES ('{option}'={_literal(other)});"
-                self._say_last(
-                    "separator", problem, cure if len(other) == 1 else "Hive's separator must be one byte."
-                )
+                problem = f"fields seem to be separated by {_literal(other)}, not by {_literal(separator)}"
+                cure = f"To change that: {self._set_option(option, _literal(other))}"
+                self._say_last("separator", problem, cure if len(other) == 1 else "Use .import to read it.")
                 return
 
     def _header_lines(self, records: list[Sequence[bytes]]) -> int:
@@ -148,7 +149,8 @@ class Advisor:
         pattern = re.compile(b'(?:^|(?<=%s))"(?:[^"]|""){0,1000}"(?=%s|$)' % (edge, edge))
         if found := pattern.search(data, first, first + _SAMPLE_BYTES):
             row = len(data[: found.start() + 1].splitlines()) - 1
-            problem = f"{shown(found[0].decode(errors='replace'))} is a quoted field, but delimited text knows no quotes"
+            field = shown(found[0].decode(errors="replace"))
+            problem = f"{field} is a quoted field, but delimited text knows no quotes"
             self._say("quotes", row, problem, f"Use ROW FORMAT SERDE '{CSV_SERDE}', or .import the file.")
 
     def check_blank_lines(self) -> None:
@@ -167,7 +169,8 @@ class Advisor:
         row = pc.index(is_lost, True, start=min(self._explained, len(is_lost))).as_py()
         if row >= 0:
             column, text = self._layout.columns[index], texts[row].as_py()
-            problem = f"{shown(text)} does not fit {self._layout.name}.{column.name} {column.type}, and is read as NULL"
+            declared = f"{self._layout.name}.{column.name} {column.type}"
+            problem = f"{shown(text)} does not fit {declared}, and is read as NULL"
             self._say(f"value {column.name}", row, problem, _value_cure(text, column.type.name))
 
     def decoded_lines(self) -> list[str]:
@@ -178,13 +181,14 @@ class Advisor:
             return [line.decode(errors="replace") for line in self._block.lines]
 
     def report_encoding(self, row: int) -> None:
-        layout = self._layout
-        cure = "Save the file as UTF-8"
-        if layout.storage.serde == LAZY_SIMPLE_SERDE:
-            cure += f", or name its encoding: ALTER TABLE {layout.name} SET SERDEPROPERTIES ('serialization.encoding'='GBK');"
-        encoding = layout.options.get("serialization.encoding", "UTF-8") if cure.endswith(";") else "UTF-8"
-        problem = f"the text is not {encoding}, and some characters are lost"
-        self._say("encoding", row, problem, cure if cure.endswith(";") else f"{cure}.")
+        encoding, cure = "UTF-8", "Save the file as UTF-8."
+        if self._layout.storage.serde == LAZY_SIMPLE_SERDE:
+            encoding = self._layout.options.get("serialization.encoding", encoding)
+            example = self._set_option(
+                "serialization.encoding", "'GBK'" if encoding == "UTF-8" else "'UTF-8'"
+            )
+            cure = f"Name the file's encoding, as in: {example}"
+        self._say("encoding", row, f"the text is not {encoding}, and some characters are lost", cure)
 
     def report_open_quote(self, row: int) -> None:
         problem = "a quote is not closed, and the rest of the line is lost"
@@ -210,6 +214,6 @@ def _value_cure(text: str, type_name: str) -> str:
     if text != text.strip():
         return "Hive does not trim spaces: declare the column STRING and cast it."
     if type_name == "timestamp":
-        return "Hive expects yyyy-MM-dd HH:mm:ss: name another pattern in the SerDe property 'timestamp.formats'."
+        return "Hive expects yyyy-MM-dd HH:mm:ss, or a pattern in the SerDe property 'timestamp.formats'."
     expected = {"date": "Hive expects yyyy-MM-dd. ", "boolean": "Hive expects true or false. "}
     return f"{expected.get(type_name, '')}Correct the file, or declare the column STRING and convert it."

@@ -24,7 +24,7 @@ _BUFFER_BYTES = 32 << 20
 def check_magic(split: Split, magic: bytes, kind: str) -> None:
     with split.path.open("rb") as file:
         if file.read(len(magic)) != magic:
-            hint = f"LOAD DATA does not convert. Load it into a table of its own format, and INSERT from that into the {kind} table."
+            hint = "LOAD DATA converts nothing. Load it into a table of its own format, and INSERT from that."
             raise DataError(f"Cannot read {split.path}: it is not in the table's format, {kind}", hint=hint)
 
 
@@ -60,8 +60,8 @@ def rows_at(
 class ColumnarWriter(ABC):
     """Gathers rows and writes them on closing, when it knows the unit that holds each column's timestamps.
 
-    Arrow writes microseconds up to the year 9999, or nanoseconds up to 2262. What does not fit in memory waits
-    in a file beside the one to be written.
+    Arrow writes microseconds up to the year 9999, or nanoseconds up to 2262. What does not fit in memory
+    waits in a file beside the one to be written.
     """
 
     pads_chars: bool
@@ -89,7 +89,7 @@ class ColumnarWriter(ABC):
                     units[:] = [unit for unit in units if ticks_of(leaf, unit) is not None]
             if not units:
                 raise UnsupportedError(
-                    f"writing both nanoseconds and years outside 1678 to 2261 to {column.name} in ORC or Parquet"
+                    f"nanoseconds and years outside 1678 to 2261 in one ORC or Parquet column: {column.name}"
                 )
         batch = pa.record_batch(list(columns), schema=self._schema)
         self.rows += batch.num_rows

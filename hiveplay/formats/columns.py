@@ -193,7 +193,7 @@ def seconds_of(moments: pa.Array) -> pa.Array:
 
 
 def ticks_of(seconds: pa.Array, unit: str) -> pa.Array | None:
-    """Turn Hive's timestamps into Arrow's, or return None if the unit is too coarse or its range too short."""
+    """Turn Hive's timestamps into Arrow's, or return None unless the unit holds them all exactly."""
     try:
         ticks = seconds.cast(pa.decimal128(21, _DIGITS[unit])).view(pa.decimal128(21, 0))
         return ticks.cast(pa.int64()).view(pa.timestamp(unit))

@@ -107,7 +107,7 @@ def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[t
 
 
 def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
-    """Arrow's reader stops at a timestamp after 2262, such as the customary 9999-12-31. This slower one goes on."""
+    """Unlike Arrow's, this slower reader takes timestamps after 2262, such as the customary 9999-12-31."""
     import pyorc
     from pyorc.converters import TimestampConverter
 

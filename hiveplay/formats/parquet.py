@@ -55,7 +55,7 @@ class Parquet:
 
         def convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
             if (converted := _convert(values, source, target)) is None:
-                detail = f"ClassCastException: {path} holds {source} in {field.name}, which Hive cannot read as {target}"
+                detail = f"ClassCastException: Hive cannot read {source} as {target} ({field.name} in {path})"
                 raise DataError(
                     detail,
                     hint=f"Declare {column.name} as {hive_type(field.type)}, and cast it in the query.",

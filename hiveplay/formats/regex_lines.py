@@ -37,7 +37,7 @@ class RegexLines(LineFormat):
         flags = "(?si)" if layout.is_on("input.regex.case.insensitive") else "(?s)"
         pattern = compile_regex(flags + layout.options.get("input.regex", ""))
         if pattern.groups != len(layout.columns):
-            hint = f"'input.regex' has {pattern.groups} groups, and {layout.name} has {len(layout.columns)} columns."
+            hint = f"'input.regex' has {pattern.groups} groups, for {len(layout.columns)} columns."
             raise DataError("Number of matching groups doesn't match the number of columns", hint=hint)
         matches = [pattern.fullmatch(line) for line in advisor.decoded_lines()]
         if None in matches:

@@ -40,7 +40,7 @@ def split_ragged(
 
 
 def split_even(data: bytes, separator: bytes, wanted: Mapping[int, pa.DataType], null: bytes) -> Rows | None:
-    """Cut with Arrow's CSV reader, which is several times quicker, or return None if it might differ from Hive.
+    """Cut with Arrow's CSV reader, which is much quicker, or return None if it might differ from Hive.
 
     It demands the same number of fields on every line. `wanted` may ask it for doubles as well as for bytes.
     """

@@ -15,7 +15,7 @@ from hiveplay.plan.expressions import Call
 
 
 def _parents(lists: pa.Array) -> pa.Array:
-    """Return the list that each flattened item is from. A NULL list may cover items too, which do not count."""
+    """Return the list that each flattened item is from. Items that a NULL list covers do not count."""
     if lists.null_count:
         lists = pa.ListArray.from_arrays(list_offsets(lists), lists.flatten())
     return pc.list_parent_indices(lists)

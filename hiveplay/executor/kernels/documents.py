@@ -1,7 +1,7 @@
 """A kernel for `get_json_object` with a path of keys, which parses no JSON.
 
-One pattern proves that a row is valid JSON with a scalar at the path. If each key occurs just once in the text,
-a second pattern can then pick the value out. All other rows go to the definition.
+One pattern proves that a row is valid JSON with a scalar at the path. If each key occurs just once in the
+text, a second pattern can then pick the value out. All other rows go to the definition.
 """
 
 from __future__ import annotations

@@ -56,7 +56,7 @@ def arithmetic(call: Call) -> Kernel | None:
     def run(a: Datum, b: Datum) -> pa.Array:
         exact = operate(_widened(a, digits), _widened(b, digits))
         if call.name == "*" and digits > 38:
-            # Hive gives up on a product of more digits. Arrow raises here, and so leaves those to the definition.
+            # Hive gives up on a product of more digits. Arrow raises at one, which declines the batch.
             exact = exact.cast(pa.decimal128(38, exact.type.scale))
         return fit_decimals(exact, type)
 

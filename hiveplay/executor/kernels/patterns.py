@@ -22,10 +22,11 @@ _LITERAL = re.compile(r"(?:[^\\.$|()\[{^?*+]|\\[^a-zA-Z0-9])+")
 
 _ESCAPE = r"\\[dDwWsStnr]|\\[!-/:-@\[-`{-~]"
 _MEMBER = r"[^\\\[\]&^-]"
+_CLASS = rf"\[ \^? (?: {_MEMBER} - {_MEMBER} | (?: {_MEMBER} | {_ESCAPE} ) (?!-[^\]]) )+ -? \]"
 _TOKEN = re.compile(
     rf"""
     (?P<open> \( (?: \?: | (?!\?) ) ) | (?P<anchor> [$^] ) | \| | \) \?? (?![*+?{{])
-    | (?: {_ESCAPE} | [^\\$|()\[\]{{}}^?*+] | \[ \^? (?: {_MEMBER} - {_MEMBER} | (?: {_MEMBER} | {_ESCAPE} ) (?!-[^\]]) )+ -? \] )
+    | (?: {_ESCAPE} | [^\\$|()\[\]{{}}^?*+] | {_CLASS} )
       (?: (?: [*+?] | \{{ \d{{1,3}} (?: , \d{{0,3}} )? \}} ) \?? )? (?![*+?{{])
     """,
     re.VERBOSE,
@@ -33,7 +34,7 @@ _TOKEN = re.compile(
 
 
 def _tokens(pattern: str) -> list[re.Match[str]] | None:
-    """Cut a pattern into pieces, or return None if it leaves the subset. Groups may be optional, but not repeat."""
+    """Cut a pattern into pieces, or return None if it leaves the subset, in which no group repeats."""
     tokens = list(_TOKEN.finditer(pattern))
     if not pattern or sum(len(token[0]) for token in tokens) != len(pattern):
         return None

@@ -106,7 +106,7 @@ class _Inference:
             row = max(firsts.values())
             remark(
                 row,
-                f"stays STRING, since {shown(_written(values[row]))} is another kind of value than those before",
+                f"stays STRING, since {shown(_written(values[row]))} is unlike the values before it",
             )
             texts = [
                 value if value is None or isinstance(value, str) else _written(value) for value in values

@@ -150,7 +150,7 @@ def _check_serial_days(name: str, type: HiveType, values: pa.Array, remark: Rema
             row = pc.index(values.is_valid(), True).as_py()
             remark(
                 row,
-                f"is {str(type).upper()}, but {values[row]} may be a spreadsheet's count of days since 1899-12-30",
+                f"is a number, but {values[row]} may be a spreadsheet's count of days since 1899-12-30",
             )
 
 

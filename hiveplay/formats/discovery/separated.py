@@ -131,9 +131,7 @@ def _read(rows: Iterator[_Row], separator: str, warn: Warn) -> Discovered:
     names = column_names(first.cells[:width] if has_header else [""] * width)
     lines, texts = _gather(chain(below if has_header else [first, *below], rows), width, separator)
     if title:
-        warn(
-            f"{shown(' '.join(sample[0].filled))} and all else above line {first.line} is taken for a title, and skipped."
-        )
+        warn(f"the title above line {first.line} is skipped: {shown(' '.join(sample[0].filled))}")
     if not has_header:
         warn(f"line {first.line} looks like data and not like a header, so the columns are numbered.")
     elif all(row.is_words for row in below):
@@ -196,7 +194,8 @@ def _is_header(first: _Row, below: Sequence[_Row]) -> bool:
 
 def _check_width(row: _Row, width: int, separator: str) -> None:
     if not row.fits(width):
-        cause = f"line {row.line} ({shown(separator.join(row.cells))}) has {len(row.cells)} fields, where others have {width}"
+        text = shown(separator.join(row.cells))
+        cause = f"line {row.line} ({text}) has {len(row.cells)} field(s), where others have {width}"
         raise Unreadable(
             cause, f"Correct or remove that line. A field that holds {separator!r} needs quotes."
         )
@@ -224,6 +223,4 @@ def _check_points(name: str, texts: pa.Array, warn: Warn) -> None:
     """Semicolons come from countries where 1.234 is over a thousand."""
     pointed = [text for text in texts[:_SAMPLE_ROWS].to_pylist() if text and "." in text]
     if pointed and all(re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text) for text in pointed):
-        warn(
-            f"in {name}, the point of {shown(pointed[0])} is read as a decimal point, and not as marking thousands."
-        )
+        warn(f"in {name}, the point of {shown(pointed[0])} is read as a decimal point, not as thousands.")

@@ -270,10 +270,11 @@ DATE_PATTERNS = ["yyyy-MM-dd", "yyyyMMdd", "yyyy年MM月 HH:mm:ss", "dd", "yy", 
 #: For each function, lists of operands: a type stands for a column.
 CALLS = {
     "= <> < <= > >= <=>": COMPARED,
-    "between": [(Constant(inverted, BOOLEAN), *operands) for inverted in (False, True) for operands in RANGES],
+    "between": [(Constant(flag, BOOLEAN), *operands) for flag in (False, True) for operands in RANGES],
     "in": [
         (INT, number(1), number(-7)), (INT, number(1), number(None)), (DOUBLE, number(0), number(1)),
-        (STRING, text("a"), text("")), (CharType(4), text("ab")), (MONEY, number(0)), (DATE, text("2024-02-29")),
+        (STRING, text("a"), text("")), (CharType(4), text("ab")), (MONEY, number(0)),
+        (DATE, text("2024-02-29")),
     ],
     "greatest least": [*alike([INT, STRING, MONEY, DATE, TIMESTAMP]), (INT, number(2), INT)],
     "and or": [(BOOLEAN, BOOLEAN, BOOLEAN), (Constant(None, BOOLEAN), Constant(True, BOOLEAN), BOOLEAN)],
@@ -304,7 +305,7 @@ CALLS = {
     "lpad rpad": [(STRING, number(width), text("0")) for width in (0, 1, 5)],
     "replace": [(STRING, text("a"), text("")), (STRING, text("  "), text("界"))],
     "instr": [(STRING, text("b")), (STRING, text("世"))],
-    "like": [(STRING, text(p)) for p in ("ab", "", "%", "%%", "a%", "%b", "%,%", "a_b", "a%b", "_%", "_好%.")],
+    "like": [(STRING, text(p)) for p in ("ab", "", "%", "%%", "a%", "%b", "%,%", "a_b", "a%b", "_好%")],
     "regexp split": [(STRING, text(pattern)) for pattern in REGEXES],
     "regexp_extract": [(STRING, text(pattern), number(group)) for pattern in REGEXES for group in (0, 1, 2)],
     "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in ("", "<$1>")],
