@@ -1,16 +1,14 @@
 """From the text of one statement, without its semicolon, to data.
 
 Each function raises `ParseError` for what is not HiveQL, and `UnsupportedError` for HiveQL that hiveplay does
-not run.
+not run. Deep nesting needs the recursion limit that a session sets, `limits.PYTHON_FRAMES`.
 """
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from hiveplay import limits
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.syntax import tree
 from hiveplay.syntax.ddl import clauses
@@ -47,7 +45,6 @@ def parse_columns(text: str) -> list[Field]:
 
 
 def _parse(text: str, read: Callable[[QueryParser], T], quoted_identifiers: bool = True) -> T:
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), limits.PYTHON_FRAMES))
     parser = open_parser(text, quoted_identifiers)
     result = read(parser)
     parser.finish()

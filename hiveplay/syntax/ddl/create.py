@@ -8,7 +8,7 @@ from hiveplay.syntax import statements, tree
 from hiveplay.syntax.ddl import clauses, constraints
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.queries import QueryParser
-from hiveplay.syntax.keywords import KEYWORDS
+from hiveplay.syntax.keywords import KEYWORDS, RESERVED
 
 
 def create(parser: QueryParser) -> statements.Statement:
@@ -17,7 +17,7 @@ def create(parser: QueryParser) -> statements.Statement:
     if parser.word in ("OR", "VIEW"):
         return _create_view(parser)
     if parser.word not in ("TEMPORARY", "EXTERNAL", "TABLE", "FUNCTION"):
-        parser.unrecognized("ddl statement")
+        parser.unrecognized("ddl statement", behind=1)
     temporary = parser.accept("TEMPORARY")
     if parser.accept("FUNCTION"):
         return _create_function(parser, temporary)
@@ -62,7 +62,9 @@ def _table_layout(parser: QueryParser, table: statements.CreateTable) -> None:
 
 
 def _table_element(parser: QueryParser, table: statements.CreateTable) -> None:
-    is_column_named_check = parser.word == "CHECK" and parser.peek(1).word in declarations.TYPE_WORDS
+    is_column_named_check = (
+        parser.word == "CHECK" and parser.peek(1).word in declarations.TYPE_WORDS & RESERVED
+    )
     if parser.word in constraints.TABLE_CONSTRAINT_STARTS and not is_column_named_check:
         table.constraints.append(constraints.table_constraint(parser))
     elif parser.peek().is_name:

@@ -4,3 +4,7 @@ The stock dialect is built for translating: it rewrites calls, has its own prece
 Hive rejects. The subclasses here keep what was written and accept nothing else. They stack in this order:
 `cursor`, `expressions`, `sources`, `queries`.
 """
+
+from hiveplay.syntax.dialect.loading import prefer_python_sources
+
+prefer_python_sources()

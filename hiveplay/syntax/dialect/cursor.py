@@ -134,9 +134,15 @@ class Cursor(HiveParser):
         """Return the text from the token at `position` to the last one read."""
         return Span(self.sql, self._tokens[position].start, self._prev.end + 1)
 
-    def unrecognized(self, context: str = "", ahead: int = 0, hint: str | None = None) -> NoReturn:
-        """Fail where no form fits. Hive may have looked `ahead`, and then points at the token that failed."""
-        near = " ".join([_quote(self.peek(distance)) for distance in range(3)])
+    def unrecognized(
+        self, context: str = "", *, ahead: int = 0, behind: int = 0, hint: str | None = None
+    ) -> NoReturn:
+        """Fail where no form fits.
+
+        Hive chooses a form by three tokens. It quotes all three, and points at the first that fits none. Here
+        that one is `ahead` of the cursor, or else the three start `behind` it.
+        """
+        near = " ".join([_quote(self.peek(distance - behind)) for distance in range(3)])
         self.fail(f"cannot recognize input near {near}" + (f" in {context}" if context else ""), ahead, hint)
 
     def mismatch(self, expected: str, context: str = "", hint: str | None = None) -> NoReturn:
@@ -157,10 +163,12 @@ class Cursor(HiveParser):
         # Only statements that fail need the hints, and difflib with them.
         from hiveplay.syntax.dialect import hints
 
+        if self._stray and self._stray.text[0] in "'\"" and self.peek(ahead).word == END:
+            self._reject_stray(self._stray)
         if self._stray:
             hint = hints.stray_hint(self._stray)
         else:
-            hint = hints.find_hint(self._tokens, self._index + ahead, self.sql) or hint
+            hint = hints.find_hint(self._tokens, self._index + ahead, self.sql, hint)
         error = ParseError(message, self.span_of(self.peek(ahead)), hint=hint)
         error.span = self._stray or error.span
         raise error

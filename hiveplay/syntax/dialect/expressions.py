@@ -6,13 +6,14 @@ which do not chain; `=` and IS DISTINCT FROM; NOT; and then AND and OR, which ar
 
 from __future__ import annotations
 
+from collections.abc import Container
 from functools import cached_property
 from typing import Any, TypeVar
 
 from sqlglot import exp
 
 from hiveplay.datatypes import types
-from hiveplay.errors import ParseError, SemanticError
+from hiveplay.errors import ParseError, SemanticError, Span
 from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.cursor import Cursor
 from hiveplay.syntax.dialect.declarations import read_primitive_type
@@ -64,6 +65,20 @@ def starts_argument(token: HiveToken) -> bool:
     return token.word in _EXPRESSION_STARTS or token.word == "*" or token.is_name
 
 
+def _doubled_prefix(word: str, span: Span) -> SemanticError:
+    """Of two prefix operators in a row, Hive's grammar leaves the first without an operand."""
+    code, problem, detail = {
+        "NOT": (10015, "Arguments length mismatch", "The operator NOT only accepts 1 argument."),
+        "-": (10014, "Wrong arguments", "GenericUDFOPMinus requires two arguments."),
+        "+": (10014, "Wrong arguments", "GenericUDFOPPlus requires two arguments."),
+        "~": (10014, "Wrong arguments", "The operator ~ has no operand."),
+    }[word]
+    hint = f"Put what follows {span.text} in parentheses."
+    return SemanticError(
+        f"Line {span.position} {problem} '{span.text}': {detail}", code, span=span, hint=hint
+    )
+
+
 class ExpressionParser(Cursor):
     """Every method returns a node or raises. A node's `meta` has its span and its first token's position."""
 
@@ -102,8 +117,7 @@ class ExpressionParser(Cursor):
 
     def _parse_equality(self, *_: Any, **__: Any) -> exp.Expr:
         start = self._index
-        while self._curr.word == "NOT":
-            self._advance()
+        negated = self._accept_prefix(("NOT",))
         first = self._index
         this = self._parse_predicate()
         while True:
@@ -117,9 +131,15 @@ class ExpressionParser(Cursor):
             else:
                 break
             this = self.node(kind, first, token, this=this, expression=self._parse_predicate())
-        for token in range(first - 1, start - 1, -1):
-            this = self.node(exp.Not, token, token, this=this)
-        return this
+        return self.node(exp.Not, start, start, this=this) if negated else this
+
+    def _accept_prefix(self, words: Container[str]) -> str | None:
+        if self._curr.word not in words:
+            return None
+        operator = self.take()
+        if self._curr.word in words:
+            raise _doubled_prefix(operator.word, self.span_of(operator))
+        return operator.word
 
     def _parse_predicate(self) -> exp.Expr:
         first = self._index
@@ -133,7 +153,9 @@ class ExpressionParser(Cursor):
             return self.node(_ORDERINGS[word], first, token, this=this, expression=self._parse_arithmetic(0))
         if word in _NEGATABLE:
             return self._parse_negatable(this, first)
-        if word == "NOT" and self.peek(1).word in _NEGATABLE:
+        if word == "NOT" and self.peek(1).word != "ENFORCED":
+            if self.peek(1).word not in _NEGATABLE:
+                self.unrecognized("expression specification", ahead=1)
             self._advance()
             return self.node(exp.Not, first, token, this=self._parse_negatable(this, first))
         return this
@@ -168,12 +190,11 @@ class ExpressionParser(Cursor):
 
     def _parse_operand(self) -> exp.Expr:
         start = self._index
-        while self._curr.word in _PREFIXES:
-            self._advance()
+        prefix = self._accept_prefix(_PREFIXES)
         first = self._index
         this = self._parse_accessors(self._parse_term_head(), first)
-        for token in range(first - 1, start - 1, -1):
-            this = self.node(_PREFIXES[self._tokens[token].word], token, token, this=this)
+        if prefix:
+            this = self.node(_PREFIXES[prefix], start, start, this=this)
         if self._curr.word == "IS" and not (self.at("IS", "DISTINCT") or self.at("IS", "NOT", "DISTINCT")):
             token = self._index
             self._advance()
@@ -282,7 +303,7 @@ class ExpressionParser(Cursor):
             while self.accept("("):
                 pass
             try:
-                self.unrecognized("expression specification")
+                self.unrecognized("expression specification", behind=1)
             except ParseError as error:
                 error.span = fault.span
                 error.hint = fault.hint or f"In the subquery: {fault.message.removeprefix('ParseException ')}"
@@ -355,9 +376,9 @@ class ExpressionParser(Cursor):
             is_interval = word != TYPED_NUMBER and self._curr.word in _INTERVAL_UNITS
             return self._parse_interval_unit(literal, first) if is_interval else literal
         if word in _TIME_LITERALS:
-            return self.node(
-                nodes.TimeLiteral, first, this=self.token(STRING).text, type=_TIME_LITERALS[word]
-            )
+            if self._curr.word != STRING:
+                self.unrecognized("expression specification", behind=1)
+            return self.node(nodes.TimeLiteral, first, this=self.take().text, type=_TIME_LITERALS[word])
         if word in _CLOCKS:
             return self.node(exp.Anonymous, first, first, this=word, expressions=[])
         if word == CHARSET:
@@ -371,12 +392,14 @@ class ExpressionParser(Cursor):
 
     def _parse_interval_keyword(self) -> exp.Expr:
         first = self._index
+        if self.peek(1).word not in ("(", NUMBER, STRING):
+            self.unrecognized("expression specification")
         self.expect("INTERVAL")
         if self.accept("("):
             value = self.parse_expression()
             self.expect(")")
         else:
-            word = self.expect_any((NUMBER, STRING), "expression specification")
+            word = self.take().word
             value = self.node(exp.Literal, first + 1, this=self._prev.text, is_string=word == STRING)
         return self._parse_interval_unit(value, first)
 

@@ -27,15 +27,31 @@ _AFTER_NAME = {
 }
 #: Reserved words that are seldom meant as names, and often stand next to a mistake.
 _NEVER_NAMES = {"NULL", "TRUE", "FALSE", "AND", "OR", "NOT", "AS", "IS", "IN", "BY", "ON", "SELECT", "WHERE"}
+#: Reserved words that Hive passes, to fail at the token after them.
+_STARTS_EXPRESSION = {
+    *("DATE", "TIMESTAMP", "ARRAY", "MAP", "IF", "GROUPING", "CASE", "CAST", "EXTRACT", "FLOOR", "EXISTS"),
+    *("BINARY", "BOOLEAN", "DOUBLE", "FLOAT", "TABLE", "ALL", "CONSTRAINT", "PRIMARY", "FOREIGN", "UNIQUE"),
+}
 _STATEMENT_STARTS = [
     *("SELECT", "INSERT", "CREATE", "DROP", "ALTER", "SHOW", "DESCRIBE", "EXPLAIN", "LOAD", "USE"),
     *("TRUNCATE", "WITH", "TRACE", "PROFILE", "ANALYZE", "MSCK", "SET"),
 ]
 
+_QUERY_CLAUSES = {"GROUP", "HAVING", "ORDER", "CLUSTER", "DISTRIBUTE", "SORT", "LIMIT"}
+_QUERY_ORDER = "The order is WHERE, GROUP BY, HAVING, ORDER BY, CLUSTER BY, DISTRIBUTE BY, SORT BY, LIMIT."
+_TABLE_CLAUSES = {"COMMENT", "PARTITIONED", "CLUSTERED", "SKEWED", "ROW", "STORED", "LOCATION"}
+_TABLE_ORDER = (
+    "The order is COMMENT, PARTITIONED BY, CLUSTERED BY, SKEWED BY, ROW FORMAT, STORED AS, LOCATION, "
+    "TBLPROPERTIES."
+)
+
+_COMPLEX_CAST = "Hive can only CAST to a primitive type."
+
 #: Habits from other databases, by the words that show them.
 _HABITS = {
     ("$", "{"): "This variable is not set. Give it with --hivevar NAME=VALUE or SET hivevar:NAME=VALUE.",
     (":", ":"): "Hive has no `::`. Write CAST(value AS type).",
+    ("NOT", "NULL"): "In a condition, write IS NOT NULL.",
     ("ILIKE",): "Hive has no ILIKE. Write lower(value) LIKE 'pattern'.",
     ("QUALIFY",): "Hive 3.1 has no QUALIFY. Put the window function in a subquery, and filter outside it.",
     ("IGNORE", "NULLS"): "Hive 3.1 has no IGNORE NULLS. Write first_value(a, true) or last_value(a, true).",
@@ -49,18 +65,24 @@ _HABITS = {
     ("ANTI", "JOIN"): "Hive 3.1 has no ANTI JOIN. Write WHERE NOT EXISTS (…).",
     ("UNPIVOT", "("): "Hive has no UNPIVOT. Use LATERAL VIEW with stack() or explode().",
     ("PIVOT", "("): "Hive has no PIVOT. Write one max(CASE WHEN … END) for each column.",
+    ("AS", "ARRAY", "<"): _COMPLEX_CAST,
+    ("AS", "MAP", "<"): _COMPLEX_CAST,
+    ("AS", "STRUCT", "<"): _COMPLEX_CAST,
+    ("MAP", "<", "ARRAY"): "A map's key must have a primitive type.",
     (".", NUMBER): "A number starts with a digit, as in 0.5. A name of digits alone needs backticks.",
     (CHARSET,): "A name that starts with an underscore needs backticks around it.",
     (HINT,): "A /*+ hint */ may only stand right after SELECT.",
 }
 
 
-def find_hint(tokens: list[HiveToken], failed: int, sql: str) -> str | None:
-    """`failed` is the position of the token that Hive's message points at."""
+def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None) -> str | None:
+    """`failed` is the token that Hive's message points at, and `usual` the parser's own guess."""
     return (
         _habit(tokens, failed)
         or _trailing_comma(tokens, failed)
         or _reserved_word(tokens, failed)
+        or usual
+        or _clause_order(tokens, failed)
         or _next_statement(tokens, failed, sql)
         or _misspelling(tokens, failed)
     )
@@ -110,13 +132,31 @@ def _reserved_word(tokens: list[HiveToken], failed: int) -> str | None:
         if position < 1 or token.word not in RESERVED or token.word in _NEVER_NAMES:
             continue
         before, after = tokens[position - 1], tokens[position + 1]
+        if position < failed and (token.word not in _STARTS_EXPRESSION or before.word == "AS"):
+            continue
+        if position > failed and before.word != ",":
+            continue
         # With a name before it, it is an alias. With a name or a parenthesis after it, a table.
-        fits_before = before.word in _BEFORE_NAME or (position == failed and before.word not in KEYWORDS)
+        fits_before = before.word in _BEFORE_NAME or (before.is_name and token.word != "END")
         is_table = before.word in ("FROM", "JOIN", "TABLE") and (after.is_name or after.word == "(")
         if fits_before and (after.word in _AFTER_NAME or (is_table and position == failed)):
             return (
                 f"{token.text.upper()} is a reserved word. As a name, write it in backticks: `{token.text}`."
             )
+    return None
+
+
+def _clause_order(tokens: list[HiveToken], failed: int) -> str | None:
+    word, following = tokens[failed].word, tokens[failed + 1].word
+    if word == "LATERAL":
+        return "A LATERAL VIEW comes right after its table or subquery, before any ON or WHERE."
+    if word in ("UNION", "INTERSECT", "EXCEPT"):
+        return f"A query before {word} needs parentheses if it has ORDER BY or LIMIT."
+    if word in ("WHERE", "HAVING", "LIMIT") or (following == "BY" and word in _QUERY_CLAUSES):
+        is_late = any(token.word in _QUERY_CLAUSES and token.word != word for token in tokens[:failed])
+        return _QUERY_ORDER if is_late and tokens[failed - 1].word not in _BEFORE_NAME else None
+    if word in _TABLE_CLAUSES and tokens[0].word == "CREATE" and tokens[failed - 1].word != ",":
+        return _TABLE_ORDER
     return None
 
 

@@ -55,6 +55,8 @@ class QueryParser(SourceParser):
         if self._curr.word != "INSERT":
             return self.parse_select()
         insert = self._parse_insert_clause()
+        if self._curr.word == "WITH":
+            self.unrecognized("statement", hint="In Hive, WITH comes before INSERT.")
         insert.set("expression", self.parse_values() if self._curr.word == "VALUES" else self.parse_select())
         return self._place(insert, first, None)
 
@@ -100,7 +102,9 @@ class QueryParser(SourceParser):
         first = self._index
         insert = self._parse_insert_clause() if self._curr.word == "INSERT" else None
         select = self._parse_select_clause()
-        if self._curr.word == "LATERAL":
+        if self._curr.word == "," and self.peek(1).word != "LATERAL":
+            self.unrecognized("lateral view", ahead=1)
+        if self._curr.word in (",", "LATERAL"):
             select.set("laterals", [self.parse_lateral_view()])
         self._parse_filters(select)
         self._parse_arrangement(select)
@@ -167,9 +171,11 @@ class QueryParser(SourceParser):
         if self.accept("AS"):
             if self._curr.word == "(":
                 return exp.Aliases(this=expression, expressions=self.wrapped(self.parse_column_name))
+            if not self._curr.is_name:
+                self.unrecognized("selection target", behind=1)
         elif not self.at_alias():
             return expression
-        return exp.Alias(this=expression, alias=self.parse_identifier("selection target"))
+        return exp.Alias(this=expression, alias=self.parse_identifier())
 
     def _parse_script(self, first: int, arguments: list[exp.Expr]) -> exp.QueryTransform:
         """Read what follows the arguments of TRANSFORM, MAP or REDUCE."""

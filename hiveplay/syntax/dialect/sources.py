@@ -84,7 +84,9 @@ class SourceParser(ExpressionParser):
         elif self.peek(1).word == "(" and self.peek(2).word == "ON":
             raise UnsupportedError("partitioned table functions", span=self.span_of(self._curr))
         elif self.peek(1).word == "(" and self.peek(2).word != STRING:
-            self.unrecognized("joinSource", 2, "A table function goes in a LATERAL VIEW or a select list.")
+            self.unrecognized(
+                "joinSource", ahead=2, hint="A table function goes in a LATERAL VIEW or a select list."
+            )
         else:
             source = self._parse_table_source(before_keys=False)
         views = []
@@ -154,6 +156,8 @@ class SourceParser(ExpressionParser):
         self.expect("VIEW")
         outer = self.accept("OUTER")
         call = self.parse_call()
+        if self._curr.word == "AS":
+            self.unrecognized("table alias", hint="The view needs an alias before AS: explode(a) v AS item.")
         alias = self.parse_identifier("table alias")
         columns = self.listed(self.parse_column_name) if self.accept("AS") else []
         names = exp.TableAlias(this=alias, columns=columns)

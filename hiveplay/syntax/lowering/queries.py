@@ -192,7 +192,7 @@ def _hints(node: exp.Expr) -> list[tree.Hint]:
             raise SemanticError(
                 f"failed to parse query hint: {text.strip()}",
                 span=span_of(node),
-                hint="Hive 3.1 has the hints MAPJOIN(…), STREAMTABLE(…) and SEMI(…), with commas between them.",
+                hint="The hints are MAPJOIN(…), STREAMTABLE(…) and SEMI(…), with commas between them.",
             )
         hints.append(tree.Hint(match[1].upper(), re.findall(r"\w+", (match[2] or "").lower())))
         position = match.end()
