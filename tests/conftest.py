@@ -7,6 +7,7 @@ paths and trailing space. A line before a statement's `hive>` loosens the check:
 
     -- any order        the same rows in any order
     -- words            the same text apart from padding
+    -- unstamped        the same words apart from paths, times and the user
     -- kind             the same class and number of error
     -- no statistics    the same plan apart from its `Statistics:` lines
     -- runs             no error, whatever the output
@@ -29,9 +30,10 @@ from hiveplay.syntax.script import split_script
 DATA = Path(__file__).parent / "data"
 SCRIPTS = Path(__file__).parent / "scripts"
 
-MARKS = ("any order", "words", "kind", "no statistics", "runs")
+MARKS = ("any order", "words", "unstamped", "kind", "no statistics", "runs")
 PROMPT = re.compile(rf"^(?:-- ({'|'.join(MARKS)})\n)?hive> ", re.MULTILINE)
 STATEMENT = re.compile(r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\\;|[^;])*+""", re.DOTALL)
+STAMP = re.compile(r"file:/[^\s,']*|\d{10,13}|CreateTime:.*|(?:[Oo]wner:|last_modified_by\W+)\s*\w+")
 COST_BASED = "(only the cost-based optimiser accepts this; its plan follows)"
 
 
@@ -90,7 +92,9 @@ class Step:
             lines = [re.sub(r"file:/\S*", "<path>", line).rstrip() for line in lines if line.strip()]
         if self.mark == "no statistics":
             return [line for line in lines if not line.lstrip().startswith("Statistics:")]
-        if self.mark == "words":
+        if self.mark == "unstamped":
+            lines = [STAMP.sub("?", line) for line in lines]
+        if self.mark in ("words", "unstamped"):
             return [" ".join(line.split()) for line in lines]
         return sorted(lines) if self.mark == "any order" else lines
 

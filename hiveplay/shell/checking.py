@@ -13,7 +13,7 @@ from hiveplay.session import Session, quoted
 from hiveplay.shell.cli import run_init_files, run_scripts
 from hiveplay.shell.console import Style
 from hiveplay.shell.runner import Preferences, Shell
-from hiveplay.syntax.script import ScriptStatement, command_name
+from hiveplay.syntax.script import ScriptStatement
 
 
 class Checker(Shell):
@@ -43,10 +43,8 @@ class Checker(Shell):
         return True
 
     def perform(self, statement: ScriptStatement) -> int:
-        changes_files = command_name(statement.text) == "dfs" or (
-            statement.is_dot_command and statement.text.split()[0].lower() in (".output", ".page")
-        )
-        return 0 if changes_files else super().perform(statement)
+        writes_a_file = statement.is_dot_command and statement.text.split()[0].lower() in (".output", ".page")
+        return 0 if writes_a_file else super().perform(statement)
 
     def report(self, result: Result, seconds: float) -> None:
         pass

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from hiveplay.commands.configuration import CommandError
+from hiveplay.commands.context import Context
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import Quit
 from hiveplay.session import quoted
@@ -88,6 +89,12 @@ def _print(shell: Shell, lines: list[str]) -> None:
     shell.show(Result.of_lines(lines, ResultKind.TEXT))
 
 
+def _run_slow(shell: Shell, command: Callable[[Context], Result]) -> None:
+    with shell.progress():
+        result = shell.session.call(command)
+    shell.show(result)
+
+
 @_dot(".help")
 def _help(shell: Shell) -> None:
     """show this"""
@@ -124,7 +131,7 @@ def _import(shell: Shell, file: str, table: str | None = None) -> None:
     """make a table of a CSV, TSV, JSON Lines, Parquet or ORC file"""
     from hiveplay.commands.importing import import_file
 
-    shell.show(shell.session.call(lambda context: import_file(file, table, context)))
+    _run_slow(shell, lambda context: import_file(file, table, context))
 
 
 @_dot(".read FILE")
@@ -138,7 +145,7 @@ def _page(shell: Shell, file: str, query: str) -> None:
     """write a page that plays the query's rows through its operators"""
     from hiveplay.commands.inspection import write_page
 
-    shell.show(shell.session.call(lambda context: write_page(Path(file).expanduser(), query, context)))
+    _run_slow(shell, lambda context: write_page(Path(file).expanduser(), query, context))
 
 
 @_dot(".mode [FORMAT]")

@@ -60,7 +60,7 @@ class Repl(Shell):
                 loading.join()
                 self._run_input(text)
             except KeyboardInterrupt:
-                say("\nCancelled", Style.YELLOW)
+                say("Cancelled", Style.YELLOW)
             except Quit:
                 return 0
 

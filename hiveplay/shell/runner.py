@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import TextIO
 
@@ -40,7 +41,9 @@ class Shell(ScriptRunner):
         self._row_count = 0
         session.context.note = lambda text: self._remarks.append(f"Note: {text}")
         session.context.warn = lambda text: self._remarks.append(f"Warning: {text}")
-        session.context.warehouse.on_wait = lambda: self.tell("Waiting for another process's statement…")
+        session.context.warehouse.on_wait = lambda: self.tell(
+            "\nWaiting for another process that uses this warehouse"
+        )
 
     def run_piped(self, script: str) -> int:
         """Go on after failures, as the Hive CLI does with its standard input, but do not forget them."""
@@ -71,13 +74,23 @@ class Shell(ScriptRunner):
 
             return run_dot_command(self, statement.text)
         self.session.context.pads_descriptions = self.prints_as_hive_cli
+        self.session.context.wants_warnings = not self.preferences.silent
         started = time.perf_counter()
-        result = self.session.execute(statement.text)
+        with self.progress():
+            result = self.session.execute(statement.text)
         if command_name(statement.text):
             self.show(result)
         else:
             self.report(result, time.perf_counter() - started)
         return 0
+
+    def progress(self) -> AbstractContextManager[None]:
+        """Show on a terminal how far the work inside has come, once it takes long."""
+        if self.preferences.silent or not sys.stderr.isatty():
+            return nullcontext()
+        from hiveplay.shell.progress import showing_progress
+
+        return showing_progress(self.session.context)
 
     def report(self, result: Result, seconds: float) -> None:
         """Print an SQL statement's result, between the Hive CLI's two lines of status."""

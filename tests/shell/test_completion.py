@@ -1,0 +1,69 @@
+import pytest
+from prompt_toolkit.completion import CompleteEvent
+from prompt_toolkit.document import Document
+
+from hiveplay.samples import add_samples
+from hiveplay.shell.completion import HiveCompleter
+from hiveplay.shell.highlighting import HiveLexer
+from hiveplay.shell.repl import is_complete
+
+
+@pytest.fixture
+def offers(session, run):
+    """What Tab offers at the `|`."""
+    add_samples(session.context.warehouse)
+    run("create database d; create table d.t (`date` string) partitioned by (dt string)")
+    run("create temporary function zebra as 'com.example.Zebra'")
+
+    def complete(text):
+        document = Document(text.replace("|", ""), text.index("|"))
+        return [offer.text for offer in HiveCompleter(session).get_completions(document, CompleteEvent())]
+
+    return complete
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("sele|", ["select"]),
+        ("SELE|", ["SELECT"]),
+        ("select * from |", ["join_d1", "people", "window_test_table"]),
+        ("select * from d.|", ["d.t"]),
+        ("describe pe|", ["people"]),
+        ("select | from window_test_table", ["id", "sq"]),
+        ("select * from people; select | from d.t; select * from join_d1", ["`date`", "dt"]),
+        ("select w.| from people p join window_test_table as w", ["w.id", "w.sq"]),
+        ("select home.| from people", ["home.city", "home.code"]),
+        ("select p.home.ci| from people p", ["p.home.city"]),
+        ("select ';', skil| from people", ["skills"]),
+        ("select regexp_ex|", ["regexp_extract"]),
+        ("select zeb|", ["zebra"]),
+        ("select 'sele|", []),
+        ("select 1 -- sele|", []),
+        ("use |", ["d", "default"]),
+        ("set hive.fetch.task.conversion.|", ["hive.fetch.task.conversion.threshold"]),
+        (".sc|", [".schema"]),
+        (".mode m|", ["markdown"]),
+    ],
+)
+def test_offers(offers, text, expected):
+    assert offers(text) == expected
+
+
+def test_file_names(offers, write):
+    write("script.sql", "")
+    assert offers(".read scr|") == offers("load data local inpath 'scr|") == ["ipt.sql"]
+
+
+def test_enter_runs_only_what_is_complete():
+    complete = ["", "select 1;", "select 1; -- done", "help", "QUIT", ".tables", "!ls", "-- only a comment"]
+    unfinished = ["select 1", "select ';", "select 1 -- ;", "select 1; select", "select /* ;", ".page a.html"]
+    assert [text for text in complete + unfinished if is_complete(text)] == complete
+
+
+def test_highlighting_follows_a_string_over_lines():
+    line = HiveLexer().lex_document(Document("select 'a\nfrom' from"))
+    assert [(text, style) for style, text in line(1) if style] == [
+        ("from'", "ansigreen"),
+        ("from", "ansicyan bold"),
+    ]

@@ -1,0 +1,58 @@
+from hiveplay.shell.dot_commands import DOT_COMMANDS
+
+
+def test_help_lists_every_command_within_80_columns(cli):
+    outcome = cli(stdin=".help")
+    assert [command.usage for command in DOT_COMMANDS.values() if command.usage not in outcome.out] == []
+    assert max(map(len, outcome.lines)) < 80
+
+
+def test_tables_and_a_schema_that_runs_again(cli):
+    assert cli(stdin=".tables\n").lines == ["join_d1", "people", "window_test_table"]
+    cli("--warehouse", "w", stdin=cli(stdin=".schema\n").out)
+    assert cli("--warehouse", "w", stdin=".tables default").lines == [
+        "join_d1",
+        "people",
+        "window_test_table",
+    ]
+
+
+def test_output_sends_rows_to_a_file_until_told_otherwise(cli, home):
+    outcome = cli(stdin='.mode csv\n.output "my rows.csv"\nselect 1 a;\n.output\n.mode tsv\nselect 2;\n.mode')
+    assert (home / "my rows.csv").read_text() == "a\n1\n"
+    assert outcome.lines == ["2", "tsv"]
+
+
+def test_read_timer_and_quit(cli, write):
+    write("x.sql", ".timer off\nselect 1;")
+    outcome = cli(stdin=".read x.sql\n.quit\nselect 2;")
+    assert (outcome.out, outcome.err) == ("1\n", "OK\n")
+
+
+def test_import(cli, write):
+    write("cities.csv", "name,code\nOslo,047\n")
+    outcome = cli("-S", stdin=".import cities.csv\nselect code from cities;")
+    assert outcome.lines[0].startswith("CREATE")
+    assert outcome.lines[-1] == "047"
+
+
+def test_page_takes_its_query_from_the_line_or_from_the_lines_below(cli, home):
+    outcome = cli(
+        "-S", stdin=".page a.html select sq from window_test_table\n.page b.html\nselect c4\nfrom join_d1;"
+    )
+    assert (outcome.status, outcome.err) == (0, "")
+    assert "window_test_table" in (home / "a.html").read_text(encoding="utf-8")
+    assert "join_d1" in (home / "b.html").read_text(encoding="utf-8")
+
+
+def test_mistakes_get_messages(cli):
+    messages = {
+        ".tabels": "Did you mean .tables?",
+        ".mode xml": "The formats are",
+        ".read": "Usage: .read FILE",
+        ".timer maybe": "Usage: .timer on|off",
+        ".output no/such/folder": "Cannot write no/such/folder",
+    }
+    for command, message in messages.items():
+        outcome = cli(stdin=command)
+        assert (outcome.status, message in outcome.err) == (1, True), command

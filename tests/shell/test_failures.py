@@ -1,0 +1,43 @@
+"""An error shows its file, line and column, and the SQL with a caret."""
+
+
+def test_the_caret_stands_under_the_fault_after_chinese_text(cli, write):
+    write("x.sql", "select 1;\n\n-- 注释\nselect c1, -- 编号\n  '数据', nope\nfrom join_d1;")
+    assert cli("-S", "x.sql").err.splitlines()[1:4] == [
+        "  at x.sql:5:9",
+        "      '数据', nope",
+        " " * 14 + "^^^^",
+    ]
+
+
+def test_a_long_line_is_cut_around_the_fault(cli):
+    padding = "c1, " * 100
+    _, place, excerpt, caret, *_ = cli(
+        "-e", f"select {padding}nope, {padding}1 from join_d1"
+    ).err.splitlines()
+    assert place == "  at -e:1:408"
+    assert len(excerpt) <= 80
+    assert excerpt.index("nope") == caret.index("^")
+
+
+def test_the_sql_shows_with_its_variables_replaced(cli):
+    lines = cli("-d", "t=nope", "-e", "select 1\nfrom ${t}").err.splitlines()
+    assert lines[1:4] == ["  at -e:2:6", "    from nope", "         ^^^^"]
+
+
+def test_a_failure_without_a_position_names_its_statement(cli, write):
+    write("x.sql", "create table t (a int);\n  create table t (\na int);")
+    assert cli("-S", "x.sql").err.splitlines()[1:3] == ["  at x.sql:2:3", "    create table t ("]
+
+
+def test_hints(cli):
+    hints = {
+        "select * from join_d2": "join_d1",
+        "select nmae from people": "name",
+        "select name, explode(skills) from people": "LATERAL VIEW",
+        "select c1，c2 from join_d1": "full-width",
+        "create table t (date string)": "`date`",
+    }
+    assert {
+        sql: text for sql, text in hints.items() if text in cli("-e", sql).err.partition("Hint:")[2]
+    } == hints

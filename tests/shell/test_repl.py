@@ -1,0 +1,133 @@
+"""The prompt, through a real pseudo-terminal and a terminal emulator."""
+
+import os
+import shutil
+import sys
+import time
+
+import pexpect
+import pyte
+import pytest
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+
+
+class Terminal:
+    def __init__(self):
+        self.screen = pyte.Screen(80, 24)
+        self._stream = pyte.ByteStream(self.screen)
+        environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in ("PAGER", "NO_COLOR", "COLUMNS", "LINES")
+        }
+        environment |= {"TERM": "xterm", "PYTHONUTF8": "1"}
+        self.child = pexpect.spawn(sys.executable, ["-m", "hiveplay"], env=environment, dimensions=(24, 80))
+        self.child.delaybeforesend = None
+        self.screen.write_process_input = self.child.send
+        self.wait_for_prompt()
+
+    @property
+    def lines(self):
+        return "\n".join(line.rstrip() for line in self.screen.display).rstrip().split("\n")
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline, "\n".join(self.lines)
+            try:
+                self._stream.feed(self.child.read_nonblocking(65536, timeout=0.05))
+            except pexpect.TIMEOUT:
+                continue
+
+    def wait_for(self, text):
+        self.wait_until(lambda: text in "\n".join(self.lines))
+
+    def wait_for_prompt(self):
+        self.wait_until(lambda: self.lines[-1] == "hiveplay>")
+
+    def type(self, keys, until):
+        """Press the keys, and wait for some text and then for the next prompt."""
+        self.child.send(keys)
+        self.wait_for(until)
+        self.wait_for_prompt()
+
+    def colour_of(self, text):
+        row = max(number for number, line in enumerate(self.lines) if text in line)
+        return self.screen.buffer[row][self.lines[row].index(text)].fg
+
+    def exit_status(self):
+        self.child.expect(pexpect.EOF, timeout=60)
+        self.child.close()
+        return self.child.exitstatus
+
+
+@pytest.fixture
+def terminal():
+    opened = Terminal()
+    yield opened
+    opened.child.close(force=True)
+
+
+def test_a_first_visit(terminal, home):
+    banner = "\n".join(terminal.lines)
+    assert "Hive 3.1" in banner
+    assert "--warehouse" in banner
+
+    terminal.child.send("select name, home.code\r")
+    terminal.wait_for("        >")
+    terminal.child.send("from peo\t")
+    terminal.wait_for("from people")
+    terminal.type(" where home.code > 50;\r", until="2 rows")
+    assert terminal.lines[-10:-2] == [
+        "hiveplay> select name, home.code",
+        "        > from people where home.code > 50;",
+        "┌──────┬──────┐",
+        "│ name │ code │",
+        "├──────┼──────┤",
+        "│ bo   │   51 │",
+        "│ 李雷 │   86 │",
+        "└──────┴──────┘",
+    ]
+    assert terminal.colour_of("select name") == "cyan"
+
+    terminal.type("select nope from people;\r", until="^^^^")
+    assert terminal.colour_of("FAILED") == "red"
+    terminal.type("explain select * from people;\r", until="ListSink")
+    assert terminal.colour_of("TableScan") == "cyan"
+
+    terminal.child.send("\x12home.code >")
+    terminal.wait_for("from people where")
+    terminal.type("\r\r", until="2 rows")
+
+    terminal.child.send("quit\r")
+    assert terminal.exit_status() == 0
+    assert "select nope" in (home / ".hiveplay_history").read_text(encoding="utf-8")
+
+
+def test_ctrl_c_drops_the_input_or_cancels_the_statement_and_keeps_the_tables(terminal):
+    terminal.type("create table n as select posexplode(split(space(3000), ' ')) as (i, s);\r", until="OK")
+    terminal.type("select never\x03", until="never")
+    terminal.child.send("select max(a.i + b.i + c.i) from n a, n b, n c;\r")
+    terminal.wait_for("Ctrl-C cancels")
+    terminal.wait_for("Stage-")
+    terminal.type("\x03", until="Cancelled")
+    assert "Ctrl-C cancels" not in "\n".join(terminal.lines)
+    terminal.type("select count(*) from n;\r", until="3001")
+    terminal.child.sendeof()
+    assert terminal.exit_status() == 0
+
+
+def test_escapes_in_data_and_errors_are_shown_and_not_obeyed(terminal):
+    terminal.type(".mode tsv\rselect '\\033]0\\073title\\007';\r", until="\\x1b]0;title\\x07")
+    terminal.type("select assert_true(false) from `\x16\x1b[2J`;\r", until="FAILED")
+    assert terminal.screen.title == ""
+    assert "\\x1b[2J" in "\n".join(terminal.lines)
+
+
+@pytest.mark.skipif(not shutil.which("less"), reason="needs less")
+def test_long_output_goes_through_the_pager(terminal):
+    terminal.child.send("set -v;\r")
+    terminal.wait_for("q to stop")
+    terminal.type("q", until="hiveplay>")
+    terminal.type("select 6 * 7;\r", until="42")

@@ -1,0 +1,69 @@
+import csv
+import io
+import json
+from decimal import Decimal
+
+from hiveplay.shell import tables
+from hiveplay.shell.tables import draw_table
+
+AWKWARD = r"""select 'a,"b"\nc' t, '' e, cast(null as int) n, array(1, 2) l"""
+
+
+def test_tsv_follows_hives_settings(cli):
+    settings = "set hive.cli.print.header=true; set hive.cli.print.escape.crlf=true;"
+    assert cli("-e", settings + AWKWARD).lines == ["t\te\tn\tl", 'a,"b"\\nc\t\tNULL\t[1,2]']
+    header = cli("-e", settings + "select * from window_test_table w").lines[0]
+    assert header == "w.id\tw.sq"
+
+
+def test_csv_tells_null_from_the_empty_string(cli):
+    out = cli("--format", "csv", "-e", AWKWARD).out
+    assert list(csv.reader(io.StringIO(out))) == [["t", "e", "n", "l"], ['a,"b"\nc', "", "", "[1,2]"]]
+    assert ',"",,' in out
+
+
+def test_json_nests_and_keeps_digits(cli):
+    sql = """select 12345678901234567890.10 d, map(1, named_struct('x', true)) m, date '2024-01-31' t,
+        cast('NaN' as double) n, 1e10 f, null z from join_d1 limit 2"""
+    row = {"d": Decimal("12345678901234567890.1"), "m": {"1": {"x": True}}, "t": "2024-01-31", "n": "NaN"}
+    assert json.loads(cli("--format", "json", "-e", sql).out, parse_float=Decimal) == 2 * [
+        row | {"f": 1e10, "z": None}
+    ]
+    assert cli("--format", "json", "-e", "select 1 from join_d1 limit 0").out == "[]\n"
+
+
+def test_columns_keep_their_table_only_where_names_clash(cli):
+    sql = "select a.*, b.*, 1 x from window_test_table a join (select 1 id) b on a.id = b.id"
+    assert cli("--format", "csv", "-e", sql).lines[0] == "a.id,sq,b.id,x"
+
+
+def test_markdown_escapes_the_data(cli):
+    lines = cli("--format", "markdown", "-e", r"select '<b>|*x*\ny' a_b, 1 n").lines
+    assert lines == ["| a_b | n |", "| --- | ---: |", r"| \<b>\|\*x\*<br>y | 1 |"]
+
+
+def test_vertical(cli):
+    lines = cli("--format", "vertical", "-e", "select name, home.code c from people limit 1").lines
+    assert lines == ["─ row 1 ────────", "name │ ann", "c    │ 47"]
+
+
+def test_a_table_wraps_its_widest_cells_to_fit():
+    assert list(draw_table(["n", "text"], [True, False], [["1", "数据仓库与数据湖"]], width=19)) == [
+        "┌───┬─────────────┐",
+        "│ n │ text        │",
+        "├───┼─────────────┤",
+        "│ 1 │ 数据仓库与  │",
+        "│   │ 数据湖      │",
+        "└───┴─────────────┘",
+    ]
+
+
+def test_a_table_that_cannot_fit_shows_row_by_row():
+    lines = list(draw_table(["a", "b"], [False, False], [["x" * 20, "y" * 20]], width=20))
+    assert lines[1:] == ["a │ " + "x" * 20, "b │ " + "y" * 20]
+
+
+def test_a_long_result_is_drawn_in_blocks_and_loses_no_row(monkeypatch):
+    monkeypatch.setattr(tables, "BLOCK_ROWS", 2)
+    lines = draw_table(["n"], [True], [[str(n)] for n in range(5)], width=None)
+    assert "".join(line[2] for line in lines if line.startswith("│")) == "n01n23n4"

@@ -1,0 +1,112 @@
+"""The launchers. test_manual.py runs the sample warehouse through the files themselves."""
+
+import os
+import subprocess
+
+import pytest
+
+from hiveplay.shell.shims import launch
+
+
+@pytest.fixture
+def tool(cli):
+    return lambda name, *words, **more: cli(name, "--warehouse=w", "--", *words, entry=launch, **more)
+
+
+@pytest.fixture
+def beeline(tool):
+    tool(
+        "hive", "-e", "create database d; create table d.t as select 1 id, 'a' txt union all select 22, null"
+    )
+    url = "jdbc:hive2://localhost:10000/d;auth=noSasl"
+    return lambda *words: tool("beeline", "-u", url, "-n", "me", "-p", "secret", *words)
+
+
+def test_only_launchers_are_overwritten(cli, home):
+    assert [cli("--warehouse", "w", "--shims", "bin").status for _ in range(2)] == [0, 0]
+    (home / "bin" / "hive").unlink()
+    (home / "bin" / "hdfs").write_text("the real one")
+    outcome = cli("--warehouse", "w", "--shims", "bin")
+    assert (outcome.status, "already holds hdfs" in outcome.err) == (1, True)
+    assert (home / "bin" / "hdfs").read_text() == "the real one"
+    assert not (home / "bin" / "hive").exists()
+
+
+def test_launchers_need_a_warehouse(cli):
+    assert "--shims needs --warehouse" in cli("--shims", "bin").err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="runs a POSIX script")
+def test_a_launcher_keeps_awkward_paths_and_arguments_as_they_are(cli, home):
+    cli("--warehouse", "it's $HOME", "--shims", "my bin", "--hivevar", "a=`b` c")
+    done = subprocess.run(
+        [home / "my bin" / "hive", "-e", "set hivevar:a"], cwd="my bin", capture_output=True
+    )
+    assert done.stdout == b"hivevar:a=`b` c\n"
+    assert sorted(os.listdir(home)) == ["it's $HOME", "my bin"]
+
+
+def test_hive_takes_the_hive_clis_flags(tool):
+    outcome = tool("hive", "--service", "cli", "--auxpath", "x.jar", "-hiveconf", "a=1", "-S", "-e", "set a")
+    assert (outcome.status, outcome.out) == (0, "a=1\n")
+    assert "Unsupported" in tool("hive", "--service", "metastore").err
+
+
+def test_beeline_prints_its_table(beeline):
+    outcome = beeline("-e", "select * from t order by id")
+    assert outcome.lines == [
+        "+-------+--------+",
+        "| t.id  | t.txt  |",
+        "+-------+--------+",
+        "| 1     | a      |",
+        "| 22    | NULL   |",
+        "+-------+--------+",
+    ]
+    assert outcome.err.startswith("2 rows selected (")
+
+
+def test_beelines_other_formats(beeline):
+    printed = {
+        "--outputformat=csv2": ["id,txt", "22,NULL"],
+        "--outputformat=tsv2 --showHeader=false --nullemptystring=true": ["22\t"],
+        "--outputformat=dsv --delimiterForDSV=; --color=true": ["id;txt", "22;NULL"],
+        "--outputformat=csv": ["'id','txt'", "'22','NULL'"],
+        "--outputformat=vertical": ["id   22", "txt  NULL", ""],
+        "--outputformat=xmlattr": ["<resultset>", '  <result id="22" txt="NULL"/>', "</resultset>"],
+    }
+    query = "select id, txt from t where id > 1"
+    assert {flags: beeline(*flags.split(), "-e", query).lines for flags in printed} == printed
+
+
+def test_beelines_failures(beeline):
+    script = "select * from nope; select 1"
+    outcome = beeline("-e", script)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert outcome.err.startswith("Error: Error while compiling statement: FAILED: SemanticException")
+    assert "| 1    |" in beeline("--force=true", "-e", script).out
+    assert [beeline(flag).status for flag in ("--nope", "--outputformat=nope")] == [1, 1]
+
+
+def test_beelines_scripts(beeline, write):
+    script = """# Don't stop here
+        !connect jdbc:hive2://localhost:10000/default;auth=noSasl me secret
+        !set outputformat csv2
+        select current_database() db, '
+        # text' txt;
+        !quit
+        select 2;
+    """
+    assert beeline("-f", write("x.sql", script)).lines == ["db,txt", "default,", "        # text"]
+
+
+def test_hdfs_and_hadoop(tool):
+    assert tool("hadoop", "fs", "-mkdir", "-p", "/a b").status == 0
+    assert tool("hdfs", "dfs", "-put", "-", "/a b/f", stdin="数据\r\n").status == 0
+    assert tool("hdfs", "dfs", "-cat", "/a b/*").out == "数据\r\n"
+    missing = tool("hdfs", "dfs", "-test", "-e", "/nope")
+    assert (missing.status, missing.err) == (1, "")
+    assert tool("hdfs", "dfs", "-ls", "/nope").err == "ls: `/nope': No such file or directory\n"
+    assert (
+        tool("hadoop", "jar", "lzo.jar", "com.hadoop.compression.lzo.DistributedLzoIndexer", "/a").status == 0
+    )
+    assert "Unsupported" in tool("hadoop", "jar", "job.jar", "Main").err
