@@ -11,7 +11,7 @@ from itertools import repeat
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.casts import converter, identity
+from hiveplay.datatypes.casts import cast_detour, converter, identity
 from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.batch import Batch
@@ -63,6 +63,8 @@ class Compiler:
             case Column(name):
                 return lambda batch: batch.columns[name]
             case Cast(operand):
+                if (detour := cast_detour(operand.type, expression.type)) != operand.type:
+                    operand = Cast(operand, detour)
                 return self._converted(operand, expression.type, expression)
             case FieldAccess(operand, index):
                 struct = self.column(operand)

@@ -27,7 +27,8 @@ class Running(Generic[_Planned]):
         self.open_parents = 0
         #: Set once more rows would change nothing, as behind a full Limit.
         self.is_done = False
-        self._watcher = self.observer if context.environment.is_watched else None
+        #: The observer, if it sees everything.
+        self.watcher = self.observer if context.environment.is_watched else None
         self.open()
 
     def open(self) -> None:
@@ -61,10 +62,10 @@ class Running(Generic[_Planned]):
 
     def announce(self, batch: Batch) -> Batch:
         """Show the observer rows that this operator has made."""
-        return self._watcher.forwarding(self.plan, batch) if self._watcher else batch
+        return self.watcher.forwarding(self.plan, batch) if self.watcher else batch
 
     def receive(self, batch: Batch, tag: int) -> None:
-        if not self._watcher:
+        if not self.watcher:
             return self.process(batch, tag)
         with self.watched(batch, tag):
             self.process(batch, tag)
@@ -86,8 +87,8 @@ class Running(Generic[_Planned]):
 
     @contextmanager
     def watched(self, batch: Batch | None = None, tag: int = 0) -> Iterator[None]:
-        if self._watcher:
-            self._watcher.entering(self.plan, batch, tag)
+        if self.watcher:
+            self.watcher.entering(self.plan, batch, tag)
         yield
-        if self._watcher:
-            self._watcher.leaving(self.plan)
+        if self.watcher:
+            self.watcher.leaving(self.plan)

@@ -42,7 +42,7 @@ class RunningGroupBy(Running[GroupBy]):
         return self._names[expression, type]
 
     def _computed(self, batch: Batch) -> Batch:
-        return Batch({name: compute(batch) for name, compute in self._inputs.items()}, batch.length)
+        return batch.with_columns({name: compute(batch) for name, compute in self._inputs.items()})
 
     def process(self, batch: Batch, tag: int) -> None:
         self._has_rows = True
@@ -65,6 +65,8 @@ class RunningGroupBy(Running[GroupBy]):
             keys = self._keys_in(grouping_set, rows)
             columns = [comparable(column, key.type) for column, key in zip(keys, self.plan.keys, strict=True)]
             groups = Groups.by(columns, rows.length)
+            if self.watcher:
+                self.watcher.grouped(self.plan, rows, groups.numbers)
             self._emit([key.take(groups.first_rows) for key in keys], rows, groups)
 
     def _group_nothing(self) -> None:

@@ -84,8 +84,8 @@ class RunningTableScan(Running[TableScan]):
 
     def feed(self, part: FilePart | None, batches: Iterable[Batch]) -> None:
         with self.watched():
-            if part and self.observer and self.context.environment.is_watched:
-                self.observer.reading(self.plan, part.file)
+            if part and self.watcher:
+                self.watcher.reading(self.plan, part.file)
             for batch in batches:
                 if self._remaining is not None:
                     batch = batch.slice(0, self._remaining)

@@ -43,7 +43,7 @@ class RunningReduceSink(Running[ReduceSink]):
 
     def process(self, batch: Batch, tag: int) -> None:
         batch = batch.with_columns({name: compute(batch) for name, compute in self._columns.items()})
-        if self.context.environment.is_watched:
+        if self.watcher:
             batch = batch.with_lineage(self.announce(self._input.outputs(batch)).lineage)
         for rows in self._buffer.add(batch):
             self._send(rows)
@@ -54,7 +54,7 @@ class RunningReduceSink(Running[ReduceSink]):
 
     def _send(self, rows: Batch) -> None:
         environment, tag = self.context.environment, self.plan.children[0].parents.index(self.plan)
-        chunk = environment.spool.keep(rows if environment.is_watched else self._input.top(rows))
+        chunk = environment.spool.keep(rows if self.watcher else self._input.top(rows))
         self.context.output.shuffled.append((tag, chunk))
 
 
