@@ -42,6 +42,7 @@ DEFAULTS = {
     "hive.strict.checks.type.safety": "true",
     "hive.support.quoted.identifiers": "column",
     "hive.vectorized.execution.enabled": "false",
+    "hiveplay.warnings": "true",
     "hiveplay.batch.size": "131072",
     "hiveplay.engine": "local",
     "hiveplay.memory": "2G",

@@ -18,7 +18,7 @@ import pyarrow as pa
 from hiveplay.catalog.model import DataFile
 from hiveplay.datatypes.types import HiveType
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import UDTF, Filter, Join, Operator, TableScan
+from hiveplay.plan.operators import UDTF, Filter, GroupBy, Join, Operator, TableScan
 
 if TYPE_CHECKING:
     from hiveplay.executor.batch import Batch
@@ -44,6 +44,9 @@ class Observer:
     def forwarding(self, operator: Operator, batch: Batch) -> Batch:
         """`operator` has made `batch`. Return the batch that its children or its shuffle get instead."""
         return batch
+
+    def grouped(self, operator: GroupBy, batch: Batch, groups: pa.Array) -> None:
+        """Row `i` of `batch` went into row `groups[i]` of those that `operator` forwards from now on."""
 
     def filtered(self, operator: Filter, batch: Batch, kept: pa.Array) -> None:
         """`operator` keeps the rows of `batch` for which `kept` is true."""

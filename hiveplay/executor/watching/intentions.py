@@ -1,0 +1,92 @@
+"""Reads from a plan whether something that looks like a mistake was meant. Correct queries must stay quiet."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from hiveplay.datatypes.types import BOOLEAN
+from hiveplay.plan.evaluation import evaluate
+from hiveplay.plan.events import SUBQUERY_NULL, subquery_mark
+from hiveplay.plan.expressions import Call, Constant, Expression, conjuncts
+from hiveplay.plan.flow import operator_order, view_join
+from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, JoinType, TableScan
+
+_WRITTEN_JOINS = ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+
+
+def _holds_on_nulls(test: Expression) -> bool:
+    return not test.is_deterministic or bool(evaluate(test, defaultdict(type(None))))
+
+
+def outer_would_keep_rows(function: UDTF) -> bool:
+    """OUTER changes nothing outside a lateral view, nor where a condition would drop its row of NULLs."""
+    child = function.children[0]
+    return view_join(function) is not None and (
+        not isinstance(child, Filter) or _holds_on_nulls(child.predicate)
+    )
+
+
+def null_traps(where: Filter) -> Iterator[tuple[Expression, Expression]]:
+    """Yield each condition with a NOT IN, and what is true of a row for which its list holds a NULL."""
+    for test in conjuncts(where.predicate):
+        for part in test.walk():
+            if not (
+                isinstance(part, Call) and part.name == "not" and isinstance(inner := part.operands[0], Call)
+            ):
+                continue
+            if inner.name == "in" and any(
+                isinstance(o, Constant) and o.value is None for o in inner.operands[1:]
+            ):
+                yield test, Constant(True, BOOLEAN)
+            elif inner.name == "when":
+                yield from [(test, e) for e in inner.walk() if subquery_mark(e) == SUBQUERY_NULL]
+
+
+def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression] | None:
+    """Return an outer join, and a part of WHERE that fails on its NULLs for input `tag` as if by oversight."""
+    join = where.parent
+    assert isinstance(join, Join)
+    padding = [
+        condition
+        for condition in join.conditions
+        if (condition.type in (JoinType.LEFT, JoinType.FULL) and condition.right == tag)
+        or (condition.type in (JoinType.RIGHT, JoinType.FULL) and condition.right > tag)
+    ]
+    padded = {name for name, (source, _) in zip(join.names, join.outputs, strict=True) if source == tag}
+    blamed = None
+    for test in conjuncts(where.predicate):
+        if not (test.origin and test.origin.clause == "WHERE" and padded.intersection(test.column_names)):
+            continue
+        name = test.name if isinstance(test, Call) else ""
+        if name == "isnotnull":
+            return None
+        is_mixed = not padded.issuperset(test.column_names)
+        if not (_holds_on_nulls(test) or (is_mixed and name == "or")):
+            blamed = blamed or test
+    return (padding[0], blamed) if padding and blamed and _is_written(padding[0]) else None
+
+
+def _is_written(condition: JoinCondition) -> bool:
+    """Tell a join in FROM from one that stands for a subquery or a set operation."""
+    return condition.origin is not None and condition.origin.clause in _WRITTEN_JOINS
+
+
+def means_to_pair_all(join: Join) -> bool:
+    """Cross joins, joins of a table with itself and joins on a range all pair many rows with many on purpose."""
+    if not join.keys[0] or join.residual or not all(_is_written(condition) for condition in join.conditions):
+        return True
+    tables = [
+        name
+        for parent in join.parents
+        for name in {
+            s.table.qualified_name for s in operator_order([parent]) if isinstance(s, TableScan) and s.table
+        }
+    ]
+    tags = {name: tag for name, (tag, _) in zip(join.names, join.outputs, strict=True)}
+    tests = [
+        test for child in join.children if isinstance(child, Filter) for test in conjuncts(child.predicate)
+    ]
+    compares_sides = [test for test in tests if len({tags[name] for name in test.column_names}) > 1]
+    # An equality of WHERE that became a key stays in the Filter too.
+    return len(tables) > len(set(tables)) or any(getattr(test, "name", "") != "=" for test in compares_sides)

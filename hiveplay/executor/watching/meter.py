@@ -1,0 +1,89 @@
+"""Counts and times each operator, and weighs the keys of each shuffle."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from time import perf_counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.keys import comparable, group_numbers
+from hiveplay.executor.watching.observer import Observer
+from hiveplay.formats.columns import to_values
+from hiveplay.plan.events import Activity, Cell
+from hiveplay.plan.operators import FileSink, HashTableSink, ListSink, Operator, ReduceSink, Slot
+
+#: These keep the rows that they get, and forward nothing.
+KEEPERS = (FileSink, HashTableSink, ListSink)
+
+_HEAVIEST = 3
+
+
+def cells_at(batch: Batch, index: int, slots: Sequence[Slot]) -> list[Cell]:
+    return [
+        Cell(
+            slot.label or slot.name,
+            slot.type,
+            to_values(batch.columns[slot.name].slice(index, 1), slot.type)[0],
+        )
+        for slot in slots
+    ]
+
+
+class Meter(Observer):
+    sees_everything = True
+
+    def __init__(self) -> None:
+        self._activities: defaultdict[Operator, Activity] = defaultdict(Activity)
+        self._keys: defaultdict[ReduceSink, list[Batch]] = defaultdict(list)
+        #: The operators at work. The last one is, and the others wait for it.
+        self._busy: list[Operator] = []
+        self._since = perf_counter()
+
+    def _charge(self) -> None:
+        now = perf_counter()
+        if self._busy:
+            self._activities[self._busy[-1]].seconds += now - self._since
+        self._since = now
+
+    def entering(self, operator: Operator, batch: Batch | None = None, tag: int = 0) -> None:
+        self._charge()
+        self._busy.append(operator)
+        if batch is not None:
+            self._activities[operator].rows_in += batch.length
+            self._activities[operator].rows_out += batch.length if isinstance(operator, KEEPERS) else 0
+
+    def leaving(self, operator: Operator) -> None:
+        self._charge()
+        self._busy.pop()
+
+    def forwarding(self, operator: Operator, batch: Batch) -> Batch:
+        self._activities[operator].rows_out += batch.length
+        if isinstance(operator, ReduceSink) and (slots := _spreading_slots(operator)):
+            self._keys[operator].append(batch.only([slot.name for slot in slots]))
+        return batch
+
+    def activities(self) -> defaultdict[Operator, Activity]:
+        """Return what each operator did, once the run is over."""
+        while self._keys:
+            sink, batches = self._keys.popitem()
+            self._activities[sink].heaviest = _heaviest(Batch.concat(batches), _spreading_slots(sink))
+        return self._activities
+
+
+def _spreading_slots(sink: ReduceSink) -> list[Slot]:
+    """Return the columns that choose a row's reducer, or none unless all of them cross the shuffle."""
+    slots = dict(zip(sink.outputs, sink.schema, strict=True))
+    keys = [key for key in sink.partition_by if not key.is_constant]
+    return [slots[key] for key in keys] if all(key in slots for key in keys) else []
+
+
+def _heaviest(keys: Batch, slots: Sequence[Slot]) -> list[tuple[list[Cell], int]]:
+    numbers, _ = group_numbers([comparable(keys.columns[s.name], s.type) for s in slots], keys.length)
+    commonest: pa.StructArray = pc.mode(numbers, n=_HEAVIEST)
+    return [
+        (cells_at(keys, numbers.index(key["mode"]).as_py(), slots), key["count"].as_py()) for key in commonest
+    ]

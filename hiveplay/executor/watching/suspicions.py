@@ -1,0 +1,123 @@
+"""Notices, during an ordinary run, what really happened and is likely a mistake.
+
+This watches every query, so each look costs a pass over an array of row numbers at most.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.types import HiveType
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.evaluation import evaluate
+from hiveplay.executor.indexes import is_true
+from hiveplay.executor.keys import comparable
+from hiveplay.executor.watching import intentions
+from hiveplay.executor.watching.conversions import Conversions
+from hiveplay.executor.watching.meter import cells_at
+from hiveplay.executor.watching.observer import Observer
+from hiveplay.plan.events import Finding, NotInMetNull, PaddingRemoved, RowsMultiplied, ViewDroppedRows
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.operators import UDTF, Filter, Join, Slot
+from hiveplay.plan.stages import Plan
+
+
+class Suspicions(Observer):
+    def __init__(self, plan: Plan) -> None:
+        self._lock = threading.Lock()
+        #: `rows`: what the join on this thread is about to hand to its Filter.
+        self._thread = threading.local()
+        self._conversions = Conversions(plan)
+        self._barren: Counter[UDTF] = Counter()
+        #: By the Filter below a join and an input of that join: the padded rows that it got, and that it kept.
+        self._padded: Counter[tuple[Filter, int]] = Counter()
+        self._spared: Counter[tuple[Filter, int]] = Counter()
+        self._not_ins: dict[Filter, list[tuple[Expression, Expression]]] = {}
+        self._found: dict[object, Finding] = {}
+        #: The joins whose repeated keys need no further look.
+        self._settled: set[Join] = set()
+
+    def generated(self, operator: UDTF, batch: Batch, parents: pa.Array) -> None:
+        fertile = len(parents) and 1 + pc.not_equal(parents[1:], parents[:-1]).true_count
+        if fertile < batch.length and not operator.outer:
+            with self._lock:
+                self._barren[operator] += batch.length - fertile
+
+    def filtered(self, operator: Filter, batch: Batch, kept: pa.Array) -> None:
+        for tag, rows in enumerate(self._thread.rows if isinstance(operator.parent, Join) else ()):
+            if rows.null_count:
+                spared = pc.and_(kept, rows.is_null()).true_count
+                with self._lock:
+                    self._padded[operator, tag] += rows.null_count
+                    self._spared[operator, tag] += spared
+        if operator not in self._not_ins:
+            self._not_ins[operator] = list(intentions.null_traps(operator))
+        for test, has_null in self._not_ins[operator]:
+            if test not in self._found and is_true(evaluate(has_null, batch)).true_count:
+                self._found[test] = NotInMetNull(test)
+
+    def joined(self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array]) -> None:
+        self._thread.rows = rows
+        if operator in self._settled or (witness := _witness(rows)) is None:
+            return
+        self._settled.add(operator)
+        if not intentions.means_to_pair_all(operator) and (found := _repeated(operator, inputs, *witness)):
+            self._found[operator] = found
+
+    def converted(
+        self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
+    ) -> None:
+        self._conversions.look(where, operand, target, before, after)
+
+    def findings(self) -> Iterator[Finding]:
+        for operator, count in self._barren.items():
+            if intentions.outer_would_keep_rows(operator):
+                yield ViewDroppedRows(operator, count)
+        for (where, tag), count in self._padded.items():
+            if not self._spared[where, tag] and (blamed := intentions.rejects_padding(where, tag)):
+                yield PaddingRemoved(blamed[0], where, blamed[1], count)
+        yield from self._found.values()
+        yield from self._conversions.findings()
+
+
+def _witness(rows: Sequence[pa.Array]) -> tuple[int, int] | None:
+    """Find an input and a row of it whose key repeats both there and in another input."""
+    if len(rows[0]) < 4:
+        return None
+    # A join runs through one input's rows for a key while it holds another's, so those stay side by side.
+    stays = [is_true(pc.equal(indexes[1:], indexes[:-1])) for indexes in rows]
+    for held, running in permutations(range(len(rows)), 2):
+        if stays[held].true_count > 1:
+            later = pc.drop_null(rows[running][1:].filter(pc.and_not(stays[held], stays[running])))
+            # Within one key these indexes rise, and they rise from key to key unless the key is run through again.
+            if len(later) > 1 and not pc.all(pc.greater(later[1:], later[:-1])).as_py():
+                commonest = pc.mode(later)[0]
+                if commonest["count"].as_py() > 1:
+                    return running, commonest["mode"].as_py()
+    return None
+
+
+def _repeated(join: Join, inputs: Sequence[Batch], tag: int, index: int) -> RowsMultiplied | None:
+    keys = [[evaluate(key, batch) for key in keys] for keys, batch in zip(join.keys, inputs, strict=True)]
+    counts = []
+    for columns in keys:
+        same = None
+        for column, wanted, key in zip(columns, keys[tag], join.keys[tag], strict=True):
+            equal = pc.is_in(
+                comparable(column, key.type), value_set=comparable(wanted.slice(index, 1), key.type)
+            )
+            same = equal if same is None else pc.and_(same, equal)
+        counts.append(same.true_count if same else 0)
+    repeating = [side for side, count in enumerate(counts) if count > 1]
+    if len(repeating) < 2:
+        return None
+    slots = [Slot(str(place), key.type) for place, key in enumerate(join.keys[tag])]
+    key = cells_at(Batch({str(place): column for place, column in enumerate(keys[tag])}, 0), index, slots)
+    first, second = repeating[:2]
+    return RowsMultiplied(join, key, (first, second), (counts[first], counts[second]))

@@ -1,0 +1,179 @@
+"""What each operator is called, and what it does, in a few words and the user's names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hiveplay.explain.wording import counted, labels, listed, one_line, plain, sql
+from hiveplay.plan import operators as ops
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.flow import operator_order
+from hiveplay.plan.operators import JoinType, Operator
+
+_TITLES: dict[type[Operator], str] = {
+    ops.IntermediateScan: "TableScan",
+    ops.GroupBy: "Group By",
+    ops.ReduceSink: "Reduce Output",
+    ops.MapJoin: "Map Join",
+    ops.HashTableSink: "HashTable Sink",
+    ops.LateralViewForward: "Lateral View Forward",
+    ops.LateralViewJoin: "Lateral View Join",
+    ops.Script: "Transform",
+    ops.FileSink: "File Output",
+}
+
+_JOINS = {
+    JoinType.INNER: "JOIN",
+    JoinType.LEFT: "LEFT JOIN",
+    JoinType.RIGHT: "RIGHT JOIN",
+    JoinType.FULL: "FULL JOIN",
+    JoinType.SEMI: "LEFT SEMI JOIN",
+    JoinType.UNIQUE: "UNIQUEJOIN",
+}
+
+
+def title(operator: Operator) -> str:
+    """Return the operator's name in Hive's plans, less the word "Operator"."""
+    return _TITLES.get(type(operator), type(operator).__name__)
+
+
+def join_clause(condition: ops.JoinCondition) -> str:
+    """Return the words in the SQL that a join stands for: "LEFT JOIN", "NOT IN"."""
+    clause = condition.origin.clause if condition.origin else ""
+    return clause if clause and clause not in ("ON", "WHERE") else _JOINS[condition.type]
+
+
+def scan_name(scan: ops.TableScan) -> str:
+    if scan.table is None:
+        return "(no table)"
+    return plain(scan.table.name if scan.alias == scan.table.name else f"{scan.table.name} ({scan.alias})")
+
+
+def input_name(operator: Operator) -> str:
+    """Name an operator's rows after the tables that they come from."""
+    scans = [above for above in operator_order([operator]) if isinstance(above, ops.TableScan)]
+    names = list(dict.fromkeys([scan_name(scan) if scan.table else "the subquery" for scan in scans]))
+    return " + ".join(names) if len(names) < 3 else f"the join of {listed(names, most=2)}"
+
+
+def sink_name(sink: Operator) -> str:
+    """Return "result", "table t" or "directory '/x'"."""
+    match sink:
+        case ops.FileSink(destination=ops.ToTable(table)):
+            return f"table {plain(table.name)}"
+        case ops.FileSink(destination=ops.ToDirectory(path)):
+            return f"directory '{plain(path)}'"
+    return "result"
+
+
+def _written(expressions: Sequence[Expression], source: Operator) -> list[str]:
+    names = labels(source)
+    return [sql(expression, names) for expression in expressions]
+
+
+def _sorting(keys: Sequence[Expression], orders: Sequence[ops.Order], source: Operator) -> list[str]:
+    pairs = zip(_written(keys, source), orders, strict=True)
+    return [f"{key} DESC" if order.descending else key for key, order in pairs]
+
+
+def shuffle_keys(sink: ops.ReduceSink) -> str:
+    """Say where a shuffle sends its rows, and in which order."""
+    spread = _written(sink.partition_by, sink.parent)
+    order = _sorting(sink.keys, sink.orders, sink.parent)
+    is_spread = any(key.column_names or not key.is_deterministic for key in sink.partition_by)
+    if is_spread:
+        parts = [f"by {', '.join(spread)}"]
+    else:
+        parts = ["to one reducer" if sink.reducers == 1 or spread or not order else "to any reducer"]
+    if order := [key for key in order if key not in spread]:
+        parts.append(f"sorted by {', '.join(order)}")
+    return ", ".join(parts)
+
+
+def join_keys(join: ops.Join, tag: int) -> list[str]:
+    sink = join.parents[tag]
+    if isinstance(sink, ops.ReduceSink):
+        return _written(sink.keys[: len(join.keys[tag])], sink.parent)
+    return _written(join.keys[tag], sink)
+
+
+def _join(join: ops.Join) -> str:
+    parts = []
+    for number, condition in enumerate(join.conditions):
+        pairs = zip(join_keys(join, condition.left), join_keys(join, condition.right), strict=True)
+        tests = [
+            f"{a} {'<=>' if safe else '='} {b}" for (a, b), safe in zip(pairs, join.null_safe, strict=False)
+        ]
+        for parent, filters in zip(join.parents, join.filters, strict=False):
+            tests += _written([test for index, test in filters if index == number], parent)
+        if condition is join.conditions[-1]:
+            tests += _written(join.residual, join)
+        parts.append(f"{join_clause(condition)} {'ON ' + ' AND '.join(tests) if tests else 'of all pairs'}")
+    return "; ".join(parts)
+
+
+def _scan(scan: ops.TableScan) -> str:
+    if scan.table and scan.pruned:
+        return f"{scan_name(scan)}, {len(scan.inputs):,} of {counted(len(scan.inputs) + len(scan.pruned), 'partition')}"
+    return scan_name(scan)
+
+
+def _group_by(group: ops.GroupBy) -> str:
+    keys = _written(
+        [key for i, key in enumerate(group.keys) if i != group.grouping_id_position], group.parent
+    )
+    results = list(labels(group).values())[len(group.schema) - len(group.aggregations) :]
+    parts = [", ".join(results), f"by {', '.join(keys)}" if keys else ""]
+    if group.grouping_sets:
+        parts.append(f"in {counted(len(group.grouping_sets), 'grouping set')}")
+    is_partial = group.mode not in (
+        ops.GroupByMode.MERGE_PARTIAL,
+        ops.GroupByMode.FINAL,
+        ops.GroupByMode.COMPLETE,
+    )
+    return " ".join([part for part in ["partial" * is_partial, *parts] if part])
+
+
+def _window(window: ops.PTF) -> str:
+    calls = [f"{call.function.name}({', '.join(_arguments(call, window.parent))})" for call in window.calls]
+    keys = _written([key for key in window.partition_by if key.column_names], window.parent)
+    return ", ".join(calls) + (f" within {', '.join(keys)}" if keys else "")
+
+
+def _arguments(call: ops.WindowCall, source: Operator) -> list[str]:
+    return [] if getattr(call.function, "ranks", False) else _written(call.arguments, source)
+
+
+def _sink(sink: ops.FileSink) -> str:
+    if isinstance(sink.destination, ops.ToNextStage):
+        return "for the next stage"
+    return "" if isinstance(sink.destination, ops.ToResult) else f"into {sink_name(sink)}"
+
+
+def detail(operator: Operator) -> str:
+    match operator:
+        case ops.TableScan():
+            return _scan(operator)
+        case ops.IntermediateScan():
+            return "what the earlier stage wrote"
+        case ops.Filter(predicate=predicate):
+            return sql(predicate, labels(operator.parent))
+        case ops.Select(expressions=expressions):
+            return "*" if operator.is_star else ", ".join(_written(expressions, operator.parent))
+        case ops.GroupBy():
+            return _group_by(operator)
+        case ops.ReduceSink():
+            return shuffle_keys(operator)
+        case ops.Join():
+            return _join(operator)
+        case ops.Limit(count=count, offset=offset):
+            return f"{count:,} after skipping {offset:,}" if offset else f"{count:,}"
+        case ops.UDTF(function=function, outer=outer):
+            return f"{'OUTER ' * outer}{plain(function.name)} → {', '.join(labels(operator).values())}"
+        case ops.PTF():
+            return _window(operator)
+        case ops.Script(command=command):
+            return one_line(command)
+        case ops.FileSink():
+            return _sink(operator)
+    return ""

@@ -1,0 +1,231 @@
+"""The sentences that say what happened to a row, and why."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.types import DOUBLE, STRING
+from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name
+from hiveplay.explain.wording import clip, counted, equations, listed, one_line, plain, row, shown, sql
+from hiveplay.plan import events
+from hiveplay.plan.events import Cell, Computed, Output, SourceRow, Step, Unmatched
+from hiveplay.plan.expressions import Call, Column, Constant, Expression
+from hiveplay.plan.flow import merges_partials
+from hiveplay.plan.operators import GroupBy
+
+_SUBQUERY_CLAUSES = ("IN", "NOT IN", "EXISTS", "NOT EXISTS")
+
+
+def source_name(source: SourceRow) -> str:
+    table = source.scan.table
+    if table is None:
+        return "the one row of a query without FROM"
+    partition = ""
+    if source.partition:
+        pairs = zip(table.partition_columns, source.partition.values, strict=True)
+        partition = f" [{plain('/'.join([f'{column.name}={value}' for column, value in pairs]))}]"
+    return f"{scan_name(source.scan)}{partition} row {source.number:,}"
+
+
+def _named(computed: Computed) -> str:
+    return sql(computed.expression, {name: one_line(cell.label) for name, cell in computed.inputs.items()})
+
+
+def _clause(condition: Expression) -> str:
+    return condition.origin.clause if condition.origin else "WHERE"
+
+
+def piece(condition: Expression, otherwise: str) -> str:
+    """Quote a condition as the user wrote it, after its clause."""
+    span, clause = condition.origin and condition.origin.span, _clause(condition)
+    text = clip(one_line(span.text) if span else otherwise, 150)
+    return text if clause.lower() in text.lower() and clause not in ("WHERE", "ON") else f"{clause} {text}"
+
+
+def key_text(key: Sequence[Computed]) -> str:
+    parts = [part for part in key if not isinstance(part.expression, Constant)]
+    return equations([Cell(_named(part), part.expression.type, part.value) for part in parts])
+
+
+def _worked_out(test: Computed) -> str:
+    """Write a test with the row's values in the place of its columns: "1.1 > 1.2 is false"."""
+    values = {name: shown(cell.value, cell.type) for name, cell in test.inputs.items()}
+    text = sql(test.expression, values, shown)
+    outcome = "NULL" if test.value is None else "true" if test.value else "false"
+    if _asks_subquery(test.expression):
+        return f"the test on the subquery is {outcome}"
+    if not test.inputs and isinstance(test.expression, Constant):
+        return f"always {outcome}"
+    is_wordy = any(word in text for word in (" is ", " OR ", " AND "))
+    return f"{f'({text})' if is_wordy else text} is {outcome}{_text_order(test)}"
+
+
+def _text_order(test: Computed) -> str:
+    """Point out a comparison of two texts that would go the other way between the numbers they spell."""
+    call = test.expression
+    if not (isinstance(call, Call) and call.name in ("<", "<=", ">", ">=")):
+        return ""
+    texts = [
+        test.inputs[side.name].value if isinstance(side, Column) else getattr(side, "value", None)
+        for side in call.operands
+        if side.type.is_text
+    ]
+    numbers = [converter(STRING, DOUBLE)(text) for text in texts]
+    if len(texts) < 2 or None in numbers or (texts[0] < texts[1]) == (numbers[0] < numbers[1]):
+        return ""
+    return " (compared as text)"
+
+
+def _because(test: Computed) -> str:
+    """Give the values that made a test fail."""
+    if not test.expression.is_deterministic:
+        return "by chance"
+    if not test.inputs:
+        return "it is true of no row"
+    return equations(test.inputs.values(), "is") + _text_order(test)
+
+
+def _failed(test: Computed) -> str:
+    return f"{piece(test.expression, _named(test))}: {_because(test)}"
+
+
+def no_match(event: Unmatched) -> str:
+    """Say why a join found nothing: "no match for id = 3"."""
+    key, other = key_text(event.key), input_name(event.join.parents[event.other])
+    if event.failed and not event.candidates:
+        return f"no match, since the row fails {_failed(event.failed)}"
+    if event.failed:
+        with_key = f"{counted(event.candidates)} of {other}{f' with {key}' if key else ''}"
+        return f"no match among the {with_key}, for {_failed(event.failed)}"
+    if not key:
+        return f"no row in {other}"
+    is_null = any(
+        part.value is None and not safe for part, safe in zip(event.key, event.join.null_safe, strict=False)
+    )
+    return f"no match for {key}{', as NULL matches nothing' if is_null else ''}"
+
+
+def _gave_nothing(event: events.Generated) -> str:
+    arguments = [cell for cell in event.arguments if not cell.type.is_primitive] or event.arguments
+    return f"{plain(event.operator.function.name)} gave no rows for {listed([shown(c.value, c.type) for c in arguments])}"
+
+
+def _null_cause(cause: Unmatched | events.Generated | Computed) -> str:
+    match cause:
+        case Unmatched():
+            return f"{join_clause(cause.condition)} found {no_match(cause)}"
+        case events.Generated():
+            return f"{_gave_nothing(cause)} and OUTER padded the row"
+    return f"{_named(cause)} gave NULL" + (f" for {equations(cause.inputs.values())}" if cause.inputs else "")
+
+
+def _dropped(event: events.Dropped) -> str:
+    test, clause = event.test, _clause(event.test.expression)
+    if _asks_subquery(test.expression):
+        return f"dropped by {piece(test.expression, _named(test))}: {_subquery_answer(event)}"
+    if clause == events.KEY_CHECK:
+        start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
+    elif event.null:
+        start = f"dropped by {piece(test.expression, _named(test))}: {equations([event.null[0]], 'is')}"
+    else:
+        return f"dropped by {_failed(test)}"
+    return f"{start}, because {_null_cause(event.null[1])}" if event.null else start
+
+
+def _asks_subquery(test: Expression) -> bool:
+    """Tell a test that the planner made of a subquery, whose own columns would mean nothing to the user."""
+    return _clause(test) in _SUBQUERY_CLAUSES or any(events.subquery_mark(part) for part in test.walk())
+
+
+def _subquery_answer(event: events.Dropped) -> str:
+    if events.SUBQUERY_MATCH in event.marks or _clause(event.test.expression).startswith("NOT"):
+        return "the subquery has a match"
+    if events.SUBQUERY_NULL in event.marks:
+        return "the subquery gave a NULL, which might be any value, so the test is NULL"
+    return "the value to look for is NULL" if event.test.value is None else "the subquery has no match"
+
+
+def _cut(event: events.Cut) -> str:
+    clause = f"LIMIT {event.offset}, {event.count}" if event.offset else f"LIMIT {event.count}"
+    if event.position is None:
+        return f"dropped by {clause}: it was full before this row came"
+    return f"dropped by {clause}: the row came as number {event.position:,}"
+
+
+def fate(step: Step) -> str | None:
+    """Say why the row's way ends at this step, unless it goes on or has arrived."""
+    match event := step.event:
+        case events.Dropped():
+            return _dropped(event)
+        case Unmatched(is_padded=False):
+            clause, other = join_clause(event.condition), input_name(event.join.parents[event.other])
+            return f"dropped by {clause}: {no_match(event)}{'' if event.failed or not event.key else f' in {other}'}"
+        case events.Redundant(key):
+            return (
+                f"not needed: another row has answered the subquery{f' for {key_text(key)}' if key else ''}"
+            )
+        case events.Generated(count=0, in_view=True) if not event.operator.outer:
+            return f"dropped by LATERAL VIEW: {_gave_nothing(event)}. LATERAL VIEW OUTER would keep the row"
+        case events.Generated(count=0, in_view=False):
+            return f"dropped by SELECT: {_gave_nothing(event)}"
+        case events.Cut():
+            return _cut(event)
+        case events.Pruned(test):
+            return f"never read: its partition was pruned{f' by {_failed(test)}' if test else ''}"
+        case events.NotSampled():
+            return "never read: TABLESAMPLE left it out"
+    return None
+
+
+def _merged(event: events.Merged, group_by: GroupBy) -> str:
+    key = equations(event.key)
+    group = f"the group {key}" if key else "the one group"
+    if merges_partials(group_by):
+        return f"merged {counted(event.size, 'part')} of {group}" if event.size > 1 else f"finished {group}"
+    if event.groups > 1:
+        return f"went into {counted(event.groups, 'group')}, one for each grouping set"
+    return f"went into {group}, " + (
+        f"with {counted(event.size - 1, 'other row')}" if event.size > 1 else "alone"
+    )
+
+
+def note(step: Step) -> str:
+    """Say in a few words what the operator did with the row, if that is worth saying."""
+    match event := step.event:
+        case events.Kept(tests):
+            told = [test for test in tests if _clause(test.expression) != events.KEY_CHECK]
+            return listed([_worked_out(test) for test in told], most=3)
+        case events.Dropped(test):
+            return f"{_worked_out(test)}: dropped"
+        case events.Sent(key):
+            return f"sent under {key_text(key)}" if key_text(key) else "sent to the one reducer"
+        case events.Matched(count=count):
+            return f"matched, making {counted(count)}" if count > 1 else "matched"
+        case Unmatched(is_padded=True):
+            return f"{no_match(event)}: padded with NULLs"
+        case Unmatched():
+            return f"no match in {input_name(event.join.parents[event.other])}: dropped"
+        case events.Merged() if isinstance(step.operator, GroupBy):
+            return _merged(event, step.operator)
+        case events.Generated(operator, count=0):
+            return f"{plain(operator.function.name)} gave no rows: {'padded by OUTER' if operator.outer else 'dropped'}"
+        case events.Generated(operator, count=count):
+            return f"{plain(operator.function.name)} gave {counted(count)}"
+        case events.Windowed(key, results):
+            return equations(results) + (f" within {key_text(key)}" if key_text(key) else "")
+        case events.Cut():
+            return "over the limit: dropped"
+        case events.Scripted():
+            return "went into the script, whose rows cannot be told apart"
+        case events.Delivered(number) if sink_name(step.operator) != "result":
+            return f"row {number:,} for {sink_name(step.operator)}"
+        case events.Pruned() | events.NotSampled():
+            return "not read"
+    return ""
+
+
+def company(output: Output) -> str:
+    """Name the other rows in a joined row."""
+    names = [source_name(other) if isinstance(other, SourceRow) else row(other) for other in output.partners]
+    return listed(names)

@@ -1,0 +1,187 @@
+"""EXPLAIN STEPS: how a query becomes a plan, from its syntax tree to its stages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
+from enum import Enum
+from typing import Any
+
+from hiveplay.errors import Span
+from hiveplay.explain.graph import Box, boxes_of_graph
+from hiveplay.explain.tree import drawn, tree_text
+from hiveplay.explain.wording import WIDTH, clip, one_line, wrap
+from hiveplay.plan.operators import Operator
+from hiveplay.plan.stages import Plan
+from hiveplay.syntax import tree
+
+#: Below this, the syntax tree shows a part as its SQL.
+_DEEPEST = 14
+
+
+def _children(node: Any) -> Iterator[tuple[str, Any]]:
+    """Yield the nodes directly inside a node, each with the name of its field."""
+    for field in fields(node):
+        value = getattr(node, field.name)
+        pending = list(value.values()) if isinstance(value, dict) else [value]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, list):
+                pending.extend(reversed(item))
+            elif is_dataclass(item) and type(item).__module__ == tree.__name__:
+                yield field.name, item
+
+
+def _summary(node: Any) -> str | None:
+    """Return the text that stands for a whole node, if it is simple enough to be a leaf."""
+    match node:
+        case tree.Name(span) | tree.Literal(span) | tree.Dot(span, tree.Name()) | tree.Star(span):
+            return span.text
+        case tree.TableName(span):
+            return span.text
+        case tree.TableSource(table, alias, None):
+            return f"table {table.span.text} {alias.name if alias else ''}"
+        case tree.Boundary() | tree.Frame():
+            return "ROWS or RANGE"
+    return None
+
+
+def _caption(node: Any) -> str:
+    match node:
+        case tree.Call():
+            return node.name + " DISTINCT" * node.distinct
+        case tree.Cast():
+            return f"CAST AS {node.type}"
+        case tree.Branch():
+            limit = "" if node.limit is None else f", LIMIT {node.limit}"
+            return f"SELECT{' DISTINCT' * node.distinct}{limit}"
+        case tree.LateralView():
+            return "LATERAL VIEW" + " OUTER" * node.outer
+        case tree.SortKey():
+            return "DESC" if node.descending else "ASC"
+        case tree.SelectItem():
+            return "AS"
+    kind = getattr(node, "kind", None)
+    return str(kind.value) if isinstance(kind, Enum) else type(node).__name__
+
+
+_ROLES = {"source": "from", "items": "", "branches": "", "arguments": "", "expression": "", "operand": ""}
+
+
+def _syntax_lines(node: Any, role: str, stem: str, twig: str) -> list[str]:
+    if isinstance(node, tree.SelectItem) and not node.aliases:
+        node = node.expression
+    role = _ROLES.get(role, role.replace("_", " "))
+    summary, span = _summary(node), getattr(node, "span", None)
+    if summary is None and len(stem) >= 3 * _DEEPEST and isinstance(span, Span):
+        summary = span.text[: 2 * WIDTH]
+    lines = [f"{stem}{twig}{f'{role}: ' if role else ''}{one_line(summary or _caption(node))}"]
+    children = [] if summary else list(_children(node))
+    stem += {"├─ ": "│  ", "└─ ": "   "}.get(twig, "")
+    for number, (name, child) in enumerate(children, 1):
+        lines += _syntax_lines(child, name, stem, "└─ " if number == len(children) else "├─ ")
+    return lines
+
+
+def _source_text(source: tree.Source | None) -> str:
+    match source:
+        case tree.TableSource(table, alias):
+            return f"{table.span.text} {alias.name if alias else ''}".rstrip()
+        case tree.DerivedTable(_, alias):
+            return f"block {alias.name}"
+        case tree.LateralView():
+            return f"{_source_text(source.source)} LATERAL VIEW {source.call.name}"
+        case tree.Join():
+            return f"{_source_text(source.left)} {source.kind.value} {_source_text(source.right)}"
+        case tree.UniqueJoin():
+            return f"UNIQUEJOIN {', '.join([_source_text(side.source) for side in source.inputs])}"
+        case tree.SetOperation():
+            return f"the {source.kind.value}{' ALL' * (not source.distinct)} of the blocks below"
+    return "no table"
+
+
+def _clauses(branch: tree.Branch) -> list[tuple[str, list[tree.Expression]]]:
+    """Return a block's clauses in the order in which they apply."""
+    return [
+        ("WHERE", [branch.where] if branch.where else []),
+        ("GROUP BY", branch.group_by.keys if branch.group_by else []),
+        ("HAVING", [branch.having] if branch.having else []),
+        ("SELECT" + " DISTINCT" * branch.distinct, [item.expression for item in branch.items]),
+        ("DISTRIBUTE BY", branch.distribute_by),
+        ("CLUSTER BY", branch.cluster_by),
+        ("SORT BY", [key.expression for key in branch.sort_by]),
+        ("ORDER BY", [key.expression for key in branch.order_by]),
+    ]
+
+
+def _block_lines(query: tree.Query, name: str, indent: str) -> list[str]:
+    lines = [f"{indent}{name}", f"{indent}  FROM {_source_text(query.source)}"]
+    for branch in query.branches:
+        for clause, parts in _clauses(branch):
+            lines += [f"{indent}  {clause} {', '.join([part.span.text for part in parts])}"] if parts else []
+        lines += [] if branch.limit is None else [f"{indent}  LIMIT {branch.limit}"]
+    pending = [query]
+    while pending:
+        node: Any = pending.pop()
+        inner = [child for _, child in _children(node)]
+        for child in inner:
+            if isinstance(child, tree.Query):
+                alias = getattr(node, "alias", None) or getattr(node, "name", None)
+                lines += _block_lines(
+                    child, f"block {alias.name}" if alias else "an inner block", indent + "  "
+                )
+        pending.extend(reversed([child for child in inner if not isinstance(child, tree.Query)]))
+    return lines
+
+
+class Steps:
+    """Is shown the graph after each step of planning, and keeps what changed."""
+
+    def __init__(self) -> None:
+        self.naive: list[str] = []
+        self.changes: list[str] = []
+        self.idle: list[str] = []
+        self.previous: list[Box] | None = None
+
+    def watch(self, step: str, scans: Sequence[Operator]) -> None:
+        boxes = boxes_of_graph(scans)
+        if self.previous is None:
+            self.naive = drawn(boxes)
+        elif changes := _differences(self.previous, boxes):
+            self.changes += [step.replace("_", " "), *changes]
+        else:
+            self.idle.append(step.replace("_", " "))
+        self.previous = boxes
+
+    def text(self, query: tree.Query, plan: Plan) -> list[str]:
+        idle = wrap(f"Changed nothing: {', '.join(dict.fromkeys(self.idle))}.") if self.idle else []
+        blocks = [
+            line[: len(line) - len(line.lstrip())] + one_line(line)
+            for line in _block_lines(query, "the query", "")
+        ]
+        sections = {
+            "1. The syntax tree": _syntax_lines(query, "", "", ""),
+            "2. The query blocks, each with its clauses in the order in which they apply": blocks,
+            "3. The naive graph, built clause by clause": self.naive,
+            "4. What each rule changed": [*self.changes, *idle],
+            "5. The cut into stages": tree_text(plan),
+        }
+        lines = [line for heading, body in sections.items() for line in ("", heading, "", *body)]
+        return [clip(line, WIDTH) for line in lines[1:]]
+
+
+def _differences(before: Sequence[Box], after: Sequence[Box]) -> list[str]:
+    def place(box: Box) -> str:
+        return f"  (after {box.parents[0].title})" if box.title == "Filter" and box.parents else ""
+
+    old, new = ({box.operator: box for box in boxes} for boxes in (before, after))
+    lines = [f"  - {box.text}{place(box)}" for operator, box in old.items() if operator not in new]
+    for operator, box in new.items():
+        if operator not in old:
+            lines.append(f"  + {box.text}{place(box)}")
+        elif box.text != old[operator].text:
+            lines += [
+                f"  ~ {old[operator].text}",
+                f"    {'becomes':>{len(box.title)}}  {box.detail or 'no columns'}",
+            ]
+    return lines

@@ -1,0 +1,165 @@
+"""TRACE: each row's way through the operators, and a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name, title
+from hiveplay.explain.reasons import company, fate, key_text, no_match, note, source_name
+from hiveplay.explain.wording import counted, equations, listed, plain, row, wrap
+from hiveplay.plan import events
+from hiveplay.plan.events import Ancestry, Journey, Output, SourceRow, Step
+from hiveplay.plan.operators import LateralViewJoin, ListSink, Select, TableScan
+from hiveplay.plan.stages import Plan
+
+_DEEPEST_INDENT = 32
+_MOST_FATES = 3
+_Branch = TypeVar("_Branch")
+
+
+def steps_of(step: Step) -> Iterator[Step]:
+    """Yield a step and all that follow it."""
+    pending = [step]
+    while pending:
+        yield (step := pending.pop())
+        pending.extend(reversed([later for output in step.outputs for later in output.next]))
+
+
+def verdicts(journey: Journey) -> list[str]:
+    """Say which rows a source row reached, or else what stopped it."""
+    lines = []
+    for arrival in journey.arrivals:
+        name, numbers = sink_name(arrival.sink), arrival.numbers
+        rows = f"row{'s' * (len(numbers) > 1)} {listed([f'{n:,}' for n in numbers[:8]], len(numbers), 8)}"
+        lines.append(f"✓ reached result {rows}" if name == "result" else f"✓ reached {name}, as {rows}")
+    if lines:
+        return lines
+    steps = list(steps_of(journey.first))
+    fates = [f"✗ {text}" for text in dict.fromkeys([fate(step) for step in steps]) if text]
+    if len(fates) > _MOST_FATES or any(step.omitted for step in steps):
+        fates[_MOST_FATES:] = ["✗ the other rows made of it were dropped too"]
+    if any(isinstance(step.event, events.Scripted) for step in steps):
+        return ["? it cannot be followed through the TRANSFORM script"]
+    return fates
+
+
+class _Way:
+    """Writes steps as chains of arrows. A line ends after each note, and the chain forks where rows do."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.fetches_table = bool(plan.fetch and plan.fetch.scan)
+        self.lines: list[str] = []
+        self.text = ""
+        self.first = self.rest = "  "
+
+    def end_line(self) -> None:
+        if self.text:
+            self.lines += wrap(self.text.strip(), self.first, self.rest + "  ")
+            self.text, self.first = "", self.rest
+
+    def step(self, step: Step, arrow: str, known: str) -> None:
+        operator = step.operator
+        is_fetched = isinstance(operator, TableScan if self.fetches_table else ListSink)
+        self.text += f"{arrow}{'Fetch → ' * is_fetched}{title(operator)}"
+        if isinstance(operator, LateralViewJoin) and not step.outputs:
+            self.text += "  waits for the other branch"
+        remark = note(step)
+        if len(step.outputs) == 1 and step.outputs[0].partners and isinstance(step.event, events.Matched):
+            remark = self.introduction(step.outputs[0], "matched")
+        self.text += f"  {remark}" if remark else ""
+        if len(step.outputs) == 1 and not step.omitted:
+            output = step.outputs[0]
+            if remark:
+                self.end_line()
+            if isinstance(operator, Select | LateralViewJoin) and output.cells and row(output.cells) != known:
+                self.text += f" {(known := row(output.cells))}"
+            self.onward(output, known)
+            return
+        for output in self.fork(step.outputs, step.omitted):
+            self.text = self.introduction(output, "with") if output.partners else row(output.cells)
+            self.onward(output, row(output.cells))
+
+    @staticmethod
+    def introduction(output: Output, verb: str) -> str:
+        padding = (
+            f", and {join_clause(output.padding.condition)} found {no_match(output.padding)}"
+            if output.padding
+            else ""
+        )
+        return f"{verb} {company(output)}{padding}"
+
+    def onward(self, output: Output, known: str) -> None:
+        if len(output.next) == 1:
+            self.step(output.next[0], " → ", known)
+            return
+        for step in self.fork(output.next):
+            self.step(step, "", "")
+
+    def fork(self, branches: Sequence[_Branch], omitted: int = 0) -> Iterator[_Branch]:
+        self.end_line()
+        outer = self.rest
+        stem = outer[:_DEEPEST_INDENT]
+        for branch in branches:
+            is_last = branch is branches[-1] and not omitted
+            self.first, self.rest = (f"{stem}└─ ", f"{stem}   ") if is_last else (f"{stem}├─ ", f"{stem}│  ")
+            yield branch
+            self.end_line()
+        if omitted:
+            self.lines.append(f"{stem}└─ and {omitted:,} more")
+        self.first = self.rest = outer
+
+
+def _heading(source: SourceRow, indent: str = "") -> list[str]:
+    return wrap(
+        f"{source_name(source)}  {row(source.cells) if source.cells else ''}", indent, indent + "    "
+    )
+
+
+def journeys_text(plan: Plan, journeys: Sequence[Journey]) -> list[str]:
+    lines: list[str] = []
+    for journey in journeys:
+        way = _Way(plan)
+        way.step(journey.first, "", row(journey.source.cells))
+        way.end_line()
+        endings = [line for verdict in verdicts(journey) for line in wrap(verdict, "  ")]
+        lines += [*_heading(journey.source), *way.lines, *endings, ""]
+    return lines
+
+
+def _making(step: Step) -> str:
+    match event := step.event:
+        case events.Merged(key, size):
+            return f"GROUP BY merged {counted(size)}{f' under {equations(key)}' if key else ''}"
+        case events.Unmatched():
+            return f"{join_clause(event.condition)} found {no_match(event)}, and padded the row"
+        case events.Matched(join, tag, key, count):
+            on = f" on {key_text(key)}" if key else ""
+            return f"the join{on} made {counted(count)} of the one from {input_name(join.parents[tag])}"
+        case events.Generated(operator, count=count) if count:
+            return f"{plain(operator.function.name)} made {counted(count)} of one"
+        case events.Scripted():
+            return "a TRANSFORM script made it, of rows that cannot be told"
+    return note(step)
+
+
+def ancestries_text(ancestries: Sequence[Ancestry]) -> list[str]:
+    lines: list[str] = []
+    for ancestry in ancestries:
+        lines += wrap(
+            f"{sink_name(ancestry.sink)} row {ancestry.number:,}  {row(ancestry.cells)}", "", "    "
+        )
+        for step in ancestry.making:
+            lines += wrap(f"← {_making(step)}", "  ")
+        for contribution in ancestry.sources:
+            for source, uses in contribution.rows:
+                lines += _heading(source, "  ")
+                place = [f"line {source.line:,} of {plain(str(source.file))}"] if source.file else []
+                # A path stays in one piece, however long, so that it can be copied.
+                lines += [f"    {text}" for text in [f"used {uses:,} times"] * (uses > 1) + place]
+            if more := contribution.count - len(contribution.rows):
+                lines.append(f"  and {counted(more, 'more row')} of {scan_name(contribution.scan)}")
+        if not ancestry.sources:
+            lines.append("  no source row is behind it")
+        lines.append("")
+    return lines

@@ -1,0 +1,313 @@
+"""What watching a run finds out, as plain data: counts, the ways of single rows, and likely mistakes.
+
+`executor.watching` makes these and `explain` words them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from hiveplay.catalog.model import Partition
+from hiveplay.datatypes.types import HiveType, Value
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, Operator, TableScan
+
+#: The clauses by which the planner marks tests of its own: on the keys of an inner join, and for IN whether
+#: the subquery gave the value and whether it gave a NULL.
+KEY_CHECK, SUBQUERY_MATCH, SUBQUERY_NULL = "join key is not null", "subquery match", "subquery null"
+
+
+def subquery_mark(expression: Expression) -> str:
+    clause = expression.origin.clause if expression.origin else ""
+    return clause if clause in (SUBQUERY_MATCH, SUBQUERY_NULL) else ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A value under the user's name for it."""
+
+    label: str
+    type: HiveType
+    value: Value
+
+
+@dataclass(frozen=True)
+class Computed:
+    """An expression's value on one row."""
+
+    expression: Expression
+    #: The columns that it read, by their names in the plan.
+    inputs: Mapping[str, Cell]
+    value: Value
+
+
+@dataclass(frozen=True)
+class SourceRow:
+    scan: TableScan
+    partition: Partition | None
+    #: Its place in the table, or in its partition, from 1.
+    number: int
+    #: Every column of the table, whether the query reads it or not.
+    cells: Sequence[Cell] = ()
+    file: Path | None = None
+    #: In ORC and Parquet, its number in the file.
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Passed:
+    """The row went on, and there is nothing to tell."""
+
+
+@dataclass(frozen=True)
+class Kept:
+    tests: Sequence[Computed]
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """`test` is the first part of a condition that was not true."""
+
+    test: Computed
+    #: A NULL that the test read, and where it came from, unless that was the table.
+    null: tuple[Cell, Unmatched | Generated | Computed] | None = None
+    #: Of a test with IN and a subquery: the planner's marks on those of its parts that were true.
+    marks: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Sent:
+    key: Sequence[Computed]
+
+
+@dataclass(frozen=True)
+class Matched:
+    join: Join
+    #: The row's own input.
+    tag: int
+    key: Sequence[Computed]
+    #: The rows that came of it.
+    count: int
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    """No row of input `other` was a match."""
+
+    join: Join
+    condition: JoinCondition
+    other: int
+    key: Sequence[Computed]
+    #: Whether an outer join kept the row all the same.
+    is_padded: bool
+    #: How many rows of the other input have that key, and the test that the first of them failed.
+    candidates: int = 0
+    failed: Computed | None = None
+
+
+@dataclass(frozen=True)
+class Redundant:
+    """Another row with the same key has answered a semijoin already."""
+
+    key: Sequence[Computed]
+
+
+@dataclass(frozen=True)
+class Merged:
+    key: Sequence[Cell]
+    #: The rows that went into the group, and the groups that the row went into (several for grouping sets).
+    size: int
+    groups: int = 1
+
+
+@dataclass(frozen=True)
+class Generated:
+    operator: UDTF
+    arguments: Sequence[Cell]
+    #: Without the row that OUTER adds.
+    count: int
+    in_view: bool
+
+
+@dataclass(frozen=True)
+class Windowed:
+    key: Sequence[Computed]
+    results: Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A limit left the row out. It came as number `position`, or not at all once the limit was full."""
+
+    count: int
+    offset: int = 0
+    position: int | None = None
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """The row's partition was not read."""
+
+    test: Computed | None
+
+
+@dataclass(frozen=True)
+class NotSampled:
+    """TABLESAMPLE left the row unread."""
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """The row went into a TRANSFORM script, which does not say what it made of it."""
+
+
+@dataclass(frozen=True)
+class Delivered:
+    #: Its place in the result, or among the rows for the table, from 1.
+    number: int
+
+
+Event: TypeAlias = (
+    Passed
+    | Kept
+    | Dropped
+    | Sent
+    | Matched
+    | Unmatched
+    | Redundant
+    | Merged
+    | Generated
+    | Windowed
+    | Cut
+    | Pruned
+    | NotSampled
+    | Scripted
+    | Delivered
+)
+
+
+@dataclass
+class Step:
+    """One row at one operator."""
+
+    operator: Operator
+    event: Event
+    outputs: list[Output] = field(default_factory=list)
+    #: How many further rows it made, which are not followed here.
+    omitted: int = 0
+
+
+@dataclass
+class Output:
+    """A row that a step made, and its steps at the operators that got it."""
+
+    cells: Sequence[Cell]
+    next: list[Step] = field(default_factory=list)
+    #: At a join, the other inputs' rows in it: a table's row, or the key of a row that was made on the way.
+    partners: Sequence[SourceRow | Sequence[Cell]] = ()
+    #: At a join, why some input has no row in it.
+    padding: Unmatched | None = None
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """The rows of one sink in which a source row has a part."""
+
+    sink: Operator
+    numbers: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Journey:
+    source: SourceRow
+    first: Step
+    #: Complete, whatever the steps omit.
+    arrivals: Sequence[Arrival]
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """The rows of one scan behind a result row: the first few, each with how often it was used."""
+
+    scan: TableScan
+    count: int
+    rows: Sequence[tuple[SourceRow, int]]
+
+
+@dataclass(frozen=True)
+class Ancestry:
+    """Where one row of a result came from."""
+
+    sink: Operator
+    number: int
+    cells: Sequence[Cell]
+    #: What the joins, groups and table functions did to make it, the last one first.
+    making: Sequence[Step]
+    sources: Sequence[Contribution]
+
+
+@dataclass
+class Activity:
+    """What one operator did in a run."""
+
+    rows_in: int = 0
+    rows_out: int = 0
+    #: Without the time of the operators that it fed.
+    seconds: float = 0.0
+    #: Of a shuffle: the keys with the most rows, and how many each had.
+    heaviest: Sequence[tuple[Sequence[Cell], int]] = ()
+
+
+@dataclass(frozen=True)
+class ViewDroppedRows:
+    operator: UDTF
+    count: int
+
+
+@dataclass(frozen=True)
+class NotInMetNull:
+    test: Expression
+
+
+@dataclass(frozen=True)
+class PaddingRemoved:
+    """`filter` dropped every one of the `count` rows that `condition` had padded."""
+
+    condition: JoinCondition
+    filter: Filter
+    test: Expression
+    count: int
+
+
+@dataclass(frozen=True)
+class RowsMultiplied:
+    join: Join
+    #: One key that repeats on both sides, and its rows in each of those two inputs.
+    key: Sequence[Cell]
+    tags: tuple[int, int]
+    counts: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class MadeNulls:
+    #: The operator whose columns `operand` names.
+    source: Operator
+    operand: Expression
+    target: HiveType
+    count: int
+    example: Value
+
+
+@dataclass(frozen=True)
+class LostDigits:
+    """Integers were compared as doubles, which cannot tell `example` from its neighbours."""
+
+    source: Operator
+    operand: Expression
+    example: Value
+
+
+Finding: TypeAlias = ViewDroppedRows | NotInMetNull | PaddingRemoved | RowsMultiplied | MadeNulls | LostDigits
