@@ -187,7 +187,7 @@ class Order:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ReduceSink(Operator):
-    """Sends rows into a shuffle, which hands them to the child sorted by `keys`, ties in order of arrival.
+    """Sends rows into a shuffle, which hands them to the child sorted by `keys`.
 
     The child sees `schema`, whose columns are computed by `outputs`: the keys again, and the values.
     Rows with equal `partition_by` go to the same reducer.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
 from hiveplay.plan.operators import FileSink, IntermediateScan, ListSink, Operator, TableScan
 
@@ -94,6 +95,8 @@ class Plan:
     columns: list[Field] = field(default_factory=list)
     #: The sinks that write a table or a directory.
     writes: list[FileSink] = field(default_factory=list)
+    #: The tables and views that are read.
+    tables: list[Table] = field(default_factory=list)
 
     def stages(self) -> list[Stage]:
         """Return every stage, in the order in which Hive prints them."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from hiveplay.catalog.model import CatalogReader
+from hiveplay.functions.definitions import Function
 from hiveplay.functions.registry import Registry
 from hiveplay.settings import Settings
 from hiveplay.syntax.tree import Macro
@@ -24,3 +25,9 @@ class PlanningContext:
     macros: Mapping[str, Macro] = field(default_factory=dict)
     #: Takes what the user should know although the statement goes on.
     warn: Callable[[str], None] = lambda message: None
+
+    def find_function(self, name: str) -> Function | None:
+        """A macro hides the function of its name."""
+        if name in self.macros:
+            return None
+        return self.functions.find(name) or self.functions.find(f"{self.database}.{name}")

@@ -1,1 +1,50 @@
-"""The optimiser: one rule to a file."""
+"""The optimiser: Hive's rules in Hive's order, one to a file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.rules.copy_key_filters import copy_key_filters
+from hiveplay.planner.rules.fuse_shuffles import fuse_shuffles
+from hiveplay.planner.rules.gather_lookups import gather_lookups
+from hiveplay.planner.rules.merge_filters import merge_filters
+from hiveplay.planner.rules.merge_selects import merge_selects
+from hiveplay.planner.rules.propagate_constants import propagate_constants
+from hiveplay.planner.rules.prune_columns import prune_columns
+from hiveplay.planner.rules.prune_partitions import prune_partitions
+from hiveplay.planner.rules.push_down_limits import push_down_limits
+from hiveplay.planner.rules.push_down_predicates import push_down_predicates
+from hiveplay.planner.rules.remove_identity_selects import remove_identity_selects
+
+
+@dataclass(frozen=True)
+class Rule:
+    apply: Callable[[OperatorGraph, PlanningContext], None]
+    #: The settings that must be true for Hive to run it.
+    switches: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.apply.__name__.replace("_", " ")
+
+
+_PUSH_DOWN, _CONSTANTS = "hive.optimize.ppd", "hive.optimize.constant.propagation"
+
+RULES = (
+    Rule(gather_lookups, ("hive.optimize.point.lookup",)),
+    Rule(copy_key_filters, (_PUSH_DOWN,)),
+    Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
+    Rule(push_down_predicates, (_PUSH_DOWN,)),
+    Rule(propagate_constants, (_CONSTANTS,)),
+    Rule(prune_partitions, (_PUSH_DOWN,)),
+    Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
+    Rule(prune_columns),
+    Rule(fuse_shuffles, ("hive.optimize.reducededuplication",)),
+    Rule(merge_selects),
+    Rule(merge_filters),
+    Rule(remove_identity_selects, ("hive.optimize.remove.identity.project",)),
+    Rule(push_down_limits),
+)

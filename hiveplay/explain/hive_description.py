@@ -1,0 +1,236 @@
+"""What Hive says about each stage and operator, as nested entries for the text and the JSON printers.
+
+Hive lists an object's attributes in the order of their Java getters' names, and leaves out the empty ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from hiveplay.functions.definitions import WindowFunction
+from hiveplay.plan import operators as op
+from hiveplay.plan.display import display
+from hiveplay.plan.expressions import Expression
+from hiveplay.storage import LAZY_BINARY_SERDE, SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
+
+
+@dataclass(frozen=True)
+class Section:
+    """Entries under a heading, which is printed without a colon. Hive indents some further than others."""
+
+    title: str
+    entries: Entries
+
+
+@dataclass(frozen=True)
+class Group:
+    """The value of an entry that is itself entries, or sections, or operators with all below them."""
+
+    items: Entries | Sequence[Section | op.Operator | str]
+    indent: int = 4
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """A Java map, which prints as `key value` in the order of its keys."""
+
+    items: Mapping[str, str | Section | op.Operator]
+
+
+Entries: TypeAlias = Mapping[str, "str | Group | Pairs | None"]
+
+_NAMES: dict[type[op.Operator], str] = {
+    op.TableScan: "TableScan",
+    op.IntermediateScan: "TableScan",
+    op.Filter: "Filter Operator",
+    op.Select: "Select Operator",
+    op.GroupBy: "Group By Operator",
+    op.ReduceSink: "Reduce Output Operator",
+    op.Join: "Join Operator",
+    op.MapJoin: "Map Join Operator",
+    op.HashTableSink: "HashTable Sink Operator",
+    op.Limit: "Limit",
+    op.Forward: "Forward",
+    op.Union: "Union",
+    op.LateralViewForward: "Lateral View Forward",
+    op.UDTF: "UDTF Operator",
+    op.LateralViewJoin: "Lateral View Join Operator",
+    op.PTF: "PTF Operator",
+    op.Script: "Transform Operator",
+    op.FileSink: "File Output Operator",
+    op.ListSink: "ListSink",
+}
+_INTERMEDIATE = Storage(SEQUENCE_INPUT, SEQUENCE_OUTPUT, LAZY_BINARY_SERDE)
+
+
+def describe(operator: op.Operator, actual_rows: Mapping[int, int] | None = None) -> Section:
+    """`actual_rows` are those that a run counted, by operator id."""
+    statistics = {"Statistics": _statistics(operator, actual_rows)}
+    before, after = _attributes(operator)
+    return Section(_NAMES[type(operator)], {**before, **statistics, **after})
+
+
+def _statistics(operator: op.Operator, actual_rows: Mapping[int, int] | None) -> str | None:
+    figures = operator.statistics
+    if not figures:
+        return None
+    actual = f"/{actual_rows.get(operator.id, 0)}" if actual_rows is not None else ""
+    return (
+        f"Num rows: {figures.rows}{actual} Data size: {figures.size} "
+        f"Basic stats: {figures.basic_state} Column stats: {figures.column_state}"
+    )
+
+
+def _typed(expressions: Sequence[Expression]) -> str:
+    return ", ".join([f"{display(expression)} (type: {expression.type})" for expression in expressions])
+
+
+def _true(condition: object) -> str | None:
+    return "true" if condition else None
+
+
+def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
+    """Return the attributes that come before the statistics, and those after."""
+    names = {"outputColumnNames": ", ".join(operator.names) or None}
+    match operator:
+        case op.TableScan():
+            return {
+                "alias": operator.alias,
+                "Pruned Column Paths": ", ".join(operator.nested_paths) or None,
+                "Row Limit Per Split": None if operator.row_limit is None else str(operator.row_limit),
+            }, {}
+        case op.Filter():
+            return {"predicate": _typed([operator.predicate])}, {}
+        case op.Select():
+            return {"expressions": _typed(operator.expressions) or None, **names}, {}
+        case op.GroupBy():
+            return {
+                "aggregations": ", ".join(map(_aggregation, operator.aggregations)) or None,
+                "bucketGroup": _true(operator.is_bucket_group),
+                "keys": _typed(operator.keys) or None,
+                "mode": operator.mode.value,
+                **names,
+            }, {"pruneGroupingSetId": _true(operator.prunes_grouping_id)}
+        case op.ReduceSink():
+            return {
+                "key expressions": _typed(operator.keys) or None,
+                "sort order": "".join("-" if order.descending else "+" for order in operator.orders),
+                "Map-reduce partition columns": _typed(operator.partition_by) or None,
+            }, {
+                "TopN Hash Memory Usage": "0.1" if operator.top_n is not None else None,
+                "value expressions": _typed(operator.values) or None,
+            }
+        case op.Join():
+            return {
+                **_join(operator),
+                **names,
+                "residual filter predicates": _braced(operator.residual) or None,
+            }, {}
+        case op.HashTableSink() if operator.join:
+            return {key: _join(operator.join)[key] for key in ("filter predicates", "keys")}, {}
+        case op.Limit():
+            return {
+                "Number of rows": str(operator.count),
+                "Offset of rows": str(operator.offset) if operator.offset else None,
+            }, {}
+        case op.UDTF():
+            function = operator.function
+            return {}, {
+                "function name": function.display_name or function.name,
+                "outer lateral view": _true(operator.outer),
+            }
+        case op.LateralViewJoin():
+            return names, {}
+        case op.PTF():
+            return {"Function definitions": Group(_window_definitions(operator))}, {}
+        case op.Script():
+            return {"command": operator.command, "output info": storage_entries(operator.output_storage)}, {}
+        case op.FileSink():
+            return {"compressed": "false"}, {"table": table_entries(operator)}
+    return {}, {}
+
+
+def _aggregation(aggregation: op.Aggregation) -> str:
+    arguments = ", ".join(map(display, aggregation.arguments))
+    return f"{aggregation.function.name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
+
+
+def _braced(conditions: Sequence[Expression]) -> str:
+    return " ".join(f"{{{display(condition)}}}" for condition in conditions)
+
+
+def _join(join: op.Join) -> Entries:
+    filters = {str(tag): _braced([test for _, test in tests]) for tag, tests in enumerate(join.filters)}
+    return {
+        "condition map": Group([f"{c.type.value} {c.left} to {c.right}" for c in join.conditions], indent=5),
+        "filter predicates": Pairs(filters) if any(filters.values()) else None,
+        "keys": Pairs({str(tag): _typed(keys) for tag, keys in enumerate(join.planned_keys)}),
+        "nullSafes": str(join.null_safe).lower() if any(join.null_safe) else None,
+    }
+
+
+def storage_entries(storage: Storage, name: str | None = None) -> Group:
+    return Group(
+        {
+            "input format": storage.input_format,
+            "output format": storage.output_format,
+            "serde": storage.serde,
+            "name": name,
+        }
+    )
+
+
+def table_entries(sink: op.FileSink) -> Group:
+    match sink.destination:
+        case op.ToTable(table):
+            return storage_entries(table.storage, table.qualified_name)
+        case op.ToDirectory(storage=storage):
+            return storage_entries(storage)
+    return storage_entries(_INTERMEDIATE if isinstance(sink.destination, op.ToNextStage) else Storage())
+
+
+def _window_definitions(ptf: op.PTF) -> list[Section]:
+    order_by = [
+        f"{display(key)} {'DESC' if order.descending else 'ASC'} NULLS {'FIRST' if order.nulls_first else 'LAST'}"
+        for key, order in zip(ptf.order_by, ptf.orders, strict=True)
+    ]
+    shape = ", ".join(f"{slot.name}: {slot.type}" for slot in ptf.schema[len(ptf.calls) :])
+    table: Entries = {
+        "input alias": "ptf_1",
+        "name": "windowingtablefunction",
+        "order by": ", ".join(order_by),
+        "partition by": ", ".join(map(display, ptf.partition_by)),
+        "raw input shape": Group({}),
+        "window functions": Group([_window_function(call) for call in ptf.calls]),
+    }
+    return [
+        Section("Input definition", {"input alias": "ptf_0", "output shape": shape, "type": "WINDOWING"}),
+        Section("Windowing table definition", table),
+    ]
+
+
+def _window_function(call: op.WindowCall) -> Section:
+    def bound(offset: int | None, side: str) -> str:
+        if offset is None:
+            return f"{side}(MAX)"
+        return f"{'PRECEDING' if offset < 0 else 'FOLLOWING'}({abs(offset)})" if offset else "CURRENT"
+
+    frame = call.frame
+    ends = f"{bound(frame.start, 'PRECEDING')}~{bound(frame.end, 'FOLLOWING')}"
+    return Section(
+        "window function definition",
+        {
+            "alias": call.name,
+            "arguments": ", ".join(map(display, call.arguments)) or None,
+            "name": call.name.rpartition("_window_")[0],
+            "window function": call.evaluator,
+            "window frame": f"{'RANGE' if frame.is_range else 'ROWS'} {ends}",
+            "isDistinct": _true(call.distinct),
+            "isPivotResult": _true(
+                isinstance(call.function, WindowFunction) and not call.function.takes_frame
+            ),
+            "isStar": _true(call.function.name == "count" and not call.arguments),
+        },
+    )

@@ -1,0 +1,87 @@
+"""A plan as the text of Hive's EXPLAIN."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from hiveplay import limits
+from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe
+from hiveplay.explain.hive_stages import describe_stage, shown_children
+from hiveplay.plan.operators import Operator
+from hiveplay.plan.stages import ConditionalStage, LocalStage, Plan, Stage
+
+
+def explain_text(plan: Plan, actual_rows: Mapping[int, int] | None = None) -> list[str]:
+    """`actual_rows` are those that a run counted, by operator id, for EXPLAIN ANALYZE."""
+    stages = plan.stages()
+    printer = _Printer(actual_rows)
+    printer.lines += [
+        "STAGE DEPENDENCIES:",
+        *[_dependencies(stage, plan) for stage in stages],
+        "",
+        "STAGE PLANS:",
+    ]
+    for stage in stages:
+        printer.lines.append(f"  Stage: {stage}")
+        printer.item(describe_stage(stage), 4)
+        printer.lines.append("")
+    return printer.lines
+
+
+def is_root(stage: Stage, plan: Plan) -> bool:
+    return stage in plan.roots or (stage is plan.fetch and not stage.parents)
+
+
+def _dependencies(stage: Stage, plan: Plan) -> str:
+    line = f"  {stage}"
+    if is_root(stage, plan):
+        line += " is a root stage"
+    elif stage.parents:
+        line += f" depends on stages: {', '.join(map(str, stage.parents))}"
+    if isinstance(stage, LocalStage) and stage.backup:
+        line += f" has a backup stage: {stage.backup}"
+    if isinstance(stage, ConditionalStage):
+        line += f" , consists of {', '.join(map(str, stage.alternatives))}"
+    return line
+
+
+class _Printer:
+    def __init__(self, actual_rows: Mapping[int, int] | None) -> None:
+        self.actual_rows = actual_rows
+        self.lines: list[str] = []
+
+    def item(self, item: Section | Operator | str, indent: int) -> None:
+        if isinstance(item, Operator):
+            self.operator(item, indent)
+        elif isinstance(item, Section):
+            self.lines += [" " * indent + item.title] if item.title else []
+            self.entries(item.entries, indent + 2)
+        else:
+            self.lines.append(" " * indent + item)
+
+    def operator(self, operator: Operator, indent: int) -> None:
+        """An operator with several parents is printed again under each."""
+        limits.PLAN_LINES.check(len(self.lines))
+        self.item(describe(operator, self.actual_rows), indent)
+        for child in shown_children(operator):
+            self.operator(child, indent + 2)
+
+    def entries(self, entries: Entries, indent: int) -> None:
+        for label, value in entries.items():
+            if isinstance(value, str):
+                self.lines += f"{' ' * indent}{label}: {value}".split("\n")
+            elif value is not None:
+                self.lines.append(f"{' ' * indent}{label}:")
+                self._nested(value, indent)
+
+    def _nested(self, value: Group | Pairs, indent: int) -> None:
+        if isinstance(value, Pairs):
+            for key, item in sorted(value.items.items()):
+                self.item(f"{key} {item if isinstance(item, str) else ''}", indent + 2)
+                if not isinstance(item, str):
+                    self.item(item, indent + 4)
+        elif isinstance(value.items, Mapping):
+            self.entries(value.items, indent + value.indent)
+        else:
+            for each in value.items:
+                self.item(each, indent + value.indent)

@@ -1,0 +1,56 @@
+"""Queries so simple that the client reads the table itself, with no job."""
+
+from __future__ import annotations
+
+from hiveplay.plan.expressions import Cast, Column, Constant, Expression
+from hiveplay.plan.operators import FileSink, Filter, Limit, Operator, ReduceSink, Script, Select, TableScan
+from hiveplay.planner.calls import is_call
+from hiveplay.planner.graph import OperatorGraph
+from hiveplay.settings import Settings
+
+_CHEAP_CASTS = ("binary", "char", "varchar", "date", "decimal")
+
+
+def can_fetch(graph: OperatorGraph, settings: Settings, limit: int | None) -> bool:
+    mode = (settings.get("hive.fetch.task.conversion") or "").lower()
+    if mode == "none" or len(graph.scans) > 1:
+        return False
+    scan, *operators = graph.operators()
+    assert isinstance(scan, TableScan)
+    if mode != "more":
+        return _is_minimal(scan, operators, settings)
+    if any(isinstance(operator, ReduceSink | Script) for operator in operators):
+        return False
+    threshold = settings.number("hive.fetch.task.conversion.threshold")
+    is_small = threshold < 0 or sum(file.size for each in scan.inputs for file in each.files) <= threshold
+    is_filtered = any(isinstance(operator, Filter) for operator in operators)
+    return is_small or (limit is not None and not is_filtered) or _is_simple_select(operators[0])
+
+
+def _is_minimal(scan: TableScan, operators: list[Operator], settings: Settings) -> bool:
+    partition_columns = {field.name for field in scan.table.partition_columns} if scan.table else set()
+    if scan.is_sampled or (partition_columns and not settings.flag("hive.optimize.ppd")):
+        return False
+    first = operators[0]
+    filters_rows = isinstance(first, Filter) and not (
+        first.predicate.is_deterministic and partition_columns.issuperset(first.predicate.column_names)
+    )
+    allows_filters = bool(partition_columns) and not filters_rows
+    return all(
+        isinstance(each, Limit | FileSink)
+        or _is_simple_select(each)
+        or (isinstance(each, Filter) and allows_filters)
+        for each in operators
+    )
+
+
+def _is_simple_select(operator: Operator) -> bool:
+    return isinstance(operator, Select) and (operator.is_star or all(map(_is_cheap, operator.expressions)))
+
+
+def _is_cheap(expression: Expression) -> bool:
+    while (isinstance(expression, Cast) and expression.type.name in _CHEAP_CASTS) or (
+        is_call(expression, "to_unix_timestamp") and len(expression.operands) == 1
+    ):
+        expression = expression.operands[0]
+    return isinstance(expression, Column | Constant)

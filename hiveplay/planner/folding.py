@@ -1,0 +1,156 @@
+"""Simplifies an expression whose columns may be known constants."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from hiveplay.plan.evaluation import as_argument
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
+from hiveplay.planner.calls import COMPARISONS, FALSE, TRUE, call, is_call, retype
+
+_OPPOSITES = {"=": "<>", "<": ">=", ">": "<=", "isnull": "isnotnull", "and": "or"}
+_OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
+
+#: Their results depend on more than their arguments.
+_NEVER_FOLDED = ("in_file",)
+
+
+def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter: bool = False) -> Expression:
+    """In a filter NULL counts as false, which allows more."""
+    folded = _pushed_negation(expression)
+    if isinstance(folded, Column):
+        folded = constants.get(folded.name, folded)
+    elif folded.operands:
+        passes_on = is_filter and is_call(folded, "and", "or")
+        operands = [fold(operand, constants, is_filter=passes_on) for operand in folded.operands]
+        if any(new is not old for new, old in zip(operands, folded.operands, strict=True)):
+            folded = folded.with_operands(operands)
+    folded = evaluated(folded)
+    if isinstance(folded, Call) and folded.is_deterministic:
+        folded = retype(_shortcut(folded, is_filter) or folded, expression.type)
+    return folded.with_origin(expression.origin) if expression.origin else folded
+
+
+def evaluated(expression: Expression) -> Expression:
+    """Replace a call on primitive constants by its value, if that is primitive too, or a `struct`."""
+    if (
+        not expression.is_constant
+        or not isinstance(expression, Call | Cast)
+        or is_call(expression, *_NEVER_FOLDED)
+    ):
+        return expression
+    if not all(
+        isinstance(operand, Constant) and operand.type.is_primitive for operand in expression.operands
+    ):
+        return expression
+    known = as_argument(expression)
+    if known.is_constant and (
+        expression.type.is_primitive or known.value is None or is_call(expression, "struct")
+    ):
+        return Constant(known.value, expression.type)
+    return expression
+
+
+def _pushed_negation(expression: Expression) -> Expression:
+    while is_call(expression, "not") and isinstance(inner := expression.operands[0], Call):
+        if inner.name == "not":
+            expression = inner.operands[0]
+        elif inner.name in ("and", "or"):
+            return call(_OPPOSITES[inner.name], *[call("not", operand) for operand in inner.operands])
+        else:
+            return call(_OPPOSITES[inner.name], *inner.operands) if inner.name in _OPPOSITES else expression
+    return expression
+
+
+def _shortcut(expression: Call, is_filter: bool) -> Expression | None:
+    operands = expression.operands
+    match expression.name:
+        case "and":
+            return _and(operands, is_filter)
+        case "or":
+            return _connective("or", operands, neutral=FALSE, decisive=TRUE)
+        case "=":
+            return _equality_inside_case(operands[0], operands[1]) or _equality_inside_case(
+                operands[1], operands[0]
+            )
+        case "when" if len(operands) <= 3:
+            return _choice(expression, operands[0], operands[1:], is_filter)
+        case "case" if len(operands) <= 4 and not operands[0].is_constant:
+            return _choice(expression, call("=", *operands[:2]), operands[2:], is_filter)
+    return None
+
+
+def _connective(
+    name: str, operands: Sequence[Expression], neutral: Constant, decisive: Constant
+) -> Expression:
+    if decisive in operands:
+        return operands[operands.index(decisive)]
+    kept = [operand for operand in operands if operand != neutral]
+    return call(name, *kept) if len(kept) > 1 else kept[0] if kept else neutral
+
+
+def _and(operands: Sequence[Expression], is_filter: bool) -> Expression:
+    if is_filter:
+        if null := next(
+            (each for each in operands if isinstance(each, Constant) and each.value is None), None
+        ):
+            return null
+        # A comparison is never true of NULL, so it makes a test for NULL needless.
+        compared = {
+            _first_column(each)
+            for each in operands
+            if is_call(each, *COMPARISONS) and not is_call(each, "<>", "<=>")
+        }
+        operands = [
+            each for each in operands if not (is_call(each, "isnotnull") and each.operands[0] in compared)
+        ]
+    return _connective("and", operands, neutral=TRUE, decisive=FALSE)
+
+
+def _first_column(comparison: Expression) -> Expression | None:
+    for operand in comparison.operands:
+        while isinstance(operand, Cast):
+            operand = operand.operand
+        if isinstance(operand, Column):
+            return operand
+    return None
+
+
+def _equality_inside_case(case: Expression, other: Expression) -> Expression | None:
+    """`CASE WHEN a THEN b END = c` becomes `CASE WHEN a THEN b = c END`."""
+    if (
+        not isinstance(case, Call)
+        or case.name not in ("when", "case")
+        or (other.operands and not other.is_constant)
+    ):
+        return None
+    first, operands = (1 if case.name == "when" else 2), list(case.operands)
+    for position in {*range(first, len(operands), 2), len(operands) - 1}:
+        result = operands[position]
+        operands[position] = call(
+            "=", result if result.type.name == "void" else retype(result, case.type), other
+        )
+    return call(case.name, *operands)
+
+
+def _choice(
+    whole: Call, test: Expression, results: Sequence[Expression], is_filter: bool
+) -> Expression | None:
+    """Simplify a CASE with one WHEN."""
+    then, otherwise = results[0], results[1] if len(results) > 1 else Constant(None, whole.type)
+    if isinstance(test, Constant):
+        return then if test.value else otherwise
+    if not isinstance(then, Constant) or not isinstance(otherwise, Constant):
+        return None
+    match then.value, otherwise.value:
+        case a, b if repr(a) == repr(b):
+            return then
+        case True, False:
+            return call("nvl", test, FALSE)
+        case False, True:
+            return call("not", call("nvl", test, FALSE))
+        case True, None if is_filter:
+            return test
+        case (None, False) | (False, None) if is_filter:
+            return FALSE
+    return None

@@ -1,0 +1,110 @@
+"""The operator graph of one statement, and the ways to walk and rewire it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import copy
+from itertools import count
+from typing import TypeVar
+
+from hiveplay import limits
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.operators import Filter, Operator, Select, Slot, TableScan
+
+_Kind = TypeVar("_Kind", bound=Operator)
+
+
+class OperatorGraph:
+    def __init__(self) -> None:
+        #: In the order of their creation, which decides the numbers of the stages.
+        self.scans: list[TableScan] = []
+        self.next_id = count().__next__
+
+    def add(self, operator: _Kind, *parents: Operator) -> _Kind:
+        operator.id = self.next_id()
+        limits.OPERATORS.check(operator.id)
+        for parent in parents:
+            link(parent, operator)
+        if isinstance(operator, TableScan):
+            self.scans.append(operator)
+        return operator
+
+    def operators(self) -> list[Operator]:
+        """Return every operator, each after all its parents."""
+        return downstream(self.scans)
+
+    def find(self, kind: type[_Kind]) -> list[_Kind]:
+        return [operator for operator in self.operators() if isinstance(operator, kind)]
+
+    def insert_between(self, parent: Operator, child: Operator, operator: _Kind) -> _Kind:
+        self.add(operator)
+        operator.parents, operator.children = [parent], [child]
+        replace(parent.children, child, operator)
+        replace(child.parents, parent, operator)
+        return operator
+
+    def filter_below(self, parent: Operator, predicate: Expression) -> Filter:
+        """Put a Filter between `parent` and all its children."""
+        operator = self.add(Filter(predicate=predicate, schema=parent.schema, origin=predicate.origin))
+        operator.parents, operator.children, parent.children = [parent], parent.children, [operator]
+        for child in operator.children:
+            replace(child.parents, parent, operator)
+        return operator
+
+    def select_between(self, parent: Operator, child: Operator, slots: Sequence[Slot]) -> Select:
+        """Let only `slots` pass from `parent` to `child`."""
+        select = Select(expressions=[slot.column for slot in slots], schema=list(slots))
+        return self.insert_between(parent, child, select)
+
+    def remove(self, operator: Operator) -> None:
+        """Hand the children of an operator with one parent to that parent."""
+        parent = operator.parent
+        replace(parent.children, operator, *operator.children)
+        for child in operator.children:
+            replace(child.parents, operator, parent)
+        operator.parents, operator.children = [], []
+
+    def copy_upstream(self, operator: Operator) -> Operator:
+        """Return a twin of `operator` that gets the same rows from twins of everything above it."""
+        twins: dict[Operator, Operator] = {}
+
+        def twin_of(original: Operator) -> Operator:
+            if original not in twins:
+                parents = [twin_of(parent) for parent in original.parents]
+                twins[original] = self.add(unlinked_copy(original), *parents)
+            return twins[original]
+
+        return twin_of(operator)
+
+
+def link(parent: Operator, child: Operator) -> None:
+    parent.children.append(child)
+    child.parents.append(parent)
+
+
+def replace(items: list[_Kind], old: _Kind, *new: _Kind) -> None:
+    position = items.index(old)
+    items[position : position + 1] = new
+
+
+def unlinked_copy(operator: _Kind) -> _Kind:
+    """Rules assign new lists to an operator's fields and never change one in place, so twins may share them."""
+    twin = copy(operator)
+    twin.parents, twin.children = [], []
+    return twin
+
+
+def downstream(sources: Sequence[Operator]) -> list[Operator]:
+    """Return the sources and all that they reach, each after those of its parents that are reached."""
+    finished: dict[Operator, None] = {}
+    seen: set[Operator] = set()
+    pending = [(source, False) for source in sources]
+    while pending:
+        operator, is_done = pending.pop()
+        if is_done:
+            finished[operator] = None
+        elif operator not in seen:
+            seen.add(operator)
+            pending.append((operator, True))
+            pending.extend((child, False) for child in operator.children)
+    return list(reversed(finished))

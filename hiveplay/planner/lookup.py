@@ -1,0 +1,22 @@
+"""Finds the table that a query names."""
+
+from __future__ import annotations
+
+from hiveplay.catalog.model import Table
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.messages import did_you_mean, error_on, written
+from hiveplay.syntax import tree
+
+
+def find_table(context: PlanningContext, name: tree.TableName) -> Table:
+    database, table_name = name.database or context.database, name.name
+    if not name.database and "." in table_name:  # Hive reads `db.table` within one pair of backticks, too.
+        database, _, table_name = table_name.partition(".")
+    if table := context.catalog.find_table(database, table_name):
+        return table
+    if context.catalog.has_database(database):
+        hint = did_you_mean(table_name, context.catalog.table_names(database))
+    else:
+        hint = f"There is no database {database}."
+    leaf = written(name.span).rpartition(".")[2].strip("`") if name.database else written(name.span)
+    raise error_on(name.span, leaf, 10001, "Table not found", hint=hint)

@@ -1,0 +1,144 @@
+"""The planner's door: a query's syntax tree in, a plan out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from hiveplay.catalog.model import Table
+from hiveplay.datatypes.types import Field
+from hiveplay.plan.expressions import Column, Expression
+from hiveplay.plan.operators import FileSink, ListSink, ScanInput, TableScan, ToResult
+from hiveplay.plan.stages import FetchStage, MapReduceStage, Plan
+from hiveplay.planner.blocks import plan_statement, plan_subquery
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.destinations import named_columns
+from hiveplay.planner.environment import Environment, Statement
+from hiveplay.planner.fetching import can_fetch
+from hiveplay.planner.graph import replace
+from hiveplay.planner.map_joins import MapJoins
+from hiveplay.planner.resolver import Resolver
+from hiveplay.planner.rules import RULES, Rule
+from hiveplay.planner.scope import Attribute, Binding, Scope
+from hiveplay.planner.stage_graph import StageGraph
+from hiveplay.planner.staging import Stager
+from hiveplay.planner.statistics import estimate_statistics
+from hiveplay.planner.write_stages import WriteStages
+from hiveplay.syntax import tree
+
+#: Is shown the graph, by its scans, after each step.
+Watcher = Callable[[str, Sequence[TableScan]], None]
+
+
+@dataclass(frozen=True)
+class ViewDefinition:
+    columns: tuple[Field, ...]
+    #: The query with every name qualified and every `*` spelled out, so that it keeps its meaning.
+    expanded_text: str
+    #: The tables and views that it names.
+    tables: list[Table]
+
+
+def plan_query(
+    query: tree.Query, context: PlanningContext, rules: Sequence[Rule] = RULES, watch: Watcher | None = None
+) -> Plan:
+    return _plan(query, Statement(context, plan_subquery), rules, watch)
+
+
+def plan_create_table_as(
+    query: tree.Query, table: Table, context: PlanningContext, watch: Watcher | None = None
+) -> Plan:
+    """`table` has no columns yet. The plan's sink has it with those of the query."""
+    return _plan(query, Statement(context, plan_subquery, creates=table), RULES, watch)
+
+
+def describe_view(query: tree.Query, context: PlanningContext) -> ViewDefinition:
+    statement = Statement(context, plan_subquery, expansions={})
+    columns = named_columns(Environment(statement).plan(query))
+    statement.check_planners_agree()
+    source, position, pieces = query.span.source, query.span.start, []
+    for span, text in sorted((statement.expansions or {}).items(), key=lambda item: item[0].start):
+        if span.source is source and span.start >= position:
+            pieces += [source[position : span.start], text]
+            position = span.end
+    return ViewDefinition(
+        columns, "".join([*pieces, source[position : query.span.end]]), statement.named_tables
+    )
+
+
+def resolve_expression(
+    node: tree.Expression, columns: Sequence[Field], context: PlanningContext
+) -> Expression:
+    """Resolve an expression that stands outside any query. A column `t.c` may be written `c`, too."""
+    bindings, names = [], {}
+    for column in columns:
+        table, _, name = column.name.lower().rpartition(".")
+        bindings.append(Binding(table or None, name, Attribute(column.type, column.name)))
+        names[bindings[-1].attribute.name] = Column(column.name, column.type)
+    return (
+        Resolver(Environment(Statement(context, plan_subquery)), Scope(bindings))
+        .resolve(node)
+        .substitute(names)
+    )
+
+
+def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch: Watcher | None) -> Plan:
+    graph, context = statement.graph, statement.context
+    plan_statement(query, Environment(statement))
+    statement.check_planners_agree()
+    if watch:
+        watch("naive graph", graph.scans)
+    for rule in rules:
+        if all(map(context.settings.flag, rule.switches)):
+            rule.apply(graph, context)
+            if watch:
+                watch(rule.name, graph.scans)
+    for scan in graph.scans:
+        _find_files(scan, context)
+    estimate_statistics(graph)
+    for scan in graph.scans:
+        scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]
+    is_read = isinstance(statement.sinks[0].destination, ToResult)
+    plan = _plan_reading(statement, query.branches[0].limit) if is_read else _plan_writing(statement)
+    plan.tables = statement.tables
+    return plan
+
+
+def _find_files(scan: TableScan, context: PlanningContext) -> None:
+    if scan.table and not scan.pruned_by:
+        partitions = context.catalog.partitions(scan.table) if scan.table.partition_columns else [None]
+        scan.inputs = [ScanInput(each, tuple(context.catalog.files(scan.table, each))) for each in partitions]
+
+
+def _plan_reading(statement: Statement, limit: int | None) -> Plan:
+    graph, (sink,), stages = statement.graph, statement.sinks, StageGraph()
+    columns = [Field(header, slot.type) for header, slot in zip(statement.headers, sink.schema, strict=True)]
+    fetch = FetchStage(number=stages.next_number(), sink=graph.add(ListSink(schema=sink.schema)), limit=limit)
+    if limit == 0:
+        return Plan([], fetch, columns)
+    if can_fetch(graph, statement.context.settings, limit):
+        fetch.scan, fetch.sink.parents = graph.scans[0], [sink.parent]
+        replace(sink.parent.children, sink, fetch.sink)
+        return Plan([], fetch, columns)
+    _cut(statement, stages, [])
+    fetch.source = sink
+    plan = Plan(stages.roots, fetch, columns)
+    fetch.parents = [
+        stage for stage in plan.stages() if isinstance(stage, MapReduceStage) and not stage.children
+    ]
+    return plan
+
+
+def _plan_writing(statement: Statement) -> Plan:
+    stages = StageGraph()
+    _cut(statement, stages, statement.sinks).add_table_creation()
+    return Plan(stages.roots, writes=statement.sinks)
+
+
+def _cut(statement: Statement, stages: StageGraph, sinks: Sequence[FileSink]) -> WriteStages:
+    settings = statement.context.settings
+    writes = WriteStages(stages, sinks, settings)
+    Stager(statement.graph, stages, writes).cut()
+    if settings.flag("hive.auto.convert.join"):
+        MapJoins(statement.graph, stages, settings).convert()
+    return writes

@@ -1,0 +1,83 @@
+"""Follows a column up the graph, to what it was computed from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hiveplay.plan.expressions import Column, Expression
+from hiveplay.plan.operators import (
+    PTF,
+    Filter,
+    Forward,
+    GroupBy,
+    LateralViewForward,
+    Limit,
+    Operator,
+    ReduceSink,
+    Select,
+)
+
+
+def definitions(operator: Operator) -> dict[str, Expression]:
+    """Return, for the operator's columns that are expressions on its one parent's, those expressions."""
+    match operator:
+        case Select(expressions=expressions) | ReduceSink(outputs=expressions):
+            return dict(zip(operator.names, expressions, strict=True))
+        case GroupBy():
+            keys = list(enumerate(operator.keys))
+            if operator.prunes_grouping_id:
+                keys = [(n, key) for n, key in keys if n != operator.grouping_id_position]
+            pairs = zip(operator.names, keys, strict=False)
+            return {name: key for name, (n, key) in pairs if _is_always_kept(operator, n)}
+        case PTF():
+            return {slot.name: slot.column for slot in operator.schema[len(operator.calls) :]}
+        case Filter() | Limit() | Forward() | LateralViewForward():
+            return {slot.name: slot.column for slot in operator.schema}
+    return {}
+
+
+def _is_always_kept(group: GroupBy, key: int) -> bool:
+    """A key that some grouping set leaves out is not what went in."""
+    if not group.grouping_sets or group.grouping_id_position is None or key > group.grouping_id_position:
+        return True
+    bit = group.grouping_id_position - 1 - key
+    return bit >= 0 and not any(grouping_set >> bit & 1 for grouping_set in group.grouping_sets)
+
+
+def step_up(expression: Expression, operator: Operator) -> Expression | None:
+    """Restate an expression on the operator's columns as one on its parent's, if that can be done."""
+    known = definitions(operator)
+    return expression.substitute(known) if all(name in known for name in expression.column_names) else None
+
+
+def restate(expression: Expression, operator: Operator, last: Operator) -> Expression | None:
+    """Restate an expression on the columns of `operator` as one on the input of its ancestor `last`."""
+    restated = step_up(expression, operator)
+    return restated if restated is None or operator is last else restate(restated, operator.parent, last)
+
+
+def sources_of(operator: Operator) -> dict[str, Expression]:
+    """Return expressions that are equal for two of the operator's columns that hold the same: `a, a AS b`."""
+    while isinstance(operator, Filter | Limit):
+        operator = operator.parent
+    if not isinstance(operator, Select):
+        return {}
+    above = sources_of(operator.parent)
+    own = {name: e.substitute(above) for name, e in definitions(operator).items()}
+    # Two calls of rand() differ, so each stays a source of its own.
+    return {n: e if e.is_deterministic else Column(f"{operator.id}.{n}", e.type) for n, e in own.items()}
+
+
+def on_other_keys(
+    expression: Expression, keys: Sequence[Expression], others: Sequence[Expression]
+) -> Expression | None:
+    """Restate an expression on one input's join keys as one on another's, if it reads nothing else."""
+    if not expression.is_deterministic:
+        return None
+    if expression in keys:
+        return others[keys.index(expression)].with_origin(expression.origin)
+    if isinstance(expression, Column):
+        return None
+    operands = [on_other_keys(operand, keys, others) for operand in expression.operands]
+    restated = [operand for operand in operands if operand]
+    return expression.with_operands(restated).with_origin(expression.origin) if all(operands) else None

@@ -1,0 +1,116 @@
+"""Fold constants, and write a column's value in its place wherever that is known.
+
+Filter(a = 1) -> Select(a + 1)   becomes   Filter(a = 1) -> Select(2)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from hiveplay.datatypes.types import CharType, VarcharType
+from hiveplay.plan.expressions import Column, Constant, Expression, conjuncts
+from hiveplay.plan.operators import (
+    Filter,
+    GroupBy,
+    Join,
+    JoinType,
+    Limit,
+    Operator,
+    ReduceSink,
+    Select,
+    Union,
+)
+from hiveplay.planner.calls import FALSE, TRUE, is_call, retype
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.folding import fold
+from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.joins import OUTER
+from hiveplay.planner.provenance import definitions
+
+_Constants = Mapping[str, Constant]
+
+
+def propagate_constants(graph: OperatorGraph, context: PlanningContext) -> None:
+    known: dict[Operator, _Constants] = {}
+    for operator in graph.operators():
+        known[operator] = _visit(operator, [known[parent] for parent in operator.parents])
+    for operator in graph.find(Filter):
+        if operator.predicate == TRUE:
+            graph.remove(operator)
+
+
+def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
+    """Fold the operator's expressions, and return which of its columns are constant."""
+    match operator:
+        case Filter():
+            predicate = fold(operator.predicate, inputs[0], is_filter=True)
+            is_null = isinstance(predicate, Constant) and predicate.value is None
+            operator.predicate = FALSE.with_origin(predicate.origin) if is_null else predicate
+            return {**inputs[0], **_implied(operator.predicate)}
+        case Limit():
+            return inputs[0]
+        case Select():
+            operator.expressions = [fold(expression, inputs[0]) for expression in operator.expressions]
+            return _constant_outputs(operator, {})
+        case GroupBy() if operator.grouping_sets or _constant_outputs(operator, inputs[0]):
+            operator.keys = [fold(key, inputs[0]) for key in operator.keys]
+            return _constant_outputs(operator, {})
+        case ReduceSink() if _may_fold(operator) and _constant_outputs(operator, inputs[0]):
+            operator.keys = [fold(key, inputs[0]) for key in operator.keys]
+            operator.partition_by = [fold(key, inputs[0]) for key in operator.partition_by]
+            operator.outputs = [fold(output, inputs[0]) for output in operator.outputs]
+            return _constant_outputs(operator, {})
+        case Join():
+            values = [output.substitute(inputs[tag]) for tag, output in operator.outputs]
+            return {n: v for n, v in zip(operator.names, values, strict=True) if isinstance(v, Constant)}
+        case Union():
+            return _common_constants(operator, inputs)
+    return {}
+
+
+def _constant_outputs(operator: Operator, inputs: _Constants) -> _Constants:
+    values = {n: inputs.get(e.name) if isinstance(e, Column) else e for n, e in definitions(operator).items()}
+    return {name: value for name, value in values.items() if isinstance(value, Constant)}
+
+
+def _may_fold(sink: ReduceSink) -> bool:
+    """An outer join may turn a constant into NULL."""
+    child = sink.children[0]
+    if isinstance(child, Join):
+        return not any(condition.type in (*OUTER, JoinType.UNIQUE) for condition in child.conditions)
+    return not any(":" in name for name in sink.names)
+
+
+def _common_constants(union: Union, inputs: Sequence[_Constants]) -> _Constants:
+    common = {}
+    for position, slot in enumerate(union.schema):
+        first, *others = [
+            known.get(p.schema[position].name) for p, known in zip(union.parents, inputs, strict=True)
+        ]
+        if first and all(other == first for other in others):
+            common[slot.name] = first
+    return common
+
+
+def _implied(predicate: Expression) -> _Constants:
+    """Return the values that columns have in every row that passes."""
+    implied = {}
+    for part in conjuncts(predicate):
+        match part.operands if is_call(part, "=", "isnull") else ():
+            case (Column() as column,):
+                implied[column.name] = Constant(None, column.type)
+            case (Column() as column, Constant() as value) | (Constant() as value, Column() as column):
+                if _says_the_value(value, column) and isinstance(
+                    typed := retype(value, column.type), Constant
+                ):
+                    implied[column.name] = typed
+    return implied
+
+
+def _says_the_value(value: Constant, column: Column) -> bool:
+    """A string that equals the number 1 may be '1.0'."""
+    types = value.type, column.type
+    if value.type == column.type:
+        return True
+    is_sized = any(isinstance(type, CharType | VarcharType) for type in types)
+    return all(type.is_primitive for type in types) and not is_sized and not column.type.is_text

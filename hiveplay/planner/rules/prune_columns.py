@@ -1,0 +1,117 @@
+"""Drop the columns that nothing further down reads. The others keep their names, which leaves gaps in `_colN`.
+
+Scan(a, b, c) -> Select(a, b, c) -> Select(_col2)   becomes   Scan(c) -> Select(c) -> Select(_col2)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from hiveplay.plan.expressions import Expression, columns_in
+from hiveplay.plan.operators import (
+    PTF,
+    UDTF,
+    FileSink,
+    Filter,
+    GroupBy,
+    Join,
+    LateralViewJoin,
+    Operator,
+    ReduceSink,
+    Script,
+    Select,
+    TableScan,
+    Union,
+)
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.graph import OperatorGraph
+
+_Item = TypeVar("_Item")
+
+
+def prune_columns(graph: OperatorGraph, context: PlanningContext) -> None:
+    #: For each operator, what it reads of each parent.
+    reads: dict[Operator, list[set[str]]] = {}
+    for operator in reversed(graph.operators()):
+        wanted = {child: reads[child][child.parents.index(operator)] for child in operator.children}
+        needed = set().union(*wanted.values())
+        reads[operator] = _prune(operator, needed)
+        for child, names in wanted.items():
+            if _needs_select(operator, child, names):
+                graph.select_between(
+                    operator, child, [slot for slot in operator.schema if slot.name in names]
+                )
+
+
+def _needs_select(operator: Operator, child: Operator, names: set[str]) -> bool:
+    """Whether the operator cannot drop columns itself, and the child would carry them on."""
+    if len(names) == len(operator.schema):
+        return False
+    if isinstance(child, Union):
+        return bool(names)
+    return isinstance(operator, GroupBy | Script) and not isinstance(child, Select | ReduceSink)
+
+
+def _keep(operator: Operator, names: set[str], aligned: Iterable[_Item] = ()) -> list[_Item]:
+    """Narrow the schema to `names`, and return what is left of a list that runs along with it."""
+    kept = [item for slot, item in zip(operator.schema, aligned, strict=False) if slot.name in names]
+    operator.schema = [slot for slot in operator.schema if slot.name in names]
+    return kept
+
+
+def _names(*expressions: Iterable[Expression]) -> set[str]:
+    return {name for each in expressions for name in columns_in(each)}
+
+
+def _prune(operator: Operator, needed: set[str]) -> list[set[str]]:
+    match operator:
+        case TableScan():
+            operator.needed = [name for name in operator.names if name in needed]
+            return []
+        case FileSink() | UDTF() | Script():
+            return [set(operator.parent.names)]
+        case Select():
+            operator.expressions = _keep(operator, needed, operator.expressions)
+            return [_names(operator.expressions)]
+        case GroupBy():
+            position = operator.grouping_id_position
+            if position is not None and operator.names[position] not in needed:
+                operator.prunes_grouping_id = True
+                _keep(operator, set(operator.names) - {operator.names[position]})
+            return [_names(operator.keys, *[aggregation.arguments for aggregation in operator.aggregations])]
+        case ReduceSink():
+            keys = {name for name in operator.names if name.startswith("KEY.")}
+            operator.outputs = _keep(operator, needed | keys, operator.outputs)
+            return [_names(operator.keys, operator.partition_by, operator.outputs)]
+        case Join():
+            operator.outputs = _keep(operator, needed | _names(operator.residual), operator.outputs)
+            return [
+                _names(
+                    [output for source, output in operator.outputs if source == tag],
+                    [test for _, test in tests],
+                )
+                for tag, tests in enumerate(operator.filters)
+            ]
+        case Union():
+            operator.is_pruned |= len(needed) < len(operator.schema)
+            reads = [
+                {p.name for own, p in zip(operator.schema, parent.schema, strict=True) if own.name in needed}
+                for parent in operator.parents
+            ]
+            _keep(operator, needed)
+            return reads
+        case LateralViewJoin():
+            kept, made = operator.parents
+            generated = set(operator.names[len(kept.schema) :])
+            return [set(_keep(operator, needed | generated, kept.names)), set(made.names)]
+        case PTF():
+            results = {call.name for call in operator.calls}
+            read = _names(
+                operator.partition_by, operator.order_by, *[call.arguments for call in operator.calls]
+            )
+            _keep(operator, needed | results | read)
+            return [set(operator.names) - results]
+    needed = needed | (_names([operator.predicate]) if isinstance(operator, Filter) else set())
+    _keep(operator, needed)
+    return [needed]

@@ -1,0 +1,101 @@
+"""Read only the partitions that the Filter below a scan can let through, and drop the tests that they all pass.
+
+Scan(ds=1, ds=2) -> Filter(ds = 1 AND a > 0)   becomes   Scan(ds=1) -> Filter(a > 0)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
+from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.types import BOOLEAN, STRING, Value
+from hiveplay.errors import SemanticError
+from hiveplay.plan.evaluation import evaluate
+from hiveplay.plan.expressions import Constant, Expression
+from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
+from hiveplay.planner.calls import TRUE, call, conjunction, is_call
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.folding import fold
+from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.messages import strict_refusal
+
+
+def prune_partitions(graph: OperatorGraph, context: PlanningContext) -> None:
+    for scan in graph.scans:
+        if scan.table and scan.table.partition_columns:
+            _prune(graph, context, scan, scan.table)
+
+
+def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, table: Table) -> None:
+    names = {field.name for field in table.partition_columns}
+    filters = [_filter_of(child) for child in scan.children]
+    tests = [_on_partition(each.predicate, names) if each else None for each in filters]
+    found = [test for test in tests if test]
+    what = "Queries against partitioned tables without a partition filter"
+    if not found and (refusal := strict_refusal(context.settings, "no.partition.filter", what)):
+        message = f'{refusal} No partition predicate for Alias "{scan.alias}" Table "{table.name}"'
+        raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
+    if not all(tests):
+        return
+    test = scan.pruned_by = call("or", *found) if len(found) > 1 else found[0]
+    rows = []
+    for partition in context.catalog.partitions(table):
+        row = _values(table, partition)
+        if evaluate(test, row):
+            rows.append(row)
+            scan.inputs.append(ScanInput(partition, tuple(context.catalog.files(table, partition))))
+        else:
+            scan.pruned.append(partition)
+    for operator in filters if rows else ():
+        assert operator
+        operator.predicate = fold(_without_settled(operator.predicate, names, rows), {}, is_filter=True)
+        if operator.predicate == TRUE:
+            graph.remove(operator)
+
+
+def _filter_of(operator: Operator) -> Filter | None:
+    if isinstance(operator, Filter) and operator.is_sampling:
+        return _filter_of(operator.children[0]) if len(operator.children) == 1 else None
+    return operator if isinstance(operator, Filter) else None
+
+
+def _values(table: Table, partition: Partition) -> dict[str, Value]:
+    """The default partition is NULL, except that a string column holds its name."""
+    return {
+        field.name: None
+        if text == DEFAULT_PARTITION and field.type != STRING
+        else converter(STRING, field.type)(text)
+        for field, text in zip(table.partition_columns, partition.values, strict=True)
+    }
+
+
+def _reads_only(expression: Expression, names: set[str]) -> bool:
+    return expression.is_deterministic and names.issuperset(expression.column_names)
+
+
+def _on_partition(predicate: Expression, names: set[str]) -> Expression | None:
+    """Return a condition on the partition columns that holds wherever the predicate does."""
+    if _reads_only(predicate, names):
+        return predicate
+    if not is_call(predicate, "and", "or"):
+        return None
+    parts = [_on_partition(operand, names) for operand in predicate.operands]
+    known = [part for part in parts if part]
+    if is_call(predicate, "and"):
+        return conjunction(known) if known else None
+    return call("or", *known).with_origin(predicate.origin) if all(parts) else None
+
+
+def _without_settled(
+    expression: Expression, names: set[str], rows: Sequence[Mapping[str, Value]]
+) -> Expression:
+    """Replace the tests that come out alike in every remaining partition by that result."""
+    if not expression.operands:
+        return expression
+    if expression.type == BOOLEAN and _reads_only(expression, names):
+        results = {evaluate(expression, row) for row in rows}
+        if len(results) == 1:
+            return Constant(results.pop(), BOOLEAN).with_origin(expression.origin)
+    operands = [_without_settled(operand, names, rows) for operand in expression.operands]
+    return expression.with_operands(operands).with_origin(expression.origin)

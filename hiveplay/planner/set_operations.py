@@ -1,0 +1,171 @@
+"""UNION, INTERSECT and EXCEPT."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hiveplay.datatypes.coercion import union_type
+from hiveplay.datatypes.types import BIGINT, Field
+from hiveplay.errors import SemanticError
+from hiveplay.functions.definitions import TableFunction
+from hiveplay.functions.registry import builtin
+from hiveplay.plan.expressions import Constant, Expression, Origin
+from hiveplay.plan.operators import Select, Union
+from hiveplay.planner.aliasing import aliased
+from hiveplay.planner.calls import call, cast
+from hiveplay.planner.environment import Environment
+from hiveplay.planner.graph import OperatorGraph, link
+from hiveplay.planner.group_by import Grouping, builtin_aggregate, plan_group_by
+from hiveplay.planner.lateral_views import plan_table_function
+from hiveplay.planner.messages import error_near
+from hiveplay.planner.relations import filtered, projected, select_all
+from hiveplay.planner.scope import Attribute, Binding, Relation, Scope, numbered_slots
+from hiveplay.syntax import tree
+
+_NONE, _ONE = Constant(0, BIGINT), Constant(1, BIGINT)
+
+
+def plan_set_operation(environment: Environment, node: tree.SetOperation) -> Relation:
+    alias = f"_u{next(environment.statement.set_operations)}"
+    return _plan(replace(environment, decorrelate=None), node, environment.path or "null", alias, alias)
+
+
+def _plan(
+    environment: Environment, node: tree.SetOperation, path: str, side_alias: str, alias: str
+) -> Relation:
+    """Hive calls the sides of `u` `u-subquery1` and `u-subquery2`, and extends the path likewise."""
+    sides = []
+    for number, side in enumerate((node.left, node.right), 1):
+        inner_path, inner_alias = f"{path}-subquery{number}", f"{side_alias}-subquery{number}"
+        if isinstance(side, tree.SetOperation):
+            sides.append(_plan(environment, side, inner_path, inner_alias, alias))
+        else:
+            drops_order = environment.inside(alias).drops_order
+            inner = replace(environment, path=f"{inner_path}:{inner_alias}", drops_order=drops_order)
+            sides.append(aliased(inner.plan(side), inner_alias))
+    fields = _common_fields(node, *sides)
+    origin = Origin(node.kind.value, node.span)
+    if node.kind is not tree.SetKind.UNION:
+        hint = "Hive runs it only without LATERAL VIEW, TRANSFORM, TABLESAMPLE and SORT BY in the statement."
+        environment.statement.needs_optimiser(
+            error_near(node.span, f"{node.kind.value} is not supported here", hint=hint)
+        )
+        return _named(
+            environment.graph, _by_counting(environment, node, sides, fields, origin), fields, alias
+        )
+    united = _union(environment.graph, sides, fields, alias, origin)
+    if not node.distinct:
+        return united
+    grouping = Grouping(list(united.attributes), [], origin)
+    return _named(
+        environment.graph,
+        plan_group_by(environment, select_all(environment.graph, united), grouping),
+        fields,
+        alias,
+    )
+
+
+def _common_fields(node: tree.SetOperation, left: Relation, right: Relation) -> list[Field]:
+    if len(left.attributes) != len(right.attributes):
+        hint = (
+            f"The left side has {len(left.attributes)} columns, and the right side {len(right.attributes)}."
+        )
+        raise SemanticError("Schema of both sides of union should match.", span=node.span, hint=hint)
+    fields = []
+    for ours, theirs in zip(left.scope.bindings, right.attributes, strict=True):
+        type = union_type(ours.attribute.type, theirs.type)
+        if type is None:
+            raise error_near(
+                node.span,
+                f"Schema of both sides of union should match: Column {ours.name} is of type "
+                f"{ours.attribute.type} on first table and type {theirs.type} on second table",
+                hint=f"Cast {ours.name} to the same type on both sides.",
+            )
+        fields.append(Field(ours.name, type))
+    return fields
+
+
+def _union(
+    graph: OperatorGraph, sides: Sequence[Relation], fields: Sequence[Field], alias: str, origin: Origin
+) -> Relation:
+    """A side that is itself a union of the same types takes the other in, so that a chain is one operator."""
+    attributes = [
+        Attribute(field.type, field.name, alias, first.is_virtual)
+        for field, first in zip(fields, sides[0].attributes, strict=True)
+    ]
+    operators = [_converted(graph, side, attributes).operator for side in sides]
+    for position, operator in enumerate(operators):
+        if isinstance(operator, Select) and isinstance(operator.parent, Union) and _is_identity(operator):
+            operators[position] = operator.parent
+            graph.remove(operator)
+            break
+    union = next((each for each in operators if isinstance(each, Union)), None) or graph.add(
+        Union(origin=origin)
+    )
+    for operator in operators:
+        if operator is not union:
+            link(operator, union)
+    union.schema = numbered_slots(attributes)
+    return Relation(
+        union, attributes, Scope([Binding(alias, f.name, a) for f, a in zip(fields, attributes, strict=True)])
+    )
+
+
+def _is_identity(select: Select) -> bool:
+    return (
+        select.expressions == [slot.column for slot in select.parent.schema]
+        and len(select.parent.children) == 1
+    )
+
+
+def _converted(graph: OperatorGraph, side: Relation, attributes: Sequence[Attribute]) -> Relation:
+    casts = [cast(own, common.type) for own, common in zip(side.attributes, attributes, strict=True)]
+    if casts == list(side.attributes):
+        return side
+    return projected(graph, replace(side, constants={}), casts, attributes, Scope())
+
+
+def _named(graph: OperatorGraph, relation: Relation, fields: Sequence[Field], alias: str) -> Relation:
+    """Keep the first columns, as those of `alias`."""
+    bindings = [Binding(alias, field.name, Attribute(field.type, field.name, alias)) for field in fields]
+    attributes = [binding.attribute for binding in bindings]
+    return projected(graph, relation, relation.attributes[: len(fields)], attributes, Scope(bindings))
+
+
+def _by_counting(
+    environment: Environment,
+    node: tree.SetOperation,
+    sides: Sequence[Relation],
+    fields: Sequence[Field],
+    origin: Origin,
+) -> Relation:
+    """Count how often each side has each row, and work out from that how often the result has it."""
+    graph = environment.graph
+    tagged_fields = [*fields, Field("in left", BIGINT), Field("in right", BIGINT)]
+    tagged = []
+    for side, tags in zip(sides, ([_ONE, _NONE], [_NONE, _ONE]), strict=True):
+        values = [
+            cast(attribute, field.type) for attribute, field in zip(side.attributes, fields, strict=True)
+        ]
+        attributes = [Attribute(field.type, field.name) for field in tagged_fields]
+        tagged.append(projected(graph, side, [*values, *tags], attributes, Scope()))
+    united = _union(graph, tagged, tagged_fields, "", origin)
+    *columns, in_left, in_right = united.attributes
+    counts = [builtin_aggregate("sum", in_left), builtin_aggregate("sum", in_right)]
+    counted = plan_group_by(environment, united, Grouping(list(columns), counts, origin))
+    left, right = [count.result for count in counts]
+    times: Expression
+    if node.kind is tree.SetKind.INTERSECT:
+        times = call("least", left, right)
+    else:
+        times = call("if", call(">", right, _NONE), _NONE, left) if node.distinct else call("-", left, right)
+    kept = filtered(graph, counted, call(">", times, _NONE).with_origin(origin))
+    if node.distinct:
+        return kept
+    replicate = builtin("replicate_rows")
+    assert isinstance(replicate, TableFunction)
+    copies = plan_table_function(
+        environment, kept, replicate, [times, *kept.attributes[: len(fields)]], [], origin
+    )
+    return projected(graph, copies, copies.attributes[1:], copies.attributes[1:], Scope())
