@@ -42,6 +42,8 @@ class HiveCompleter(Completer):
             yield from PathCompleter(expanduser=True).get_completions(Document(path[1]), complete_event)
             return
         before, after = _statement_around(document)
+        if before.endswith("'"):
+            return
         typed = re.split(r"[^\w.]", before)[-1]
         lead = before.removesuffix(typed)
         offered = set()
@@ -115,7 +117,7 @@ class HiveCompleter(Completer):
 
 
 def _statement_around(document: Document) -> tuple[str, str]:
-    """Return the statement's text before and after the cursor, with strings and comments blanked out."""
+    """Return the statement's text before and after the cursor, with strings and comments as runs of quotes."""
     text = _TEXT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), document.text)
     before, after = text[: document.cursor_position], text[document.cursor_position :]
     return before.rpartition(";")[2], after.partition(";")[0]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -25,17 +24,17 @@ _WORD = re.compile(r""" *("[^"]*"|'[^']*'|\S+)\s*""")
 
 _Run = TypeVar("_Run", bound=Callable[..., int | None])
 
-_STATEMENTS = """\
+#: With the commands below it, this fits a screen of 80 by 24.
+_HELP = """\
 End a statement with a semicolon. Any HiveQL will do, and also:
-
-  EXPLAIN query            Hive's plan
+  EXPLAIN query            Hive's plan; EXPLAIN ANALYZE runs it and counts rows
   TRACE query              each row's way through the operators
-  SHOW FUNCTIONS           the functions; DESCRIBE FUNCTION name tells of one
-  source FILE              run a script
+  DESCRIBE FUNCTION name   what a function does; SHOW FUNCTIONS lists them
   !program                 run a program
 
 Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
-"""
+
+These take a line of their own, here or in a script, and no semicolon:"""
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class DotCommand:
 
     @property
     def purpose(self) -> str:
-        return (self.run.__doc__ or "").rstrip(".")
+        return self.run.__doc__ or ""
 
 
 DOT_COMMANDS: dict[str, DotCommand] = {}
@@ -98,14 +97,8 @@ def _run_slow(shell: Shell, command: Callable[[Context], Result]) -> None:
 @_dot(".help")
 def _help(shell: Shell) -> None:
     """show this"""
-    commands = [
-        textwrap.fill(
-            command.purpose, 79, initial_indent=f"  {command.usage:<25}", subsequent_indent=" " * 27
-        )
-        for command in DOT_COMMANDS.values()
-    ]
-    intro = "These take a line of their own, here or in a script, and no semicolon:\n"
-    _print(shell, "\n".join([_STATEMENTS, intro, *commands]).split("\n"))
+    commands = [f"  {command.usage:<25}{command.purpose}" for command in DOT_COMMANDS.values()]
+    _print(shell, [*_HELP.split("\n"), *commands])
 
 
 @_dot(".tables [DATABASE]")
@@ -128,7 +121,7 @@ def _schema(shell: Shell, table: str | None = None) -> None:
 
 @_dot(".import FILE [TABLE]")
 def _import(shell: Shell, file: str, table: str | None = None) -> None:
-    """make a table of a CSV, TSV, JSON Lines, Parquet or ORC file"""
+    """make a table of CSV, JSON Lines, Parquet or ORC"""
     from hiveplay.commands.importing import import_file
 
     _run_slow(shell, lambda context: import_file(file, table, context))
@@ -142,7 +135,7 @@ def _read(shell: Shell, file: str) -> int:
 
 @_dot(".page FILE.html QUERY")
 def _page(shell: Shell, file: str, query: str) -> None:
-    """write a page that plays the query's rows through its operators"""
+    """write a page that plays the query, row by row"""
     from hiveplay.commands.inspection import write_page
 
     _run_slow(shell, lambda context: write_page(Path(file).expanduser(), query, context))
@@ -150,7 +143,7 @@ def _page(shell: Shell, file: str, query: str) -> None:
 
 @_dot(".mode [FORMAT]")
 def _mode(shell: Shell, name: str | None = None) -> None:
-    """print rows as table, tsv, csv, json, markdown or vertical"""
+    """table, tsv, csv, json, markdown or vertical"""
     if name is None:
         _print(shell, [shell.row_format.__name__])
     elif name.lower() in FORMATS:
