@@ -137,7 +137,8 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
     sql = sql.strip().removesuffix(";")
     statement, condition = parse_statement(sql), None
     if isinstance(statement, Trace) and not statement.on_result:
-        statement, condition = statement.statement, statement.condition
+        condition = statement.condition
+        statement = statement.statement
     with context.warehouse.reading():
         tracer = Tracer(_plan(statement, ".page", context), context)
         conditions = tracer.source_conditions(condition)

@@ -114,7 +114,8 @@ def _join(join: ops.Join) -> str:
 
 def _scan(scan: ops.TableScan) -> str:
     if scan.table and scan.pruned:
-        return f"{scan_name(scan)}, {len(scan.inputs):,} of {counted(len(scan.inputs) + len(scan.pruned), 'partition')}"
+        partitions = counted(len(scan.inputs) + len(scan.pruned), "partition")
+        return f"{scan_name(scan)}, {len(scan.inputs):,} of {partitions}"
     return scan_name(scan)
 
 

@@ -29,8 +29,8 @@ def warning_text(finding: Finding) -> str:
         case events.PaddingRemoved(condition, where, test, count):
             return (
                 f"{piece(test, sql(test, labels(where.parent)))} removed"
-                f" {'the 1 row' if count == 1 else f'all {count:,} rows'} that {join_clause(condition)} padded"
-                f" with NULLs. To keep {'it' if count == 1 else 'them'}, move the condition into ON."
+                f" {'the 1 row' if count == 1 else f'all {count:,} rows'} that {join_clause(condition)}"
+                f" padded with NULLs. To keep {'it' if count == 1 else 'them'}, move the condition into ON."
             )
         case events.RowsMultiplied(join, key, tags, counts):
             named = [

@@ -22,7 +22,7 @@ _MOST_COLUMNS = 100
 
 
 def _places(boxes: Sequence[Box]) -> dict[Box, tuple[int, int]]:
-    """Give each box a column and a level: right above its highest child, and in its column if that is free."""
+    """Give each box a column and a level: right above its highest child, in its column if that is free."""
     children: dict[Box, list[Box]] = {box: [] for box in boxes}
     for box in boxes:
         for parent in box.parents:
@@ -36,7 +36,7 @@ def _places(boxes: Sequence[Box]) -> dict[Box, tuple[int, int]]:
     while pending:
         box, leftmost, lowest = pending.pop()
         # A chain of first parents keeps one column, which is cleared along the lines between them too.
-        chain = []
+        chain: list[Box] = []
         while box not in columns and box not in chain[-1:]:
             chain.append(box)
             box = box.parents[0] if box.parents else box

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.types import DOUBLE, STRING
+from hiveplay.datatypes.types import DOUBLE, STRING, Value
 from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name
 from hiveplay.explain.wording import clip, counted, equations, listed, one_line, plain, row, shown, sql
 from hiveplay.plan import events
@@ -66,7 +66,7 @@ def _text_order(test: Computed) -> str:
     call = test.expression
     if not (isinstance(call, Call) and call.name in ("<", "<=", ">", ">=")):
         return ""
-    texts = [
+    texts: list[Value] = [
         test.inputs[side.name].value if isinstance(side, Column) else getattr(side, "value", None)
         for side in call.operands
         if side.type.is_text
@@ -108,7 +108,8 @@ def no_match(event: Unmatched) -> str:
 
 def _gave_nothing(event: events.Generated) -> str:
     arguments = [cell for cell in event.arguments if not cell.type.is_primitive] or event.arguments
-    return f"{plain(event.operator.function.name)} gave no rows for {listed([shown(c.value, c.type) for c in arguments])}"
+    values = listed([shown(cell.value, cell.type) for cell in arguments])
+    return f"{plain(event.operator.function.name)} gave no rows for {values}"
 
 
 def _null_cause(cause: Unmatched | events.Generated | Computed) -> str:
@@ -160,7 +161,8 @@ def fate(step: Step) -> str | None:
             return _dropped(event)
         case Unmatched(is_padded=False):
             clause, other = join_clause(event.condition), input_name(event.join.parents[event.other])
-            return f"dropped by {clause}: {no_match(event)}{'' if event.failed or not event.key else f' in {other}'}"
+            place = "" if event.failed or not event.key else f" in {other}"
+            return f"dropped by {clause}: {no_match(event)}{place}"
         case events.Redundant(key):
             return (
                 f"not needed: another row has answered the subquery{f' for {key_text(key)}' if key else ''}"
@@ -209,7 +211,8 @@ def note(step: Step) -> str:
         case events.Merged() if isinstance(step.operator, GroupBy):
             return _merged(event, step.operator)
         case events.Generated(operator, count=0):
-            return f"{plain(operator.function.name)} gave no rows: {'padded by OUTER' if operator.outer else 'dropped'}"
+            outcome = "padded by OUTER" if operator.outer else "dropped"
+            return f"{plain(operator.function.name)} gave no rows: {outcome}"
         case events.Generated(operator, count=count):
             return f"{plain(operator.function.name)} gave {counted(count)}"
         case events.Windowed(key, results):

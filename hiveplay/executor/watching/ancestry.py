@@ -38,7 +38,7 @@ class Ancestors:
         found = []
         for made in self._recording.made_by[feeder]:
             rows = Batch(dict(zip(names, made.batch.arrays(feeder.schema), strict=False)), made.batch.length)
-            found.append(made.batch.lineage.filter(is_true(evaluate(condition, rows))))
+            found.append(pc.filter(made.batch.lineage, is_true(evaluate(condition, rows))))
         return pc.indices_nonzero(
             pc.is_in(ids_of(self._recording.received(sink).chunks), value_set=ids_of(found))
         )
@@ -88,7 +88,7 @@ class Ancestors:
             return []
         made, parent = self._recording.row(ids[0].as_py()), self._recording.row(parents[0].as_py())
         if isinstance(operator, ops.GroupBy):
-            # The rows are counted where they come in, which may be in several tasks, and not as partial results.
+            # Rows are counted where they come in, perhaps in several tasks, and not as partial results.
             keys = [group_key(operator, self._recording.row(id)) for id in ids[:_MOST_SOURCES].to_pylist()]
             is_told = not merges_partials(operator) and all(key == keys[0] for key in keys)
             return [Step(operator, events.Merged(keys[0], len(parents)))] if is_told else []

@@ -37,7 +37,7 @@ def computed(expression: Expression, row: Row) -> Computed:
 
 
 def _first_failure(tests: Sequence[Expression], cells: Mapping[str, Cell]) -> Computed | None:
-    for test in [part for test in tests for part in conjuncts(test)]:
+    for test in [part for whole in tests for part in conjuncts(whole)]:
         if test.is_deterministic and not (outcome := _on_cells(test, cells)).value:
             return outcome
     return None
@@ -120,9 +120,10 @@ class Causes:
         for condition in [*own, *others]:
             for other in (condition.left, condition.right):
                 is_optional = condition.type is JoinType.LEFT and other == condition.right
-                if other != tag and not is_optional:
-                    if found := self._mismatch(join, condition, tag, row, other, is_padded=False):
-                        return found
+                if other == tag or is_optional:
+                    continue
+                if found := self._mismatch(join, condition, tag, row, other, is_padded=False):
+                    return found
         return None
 
     def _mismatch(

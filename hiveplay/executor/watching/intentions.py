@@ -1,4 +1,4 @@
-"""Reads from a plan whether something that looks like a mistake was meant. Correct queries must stay quiet."""
+"""Reads from a plan whether what looks like a mistake was meant, so that correct queries stay quiet."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def null_traps(where: Filter) -> Iterator[tuple[Expression, Expression]]:
 
 
 def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression] | None:
-    """Return an outer join, and a part of WHERE that fails on its NULLs for input `tag` as if by oversight."""
+    """Return an outer join, and a part of WHERE that seems to overlook its NULLs for input `tag`."""
     join = where.parent
     assert isinstance(join, Join)
     padding = [
@@ -73,7 +73,7 @@ def _is_written(condition: JoinCondition) -> bool:
 
 
 def means_to_pair_all(join: Join) -> bool:
-    """Cross joins, joins of a table with itself and joins on a range all pair many rows with many on purpose."""
+    """Cross joins, self-joins and joins on a range all pair many rows with many on purpose."""
     if not join.keys[0] or join.residual or not all(_is_written(condition) for condition in join.conditions):
         return True
     tables = [

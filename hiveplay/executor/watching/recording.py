@@ -65,7 +65,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Links:
-    """Row `parents[i]` has a part in row `children[i]`. Where an operator only keeps a row, they are the same."""
+    """Row `parents[i]` has a part in row `children[i]`. At a sink, they are the same row."""
 
     parents: pa.ChunkedArray
     children: pa.ChunkedArray

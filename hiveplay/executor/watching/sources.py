@@ -1,4 +1,4 @@
-"""Source rows, read on the side: with the columns that the query pruned, and from the partitions it skipped."""
+"""Source rows, read on the side, so that pruned columns and partitions can be shown too."""
 
 from __future__ import annotations
 
@@ -105,11 +105,7 @@ class Sources:
         source, part, table = named(place), place.part, place.scan.table
         if part is None or table is None:
             return source
-        slots = [
-            Slot(c.name, c.type)
-            for c in (*table.columns, *table.partition_columns)
-            if c.type.name in _READABLE or c.type.is_primitive
-        ]
+        slots = [Slot(c.name, c.type) for c in (*table.columns, *table.partition_columns)]
         if not self._last or self._last[0] != (place.scan, part.split):
             self._last = (
                 (place.scan, part.split),
@@ -120,7 +116,6 @@ class Sources:
         return replace(source, cells=cells_at(rows, place.offset, slots), file=part.file.path, line=line)
 
 
-_READABLE = ("array", "map", "struct")
 #: No column is called so.
 _LINE = ""
 

@@ -35,7 +35,7 @@ class Suspicions(Observer):
         self._thread = threading.local()
         self._conversions = Conversions(plan)
         self._barren: Counter[UDTF] = Counter()
-        #: By the Filter below a join and an input of that join: the padded rows that it got, and that it kept.
+        #: By a join's Filter and input: the padded rows that the Filter got, and that it kept.
         self._padded: Counter[tuple[Filter, int]] = Counter()
         self._spared: Counter[tuple[Filter, int]] = Counter()
         self._not_ins: dict[Filter, list[tuple[Expression, Expression]]] = {}
@@ -95,7 +95,7 @@ def _witness(rows: Sequence[pa.Array]) -> tuple[int, int] | None:
     for held, running in permutations(range(len(rows)), 2):
         if stays[held].true_count > 1:
             later = pc.drop_null(rows[running][1:].filter(pc.and_not(stays[held], stays[running])))
-            # Within one key these indexes rise, and they rise from key to key unless the key is run through again.
+            # These indexes only rise, unless some key's rows are run through again.
             if len(later) > 1 and not pc.all(pc.greater(later[1:], later[:-1])).as_py():
                 commonest = pc.mode(later)[0]
                 if commonest["count"].as_py() > 1:
@@ -118,6 +118,6 @@ def _repeated(join: Join, inputs: Sequence[Batch], tag: int, index: int) -> Rows
     if len(repeating) < 2:
         return None
     slots = [Slot(str(place), key.type) for place, key in enumerate(join.keys[tag])]
-    key = cells_at(Batch({str(place): column for place, column in enumerate(keys[tag])}, 0), index, slots)
+    cells = cells_at(Batch({str(place): column for place, column in enumerate(keys[tag])}, 0), index, slots)
     first, second = repeating[:2]
-    return RowsMultiplied(join, key, (first, second), (counts[first], counts[second]))
+    return RowsMultiplied(join, cells, (first, second), (counts[first], counts[second]))
