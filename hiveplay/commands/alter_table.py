@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hiveplay import storage as storages
-from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Partition, Table, TableKind
 from hiveplay.catalog.names import folder_name
@@ -18,6 +17,7 @@ from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
     DdlError,
     Stored,
+    WrappedError,
     find_table,
     now,
     qualify,
@@ -65,8 +65,7 @@ def alter_table(statement: s.AlterTable, context: Context, commit: Commit) -> No
     if isinstance(change, s.AddConstraint | s.DropConstraint):
         _alter_constraints(statement, change, context)
         return
-    shown = written_in_full(statement.table, context) if operation_name(change) else None
-    table = require_table(statement.table, context, shown or qualify(statement.table, context)[1])
+    table = _require_table(statement, context)
     if table.kind is TableKind.VIEW and not statement.is_view:
         raise SemanticError("To alter a view you need to use the ALTER VIEW command.", 10131)
     if table.kind is not TableKind.VIEW and statement.is_view:
@@ -82,6 +81,21 @@ def alter_table(statement: s.AlterTable, context: Context, commit: Commit) -> No
         )
     else:
         _alter_definition(table, change, context)
+
+
+def _require_table(statement: s.AlterTable, context: Context) -> Table:
+    """Hive misses a table in other words for each kind of change."""
+    change, name = statement.change, written_in_full(statement.table, context)
+    own_name = name.partition(".")[2]
+    if find_table(statement.table, context) is None and not statement.partition:
+        if isinstance(change, s.SetOwner | s.UpdateColumns):
+            raise DdlError(f"Table not found {own_name}")
+        if isinstance(change, s.Concatenate):
+            raise WrappedError(f"Table not found {name}")
+    is_short = (
+        operation_name(change) in (None, "rename column", "add skew column") and not statement.partition
+    )
+    return require_table(statement.table, context, own_name if is_short else name)
 
 
 def _stamped(stored: Stored, context: Context) -> Stored:
@@ -126,13 +140,10 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
     if problem := checks.transaction_problem(table):
         raise DdlError(f"Unable to alter table. {problem}")
     alter_columns.check_compatible(old.columns, table.columns, context)
-    context.catalog.put_table(_with_unchanged_column_statistics(table, old))
+    context.catalog.put_table(table)
     if _cascades(change):
         found = context.catalog.partitions(table)
-        context.catalog.put_partitions(
-            table,
-            [_with_unchanged_column_statistics(replace(part, columns=table.columns), part) for part in found],
-        )
+        context.catalog.put_partitions(table, [replace(part, columns=table.columns) for part in found])
     elif (
         table.columns != old.columns
         and isinstance(change, s.AddColumns)
@@ -142,18 +153,6 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
             "Existing partitions keep their old columns, and show NULL in new ones even after "
             "INSERT OVERWRITE. With CASCADE they change too."
         )
-
-
-def _with_unchanged_column_statistics(stored: Stored, old: Stored) -> Stored:
-    same = {(column.name, column.type) for column in old.columns}
-    kept = {column.name for column in stored.columns if (column.name, column.type) in same}
-    known = statistics.accurate_columns(stored.properties)
-    if kept.issuperset(known):
-        return stored
-    is_accurate = statistics.are_accurate(stored.properties)
-    return replace(
-        stored, properties=statistics.vouched(stored.properties, kept.intersection(known), basic=is_accurate)
-    )
 
 
 def _alter_constraints(
@@ -184,7 +183,9 @@ def _rename(old: Table, database: str, name: str, context: Context, commit: Comm
     home = context.catalog.find_database(database)
     if home is None:
         raise DdlError(
-            f"Unable to alter table. Unable to change partition or table. Database {database} does not exist"
+            f"Unable to alter table. Unable to change partition or table. Database {old.database} does not exist "
+            f"Check metastore logs for detailed stack.{database}",
+            hint=f"It is the database {database} that does not exist.",
         )
     if context.catalog.find_table(database, name, temporary=old.is_temporary):
         if old.is_temporary:

@@ -10,7 +10,7 @@ from hiveplay.catalog.model import Partition, Table, TableKind
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
-from hiveplay.commands.lookup import Stored, java_list, java_map, require_target, touched
+from hiveplay.commands.lookup import Stored, java_list, java_map, require_table, touched
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
 from hiveplay.syntax.statements import Analyze
@@ -23,7 +23,7 @@ _COUNTED_IN_FOOTERS = (storages.ORC_INPUT, storages.PARQUET_INPUT)
 def analyze(statement: Analyze, context: Context) -> Result:
     # The files are read before the commit, so that readers need not wait.
     with context.warehouse.writing():
-        table = require_target(statement.table, context)
+        table = require_table(statement.table, context)
         if table.kind is TableKind.VIEW:
             raise SemanticError("ANALYZE is not supported for views", 10091)
         columns = _columns(statement, table)
@@ -63,8 +63,8 @@ def _partitions(statement: Analyze, table: Table, context: Context) -> list[Part
         if specs.full_values(table, spec) and not partitions:
             problem = "Invalid partitioning key/value specified in ANALYZE statement"
             raise SemanticError(f"{problem} : {java_map(spec)}", 30007)
-    elif spec and None not in spec.values() and not partitions:
-        raise specs.not_found_at(statement.partition)
+    elif spec:
+        specs.check_target(table, spec, statement.partition)
     return partitions
 
 

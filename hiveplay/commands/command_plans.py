@@ -41,10 +41,12 @@ def explain_command(statement: object, context: Context) -> list[str]:
         fetches = dispatch.run(statement, rehearsal).kind is not ResultKind.NONE
     with context.warehouse.reading():
         stages = _stages(statement, context) + ([_FETCH] if fetches else [])
-    lines = ["STAGE DEPENDENCIES:", "  Stage-0 is a root stage"]
+    # NOSCAN drops the job that would have been the first stage.
+    first = int(isinstance(statement, s.Analyze) and statement.noscan)
+    lines = ["STAGE DEPENDENCIES:", f"  Stage-{first} is a root stage"]
     lines += [f"  Stage-{number} depends on stages: Stage-{number - 1}" for number in range(1, len(stages))]
     lines += ["", "STAGE PLANS:"]
-    for number, stage in enumerate(stages):
+    for number, stage in enumerate(stages, first):
         lines += [f"  Stage: Stage-{number}", *[f"    {line}" for line in stage], ""]
     return lines
 

@@ -15,6 +15,7 @@ from hiveplay.commands.dispatch import handles
 from hiveplay.commands.dropping import drop
 from hiveplay.commands.lookup import (
     DdlError,
+    WrappedError,
     find_table,
     folder_of,
     locate,
@@ -102,9 +103,7 @@ def check_new_target(statement: CreateTable, table: Table, context: Context) -> 
         name = written_in_full(statement.table, context)
         if table.is_temporary:
             raise SemanticError(f"Temporary table {name} already exists")
-        raise SemanticError(
-            f"org.apache.hadoop.hive.ql.parse.SemanticException: Table already exists: {name}"
-        )
+        raise WrappedError(f"Table already exists: {name}")
     if statement.location and context.warehouse.files(table):
         problem = "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory."
         raise SemanticError(f"{problem} {statement.location}", 10304)

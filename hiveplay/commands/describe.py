@@ -50,9 +50,10 @@ def _partition(statement: DescribeTable, table: Table, context: Context) -> Part
     if not statement.partition:
         return None
     try:
-        spec = specs.checked_spec(table, statement.partition)
-    except specs.SpecError:
-        raise specs.not_found(specs.unchecked_spec(statement.partition)) from None
+        spec = specs.checked_spec(table, statement.partition, full=True)
+    except specs.SpecError as error:
+        # Hive goes on to take the clause for a column's name.
+        raise DdlError(_no_such_field("null", table.columns), hint=error.message.partition(" ")[2]) from None
     partition = specs.find_partition(table, spec, context)
     if partition is None:
         raise specs.not_found(spec)
@@ -129,13 +130,17 @@ def _columns_at(path: Sequence[str], table: Table) -> list[Field]:
             case StructType(fields=fields), name:
                 types = {field.name.lower(): field.type for field in fields}
                 if name not in types:
-                    numbered = java_list(f"{index}:{known}" for index, known in enumerate(types))
-                    raise DdlError(f"cannot find field {step} from {numbered}")
+                    raise DdlError(_no_such_field(step, fields))
                 found = types[name]
             case _:
                 raise DdlError(f"Error in getting fields from serde.Unknown type for {step}")
     shown = found.fields if isinstance(found, StructType) else [Field(path[-1], found)]
     return [Field(field.name.lower(), field.type, FROM_DESERIALIZER) for field in shown]
+
+
+def _no_such_field(name: str, fields: Sequence[Field]) -> str:
+    numbered = java_list(f"{index}:{field.name.lower()}" for index, field in enumerate(fields))
+    return f"cannot find field {name} from {numbered}"
 
 
 @reads(DescribeDatabase)

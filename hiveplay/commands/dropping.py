@@ -12,7 +12,16 @@ from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import changes
-from hiveplay.commands.lookup import DdlError, Stored, find_table, folder_of, require_table, touched, written
+from hiveplay.commands.lookup import (
+    DdlError,
+    Stored,
+    WrappedError,
+    find_table,
+    folder_of,
+    require_table,
+    touched,
+    written,
+)
 from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.storage import RCFILE_INPUT
 from hiveplay.syntax.statements import DropTable, DropView, Truncate
@@ -90,5 +99,5 @@ def _refuse_column_truncation(table: Table, spec: specs.Spec) -> None:
         )
     if table.storage.input_format != RCFILE_INPUT:
         problem = "Only RCFileFormat supports column truncation."
-        raise SemanticError(f"org.apache.hadoop.hive.ql.parse.SemanticException: {problem}")
+        raise WrappedError(problem)
     raise UnsupportedError("truncating columns of an RCFile table")

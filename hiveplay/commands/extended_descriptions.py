@@ -20,7 +20,7 @@ def table_record(table: Table, context: Context) -> list[str]:
         createTime=table.created,
         lastAccessTime=0,
         retention=0,
-        sd=_storage(table, table.columns, table, context),
+        sd=_storage(table, table.columns + table.partition_columns, table, context),
         partitionKeys=_columns(table.partition_columns),
         parameters=java_hash_map(table.properties),
         viewOriginalText=table.view_text,

@@ -17,7 +17,7 @@ from hiveplay.catalog.warehouse import Warehouse, data_files
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
-from hiveplay.commands.lookup import Stored, folder_of, locate, require_target
+from hiveplay.commands.lookup import Stored, find_table, folder_of, locate, missing_table, written
 from hiveplay.commands.publishing import partition_to_fill, place_files, recounted
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
@@ -79,12 +79,16 @@ def load_files(
 
 
 def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
-    table = require_target(statement.table, context)
+    name = statement.table
+    table = find_table(name, context)
+    if table is None:
+        message = f"Line {name.span.position} Table not found '{written(name).rpartition('.')[2]}'"
+        raise missing_table(message, name, context)
     spec = specs.checked_spec(table, statement.partition)
+    if spec:
+        specs.check_target(table, spec, statement.partition)
     if None in spec.values():
         _check_dynamic(statement, table, spec, context)
-    elif spec and specs.full_values(table, spec) is None:
-        raise specs.not_found_at(statement.partition)
     if table.kind is TableKind.VIEW:
         raise SemanticError("A view cannot be used as target table for LOAD or INSERT", 10090)
     if table.skew and table.skew.as_directories:

@@ -26,9 +26,16 @@ class DdlError(ExecutionError):
         super().__init__("DDLTask", detail, hint=hint)
 
 
+class WrappedError(SemanticError):
+    """An error that Hive catches and throws again inside another, which loses its number."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(f"org.apache.hadoop.hive.ql.parse.SemanticException: {message}")
+
+
 def qualify(name: TableName, context: Context) -> tuple[str, str]:
     """Return the database and the table's own name. Hive also takes both in one pair of backticks."""
-    parts = [name.database, name.name] if name.database else name.name.split(".")
+    parts = (f"{name.database}.{name.name}" if name.database else name.name).split(".")
     if len(parts) > 2:
         raise SemanticError(f"Invalid table name {written(name)}", 10255, span=name.span)
     return (parts[0], parts[1]) if len(parts) == 2 else (context.database, parts[0])
@@ -58,23 +65,15 @@ def require_table(name: TableName, context: Context, shown: str | None = None) -
     """`shown` is how the error spells the name, where that is not as it was written."""
     table = find_table(name, context)
     if table is None:
-        message = f"Table not found {shown or written(name)}"
-        raise SemanticError(message, 10001, span=name.span, hint=_nearest_table(name, context))
+        raise missing_table(f"Table not found {shown or written(name)}", name, context)
     return table
 
 
-def require_target(name: TableName, context: Context) -> Table:
-    """Find the table of a LOAD or an ANALYZE, which Hive misses in the words of a query."""
-    table = find_table(name, context)
-    if table is None:
-        message = f"Line {name.span.position} Table not found '{written(name).rpartition('.')[2]}'"
-        raise SemanticError(message, 10001, span=name.span, hint=_nearest_table(name, context))
-    return table
-
-
-def _nearest_table(name: TableName, context: Context) -> str | None:
+def missing_table(message: str, name: TableName, context: Context) -> SemanticError:
     database, table = qualify(name, context)
-    return nearest(table, context.catalog.table_names(database))
+    return SemanticError(
+        message, 10001, span=name.span, hint=nearest(table, context.catalog.table_names(database))
+    )
 
 
 def nearest(name: str, candidates: Iterable[str]) -> str | None:

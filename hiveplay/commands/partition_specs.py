@@ -120,10 +120,18 @@ def not_found(spec: Spec) -> SemanticError:
     return SemanticError(f"Partition not found {java_map(spec)}", 10006)
 
 
-def not_found_at(clause: PartitionSpec) -> SemanticError:
-    """Return the error of a LOAD or an ANALYZE, which points at the clause and quotes its end."""
-    first, last = clause[0].name.span, (clause[-1].value or clause[-1].name).span
-    return SemanticError(f"Line {first.position} Partition not found '{last.text}'", 10006, span=first)
+def check_target(table: Table, spec: Spec, clause: PartitionSpec) -> None:
+    """Check the clause of a LOAD or an ANALYZE. Its errors point at its start and quote its end."""
+    values = [spec.get(column.name) for column in table.partition_columns]
+    if None not in spec.values():
+        problem, code = (None, 0) if all(values) else ("Partition not found", 10006)
+    elif None in values[: len(values) - list(spec.values()).count(None)] and any(values):
+        problem, code = "Dynamic partition cannot be the parent of a static partition", 10094
+    else:
+        problem = None
+    if problem:
+        first, last = clause[0].name.span, (clause[-1].value or clause[-1].name).span
+        raise SemanticError(f"Line {first.position} {problem} '{last.text}'", code, span=first)
 
 
 def new_partition(

@@ -15,7 +15,16 @@ from hiveplay.catalog.names import partition_name
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dropping import owns_files, remove_files
-from hiveplay.commands.lookup import DdlError, folder_of, java_list, java_map, locate, require_table, touched
+from hiveplay.commands.lookup import (
+    DdlError,
+    WrappedError,
+    folder_of,
+    java_list,
+    java_map,
+    locate,
+    require_table,
+    touched,
+)
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import HiveError, SemanticError
@@ -203,15 +212,20 @@ def _relocated(
     return replace(partition, values=tuple(values), location=location)
 
 
+def _check_full(table: Table, spec: specs.Spec) -> None:
+    """Hive finds this fault while it looks the partition up, and so reports it under another class."""
+    try:
+        specs.check_columns(table, spec, full=True)
+    except specs.SpecError as error:
+        raise SemanticError(error.message.partition(" ")[2], hint=error.hint) from None
+
+
 def _rename(
     table: Table, source: s.PartitionSpec, target: s.PartitionSpec, context: Context, commit: Commit
 ) -> None:
     new_spec, old_spec = specs.checked_spec(table, target), specs.unchecked_spec(source)
-    for spec in (old_spec, new_spec):
-        try:
-            specs.check_columns(table, spec, full=True)
-        except specs.SpecError as error:
-            raise SemanticError(error.message.partition(" ")[2], hint=error.hint) from None
+    _check_full(table, old_spec)
+    _check_full(table, new_spec)
     old = specs.find_partition(table, old_spec, context)
     if old is None:
         name = "/".join([f"{column}={value}" for column, value in old_spec.items()])
@@ -286,7 +300,9 @@ def _touch(table: Table, clauses: Sequence[s.PartitionSpec], context: Context) -
     if not clauses:
         context.catalog.put_table(touched(table))
     for clause in clauses:
-        partition = specs.find_partition(table, specs.checked_spec(table, clause), context)
+        spec = specs.checked_spec(table, clause)
+        _check_full(table, spec)
+        partition = specs.find_partition(table, spec, context)
         if partition is None:
             raise DdlError("Specified partition does not exist")
         context.catalog.put_partitions(table, [touched(partition)])
@@ -294,8 +310,11 @@ def _touch(table: Table, clauses: Sequence[s.PartitionSpec], context: Context) -
 
 def _check_concatenation(table: Table, clause: s.PartitionSpec, context: Context) -> None:
     """CONCATENATE changes no row, and small files cost nothing here, so only its checks are made."""
-    stored = specs.find_partition(table, specs.checked_spec(table, clause), context) if clause else table
-    if stored is None:
+    spec = specs.checked_spec(table, clause)
+    stored = specs.find_partition(table, spec, context) if clause else table
+    if clause and specs.full_values(table, spec) is None:
+        problem = f"Partition not found {java_map(spec)}"
+    elif stored is None:
         problem = f"source table {table.qualified_name} is partitioned but partition not found."
     elif table.partition_columns and not clause:
         problem = f"source table {table.qualified_name} is partitioned but no partition desc found."
@@ -308,4 +327,4 @@ def _check_concatenation(table: Table, clause: s.PartitionSpec, context: Context
     else:
         context.note("The files are left as they are. The rows are the same as after Hive's merge.")
         return
-    raise SemanticError(f"org.apache.hadoop.hive.ql.parse.SemanticException: {problem}")
+    raise WrappedError(problem)

@@ -13,6 +13,7 @@ from hiveplay.commands.create_table import make_room
 from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
     DdlError,
+    WrappedError,
     find_table,
     now,
     qualify,
@@ -89,7 +90,7 @@ def _check_sources(path: list[str], sources: Sequence[Table], context: Context, 
         name = source.qualified_name
         if source.is_temporary and len(path) == 1:
             problem = f"View definition references temporary table {source.name}"
-            raise SemanticError(f"org.apache.hadoop.hive.ql.parse.SemanticException: {problem}")
+            raise WrappedError(problem)
         if source.expanded_text is None or name in seen:
             continue
         if name == path[0]:
