@@ -183,8 +183,8 @@ def _rename(old: Table, database: str, name: str, context: Context, commit: Comm
     home = context.catalog.find_database(database)
     if home is None:
         raise DdlError(
-            f"Unable to alter table. Unable to change partition or table. Database {old.database} does not exist "
-            f"Check metastore logs for detailed stack.{database}",
+            f"Unable to alter table. Unable to change partition or table. "
+            f"Database {old.database} does not exist Check metastore logs for detailed stack.{database}",
             hint=f"It is the database {database} that does not exist.",
         )
     if context.catalog.find_table(database, name, temporary=old.is_temporary):

@@ -87,28 +87,18 @@ def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
     spec = specs.checked_spec(table, statement.partition)
     if spec:
         specs.check_target(table, spec, statement.partition)
-    if None in spec.values():
-        _check_dynamic(statement, table, spec, context)
-    if table.kind is TableKind.VIEW:
-        raise SemanticError("A view cannot be used as target table for LOAD or INSERT", 10090)
-    if table.skew and table.skew.as_directories:
-        raise SemanticError("A stored-as-directories table cannot be used as target for LOAD", 10195)
-    return table, spec
-
-
-def _check_dynamic(statement: Load, table: Table, spec: specs.Spec, context: Context) -> None:
-    mode = context.settings.get("hive.exec.dynamic.partition.mode") or ""
-    if not any(spec.values()) and len(spec) == len(table.partition_columns) and mode.lower() == "strict":
+    is_strict = (context.settings.get("hive.exec.dynamic.partition.mode") or "").lower() == "strict"
+    if spec and is_strict and not any(spec.values()):
         raise SemanticError(
             "Dynamic partition strict mode requires at least one static partition column. "
             "To turn this off set hive.exec.dynamic.partition.mode=nonstrict",
             10096,
         )
-    raise SemanticError(
-        f"{statement.partition[0].name.span.position} get partition: Value for key "
-        f"{next(name for name, value in spec.items() if value is None)} is null or empty",
-        hint="Give every partition column a value, or leave PARTITION out to take the values from the file.",
-    )
+    if table.kind is TableKind.VIEW:
+        raise SemanticError("A view cannot be used as target table for LOAD or INSERT", 10090)
+    if table.skew and table.skew.as_directories:
+        raise SemanticError("A stored-as-directories table cannot be used as target for LOAD", 10195)
+    return table, spec
 
 
 def _sources(statement: Load, context: Context) -> list[Path]:
@@ -218,7 +208,7 @@ def _insert(
     storage = table.storage
     if clause := statement.storage:
         storage = replace(storage, input_format=clause.input_format or "", serde=clause.serde or "")
-    columns = table.columns + (() if spec else table.partition_columns)
+    columns = table.columns + tuple([key for key in table.partition_columns if not spec.get(key.name)])
     source = Table(table.database, f"{table.name}__temp_table_for_load_data__", columns, storage=storage)
     files = [file for path in sources for file in data_files(path)]
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from hiveplay.executor.run import Outcome
     from hiveplay.plan.stages import Plan
+    from hiveplay.planner.planning import Watcher
 
 
 def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
@@ -25,13 +26,15 @@ def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
     )
 
 
-def plan_statement(statement: Query | CreateTable, context: Context, *, to_run: bool = False) -> Plan:
+def plan_statement(
+    statement: Query | CreateTable, context: Context, *, to_run: bool = False, watch: Watcher | None = None
+) -> Plan:
     """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_create_table_as, plan_query
 
     if isinstance(statement, Query):
-        return plan_query(statement, context.planning())
+        return plan_query(statement, context.planning(), watch=watch)
 
     from hiveplay.commands.create_table import check_new_target, define_table
 
@@ -41,7 +44,7 @@ def plan_statement(statement: Query | CreateTable, context: Context, *, to_run: 
         return Plan([])
     if to_run:
         check_new_target(statement, table, context)
-    return plan_create_table_as(statement.query, table, context.planning())
+    return plan_create_table_as(statement.query, table, context.planning(), watch)
 
 
 @handles(Query)
@@ -54,9 +57,9 @@ def run_query(statement: Query | CreateTable, context: Context) -> Result:
         if context.check_only:
             return Result(ResultKind.ROWS, plan.columns)
 
-        from hiveplay.executor.run import execute
+        from hiveplay.commands.running import run_plan
 
-        return Result(ResultKind.ROWS, plan.columns, execute(plan, context.execution()).rows())
+        return Result(ResultKind.ROWS, plan.columns, run_plan(plan, context).rows())
 
 
 def write(make_plan: Callable[[], Plan], context: Context) -> None:
@@ -69,10 +72,10 @@ def write(make_plan: Callable[[], Plan], context: Context) -> None:
             _publish(plan, None, context)
             return
 
-        from hiveplay.executor.run import execute
+        from hiveplay.commands.running import run_plan
 
         staging.mkdir(parents=True, exist_ok=True)
-        _publish(plan, execute(plan, context.execution(staging)), context)
+        _publish(plan, run_plan(plan, context, staging), context)
 
 
 def _publish(plan: Plan, outcome: Outcome | None, context: Context) -> None:
