@@ -117,7 +117,7 @@ class HiveCompleter(Completer):
 
 
 def _statement_around(document: Document) -> tuple[str, str]:
-    """Return the statement's text before and after the cursor, with strings and comments as runs of quotes."""
+    """Return the statement before and after the cursor, with strings and comments as runs of quotes."""
     text = _TEXT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), document.text)
     before, after = text[: document.cursor_position], text[document.cursor_position :]
     return before.rpartition(";")[2], after.partition(";")[0]

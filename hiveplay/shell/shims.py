@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hiveplay import __version__
+from hiveplay.__main__ import take_shortcuts
 from hiveplay.commands.configuration import CommandError
 from hiveplay.errors import UnsupportedError
 from hiveplay.session import as_hive_errors
@@ -133,4 +134,5 @@ def launch(words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
+    take_shortcuts()
     sys.exit(launch(sys.argv[1:]))
