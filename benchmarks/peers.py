@@ -23,7 +23,8 @@ _SPARK = """
 import os, sys
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
 from pyspark.sql import SparkSession
-spark = SparkSession.builder.config(map={"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}).getOrCreate()
+settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+spark = SparkSession.builder.config(map=settings).getOrCreate()
 for row in [spark.sql(statement) for statement in sys.argv[1:]][-1].collect():
     print(*row, sep="\\t")
 """

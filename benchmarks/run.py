@@ -30,7 +30,7 @@ from workload import HERE, QUERIES, Dataset
 #: The targets are set for these. The sixth query is shown beside them.
 THE_FIVE = ("filter", "aggregate", "join", "explode", "window")
 SAMPLE = "select c1, upper(c2) from join_d1 where c3 > '1.2'"
-FULL_SORT = "SELECT l_orderkey, l_linenumber, l_shipdate, l_extendedprice FROM lineitem ORDER BY l_shipdate, l_extendedprice"
+FULL_SORT = "SELECT * FROM lineitem ORDER BY l_shipdate, l_extendedprice"
 
 Table = Iterator[Sequence[str]]
 

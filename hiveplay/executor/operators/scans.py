@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from hiveplay.catalog.model import DataFile, Partition
+from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.executor.batch import Batch
@@ -44,6 +44,17 @@ def file_parts(scan: TableScan, settings: Settings) -> Iterator[FilePart]:
                 yield FilePart(file, split, layout, source.partition)
 
 
+def fixed_values(table: Table, part: FilePart) -> dict[str, Value]:
+    """Return the columns that are the same throughout a file."""
+    values: dict[str, Value] = {INPUT_FILE_NAME: f"file:{part.file.path.as_posix()}"}
+    for column, text in zip(
+        table.partition_columns, part.partition.values if part.partition else (), strict=True
+    ):
+        # The default partition's name is converted as any other, so a string column shows it.
+        values[column.name] = converter(STRING, column.type)(text)
+    return values
+
+
 class RunningTableScan(Running[TableScan]):
     def open(self) -> None:
         scan = self.plan
@@ -54,9 +65,9 @@ class RunningTableScan(Running[TableScan]):
 
     def read(self, part: FilePart | None, warnings: list[FileWarning]) -> Iterator[Batch]:
         """Yield the rows of `part`, or the one row of a query without FROM. Any thread may call this."""
-        fixed = {
-            name: to_scalar(value, self._types[name]) for name, value in self._fixed_values(part).items()
-        }
+        known = fixed_values(self.plan.table, part) if self.plan.table and part else {}
+        names = [name for name in self.plan.needed if name not in self._stored]
+        fixed = {name: to_scalar(known.get(name), self._types[name]) for name in names}
         if part is None:
             yield Batch({name: pa.repeat(value, 1) for name, value in fixed.items()}, 1)
             return
@@ -70,17 +81,6 @@ class RunningTableScan(Running[TableScan]):
             if wants_offsets:
                 columns[BLOCK_OFFSET] = rows.offsets
             yield Batch(columns, rows.length)
-
-    def _fixed_values(self, part: FilePart | None) -> dict[str, Value]:
-        """Return the needed columns that are the same throughout a file."""
-        known: dict[str, Value] = {}
-        if part and self.plan.table:
-            known[INPUT_FILE_NAME] = f"file:{part.file.path.as_posix()}"
-            texts = part.partition.values if part.partition else ()
-            for column, text in zip(self.plan.table.partition_columns, texts, strict=True):
-                # The default partition's name is converted as any other, so a string column shows it.
-                known[column.name] = converter(STRING, column.type)(text)
-        return {name: known.get(name) for name in self.plan.needed if name not in self._stored}
 
     def feed(self, part: FilePart | None, batches: Iterable[Batch]) -> None:
         with self.watched():
