@@ -128,8 +128,8 @@ def test_a_multi_insert_has_a_branch_for_each_destination():
 
 def test_windows():
     branch = parse_query(
-        "SELECT sum(a) OVER (w ORDER BY b DESC NULLS FIRST RANGE BETWEEN 2 PRECEDING AND UNBOUNDED FOLLOWING) "
-        "FROM t WINDOW w AS (CLUSTER BY (c, d))"
+        "SELECT sum(a) OVER (w ORDER BY b DESC NULLS FIRST "
+        "RANGE BETWEEN 2 PRECEDING AND UNBOUNDED FOLLOWING) FROM t WINDOW w AS (CLUSTER BY (c, d))"
     ).branches[0]
     window = branch.items[0].expression.over
     assert (window.base, window.order_by[0].descending, window.order_by[0].nulls_first) == ("w", True, True)

@@ -91,6 +91,8 @@ def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None)
 def stray_hint(stray: Span) -> str:
     """Explain a character that may not stand outside quotes, or a quote that is never closed."""
     character = stray.text[0]
+    if character == "/" and "*/" in stray.text:
+        return f"The comment at line {stray.position} is never closed: each /* inside it needs a */ too."
     if character in "'\"`/":
         return f"The {'comment' if character == '/' else character} at line {stray.position} is never closed."
     if character.isspace() or not character.isprintable():

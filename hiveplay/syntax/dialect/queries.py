@@ -92,7 +92,7 @@ class QueryParser(SourceParser):
 
     def _parse_from_first(self) -> exp.Expr:
         first = self._index
-        source = self._parse_from()
+        source = self._parse_from() or self.mismatch("FROM", "from clause")
         branches = [self._parse_branch()]
         while self._curr.word == "INSERT" or self._curr.word in _SELECT_STARTS:
             branches.append(self._parse_branch())
@@ -239,7 +239,7 @@ class QueryParser(SourceParser):
         if self.at("(", ")"):
             self.expect("(", ")")
             return exp.Tuple(expressions=[])
-        if self._curr.word == "(":
+        if self._at_list():
             return self.parse_tuple()
         return exp.Tuple(expressions=[self.parse_expression()])
 
@@ -275,7 +275,10 @@ class QueryParser(SourceParser):
 
     def _parse_keys(self, parse_key: Callable[[], exp.Expr]) -> list[exp.Expr]:
         """Read keys that may stand in parentheses. As in Hive, `(a + b) * 2` then ends at its parenthesis."""
-        return self.wrapped(parse_key) if self._curr.word == "(" else self.listed(parse_key)
+        return self.wrapped(parse_key) if self._at_list() else self.listed(parse_key)
+
+    def _at_list(self) -> bool:
+        return self._curr.word == "(" and not self._at_query()
 
     def _parse_sort_key(self) -> exp.Expr:
         key = self.parse_expression()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import count
 from typing import Any
 
 from sqlglot import exp
@@ -9,7 +10,7 @@ from sqlglot import exp
 from hiveplay.errors import UnsupportedError
 from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.declarations import read_properties
-from hiveplay.syntax.dialect.expressions import ExpressionParser
+from hiveplay.syntax.dialect.expressions import SET_OPERATORS, ExpressionParser
 from hiveplay.syntax.dialect.tokenizer import BYTE_LENGTH, NUMBER, STRING
 
 _JOIN_STARTS = {",", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL"}
@@ -48,8 +49,22 @@ class SourceParser(ExpressionParser):
         """Tell a subquery from joins in parentheses."""
         following = self.peek(1).word
         if following == "(":
-            return self._index in self._query_openings
+            return self._index in self._query_openings and self._at_plain_set_operand()
         return following in ("WITH", "SELECT", "MAP", "REDUCE", "FROM")
+
+    def _at_plain_set_operand(self) -> bool:
+        """Hive sees a subquery in `((…) UNION` only where the inner query has no UNION, ORDER BY or LIMIT."""
+        depth = 0
+        for distance in count(1):
+            word, following = self.peek(distance).word, self.peek(distance + 1).word
+            depth += (word == "(") - (word == ")")
+            if depth == 0:
+                break
+            if depth == 1 and (
+                word in SET_OPERATORS or word == "ORDER" or _CLAUSE_STARTS.get(word) == following
+            ):
+                return False
+        return following in SET_OPERATORS
 
     def _parse_one_join(self) -> exp.Join:
         first = self._index
@@ -100,6 +115,9 @@ class SourceParser(ExpressionParser):
         query = self.parse_query()
         self.expect(")", context="subquery source")
         self.accept("AS")
+        if self._curr.word in SET_OPERATORS and self.peek(-1).word == ")":
+            hint = f"Before {self._curr.word}, write this subquery as SELECT * FROM (…) t."
+            self.unrecognized("subquery source", hint=hint)
         if not self._curr.is_name:
             self.unrecognized("subquery source", hint="A subquery in FROM needs an alias: (SELECT …) t.")
         return exp.Subquery(this=query, alias=exp.TableAlias(this=self.parse_identifier()))
@@ -143,7 +161,7 @@ class SourceParser(ExpressionParser):
         return sample
 
     def parse_lateral_view(self) -> exp.Lateral:
-        self.accept(",")
+        after_comma = self.accept(",")
         first = self._index
         self.expect("LATERAL")
         if self._curr.word == "TABLE":
@@ -154,12 +172,16 @@ class SourceParser(ExpressionParser):
                 exp.Lateral, first, this=values, alias=exp.TableAlias(this=alias, columns=columns)
             )
         self.expect("VIEW")
-        outer = self.accept("OUTER")
+        outer = not after_comma and self.accept("OUTER")
         call = self.parse_call()
         if self._curr.word == "AS":
             self.unrecognized("table alias", hint="The view needs an alias before AS: explode(a) v AS item.")
         alias = self.parse_identifier("table alias")
-        columns = self.listed(self.parse_column_name) if self.accept("AS") else []
+        columns = (
+            self.listed_while(self.parse_column_name, lambda token: token.is_name)
+            if self.accept("AS")
+            else []
+        )
         names = exp.TableAlias(this=alias, columns=columns)
         return self.node(exp.Lateral, first, this=call, alias=names, view=True, outer=outer)
 

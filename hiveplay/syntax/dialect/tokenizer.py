@@ -135,14 +135,10 @@ class HiveTokenizer(Hive.Tokenizer):
 
 
 def _comment_end(sql: str, position: int) -> int:
-    """Return where the comment that is open at `position` ends, or -1. Comments nest, where they can."""
+    """Return where the comment that is open at `position` ends, or -1. Comments nest."""
     depth = 1
-    end = -1
     for mark in _COMMENT_MARK.finditer(sql, position):
-        if mark[0] == "/*":
-            depth += 1
-        else:
-            depth, end = depth - 1, mark.end()
-            if not depth:
-                break
-    return end
+        depth += 1 if mark[0] == "/*" else -1
+        if not depth:
+            return mark.end()
+    return -1
