@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 
-from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.casts import cast_detour, converter
 from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.errors import HiveError
 from hiveplay.functions.definitions import Argument
@@ -22,7 +22,8 @@ def evaluate(expression: Expression, row: Row) -> Value:
         case Column(name):
             return row[name]
         case Cast(operand):
-            return _evaluate_as(operand, expression.type, row)
+            detour = cast_detour(operand.type, expression.type)
+            return converter(detour, expression.type)(_evaluate_as(operand, detour, row))
         case FieldAccess(operand, index):
             value = evaluate(operand, row)
             if value is not None and isinstance(operand.type, ArrayType):

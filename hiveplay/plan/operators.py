@@ -20,7 +20,7 @@ from hiveplay.functions.definitions import (
     TableFunction,
     WindowFunction,
 )
-from hiveplay.plan.expressions import Column, Expression, Origin
+from hiveplay.plan.expressions import Column, Constant, Expression, Origin
 from hiveplay.storage import Storage
 
 #: What every scan offers beside its table's columns. ROW__ID is always NULL.
@@ -104,6 +104,8 @@ class TableScan(Operator):
     row_limit: int | None = None
     #: Whether a TABLESAMPLE applies to it.
     is_sampled: bool = False
+    #: The columns that the Filter below sets equal to a constant, which Hive's estimate of a row's width uses.
+    constants: dict[str, Constant] = field(default_factory=dict)
     #: The fields that are read of struct columns that are not needed whole: `home.city`.
     nested_paths: list[str] = field(default_factory=list)
 

@@ -82,7 +82,7 @@ def link(parent: Operator, child: Operator) -> None:
     child.parents.append(parent)
 
 
-def replace(items: list[_Kind], old: _Kind, *new: _Kind) -> None:
+def replace(items: list[Operator], old: Operator, *new: Operator) -> None:
     position = items.index(old)
     items[position : position + 1] = new
 

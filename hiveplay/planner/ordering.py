@@ -91,7 +91,7 @@ def _order_key(
     )
     if isinstance(node, tree.Literal) and node.type == INT and by_position:
         if 1 <= node.value <= len(columns):
-            return columns[node.value - 1].attribute
+            return columns[int(node.value) - 1].attribute
         environment.statement.needs_optimiser(
             SemanticError(
                 f"Invalid position alias in Order By\n Position alias: {node.value} does not exist\n"

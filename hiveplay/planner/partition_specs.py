@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hiveplay.catalog.model import Table
-from hiveplay.datatypes.casts import converter
+from hiveplay.catalog.model import DEFAULT_PARTITION, Table
+from hiveplay.catalog.names import partition_value
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.plan.evaluation import constant_value
@@ -28,7 +28,9 @@ def read_partition_spec(
         return spec
 
     given = {
-        part.name.name: _value(environment, part.value, columns.get(part.name.name)) if part.value else None
+        part.name.name: _value(environment, part.value, columns.get(part.name.name, Field("", STRING)))
+        if part.value
+        else None
         for part in target.partition
     }
     shown = (
@@ -58,19 +60,11 @@ def _last(target: tree.InsertTable) -> str:
     return last_leaf(target.partition[-1].value or target.partition[-1].name)
 
 
-def _value(environment: Environment, node: tree.Expression, column: Field | None) -> str:
-    """Hive spells a value as its column's type does: `01` becomes `1` for an INT."""
+def _value(environment: Environment, node: tree.Expression, column: Field) -> str:
     expression = Resolver(environment, Scope()).resolve(node)
-    value = constant_value(expression)
-    if column is None or column.type.is_text:
-        is_number = expression.type.is_numeric and isinstance(node, tree.Literal)
-        text = node.span.text if is_number else converter(expression.type, STRING)(value)
-    elif (typed := converter(expression.type, column.type)(value)) is not None:
-        text = converter(column.type, STRING)(typed)
-    else:
-        reason = f"Cannot add partition column {column.name} of type {expression.type} as it cannot be converted to type {column.type}"
-        raise SemanticError(reason, 10248, span=node.span)
-    return str(text if text is not None else environment.settings.get("hive.exec.default.partition.name"))
+    if not expression.is_constant or (value := constant_value(expression)) is None:
+        return environment.settings.get("hive.exec.default.partition.name") or DEFAULT_PARTITION
+    return partition_value(value, expression.type, column)
 
 
 def _check_dynamic_order(columns: list[str], given: dict[str, str | None], target: tree.InsertTable) -> None:

@@ -17,12 +17,13 @@ from hiveplay.planner.environment import Environment, Statement
 from hiveplay.planner.fetching import can_fetch
 from hiveplay.planner.graph import replace
 from hiveplay.planner.map_joins import MapJoins
+from hiveplay.planner.nested_columns import find_nested_paths
 from hiveplay.planner.resolver import Resolver
 from hiveplay.planner.rules import RULES, Rule
 from hiveplay.planner.scope import Attribute, Binding, Scope
 from hiveplay.planner.stage_graph import StageGraph
 from hiveplay.planner.staging import Stager
-from hiveplay.planner.statistics import estimate_statistics
+from hiveplay.planner.statistics.estimates import estimate_statistics
 from hiveplay.planner.write_stages import WriteStages
 from hiveplay.syntax import tree
 
@@ -97,6 +98,7 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
         _find_files(scan, context)
     estimate_statistics(graph)
     for scan in graph.scans:
+        scan.nested_paths = find_nested_paths(scan)
         scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]
     is_read = isinstance(statement.sinks[0].destination, ToResult)
     plan = _plan_reading(statement, query.branches[0].limit) if is_read else _plan_writing(statement)

@@ -184,10 +184,14 @@ class _Subquery:
         relation = self._join(
             JoinType.LEFT, relation, plan_group_by(self.environment, self.rows, grouping), keys, match
         )
-        is_unknown = call("or", call("isnull", self.operand), call("<", known.result, count.result))
+        is_unknown = call(
+            "or",
+            call("isnull", self.operand),
+            call("<", known.result, count.result).with_origin(Origin("subquery null", self.node.span)),
+        )
         return relation, call(
             "when",
-            call("isnotnull", match),
+            call("isnotnull", match).with_origin(Origin("subquery match", self.node.span)),
             TRUE,
             call("and", _is_positive(count.result), is_unknown),
             Constant(None, BOOLEAN),

@@ -18,6 +18,7 @@ from hiveplay.plan.operators import (
     Operator,
     ReduceSink,
     Select,
+    TableScan,
     Union,
 )
 from hiveplay.planner.calls import FALSE, TRUE, is_call, retype
@@ -46,7 +47,10 @@ def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
             predicate = fold(operator.predicate, inputs[0], is_filter=True)
             is_null = isinstance(predicate, Constant) and predicate.value is None
             operator.predicate = FALSE.with_origin(predicate.origin) if is_null else predicate
-            return {**inputs[0], **_implied(operator.predicate)}
+            implied = _implied(operator.predicate)
+            if isinstance(scan := operator.parent, TableScan):
+                scan.constants = {**scan.constants, **implied}
+            return {**inputs[0], **implied}
         case Limit():
             return inputs[0]
         case Select():

@@ -8,7 +8,7 @@ map by that alias, whose order shows in the Filters that it makes.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from hiveplay.datatypes.types import INT
 from hiveplay.java.hashes import hash_map_order, string_hash
@@ -189,7 +189,7 @@ class _PushDown:
 def _sorted_out(
     operator: Operator,
     arriving: Iterable[Expression],
-    sources: dict[str, Expression],
+    sources: Mapping[str, Expression],
     may_pass: Callable[[Expression], bool] = lambda conjunct: True,
 ) -> tuple[_Moving, _Moving]:
     """Return the conjuncts that pass, restated by `sources`, and those that do not."""
@@ -207,7 +207,7 @@ def _sorted_out(
 
 
 def _alias_until_stuck(
-    expression: Expression, tables: dict[str, str | None], sources: dict[str, Expression]
+    expression: Expression, tables: dict[str, str | None], sources: Mapping[str, Expression]
 ) -> tuple[str | None, bool]:
     """Return the alias that Hive has found when it gives up on an expression, and whether it did."""
     if isinstance(expression, Column):

@@ -1,0 +1,1 @@
+"""Hive's estimates of the rows and bytes that leave each operator."""
