@@ -45,6 +45,7 @@ def describe_function(statement: DescribeFunction, context: Context) -> Result:
         f"{name} - {doc.description}" if function.doc else f"There is no documentation for function '{name}'"
     ]
     if statement.extended:
+        lines += doc.details
         is_builtin = function is builtin(name.lower())
         if is_builtin and (others := synonyms(name.lower())):
             lines.append(f"Synonyms: {', '.join(others)}")

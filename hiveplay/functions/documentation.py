@@ -23,16 +23,19 @@ class Example:
 @dataclass(frozen=True)
 class Doc:
     description: str
+    #: Any further paragraphs.
+    details: list[str]
     examples: list[Example]
 
 
 def read_doc(text: str) -> Doc:
-    description, *blocks = _EXAMPLE_START.split(text)
+    prose, *blocks = _EXAMPLE_START.split(text)
     examples = []
     for block in blocks:
         statement, *output = _STATEMENT_END.split(block, maxsplit=1)
         examples.append(Example(statement.strip(), "".join(output).rstrip("\n").splitlines()))
-    return Doc(" ".join(description.split()), examples)
+    description, *details = [" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n")]
+    return Doc(description, details, examples)
 
 
 def synonyms(name: str) -> list[str]:

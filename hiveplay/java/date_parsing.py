@@ -108,7 +108,7 @@ def _int(word: str) -> int:
 
 def _named(field: str, names: Sequence[str], first: int = 0) -> _Reader:
     numbers = {name.lower()[:length]: n for length in (None, 3) for n, name in enumerate(names, first)}
-    return rf"[ \t]*((?ai:{'|'.join(numbers)}))", field, lambda word: numbers[word.lower()]
+    return f"((?ai:{'|'.join(numbers)}))", field, lambda word: numbers[word.lower()]
 
 
 def _short_year(word: str) -> int:

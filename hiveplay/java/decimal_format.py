@@ -69,7 +69,7 @@ class DecimalFormat:
         )
         whole, fraction = digits[:whole_digits], digits[whole_digits:]
         power = "-" * (exponent < 0) + str(abs(exponent)).zfill(self.exponent_digits)
-        return f"{whole}{'.' * bool(fraction)}{fraction}E{power}"
+        return f"{whole}{'.' * bool(fraction or self.always_has_point)}{fraction}E{power}"
 
 
 def _rounded(printed: Decimal, exact: Decimal, places: int) -> Decimal:
@@ -94,7 +94,7 @@ def _read_subpattern(pattern: str, start: int) -> tuple[str, str, str | None, st
     if pattern[match.end() :].startswith("'"):
         raise _refusal("Malformed pattern", pattern)
     before, number, exponent, after = match.groups()
-    # Java counts digits among the suffix as the number's, and loses as many characters as it found.
+    # Java counts digit marks within the suffix as the number's.
     strays = re.findall("[#0,.]", re.sub("'[^']*'", "", after))
     after = re.sub("('[^']*')|[#0,.]", r"\1", after)
     return before, number + "".join(strays), exponent, after, match.end()
@@ -105,7 +105,9 @@ def decimal_format(pattern: str) -> DecimalFormat:
     before, number, exponent, after, end = _read_subpattern(pattern, 0)
     positive = negative = _affix(before), _affix(after)
     if pattern[end + 1 :]:
-        negative_before, _, _, negative_after, _ = _read_subpattern(pattern, end + 1)
+        # Java takes the negative form's digits to be as long as the positive form's.
+        negative_before = _read_subpattern(pattern, end + 1)[0]
+        negative_after = pattern[end + 1 + len(negative_before) + end - len(before + after) :]
         negative = _affix(negative_before), _affix(negative_after)
     if negative == positive:
         negative = "-" + positive[0], positive[1]

@@ -13,7 +13,7 @@ from hiveplay.errors import UnsupportedError
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import format_double
 from hiveplay.java.utf16 import from_units, to_units
-from hiveplay.limits import Limit
+from hiveplay.limits import TEXT_LENGTH
 
 _SPECIFIER = re.compile(
     r"%(?:(\d+)\$)?([-#+ 0,(<]*)(\d+)?(?:\.(\d+))?([tT]?[a-zA-Z%])|%(.?)|[^%]+", re.S | re.A
@@ -26,7 +26,6 @@ _REFUSED_FLAGS = {
     **{"d": "#", "e": ",", "f": "", "g": "#", "a": "(,", "%": "", "n": ""},
 }
 _HAS_CAPITAL = "BHSCXEGA"
-TEXT_LENGTH = Limit(100_000_000, "characters in a string that a function pads or repeats")
 
 
 class Boxed(NamedTuple):
@@ -75,6 +74,8 @@ def _read_template(template: str) -> list[_Specifier | str]:
         if not letter:
             parts.append(match[0])
         elif letter in "%n":
+            if flags.strip("-") or precision:
+                raise JavaError("IllegalFormatFlagsException", f"Flags = '{flags}'")
             parts.append("%" if letter == "%" else "\n")
         else:
             digits = None if precision is None else int(precision[:20])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +14,7 @@ from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import BLANKS
 
 _NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)")
+_PREFIX = re.compile(r"\b(?!xml:)([A-Za-z_][\w.-]*):(?!:)")
 _XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
 
 
@@ -21,15 +23,18 @@ def evaluate(xml: str, path: str, kind: str) -> Any:
     if not xml or not _is_valid(path):
         return None
     found: list[Any] = []
-    try:
-        document = _parse(xml)
-    except etree.XMLSyntaxError as error:
-        hint = f"The XML is not well formed: {error.msg}"
-        raise JavaError("RuntimeException", f"Error loading expression '{path}'", hint=hint) from None
+    document, fault = _parse(xml)
+    if fault:
+        hint = f"The XML is not well formed: {fault}"
+        raise JavaError("RuntimeException", f"Error loading expression '{path}'", hint=hint)
     # lxml starts at the root element. Only inside a predicate can the document node be the context.
     query = f"(/)[keep({path}, string({path}), boolean({path}))]"
+    # A name with a prefix is valid in a path, but never matches.
+    prefixes = dict.fromkeys(_PREFIX.findall(path), "unmatched")
     try:
-        document.xpath(query, extensions={(None, "keep"): lambda _, *results: found.extend(results)})
+        document.xpath(
+            query, namespaces=prefixes, extensions={(None, "keep"): lambda _, *results: found.extend(results)}
+        )
     except etree.XPathError:
         return None
     value, text, truth = found
@@ -39,7 +44,10 @@ def evaluate(xml: str, path: str, kind: str) -> Any:
         return [_node_value(node) for node in value if isinstance(node, str) or callable(node.tag)]
     if kind == "number":
         return float(value) if isinstance(value, float | bool) else _number(text)
-    return str(text) if kind == "string" else truth
+    if kind == "boolean":
+        return truth
+    is_number = isinstance(value, float) and math.isfinite(value)
+    return f"{Decimal(repr(value + 0.0)).normalize():f}" if is_number else str(text)
 
 
 @lru_cache(maxsize=256)
@@ -52,15 +60,27 @@ def _is_valid(path: str) -> bool:
 
 
 @lru_cache(maxsize=4)
-def _parse(xml: str) -> Any:
-    parser = etree.XMLParser(encoding="utf-8", resolve_entities="internal", no_network=True)
-    root = etree.fromstring(xml.encode(), parser)
-    if "xmlns" in xml:
+def _parse(xml: str) -> tuple[Any, str | None]:
+    """Return the root element, or else the first fault. An undeclared prefix is no fault."""
+    parser = etree.XMLParser(encoding="utf-8", resolve_entities="internal", no_network=True, recover=True)
+    try:
+        root = etree.fromstring(xml.encode(), parser)
+    except etree.XMLSyntaxError as error:
+        return None, error.msg
+    for entry in parser.error_log.filter_from_errors():
+        if entry.domain != etree.ErrorDomains.NAMESPACE:
+            return None, entry.message
+    if "xmlns" in xml or parser.error_log:
         for element in root.iter(etree.Element):
-            element.tag = etree.QName(element).localname
-            for name in [name for name in element.attrib if not name.startswith(_XML_NAMESPACE)]:
-                element.set(etree.QName(name).localname, element.attrib.pop(name))
-    return root
+            element.tag = _local_name(element.tag)
+            for name in [name for name in element.attrib if name.startswith("{")]:
+                if not name.startswith(_XML_NAMESPACE):
+                    element.set(_local_name(name), element.attrib.pop(name))
+    return root, None
+
+
+def _local_name(name: str) -> str:
+    return re.split("[}:]", name)[-1] or "_"
 
 
 def _node_value(node: Any) -> str:

@@ -38,7 +38,7 @@ def crc32(data: str | bytes) -> int:
     """Return the CRC-32 checksum of a string or of binary `data`.
 
     > SELECT crc32('hive');
-    3705383844
+    3698179064
     """
     return zlib.crc32(_bytes(data))
 
@@ -60,7 +60,7 @@ def sha1(data: str | bytes) -> str:
     """Return the SHA-1 hash of a string or of binary `data`, in hexadecimal digits.
 
     > SELECT sha1('hive');
-    x
+    801d027309b0f931b1c155dc9f844a295cd51a2b
     """
     return hashlib.sha1(_bytes(data), usedforsecurity=False).hexdigest()
 
@@ -70,7 +70,7 @@ def sha2(arguments: Sequence[Argument]) -> BoundScalar:
     """Return the SHA-2 hash with 224, 256, 384 or 512 bits, in hexadecimal digits. 0 bits mean 256.
 
     > SELECT sha2('hive', 224);
-    x
+    0e279eb0e374cd1b96e8c2465e2c94d9b71d515ec543f8c4fdd4e6d3
     """
     check_count("sha2", arguments, 2)
     check_groups("sha2", arguments, 0, Group.STRING, Group.BINARY)
@@ -125,7 +125,7 @@ def aes_encrypt(arguments: Sequence[Argument]) -> BoundScalar:
     """Return the data encrypted by AES with a key of 16, 24 or 32 bytes. Any other key gives NULL.
 
     > SELECT base64(aes_encrypt('hive', '0123456789abcdef'));
-    x
+    Ju9S2Ti75ZWgPKkowikYMQ==
     """
     return _bind_aes("aes_encrypt", arguments, Group.STRING, Group.BINARY)
 

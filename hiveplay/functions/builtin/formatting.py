@@ -5,11 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from hiveplay.datatypes.printing import primitive_formatter
-from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, VOID, DecimalType, HiveType, Value
+from hiveplay.datatypes.types import (
+    BIGINT,
+    BINARY,
+    DOUBLE,
+    SMALLINT,
+    STRING,
+    TINYINT,
+    VOID,
+    DecimalType,
+    HiveType,
+    Value,
+)
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError, DataError
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
 from hiveplay.java.decimal_format import MOST_PLACES, decimal_format
+from hiveplay.java.exceptions import JavaError
 from hiveplay.java.formatter import Boxed, java_format
 
 _JAVA_CLASSES = {
@@ -83,6 +95,10 @@ def format_number(arguments: Sequence[Argument]) -> BoundScalar:
     if not (layout.type.is_integral or layout.type in (STRING, VOID)):
         raise _wrong_type("FORMAT_NUMBER", 1, [*integers, "string"], layout.type)
     takes = (number.type, layout.type)
+    if number.type in (TINYINT, SMALLINT) or layout.type in (TINYINT, SMALLINT, BIGINT):
+        # Hive's checks let these types through, and then it fails on every value.
+        problem = f"format_number cannot take ({number.type}, {layout.type})"
+        raise JavaError("ClassCastException", problem, hint="Write CAST(… AS INT) around the integer.")
     if layout.type != STRING:
         return BoundScalar(takes, STRING, _with_places)
     if not layout.is_constant:

@@ -194,7 +194,7 @@ def mask_hash(arguments: Sequence[Argument]) -> BoundScalar:
     """Return the SHA-256 hash of a string, which still joins and groups. Other types give NULL.
 
     > SELECT substr(mask_hash('hive'), 1, 16);
-    x
+    7640da40298286a6
     """
     return _bind("mask_hash", arguments, lambda type: _sha256 if type.is_text else None)
 

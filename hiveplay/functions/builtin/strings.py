@@ -14,14 +14,12 @@ from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import Group
 from hiveplay.datatypes.types import (
     BINARY,
-    BOOLEAN,
     INT,
     STRING,
     VOID,
     ArrayType,
     CharType,
     HiveType,
-    Value,
     VarcharType,
 )
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
@@ -30,27 +28,20 @@ from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.exceptions import JavaError
-from hiveplay.java.formatter import TEXT_LENGTH
 from hiveplay.java.utf16 import from_units, to_units
+from hiveplay.limits import TEXT_LENGTH
 
 _LONGEST_CHAR, _LONGEST_VARCHAR = 255, 65535
 _TO_THE_END = 2**31 - 1
 _WORD_START = re.compile(r"(?<![^\s])(?<![\x85\xa0\u2007\u202f])\S")
 
 
-def _on_java_strings(
-    arguments: Sequence[Argument], returns: HiveType, evaluate: Callable[..., str]
-) -> BoundScalar:
-    """Bind a function that reads a boolean as "true", where a cast gives "TRUE", and may return a CHAR."""
-    takes = tuple([BOOLEAN if argument.type == BOOLEAN else STRING for argument in arguments])
-    if BOOLEAN not in takes and returns == STRING:
-        return BoundScalar(takes, returns, evaluate)
+def _bind_text(count: int, returns: HiveType, evaluate: Callable[..., str]) -> BoundScalar:
+    """Bind a function of strings whose result may be a CHAR or a VARCHAR."""
     fit = converter(STRING, returns)
-
-    def adapted(*values: Value) -> Value:
-        return fit(evaluate(*[str(value).lower() if isinstance(value, bool) else value for value in values]))
-
-    return BoundScalar(takes, returns, adapted)
+    return BoundScalar(
+        (STRING,) * count, returns, evaluate if returns == STRING else lambda *texts: fit(evaluate(*texts))
+    )
 
 
 def _concat_type(types: Sequence[HiveType]) -> HiveType:
@@ -76,7 +67,7 @@ def concat(arguments: Sequence[Argument]) -> BoundScalar:
         raise ArgumentError("CONCAT only takes primitive arguments")
     if set(types) == {BINARY}:
         return BoundScalar(types, BINARY, lambda *parts: b"".join(parts))
-    return _on_java_strings(arguments, _concat_type(types), lambda *parts: "".join(parts))
+    return _bind_text(len(types), _concat_type(types), lambda *parts: "".join(parts))
 
 
 @generic("concat_ws")
@@ -181,7 +172,7 @@ def upper(arguments: Sequence[Argument]) -> BoundScalar:
     HIVE
     """
     type = _only_argument("UPPER", arguments)
-    return _on_java_strings(arguments, type if type.is_text else STRING, str.upper)
+    return _bind_text(1, type if type.is_text else STRING, str.upper)
 
 
 @generic("lower", "lcase")
@@ -192,7 +183,7 @@ def lower(arguments: Sequence[Argument]) -> BoundScalar:
     hive
     """
     type = _only_argument("LOWER", arguments)
-    return _on_java_strings(arguments, type if type.is_text else STRING, str.lower)
+    return _bind_text(1, type if type.is_text else STRING, str.lower)
 
 
 def _check_initcap(arguments: Sequence[Argument]) -> None:
