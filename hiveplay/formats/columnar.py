@@ -64,8 +64,6 @@ class ColumnarWriter(ABC):
     waits in a file beside the one to be written.
     """
 
-    pads_chars: bool
-
     def __init__(self, path: Path, layout: Layout) -> None:
         self.path = path
         self.layout = layout
@@ -121,7 +119,7 @@ class ColumnarWriter(ABC):
 
     def _exported(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         arrays = [
-            export(values, type, units[0], self.pads_chars)
+            export(values, type, units[0])
             for values, type, units in zip(batch.columns, self.layout.types, self._units, strict=True)
         ]
         return pa.record_batch(arrays, names=[column.name for column in self.layout.columns])

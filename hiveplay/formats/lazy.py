@@ -44,11 +44,16 @@ def _byte(option: str | None, default: int) -> bytes:
     return bytes([(int(option) if is_number else ord(option[0])) % 256])
 
 
+def read_timestamp(text: str) -> Decimal | None:
+    """Unlike a cast, a SerDe does not take a date alone."""
+    return parse_timestamp(text) if ":" in text else None
+
+
 def timestamp_parser(layout: Layout) -> TextParser:
     """Try the table's `timestamp.formats` first."""
     formats = layout.options.get("timestamp.formats")
     if not formats:
-        return parse_timestamp
+        return read_timestamp
     patterns = [re.sub(r"\\(.)", r"\1", part) for part in re.findall(r"(?:\\.|[^,])+", formats)]
     parsers = [
         _read_millis if p.lower() == "millis" else _whole_text(date_parser(p + "'\0'")) for p in patterns
@@ -58,7 +63,7 @@ def timestamp_parser(layout: Layout) -> TextParser:
         for read in parsers:
             if (millis := read(text)) is not None:
                 return timestamp_of(Decimal(millis).scaleb(-3))
-        return parse_timestamp(text)
+        return read_timestamp(text)
 
     return parse
 

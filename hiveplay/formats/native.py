@@ -145,11 +145,11 @@ def leaves(values: pa.Array, type: HiveType) -> Iterator[tuple[pa.Array, HiveTyp
             yield values, type
 
 
-def export(values: pa.Array, type: HiveType, unit: str, pads_chars: bool) -> pa.Array:
-    """Undo `adopt`. Timestamps must fit `unit`."""
+def export(values: pa.Array, type: HiveType, unit: str) -> pa.Array:
+    """Undo `adopt`, and strip the padding of a CHAR. Timestamps must fit `unit`."""
 
     def inner(type: HiveType) -> Callable[[pa.Array], pa.Array]:
-        return lambda values: export(values, type, unit, pads_chars)
+        return lambda values: export(values, type, unit)
 
     match type:
         case ArrayType():
@@ -165,7 +165,7 @@ def export(values: pa.Array, type: HiveType, unit: str, pads_chars: bool) -> pa.
                 [(field.name, array.type) for field, array in zip(type.fields, fields, strict=True)]
             )
             return rebuild_structs(values, fields, named)
-        case CharType() if not pads_chars:
+        case CharType():
             return pc.ascii_rtrim(values, " ")
     if type.name.startswith("interval") or type == types.VOID:
         raise UnsupportedError(f"values of type {type} in ORC and Parquet")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -71,12 +72,11 @@ class Orc:
         return _Writer(path, self.layout)
 
     def measure(self, path: Path) -> FileStatistics:
-        file = open_orc(path)
-        types = [hive_type(type) for type in file.schema.types]
-        size = _RawSize()
-        for _, columns in read_stripes(file, path, list(range(len(types)))):
-            size.add(columns, types)
-        return FileStatistics(file.nrows, size.total(least_texts=1))
+        size, count, end = _RawSize(), 0, path.stat().st_size
+        for rows in self.read(Split(path, 0, end, end), Request(range(len(self.layout.columns)))):
+            size.add(rows.columns, self.layout.types)
+            count += rows.length
+        return FileStatistics(count, size.total(least_texts=1))
 
 
 def open_orc(path: Path) -> orc.ORCFile:
@@ -101,14 +101,36 @@ def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[t
         else:
             batch.validate()
             columns = [adopt(column) for column in batch.columns]
+        columns = [_unpadded(column, path, place) for column, place in zip(columns, places, strict=True)]
         for first in range(0, len(columns[0]), BATCH_ROWS):
             sliced = [column.slice(first, BATCH_ROWS) for column in columns]
             yield len(sliced[0]), sliced
 
 
-def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
-    """Unlike Arrow's, this slower reader takes timestamps after 2262, such as the customary 9999-12-31."""
+@contextmanager
+def _second_reader(path: Path, **options: Any) -> Iterator[Any]:
+    """Open the file with a slower library, which shows what Arrow's reader hides."""
     import pyorc
+
+    try:
+        with path.open("rb") as file:
+            yield pyorc.Reader(file, **options)
+    except (pyorc.ParseError, RuntimeError, ValueError, OverflowError) as error:
+        raise OSError(str(error)) from None
+
+
+def _unpadded(values: pa.Array, path: Path, place: int) -> pa.Array:
+    """Arrow gives a CHAR column as strings with their padding."""
+    if values.type != pa.string() or not pc.ends_with(values, " ").true_count:
+        return values
+    with _second_reader(path) as reader:
+        is_char = str(list(reader.schema.fields.values())[place]).startswith("char")
+    return pc.ascii_rtrim(values, " ") if is_char else values
+
+
+def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
+    """Arrow stops at a timestamp after 2262, such as the customary 9999-12-31."""
+    from pyorc import TypeKind
     from pyorc.converters import TimestampConverter
 
     class Seconds(TimestampConverter):
@@ -116,13 +138,9 @@ def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.S
         def from_orc(seconds: int, nanoseconds: int, timezone: object) -> Any:
             return Decimal(seconds * 10**9 + nanoseconds).scaleb(-9)
 
-    converters: dict[Any, Any] = {pyorc.TypeKind.TIMESTAMP: Seconds}
+    with _second_reader(path, column_indices=places, converters={TypeKind.TIMESTAMP: Seconds}) as reader:
+        rows = reader.read_stripe(stripe).read()
     row_type = StructType(tuple([Field("", hive_type(schema.types[place])) for place in places]))
-    try:
-        with path.open("rb") as file:
-            rows = pyorc.Reader(file, column_indices=places, converters=converters).read_stripe(stripe).read()
-    except (pyorc.ParseError, RuntimeError, ValueError, OverflowError) as error:
-        raise OSError(str(error)) from None
     columns: list[pa.Array] = to_array(rows, row_type).flatten()
     return columns
 
@@ -171,8 +189,6 @@ class _RawSize:
 
 
 class _Writer(ColumnarWriter):
-    pads_chars = True
-
     def __init__(self, path: Path, layout: Layout) -> None:
         super().__init__(path, layout)
         self._size = _RawSize()

@@ -135,8 +135,6 @@ def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array |
 
 
 class _Writer(ColumnarWriter):
-    pads_chars = False
-
     def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
         codec = self.layout.options.get("parquet.compression", "").lower()
         with pq.ParquetWriter(

@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 
 from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.temporal import parse_date, parse_timestamp
+from hiveplay.datatypes.temporal import parse_date
 from hiveplay.datatypes.types import STRING, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.advice import Advisor
 from hiveplay.formats.columns import map_distinct, to_array
-from hiveplay.formats.lazy import TextParser
+from hiveplay.formats.lazy import TextParser, read_timestamp
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Rows
 from hiveplay.formats.text import LineFormat
@@ -27,7 +27,7 @@ def strict_parser(type: HiveType) -> TextParser:
     cast = converter(STRING, type)
     if type.is_integral:
         return lambda text: cast(text) if _INTEGER.fullmatch(text) else None
-    parsers: dict[str, TextParser] = {"date": parse_date, "timestamp": parse_timestamp}
+    parsers: dict[str, TextParser] = {"date": parse_date, "timestamp": read_timestamp}
     return parsers.get(type.name, cast)
 
 

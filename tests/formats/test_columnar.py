@@ -1,0 +1,92 @@
+"""ORC and Parquet. What real Hive makes of the same files is in tests/scripts/formats."""
+
+from datetime import datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.formats import columnar, reading
+from hiveplay.formats.columns import to_array
+from hiveplay.formats.model import Split
+from hiveplay.formats.writing import open_writer
+
+FAR, FINE = Decimal("253402300799.000000000"), Decimal("1.000000001")
+both_formats = pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
+
+
+def write(path, table, *batches):
+    writer = open_writer(path, table)
+    for rows in batches:
+        # Arrays come to a writer as slices.
+        columns = zip(*[rows[-1], *rows], strict=True)
+        writer.write([to_array(column, type)[1:] for column, type in zip(columns, table.types, strict=True)])
+    return writer.close()
+
+
+@both_formats
+def test_rows_beyond_the_buffer_wait_in_files(tmp_path, layout, read, monkeypatch, stored_as):
+    monkeypatch.setattr(columnar, "_BUFFER_BYTES", 100)
+    table = layout("far TIMESTAMP, m MAP<STRING,STRUCT<at:ARRAY<TIMESTAMP>>>, c CHAR(3)", stored_as=stored_as)
+    first = [(None, {"a": ([None],), "b": None}, "x  "), (None, None, None)] * 5
+    second = [(FAR, {"c": ([FINE],)}, "   "), (None, {}, "xyz")]
+    assert write(tmp_path / "f", table, first, first, second).rows == 22
+    assert read(tmp_path / "f", table) == first + first + second
+    assert read(tmp_path / "f", table, []) == [()] * 22
+    assert [path.name for path in tmp_path.iterdir()] == ["f"]
+
+
+@both_formats
+def test_a_file_without_rows(tmp_path, layout, read, stored_as):
+    table = layout("a ARRAY<INT>, m MAP<INT,INT>", stored_as=stored_as)
+    assert write(tmp_path / "f", table).rows == 0
+    assert read(tmp_path / "f", table) == []
+
+
+@both_formats
+def test_what_arrow_cannot_write_is_refused(tmp_path, layout, stored_as):
+    with pytest.raises(UnsupportedError, match="nanoseconds"):
+        write(tmp_path / "f", layout("at TIMESTAMP", stored_as=stored_as), [(FAR,), (FINE,)])
+    with pytest.raises(DataError, match="NULL key"):
+        write(tmp_path / "g", layout("m MAP<INT,INT>", stored_as=stored_as), [({None: 1},)])
+
+
+@both_formats
+def test_a_renamed_column_is_null_with_a_warning(tmp_path, layout, read, stored_as):
+    write(tmp_path / "f", layout("a INT, b INT", stored_as=stored_as), [(1, 2)])
+    found = []
+    assert read(
+        tmp_path / "f", layout("x INT, B INT, added INT", stored_as=stored_as), warn=found.append
+    ) == [(None, 2, None)]
+    assert ["no column 'x'" in warning.message for warning in found] == [True]
+
+
+def test_orc_without_names_matches_by_position(tmp_path, layout, read):
+    write(tmp_path / "f", layout("`_col0` INT, `_col1` STRING", stored_as="ORC"), [(1, "a")])
+    assert read(tmp_path / "f", layout("id BIGINT, name STRING", stored_as="ORC")) == [(1, "a")]
+
+
+def test_each_row_group_is_in_one_split(tmp_path, layout):
+    path, table = tmp_path / "f", layout("n BIGINT", stored_as="PARQUET")
+    pq.write_table(pa.table({"n": range(1, 101)}), path, row_group_size=7)
+    size = path.stat().st_size
+    splits = [Split(path, at, min(at + 300, size), size) for at in range(0, size, 300)]
+    batches = [rows for split in splits for rows in reading.read(split, table, [0], lines=True)]
+    assert [n for rows in batches for n in rows.columns[0].to_pylist()] == list(range(1, 101))
+    assert all(rows.lines == rows.columns[0] for rows in batches)
+
+
+def test_parquet_from_other_writers(tmp_path, layout, read):
+    columns = {
+        "Kind": pa.array(["a"]).dictionary_encode(),
+        "at": pa.array([datetime(1970, 1, 2)], pa.timestamp("ms", "UTC")),
+        "tags": pa.array([["x"]], pa.large_list(pa.large_string())),
+        "price": pa.array([1.5]),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "f")
+    table = layout("tags ARRAY<STRING>, kind STRING, at TIMESTAMP, price FLOAT", stored_as="PARQUET")
+    assert read(tmp_path / "f", table, [0, 1, 2]) == [(["x"], "a", 86400)]
+    with pytest.raises(DataError, match="cannot read double as float"):
+        read(tmp_path / "f", table)

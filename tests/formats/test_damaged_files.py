@@ -1,0 +1,70 @@
+"""A damaged file gives rows or a clear error, never another exception."""
+
+import os
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from hiveplay.errors import DataError, HiveError
+from hiveplay.formats import reading
+from hiveplay.formats.discovery.files import discover
+from hiveplay.formats.discovery.model import Unreadable
+from hiveplay.storage import CSV_SERDE, JSON_SERDE
+
+DATA = Path(__file__).parent.parent / "data" / "formats"
+ROUNDS = int(os.environ.get("HIVEPLAY_FUZZ_ROUNDS", "15"))
+COLUMNS = """b BOOLEAN, ti TINYINT, si SMALLINT, i INT, bi BIGINT, f FLOAT, d DOUBLE, de DECIMAL(10,2),
+    big DECIMAL(38,10), s STRING, vc VARCHAR(5), c CHAR(4), bin BINARY, dt DATE, ts TIMESTAMP, a ARRAY<INT>,
+    m MAP<STRING,DECIMAL(5,1)>, st STRUCT<name:STRING,seen:ARRAY<TIMESTAMP>>"""
+FILES = {
+    "by_hive.orc": (COLUMNS, {"stored_as": "ORC"}),
+    "by_hive.parquet": (COLUMNS, {"stored_as": "PARQUET"}),
+    "by_hive.json": (COLUMNS, {"serde": JSON_SERDE}),
+    "by_hive.txt": (COLUMNS, {"options": {"field.delim": "1", "escape.delim": "\\"}}),
+    "quotes.csv": ("a STRING, b STRING", {"serde": CSV_SERDE}),
+    "spellings.csv": ("a INT, b DATE, c TIMESTAMP, d DECIMAL", {}),
+    **dict.fromkeys(["report.txt.gz", "more.txt.bz2", "most.txt.deflate"], ("a INT, b STRING", {})),
+}
+
+
+def damaged(data, random):
+    at, other = random.randrange(len(data)), random.randrange(len(data))
+    return random.choice(
+        [
+            data[:at],
+            data[:at] + data[at + 3 :],
+            data[:at] + data[other : other + 9] + data[at:],
+            data[:at] + bytes([random.choice(b'0-9e."\n,\\\xff')]) + data[at + 1 :],
+            data[:at] + random.randbytes(1) + data[at + 1 :],
+        ]
+    )
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_damage(tmp_path, layout, read, name):
+    columns, options = FILES[name]
+    table, random, path, messages = layout(columns, **options), Random(name), tmp_path / name, []
+
+    def imported():
+        with reading.reading_errors(path):
+            list(discover(path, messages.append).batches)
+
+    for _ in range(ROUNDS):
+        path.write_bytes(damaged((DATA / name).read_bytes(), random))
+        for use in (
+            lambda: read(path, table, warn=lambda warning: messages.append(warning.message)),
+            imported,
+        ):
+            try:
+                use()
+            except (HiveError, Unreadable) as error:
+                messages.append(str(error))
+    assert messages
+    assert [message for message in messages if not message.isprintable()] == []
+
+
+@pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
+def test_text_in_a_columnar_table(layout, read, stored_as):
+    with pytest.raises(DataError, match="not in the table's format"):
+        read(DATA / "quotes.csv", layout("a INT", stored_as=stored_as))
