@@ -7,6 +7,7 @@ import codecs
 import os
 import sys
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NoReturn
 
 from hiveplay import __version__
@@ -28,7 +29,7 @@ class FlagParser(argparse.ArgumentParser):
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = _parser()
-    arguments = parser.parse_intermixed_args(with_two_dashes(words))
+    arguments = parser.parse_intermixed_args(respelled(words))
     arguments.files += arguments.scripts
     if arguments.hive_help:
         parser.print_help()
@@ -42,8 +43,16 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def with_two_dashes(words: Sequence[str]) -> list[str]:
-    return [f"-{word}" if word.partition("=")[0] in _ONE_DASH_FLAGS else word for word in words]
+def respelled(words: Sequence[str]) -> list[str]:
+    """Rewrite what the Hive CLI and Beeline accept, and argparse would misread."""
+    rewritten: list[str] = []
+    for previous, word in pairwise(["", *words]):
+        if previous == "-e" and word.startswith("--"):
+            # SQL that starts with a comment is no flag.
+            rewritten[-1] += word
+        else:
+            rewritten.append(f"-{word}" if word.partition("=")[0] in _ONE_DASH_FLAGS else word)
+    return rewritten
 
 
 def assignment(text: str) -> tuple[str, str]:

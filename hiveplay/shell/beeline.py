@@ -14,7 +14,7 @@ from hiveplay.errors import ExecutionError, HiveError, UnsupportedError
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import Quit
 from hiveplay.session import Session
-from hiveplay.shell.arguments import FlagParser, assignment, with_two_dashes
+from hiveplay.shell.arguments import FlagParser, assignment, respelled
 from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions
 from hiveplay.shell.cli import open_session, run_scripts
 from hiveplay.shell.failures import show_failure
@@ -128,7 +128,7 @@ def _parse(words: Sequence[str]) -> tuple[Namespace, BeelineOptions]:
         parser.add_argument(flag, action="append", default=[], type=assignment, metavar="KEY=VALUE")
     for flag in ("-n", "-p", "-w", "-d", "-a", "-c", "-r", "--password-file", "--property-file"):
         parser.add_argument(flag, nargs="?", help="ignored")
-    flags, rest = parser.parse_known_args(with_two_dashes(words))
+    flags, rest = parser.parse_known_args(respelled(words))
     options = BeelineOptions()
     for word in rest:
         name, has_value, value = word.lstrip("-").partition("=")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Iterable
-from importlib import import_module
+from contextlib import suppress
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
@@ -17,8 +17,11 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
 from hiveplay import __version__
+from hiveplay.errors import HiveError
 from hiveplay.result import Result, ResultKind
+from hiveplay.samples import add_samples
 from hiveplay.scripts import Quit
+from hiveplay.session import Session
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.runner import Shell
@@ -34,12 +37,10 @@ _BARE_WORDS = {
     "\\q": ".quit",
 }
 
-#: What the first query needs, which loads while the user types it.
-_LOADED_AHEAD = ("hiveplay.syntax.parser", "hiveplay.commands.queries", "hiveplay.executor.run")
-
-_TO_TRY_ON_SAMPLES = """\
+_EXAMPLE = "SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2'"
+_TO_TRY_ON_SAMPLES = f"""\
   SHOW TABLES;
-  SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2';
+  {_EXAMPLE};
 Then put EXPLAIN or TRACE before that query."""
 
 
@@ -170,5 +171,7 @@ def _history() -> History:
 
 
 def _load_ahead() -> None:
-    for module in _LOADED_AHEAD:
-        import_module(module)
+    """While the user types the first query, load all that it needs, by running one on the side."""
+    with suppress(HiveError), Session() as session:
+        add_samples(session.context.warehouse)
+        list(session.execute(_EXAMPLE).rows)

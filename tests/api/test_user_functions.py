@@ -103,7 +103,7 @@ def test_a_java_function_is_recorded_and_only_its_call_fails(tmp_path):
         )
     with hiveplay.connect(tmp_path) as connection:
         assert "com.example.Words" in text_of(connection.execute("describe function w"))
-        assert connection.execute("show functions like '*.w'").fetchall() == [("default.w",)]
+        assert connection.execute("show functions like 'default*'").fetchall() == [("default.w",)]
         for call in "select w('a')", "select x from (select 1) t lateral view w('a') v as x, y":
             with pytest.raises(hiveplay.NotSupportedError, match=r'java_class="com\.example\.Words"'):
                 connection.execute(call)
