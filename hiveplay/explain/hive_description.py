@@ -41,26 +41,27 @@ class Pairs:
 
 Entries: TypeAlias = Mapping[str, "str | Group | Pairs | None"]
 
-_NAMES: dict[type[op.Operator], str] = {
-    op.TableScan: "TableScan",
-    op.IntermediateScan: "TableScan",
-    op.Filter: "Filter Operator",
-    op.Select: "Select Operator",
-    op.GroupBy: "Group By Operator",
-    op.ReduceSink: "Reduce Output Operator",
-    op.Join: "Join Operator",
-    op.MapJoin: "Map Join Operator",
-    op.HashTableSink: "HashTable Sink Operator",
-    op.Limit: "Limit",
-    op.Forward: "Forward",
-    op.Union: "Union",
-    op.LateralViewForward: "Lateral View Forward",
-    op.UDTF: "UDTF Operator",
-    op.LateralViewJoin: "Lateral View Join Operator",
-    op.PTF: "PTF Operator",
-    op.Script: "Transform Operator",
-    op.FileSink: "File Output Operator",
-    op.ListSink: "ListSink",
+#: The name of each operator, and the prefix of its id.
+_NAMES: dict[type[op.Operator], tuple[str, str]] = {
+    op.TableScan: ("TableScan", "TS"),
+    op.IntermediateScan: ("TableScan", "TS"),
+    op.Filter: ("Filter Operator", "FIL"),
+    op.Select: ("Select Operator", "SEL"),
+    op.GroupBy: ("Group By Operator", "GBY"),
+    op.ReduceSink: ("Reduce Output Operator", "RS"),
+    op.Join: ("Join Operator", "JOIN"),
+    op.MapJoin: ("Map Join Operator", "MAPJOIN"),
+    op.HashTableSink: ("HashTable Sink Operator", "HASHTABLESINK"),
+    op.Limit: ("Limit", "LIM"),
+    op.Forward: ("Forward", "FOR"),
+    op.Union: ("Union", "UNION"),
+    op.LateralViewForward: ("Lateral View Forward", "LVF"),
+    op.UDTF: ("UDTF Operator", "UDTF"),
+    op.LateralViewJoin: ("Lateral View Join Operator", "LVJ"),
+    op.PTF: ("PTF Operator", "PTF"),
+    op.Script: ("Transform Operator", "SCR"),
+    op.FileSink: ("File Output Operator", "FS"),
+    op.ListSink: ("ListSink", "LIST_SINK"),
 }
 _INTERMEDIATE = Storage(SEQUENCE_INPUT, SEQUENCE_OUTPUT, LAZY_BINARY_SERDE)
 
@@ -69,7 +70,11 @@ def describe(operator: op.Operator, actual_rows: Mapping[int, int] | None = None
     """`actual_rows` are those that a run counted, by operator id."""
     statistics = {"Statistics": _statistics(operator, actual_rows)}
     before, after = _attributes(operator)
-    return Section(_NAMES[type(operator)], {**before, **statistics, **after})
+    return Section(_NAMES[type(operator)][0], {**before, **statistics, **after})
+
+
+def operator_id(operator: op.Operator) -> str:
+    return f"{_NAMES[type(operator)][1]}_{operator.id}"
 
 
 def _statistics(operator: op.Operator, actual_rows: Mapping[int, int] | None) -> str | None:
@@ -107,7 +112,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
             return {"expressions": _typed(operator.expressions) or None, **names}, {}
         case op.GroupBy():
             return {
-                "aggregations": ", ".join(map(_aggregation, operator.aggregations)) or None,
+                "aggregations": ", ".join(map(aggregation_text, operator.aggregations)) or None,
                 "bucketGroup": _true(operator.is_bucket_group),
                 "keys": _typed(operator.keys) or None,
                 "mode": operator.mode.value,
@@ -152,7 +157,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
     return {}, {}
 
 
-def _aggregation(aggregation: op.Aggregation) -> str:
+def aggregation_text(aggregation: op.Aggregation) -> str:
     arguments = ", ".join(map(display, aggregation.arguments))
     return f"{aggregation.function.name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
 

@@ -9,6 +9,10 @@ from hiveplay.plan.operators import FileSink, IntermediateScan, Operator, Reduce
 from hiveplay.storage import ORC_INPUT, RCFILE_INPUT
 
 
+def is_root(stage: stages.Stage, plan: stages.Plan) -> bool:
+    return stage in plan.roots or (stage is plan.fetch and not stage.parents)
+
+
 def shown_children(operator: Operator) -> list[Operator]:
     """The map side ends at a shuffle."""
     return [] if isinstance(operator, ReduceSink) else operator.children
@@ -67,7 +71,7 @@ def _merge(sink: FileSink) -> Section:
             "Merge File Operator",
             {"Map Operator Tree": merger, "merge level": level, "input format": storage.input_format},
         )
-    scan = IntermediateScan(source=sink, children=[FileSink(destination=destination)])
+    scan = IntermediateScan(id=sink.id, source=sink, children=[FileSink(id=sink.id, destination=destination)])
     return Section("Map Reduce", {"Map Operator Tree": Group([scan])})
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from hiveplay import limits
-from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe
-from hiveplay.explain.hive_stages import describe_stage, shown_children
+from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
+from hiveplay.explain.hive_stages import describe_stage, is_root, shown_children
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import ConditionalStage, LocalStage, Plan, Stage
 
@@ -28,8 +28,23 @@ def explain_text(plan: Plan, actual_rows: Mapping[int, int] | None = None) -> li
     return printer.lines
 
 
-def is_root(stage: Stage, plan: Plan) -> bool:
-    return stage in plan.roots or (stage is plan.fetch and not stage.parents)
+def explain_logical(plan: Plan) -> list[str]:
+    """Print the operators as they were before the cut into stages, each with its id, and its children once."""
+    printer, seen = _Printer(None), set()
+
+    def show(operator: Operator, indent: int) -> None:
+        section = describe(operator)
+        printer.item(Section(f"{section.title} ({operator_id(operator)})", section.entries), indent)
+        if operator not in seen:
+            seen.add(operator)
+            for child in operator.children:
+                show(child, indent + 2)
+
+    printer.lines.append("LOGICAL PLAN:")
+    for scan in sorted(plan.scans, key=lambda scan: scan.path):
+        printer.lines.append(f"{scan.path} ")
+        show(scan, 2)
+    return [*printer.lines, ""]
 
 
 def _dependencies(stage: Stage, plan: Plan) -> str:

@@ -95,8 +95,9 @@ class Plan:
     columns: list[Field] = field(default_factory=list)
     #: The sinks that write a table or a directory.
     writes: list[FileSink] = field(default_factory=list)
-    #: The tables and views that are read.
-    tables: list[Table] = field(default_factory=list)
+    #: The tables and views that are read, each with the names of the views that it is reached through.
+    tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
+    scans: list[TableScan] = field(default_factory=list)
 
     def stages(self) -> list[Stage]:
         """Return every stage, in the order in which Hive prints them."""

@@ -23,6 +23,8 @@ class PlanningContext:
     now: Decimal
     user: str
     macros: Mapping[str, Macro] = field(default_factory=dict)
+    #: Whether planning stops before the cut into stages, for EXPLAIN LOGICAL.
+    is_logical: bool = False
     #: Takes what the user should know although the statement goes on.
     warn: Callable[[str], None] = lambda message: None
 

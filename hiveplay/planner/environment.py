@@ -30,9 +30,8 @@ class Statement:
     graph: OperatorGraph = field(default_factory=OperatorGraph)
     fingerprint: Fingerprints = field(default_factory=Fingerprints)
     sinks: list[FileSink] = field(default_factory=list)
-    #: Every table and view that is read, and those of them that are not reached through a view.
-    tables: list[Table] = field(default_factory=list)
-    named_tables: list[Table] = field(default_factory=list)
+    #: As `Plan.tables`.
+    tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
     #: While a view is defined: how parts of its text are spelled out.
     expansions: dict[Span, str] | None = None
     #: Hive numbers the aliases that it makes up for set operations, and for subqueries in expressions.
@@ -69,9 +68,8 @@ class Environment:
     #: The aliases of the subqueries around it, as in `TableScan.path`.
     path: str = ""
     common_tables: Mapping[str, tree.Query] = field(default_factory=dict)
-    #: The views and common tables that are being expanded, outermost first.
+    #: The views (`db.name`) and common tables that are being expanded, outermost first.
     expanding: tuple[str, ...] = ()
-    is_in_view: bool = False
     #: Whether ORDER BY and SORT BY are left out unless they have a LIMIT.
     drops_order: bool = False
     decorrelate: Decorrelator | None = None

@@ -63,7 +63,9 @@ def describe_view(query: tree.Query, context: PlanningContext) -> ViewDefinition
             pieces += [source[position : span.start], text]
             position = span.end
     return ViewDefinition(
-        columns, "".join([*pieces, source[position : query.span.end]]), statement.named_tables
+        columns,
+        "".join([*pieces, source[position : query.span.end]]),
+        [table for table, views in statement.tables if not views],
     )
 
 
@@ -100,9 +102,11 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
     for scan in graph.scans:
         scan.nested_paths = find_nested_paths(scan)
         scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]
+    if context.is_logical:
+        return Plan([], tables=statement.tables, scans=graph.scans)
     is_read = isinstance(statement.sinks[0].destination, ToResult)
     plan = _plan_reading(statement, query.branches[0].limit) if is_read else _plan_writing(statement)
-    plan.tables = statement.tables
+    plan.tables, plan.scans = statement.tables, graph.scans
     return plan
 
 

@@ -28,22 +28,18 @@ _NONE, _ONE = Constant(0, BIGINT), Constant(1, BIGINT)
 
 def plan_set_operation(environment: Environment, node: tree.SetOperation) -> Relation:
     alias = f"_u{next(environment.statement.set_operations)}"
-    return _plan(replace(environment, decorrelate=None), node, environment.path or "null", alias, alias)
+    return _plan(environment, node, alias, alias)
 
 
-def _plan(
-    environment: Environment, node: tree.SetOperation, path: str, side_alias: str, alias: str
-) -> Relation:
-    """Hive calls the sides of `u` `u-subquery1` and `u-subquery2`, and extends the path likewise."""
+def _plan(environment: Environment, node: tree.SetOperation, side_alias: str, alias: str) -> Relation:
+    """Hive calls the sides of `u` `u-subquery1` and `u-subquery2`."""
     sides = []
     for number, side in enumerate((node.left, node.right), 1):
-        inner_path, inner_alias = f"{path}-subquery{number}", f"{side_alias}-subquery{number}"
+        inner_alias = f"{side_alias}-subquery{number}"
         if isinstance(side, tree.SetOperation):
-            sides.append(_plan(environment, side, inner_path, inner_alias, alias))
+            sides.append(_plan(environment, side, inner_alias, alias))
         else:
-            drops_order = environment.inside(alias).drops_order
-            inner = replace(environment, path=f"{inner_path}:{inner_alias}", drops_order=drops_order)
-            sides.append(aliased(inner.plan(side), inner_alias))
+            sides.append(aliased(environment.inside(inner_alias).plan(side), inner_alias))
     fields = _common_fields(node, *sides)
     origin = Origin(node.kind.value, node.span)
     if node.kind is not tree.SetKind.UNION:

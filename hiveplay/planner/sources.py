@@ -125,9 +125,7 @@ def _selects_only_star(branch: tree.Branch) -> bool:
 
 def _read_table(environment: Environment, leaf: tree.TableSource) -> Table:
     table = find_table(environment.context, leaf.table)
-    environment.statement.tables.append(table)
-    if not environment.is_in_view:
-        environment.statement.named_tables.append(table)
+    environment.statement.tables.append((table, tuple(name for name in environment.expanding if "." in name)))
     name = written(leaf.table.span).rpartition(".")[2].strip("`")
     environment.statement.expand(leaf.table.span, quoted(table.database, name))
     return table
@@ -148,9 +146,7 @@ def _plan_common_table(environment: Environment, leaf: tree.TableSource) -> Rela
 
 
 def _plan_view(environment: Environment, leaf: tree.TableSource, view: Table) -> Relation:
-    inner = replace(
-        _entering(environment, leaf, "view", view.qualified_name), common_tables={}, is_in_view=True
-    )
+    inner = replace(_entering(environment, leaf, "view", view.qualified_name), common_tables={})
     relation = inner.plan(parse_query(view.expanded_text or view.view_text or ""))
     names = [field.name for field in (*view.columns, *view.partition_columns)]
     return aliased(relation, _alias(leaf), names)

@@ -1,0 +1,141 @@
+"""A plan as the JSON of EXPLAIN FORMATTED and EXPLAIN DEPENDENCY."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from itertools import count
+
+from hiveplay import limits
+from hiveplay.explain.hive_description import (
+    Entries,
+    Group,
+    Pairs,
+    Section,
+    aggregation_text,
+    describe,
+    operator_id,
+)
+from hiveplay.explain.hive_stages import describe_stage, is_root, shown_children
+from hiveplay.plan.display import display
+from hiveplay.plan.operators import GroupBy, IntermediateScan, Join, Operator, ReduceSink, Select, TableScan
+from hiveplay.plan.stages import ConditionalStage, LocalStage, Plan, Stage
+
+_Json = dict[str, object]
+#: The entries that hold one object where the others hold a list.
+_SINGLE = ("Reduce Operator Tree", "Processor Tree", "Local Work", "Create Table Operator")
+
+
+def explain_formatted(plan: Plan) -> list[str]:
+    stages, converter = plan.stages(), _Converter()
+    return _line(
+        {
+            "STAGE DEPENDENCIES": {str(stage): _dependencies(stage, plan) for stage in stages},
+            "STAGE PLANS": {str(stage): converter.item(describe_stage(stage)) for stage in stages},
+        }
+    )
+
+
+def explain_dependency(plan: Plan) -> list[str]:
+    tables: dict[str, _Json] = {}
+    for table, views in plan.tables:
+        name = f"{table.database}@{table.name}"
+        entry = tables.setdefault(name, {"tablename": name, "tabletype": table.kind.value})
+        if views:
+            entry["tableParents"] = f"[{views[-1].replace('.', '@')}]"
+    partitions = [
+        f"{scan.table.database}@{scan.table.name}@"
+        + "/".join(
+            f"{c.name}={v}" for c, v in zip(scan.table.partition_columns, each.partition.values, strict=True)
+        )
+        for scan in plan.scans
+        if scan.table
+        for each in scan.inputs
+        if each.partition
+    ]
+    if any(not scan.table for scan in plan.scans):
+        tables[""] = {"tablename": "_dummy_database@_dummy_table", "tabletype": "MANAGED_TABLE"}
+    return _line(
+        {
+            "input_tables": sorted(tables.values(), key=lambda entry: "tableParents" in entry),
+            "input_partitions": [{"partitionName": name} for name in dict.fromkeys(partitions)],
+        }
+    )
+
+
+def _line(document: _Json) -> list[str]:
+    return [json.dumps(document, separators=(",", ":"), ensure_ascii=False)]
+
+
+def _dependencies(stage: Stage, plan: Plan) -> _Json:
+    entry: _Json = {"ROOT STAGE": "TRUE"} if is_root(stage, plan) else {}
+    if stage.parents:
+        entry["DEPENDENT STAGES"] = ", ".join(map(str, stage.parents))
+    if isinstance(stage, LocalStage) and stage.backup:
+        entry["BACKUP STAGE"] = str(stage.backup)
+    if isinstance(stage, ConditionalStage):
+        entry["CONDITIONAL CHILD TASKS"] = ", ".join(map(str, stage.alternatives))
+    return entry
+
+
+class _Converter:
+    def __init__(self) -> None:
+        self._printed = count()
+
+    def item(self, item: Section | Operator | str) -> _Json:
+        if isinstance(item, str):
+            return {"": item}
+        if isinstance(item, Section):
+            entries = self._entries(item.entries)
+            return {item.title: entries} if item.title else entries
+        limits.PLAN_LINES.check(next(self._printed))
+        section = describe(item)
+        entries = self._entries(section.entries) | _details(item) | {"OperatorId:": operator_id(item)}
+        if children := [self.item(child) for child in shown_children(item)]:
+            entries["children"] = children if len(children) > 1 else children[0]
+        return {section.title: entries}
+
+    def _entries(self, entries: Entries) -> _Json:
+        converted = {
+            f"{label}:": self._value(label, value) for label, value in entries.items() if value is not None
+        }
+        return {label: value for label, value in converted.items() if value != {}}
+
+    def _value(self, label: str, value: str | Group | Pairs) -> object:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, Pairs):
+            return {
+                key: item if isinstance(item, str) else self.item(item)
+                for key, item in sorted(value.items.items())
+            }
+        if isinstance(value.items, Mapping):
+            return self._entries(value.items)
+        items = [self.item(item) for item in value.items]
+        return items[0] if label in _SINGLE else items
+
+
+def _details(operator: Operator) -> _Json:
+    """Return what only the JSON says, and the lists that the text joins with commas."""
+    details: _Json = {}
+    sources: list[str] = []
+    match operator:
+        case TableScan(table=table) if table:
+            columns = [field.name for field in table.columns if field.name in operator.needed]
+            details = {"columns:": columns, "database:": table.database, "table:": table.name}
+            details["isTempTable:"] = str(table.is_temporary).lower()
+        case IntermediateScan():
+            details = {"columns:": operator.names}
+        case Select(expressions=expressions) | ReduceSink(outputs=expressions) | GroupBy(keys=expressions):
+            sources = [display(expression) for expression in expressions]
+        case Join():
+            sources = [f"{tag}:{display(output)}" for tag, output in operator.outputs]
+    if isinstance(operator, GroupBy):
+        sources = sources[: len(operator.schema) - len(operator.aggregations)]
+        if operator.aggregations:
+            details["aggregations:"] = [aggregation_text(each) for each in operator.aggregations]
+    if sources:
+        details["columnExprMap:"] = dict(sorted(zip(operator.names, sources, strict=False)))
+    if describe(operator).entries.get("outputColumnNames"):
+        details["outputColumnNames:"] = operator.names
+    return details
