@@ -14,11 +14,21 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.databases import not_absolute
 from hiveplay.commands.lookup import DdlError, Stored, locate
 from hiveplay.commands.publishing import recounted
-from hiveplay.errors import SemanticError, UnsupportedError
+from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
 from hiveplay.storage import Storage
 from hiveplay.syntax import statements as s
 
 _COUNTS = ("numRows", "rawDataSize")
+_COLUMN_FIGURES = {
+    "numDVs",
+    "numNulls",
+    "lowValue",
+    "highValue",
+    "avgColLen",
+    "maxColLen",
+    "numTrues",
+    "numFalses",
+}
 
 
 def altered_table(table: Table, change: s.Alteration, context: Context) -> Table:
@@ -64,14 +74,12 @@ def altered(stored: Stored, table: Table, change: s.Alteration, context: Context
             if not re.match(r"/|[A-Za-z][\w+.-]*:[/\\]", location):
                 raise not_absolute(location)
             moved = replace(stored, location=locate(location, context))
-            return moved if stored is table and table.partition_columns else _recount(moved, context)
+            if table.partition_columns:
+                return moved
+            return recounted(moved, statistics.doubted(moved.properties), context)
         case s.SetBuckets() | s.NotSorted() | s.SetBucketCount():
             return replace(stored, buckets=_buckets(stored, table, change))
     return stored
-
-
-def _recount(stored: Stored, context: Context) -> Stored:
-    return recounted(stored, statistics.doubted(stored.properties), context)
 
 
 def _change_column(table: Table, change: s.ChangeColumn, context: Context) -> Table:
@@ -146,6 +154,10 @@ def _update_statistics(stored: Stored, change: s.UpdateStatistics, context: Cont
         return _set_properties(stored, change.properties)
     if all(column.name != change.column for column in stored.columns):
         raise SemanticError("column type not found")
+    is_whole = isinstance(stored, Table) and stored.partition_columns
+    if is_whole or not change.properties.keys() <= _COLUMN_FIGURES:
+        hint = f"Name a partition if the table has any, and only these figures: {', '.join(sorted(_COLUMN_FIGURES))}."
+        raise ExecutionError("ColumnStatsUpdateTask", hint=hint)
     context.note("Plans here are estimated without column statistics, so these figures change none.")
     return stored
 

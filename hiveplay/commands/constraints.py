@@ -63,8 +63,8 @@ def check_clauses(
     if enforced and is_external:
         raise invalid("Constraints are disallowed with External tables. Only RELY is allowed.")
     for clause in clauses:
-        if clause.kind == "CHECK" and clause.expression:
-            _check_condition(clause.expression, columns, context)
+        if clause.kind == "CHECK":
+            _check_condition(_text(clause) or "", columns, context)
 
 
 def _check_options(clause: ConstraintClause) -> None:
@@ -90,7 +90,16 @@ def _check_foreign_key(clause: ConstraintClause) -> None:
 
 
 def _text(clause: ConstraintClause) -> str | None:
-    return clause.expression.span.text if clause.expression else None
+    """Return the SQL of a default or a check, with the parentheses around it."""
+    if clause.expression is None:
+        return None
+    span = clause.expression.span
+    start, end = span.start, span.end
+    while (opening := re.search(r"\(\s*\Z", span.source[:start])) and (
+        closing := re.match(r"\s*\)", span.source[end:])
+    ):
+        start, end = opening.start(), end + closing.end()
+    return span.source[start:end]
 
 
 def _check_default(clause: ConstraintClause, column: Field, context: Context) -> None:
@@ -116,10 +125,9 @@ def _check_default(clause: ConstraintClause, column: Field, context: Context) ->
         raise invalid(f"Invalid Default value: {text}. DEFAULT only allows constant or function expressions")
 
 
-def _check_condition(condition: tree.Expression, columns: Sequence[Field], context: Context) -> None:
+def _check_condition(text: str, columns: Sequence[Field], context: Context) -> None:
     from hiveplay.syntax.parser import parse_expression
 
-    text = condition.span.text
     # Hive parses the text anew, so the places in its messages count from the condition's start.
     problem, code = _condition_problem(parse_expression(text), columns, context)
     if problem:
@@ -131,7 +139,7 @@ def _condition_problem(
 ) -> tuple[str | None, int]:
     from hiveplay.planner.planning import resolve_expression
 
-    text, names = condition.span.text, {column.name for column in columns}
+    text, names = condition.span.source, {column.name for column in columns}
     for node in walk(condition):
         if isinstance(node, tree.Subquery):
             return f"{_INVALID} Subqueries are not allowed in Check Constraints", 10326

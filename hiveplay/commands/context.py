@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from hiveplay.catalog.store import Catalog
 from hiveplay.catalog.warehouse import Warehouse
+from hiveplay.commands.query_catalog import QueryCatalog
 from hiveplay.datatypes.types import STRING, TIMESTAMP
 from hiveplay.functions.registry import Registry
 from hiveplay.settings import Settings
@@ -73,7 +74,7 @@ class Context:
         from hiveplay.planner.context import PlanningContext
 
         return PlanningContext(
-            catalog=self.warehouse,
+            catalog=QueryCatalog(self.warehouse, self.settings, self.warn),
             settings=self.settings,
             functions=self.functions,
             database=self.database,

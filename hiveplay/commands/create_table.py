@@ -182,7 +182,7 @@ def _declared(statement: CreateTable, context: Context) -> Table:
         tuple(storages.reported_columns(storage, columns)),
         tuple(statement.partition_columns),
         storage=storage,
-        buckets=buckets,
+        buckets=buckets if buckets and buckets.count else None,
         properties=properties,
         skew=None if statement.query else checks.skew_of(statement.skew, columns),
     )

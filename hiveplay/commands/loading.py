@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from hiveplay import storage as storages
 from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
-from hiveplay.catalog.model import DataFile, Location, Partition, Table, TableKind
+from hiveplay.catalog.model import Location, Table, TableKind
 from hiveplay.catalog.names import is_hidden
 from hiveplay.catalog.paths import matches, scheme_of
-from hiveplay.catalog.warehouse import Warehouse, data_files
+from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.lookup import Stored, find_table, folder_of, locate, missing_table, written
 from hiveplay.commands.publishing import partition_to_fill, place_files, recounted
+from hiveplay.commands.query_catalog import QueryCatalog
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
 from hiveplay.syntax.statements import Load
@@ -171,30 +172,6 @@ def _needs_insert(
     return len(buckets) != len(sources)
 
 
-@dataclass
-class _CatalogWithSource:
-    """The catalog, and beside it the files to load as a table."""
-
-    warehouse: Warehouse
-    source: Table
-    source_files: list[DataFile]
-
-    def has_database(self, name: str) -> bool:
-        return self.warehouse.has_database(name)
-
-    def find_table(self, database: str, name: str) -> Table | None:
-        return self.source if name == self.source.name else self.warehouse.find_table(database, name)
-
-    def table_names(self, database: str) -> list[str]:
-        return self.warehouse.table_names(database)
-
-    def partitions(self, table: Table) -> list[Partition]:
-        return self.warehouse.partitions(table)
-
-    def files(self, table: Table, partition: Partition | None = None) -> list[DataFile]:
-        return self.source_files if table is self.source else self.warehouse.files(table, partition)
-
-
 def _insert(
     statement: Load, table: Table, spec: specs.Spec, sources: Sequence[Path], context: Context
 ) -> None:
@@ -210,7 +187,12 @@ def _insert(
         storage = replace(storage, input_format=clause.input_format or "", serde=clause.serde or "")
     columns = table.columns + tuple([key for key in table.partition_columns if not spec.get(key.name)])
     source = Table(table.database, f"{table.name}__temp_table_for_load_data__", columns, storage=storage)
-    files = [file for path in sources for file in data_files(path)]
+    catalog = QueryCatalog(context.warehouse, context.settings, context.warn, source)
+    catalog.loaded_files = [
+        file
+        for path in sources
+        for file in catalog.reachable(data_files(path), path.parent if path.is_dir() else path)
+    ]
 
     query = parse_query(f"INSERT INTO TABLE `{table.database}`.`{table.name}` SELECT * FROM `{source.name}`")
     destination = query.branches[0].destination
@@ -218,5 +200,4 @@ def _insert(
     destination.partition = statement.partition
     settings = copy.deepcopy(context.settings)
     settings.set("hive.exec.dynamic.partition.mode", "nonstrict")
-    catalog = _CatalogWithSource(context.warehouse, source, files)
     write(lambda: plan_query(query, replace(context.planning(), catalog=catalog, settings=settings)), context)

@@ -126,10 +126,11 @@ def java_map(entries: Mapping[str, object]) -> str:
     return "{" + ", ".join(pairs) + "}"
 
 
-def java_hash_map(entries: Mapping[str, object], capacity: int = 16) -> str:
-    """Return what Java prints for a HashMap."""
+def java_hash_map(entries: Mapping[str, object]) -> str:
+    """Return what Java prints for a copy of a HashMap, which has just enough buckets for its entries."""
     from hiveplay.java.hashes import hash_map_order, string_hash
 
+    capacity = 1 << (len(entries) * 4 // 3).bit_length()
     return java_map({key: entries[key] for key in hash_map_order(entries, string_hash, capacity)})
 
 

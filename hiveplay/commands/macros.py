@@ -39,6 +39,6 @@ def create_macro(statement: CreateMacro, context: Context) -> Result:
 @handles(DropMacro)
 def drop_macro(statement: DropMacro, context: Context) -> Result:
     is_lenient = statement.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent")
-    if context.macros.pop(statement.name, None) is None and not is_lenient:
+    if not (context.macros.pop(statement.name, None) or is_lenient or context.functions.find(statement.name)):
         raise SemanticError(f"Invalid function {statement.name}", 10011)
     return Result()

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Partition, Table
-from hiveplay.catalog.names import free_name
+from hiveplay.catalog.names import free_name, partition_name
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.create_table import make_room
@@ -69,12 +69,24 @@ def publish_table(
         for written in staged:
             context.catalog.put_table(_filled(table, written, target, context, commit))
         return
+    if not target.overwrite:
+        _warn_of_mixed_formats(table, staged, context)
     partitions = [
         _filled(partition_to_fill(table, written.values, True, context), written, target, context, commit)
         for written in staged
         if not (target.if_not_exists and context.catalog.find_partition(table, written.values))
     ]
     context.catalog.put_partitions(table, partitions)
+
+
+def _warn_of_mixed_formats(table: Table, staged: Sequence[StagedPartition], context: Context) -> None:
+    for written in staged:
+        old = context.catalog.find_partition(table, written.values)
+        if old and old.storage != table.storage and context.warehouse.files(table, old):
+            context.warn(
+                f"The files of {partition_name(table, old.values)} were written before the storage of "
+                f"{table.name} changed, and as in Hive are now read in the new way. INSERT OVERWRITE mends it."
+            )
 
 
 def _filled(

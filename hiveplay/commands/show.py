@@ -9,7 +9,7 @@ from hiveplay.catalog import names
 from hiveplay.catalog.model import Partition, Table, TableKind
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
-from hiveplay.commands.descriptions import column_lines, fetched
+from hiveplay.commands.descriptions import column_lines, fetched, shown_columns
 from hiveplay.commands.dispatch import reads
 from hiveplay.commands.lookup import (
     DdlError,
@@ -69,10 +69,8 @@ def show_tables(statement: s.ShowTables | s.ShowViews, context: Context) -> Resu
 @reads(s.ShowColumns)
 def show_columns(statement: s.ShowColumns, context: Context) -> Result:
     table = require_table(statement.table, context)
-    found = _matching(
-        sorted(column.name for column in table.columns + table.partition_columns), statement.pattern
-    )
-    lines = column_lines([Field(name, STRING) for name in found])
+    columns = {column.name: column for column in (*shown_columns(table), *table.partition_columns)}
+    lines = column_lines([columns[name] for name in _matching(sorted(columns), statement.pattern)])
     return fetched([line.partition("\t")[0] for line in lines], ["field"], context)
 
 

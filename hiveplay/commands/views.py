@@ -27,6 +27,15 @@ from hiveplay.errors import SemanticError
 from hiveplay.syntax.statements import AlterViewAs, CreateView
 
 
+class _ShapeError(SemanticError):
+    """A view's columns do not fit its query. A stock Hive's optimiser wraps this, which loses its number."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(
+            f"org.apache.hadoop.hive.ql.optimizer.calcite.CalciteViewSemanticException: {message}"
+        )
+
+
 @changes(CreateView)
 def create_view(statement: CreateView, context: Context, commit: Commit) -> None:
     if statement.or_replace and statement.if_not_exists:
@@ -38,8 +47,13 @@ def create_view(statement: CreateView, context: Context, commit: Commit) -> None
         context.catalog.put_table(view)
     elif statement.or_replace:
         _replace(old, view, context)
-    elif not statement.if_not_exists:
-        raise DdlError(f"Table already exists: {written_in_full(statement.view, context)}")
+    else:
+        hint = (
+            "Hive 3.1 overlooks IF NOT EXISTS here. Write CREATE OR REPLACE VIEW."
+            if statement.if_not_exists
+            else None
+        )
+        raise DdlError(f"Table already exists: {written_in_full(statement.view, context)}", hint=hint)
 
 
 @changes(AlterViewAs)
@@ -108,12 +122,9 @@ def _renamed(
     """Give the columns the names in the statement's list, by a query around the view's own."""
     checks.check_not_virtual([name for name, _ in statement.columns])
     if len(statement.columns) != len(columns):
-        span = statement.query.span
-        raise SemanticError(
-            f"{span.position} The number of columns produced by the SELECT clause does not match the number "
-            "of column names specified by CREATE VIEW. "
-            f"Error encountered near token '{span.text.split()[-1]}'",
-            span=span,
+        raise _ShapeError(
+            "The number of columns produced by the SELECT clause does not match the number of column names "
+            "specified by CREATE VIEW"
         )
     pairs = list(zip(columns, statement.columns, strict=True))
     items = ", ".join([f"{quoted(column.name)} AS {quoted(name)}" for column, (name, _) in pairs])
@@ -125,9 +136,9 @@ def _renamed(
 def _count_data_columns(partitioned_on: list[str], columns: Sequence[Field]) -> int:
     count = len(columns) - len(partitioned_on)
     if count < 0 or [column.name for column in columns[count:]] != partitioned_on:
-        raise SemanticError("Rightmost columns in view output do not match PARTITIONED ON clause", 10093)
+        raise _ShapeError("Rightmost columns in view output do not match PARTITIONED ON clause")
     if count == 0:
-        raise SemanticError("At least one non-partitioning column must be present in view", 10092)
+        raise _ShapeError("At least one non-partitioning column must be present in view")
     return count
 
 
