@@ -41,9 +41,11 @@ def _planned(statement: object, name: str) -> Query | CreateTable:
 
 
 def _checked(plan: Plan) -> Plan:
+    from hiveplay.explain.naming import shorten_labels
+
     if not plan.fetch and not plan.writes:
         raise HiveError("The table exists already, so this statement would run no query.")
-    return plan
+    return shorten_labels(plan)
 
 
 def _plan(statement: object, name: str, context: Context) -> Plan:

@@ -17,7 +17,9 @@ def run_plan(plan: Plan, context: Context, staging: Path | None = None) -> Outco
     outcome = execute(plan, context.execution(staging, suspicions))
     if findings := list(suspicions.findings()):
         from hiveplay.explain.findings import warning_text
+        from hiveplay.explain.naming import shorten_labels
 
+        shorten_labels(plan)
         for text in dict.fromkeys([warning_text(finding) for finding in findings]):
             context.warn(text)
     return outcome

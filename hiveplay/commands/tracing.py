@@ -150,7 +150,7 @@ class Tracer:
             bare = column.name.rpartition(".")[2]
             name = f"_c{place}" if bare in columns else bare
             columns[name] = Field(name, column.type)
-            for spelling in [column.name, *[slot.label.lower() for slot in slots[place : place + 1]]]:
+            for spelling in [column.name, *[_compact(slot.label) for slot in slots[place : place + 1]]]:
                 names.setdefault(spelling, name)
         return list(columns.values()), {
             written: name for written, name in names.items() if written not in columns
@@ -173,13 +173,19 @@ def _is_unknown_name(error: HiveError) -> bool:
     return isinstance(error, SemanticError) and error.code in (10002, 10004)
 
 
+def _compact(sql: str) -> str:
+    return "".join(sql.lower().split())
+
+
 def _renamed(node: tree.Expression, names: Mapping[str, str]) -> tree.Expression:
-    """Copy an expression, with a bare name in the place of each `column` or `table.column` in `names`."""
+    """Copy an expression, with a bare name in the place of each `column`, `t.column` or `f(x)` in `names`."""
     match node:
         case tree.Name(span, name) if name in names:
             return tree.Name(span, names[name])
         case tree.Dot(span, tree.Name(name=table), field) if f"{table}.{field.name}" in names:
             return tree.Name(span, names[f"{table}.{field.name}"])
+        case tree.Call(span) if _compact(span.text) in names:
+            return tree.Name(span, names[_compact(span.text)])
         case tree.Dot():
             return replace(node, base=_renamed(node.base, names))
         case tree.Cast():

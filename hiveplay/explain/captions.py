@@ -160,7 +160,7 @@ def detail(operator: Operator) -> str:
         case ops.Filter(predicate=predicate):
             return sql(predicate, labels(operator.parent))
         case ops.Select(expressions=expressions):
-            return "*" if operator.is_star else ", ".join(_written(expressions, operator.parent))
+            return ", ".join(_written(expressions, operator.parent)) or "no columns"
         case ops.GroupBy():
             return _group_by(operator)
         case ops.ReduceSink():

@@ -9,6 +9,7 @@ from hiveplay.explain.reasons import piece
 from hiveplay.explain.wording import clip, counted, equations, labels, literal, one_line, sql
 from hiveplay.plan import events
 from hiveplay.plan.events import Finding
+from hiveplay.plan.expressions import Constant
 
 
 def warning_text(finding: Finding) -> str:
@@ -41,6 +42,11 @@ def warning_text(finding: Finding) -> str:
                 f"The join multiplied rows, for its key repeats on both sides: {equations(named)} has"
                 f" {counted(counts[0])} in {first} and {counts[1]:,} in {second}, which gives"
                 f" {counts[0] * counts[1]:,}. Make one side unique first, or join on more columns."
+            )
+        case events.MadeNulls(operand=Constant() as constant, target=target):
+            return (
+                f"{literal(constant.value, constant.type)} becomes NULL when it is converted to {target},"
+                " so a comparison with it is never true."
             )
         case events.MadeNulls(source, operand, target, count, example):
             return (

@@ -7,14 +7,23 @@ from collections.abc import Sequence
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import DOUBLE, STRING, Value
 from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name
-from hiveplay.explain.wording import clip, counted, equations, listed, one_line, plain, row, shown, sql
+from hiveplay.explain.wording import (
+    clip,
+    counted,
+    equations,
+    listed,
+    literal,
+    one_line,
+    plain,
+    shown,
+    sql,
+)
 from hiveplay.plan import events
+from hiveplay.plan.conversions import failed_conversions
 from hiveplay.plan.events import Cell, Computed, Output, SourceRow, Step, Unmatched
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.plan.flow import merges_partials
 from hiveplay.plan.operators import GroupBy
-
-_SUBQUERY_CLAUSES = ("IN", "NOT IN", "EXISTS", "NOT EXISTS")
 
 
 def source_name(source: SourceRow) -> str:
@@ -40,7 +49,10 @@ def piece(condition: Expression, otherwise: str) -> str:
     """Quote a condition as the user wrote it, after its clause."""
     span, clause = condition.origin and condition.origin.span, _clause(condition)
     text = clip(one_line(span.text) if span else otherwise, 150)
-    return text if clause.lower() in text.lower() and clause not in ("WHERE", "ON") else f"{clause} {text}"
+    if clause in events.SUBQUERY_CLAUSES:
+        # The NOT in front of EXISTS lies outside the subquery's span.
+        return f"NOT {text}" if clause == "NOT EXISTS" else text
+    return f"{clause} {text}"
 
 
 def key_text(key: Sequence[Computed]) -> str:
@@ -83,27 +95,44 @@ def _because(test: Computed) -> str:
         return "by chance"
     if not test.inputs:
         return "it is true of no row"
-    return equations(test.inputs.values(), "is") + _text_order(test)
+    return equations(test.inputs.values(), "is") + _text_order(test) + _failed_conversion(test)
+
+
+def _failed_conversion(test: Computed) -> str:
+    values = {name: cell.value for name, cell in test.inputs.items()}
+    for value, source, target in failed_conversions(test.expression, values):
+        return f", and {literal(value, source)} becomes NULL as {target}"
+    return ""
+
+
+def _blamed(test: Computed) -> str:
+    """Quote a test, and say how it reads where a rule has moved it to columns of other names."""
+    quoted = piece(test.expression, _named(test))
+    names = [cell.label.rpartition(".")[2].lower() for cell in test.inputs.values()]
+    is_moved = not all(name in quoted.lower() for name in names) and not quoted.endswith("…")
+    return f"{quoted}, here {clip(_named(test), 80)}" if is_moved else quoted
 
 
 def _failed(test: Computed) -> str:
-    return f"{piece(test.expression, _named(test))}: {_because(test)}"
+    return f"{_blamed(test)}: {_because(test)}"
 
 
-def no_match(event: Unmatched) -> str:
+def no_match(event: Unmatched, place: str = "") -> str:
     """Say why a join found nothing: "no match for id = 3"."""
     key, other = key_text(event.key), input_name(event.join.parents[event.other])
-    if event.failed and not event.candidates:
-        return f"no match, since the row fails {_failed(event.failed)}"
-    if event.failed:
-        with_key = f"{counted(event.candidates)} of {other}{f' with {key}' if key else ''}"
-        return f"no match among the {with_key}, for {_failed(event.failed)}"
+    if test := event.failed:
+        failure = f"fails {piece(test.expression, _named(test))} ({_because(test)})"
+        if not event.candidates:
+            return f"no match, as the row {failure}"
+        rows = f"{other} has {counted(event.candidates, 'such row' if key else 'row')}"
+        which = "it" if event.candidates == 1 else "none passes: the first"
+        return f"no match{f' for {key}' if key else ''}. {rows}, but {which} {failure}"
     if not key:
         return f"no row in {other}"
-    is_null = any(
-        part.value is None and not safe for part, safe in zip(event.key, event.join.null_safe, strict=False)
-    )
-    return f"no match for {key}{', as NULL matches nothing' if is_null else ''}"
+    for part, is_null_safe in zip(event.key, event.join.null_safe, strict=False):
+        if part.value is None and not is_null_safe:
+            return f"no match, as its key {_named(part)} is NULL"
+    return f"no match for {key}{place}"
 
 
 def _gave_nothing(event: events.Generated) -> str:
@@ -128,7 +157,7 @@ def _dropped(event: events.Dropped) -> str:
     if clause == events.KEY_CHECK:
         start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
     elif event.null:
-        start = f"dropped by {piece(test.expression, _named(test))}: {equations([event.null[0]], 'is')}"
+        start = f"dropped by {_blamed(test)}: {equations([event.null[0]], 'is')}"
     else:
         return f"dropped by {_failed(test)}"
     return f"{start}, because {_null_cause(event.null[1])}" if event.null else start
@@ -136,7 +165,7 @@ def _dropped(event: events.Dropped) -> str:
 
 def _asks_subquery(test: Expression) -> bool:
     """Tell a test that the planner made of a subquery, whose own columns would mean nothing to the user."""
-    return _clause(test) in _SUBQUERY_CLAUSES or any(events.subquery_mark(part) for part in test.walk())
+    return _clause(test) in events.SUBQUERY_CLAUSES or any(events.subquery_mark(part) for part in test.walk())
 
 
 def _subquery_answer(event: events.Dropped) -> str:
@@ -161,12 +190,7 @@ def fate(step: Step) -> str | None:
             return _dropped(event)
         case Unmatched(is_padded=False):
             clause, other = join_clause(event.condition), input_name(event.join.parents[event.other])
-            place = "" if event.failed or not event.key else f" in {other}"
-            return f"dropped by {clause}: {no_match(event)}{place}"
-        case events.Redundant(key):
-            return (
-                f"not needed: another row has answered the subquery{f' for {key_text(key)}' if key else ''}"
-            )
+            return f"dropped by {clause}: {no_match(event, f' in {other}')}"
         case events.Generated(count=0, in_view=True) if not event.operator.outer:
             return f"dropped by LATERAL VIEW: {_gave_nothing(event)}. LATERAL VIEW OUTER would keep the row"
         case events.Generated(count=0, in_view=False):
@@ -200,12 +224,15 @@ def note(step: Step) -> str:
             return listed([_worked_out(test) for test in told], most=3)
         case events.Dropped(test):
             return f"{_worked_out(test)}: dropped"
-        case events.Sent(key):
-            return f"sent under {key_text(key)}" if key_text(key) else "sent to the one reducer"
+        case events.Sent(key, only_sorts):
+            under = f"sent under {'the sort key ' * only_sorts}{key_text(key)}"
+            return under if key_text(key) else "sent to the one reducer"
         case events.Matched(count=count):
-            return f"matched, making {counted(count)}" if count > 1 else "matched"
+            return f"matched {count:,} times" if count > 1 else "matched"
+        case events.Consulted(condition, count):
+            return f"{join_clause(condition)} looked it up for {counted(count) if count else 'no row'}"
         case Unmatched(is_padded=True):
-            return f"{no_match(event)}: padded with NULLs"
+            return f"padded with NULLs: {no_match(event)}"
         case Unmatched():
             return f"no match in {input_name(event.join.parents[event.other])}: dropped"
         case events.Merged() if isinstance(step.operator, GroupBy):
@@ -230,5 +257,8 @@ def note(step: Step) -> str:
 
 def company(output: Output) -> str:
     """Name the other rows in a joined row."""
-    names = [source_name(other) if isinstance(other, SourceRow) else row(other) for other in output.partners]
+    names = [
+        source_name(other) if isinstance(other, SourceRow) else f"({equations(other[:3])})"
+        for other in output.partners
+    ]
     return listed(names)

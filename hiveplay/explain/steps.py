@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from typing import Any
 
 from hiveplay.errors import Span
 from hiveplay.explain.graph import Box, boxes_of_graph
+from hiveplay.explain.naming import shortener
 from hiveplay.explain.tree import drawn, tree_text
 from hiveplay.explain.wording import WIDTH, clip, one_line, wrap
 from hiveplay.plan.operators import Operator
@@ -61,11 +62,25 @@ def _caption(node: Any) -> str:
             return "DESC" if node.descending else "ASC"
         case tree.SelectItem():
             return "AS"
+        case tree.DerivedTable():
+            return "subquery"
+        case tree.GroupBy():
+            return "WITH ROLLUP" if node.rollup else "WITH CUBE" if node.cube else "keys"
     kind = getattr(node, "kind", None)
     return str(kind.value) if isinstance(kind, Enum) else type(node).__name__
 
 
-_ROLES = {"source": "from", "items": "", "branches": "", "arguments": "", "expression": "", "operand": ""}
+_ROLES = {
+    "source": "from",
+    "items": "",
+    "branches": "",
+    "arguments": "",
+    "expression": "",
+    "operand": "",
+    "keys": "",
+    "aliases": "",
+    "query": "",
+}
 
 
 def _syntax_lines(node: Any, role: str, stem: str, twig: str) -> list[str]:
@@ -141,10 +156,14 @@ class Steps:
         self.naive: list[str] = []
         self.changes: list[str] = []
         self.idle: list[str] = []
+        self.shorten: Callable[[str], str] | None = None
         self.previous: list[Box] | None = None
 
     def watch(self, step: str, scans: Sequence[Operator]) -> None:
         boxes = boxes_of_graph(scans)
+        self.shorten = self.shorten or shortener([box.operator for box in boxes if box.operator])
+        for box in boxes:
+            box.detail = self.shorten(box.detail)
         if self.previous is None:
             self.naive = drawn(boxes)
         elif changes := _differences(self.previous, boxes):
@@ -154,7 +173,8 @@ class Steps:
         self.previous = boxes
 
     def text(self, query: tree.Query, plan: Plan) -> list[str]:
-        idle = wrap(f"Changed nothing: {', '.join(dict.fromkeys(self.idle))}.") if self.idle else []
+        never = [step for step in dict.fromkeys(self.idle) if step not in self.changes]
+        idle = wrap(f"Changed nothing: {', '.join(never)}.") if never else []
         blocks = [
             line[: len(line) - len(line.lstrip())] + one_line(line)
             for line in _block_lines(query, "the query", "")
@@ -167,21 +187,23 @@ class Steps:
             "5. The cut into stages": tree_text(plan),
         }
         lines = [line for heading, body in sections.items() for line in ("", heading, "", *body)]
-        return [clip(line, WIDTH) for line in lines[1:]]
+        return [clip(line.rstrip(), WIDTH) for line in lines[1:]]
 
 
 def _differences(before: Sequence[Box], after: Sequence[Box]) -> list[str]:
     def place(box: Box) -> str:
-        return f"  (after {box.parents[0].title})" if box.title == "Filter" and box.parents else ""
+        return f" after {box.parents[0].title}" if box.title == "Filter" and box.parents else ""
 
     old, new = ({box.operator: box for box in boxes} for boxes in (before, after))
-    lines = [f"  - {box.text}{place(box)}" for operator, box in old.items() if operator not in new]
+    lines = [
+        f"  - {box.title}{place(box)}  {box.detail}" for operator, box in old.items() if operator not in new
+    ]
     for operator, box in new.items():
         if operator not in old:
-            lines.append(f"  + {box.text}{place(box)}")
+            lines.append(f"  + {box.title}{place(box)}  {box.detail}")
         elif box.text != old[operator].text:
             lines += [
                 f"  ~ {old[operator].text}",
-                f"    {'becomes':>{len(box.title)}}  {box.detail or 'no columns'}",
+                f"    {'→':>{len(box.title)}}  {box.detail}",
             ]
     return lines

@@ -20,10 +20,12 @@ _Branch = TypeVar("_Branch")
 
 def steps_of(step: Step) -> Iterator[Step]:
     """Yield a step and all that follow it."""
-    pending = [step]
+    pending, seen = [step], set()
     while pending:
-        yield (step := pending.pop())
-        pending.extend(reversed([later for output in step.outputs for later in output.next]))
+        if (step := pending.pop()) not in seen:
+            seen.add(step)
+            yield step
+            pending.extend(reversed([later for output in step.outputs for later in output.next]))
 
 
 def verdicts(journey: Journey) -> list[str]:
@@ -41,7 +43,8 @@ def verdicts(journey: Journey) -> list[str]:
         fates[_MOST_FATES:] = ["✗ the other rows made of it were dropped too"]
     if any(isinstance(step.event, events.Scripted) for step in steps):
         return ["? it cannot be followed through the TRANSFORM script"]
-    return fates
+    lookups = [join_clause(s.event.condition) for s in steps if isinstance(s.event, events.Consulted)]
+    return fates + [f"· it is only there for {clause} to look up" for clause in dict.fromkeys(lookups)]
 
 
 class _Way:
@@ -52,6 +55,16 @@ class _Way:
         self.lines: list[str] = []
         self.text = ""
         self.first = self.rest = "  "
+        #: For each group whose way is told, the source row under which it is.
+        self.told: dict[Output, SourceRow] = {}
+        self.source: SourceRow | None = None
+
+    def journey(self, journey: Journey) -> None:
+        self.source = journey.source
+        self.lines += _heading(journey.source)
+        self.step(journey.first, "", row(journey.source.cells))
+        self.end_line()
+        self.lines += [line for verdict in verdicts(journey) for line in wrap(verdict, "  ")]
 
     def end_line(self) -> None:
         if self.text:
@@ -77,7 +90,12 @@ class _Way:
             self.onward(output, known)
             return
         for output in self.fork(step.outputs, step.omitted):
+            if [type(later.operator) for later in output.next] == [LateralViewJoin]:
+                self.step(output.next[0], "", "")
+                continue
             self.text = self.introduction(output, "with") if output.partners else row(output.cells)
+            if output.partners:
+                self.end_line()
             self.onward(output, row(output.cells))
 
     @staticmethod
@@ -90,6 +108,13 @@ class _Way:
         return f"{verb} {company(output)}{padding}"
 
     def onward(self, output: Output, known: str) -> None:
+        if earlier := self.told.get(output):
+            self.text += (
+                " → on as above" if earlier is self.source else f" → on as for {source_name(earlier)}"
+            )
+            return
+        if self.source:
+            self.told[output] = self.source
         if len(output.next) == 1:
             self.step(output.next[0], " → ", known)
             return
@@ -117,14 +142,11 @@ def _heading(source: SourceRow, indent: str = "") -> list[str]:
 
 
 def journeys_text(plan: Plan, journeys: Sequence[Journey]) -> list[str]:
-    lines: list[str] = []
+    way = _Way(plan)
     for journey in journeys:
-        way = _Way(plan)
-        way.step(journey.first, "", row(journey.source.cells))
-        way.end_line()
-        endings = [line for verdict in verdicts(journey) for line in wrap(verdict, "  ")]
-        lines += [*_heading(journey.source), *way.lines, *endings, ""]
-    return lines
+        way.journey(journey)
+        way.lines.append("")
+    return way.lines
 
 
 def _making(step: Step) -> str:

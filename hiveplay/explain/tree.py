@@ -9,7 +9,7 @@ from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.lanes import draw_lanes
 from hiveplay.explain.wording import WIDTH, clip, counted, equations, listed, pad, wrap
 from hiveplay.plan.events import Activity
-from hiveplay.plan.operators import Join, Operator, ReduceSink
+from hiveplay.plan.operators import IntermediateScan, Join, Operator, ReduceSink, TableScan
 from hiveplay.plan.stages import MapReduceStage, Plan
 
 
@@ -44,7 +44,7 @@ def _figures(box: Box, activities: Mapping[Operator, Activity]) -> tuple[str, st
     if box.operator is None:
         return "", "", ""
     activity = activities[box.operator]
-    is_source = not any(parent.operator or parent.parents for parent in box.parents)
+    is_source = isinstance(box.operator, TableScan | IntermediateScan)
     return (
         "" if is_source else f"{activity.rows_in:,}",
         f"{activity.rows_out:,}",
@@ -63,7 +63,7 @@ def verdict(plan: Plan, activities: Mapping[Operator, Activity] | None = None) -
     for number, reducer in reducers:
         sinks = [parent for parent in reducer.parents if isinstance(parent, ReduceSink)]
         keys = listed(list(dict.fromkeys([shuffle_keys(sink) for sink in sinks])), most=4).replace(
-            ", by ", " and by "
+            ", by ", " = "
         )
         lines += wrap(f"Stage-{number}, for {_cause(reducer, sinks[0])}: {keys}", "  ")
         if activities is not None:
@@ -81,10 +81,11 @@ def _cause(reducer: Operator, sink: ReduceSink) -> str:
 def _load(activities: Sequence[Activity]) -> list[str]:
     total = sum(activity.rows_out for activity in activities)
     heaviest = sorted([key for activity in activities for key in activity.heaviest], key=lambda key: -key[1])
-    lines = [f"    {counted(total)} shuffled"]
-    if heaviest and heaviest[0][1] == 1:
-        return [f"{lines[0]}, no key twice from one input"]
-    for key, count in heaviest[:3]:
+    repeated = [(key, count) for key, count in heaviest[:3] if count > 1]
+    lines = [
+        f"    {counted(total)} shuffled{', the heaviest keys:' if repeated else ', no key repeats' * bool(heaviest)}"
+    ]
+    for key, count in repeated:
         lines.append(
             clip(f"    {count:>{len(f'{total:,}')},} ({count / total:.0%}) under {equations(key)}", WIDTH)
         )

@@ -48,8 +48,8 @@ def wrap(text: str, first: str = "", rest: str | None = None) -> list[str]:
     rest = " " * (len(first) + 2) if rest is None else rest
     room = max(WIDTH - max(len(first), len(rest)), 30)
     lines = [""]
-    # An arrow stays with the word that it points at.
-    for word in re.findall(r" *(?:→ )?[^ ]+", text):
+    # An arrow stays with the word that it points at, and a name with its value.
+    for word in re.findall(r" *(?:→ )?[^ ]+(?: = [^ ]+)?", text):
         if lines[-1] and cell_len(lines[-1] + word) > room:
             lines.append("")
         *full, lines[-1] = chop_cells(lines[-1] + word if lines[-1] else word.lstrip(" "), room)

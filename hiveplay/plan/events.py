@@ -18,6 +18,7 @@ from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, Operator,
 #: The clauses by which the planner marks tests of its own: on the keys of an inner join, and for IN whether
 #: the subquery gave the value and whether it gave a NULL.
 KEY_CHECK, SUBQUERY_MATCH, SUBQUERY_NULL = "join key is not null", "subquery match", "subquery null"
+SUBQUERY_CLAUSES = ("IN", "NOT IN", "EXISTS", "NOT EXISTS")
 
 
 def subquery_mark(expression: Expression) -> str:
@@ -81,6 +82,8 @@ class Dropped:
 @dataclass(frozen=True)
 class Sent:
     key: Sequence[Computed]
+    #: Whether the key only decides the order, and not the reducer.
+    only_sorts: bool
 
 
 @dataclass(frozen=True)
@@ -109,10 +112,11 @@ class Unmatched:
 
 
 @dataclass(frozen=True)
-class Redundant:
-    """Another row with the same key has answered a semijoin already."""
+class Consulted:
+    """The row is one that IN, EXISTS or a semijoin looks things up in, and `count` rows found it."""
 
-    key: Sequence[Computed]
+    condition: JoinCondition
+    count: int
 
 
 @dataclass(frozen=True)
@@ -177,7 +181,7 @@ Event: TypeAlias = (
     | Sent
     | Matched
     | Unmatched
-    | Redundant
+    | Consulted
     | Merged
     | Generated
     | Windowed
@@ -189,18 +193,19 @@ Event: TypeAlias = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """One row at one operator."""
 
     operator: Operator
     event: Event
+    #: Rows that end up in one group share that group's `Output`.
     outputs: list[Output] = field(default_factory=list)
     #: How many further rows it made, which are not followed here.
     omitted: int = 0
 
 
-@dataclass
+@dataclass(eq=False)
 class Output:
     """A row that a step made, and its steps at the operators that got it."""
 

@@ -33,6 +33,7 @@ class Follower:
         self._links: Mapping[Operator, Links] = {}
         self._arriving = pa.array([], INDEX)
         self._forks = 0
+        self._groups: dict[int, Output] = {}
 
     def journeys(self, places: Sequence[Place]) -> list[Journey]:
         ids = [self._sources.id_at(place) for place in places]
@@ -100,6 +101,8 @@ class Follower:
 
     def _output(self, operator: Operator, row: Row, came_from: int | None = None) -> Output:
         output = Output(list(row.cells().values()))
+        if isinstance(operator, ops.GroupBy) and self._groups.setdefault(row.id, output) is not output:
+            return self._groups[row.id]
         if isinstance(operator, ops.Join):
             others = [id for id in row.parents if id not in (None, came_from)]
             output.partners = [self.identify(self._recording.row(id or 0)) for id in others]
@@ -118,6 +121,8 @@ class Follower:
 
     def _step(self, operator: Operator, feeder: Operator, row: Row) -> Step:
         made = self._links[operator].starting_at(pa.array([row.id], INDEX)).children
+        if isinstance(operator, ops.Join) and (lookup := _lookup(operator, operator.parents.index(feeder))):
+            return Step(operator, events.Consulted(lookup, len(made)))
         if not len(made):
             return Step(operator, self._ending(operator, feeder, row))
         if operator in self._flow.sinks:
@@ -149,7 +154,10 @@ class Follower:
                 tests = [computed(test, row) for test in conjuncts(operator.predicate)]
                 return events.Kept([Computed(test.expression, test.inputs, True) for test in tests])
             case ops.ReduceSink():
-                return events.Sent(self._causes.sent_key(made, operator.partition_by or operator.keys))
+                return events.Sent(
+                    self._causes.sent_key(made, operator.partition_by or operator.keys),
+                    not operator.partition_by,
+                )
             case ops.Join():
                 tag = made.parents.index(row.id)
                 is_alone = sum(id is not None for id in made.parents) == 1
@@ -178,7 +186,7 @@ class Follower:
             case ops.Limit() if position:
                 reason = events.Cut(operator.count, operator.offset, position)
             case ops.Join():
-                reason = self._unjoined(operator, operator.parents.index(feeder), row)
+                reason = self._causes.unmatched(operator, operator.parents.index(feeder), row)
             case ops.UDTF() if (
                 position and not operator.outer and self._recording.is_barren(operator, row.id)
             ):
@@ -187,10 +195,14 @@ class Follower:
                 reason = events.Scripted()
         return reason or self._cut(operator)
 
-    def _unjoined(self, join: ops.Join, tag: int, row: Row) -> Event | None:
-        is_lookup = any(c.type is ops.JoinType.SEMI and c.right == tag for c in join.conditions)
-        redundant = events.Redundant(self._causes.join_key(join, tag, row)) if is_lookup else None
-        return self._causes.unmatched(join, tag, row) or redundant
+
+def _lookup(join: ops.Join, tag: int) -> ops.JoinCondition | None:
+    """Return the condition for which input `tag` only says whether a match exists."""
+    for condition in join.conditions:
+        is_subquery = condition.origin is not None and condition.origin.clause in events.SUBQUERY_CLAUSES
+        if condition.right == tag and (is_subquery or condition.type is ops.JoinType.SEMI):
+            return condition
+    return None
 
 
 def group_key(operator: ops.GroupBy, group: Row) -> list[Cell]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
@@ -19,7 +19,7 @@ from hiveplay.formats.columns import to_scalar
 from hiveplay.formats.model import Layout
 from hiveplay.plan.events import SourceRow
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import BLOCK_OFFSET, Slot, TableScan
+from hiveplay.plan.operators import Slot, TableScan
 
 
 @dataclass(frozen=True)
@@ -127,19 +127,14 @@ def named(place: Place) -> SourceRow:
 
 def _read(scan: TableScan, part: FilePart, names: Sequence[str], *, lines: bool = False) -> Batch:
     assert scan.table
-    types = {slot.name: slot.type for slot in scan.schema}
+    types = {column.name: column.type for column in scan.table.partition_columns}
     stored = {column.name: place for place, column in enumerate(scan.table.columns) if column.name in names}
-    fixed: Mapping[str, object] = fixed_values(scan.table, part)
+    fixed = fixed_values(scan.table, part)
     batches = []
-    for rows in reading.read(
-        part.split, part.layout, [*stored.values()], lines=lines, offsets=BLOCK_OFFSET in names
-    ):
+    for rows in reading.read(part.split, part.layout, [*stored.values()], lines=lines):
         columns = dict(zip(stored, rows.columns, strict=True))
         columns |= {
             n: pa.repeat(to_scalar(fixed.get(n), types[n]), rows.length) for n in names if n not in stored
         }
-        extra = {_LINE: rows.lines, BLOCK_OFFSET: rows.offsets}
-        batches.append(
-            Batch(columns | {name: array for name, array in extra.items() if array is not None}, rows.length)
-        )
+        batches.append(Batch(columns | {_LINE: rows.lines} if lines else columns, rows.length))
     return Batch.concat(batches or [Batch({}, 0)])

@@ -8,7 +8,7 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from itertools import islice, permutations
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,8 +22,16 @@ from hiveplay.executor.watching import intentions
 from hiveplay.executor.watching.conversions import Conversions
 from hiveplay.executor.watching.meter import cells_at
 from hiveplay.executor.watching.observer import Observer
-from hiveplay.plan.events import Finding, NotInMetNull, PaddingRemoved, RowsMultiplied, ViewDroppedRows
-from hiveplay.plan.expressions import Expression
+from hiveplay.plan.conversions import failed_conversions
+from hiveplay.plan.events import (
+    Finding,
+    MadeNulls,
+    NotInMetNull,
+    PaddingRemoved,
+    RowsMultiplied,
+    ViewDroppedRows,
+)
+from hiveplay.plan.expressions import Constant, Expression
 from hiveplay.plan.operators import UDTF, Filter, Join, Slot
 from hiveplay.plan.stages import Plan
 
@@ -82,6 +90,10 @@ class Suspicions(Observer):
         for (where, tag), count in self._padded.items():
             if not self._spared[where, tag] and (blamed := intentions.rejects_padding(where, tag)):
                 yield PaddingRemoved(blamed[0], where, blamed[1], count)
+        # `_not_ins` has an entry for each Filter that got a row.
+        for where in self._not_ins:
+            for value, source, target in islice(failed_conversions(where.predicate, {}), 1):
+                yield MadeNulls(where.parent, Constant(value, source), target, 1, value)
         yield from self._found.values()
         yield from self._conversions.findings()
 
