@@ -9,7 +9,6 @@ Where Arrow's own type would not hold every Hive value, another one stands in:
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
@@ -42,22 +41,6 @@ _SIMPLE_TYPES = {
     "interval_year_month": pa.int32(),
     "interval_day_time": pa.decimal128(28, 9),
 }
-
-
-def _keep_pandas_out() -> None:
-    """Arrow looks for pandas once, at its first conversion, and importing it would double our start-up.
-
-    A program that embeds hiveplay may want Arrow to know pandas, so only our own command hides it.
-    """
-    if "hiveplay.shell.cli" in sys.modules and "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pa.array([0])
-        finally:
-            del sys.modules["pandas"]
-
-
-_keep_pandas_out()
 
 
 @cache

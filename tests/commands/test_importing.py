@@ -115,9 +115,7 @@ def test_json(imported, run):
 
 @pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
 def test_columnar_files(imported, run, session, stored_as):
-    run(
-        f"CREATE TABLE u STORED AS {stored_as} AS SELECT 1.50 AS m, map('a', array(DATE '2024-01-31')) AS days"
-    )
+    run(f"CREATE TABLE u STORED AS {stored_as} AS SELECT 1.50 m, map('a', array(DATE '2024-01-31')) days")
     (file,) = session.context.warehouse.files(session.context.warehouse.find_table("default", "u"))
     assert imported(file.path.read_bytes(), "t")[0] == ["m DECIMAL(2,1)", "days MAP<STRING, ARRAY<DATE>>"]
     assert run("SELECT * FROM t") == ['1.5\t{"a":["2024-01-31"]}']

@@ -13,7 +13,7 @@ from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.model import FileStatistics, Split
 from hiveplay.formats.streams import decode_rows, encode_rows
 from hiveplay.formats.writing import open_writer
-from hiveplay.storage import DELIMITED_JSON_SERDE, Storage
+from hiveplay.storage import DELIMITED_JSON_SERDE, TEXT_OUTPUT
 
 TEXT = b"\xef\xbb\xbftitle\r\nname\na\rbb\r\n\n\xef\xbb\xbfc\r\rlast"
 #: Each row with its line and its offset.
@@ -122,7 +122,7 @@ def test_a_script_gets_nested_values_as_json(layout):
 
 
 def test_an_lzo_table_holds_plain_text(run):
-    formats = f"INPUTFORMAT 'com.hadoop.mapred.DeprecatedLzoTextInputFormat' OUTPUTFORMAT '{Storage().output_format}'"
+    formats = f"INPUTFORMAT 'com.hadoop.mapred.DeprecatedLzoTextInputFormat' OUTPUTFORMAT '{TEXT_OUTPUT}'"
     assert run(f"CREATE TABLE t (a INT) STORED AS {formats}; INSERT INTO t VALUES (1); SELECT * FROM t") == [
         "1"
     ]
