@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterable
 from enum import Enum
+from shutil import get_terminal_size
 from typing import TextIO
 
 # Control characters but tab and line feed, and the marks that turn the direction of text around.
@@ -58,3 +59,16 @@ def say(text: str, style: Style = Style.PLAIN) -> None:
     if sys.stderr.isatty():
         text = make_harmless(text)
     print(style.apply(text) if has_colour(sys.stderr) else text, file=sys.stderr, flush=True)
+
+
+def wrapped(prose: str) -> str:
+    """Break sentences for `say` between words, where a terminal would break them anywhere."""
+    if not sys.stderr.isatty():
+        return prose
+    from textwrap import fill
+
+    width = get_terminal_size().columns - 1
+    return "\n".join(
+        fill(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+        for line in prose.split("\n")
+    )

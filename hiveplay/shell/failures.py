@@ -5,7 +5,7 @@ from __future__ import annotations
 from rich.cells import cell_len
 
 from hiveplay.errors import HiveError, Span
-from hiveplay.shell.console import Style, make_harmless, say
+from hiveplay.shell.console import Style, make_harmless, say, wrapped
 from hiveplay.syntax.script import ScriptStatement
 
 #: How many characters of a long line show on each side of the fault.
@@ -24,7 +24,7 @@ def show_failure(error: HiveError, statement: ScriptStatement | None = None, fir
         first_line = statement.text.partition("\n")[0]
         say(f"    {_visible(first_line[: 2 * _CONTEXT])}{' …' * (len(first_line) > 2 * _CONTEXT)}")
     if error.hint:
-        say("  Hint: " + error.hint.replace("\n", "\n  "), Style.CYAN)
+        say(wrapped("  Hint: " + error.hint.replace("\n", "\n  ")), Style.CYAN)
 
 
 def _excerpt(span: Span) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""Show output that is longer than the screen in the user's pager."""
+"""Show output that is long in the user's pager."""
 
 from __future__ import annotations
 
@@ -12,18 +12,20 @@ from itertools import chain, islice
 
 from hiveplay.shell.console import write_lines
 
-#: Keep colours, leave the text on the screen afterwards, and say how to get out.
-_LESS = ["less", "-RFXK", "-Psline %lb. Space for more, q to stop"]
+#: Up to this many screens, which hold most plans, scrolling back is less bother than a pager.
+_UNPAGED_SCREENS = 3
+#: Keep colours, leave the text on the screen, end at its end or on Ctrl-C, and say how to get out.
+_LESS = ["less", "-RXEK", "-Psline %lb. Space for more, q to stop"]
 
 
 def page(lines: Iterable[str]) -> None:
     """Use $PAGER, or else `less`. An empty $PAGER turns paging off."""
     remaining = iter(lines)
-    height = shutil.get_terminal_size().lines
-    first_screen = list(islice(remaining, height))
+    limit = _UNPAGED_SCREENS * shutil.get_terminal_size().lines
+    start = list(islice(remaining, limit))
     command = os.environ.get("PAGER", _LESS if shutil.which("less") else None)
-    if len(first_screen) < height or not command:
-        write_lines(chain(first_screen, remaining), sys.stdout)
+    if len(start) < limit or not command:
+        write_lines(chain(start, remaining), sys.stdout)
         return
     pager = subprocess.Popen(
         command,
@@ -31,12 +33,13 @@ def page(lines: Iterable[str]) -> None:
         stdin=subprocess.PIPE,
         encoding=sys.stdout.encoding,
         errors="backslashreplace",
-        env={"LESS": "-RFX"} | dict(os.environ),
+        # SQL typed into `less` by mistake must not reach its commands that write files.
+        env={"LESS": "-RX", "LESSSECURE": "1"} | dict(os.environ),
     )
     assert pager.stdin
     try:
         with suppress(BrokenPipeError), pager.stdin:
-            pager.stdin.writelines(f"{line}\n" for line in chain(first_screen, remaining))
+            pager.stdin.writelines(f"{line}\n" for line in chain(start, remaining))
     finally:
         # The pager owns the terminal until it ends, whatever Ctrl-C means to it.
         while pager.returncode is None:

@@ -12,6 +12,7 @@ from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
 from prompt_toolkit.completion import Completer, DynamicCompleter
 from prompt_toolkit.filters import Condition, is_searching
+from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
@@ -110,6 +111,7 @@ class Repl(Shell):
         return PromptSession(
             multiline=True,
             prompt_continuation=lambda width, line, is_wrapped: "" if is_wrapped else "> ".rjust(width),
+            rprompt=_reminder,
             key_bindings=_key_bindings(),
             lexer=HiveLexer(),
             completer=DynamicCompleter(completer),
@@ -128,7 +130,16 @@ def is_complete(text: str) -> bool:
     statements = list(split_script(text))
     if not statements or text.strip().lower() in _BARE_WORDS:
         return True
-    return statements[-1].is_terminated or statements[-1].text.startswith("!")
+    last = statements[-1]
+    # A full-width semicolon ends nothing, but the parser's error says so better than a waiting prompt.
+    return last.is_terminated or last.text.startswith("!") or last.text.endswith("；")
+
+
+def _reminder() -> StyleAndTextTuples:
+    """Answer a second Enter, from a user who waits for the statement to run."""
+    text = get_app().current_buffer.text
+    is_waiting = text.endswith("\n\n") and not get_app().is_done
+    return [("ansibrightblack", "\n" * text.count("\n") + "End with ; or drop with Ctrl-C")] * is_waiting
 
 
 def _key_bindings() -> KeyBindings:

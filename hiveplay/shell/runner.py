@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
+from shutil import get_terminal_size
 from typing import TextIO
 
 from hiveplay.datatypes.types import Value
@@ -14,7 +15,7 @@ from hiveplay.errors import HiveError, SemanticError
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import ScriptRunner
 from hiveplay.session import Session, as_hive_errors
-from hiveplay.shell.console import Style, has_colour, make_harmless, say, write_lines
+from hiveplay.shell.console import Style, has_colour, make_harmless, say, wrapped, write_lines
 from hiveplay.shell.result_formats import Format, Listing, table, tsv
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
@@ -66,7 +67,7 @@ class Shell(ScriptRunner):
 
     def remark(self, text: str, statement: ScriptStatement) -> None:
         """Pass on a warning or a note."""
-        self.tell(text + (f"\n  at {statement.locate()}" if statement.origin else ""), Style.YELLOW)
+        self.tell(wrapped(text) + (f"\n  at {statement.locate()}" if statement.origin else ""), Style.YELLOW)
 
     def perform(self, statement: ScriptStatement) -> int:
         if statement.is_dot_command:
@@ -158,17 +159,13 @@ class Shell(ScriptRunner):
             say(text, style)
 
     def _format(self, result: Result) -> Iterable[str]:
-        settings, width = self.session.settings, None
-        if self.output.isatty():
-            from shutil import get_terminal_size
-
-            width = get_terminal_size().columns
+        settings = self.session.settings
         listing = Listing(
             result.columns,
             result.rows,
             prints_header=settings.flag("hive.cli.print.header"),
             escapes_line_breaks=settings.flag("hive.cli.print.escape.crlf"),
-            width=width,
+            width=get_terminal_size().columns if self.output.isatty() else None,
         )
         return self.row_format(listing)
 

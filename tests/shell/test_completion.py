@@ -56,7 +56,17 @@ def test_file_names(offers, write):
 
 
 def test_enter_runs_only_what_is_complete():
-    complete = ["", "select 1;", "select 1; -- done", "help", "QUIT", ".tables", "!ls", "-- only a comment"]
+    complete = [
+        "",
+        "select 1;",
+        "select 1; -- done",
+        "help",
+        "QUIT",
+        ".tables",
+        "!ls",
+        "select 1；",
+        "-- only a comment",
+    ]
     unfinished = ["select 1", "select ';", "select 1 -- ;", "select 1; select", "select /* ;", ".page a.html"]
     assert [text for text in complete + unfinished if is_complete(text)] == complete
 

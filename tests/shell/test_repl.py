@@ -118,9 +118,10 @@ def test_ctrl_c_drops_the_input_or_cancels_the_statement_and_keeps_the_tables(te
     assert terminal.exit_status() == 0
 
 
-def test_escapes_in_data_and_errors_are_shown_and_not_obeyed(terminal):
+def test_escapes_in_data_and_errors_are_shown_and_not_obeyed(terminal, write):
+    write("x.sql", "select * from `\x1b[2J`;")
     terminal.type(".mode tsv\rselect '\\033]0\\073title\\007';\r", until="\\x1b]0;title\\x07")
-    terminal.type("select assert_true(false) from `\x16\x1b[2J`;\r", until="FAILED")
+    terminal.type(".read x.sql\r", until="FAILED")
     assert terminal.screen.title == ""
     assert "\\x1b[2J" in "\n".join(terminal.lines)
 
