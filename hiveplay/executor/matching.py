@@ -81,8 +81,8 @@ def match(
     """Yield the join's rows in the order of their keys. `residual` tells which candidates really match."""
     ranked = _rank(join, sides)
     pieces: Iterable[_Piece] = ranked[:1]
-    for index in range(len(join.conditions)):
-        is_last = index == len(join.conditions) - 1
+    for index in range(len(sides) - 1):
+        is_last = index == len(sides) - 2
         pieces = _Step(join, index, sides, ranked[index + 1], residual if is_last else None).extend(pieces)
     for piece in pieces:
         if join.conditions[0].type is JoinType.UNIQUE:

@@ -1,0 +1,179 @@
+"""Properties of generated queries. `SEEDS=500 pytest tests/executor/test_generated_queries.py` tries more."""
+
+import os
+import random
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from hiveplay.executor.run import execute
+from hiveplay.planner.planning import plan_query
+from hiveplay.session import Session
+from hiveplay.syntax.parser import parse_statement
+
+SEEDS = range(int(os.environ.get("SEEDS", "12")))
+TABLES = {"t": 23, "u": 14, "v": 6, "vacant": 0}
+
+
+class Generator:
+    """Writes queries whose columns are `a INT, b INT, s STRING`, in SQL that means the same to SQLite."""
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.pick = self.random.choice
+        self.aliases = 0
+
+    def number(self, tables, depth=2):
+        if not depth or self.random.random() < 0.6:
+            return f"{self.pick(tables)}.{self.pick('ab')}"
+        x, y = self.number(tables, depth - 1), self.pick([self.number(tables, depth - 1), "2"])
+        test = self.condition(tables, depth - 1)
+        forms = [f"({x} + {y})", f"({x} * {y})", f"abs({x} - {y})", f"coalesce({x}, {y})"]
+        return self.pick([*forms, f"CASE WHEN {test} THEN {x} ELSE {y} END", f"CASE {x} WHEN 1 THEN {y} END"])
+
+    def text(self, tables):
+        s = f"{self.pick(tables)}.s"
+        return self.pick([s, s, s, f"upper({s})", f"coalesce({s}, 'x')"])
+
+    def condition(self, tables, depth=2):
+        if depth and self.random.random() < 0.4:
+            p, q = self.condition(tables, depth - 1), self.condition(tables, depth - 1)
+            return self.pick([f"({p} AND {q})", f"({p} OR {q})", f"({p} OR {q})", f"(NOT {p})"])
+        x, y, k = self.number(tables, depth), self.number(tables, 0), self.random.randrange(5)
+        sign = self.pick(["=", "<>", "<", "<=", ">", ">="])
+        tests = [
+            f"{x} {sign} {y}",
+            f"{x} {sign} {k}",
+            f"{x} IS NULL",
+            f"{x} IS NOT NULL",
+            f"{x} IN ({k}, 1, 3)",
+        ]
+        return f"({self.pick([*tests, f'{x} BETWEEN 1 AND {k}', f'{self.text(tables)} {sign} {chr(98)!r}'])})"
+
+    def source(self, depth):
+        self.aliases += 1
+        alias = f"x{self.aliases}"
+        if depth and self.random.random() < 0.5:
+            return f"({self.query(depth - 1)}) {alias}", alias
+        return f"{self.pick([*'tttuuuvv', 'vacant'])} {alias}", alias
+
+    def joined(self, depth):
+        sql, first = self.source(depth)
+        tables = [first]
+        for _ in range(self.pick([0, 0, 1, 1, 2])):
+            source, alias = self.source(depth and depth - 1)
+            on = [f"{self.pick(tables)}.{self.pick('aab')} = {alias}.{self.pick('aab')}"]
+            tables.append(alias)
+            on += [
+                self.condition(self.pick([tables, [alias], [first]]), 1) for _ in range(self.pick([0, 0, 1]))
+            ]
+            sql += f" {self.pick(['', 'LEFT', 'RIGHT', 'FULL'])} JOIN {source} ON {' AND '.join(on)}"
+        where = self.pick(["", f" WHERE {self.condition(tables)}"])
+        return sql + where, tables
+
+    def query(self, depth=2):
+        kind = self.pick(["plain", "plain", "distinct", "group", "group", "window", "union", "limit"])
+        if kind == "union" and depth:
+            (left, _), (right, _) = self.source(depth), self.source(depth)
+            word = self.pick(["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT"])
+            return f"SELECT a, b, s FROM {left} {word} SELECT a, b, s FROM {right}"
+        source, tables = self.joined(depth)
+        a, b, s = self.number(tables), self.number(tables), self.text(tables)
+        if kind == "group":
+            call = self.pick([f"sum({b})", f"max({b})", f"count({b})", "count(*)", f"count(DISTINCT {b})"])
+            having = self.pick(["", "", " HAVING count(*) > 1"])
+            return (
+                f"SELECT {a} AS a, cast({call} AS INT) AS b, min({s}) AS s FROM {source} GROUP BY {a}{having}"
+            )
+        if kind == "window":
+            call = self.pick(["rank()", "dense_rank()", f"count({b})", f"max({b})", f"min({a})"])
+            b = f"cast({call} OVER (PARTITION BY {tables[0]}.s ORDER BY {tables[-1]}.a) AS INT)"
+        select = f"SELECT {'DISTINCT ' * (kind == 'distinct')}{a} AS a, {b} AS b, {s} AS s FROM {source}"
+        return f"SELECT * FROM ({select}) y ORDER BY a, b DESC, s LIMIT 7" if kind == "limit" else select
+
+
+def table_rows(name):
+    pick = random.Random(name).choice
+    return [
+        (pick([None, 0, 1, 2, 3]), pick([None, 1, 2, 3, 4]), pick([None, *"abc"]))
+        for _ in range(TABLES[name])
+    ]
+
+
+def fill(execute, string_type):
+    for name in TABLES:
+        execute(f"CREATE TABLE {name} (a INT, b INT, s {string_type})")
+        rows = table_rows(name)
+        # Two files, so that small splits make several tasks.
+        for half in filter(None, (rows[::2], rows[1::2])):
+            execute(f"INSERT INTO {name} VALUES {str(half)[1:-1].replace('None', 'NULL')}")
+
+
+@pytest.fixture(scope="module")
+def hive():
+    with Session() as session:
+        fill(session.execute, "STRING")
+        yield session
+
+
+def queries(seed):
+    generator = Generator(seed)
+    return [generator.query() for _ in range(3)]
+
+
+def rows_of(session, sql, settings=(), **planning):
+    for key, value in dict(settings).items():
+        session.settings.set(key, value)
+    try:
+        plan = plan_query(parse_statement(sql), session.context.planning(), **planning)
+        return list(execute(plan, session.context.execution()).rows())
+    finally:
+        for key in dict(settings):
+            session.settings.reset(key)
+
+
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 39), reason="FULL JOIN came with SQLite 3.39")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_are_those_of_sqlite(hive, seed):
+    with closing(sqlite3.connect(":memory:")) as sqlite:
+        fill(sqlite.execute, "TEXT")
+        for sql in queries(seed):
+            assert Counter(rows_of(hive, sql)) == Counter(sqlite.execute(sql)), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_do_not_change_with_the_rules_off(hive, seed):
+    for sql in queries(seed):
+        assert Counter(rows_of(hive, sql, rules=())) == Counter(rows_of(hive, sql)), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_and_their_order_do_not_change_with_the_batch_size(hive, seed):
+    for sql in queries(seed):
+        assert rows_of(hive, sql, {"hiveplay.batch.size": str(1 + seed % 5)}) == rows_of(hive, sql), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_do_not_change_with_many_tasks_and_neither_does_their_order_with_threads_or_memory(hive, seed):
+    tiny = {"hiveplay.split.size": "40", "hiveplay.shuffle.range.size": "150"}
+    sql = queries(seed)[0]
+    serial = rows_of(hive, sql, tiny | {"hiveplay.threads": "1"})
+    assert Counter(serial) == Counter(rows_of(hive, sql)), sql
+    assert rows_of(hive, sql, tiny | {"hiveplay.threads": "3", "hiveplay.memory": "0"}) == serial, sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_do_not_change_with_the_way_of_joining_and_grouping(hive, seed):
+    settings = {"hive.auto.convert.join": "true", "hive.map.aggr": "false" if seed % 2 else "true"}
+    for sql in queries(seed):
+        assert Counter(rows_of(hive, sql, settings)) == Counter(rows_of(hive, sql)), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_condition_is_true_false_or_null(hive, seed):
+    generator = Generator(seed)
+    whole, p = f"SELECT * FROM ({generator.query(1)}) z", generator.condition(["z"])
+    parts = [rows_of(hive, f"{whole} WHERE {test}") for test in (p, f"NOT {p}", f"{p} IS NULL")]
+    assert Counter([row for part in parts for row in part]) == Counter(rows_of(hive, whole)), (whole, p)
