@@ -1,4 +1,4 @@
-"""Calls a column `amount`, not `orders.amount`, unless the statement itself qualifies that table's columns."""
+"""Calls a column `amount`, not `orders.amount`, unless the statement itself writes `orders.`."""
 
 from __future__ import annotations
 

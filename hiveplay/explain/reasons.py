@@ -18,7 +18,7 @@ from hiveplay.explain.wording import (
     shown,
     sql,
 )
-from hiveplay.plan import events
+from hiveplay.plan import events, marks
 from hiveplay.plan.conversions import failed_conversions
 from hiveplay.plan.events import Cell, Computed, Output, SourceRow, Step, Unmatched
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
@@ -49,7 +49,7 @@ def piece(condition: Expression, otherwise: str) -> str:
     """Quote a condition as the user wrote it, after its clause."""
     span, clause = condition.origin and condition.origin.span, _clause(condition)
     text = clip(one_line(span.text) if span else otherwise, 150)
-    if clause in events.SUBQUERY_CLAUSES:
+    if clause in marks.SUBQUERY_CLAUSES:
         # The NOT in front of EXISTS lies outside the subquery's span.
         return f"NOT {text}" if clause == "NOT EXISTS" else text
     return f"{clause} {text}"
@@ -154,7 +154,7 @@ def _dropped(event: events.Dropped) -> str:
     test, clause = event.test, _clause(event.test.expression)
     if _asks_subquery(test.expression):
         return f"dropped by {piece(test.expression, _named(test))}: {_subquery_answer(event)}"
-    if clause == events.KEY_CHECK:
+    if clause == marks.KEY_CHECK:
         start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
     elif event.null:
         start = f"dropped by {_blamed(test)}: {equations([event.null[0]], 'is')}"
@@ -165,13 +165,13 @@ def _dropped(event: events.Dropped) -> str:
 
 def _asks_subquery(test: Expression) -> bool:
     """Tell a test that the planner made of a subquery, whose own columns would mean nothing to the user."""
-    return _clause(test) in events.SUBQUERY_CLAUSES or any(events.subquery_mark(part) for part in test.walk())
+    return _clause(test) in marks.SUBQUERY_CLAUSES or any(marks.subquery_mark(part) for part in test.walk())
 
 
 def _subquery_answer(event: events.Dropped) -> str:
-    if events.SUBQUERY_MATCH in event.marks or _clause(event.test.expression).startswith("NOT"):
+    if marks.SUBQUERY_MATCH in event.marks or _clause(event.test.expression).startswith("NOT"):
         return "the subquery has a match"
-    if events.SUBQUERY_NULL in event.marks:
+    if marks.SUBQUERY_NULL in event.marks:
         return "the subquery gave a NULL, which might be any value, so the test is NULL"
     return "the value to look for is NULL" if event.test.value is None else "the subquery has no match"
 
@@ -220,7 +220,7 @@ def note(step: Step) -> str:
     """Say in a few words what the operator did with the row, if that is worth saying."""
     match event := step.event:
         case events.Kept(tests):
-            told = [test for test in tests if _clause(test.expression) != events.KEY_CHECK]
+            told = [test for test in tests if _clause(test.expression) != marks.KEY_CHECK]
             return listed([_worked_out(test) for test in told], most=3)
         case events.Dropped(test):
             return f"{_worked_out(test)}: dropped"

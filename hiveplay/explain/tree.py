@@ -82,9 +82,8 @@ def _load(activities: Sequence[Activity]) -> list[str]:
     total = sum(activity.rows_out for activity in activities)
     heaviest = sorted([key for activity in activities for key in activity.heaviest], key=lambda key: -key[1])
     repeated = [(key, count) for key, count in heaviest[:3] if count > 1]
-    lines = [
-        f"    {counted(total)} shuffled{', the heaviest keys:' if repeated else ', no key repeats' * bool(heaviest)}"
-    ]
+    remark = ", the heaviest keys:" if repeated else ", no key repeats" if heaviest else ""
+    lines = [f"    {counted(total)} shuffled{remark}"]
     for key, count in repeated:
         lines.append(
             clip(f"    {count:>{len(f'{total:,}')},} ({count / total:.0%}) under {equations(key)}", WIDTH)

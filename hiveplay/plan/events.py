@@ -1,4 +1,4 @@
-"""What watching a run finds out, as plain data: counts, the ways of single rows, and likely mistakes.
+"""What watching a run finds out, as plain data: counts, and the ways of single rows.
 
 `executor.watching` makes these and `explain` words them.
 """
@@ -13,17 +13,7 @@ from typing import TypeAlias
 from hiveplay.catalog.model import Partition
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, Operator, TableScan
-
-#: The clauses by which the planner marks tests of its own: on the keys of an inner join, and for IN whether
-#: the subquery gave the value and whether it gave a NULL.
-KEY_CHECK, SUBQUERY_MATCH, SUBQUERY_NULL = "join key is not null", "subquery match", "subquery null"
-SUBQUERY_CLAUSES = ("IN", "NOT IN", "EXISTS", "NOT EXISTS")
-
-
-def subquery_mark(expression: Expression) -> str:
-    clause = expression.origin.clause if expression.origin else ""
-    return clause if clause in (SUBQUERY_MATCH, SUBQUERY_NULL) else ""
+from hiveplay.plan.operators import UDTF, Join, JoinCondition, Operator, TableScan
 
 
 @dataclass(frozen=True)
@@ -264,55 +254,3 @@ class Activity:
     seconds: float = 0.0
     #: Of a shuffle: the keys with the most rows, and how many each had.
     heaviest: Sequence[tuple[Sequence[Cell], int]] = ()
-
-
-@dataclass(frozen=True)
-class ViewDroppedRows:
-    operator: UDTF
-    count: int
-
-
-@dataclass(frozen=True)
-class NotInMetNull:
-    test: Expression
-
-
-@dataclass(frozen=True)
-class PaddingRemoved:
-    """`filter` dropped every one of the `count` rows that `condition` had padded."""
-
-    condition: JoinCondition
-    filter: Filter
-    test: Expression
-    count: int
-
-
-@dataclass(frozen=True)
-class RowsMultiplied:
-    join: Join
-    #: One key that repeats on both sides, and its rows in each of those two inputs.
-    key: Sequence[Cell]
-    tags: tuple[int, int]
-    counts: tuple[int, int]
-
-
-@dataclass(frozen=True)
-class MadeNulls:
-    #: The operator whose columns `operand` names.
-    source: Operator
-    operand: Expression
-    target: HiveType
-    count: int
-    example: Value
-
-
-@dataclass(frozen=True)
-class LostDigits:
-    """Integers were compared as doubles, which cannot tell `example` from its neighbours."""
-
-    source: Operator
-    operand: Expression
-    example: Value
-
-
-Finding: TypeAlias = ViewDroppedRows | NotInMetNull | PaddingRemoved | RowsMultiplied | MadeNulls | LostDigits

@@ -15,9 +15,10 @@ from hiveplay.executor.watching.recording import Recording, Row, ids_of
 from hiveplay.formats.columns import to_array
 from hiveplay.plan import operators as ops
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.events import Cell, Computed, Dropped, Generated, Unmatched, subquery_mark
+from hiveplay.plan.events import Cell, Computed, Dropped, Generated, Unmatched
 from hiveplay.plan.expressions import Column, Expression, conjuncts
 from hiveplay.plan.flow import view_join
+from hiveplay.plan.marks import subquery_mark
 from hiveplay.plan.operators import Join, JoinType, Operator
 
 Cause = Unmatched | Generated | Computed

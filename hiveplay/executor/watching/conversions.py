@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import BIGINT, DOUBLE, HiveType, Value
 from hiveplay.formats.columns import to_values
 from hiveplay.plan import operators as ops
-from hiveplay.plan.events import LostDigits, MadeNulls
 from hiveplay.plan.expressions import Call, Cast, Expression
+from hiveplay.plan.findings import LostDigits, MadeNulls
 from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import Plan
@@ -26,8 +26,7 @@ _EQUALITIES = ("=", "==", "<>", "!=", "<=>", "in", "join key")
 _NULL_HANDLERS = ("isnull", "isnotnull", "nvl", "coalesce")
 
 
-@dataclass(frozen=True)
-class _Use:
+class _Use(NamedTuple):
     #: The operator whose columns the expression names.
     source: Operator
     #: The call that the expression is an argument of, or "join key".
@@ -69,7 +68,7 @@ class Conversions:
                 with self._lock:
                     first = MadeNulls(use.source, operand, target, 0, _first(lost, operand.type))
                     known = self._nulls.get((operand, target), first)
-                    self._nulls[operand, target] = replace(known, count=known.count + len(lost))
+                    self._nulls[operand, target] = known._replace(values=known.values + len(lost))
         is_id = target == DOUBLE and (operand.type == BIGINT or operand.type.is_text)
         if is_id and (isinstance(where, Cast) or getattr(where, "name", "") in _EQUALITIES):
             self._look_at_ids(where, operand, before, after)

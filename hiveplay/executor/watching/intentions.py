@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.events import SUBQUERY_NULL, subquery_mark
 from hiveplay.plan.expressions import Call, Constant, Expression, conjuncts
 from hiveplay.plan.flow import operator_order, view_join
+from hiveplay.plan.marks import SUBQUERY_NULL, subquery_mark
 from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, JoinType, TableScan
 
 _WRITTEN_JOINS = ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")

@@ -12,7 +12,7 @@ from hiveplay.executor.watching.causes import Causes, computed
 from hiveplay.executor.watching.meter import KEEPERS
 from hiveplay.executor.watching.recording import Links, Recording, Row, ids_of
 from hiveplay.executor.watching.sources import Place, Sources, named
-from hiveplay.plan import events
+from hiveplay.plan import events, marks
 from hiveplay.plan import operators as ops
 from hiveplay.plan.evaluation import evaluate
 from hiveplay.plan.events import Arrival, Cell, Computed, Event, Journey, Output, SourceRow, Step
@@ -199,7 +199,7 @@ class Follower:
 def _lookup(join: ops.Join, tag: int) -> ops.JoinCondition | None:
     """Return the condition for which input `tag` only says whether a match exists."""
     for condition in join.conditions:
-        is_subquery = condition.origin is not None and condition.origin.clause in events.SUBQUERY_CLAUSES
+        is_subquery = condition.origin is not None and condition.origin.clause in marks.SUBQUERY_CLAUSES
         if condition.right == tag and (is_subquery or condition.type is ops.JoinType.SEMI):
             return condition
     return None

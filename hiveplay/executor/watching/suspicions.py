@@ -20,10 +20,11 @@ from hiveplay.executor.indexes import is_true
 from hiveplay.executor.keys import comparable
 from hiveplay.executor.watching import intentions
 from hiveplay.executor.watching.conversions import Conversions
-from hiveplay.executor.watching.meter import cells_at
 from hiveplay.executor.watching.observer import Observer
+from hiveplay.formats.columns import to_values
 from hiveplay.plan.conversions import failed_conversions
-from hiveplay.plan.events import (
+from hiveplay.plan.expressions import Constant, Expression
+from hiveplay.plan.findings import (
     Finding,
     MadeNulls,
     NotInMetNull,
@@ -31,8 +32,7 @@ from hiveplay.plan.events import (
     RowsMultiplied,
     ViewDroppedRows,
 )
-from hiveplay.plan.expressions import Constant, Expression
-from hiveplay.plan.operators import UDTF, Filter, Join, Slot
+from hiveplay.plan.operators import UDTF, Filter, Join
 from hiveplay.plan.stages import Plan
 
 
@@ -129,7 +129,7 @@ def _repeated(join: Join, inputs: Sequence[Batch], tag: int, index: int) -> Rows
     repeating = [side for side, count in enumerate(counts) if count > 1]
     if len(repeating) < 2:
         return None
-    slots = [Slot(str(place), key.type) for place, key in enumerate(join.keys[tag])]
-    cells = cells_at(Batch({str(place): column for place, column in enumerate(keys[tag])}, 0), index, slots)
+    pairs = zip(keys[tag], join.keys[tag], strict=True)
+    values = [to_values(column.slice(index, 1), key.type)[0] for column, key in pairs]
     first, second = repeating[:2]
-    return RowsMultiplied(join, cells, (first, second), (counts[first], counts[second]))
+    return RowsMultiplied(join, values, (first, second), (counts[first], counts[second]))

@@ -1,0 +1,60 @@
+"""The likely mistakes that an ordinary run can bring to light.
+
+Every query loads this module, and a named tuple is defined ten times faster than a dataclass.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+from hiveplay.datatypes.types import HiveType, Value
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, Operator
+
+
+class ViewDroppedRows(NamedTuple):
+    operator: UDTF
+    rows: int
+
+
+class NotInMetNull(NamedTuple):
+    test: Expression
+
+
+class PaddingRemoved(NamedTuple):
+    """`test` dropped every one of the rows that `condition` had padded."""
+
+    condition: JoinCondition
+    filter: Filter
+    test: Expression
+    rows: int
+
+
+class RowsMultiplied(NamedTuple):
+    """`key` repeats in the two inputs `tags`, which have so many `rows` with it."""
+
+    join: Join
+    key: Sequence[Value]
+    tags: tuple[int, int]
+    rows: tuple[int, int]
+
+
+class MadeNulls(NamedTuple):
+    #: The operator whose columns `operand` names.
+    source: Operator
+    operand: Expression
+    target: HiveType
+    values: int
+    example: Value
+
+
+class LostDigits(NamedTuple):
+    """Integers were compared as doubles, which cannot tell `example` from its neighbours."""
+
+    source: Operator
+    operand: Expression
+    example: Value
+
+
+Finding: TypeAlias = ViewDroppedRows | NotInMetNull | PaddingRemoved | RowsMultiplied | MadeNulls | LostDigits
