@@ -121,7 +121,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
         case op.ReduceSink():
             return {
                 "key expressions": _typed(operator.keys) or None,
-                "sort order": "".join("-" if order.descending else "+" for order in operator.orders),
+                "sort order": _sort_order(operator),
                 "Map-reduce partition columns": _typed(operator.partition_by) or None,
             }, {
                 "TopN Hash Memory Usage": "0.1" if operator.top_n is not None else None,
@@ -160,6 +160,12 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
 def aggregation_text(aggregation: op.Aggregation) -> str:
     arguments = ", ".join(map(display, aggregation.arguments))
     return f"{aggregation.function.name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
+
+
+def _sort_order(sink: op.ReduceSink) -> str:
+    """The arguments of DISTINCT aggregates count as a key even where they all are keys already."""
+    is_padded = not sink.distinct_keys and any(":" in name for name in sink.names)
+    return "".join("-" if order.descending else "+" for order in sink.orders) + "+" * is_padded
 
 
 def _braced(conditions: Sequence[Expression]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, StructType, Value
-from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, Widening
 
 _CAST_CLASSES = {
     "boolean": "UDFToBoolean",
@@ -48,6 +48,8 @@ def display(expression: Expression, rename: Callable[[str], str] | None = None) 
             return rename(name) if rename else name
         case Constant(value):
             return _literal(value, expression.type)
+        case Widening():
+            return operands[0]
         case Cast():
             return _cast(operands[0], expression.type)
         case FieldAccess():

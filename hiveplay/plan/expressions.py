@@ -146,7 +146,11 @@ class Cast(Expression):
         self._seal("", type, [operand])
 
     def with_operands(self, operands: Sequence[Expression]) -> Expression:
-        return Cast(operands[0], self.type)
+        return type(self)(operands[0], self.type)
+
+
+class Widening(Cast):
+    """Gives a join key the other side's precision or length. Plans show only the new type."""
 
 
 class FieldAccess(Expression):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hiveplay import limits
 from hiveplay.datatypes.types import BIGINT, INT
 from hiveplay.errors import ArgumentError, HiveError, SemanticError
 from hiveplay.functions.definitions import AggregateFunction, WindowFunction
+from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Constant, Expression, Origin
 from hiveplay.planner.calls import call
@@ -101,6 +102,7 @@ def read_aggregation(
 ) -> Aggregated:
     """`users` are the expressions that will be resolved in the new scope."""
     resolver, fingerprint = Resolver(environment, scope), environment.statement.fingerprint
+    clause_has_sets = bool(clause and (clause.rollup or clause.cube or clause.grouping_sets is not None))
     positions: dict[object, int] = {}
     keys: list[Expression] = []
     written: dict[int, int] = {}
@@ -111,7 +113,9 @@ def read_aggregation(
             if isinstance(node, tree.Star)
             else [resolver.resolve(node)]
         ):
-            identity = key if isinstance(key, Attribute) or key.is_deterministic else fingerprint(node)
+            # Hive groups by a repeated column once, but keeps a repeated constant.
+            is_repeatable = isinstance(key, Constant) and not clause_has_sets
+            identity = node if is_repeatable else key if key.is_deterministic else fingerprint(node)
             if positions.setdefault(identity, len(keys)) == len(keys):
                 keys.append(key)
             if not is_star:
@@ -159,6 +163,8 @@ def _aggregate(resolver: Resolver, node: tree.Call) -> Aggregate:
     except HiveError as error:
         error.span = error.span or node.span
         raise
+    if function.name != node.name and builtin(node.name) is function:
+        function = replace(function, name=node.name)  # A plan shows the alias that was written.
     result = Attribute(bound.returns, " ".join(node.span.text.split()), "")
     return Aggregate(function, bound, tuple(arguments), node.distinct, result)
 

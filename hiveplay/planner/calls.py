@@ -23,10 +23,14 @@ def apply(function: ScalarFunction, operands: Sequence[Expression]) -> Call:
     return Call(function, function.bind([as_argument(operand) for operand in operands]), operands)
 
 
-def call(name: str, *operands: Expression) -> Call:
+def scalar_function(name: str) -> ScalarFunction:
     function = builtin(name)
     assert isinstance(function, ScalarFunction), name
-    return apply(function, operands)
+    return function
+
+
+def call(name: str, *operands: Expression) -> Call:
+    return apply(scalar_function(name), operands)
 
 
 def is_call(expression: Expression, *names: str) -> bool:

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from decimal import Decimal
+
+from hiveplay.datatypes.decimals import natural_type, normalize
+from hiveplay.datatypes.types import DecimalType, Field
 from hiveplay.plan.expressions import Cast, Column, Constant, Expression
 from hiveplay.plan.operators import FileSink, Filter, Limit, Operator, ReduceSink, Script, Select, TableScan
 from hiveplay.planner.calls import is_call
@@ -25,6 +30,20 @@ def can_fetch(graph: OperatorGraph, settings: Settings, limit: int | None) -> bo
     is_small = threshold < 0 or sum(file.size for each in scan.inputs for file in each.files) <= threshold
     is_filtered = any(isinstance(operator, Filter) for operator in operators)
     return is_small or (limit is not None and not is_filtered) or _is_simple_select(operators[0])
+
+
+def as_fetched(columns: Sequence[Field], last: Operator) -> list[Field]:
+    """No file stands between a fetch and the user, so nothing pads a constant decimal to its type's scale."""
+    while isinstance(last, Limit):
+        last = last.parent
+    if not isinstance(last, Select):
+        return list(columns)
+    return [
+        Field(column.name, natural_type(normalize(value.value) or Decimal(0)))
+        if isinstance(value, Constant) and isinstance(value.type, DecimalType) and value.value is not None
+        else column
+        for column, value in zip(columns, last.expressions, strict=True)
+    ]
 
 
 def _is_minimal(scan: TableScan, operators: list[Operator], settings: Settings) -> bool:

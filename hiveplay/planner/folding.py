@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
-from hiveplay.planner.calls import COMPARISONS, FALSE, TRUE, call, is_call, retype
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
+from hiveplay.planner.calls import COMPARISONS, FALSE, TRUE, apply, call, is_call, retype, scalar_function
 
 _OPPOSITES = {"=": "<>", "<": ">=", ">": "<=", "isnull": "isnotnull", "and": "or"}
 _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
@@ -15,12 +17,20 @@ _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
 _NEVER_FOLDED = ("in_file",)
 
 
+def _bind_distinct(arguments: Sequence[Argument]) -> BoundScalar:
+    same = scalar_function("<=>").bind(arguments)
+    return replace(same, evaluate=lambda left, right: not same.evaluate(left, right))
+
+
+_IS_DISTINCT = ScalarFunction("is distinct from", "", _bind_distinct, lambda sides: f"({' <> '.join(sides)})")
+
+
 def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter: bool = False) -> Expression:
     """In a filter NULL counts as false, which allows more."""
     folded = _pushed_negation(expression)
     if isinstance(folded, Column):
         folded = constants.get(folded.name, folded)
-    elif folded.operands:
+    elif folded.operands and not isinstance(folded, FieldAccess):
         passes_on = is_filter and is_call(folded, "and", "or")
         operands = [fold(operand, constants, is_filter=passes_on) for operand in folded.operands]
         if any(new is not old for new, old in zip(operands, folded.operands, strict=True)):
@@ -55,6 +65,8 @@ def _pushed_negation(expression: Expression) -> Expression:
     while is_call(expression, "not") and isinstance(inner := expression.operands[0], Call):
         if inner.name == "not":
             expression = inner.operands[0]
+        elif inner.name == "<=>":
+            return apply(_IS_DISTINCT, inner.operands)
         elif inner.name in ("and", "or"):
             return call(_OPPOSITES[inner.name], *[call("not", operand) for operand in inner.operands])
         else:

@@ -130,6 +130,7 @@ class GroupByBuilder:
     def __init__(self, environment: Environment, grouping: Grouping) -> None:
         self.graph = environment.graph
         self.grouping = grouping
+        self.is_skewed = environment.settings.flag("hive.groupby.skewindata")
 
     def feed_of(self, relation: Relation) -> Feed:
         arguments = [relation.place_all(aggregate.arguments) for aggregate in self.grouping.aggregates]
@@ -199,10 +200,20 @@ class GroupByBuilder:
     def shuffle(self, feed: Feed, spreads: bool = False, further_values: Sequence[Expression] = ()) -> Feed:
         """Send the rows under their keys. If it `spreads`, a key's rows go to many reducers."""
         extra, awaiting = self._distinct_keys(feed), self._awaiting_distinct(feed)
+        written = [*self.grouping.keys, *self.grouping.key_results[len(self.grouping.keys) : len(feed.keys)]]
+        # A key that is written twice travels once.
+        travelling = dict(zip(written, feed.keys, strict=True))
+        feed = replace(feed, keys=list(travelling.values()))
+        is_second = self.is_skewed and not spreads
+        partition_by = feed.keys[: len(self.grouping.keys)] if is_second else feed.keys
         sink = ReduceSink(
             keys=[*feed.keys, *extra],
             orders=[Order()] * (len(feed.keys) + len(extra)),
-            partition_by=feed.keys if not spreads else [*feed.keys, *extra] if awaiting else [call("rand")],
+            partition_by=partition_by
+            if not spreads
+            else [*feed.keys, *extra]
+            if awaiting
+            else [call("rand")],
             outputs=[],
             reducers=None if feed.keys or spreads else 1,
             distinct_keys=len(extra),
@@ -226,13 +237,18 @@ class GroupByBuilder:
                 output(f"KEY._col{len(keys)}:{tag}._col{m}", a) for m, a in enumerate(arguments[n])
             ]
         for n in range(len(arguments)):
-            if n not in awaiting:
+            if feed.is_partial[n]:
+                arguments[n] = [output(f"VALUE._col{n}", arguments[n][0])]
+            elif n not in awaiting:
                 columns = [value(argument) for argument in arguments[n]]
                 pairs = zip(arguments[n], columns, strict=True)
                 arguments[n] = [old if isinstance(old, Constant) else new for old, new in pairs]
         for expression in further_values:
             value(expression)
-        return Feed(self.graph.add(sink, feed.operator), keys, arguments, feed.is_partial)
+        beyond = dict(zip(travelling, keys, strict=True))
+        return Feed(
+            self.graph.add(sink, feed.operator), [beyond[key] for key in written], arguments, feed.is_partial
+        )
 
 
 def _label(expression: Expression, operator: Operator) -> str:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hiveplay.datatypes.coercion import comparison_type
+from hiveplay.datatypes.types import HiveType
 from hiveplay.errors import SemanticError
-from hiveplay.plan.expressions import Column, Expression, Origin, conjuncts
+from hiveplay.plan.expressions import Column, Expression, Origin, Widening, conjuncts
 from hiveplay.plan.operators import Filter, GroupBy, GroupByMode, Join, JoinCondition, JoinType, Select
 from hiveplay.planner.calls import call, cast, conjunction
 from hiveplay.planner.environment import Environment
@@ -18,6 +19,7 @@ from hiveplay.planner.resolver import Resolver
 from hiveplay.planner.scope import Attribute, Relation, Scope, numbered_slots
 from hiveplay.syntax import tree
 
+NULL_KEY_TEST = "join key is not null"
 OUTER = (JoinType.LEFT, JoinType.RIGHT, JoinType.FULL)
 
 
@@ -109,7 +111,11 @@ def _comparable_keys(inputs: Sequence[JoinInput]) -> list[list[Expression]]:
                     f"Cannot do equality join on different types: {types[position]} and {key.type}"
                 )
             types[position] = common
-    return [[cast(key, type) for key, type in zip(each.keys, types, strict=True)] for each in inputs]
+    return [[_as_key(key, type) for key, type in zip(each.keys, types, strict=True)] for each in inputs]
+
+
+def _as_key(key: Expression, type: HiveType) -> Expression:
+    return Widening(key, type) if key.type != type and key.type.name == type.name else cast(key, type)
 
 
 def _deduplicated(
@@ -134,12 +140,13 @@ def _without_null_keys(
     tested = above.predicate.column_names if isinstance(above, Filter) else ()
     checks = []
     for key, is_null_safe in zip(keys, null_safe, strict=True):
+        key = key.operand if isinstance(key, Widening) else key
         placed = relation.place(key)
         is_exempt = isinstance(key, Attribute) and (
             key.is_virtual or (isinstance(placed, Column) and placed.name in tested)
         )
         if not is_null_safe and not is_exempt and key.is_deterministic:
-            checks.append(call("isnotnull", key).with_origin(Origin("join key is not null", origin.span)))
+            checks.append(call("isnotnull", key).with_origin(Origin(NULL_KEY_TEST, origin.span)))
     if checks and isinstance(above, Filter) and not above.is_sampling and not above.children:
         above.predicate = conjunction([*conjuncts(above.predicate), *relation.place_all(checks)])
         return relation

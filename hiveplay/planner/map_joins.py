@@ -169,7 +169,7 @@ class MapJoins:
             not readers
             or size is None
             or size > self.memory
-            or any(scan.path == stage.scans[0].path for scan in child.scans)
+            or stage.scans[0].path in [scan.path for scan in child.scans if scan not in readers]
         ):
             return
         above, below = sinks[0].parent, readers[0].children[0]

@@ -14,7 +14,7 @@ from hiveplay.planner.blocks import plan_statement, plan_subquery
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.destinations import named_columns
 from hiveplay.planner.environment import Environment, Statement
-from hiveplay.planner.fetching import can_fetch
+from hiveplay.planner.fetching import as_fetched, can_fetch
 from hiveplay.planner.graph import replace
 from hiveplay.planner.map_joins import MapJoins
 from hiveplay.planner.nested_columns import find_nested_paths
@@ -125,7 +125,7 @@ def _plan_reading(statement: Statement, limit: int | None) -> Plan:
     if can_fetch(graph, statement.context.settings, limit):
         fetch.scan, fetch.sink.parents = graph.scans[0], [sink.parent]
         replace(sink.parent.children, sink, fetch.sink)
-        return Plan([], fetch, columns)
+        return Plan([], fetch, as_fetched(columns, sink.parent))
     _cut(statement, stages, [])
     fetch.source = sink
     plan = Plan(stages.roots, fetch, columns)

@@ -57,13 +57,8 @@ def restate(expression: Expression, operator: Operator, last: Operator) -> Expre
 
 
 def sources_of(operator: Operator) -> dict[str, Expression]:
-    """Return expressions that are equal for two of the operator's columns that hold the same: `a, a AS b`."""
-    while isinstance(operator, Filter | Limit):
-        operator = operator.parent
-    if not isinstance(operator, Select):
-        return {}
-    above = sources_of(operator.parent)
-    own = {name: e.substitute(above) for name, e in definitions(operator).items()}
+    """Return expressions that are equal for two of a Select's columns that hold the same: `a, a AS b`."""
+    own = definitions(operator) if isinstance(operator, Select) else {}
     # Two calls of rand() differ, so each stays a source of its own.
     return {n: e if e.is_deterministic else Column(f"{operator.id}.{n}", e.type) for n, e in own.items()}
 

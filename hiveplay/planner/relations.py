@@ -8,7 +8,7 @@ from dataclasses import replace
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Column, Constant, Expression, Origin
-from hiveplay.plan.operators import Filter, Limit, Order, ReduceSink, Select, Slot
+from hiveplay.plan.operators import Filter, GroupBy, Limit, Operator, Order, ReduceSink, Script, Select, Slot
 from hiveplay.planner.calls import FALSE, TRUE
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.provenance import sources_of
@@ -81,13 +81,15 @@ def send(
     outputs = list(placed)
     sources = sources_of(parent)
     positions = {key.substitute(sources): n for n, key in reversed(list(enumerate(placed)))}
+    untraced = _untraced(parent)
     beyond: list[Expression] = []
     for slot in parent.schema:
         source = sources.get(slot.name, slot.column)
         if isinstance(source, Constant) and not constants_travel:
             beyond.append(source)
             continue
-        position = positions.get(source)
+        is_traced = slot not in untraced and not (for_join and isinstance(source, Constant))
+        position = positions.get(source) if is_traced else None
         if position is None:
             position = len(schema)
             schema.append(replace(slot, name=f"VALUE._col{position - len(placed)}"))
@@ -106,6 +108,13 @@ def send(
         origin=origin,
     )
     return graph.add(sink, parent), beyond
+
+
+def _untraced(operator: Operator) -> set[Slot]:
+    """Hive does not see that an aggregate or a script's column is a key, and sends it as a value too."""
+    if isinstance(operator, GroupBy):
+        return set(operator.schema[len(operator.keys) :])
+    return set(operator.schema) if isinstance(operator, Script) else set()
 
 
 def shuffled(

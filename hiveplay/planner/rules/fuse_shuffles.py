@@ -32,9 +32,16 @@ def fuse_shuffles(graph: OperatorGraph, context: PlanningContext) -> None:
                 continue
             if isinstance(reducer, Select) and _adopt_keys(earlier, later, least_reducers):
                 _become_select(graph, later)
-            elif _may_complete(later, reducer, context) and _adopt_keys(earlier, later, least_reducers):
+            elif _may_complete(reducer) and _adopt_keys(earlier, later, least_reducers):
                 assert isinstance(reducer, GroupBy)
                 _complete_group_by(graph, later, reducer)
+            elif (
+                isinstance(reducer, GroupBy)
+                and reducer.mode is GroupByMode.FINAL
+                and later.parent.parent is earlier
+            ):
+                # Hive keeps both shuffles of a skewed aggregation, but only after it has aligned them.
+                _adopt_keys(earlier, later, least_reducers)
             break
 
 
@@ -127,7 +134,7 @@ def _become_select(graph: OperatorGraph, sink: ReduceSink) -> None:
     graph.remove(sink)
 
 
-def _may_complete(sink: ReduceSink, reducer: Operator, context: PlanningContext) -> bool:
+def _may_complete(reducer: Operator) -> bool:
     return (
         isinstance(reducer, GroupBy)
         and reducer.mode in (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE)

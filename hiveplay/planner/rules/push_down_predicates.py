@@ -17,6 +17,7 @@ from hiveplay.plan.operators import (
     PTF,
     UDTF,
     Filter,
+    GroupBy,
     Join,
     JoinType,
     LateralViewForward,
@@ -32,6 +33,7 @@ from hiveplay.plan.operators import (
 from hiveplay.planner.calls import conjunction, distinct_conjuncts, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.joins import NULL_KEY_TEST
 from hiveplay.planner.provenance import definitions, on_other_keys
 
 
@@ -89,6 +91,8 @@ class _PushDown:
                         self.handed[operator, tag], _ = _sorted_out(operator, arriving, names)
                 case ReduceSink() if isinstance(operator.children[0], Join):
                     pass  # Its join has restated them.
+                case GroupBy() if operator.grouping_sets:
+                    self._visit_grouping_sets(operator, arriving)
                 case _ if arriving:
                     self.handed[operator, 0], stuck = _sorted_out(operator, arriving, definitions(operator))
                     self._settle(operator, stuck.conjuncts())
@@ -134,6 +138,19 @@ class _PushDown:
         if others_stuck.items():  # Hive then keeps a copy of those that go on, too.
             self._settle(operator, arriving)
         self._settle(operator, own_stuck.conjuncts())
+
+    def _visit_grouping_sets(self, group: GroupBy, arriving: list[Expression]) -> None:
+        """A key that some set turns into NULL can be tested early only for a join, which drops such rows anyway."""
+        keys = dict(zip(group.names, group.keys[: group.grouping_id_position], strict=False))
+        kept = set(definitions(group))
+
+        def may_pass(conjunct: Expression) -> bool:
+            return kept.issuperset(conjunct.column_names) or bool(
+                conjunct.origin and conjunct.origin.clause == NULL_KEY_TEST
+            )
+
+        self.handed[group, 0], stuck = _sorted_out(group, arriving, keys, may_pass)
+        self._settle(group, stuck.conjuncts())
 
     def _visit_join(self, join: Join, arriving: list[Expression]) -> None:
         sinks = [parent for parent in join.parents if isinstance(parent, ReduceSink)]

@@ -39,7 +39,7 @@ def _passing(predicate: Expression, rows: int, guesses: Guesses) -> int:
             return known.nulls
         case "isnotnull":
             return rows - (known.nulls if known else 0)
-        case "<>":
+        case "<>" | "is distinct from":
             return rows
         case "=" | "<=>" if known and known.distinct and any(isinstance(each, Constant) for each in operands):
             return int(rows / known.distinct + 0.5)
