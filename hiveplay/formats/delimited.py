@@ -14,7 +14,7 @@ from hiveplay.formats.columns import content, map_distinct, to_array, to_values
 from hiveplay.formats.fitting import fit_text
 from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.lines import Block
-from hiveplay.formats.model import Layout, Rows
+from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
 from hiveplay.formats.spelling import decode_text, format_column, is_finite, parse_column
 from hiveplay.formats.splitting import pick, split_even, split_ragged
 from hiveplay.formats.text import LineFormat
@@ -33,6 +33,8 @@ class Delimited(LineFormat):
         self.encoding = text_encoding(layout.options)
         self.separator = self.dialect.separators[0]
         self._most_cuts = len(layout.columns) - self.dialect.last_takes_rest
+        if all(type.is_primitive for type in layout.types):
+            self.batch_bytes = SPLIT_BYTES
 
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         advisor.check_start(self.separator, lambda line: self._to_utf8(line, advisor).split(self.separator))

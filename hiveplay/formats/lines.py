@@ -9,7 +9,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO
@@ -19,6 +19,7 @@ from hiveplay.formats.compression import decompressed, is_compressed
 from hiveplay.formats.model import SPLIT_BYTES, Split
 
 _LINE_END = re.compile(rb"\r\n?|\n")
+_START_OF_ROW = re.compile(rb"\n(?![\r\n])")
 _PEEK_BYTES = 4096
 
 
@@ -54,6 +55,24 @@ class Block:
         else:
             sizes = [len(line) + len(self.terminator) for line in self.lines]
         return list(accumulate(sizes, initial=0))
+
+    def pieces(self, size: int) -> Iterator[Block]:
+        """Cut the block into smaller ones of about `size` bytes, of which none starts with a blank line."""
+        start = 0
+        while start < len(self.data):
+            cut = None if self.terminator else _START_OF_ROW.search(self.data, start + size)
+            end = cut.end() if cut else len(self.data)
+            yield replace(
+                self,
+                data=self.data[start:end],
+                offset=self.offset + start,
+                count_earlier_lines=partial(self._lines_until, start),
+                is_first=self.is_first and not start,
+            )
+            start = end
+
+    def _lines_until(self, position: int) -> int:
+        return self.first_line - 1 + _line_ends(self.data[:position])
 
     def place(self, row: int) -> str:
         return f"{self.path}, line {self.first_line + row}"

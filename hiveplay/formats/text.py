@@ -21,6 +21,8 @@ class LineFormat(ABC):
     evolves_schema = False
     #: Only some of Hive's SerDes report a rawDataSize: the bytes of the lines, without their ends.
     counts_raw_size = False
+    #: How much text makes a batch. Python takes a while over it, during which a task cannot be cancelled.
+    batch_bytes = 1 << 20
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
@@ -42,14 +44,15 @@ class LineFormat(ABC):
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         for block in blocks(split, self.framing):
-            rows = self.decode(block, request.wanted, Advisor(self.layout, block, request.warn))
-            if request.lines:
-                rows.lines = pa.arange(block.first_line, block.first_line + rows.length)
-            if request.offsets:
-                rows.offsets = pa.array([block.offset + at for at in block.line_starts()[:-1]], pa.int64())
-            # The text is larger than its rows, and need not stay while those are worked on.
-            del block
-            yield rows
+            for piece in block.pieces(self.batch_bytes):
+                rows = self.decode(piece, request.wanted, Advisor(self.layout, piece, request.warn))
+                if request.lines:
+                    rows.lines = pa.arange(piece.first_line, piece.first_line + rows.length)
+                if request.offsets:
+                    rows.offsets = pa.array(
+                        [piece.offset + at for at in piece.line_starts()[:-1]], pa.int64()
+                    )
+                yield rows
 
     def open_writer(self, path: Path) -> LineWriter:
         return LineWriter(path, self)

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from hiveplay.errors import UnsupportedError
-from hiveplay.formats import compression, reading
+from hiveplay.formats import compression, delimited, reading
 from hiveplay.formats.columns import to_array
 from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.model import FileStatistics, Split
@@ -46,6 +46,13 @@ def test_compressed_text_streams_in_pieces(tmp_path, layout, monkeypatch, size):
     path.write_bytes(gzip.compress(TEXT))
     framed = layout("s STRING", {"skip.header.line.count": "2", "skip.footer.line.count": "2"})
     assert placed_rows([Split(path, 0, 1, 1)], framed) == ROWS[:-2]
+
+
+def test_a_block_is_read_in_pieces(tmp_path, layout, monkeypatch):
+    monkeypatch.setattr(delimited, "SPLIT_BYTES", 1)
+    (tmp_path / "f").write_bytes(TEXT)
+    split = Split(tmp_path / "f", 0, len(TEXT), len(TEXT))
+    assert placed_rows([split], layout("s STRING", {"skip.header.line.count": "2"})) == ROWS
 
 
 def test_another_record_delimiter(tmp_path, layout, read):
