@@ -124,7 +124,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
                 "sort order": _sort_order(operator),
                 "Map-reduce partition columns": _typed(operator.partition_by) or None,
             }, {
-                "TopN Hash Memory Usage": "0.1" if operator.top_n is not None else None,
+                "TopN Hash Memory Usage": "0.1" if operator.top_n else None,
                 "value expressions": _typed(operator.values) or None,
             }
         case op.Join():

@@ -79,5 +79,5 @@ def _cast(operand: str, type: HiveType) -> str:
     if type.name in _CAST_CLASSES:
         return f"{_CAST_CLASSES[type.name]}({operand})"
     if isinstance(type, CharType):
-        return f"CAST( {operand} AS CHAR({type.length})"  # Hive forgets the last parenthesis.
+        return f"CAST( {operand} AS CHAR({type.length}))"
     return f"CAST( {operand} AS {_CAST_TARGETS.get(type.name, type)})"

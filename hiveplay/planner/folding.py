@@ -130,11 +130,7 @@ def _first_column(comparison: Expression) -> Expression | None:
 
 def _equality_inside_case(case: Expression, other: Expression) -> Expression | None:
     """`CASE WHEN a THEN b END = c` becomes `CASE WHEN a THEN b = c END`."""
-    if (
-        not isinstance(case, Call)
-        or case.name not in ("when", "case")
-        or (other.operands and not other.is_constant)
-    ):
+    if not isinstance(case, Call) or case.name not in ("when", "case") or not other.is_deterministic:
         return None
     first, operands = (1 if case.name == "when" else 2), list(case.operands)
     for position in {*range(first, len(operands), 2), len(operands) - 1}:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from hiveplay.plan.expressions import Expression, Origin
@@ -65,11 +65,17 @@ class JoinChain:
         self._note_uses(condition)
         self._place(self.steps[-1], condition, is_disjunction)
 
-    def add_equality(self, left: Key, right: Key, null_safe: bool, condition: Expression) -> None:
-        """Add to the last join `condition`, which compares `left` with `right`."""
+    def add_equality(
+        self, left: Key, right: Key, null_safe: bool, condition: Callable[[], Expression]
+    ) -> None:
+        """Add to the last join that `left` equals `right`: as keys if they can be, or else as `condition`."""
         self._note_uses(left.expression, right.expression)
         step, kind = self.steps[-1], self.steps[-1].type
         sides = self.inputs_of(left.expression), self.inputs_of(right.expression)
+        if kind is JoinType.SEMI and not any(sides):  # Hive makes keys even of `ON 1 = 1` here.
+            step.left_keys.append(left)
+            step.right_keys.append(right)
+            step.null_safe.append(null_safe)
         while all(sides):
             if sides.count({step.right}) == 1 and sum(step.right in side for side in sides) == 1:
                 near, far = (left, right) if step.right in sides[0] else (right, left)
@@ -80,7 +86,7 @@ class JoinChain:
             if kind in (JoinType.LEFT, JoinType.FULL) or not self._suits_step_before(step, sides):
                 break
             step = self.steps[step.right - 2]
-        self._place(step, condition)
+        self._place(step, condition())
 
     def _suits_step_before(self, step: Step, sides: tuple[set[int], set[int]]) -> bool:
         """An equality between earlier inputs can be a key of the inner join that brought them together."""
@@ -170,9 +176,7 @@ class _SharedShuffle:
             return False
         early = [test for test in step.drops[0] if self._may_drop_early(test)]
         late = [test for test in step.drops[0] if test not in early]
-        if (not is_inner and (late or step.residual or self.residual)) or self._positions(
-            *step.filters[0]
-        ) - {position}:
+        if (self.residual and not is_inner) or self._positions(*step.filters[0]) - {position}:
             return False
 
         index = len(self.conditions)

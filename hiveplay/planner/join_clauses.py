@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.plan.expressions import Origin
@@ -60,13 +61,8 @@ def add_conjunct(chain: JoinChain, resolver: Resolver, node: tree.Expression, cl
     left, right = [
         Key(resolver.resolve(side, node), resolver.statement.fingerprint(side)) for side in node.arguments
     ]
-    inputs = chain.inputs_of(left.expression), chain.inputs_of(right.expression)
-    if all(inputs) and not inputs[0] & inputs[1] and left.expression.type.is_primitive:
-        # Keys escape the checks of a written comparison: Hive joins a BIGINT with a STRING.
-        condition = call(node.name, left.expression, right.expression).with_origin(Origin(clause, node.span))
-        chain.add_equality(left, right, node.name == "<=>", condition)
-    else:
-        chain.add_equality(left, right, node.name == "<=>", resolver.condition(node, clause))
+    # Keys escape the checks of a written comparison: Hive joins on arrays, and a BIGINT with a STRING.
+    chain.add_equality(left, right, node.name == "<=>", lambda: resolver.condition(node, clause))
 
 
 def take_keys_from(where: Sequence[tree.Expression], chain: JoinChain, resolver: Resolver) -> None:
@@ -102,8 +98,12 @@ def _add_using(chain: JoinChain, join: tree.Join, left: Scope, right: Scope) -> 
         if not ours or not theirs:
             refusal.hint = f"USING needs a column {name.name} on both sides."
             raise refusal
-        condition = call("=", ours.attribute, theirs.attribute).with_origin(Origin("USING", name.span))
-        chain.add_equality(Key(ours.attribute), Key(theirs.attribute), False, condition)
+        chain.add_equality(
+            Key(ours.attribute),
+            Key(theirs.attribute),
+            False,
+            partial(call, "=", ours.attribute, theirs.attribute),
+        )
         ours, theirs = (theirs, ours) if join.kind is tree.JoinKind.RIGHT else (ours, theirs)
         shown.append(ours)
         twins.append(theirs)

@@ -7,7 +7,9 @@ keeps the unmatched rows. Elsewhere a join adds the columns that the subquery's 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import replace
+from functools import partial
 
 from hiveplay.datatypes.types import BOOLEAN, INT
 from hiveplay.errors import SemanticError
@@ -227,7 +229,7 @@ class _Subquery:
         for condition in conditions + [self._comparison(position, key) for position, key in enumerate(keys)]:
             if condition.name in (*EQUALS, "<=>"):
                 left, right = map(Key, condition.operands)
-                chain.add_equality(left, right, condition.name == "<=>", condition)
+                chain.add_equality(left, right, condition.name == "<=>", partial(copy, condition))
             else:
                 chain.add_condition(condition)
         return chain.plan().seen_as(outer.scope)

@@ -147,8 +147,7 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
     order_by = [key for key, _ in sort]
     calls = [_bind(resolver, sorted_rows, use, order_by) for use in uses]
     results = [
-        Attribute(call.bound.returns, f"{use.node.name}() OVER", "")
-        for call, use in zip(calls, uses, strict=True)
+        Attribute(call.bound.returns, f"{use.node.name}()", "") for call, use in zip(calls, uses, strict=True)
     ]
     ptf = PTF(
         partition_by=sorted_rows.place_all(partition_by),

@@ -98,7 +98,6 @@ def _adopt_keys(earlier: ReduceSink, later: ReduceSink, least_reducers: int) -> 
     if (
         keys is None
         or partition_by is None
-        or later.distinct_keys
         or (earlier.distinct_keys and len(keys) > len(earlier.keys) - earlier.distinct_keys)
     ):
         return False
@@ -139,7 +138,7 @@ def _may_complete(reducer: Operator) -> bool:
         isinstance(reducer, GroupBy)
         and reducer.mode in (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE)
         and reducer.grouping_id_position is None
-        and not any(aggregation.distinct for aggregation in reducer.aggregations)
+        and sum(aggregation.distinct for aggregation in reducer.aggregations) < 2
     )
 
 
@@ -147,7 +146,7 @@ def _complete_group_by(graph: OperatorGraph, sink: ReduceSink, reducer: GroupBy)
     """The rows arrive grouped, so one Group By does it all."""
     above = sink.parent
     if reducer.mode is GroupByMode.MERGE_PARTIAL and isinstance(above, GroupBy):
-        reducer.keys = above.keys
+        reducer.keys = above.keys[: len(reducer.keys)]
         reducer.aggregations = [
             replace(aggregation, gives_partial=False) for aggregation in above.aggregations
         ]

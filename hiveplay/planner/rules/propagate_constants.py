@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from hiveplay.datatypes.types import CharType, VarcharType
-from hiveplay.plan.expressions import Column, Constant, Expression, conjuncts
+from hiveplay.datatypes.types import BIGINT, DOUBLE, INT, SMALLINT, TINYINT, CharType, VarcharType
+from hiveplay.plan.expressions import Cast, Column, Constant, Expression, conjuncts
 from hiveplay.plan.operators import (
     Filter,
     GroupBy,
@@ -100,7 +100,10 @@ def _implied(predicate: Expression) -> _Constants:
     """Return the values that columns have in every row that passes."""
     implied = {}
     for part in conjuncts(predicate):
-        match part.operands if is_call(part, "=", "isnull") else ():
+        operands = (
+            [_without_widening(each) for each in part.operands] if is_call(part, "=") else part.operands
+        )
+        match operands if is_call(part, "=", "isnull") else ():
             case (Column() as column,):
                 implied[column.name] = Constant(None, column.type)
             case (Column() as column, Constant() as value) | (Constant() as value, Column() as column):
@@ -109,6 +112,17 @@ def _implied(predicate: Expression) -> _Constants:
                 ):
                     implied[column.name] = typed
     return implied
+
+
+def _without_widening(expression: Expression) -> Expression:
+    """Look through a cast that keeps different values apart."""
+    if (
+        isinstance(expression, Cast)
+        and expression.operand.type in (TINYINT, SMALLINT, INT)
+        and expression.type in (BIGINT, DOUBLE)
+    ):
+        return expression.operand
+    return expression
 
 
 def _says_the_value(value: Constant, column: Column) -> bool:

@@ -33,9 +33,12 @@ _Item = TypeVar("_Item")
 def prune_columns(graph: OperatorGraph, context: PlanningContext) -> None:
     #: For each operator, what it reads of each parent.
     reads: dict[Operator, list[set[str]]] = {}
+    reached = _reached(graph)
     for operator in reversed(graph.operators()):
         wanted = {child: reads[child][child.parents.index(operator)] for child in operator.children}
-        needed = set().union(*wanted.values())
+        if operator not in reached:
+            wanted = {child: names for child, names in wanted.items() if isinstance(child, Union)}
+        needed = set().union(*wanted.values()) if operator in reached else set(operator.names)
         reads[operator] = _prune(operator, needed)
         for child, names in wanted.items():
             if _needs_select(operator, child, names):
@@ -44,13 +47,24 @@ def prune_columns(graph: OperatorGraph, context: PlanningContext) -> None:
                 )
 
 
+def _reached(graph: OperatorGraph) -> set[Operator]:
+    """Hive's walk stops at a script, so what follows only a script keeps all its columns."""
+    reached: set[Operator] = set()
+    for operator in graph.operators():
+        if not isinstance(operator, Script) and (
+            not operator.parents or not reached.isdisjoint(operator.parents)
+        ):
+            reached.add(operator)
+    return reached
+
+
 def _needs_select(operator: Operator, child: Operator, names: set[str]) -> bool:
     """Whether the operator cannot drop columns itself, and the child would carry them on."""
     if len(names) == len(operator.schema):
         return False
     if isinstance(child, Union):
         return bool(names)
-    return isinstance(operator, GroupBy | Script) and not isinstance(child, Select | ReduceSink)
+    return isinstance(operator, GroupBy) and not isinstance(child, Select | ReduceSink)
 
 
 def _keep(operator: Operator, names: set[str], aligned: Iterable[_Item] = ()) -> list[_Item]:

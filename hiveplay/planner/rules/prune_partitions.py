@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
 from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.types import BOOLEAN, STRING, Value
+from hiveplay.datatypes.types import STRING, Value
 from hiveplay.errors import SemanticError
 from hiveplay.plan.evaluation import evaluate
 from hiveplay.plan.expressions import Constant, Expression
@@ -90,12 +90,22 @@ def _on_partition(predicate: Expression, names: set[str]) -> Expression | None:
 def _without_settled(
     expression: Expression, names: set[str], rows: Sequence[Mapping[str, Value]]
 ) -> Expression:
-    """Replace the tests that come out alike in every remaining partition by that result."""
+    """Replace each call on partition columns that comes out alike in every remaining partition by its result."""
     if not expression.operands:
         return expression
-    if expression.type == BOOLEAN and _reads_only(expression, names):
+    operands = [_without_settled(operand, names, rows) for operand in expression.operands]
+    expression = expression.with_operands(operands).with_origin(expression.origin)
+    # Hive gives up on a call around one whose results differ, unless it only combines truth values.
+    is_direct = is_call(expression, "and", "or", "not") or all(
+        each.is_constant or not each.operands for each in operands
+    )
+    if (
+        is_direct
+        and expression.type.is_primitive
+        and expression.column_names
+        and _reads_only(expression, names)
+    ):
         results = {evaluate(expression, row) for row in rows}
         if len(results) == 1:
-            return Constant(results.pop(), BOOLEAN).with_origin(expression.origin)
-    operands = [_without_settled(operand, names, rows) for operand in expression.operands]
-    return expression.with_operands(operands).with_origin(expression.origin)
+            return Constant(results.pop(), expression.type).with_origin(expression.origin)
+    return expression

@@ -107,6 +107,8 @@ class _PushDown:
         ]
         if len(offers) == 1 or isinstance(operator, LateralViewForward):
             return offers[0][1]
+        # Hive takes out each Filter here and puts a new one at the end, which reorders the stages.
+        operator.children.sort(key=lambda child: isinstance(child, Filter))
         for child, wanted in offers:
             if wanted and isinstance(child, Select) and child.is_star and child.names == operator.names:
                 self._settle(child, wanted)
