@@ -156,7 +156,8 @@ def _update_statistics(stored: Stored, change: s.UpdateStatistics, context: Cont
         raise SemanticError("column type not found")
     is_whole = isinstance(stored, Table) and stored.partition_columns
     if is_whole or not change.properties.keys() <= _COLUMN_FIGURES:
-        hint = f"Name a partition if the table has any, and only these figures: {', '.join(sorted(_COLUMN_FIGURES))}."
+        figures = ", ".join(sorted(_COLUMN_FIGURES))
+        hint = f"Name a partition if the table has any, and only these figures: {figures}."
         raise ExecutionError("ColumnStatsUpdateTask", hint=hint)
     context.note("Plans here are estimated without column statistics, so these figures change none.")
     return stored

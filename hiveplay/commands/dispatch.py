@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any, TypeVar
 
 from hiveplay.catalog.commit import Commit
@@ -16,8 +15,32 @@ _Change = TypeVar("_Change", bound=Callable[[Any, Context, Commit], None])
 
 _COMMANDS: dict[type, Callable[[Any, Context], Result]] = {}
 
-#: Modules are loaded until one handles the statement, and these first, so that a query starts quickly.
-_MOST_USED = ("queries", "explaining", "create_table", "loading")
+#: The module that handles each class of statement. Only that one is loaded, so that a start is quick.
+_MODULES = {
+    statement: module
+    for module, statements in {
+        "alter_table": "AlterTable",
+        "analyze": "Analyze",
+        "configuration": "ShowConf",
+        "create_table": "CreateTable",
+        "databases": "CreateDatabase AlterDatabase DropDatabase Use",
+        "describe": "DescribeTable DescribeDatabase",
+        "dropping": "DropTable DropView Truncate",
+        "explaining": "Explain",
+        "function_help": "ShowFunctions DescribeFunction",
+        "inspection": "ExplainTree ExplainSteps ExplainMermaid Profile Trace",
+        "java_functions": "CreateFunction DropFunction ReloadFunctions",
+        "loading": "Load",
+        "macros": "CreateMacro DropMacro",
+        "msck": "Msck",
+        "queries": "Query",
+        "show": "ShowDatabases ShowTables ShowViews ShowColumns ShowPartitions ShowProperties "
+        "ShowTableExtended",
+        "show_create": "ShowCreateTable ShowCreateDatabase",
+        "views": "CreateView AlterViewAs",
+    }.items()
+    for statement in statements.split()
+}
 
 
 def handles(*statements: type) -> Callable[[_Command], _Command]:
@@ -59,12 +82,12 @@ def changes(*statements: type) -> Callable[[_Change], _Change]:
     return register
 
 
+def command_for(kind: type) -> Callable[[Any, Context], Result]:
+    if kind not in _COMMANDS:
+        import_module(f"hiveplay.commands.{_MODULES[kind.__name__]}")
+    return _COMMANDS[kind]
+
+
 def run(statement: object, context: Context) -> Result:
     """Carry out a statement from `syntax.parser.parse_statement`."""
-    if type(statement) not in _COMMANDS:
-        package = import_module("hiveplay.commands")
-        for name in (*_MOST_USED, *[module.name for module in iter_modules(package.__path__)]):
-            import_module(f"{package.__name__}.{name}")
-            if type(statement) in _COMMANDS:
-                break
-    return _COMMANDS[type(statement)](statement, context)
+    return command_for(type(statement))(statement, context)

@@ -58,7 +58,7 @@ def _plan_lines(
     from hiveplay.explain import hive_text
 
     with context.warehouse.reading():
-        plan = plan_statement(statement, context)
+        plan = plan_statement(statement, context, is_logical=ExplainOption.LOGICAL in options)
     if options & {ExplainOption.DEPENDENCY, ExplainOption.FORMATTED}:
         from hiveplay.explain.hive_json import explain_dependency, explain_formatted
 

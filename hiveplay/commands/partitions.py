@@ -122,7 +122,8 @@ def _check_view_query(view: Table, added: Sequence[Sequence[str]], context: Cont
             query = parse_query(f"SELECT * FROM `{view.database}`.`{view.name}` WHERE {conditions}")
             plan_query(query, context.planning())
     except HiveError as error:
-        error.span = None
+        # Its place lies in a text that the user never wrote, and Hive does not name the table.
+        error.message, error.span = error.message.partition(" No partition predicate")[0], None
         raise
 
 

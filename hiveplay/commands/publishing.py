@@ -85,7 +85,7 @@ def _warn_of_mixed_formats(table: Table, staged: Sequence[StagedPartition], cont
         if old and old.storage != table.storage and context.warehouse.files(table, old):
             context.warn(
                 f"The files of {partition_name(table, old.values)} were written before the storage of "
-                f"{table.name} changed, and as in Hive are now read in the new way. INSERT OVERWRITE mends it."
+                f"{table.name} changed, and as in Hive are now read in the new way. Overwrite them."
             )
 
 

@@ -27,14 +27,20 @@ def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
 
 
 def plan_statement(
-    statement: Query | CreateTable, context: Context, *, to_run: bool = False, watch: Watcher | None = None
+    statement: Query | CreateTable,
+    context: Context,
+    *,
+    to_run: bool = False,
+    is_logical: bool = False,
+    watch: Watcher | None = None,
 ) -> Plan:
     """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_create_table_as, plan_query
 
+    planning = replace(context.planning(), is_logical=is_logical)
     if isinstance(statement, Query):
-        return plan_query(statement, context.planning(), watch=watch)
+        return plan_query(statement, planning, watch=watch)
 
     from hiveplay.commands.create_table import check_new_target, define_table
 
@@ -44,7 +50,7 @@ def plan_statement(
         return Plan([])
     if to_run:
         check_new_target(statement, table, context)
-    return plan_create_table_as(statement.query, table, context.planning(), watch)
+    return plan_create_table_as(statement.query, table, planning, watch)
 
 
 @handles(Query)
