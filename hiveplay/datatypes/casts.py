@@ -106,14 +106,11 @@ def check_cast(source: HiveType, target: HiveType) -> None:
     group = group_of(source)
     if source in (target, VOID):
         return
+    if group is None:
+        raise HiveError(f"ClassCastException {source} cannot be cast to {target}")
     if target.name in JAVA_CASTS:
-        if group is None:
-            raise HiveError(f"ClassCastException {source} cannot be cast to {target}")
         if group == Group.INTERVAL or (source == BINARY and target != STRING):
             raise NoMatchingMethodError(_no_method(source, target))
-    elif group is None:
-        name = "CAST as DATE" if target == DATE else target.name.upper()
-        raise ArgumentError(f"The function {name} takes only primitive types")
     elif target == DATE and group not in (Group.DATE, Group.STRING):
         raise ArgumentError("CAST as DATE only allows date,string, or timestamp types")
     elif target == BINARY and group != Group.STRING:

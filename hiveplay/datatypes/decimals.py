@@ -13,7 +13,7 @@ from hiveplay.datatypes.types import DecimalType
 #: Python's operators round to 28 digits. This context's methods hold any sum or product of two decimals.
 EXACT = Context(prec=160, rounding=ROUND_HALF_UP)
 
-_FORM = re.compile(r" *([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?0*\d{1,2})?) *", re.ASCII)
+_FORM = re.compile(r" *([+-]?(?:\d++\.?\d*+|\.\d+)(?:[eE][+-]?0*\d{1,2})?) *", re.ASCII)
 
 
 def unit(scale: int) -> Decimal:

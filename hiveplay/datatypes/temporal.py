@@ -31,7 +31,7 @@ _TIMESTAMP_FORM = re.compile(_DATE + r"(?: (-?\d{1,2}):(-?\d{1,2}):(-?\d{1,2})(?
 _ISO_FORM = re.compile(r"(\d{4})-(\d\d)-(\d\d)[Tt](\d\d):(\d\d)(?::(\d\d)(?:\.(\d{0,9}))?)?", re.ASCII)
 _ZONED_FORM = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)(?: (\d\d):(\d\d):(\d\d)(?:\.(\d{1,9}))?)? ?"
-    r"(?:(?:GMT|UTC?)?[+-]\d?\d:\d\d(?::\d\d)?|Z|[A-Z]{2,5}|[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)",
+    r"(?:(?:GMT|UTC?)?[+-]\d?\d:\d\d(?::\d\d)?|Z|[A-Z]{1,4}T|UTC|[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)",
     re.ASCII,
 )
 

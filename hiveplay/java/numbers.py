@@ -16,9 +16,9 @@ _SINGLE = struct.Struct("f")
 #: From here on a double rounds to an infinite float.
 _FLOAT_OVERFLOW = 2.0**128 - 2.0**103
 _DECIMAL_FORM = re.compile(
-    r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)[fFdD]?|([+-]?(?:NaN|Infinity))", re.A
+    r"([+-]?(?:\d++\.?\d*+|\.\d+)(?:[eE][+-]?\d+)?)[fFdD]?|([+-]?(?:NaN|Infinity))", re.A
 )
-_HEXADECIMAL_FORM = re.compile(r"([+-]?0x(?:[\da-f]+\.?[\da-f]*|\.[\da-f]+)p[+-]?\d+)[fd]?", re.A | re.I)
+_HEXADECIMAL_FORM = re.compile(r"([+-]?0x(?:[\da-f]++\.?[\da-f]*+|\.[\da-f]+)p[+-]?\d+)[fd]?", re.A | re.I)
 
 
 def wrap(value: int, bits: int = 32) -> int:

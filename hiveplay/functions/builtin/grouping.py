@@ -26,7 +26,7 @@ def _check(arguments: Sequence[Argument]) -> None:
 def grouping(grouping_id: int, *bits: int) -> int:
     """Return a bit for each GROUP BY column named: 1 in a row that sums over it, 0 in one that groups by it.
 
-    > SELECT n, grouping(n) FROM (SELECT 7 AS n) t GROUP BY n WITH ROLLUP ORDER BY n;
+    > SELECT n, grouping(n) FROM (SELECT explode(array(7)) AS n) t GROUP BY n WITH ROLLUP ORDER BY n;
     NULL	1
     7	0
     """
