@@ -77,12 +77,7 @@ def _between_numbers(source: HiveType, target: HiveType, slowly: Convert) -> Con
         return _from_decimal(source, target)
     if isinstance(target, DecimalType):
         if source.is_floating:
-            digits, read, cast = (
-                column_converter(source, STRING),
-                converter(STRING, source),
-                converter(source, target),
-            )
-            return lambda numbers: parse_column(digits(numbers), target, lambda text: cast(read(text)))
+            return _floating_to_decimal(source, target)
         return lambda numbers: fit_decimals(numbers.cast(pa.int64()).cast(pa.decimal128(19, 0)), target)
     if source.is_floating and target.is_integral:
         bits = max(BITS[target.name], 32)
@@ -96,6 +91,38 @@ def _between_numbers(source: HiveType, target: HiveType, slowly: Convert) -> Con
     if source == BIGINT and target.name == "float":
         return lambda numbers: numbers.cast(pa.float64(), safe=False).cast(wanted, safe=False)
     return lambda numbers: numbers.cast(wanted, safe=False)
+
+
+def _floating_to_decimal(source: HiveType, target: DecimalType) -> Convert:
+    """Hive goes by the digits that a number prints with."""
+    digits, read, cast = (
+        column_converter(source, STRING),
+        converter(STRING, source),
+        converter(source, target),
+    )
+
+    def by_digits(numbers: pa.Array) -> pa.Array:
+        return parse_column(digits(numbers), target, lambda text: cast(read(text)))
+
+    def by_scaling(numbers: pa.Array) -> pa.Array:
+        unscaled, is_odd = round_scaled(numbers, target.scale)
+        exact = null_where(is_odd, unscaled).cast(pa.int64()).cast(pa.decimal128(19, 0))
+        return patch(
+            fit_decimals(exact.view(pa.decimal128(19, target.scale)), target), is_odd, numbers, by_digits
+        )
+
+    return by_scaling if source == DOUBLE and target.scale <= 8 else by_digits
+
+
+def round_scaled(numbers: pa.Array, places: int) -> tuple[pa.Array, pa.Array]:
+    """Round doubles times a power of ten to whole numbers. Also tell where that cannot be trusted.
+
+    Only near a tie can it differ from rounding the digits that a double prints with.
+    """
+    scaled = pc.multiply(numbers, 10.0**places)
+    nearest = pc.floor(pc.add(scaled, 0.5))
+    is_clear = pc.and_(pc.less(pc.abs(pc.subtract(scaled, nearest)), 0.499), pc.less(pc.abs(scaled), 1e12))
+    return nearest, pc.invert(is_clear)
 
 
 def _from_decimal(source: DecimalType, target: HiveType) -> Convert | None:

@@ -26,6 +26,8 @@ _FIELDS = re.compile(r"yyyy|MM|dd|HH|mm|ss")
 
 
 def _without_time(texts: pa.Array) -> pa.Array:
+    if not pc.greater(pc.binary_length(texts), 10).true_count:
+        return texts
     has_time = pc.match_substring_regex(texts, rf"^{_DAY}{_TIME}(\.\d{{1,9}})?$")
     return (
         pc.if_else(has_time, pc.utf8_slice_codeunits(texts, 0, 10), texts) if has_time.true_count else texts

@@ -71,10 +71,13 @@ def get_json_object(call: Call) -> Kernel | None:
             return None
         is_plain = pc.match_substring_regex(texts, holds_scalar)
         for key in keys:
-            is_plain = pc.and_(is_plain, pc.equal(pc.count_substring_regex(texts, key), 1))
+            pieces = pc.split_pattern(texts, key)
+            is_plain = pc.and_(is_plain, pc.equal(pieces.value_lengths(), 2))
         is_odd = pc.invert(is_plain)
-        pattern = rf'{keys[-1]} *: *(?P<token>"[^"]*"|[^ ,}}]+)'
-        (tokens,) = pc.extract_regex(null_where(is_odd, texts), pattern).flatten()
+        rests = pieces.values.take(
+            pc.add(null_where(pc.or_kleene(is_odd, texts.is_null()), pieces.offsets[:-1]), 1)
+        )
+        (tokens,) = pc.extract_regex(rests, r'^ *: *(?P<token>"[^"]*"|[^ ,}"]+)').flatten()
         return patch(_read_tokens(tokens), is_odd, texts, without_scalar)
 
     return run

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType
-from hiveplay.executor.kernels.casts import column_converter
+from hiveplay.executor.kernels.casts import column_converter, round_scaled
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
 from hiveplay.formats.columns import null_where, patch
@@ -143,12 +143,7 @@ def round_half_up(call: Call) -> Kernel | None:
     slowly = by_definition(call, given)
 
     def run(numbers: pa.Array, *_: Datum) -> pa.Array:
-        # Hive rounds the digits that print. Only near a tie can that differ from rounding the product.
-        scaled = pc.multiply(numbers, 10.0**places)
-        nearest = pc.floor(pc.add(scaled, 0.5))
-        is_clear = pc.and_(
-            pc.less(pc.abs(pc.subtract(scaled, nearest)), 0.499), pc.less(pc.abs(scaled), 1e12)
-        )
-        return patch(pc.divide(nearest, 10.0**places), pc.invert(is_clear), numbers, slowly)
+        nearest, is_odd = round_scaled(numbers, places)
+        return patch(pc.divide(nearest, 10.0**places), is_odd, numbers, slowly)
 
     return run

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.formats.columns import content, patch
+from hiveplay.formats.columns import content, list_offsets, null_where, patch
 from hiveplay.plan.expressions import Call
 
 _BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
+_SAMPLE_ROWS = 4096
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
 _LITERAL = re.compile(r"(?:[^\\.$|()\[{^?*+]|\\[^a-zA-Z0-9])+")
 
@@ -31,6 +32,11 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+def _literal(pattern: str) -> str | None:
+    """Return the one text that a pattern matches, if it is as plain as that."""
+    return re.sub(r"(?s)\\(.)", r"\1", pattern) if _LITERAL.fullmatch(pattern) else None
 
 
 def _tokens(pattern: str) -> list[re.Match[str]] | None:
@@ -54,7 +60,23 @@ def _capturing(tokens: list[re.Match[str]], group: int | None) -> str:
     return f"(?P<found>{''.join(pieces)})" if group == 0 else "".join(pieces)
 
 
+def _sparing_repeats(compute: Kernel) -> Kernel:
+    """Matching costs many times more than finding the distinct values."""
+
+    def run(texts: pa.Array) -> pa.Array | None:
+        sample = texts[:_SAMPLE_ROWS]
+        if len(sample.unique()) * 2 > len(sample):
+            return compute(texts)
+        encoded = texts.dictionary_encode()
+        results = compute(encoded.dictionary)
+        return None if results is None else results.take(encoded.indices)
+
+    return run
+
+
 def _on_one_line(compute: Kernel) -> Kernel:
+    compute = _sparing_repeats(compute)
+
     def run(texts: pa.Array, *_: Datum) -> pa.Array | None:
         data = content(texts)
         return (
@@ -81,8 +103,9 @@ def like(call: Call) -> Kernel | None:
             return lambda texts, _: pc.starts_with(texts, part)
         case True, False:
             return lambda texts, _: pc.ends_with(texts, part)
-    # Hive reads a lone "%" or "%%" in ways of its own.
-    return (lambda texts, _: pc.match_substring(texts, part)) if part else None
+    # RE2 finds a literal sooner than Arrow's own search does.
+    literal = "".join([f"\\x{{{ord(character):x}}}" for character in part])
+    return lambda texts, _: pc.match_substring_regex(texts, literal)
 
 
 @kernel("regexp")
@@ -133,10 +156,34 @@ def split(call: Call) -> Kernel | None:
     given = known_constants(call)
     if not given:
         return None
-    if _LITERAL.fullmatch(given[0]):
-        separator = re.sub(r"(?s)\\(.)", r"\1", given[0])
+    if separator := _literal(given[0]):
         return lambda texts, _: pc.split_pattern(texts, separator)
     tokens = _tokens(given[0])
     if not tokens or any(token["anchor"] for token in tokens) or re.search(given[0], ""):
         return None
     return _on_one_line(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)))
+
+
+@kernel("str_to_map")
+def str_to_map(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if given is None:
+        return None
+    between, within = [_literal(pattern) for pattern in [*given, *[",", ":"][len(given) :]]]
+    if not between or not within:
+        return None
+
+    def run(texts: pa.Array, *_: Datum) -> pa.Array | None:
+        pairs = pc.split_pattern(texts, between)
+        halves = pc.split_pattern(pairs.flatten(), within, max_splits=1)
+        starts = halves.offsets[:-1]
+        keys = halves.values.take(starts)
+        owned = pc.binary_join_element_wise(pc.list_parent_indices(pairs).cast(pa.string()), keys, ":")
+        # Hive drops empty pairs at the end, and merges pairs with one key.
+        if pc.ends_with(texts, between).true_count or len(owned.unique()) < len(owned):
+            return None
+        values = halves.values.take(pc.add(null_where(pc.equal(halves.value_lengths(), 1), starts), 1))
+        entries = pa.StructArray.from_arrays([keys, values], names=["key", "value"])
+        return pa.ListArray.from_arrays(list_offsets(pairs), entries)
+
+    return run

@@ -309,6 +309,7 @@ CALLS = {
     "regexp split": [(STRING, text(pattern)) for pattern in REGEXES],
     "regexp_extract": [(STRING, text(pattern), number(group)) for pattern in REGEXES for group in (0, 1, 2)],
     "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in ("", "<$1>")],
+    "str_to_map": [(STRING,), (STRING, text("b")), (STRING, text(r"\|"), text(" ")), (STRING, text(" "))],
     "get_json_object": [(STRING, text(path)) for path in ("$.a", "$.b", "$.c.b", "$.c.a", "$.c", "$.a.a")],
     "to_date year month day quarter dayofweek weekofyear last_day": [(STRING,), (DATE,)],
     "next_day": [(STRING, text("MO"))],
