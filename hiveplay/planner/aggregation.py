@@ -172,7 +172,7 @@ def _aggregate(resolver: Resolver, node: tree.Call) -> Aggregate:
 def aggregate_arguments(resolver: Resolver, node: tree.Call) -> list[Expression]:
     match node.arguments:
         case [tree.Star(qualifier=None)] if not node.distinct:
-            if node.name != "count":
+            if node.name not in ("count", "sum"):
                 raise SemanticError("The specified syntax for UDAF invocation is invalid.", span=node.span)
             return []
         case [] if node.name == "count":

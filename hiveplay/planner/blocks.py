@@ -133,6 +133,9 @@ def _plan_groups(environment: Environment, relation: Relation, branch: tree.Bran
         relation = plan_condition(environment, relation, branch.where, "WHERE")
     if branch.distinct:
         relation = plan_subquery_values(environment, relation, _selected(branch))
+        if [type(node) for node in _selected(branch)] == [tree.Star]:
+            outputs = read_outputs(environment, relation.scope, branch.items)
+            relation = plan_outputs(environment, relation, outputs, branch)
     aggregated = _read_grouping(environment, relation.scope, branch)
     return _grouped(environment, relation, aggregated) if aggregated else relation
 

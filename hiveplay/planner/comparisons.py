@@ -53,7 +53,7 @@ def _fit(constant: Constant, type: HiveType) -> Expression | None:
         return constant
     text = _text(constant)
     if isinstance(type, DecimalType):
-        return _exact_decimal(text) if _NUMBER.fullmatch(text) else constant
+        return _exact_decimal(text) if _NUMBER.fullmatch(text.strip()) else Constant(None, type)
     if not (_INTEGER.fullmatch(text) if type.is_integral else _NUMBER.fullmatch(text.strip())):
         return None
     value = converter(STRING, type)(text)

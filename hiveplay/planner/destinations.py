@@ -112,7 +112,8 @@ def _table_destination(environment: Environment, target: tree.InsertTable) -> To
 
 def _overlap(first: ToTable, second: ToTable) -> bool:
     pairs = zip(first.partition.values(), second.partition.values(), strict=True)
-    return all(a == b or a is None or b is None for a, b in pairs)
+    replaces = first.overwrite or second.overwrite
+    return all(a == b if a is not None and b is not None else replaces for a, b in pairs)
 
 
 def _as_table_rows(

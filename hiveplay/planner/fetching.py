@@ -51,8 +51,8 @@ def _is_minimal(scan: TableScan, operators: list[Operator], settings: Settings) 
     if scan.is_sampled or (partition_columns and not settings.flag("hive.optimize.ppd")):
         return False
     first = operators[0]
-    filters_rows = isinstance(first, Filter) and not (
-        first.predicate.is_deterministic and partition_columns.issuperset(first.predicate.column_names)
+    filters_rows = isinstance(first, Filter) and (
+        bool(scan.inputs) or not partition_columns.issuperset(first.predicate.column_names)
     )
     allows_filters = bool(partition_columns) and not filters_rows
     return all(

@@ -36,7 +36,7 @@ def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter
         if any(new is not old for new, old in zip(operands, folded.operands, strict=True)):
             folded = folded.with_operands(operands)
     folded = evaluated(folded)
-    if isinstance(folded, Call) and folded.is_deterministic:
+    if isinstance(folded, Call):
         folded = retype(_shortcut(folded, is_filter) or folded, expression.type)
     return folded.with_origin(expression.origin) if expression.origin else folded
 
@@ -87,7 +87,7 @@ def _shortcut(expression: Call, is_filter: bool) -> Expression | None:
             )
         case "when" if len(operands) <= 3:
             return _choice(expression, operands[0], operands[1:], is_filter)
-        case "case" if len(operands) <= 4 and not operands[0].is_constant:
+        case "case" if len(operands) <= 4 and not operands[0].is_constant and operands[0].is_deterministic:
             return _choice(expression, call("=", *operands[:2]), operands[2:], is_filter)
     return None
 

@@ -24,11 +24,13 @@ def first_leaf(node: tree.Expression) -> Span | None:
                 return None
             case tree.Call() if node.name in _PLACELESS and node.span.start != node.token.start:
                 return None
+            case tree.Call(name="internal_interval"):
+                return None
             case tree.Call() if not node.is_operator:
                 return node.token
             case tree.Call() | tree.Dot():
                 node = children(node)[0]
-            case tree.Literal() if node.value is None or node.type.name.startswith("interval"):
+            case tree.Literal() if node.value is None:
                 return None
             case _:
                 return node.span

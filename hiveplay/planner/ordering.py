@@ -148,7 +148,8 @@ def plan_limit(
     is_fetched = not environment.path and not branch.destination and not environment.statement.creates
     if branch.order_by or (is_fetched and not branch.sort_by and not branch.cluster_by):
         return limited(graph, relation, branch.limit, branch.offset)
-    # Each task stops at the limit, and one reducer then limits what they all sent. Both skip the offset.
-    each = limited(graph, relation, branch.limit, branch.offset)
+    # Each task stops at the limit, and one reducer then limits what they all sent.
+    # Hive skips the offset in both places, and so loses rows.
+    each = limited(graph, relation, branch.limit + branch.offset)
     gathering = replace(ordering or Ordering(Origin("LIMIT")), origin=Origin("LIMIT"), is_total=True)
     return limited(graph, plan_ordering(environment, each, gathering), branch.limit, branch.offset)

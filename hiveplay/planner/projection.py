@@ -15,7 +15,7 @@ from hiveplay.planner.lateral_views import plan_table_function, table_function_o
 from hiveplay.planner.messages import error_at, error_near, error_on, written
 from hiveplay.planner.relations import projected
 from hiveplay.planner.resolver import Resolver
-from hiveplay.planner.scope import Attribute, Binding, Relation, Scope, label_of, numbered_slots
+from hiveplay.planner.scope import Attribute, Binding, Relation, Scope, numbered_slots
 from hiveplay.storage import DELIMITED_JSON_SERDE, LAZY_SIMPLE_SERDE, Storage
 from hiveplay.syntax import tree
 from hiveplay.syntax.storage import StorageClause
@@ -43,13 +43,8 @@ def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.Se
             continue
         expression = resolver.resolve(node)
         table, name = _name_of(item, scope, len(outputs))
-        label = (
-            name
-            if item.aliases
-            else label_of(expression)
-            if isinstance(expression, Attribute)
-            else _brief(node)
-        )
+        is_named = item.aliases and not name.startswith("sq_corr_")
+        label = name if is_named else _label(node, expression)
         outputs.append(
             Output(expression, Binding(table, name, Attribute(expression.type, label, table)), name)
         )
@@ -70,8 +65,8 @@ def plan_outputs(
     return selected
 
 
-def _brief(node: tree.Expression) -> str:
-    return " ".join(node.span.text.split())
+def _label(node: tree.Expression, expression: Expression) -> str:
+    return expression.label if isinstance(expression, Attribute) else " ".join(node.span.text.split())
 
 
 def _name_of(item: tree.SelectItem, scope: Scope, position: int) -> tuple[str | None, str]:

@@ -15,7 +15,7 @@ from hiveplay.planner.calls import COMPARISONS, apply, call, cast, conjunction
 from hiveplay.planner.comparisons import compare
 from hiveplay.planner.environment import Environment, quoted
 from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_on
-from hiveplay.planner.nodes import and_parts, children
+from hiveplay.planner.nodes import and_parts, children, descendants
 from hiveplay.planner.scope import Binding, Scope
 from hiveplay.planner.session_functions import macro_function, session_constant
 from hiveplay.syntax import tree
@@ -110,11 +110,13 @@ class Resolver:
             for child in children(node):
                 self._expand_names(child)
 
-    def _unknown_name(self, node: tree.Name, parent: tree.Expression) -> SemanticError:
-        visible = self.scope.visible
+    def _possible_names(self) -> str:
         qualify = len(self.scope.tables) > 1
-        names = dict.fromkeys(f"{b.table}.{b.name}" if qualify and b.table else b.name for b in visible)
-        possible = f"(possible column names are: {', '.join(names)})"
+        names = [f"{b.table}.{b.name}" if qualify and b.table else b.name for b in self.scope.visible]
+        return f"(possible column names are: {', '.join(dict.fromkeys(names))})"
+
+    def _unknown_name(self, node: tree.Name, parent: tree.Expression) -> SemanticError:
+        visible, possible = self.scope.visible, self._possible_names()
         if node.name in self.scope.tables:
             culprit = children(parent)[0] if isinstance(parent, tree.Call) and parent.is_operator else node
             return error_at(culprit, 10002, "Invalid column reference", possible)
@@ -178,8 +180,13 @@ class Resolver:
     def _call(self, node: tree.Call) -> Expression:
         if node.over:
             hint = "A window function may stand only in the select list. Filter on it in an outer query."
-            raise error_on(
-                node.over.span, messages.last_leaf(node), 10002, "Invalid column reference", hint=hint
+            leaves = [each for each in descendants([node]) if isinstance(each, tree.Name)]
+            raise error_at(
+                leaves[-1] if leaves else node,
+                10002,
+                "Invalid column reference",
+                self._possible_names(),
+                hint=hint,
             )
         if constant := session_constant(node, self.environment.context):
             return constant

@@ -13,6 +13,7 @@ from functools import partial
 
 from hiveplay.datatypes.types import BOOLEAN, INT
 from hiveplay.errors import SemanticError
+from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Constant, Expression, Origin
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.aggregation import read_aggregation
@@ -122,11 +123,20 @@ class _Subquery:
 
     def semi_join(self) -> tuple[Relation, Expression]:
         """Return the joined rows, and what else they must fulfil."""
-        if (self.links and self.correlation.whole) or not (self.links or self.node.operand):
+        if not (self.links or self.node.operand) or (
+            self.links and self._is_one_row and self._matches_no_rows()
+        ):
             relation, value = self.value()
             return relation, value.with_origin(self.origin)
         matched = self.column if self.node.operand else None
         return self._join(JoinType.SEMI, self.outer, self.rows, self.keys, matched), TRUE
+
+    def _matches_no_rows(self) -> bool:
+        """Whether the row that an aggregate makes of no rows can fulfil the test."""
+        if self.node.kind is _Kind.EXISTS:
+            return True
+        empty = as_argument(self._value_of_no_rows())
+        return not empty.is_constant or empty.value is not None
 
     def anti_join(self) -> tuple[Relation, Expression]:
         if self.correlation.whole or not self.links or any(link.node.name == "<=>" for link in self.links):

@@ -128,6 +128,8 @@ def _without_widening(expression: Expression) -> Expression:
 def _says_the_value(value: Constant, column: Column) -> bool:
     """A string that equals the number 1 may be '1.0'."""
     types = value.type, column.type
+    if value.value is None:
+        return False
     if value.type == column.type:
         return True
     is_sized = any(isinstance(type, CharType | VarcharType) for type in types)

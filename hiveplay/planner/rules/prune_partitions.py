@@ -42,7 +42,9 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     rows = []
     for partition in context.catalog.partitions(table):
         row = _values(table, partition)
-        if evaluate(test, row):
+        verdict = evaluate(test, row)
+        # Hive leaves a partition for which the test is NULL to the Filter.
+        if verdict or (verdict is None and DEFAULT_PARTITION not in partition.values):
             rows.append(row)
             scan.inputs.append(ScanInput(partition, tuple(context.catalog.files(table, partition))))
         else:
@@ -106,6 +108,6 @@ def _without_settled(
         and _reads_only(expression, names)
     ):
         results = {evaluate(expression, row) for row in rows}
-        if len(results) == 1:
+        if len(results) == 1 and None not in results:
             return Constant(results.pop(), expression.type).with_origin(expression.origin)
     return expression
