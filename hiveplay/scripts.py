@@ -12,6 +12,8 @@ from hiveplay.limits import SCRIPT_DEPTH
 from hiveplay.session import Session
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
+_LINE_END = re.compile(r"\r\n?|\n")
+
 
 class Quit(Exception):
     """The script said `quit` or `exit`."""
@@ -26,10 +28,16 @@ def decode_script(data: bytes, origin: str, encoding: str = "utf-8") -> str:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = len((data[: error.start] + b".").splitlines())
+        line = len(_LINE_END.split(data[: error.start].decode(encoding, errors="replace")))
         hint = "Name the script's encoding with --encoding, as in --encoding gbk."
         raise CommandError(f"Line {line} of {origin} is not {encoding} text", hint=hint) from None
-    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    return _LINE_END.sub("\n", text.removeprefix("\ufeff"))
+
+
+def decode_argument(text: str, flag: str, encoding: str) -> str:
+    """Take a command line's word as the locale read it, or in `encoding` if the locale could not."""
+    is_undecoded = any("\udc80" <= character <= "\udcff" for character in text)
+    return decode_script(os.fsencode(text), flag, encoding) if is_undecoded else _LINE_END.sub("\n", text)
 
 
 class ScriptRunner:
@@ -44,10 +52,12 @@ class ScriptRunner:
         """Run the script at `path` and return its exit status."""
         name = os.fspath(path)
         try:
-            script = decode_script(Path(name).expanduser().read_bytes(), name, self.encoding)
+            script = decode_script(Path(os.path.expanduser(name)).read_bytes(), name, self.encoding)
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
-            raise MissingScriptError(f"Could not open input file for reading. {name}: {reason}") from None
+            hint = "To run SQL from the command line, put -e before it." if " " in name else None
+            message = f"Could not open input file for reading. {name}: {reason}"
+            raise MissingScriptError(message, hint=hint) from None
         real_path = os.path.realpath(name)
         if real_path in self._open_files:
             raise CommandError(f"{name} runs itself, through `source` or `.read`")

@@ -36,6 +36,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         sys.exit(2)
     if arguments.sql and arguments.files:
         parser.exit(2, "The '-e' and '-f' options cannot be specified simultaneously\n")
+    if arguments.warehouse == "":
+        parser.error("--warehouse needs a folder, and its value is empty")
     if arguments.shims and not arguments.warehouse:
         parser.error("--shims needs --warehouse DIR, which the launchers will share")
     if arguments.master and arguments.engine != "spark":

@@ -12,8 +12,9 @@ from pathlib import Path
 from hiveplay.commands.configuration import read_hive_site
 from hiveplay.errors import HiveError
 from hiveplay.samples import add_samples
-from hiveplay.scripts import Quit, decode_script
+from hiveplay.scripts import Quit, decode_argument, decode_script
 from hiveplay.session import Session, as_hive_errors
+from hiveplay.settings import Settings
 from hiveplay.shell.arguments import parse_arguments
 from hiveplay.shell.console import prepare_streams, say
 from hiveplay.shell.result_formats import FORMATS
@@ -33,8 +34,8 @@ def run_as_command(work: Callable[[], int]) -> int:
     prepare_streams()
     try:
         try:
-            return work()
-        except Quit:
+            with as_hive_errors(), suppress(Quit):
+                return work()
             return 0
         except HiveError as error:
             from hiveplay.shell.failures import show_failure
@@ -53,36 +54,38 @@ def run_as_command(work: Callable[[], int]) -> int:
 
 def open_session(arguments: Namespace) -> Session:
     """Return a session with the tables, the settings and the functions that the flags ask for."""
-    with as_hive_errors():
-        session = Session(arguments.warehouse, check_only=arguments.check)
-        if arguments.warehouse is None:
-            add_samples(session.context.warehouse)
-        read_hive_site(session.settings)
-        engine = {
-            "hiveplay.memory": arguments.memory,
-            "hiveplay.engine": arguments.engine,
-            "hiveplay.spark.master": arguments.master,
-        }
-        for key, value in [*arguments.hiveconf, *engine.items()]:
-            if value is not None:
-                session.settings.set(key, value, initial=True)
-        session.settings.variables.update(arguments.hivevar)
-        if arguments.database:
-            session.use(arguments.database)
-        for path in arguments.functions:
-            from hiveplay.user_functions import load_functions
+    session = Session(arguments.warehouse, check_only=arguments.check)
+    if arguments.warehouse is None:
+        add_samples(session.context.warehouse)
+    _configure(session.settings, arguments)
+    if arguments.database:
+        session.use(arguments.database)
+    for path in arguments.functions:
+        from hiveplay.user_functions import load_functions
 
-            for function in load_functions(path):
-                session.functions.add(function)
+        for function in load_functions(path):
+            session.functions.add(function)
     return session
+
+
+def _configure(settings: Settings, arguments: Namespace) -> None:
+    read_hive_site(settings)
+    engine = {
+        "hiveplay.memory": arguments.memory,
+        "hiveplay.engine": arguments.engine,
+        "hiveplay.spark.master": arguments.master,
+    }
+    for key, value in [*arguments.hiveconf, *engine.items()]:
+        if value is not None:
+            settings.set(key, decode_argument(value, f"--hiveconf {key}", arguments.encoding), initial=True)
+    for name, value in arguments.hivevar:
+        settings.variables[name] = decode_argument(value, f"--hivevar {name}", arguments.encoding)
 
 
 def run_scripts(shell: Shell, arguments: Namespace) -> int:
     """Run the scripts, the SQL or the standard input that the flags name."""
     if arguments.sql:
-        return shell.run_script(
-            decode_script(os.fsencode("\n;".join(arguments.sql)), "-e", shell.encoding), "-e"
-        )
+        return shell.run_script(decode_argument("\n;".join(arguments.sql), "-e", shell.encoding), "-e")
     if not arguments.files:
         return shell.run_piped(decode_script(sys.stdin.buffer.read(), "<stdin>", shell.encoding))
     status = 0
@@ -111,8 +114,7 @@ def run_command_line(arguments: Namespace) -> int:
     if arguments.shims:
         from hiveplay.shell.shims import write_shims
 
-        with as_hive_errors():
-            return write_shims(arguments)
+        return write_shims(arguments)
     chosen_format = FORMATS.get(arguments.format)
     preferences = Preferences(chosen_format, arguments.silent, arguments.verbose, arguments.debug)
     with open_session(arguments) as session:

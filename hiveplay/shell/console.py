@@ -42,6 +42,10 @@ def has_colour(stream: TextIO) -> bool:
 
 def prepare_streams() -> None:
     """Files and pipes get UTF-8, as from Hive, whatever the locale. A terminal keeps its encoding."""
+    for name in ("stdin", "stdout", "stderr"):
+        # A scheduler may start a job with a stream closed.
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"

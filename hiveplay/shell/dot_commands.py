@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -88,6 +89,10 @@ def _print(shell: Shell, lines: list[str]) -> None:
     shell.show(Result.of_lines(lines, ResultKind.TEXT))
 
 
+def _path(file: str) -> Path:
+    return Path(os.path.expanduser(file))
+
+
 def _run_slow(shell: Shell, command: Callable[[Context], Result]) -> None:
     with shell.progress():
         result = shell.session.call(command)
@@ -138,7 +143,7 @@ def _page(shell: Shell, file: str, query: str) -> None:
     """write a page that plays the query, row by row"""
     from hiveplay.commands.inspection import write_page
 
-    _run_slow(shell, lambda context: write_page(Path(file).expanduser(), query, context))
+    _run_slow(shell, lambda context: write_page(_path(file), query, context))
 
 
 @_dot(".mode [FORMAT]")
@@ -156,9 +161,7 @@ def _mode(shell: Shell, name: str | None = None) -> None:
 def _output(shell: Shell, file: str | None = None) -> None:
     """send results to a file, or back to the screen"""
     try:
-        target = (
-            sys.stdout if file is None else Path(file).expanduser().open("w", encoding="utf-8", newline="")
-        )
+        target = sys.stdout if file is None else _path(file).open("w", encoding="utf-8", newline="")
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot write {file}: {getattr(error, 'strerror', error)}") from None
     shell.redirect(target)

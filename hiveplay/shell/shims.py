@@ -14,10 +14,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from hiveplay import __version__
-from hiveplay.__main__ import take_shortcuts
+from hiveplay.__main__ import own_the_process
 from hiveplay.commands.configuration import CommandError
 from hiveplay.errors import UnsupportedError
-from hiveplay.session import as_hive_errors
 from hiveplay.shell.arguments import FlagParser, parse_arguments
 from hiveplay.shell.cli import open_session, run_as_command, run_command_line
 from hiveplay.shell.console import say
@@ -103,7 +102,7 @@ def _hadoop(flags: Sequence[str], words: Sequence[str]) -> int:
         case ["--config" | "--loglevel", _, *rest]:
             return _hadoop(flags, rest)
         case ["dfs" | "fs", *rest]:
-            with open_session(parse_arguments(flags)) as session, as_hive_errors():
+            with open_session(parse_arguments(flags)) as session:
                 try:
                     return run_dfs_words(rest, session.context, sys.stdout.buffer, sys.stdin.buffer)
                 except CommandError as error:
@@ -134,5 +133,5 @@ def launch(words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    take_shortcuts()
+    own_the_process()
     sys.exit(launch(sys.argv[1:]))

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from hiveplay.samples import sample_folder
+from hiveplay.shell.cli import main
 
 FIRST_EXAMPLE = "select c1, upper(c2) from join_d1 where c3 > '1.2';"
 FIRST_ROWS = "3\tC\n4\tD\n2\tE\n3\tF\n"
@@ -50,6 +51,8 @@ def test_the_tour_runs(cli):
         (["--encoding", "nope"], 1),
         (["--encoding", "base64"], 1),
         (["--master", "local"], 1),
+        (["--warehouse", ""], 1),
+        (["-f", "~nobody-at-all/x.sql"], 3),
         (["--help"], 0),
         (["-H"], 2),
         (["-e", "select 1", "-f", "x.sql"], 2),
@@ -132,6 +135,31 @@ def test_an_undecodable_script_names_its_line_and_the_flag(cli, write):
     assert (outcome.status, outcome.out) == (1, "")
     assert outcome.err.startswith("FAILED: Line 3 of x.sql is not utf-8")
     assert "--encoding" in outcome.err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="arguments are text on Windows")
+def test_arguments_that_the_locale_cannot_read_are_in_the_scripts_encoding(cli):
+    value = os.fsdecode("数据".encode("gbk"))
+    words = ["-d", f"a={value}", "-e", f"select '${{a}}', '{value}'"]
+    assert cli(*words, "--encoding", "gbk").out == "数据\t数据\n"
+    assert "--encoding" in cli(*words).err
+    assert cli("--encoding", "gbk", "-e", "select '数据'").out == "数据\n"
+
+
+def test_closed_streams_do_no_harm(monkeypatch):
+    for name in ("stdin", "stdout", "stderr"):
+        monkeypatch.setattr(sys, name, None)
+    assert [main([]), main(["-e", "select 1; select nope"])] == [0, 20]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs signals")
+def test_a_terminated_run_removes_its_temporary_warehouse(home):
+    command = [*HIVEPLAY, "-e", "set a; !sleep 60"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(home)}) as process:
+        process.stdout.readline()
+        assert os.listdir(home)
+        process.terminate()
+        assert (process.wait(), os.listdir(home)) == (143, [])
 
 
 def test_source_runs_a_script_and_its_errors_name_it(cli, write):
