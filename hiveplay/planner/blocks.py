@@ -25,6 +25,7 @@ from hiveplay.planner.ordering import check_clauses, plan_limit, plan_ordering, 
 from hiveplay.planner.projection import plan_generator, plan_outputs, read_outputs
 from hiveplay.planner.relations import select_all
 from hiveplay.planner.scope import Attribute, Binding, Relation, Scope
+from hiveplay.planner.set_operations import name_set_operations
 from hiveplay.planner.sources import plan_source
 from hiveplay.planner.subqueries import plan_condition, plan_subquery_values
 from hiveplay.planner.values import plan_values
@@ -34,6 +35,7 @@ from hiveplay.syntax import tree
 
 def plan_statement(query: tree.Query, environment: Environment) -> None:
     """Plan the outermost block, each of whose branches ends in a sink."""
+    name_set_operations(query, environment.statement.set_aliases)
     environment, source = _plan_from(query, environment)
     # Hive names the branches insclause-0, insclause-1…, and takes them in the order of those names.
     numbers = sorted(range(len(query.branches)), key=str)

@@ -34,8 +34,8 @@ class Statement:
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
     #: While a view is defined: how parts of its text are spelled out.
     expansions: dict[Span, str] | None = None
-    #: Hive numbers the aliases that it makes up for set operations, and for subqueries in expressions.
-    set_operations: Iterator[int] = field(default_factory=lambda: count(1))
+    #: Hive makes up aliases for set operations, and numbers the subqueries in expressions.
+    set_aliases: dict[tree.SetOperation, str] = field(default_factory=dict)
     subqueries: Iterator[int] = field(default_factory=lambda: count(1))
     #: What the result's header calls the outermost block's columns.
     headers: list[str] = field(default_factory=list)

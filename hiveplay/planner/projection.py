@@ -48,8 +48,8 @@ def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.Se
         outputs.append(
             Output(expression, Binding(table, name, Attribute(expression.type, label, table)), name)
         )
-        for alias in item.aliases:
-            environment.statement.expand(alias.span, quoted(written(alias.span)))
+        if is_named:
+            environment.statement.expand(item.aliases[0].span, quoted(written(item.aliases[0].span)))
     return outputs
 
 

@@ -26,20 +26,50 @@ from hiveplay.syntax import tree
 _NONE, _ONE = Constant(0, BIGINT), Constant(1, BIGINT)
 
 
-def plan_set_operation(environment: Environment, node: tree.SetOperation) -> Relation:
-    alias = f"_u{next(environment.statement.set_operations)}"
-    return _plan(environment, node, alias, alias)
+def name_set_operations(query: tree.Query, aliases: dict[tree.SetOperation, str]) -> None:
+    """Give each operation the alias that Hive's parser makes up for it: `_u1`, `_u2`… as they end in the text.
+
+    A chain of UNION ALL has only one.
+    """
+
+    def visit(part: tree.Source | tree.Query | None, is_continued: bool = False) -> None:
+        match part:
+            case tree.Query():
+                for table in part.common_tables:
+                    visit(table.query)
+                visit(part.source)
+            case tree.DerivedTable(query=inner) | tree.LateralView(source=inner):
+                visit(inner)
+            case tree.Join() | tree.SetOperation():
+                visit(part.left, is_continued=True)
+                visit(part.right)
+        if isinstance(part, tree.SetOperation) and (part.distinct or not is_continued):
+            aliases[part] = f"_u{len(aliases) + 1}"
+
+    visit(query)
 
 
-def _plan(environment: Environment, node: tree.SetOperation, side_alias: str, alias: str) -> Relation:
+def plan_set_operation(environment: Environment, node: tree.SetOperation, *, tolerant: bool) -> Relation:
+    """If `tolerant`, a side may have two columns of one name."""
+    aliases = environment.statement.set_aliases
+    alias = aliases.setdefault(node, f"_u{len(aliases) + 1}")
+    return _plan(environment, node, alias, alias, tolerant)
+
+
+def _plan(
+    environment: Environment, node: tree.SetOperation, side_alias: str, alias: str, tolerant: bool
+) -> Relation:
     """Hive calls the sides of `u` `u-subquery1` and `u-subquery2`."""
     sides = []
     for number, side in enumerate((node.left, node.right), 1):
         inner_alias = f"{side_alias}-subquery{number}"
-        if isinstance(side, tree.SetOperation):
-            sides.append(_plan(environment, side, inner_alias, alias))
+        inner = environment.inside(inner_alias)
+        if isinstance(side, tree.Query):
+            sides.append(aliased(inner.plan(side), inner_alias, tolerant=tolerant))
+        elif side.distinct:
+            sides.append(plan_set_operation(inner, side, tolerant=False))
         else:
-            sides.append(aliased(environment.inside(inner_alias).plan(side), inner_alias))
+            sides.append(_plan(environment, side, inner_alias, alias, tolerant))
     fields = _common_fields(node, *sides)
     origin = Origin(node.kind.value, node.span)
     if node.kind is not tree.SetKind.UNION:

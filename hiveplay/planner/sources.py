@@ -29,7 +29,11 @@ def plan_source(environment: Environment, query: tree.Query) -> Relation:
     if source is None:
         return plan_scan(environment, None, DUMMY_TABLE, None)
     if isinstance(source, tree.SetOperation):
-        return plan_set_operation(environment, source)
+        branch = query.branches[0]
+        is_outermost = not (
+            environment.path or branch.destination or branch.order_by or branch.limit is not None
+        )
+        return plan_set_operation(environment, source, tolerant=is_outermost)
     planned = _plan_leaves(environment, query, _leaves(source))
     where = query.branches[0].where if len(query.branches) == 1 else None
 

@@ -34,7 +34,7 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     found = [test for test in tests if test]
     what = "Queries against partitioned tables without a partition filter"
     if not found and (refusal := strict_refusal(context.settings, "no.partition.filter", what)):
-        message = f'{refusal} No partition predicate for Alias "{scan.alias}" Table "{table.name}"'
+        message = f'{refusal} No partition predicate for Alias "{scan.path}" Table "{table.name}"'
         raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
     if not all(tests):
         return

@@ -13,6 +13,7 @@ from hiveplay.plan.operators import (
     GroupBy,
     GroupByMode,
     Join,
+    LateralViewForward,
     Limit,
     Operator,
     ReduceSink,
@@ -35,6 +36,8 @@ from hiveplay.planner.statistics.selectivity import passing
 from hiveplay.planner.statistics.widths import object_width
 
 _LARGEST = 2**63 - 1
+#: The Select that carries a lateral view's input still counts the virtual columns that it lost, ROW__ID twice.
+_VIEWED_WIDTH = 344
 _LAST_MODES = (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE, GroupByMode.FINAL)
 
 
@@ -76,6 +79,12 @@ def _estimate(operator: Operator, inputs: Sequence[_Estimate]) -> _Estimate:
     match operator:
         case Filter():
             return _filtered(first, operator.predicate)
+        case Select(is_star=True, parents=[LateralViewForward()]) if first.trusts_columns:
+            columns = {
+                **guess_outputs(operator, first.columns, first.rows),
+                "": ColumnGuess(_VIEWED_WIDTH, 1),
+            }
+            return replace(first, columns=columns, size=data_size(columns, first.rows))
         case Select() | ReduceSink() if first.trusts_columns:
             columns = guess_outputs(operator, first.columns, first.rows)
             is_resized = isinstance(operator, Select) and not operator.is_star
