@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes import types
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY
 from hiveplay.datatypes.types import ArrayType, CharType, DecimalType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.columns import (
     SECONDS,
     arrow_type,
+    map_distinct,
     rebuild_lists,
     rebuild_structs,
     seconds_of,
@@ -73,26 +76,27 @@ def hive_type(type: pa.DataType) -> HiveType:
     return _HIVE_TYPES[type]
 
 
-def adopt(values: pa.Array, nanos: pa.Array | None = None) -> pa.Array:
+def adopt(values: pa.Array, nanos: pa.Array | None = None, zone: tzinfo | None = None) -> pa.Array:
     """Return a file's values as a column of their `hive_type`.
 
     `nanos` is the same column with its timestamps in nanoseconds, which wrap around outside 1677 to 2262.
-    It supplies the digits that `values` lacks.
+    It supplies the digits that `values` lacks. With a `zone`, timestamps become what its clocks showed.
     """
     type = values.type
     target = arrow_type(hive_type(type))
     if pa.types.is_dictionary(type):
         return adopt(values.dictionary_decode())
     if pa.types.is_map(type) or _is_list(type):
-        lists = _as_lists(values)
         fine = None if nanos is None else _as_lists(nanos).flatten()
         if pa.types.is_map(type):
-            return rebuild_lists(lists, lambda entries: _adopt_fields(entries, fine, target.value_type))
-        return rebuild_lists(lists, lambda items: adopt(items, fine))
+            return rebuild_lists(
+                _as_lists(values), lambda pairs: _adopt_fields(pairs, fine, zone, target.value_type)
+            )
+        return rebuild_lists(_as_lists(values), lambda items: adopt(items, fine, zone))
     if pa.types.is_struct(type):
-        return _adopt_fields(values, nanos, target)
+        return _adopt_fields(values, nanos, zone, target)
     if pa.types.is_timestamp(type):
-        return _adopt_timestamps(values, nanos)
+        return _adopt_timestamps(values, nanos, zone)
     if target == pa.string():
         return decode_text(values.cast(pa.binary()))[0]
     values = values.cast(target)
@@ -101,9 +105,11 @@ def adopt(values: pa.Array, nanos: pa.Array | None = None) -> pa.Array:
     return values
 
 
-def _adopt_fields(structs: pa.Array, nanos: pa.Array | None, target: pa.DataType) -> pa.Array:
+def _adopt_fields(
+    structs: pa.Array, nanos: pa.Array | None, zone: tzinfo | None, target: pa.DataType
+) -> pa.Array:
     places = range(structs.type.num_fields)
-    fields = [adopt(structs.field(index), None if nanos is None else nanos.field(index)) for index in places]
+    fields = [adopt(structs.field(at), None if nanos is None else nanos.field(at), zone) for at in places]
     return rebuild_structs(structs, fields, target)
 
 
@@ -113,13 +119,29 @@ def _as_lists(values: pa.Array) -> pa.Array:
     return values.cast(pa.list_(values.type.value_field))
 
 
-def _adopt_timestamps(moments: pa.Array, nanos: pa.Array | None) -> pa.Array:
+def _adopt_timestamps(moments: pa.Array, nanos: pa.Array | None, zone: tzinfo | None) -> pa.Array:
     ticks, unit = moments.view(pa.int64()), moments.type.unit
-    _check_years(ticks, 86400 * {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[unit])
+    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[unit]
+    shifted = ticks
+    if zone:
+        shifted = pc.add(
+            ticks, pc.multiply(_zone_offsets(pc.divide(ticks, 60 * per_second), zone), per_second)
+        )
+    _check_years(shifted, SECONDS_PER_DAY * per_second)
+    seconds = seconds_of(shifted.view(moments.type))
     if nanos is None or nanos.type.unit == unit:
-        return seconds_of(moments)
+        return seconds
     rest = pc.subtract(nanos.view(pa.int64()), pc.multiply(ticks, 1000))
-    return pc.add(seconds_of(moments), seconds_of(rest.view(pa.timestamp("ns")))).cast(SECONDS)
+    return pc.add(seconds, seconds_of(rest.view(pa.timestamp("ns")))).cast(SECONDS)
+
+
+def _zone_offsets(minutes: pa.Array, zone: tzinfo) -> pa.Array:
+    def offset(minute: int) -> int:
+        minute = min(max(minute, _DAYS[1] * 1440), _DAYS[-2] * 1440)
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(minutes=minute)
+        return int((moment.astimezone(zone).utcoffset() or timedelta()).total_seconds())
+
+    return map_distinct(minutes, types.BIGINT, types.BIGINT, offset)
 
 
 def _check_years(ticks: pa.Array, ticks_per_day: int) -> None:

@@ -19,7 +19,9 @@ from hiveplay.formats.fitting import fit_integers, fit_text
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.native import adopt, hive_type
 from hiveplay.formats.spelling import decode_text
+from hiveplay.java.zones import time_zone
 
+_ZONE_KEY = b"writer.time.zone"
 _CODECS = {"snappy", "gzip", "zstd"}
 
 
@@ -112,9 +114,15 @@ def read_groups(
 
     has_int96 = any(file.schema.column(leaf).physical_type == "INT96" for leaf in leaves)
     fine = batches(open_parquet(path, "ns")) if has_int96 else repeat(None)
+    # Hive stores its timestamps in UTC, and notes the zone in which they were meant.
+    zone_name = (file.metadata.metadata or {}).get(_ZONE_KEY, b"UTC").decode()
+    zone = time_zone(zone_name) if has_int96 and zone_name != "UTC" else None
     for batch, nanos in zip(batches(file), fine, strict=False):
         at = [batch.schema.names.index(name) for name in names]
-        yield batch.num_rows, [adopt(batch.column(i), None if nanos is None else nanos.column(i)) for i in at]
+        yield (
+            batch.num_rows,
+            [adopt(batch.column(i), None if nanos is None else nanos.column(i), zone) for i in at],
+        )
 
 
 def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array | None:
@@ -146,7 +154,7 @@ class _Writer(ColumnarWriter):
             use_deprecated_int96_timestamps=True,
             store_schema=False,
         ) as writer:
-            writer.add_key_value_metadata({"writer.time.zone": "UTC"})
+            writer.add_key_value_metadata({_ZONE_KEY: b"UTC"})
             for table in tables:
                 writer.write_table(table)
 
