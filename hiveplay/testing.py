@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -20,6 +19,7 @@ from hiveplay.formats.writing import open_writer
 from hiveplay.python_values import from_python, row_from_python
 from hiveplay.scripts import Quit, ScriptRunner
 from hiveplay.session import Session, quoted
+from hiveplay.storage import resolve_storage
 
 if TYPE_CHECKING:
     from hiveplay.user_functions import UserFunction
@@ -109,30 +109,30 @@ class Hive:
     @contextmanager
     def _staged(self, columns: Sequence[Field], rows: Sequence[tuple[Value, ...]]) -> Iterator[None]:
         """Put the rows into a table. SQL's literals would not do: Hive cannot write a NULL array or map."""
-        declared = ", ".join(f"c{index} {_declaration(column)}" for index, column in enumerate(columns))
-        self._session.execute(f"CREATE TEMPORARY TABLE {_STAGED} ({declared}) STORED AS PARQUET")
+        context = self._session.context
+        warehouse, location = context.warehouse, context.warehouse.temporary_location()
+        storage = resolve_storage("PARQUET")
+        staged = Table(
+            context.database, _STAGED, tuple(columns), storage=storage, is_temporary=True, location=location
+        )
+        folder = warehouse.paths.path(location)
+        folder.mkdir(parents=True)
+        writer = open_writer(folder / "rows", Layout.of(staged))
+        writer.write([to_array([row[index] for row in rows], c.type) for index, c in enumerate(columns)])
+        writer.close()
+        with warehouse.commit():
+            warehouse.catalog.put_table(staged)
         try:
-            staged = self._find_table(_STAGED)
-            assert staged.location
-            folder = self._session.context.warehouse.paths.path(staged.location)
-            folder.mkdir(parents=True, exist_ok=True)
-            writer = open_writer(folder / "rows", Layout.of(staged))
-            writer.write([to_array([row[i] for row in rows], c.type) for i, c in enumerate(staged.columns)])
-            writer.close()
             yield
         finally:
-            self._session.execute(f"DROP TABLE {_STAGED}")
+            with warehouse.commit():
+                warehouse.catalog.remove_table(staged)
 
     def _copy_staged_rows(self, target: Table) -> None:
         keys = ", ".join(quoted(column.name) for column in target.partition_columns)
         into = f"{quoted(target.database)}.{quoted(target.name)}" + (f" PARTITION ({keys})" if keys else "")
         with _overlaid(self._session.settings.changed, _ANY_PARTITION):
             self._session.execute(f"INSERT INTO TABLE {into} SELECT * FROM {_STAGED}")
-
-
-def _declaration(column: Field) -> str:
-    """Quote the fields of structs, which may be reserved words."""
-    return re.sub(r"([^<,]+):", lambda field: f"{quoted(field[1])}:", str(column.type))
 
 
 def _rows_of(rows: Any) -> Iterable[Any]:
