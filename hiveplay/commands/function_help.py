@@ -17,7 +17,7 @@ _HEADER = "tab_name"
 
 @handles(ShowFunctions)
 def show_functions(statement: ShowFunctions, context: Context) -> Result:
-    names = context.functions.names()
+    names = sorted({*context.functions.names(), *context.macros})
     if statement.pattern is not None:
         patterns = [statement.pattern]
         if statement.like:
@@ -36,23 +36,23 @@ def _matches(pattern: str, name: str) -> bool:
 
 @handles(DescribeFunction)
 def describe_function(statement: DescribeFunction, context: Context) -> Result:
-    name = statement.name
-    function = context.functions.find_documented(name)
-    if function is None:
+    name, key = statement.name, statement.name.lower()
+    function = None if key in context.macros else context.functions.find_documented(key)
+    if function is None and key not in context.macros:
         return Result.of_lines([f"Function '{name}' does not exist."], name=_HEADER)
-    doc = read_doc(function.doc)
+    doc = read_doc(function.doc if function else "")
     lines = [
-        f"{name} - {doc.description}" if function.doc else f"There is no documentation for function '{name}'"
+        f"{name} - {doc.description}"
+        if doc.description
+        else f"There is no documentation for function '{name}'"
     ]
     if statement.extended:
+        is_temporary = key in context.macros or key in context.functions.own
+        kind = "TEMPORARY" if is_temporary else "BUILTIN" if builtin(key) else "PERSISTENT"
         lines += doc.details
-        is_builtin = function is builtin(name.lower())
-        if is_builtin and (others := synonyms(name.lower())):
+        if kind == "BUILTIN" and (others := synonyms(key)):
             lines.append(f"Synonyms: {', '.join(others)}")
         for example in doc.examples:
             lines += ["Example:", *[f"  {line}" for line in example.lines()]]
-        is_permanent = name.lower() not in context.functions.own
-        lines.append(
-            f"Function type:{'BUILTIN' if is_builtin else 'PERSISTENT' if is_permanent else 'TEMPORARY'}"
-        )
+        lines.append(f"Function type:{kind}")
     return Result.of_lines(lines, name=_HEADER)

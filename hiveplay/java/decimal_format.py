@@ -15,7 +15,7 @@ _AFFIX = r"((?:'[^']*'|[^#0,.;'])*)"
 _SUBPATTERN = re.compile(rf"{_AFFIX}([#0,.]*)(?:E(0*))?((?:'[^']*'|[^;'])*)")
 _AFFIX_PART = re.compile(r"''|'((?:[^']|'')*)'|¤¤?")
 #: A double has no more digits after its point.
-MOST_PLACES = 340
+_MOST_PLACES = 340
 _WIDE = Context(1100, ROUND_HALF_EVEN)
 
 
@@ -124,18 +124,23 @@ def decimal_format(pattern: str) -> DecimalFormat:
         multiplier={"%": 100, "‰": 1000}[signs[0]] if signs else 1,
         least_whole=whole.count("0"),
         most_whole=len(whole.replace(",", "")),
-        least_places=min(places.count("0"), MOST_PLACES),
-        most_places=min(len(places), MOST_PLACES),
+        least_places=min(places.count("0"), _MOST_PLACES),
+        most_places=min(len(places), _MOST_PLACES),
         grouping=grouping,
         always_has_point=bool(point) and not (whole and places),
         exponent_digits=len(exponent or ""),
     )
 
 
+def format_places(number: float | Decimal, places: int) -> str:
+    """Write with commas between the thousands, and exactly so many decimals."""
+    return decimal_format("#,##0" + "." * (places > 0) + "0" * min(places, _MOST_PLACES)).format(number)
+
+
 def _digit_marks(number: str, pattern: str) -> tuple[str, str, str]:
     """Return the marks before the point, the point, and the marks after it."""
     if not pattern:
-        return "#,###", ".", "#" * MOST_PLACES
+        return "#,###", ".", "#" * _MOST_PLACES
     if number.count(".") > 1:
         raise _refusal("Multiple decimal separators in pattern", pattern)
     if re.search("0[^0]*#[^0]*0", number):

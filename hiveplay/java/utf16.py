@@ -2,7 +2,7 @@
 
 import re
 
-_WIDE = re.compile("[^\x00-\uffff]")
+_WIDE = re.compile("[\U00010000-\U0010ffff]")
 
 
 def _surrogates(match: re.Match[str]) -> str:

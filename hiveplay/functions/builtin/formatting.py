@@ -20,7 +20,6 @@ from hiveplay.datatypes.types import (
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError, DataError
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
-from hiveplay.java.decimal_format import MOST_PLACES, decimal_format
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.formatter import Boxed, java_format
 
@@ -86,6 +85,8 @@ def format_number(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT format_number(1234567.891, 2), format_number(0.256, '0.0%');
     1,234,567.89	25.6%
     """
+    from hiveplay.java.decimal_format import decimal_format, format_places
+
     if len(arguments) != 2:
         raise ArgumentCountError("The function FORMAT_NUMBER(X, D or F) needs two arguments.")
     number, layout = arguments
@@ -99,15 +100,15 @@ def format_number(arguments: Sequence[Argument]) -> BoundScalar:
         # Hive's checks let these types through, and then it fails on every value.
         problem = f"format_number cannot take ({number.type}, {layout.type})"
         raise JavaError("ClassCastException", problem, hint="Write CAST(… AS INT) around the integer.")
+
+    def with_places(value: Value, places: int) -> str:
+        if places < 0:
+            raise DataError(f'Argument 2 of function FORMAT_NUMBER must be >= 0, but "{places}" was found')
+        return format_places(value, places)
+
     if layout.type != STRING:
-        return BoundScalar(takes, STRING, _with_places)
+        return BoundScalar(takes, STRING, with_places)
     if not layout.is_constant:
         raise ArgumentTypeError(1, "Format string passed must be a constant STRING.")
     write = decimal_format(layout.value or "").format
     return BoundScalar(takes, STRING, lambda value, _: write(value))
-
-
-def _with_places(number: Value, places: int) -> str:
-    if places < 0:
-        raise DataError(f'Argument 2 of function FORMAT_NUMBER must be >= 0, but "{places}" was found')
-    return decimal_format("#,##0" + "." * (places > 0) + "0" * min(places, MOST_PLACES)).format(number)
