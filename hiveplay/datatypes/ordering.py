@@ -24,7 +24,9 @@ def sort_key(type: HiveType) -> Key:
         case MapType():
             key, value = sort_key(type.key), sort_key(type.value)
             return lambda entries: (
-                () if entries is None else (0, *sorted([(key(k), value(v)) for k, v in entries.items()]))
+                ()
+                if entries is None
+                else (len(entries), *sorted([(key(k), value(v)) for k, v in entries.items()]))
             )
         case StructType():
             fields = [sort_key(field.type) for field in type.fields]

@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import pytest
 
@@ -17,7 +18,8 @@ from hiveplay.datatypes.types import DOUBLE, INT, STRING, ArrayType, CharType, F
     ],
 )
 def test_values_sort_in_hives_order(type, ascending):
-    assert sorted(reversed(ascending), key=sort_key(type)) == ascending
+    keys = [sort_key(type)(value) for value in ascending]
+    assert all(a < b for a, b in pairwise(keys))
 
 
 @pytest.mark.parametrize(
