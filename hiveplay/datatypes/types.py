@@ -18,7 +18,7 @@ In Python a value of each type is:
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeAlias
 
 #: A value of some Hive type, as listed above. Only the plan knows which.
@@ -115,6 +115,8 @@ class Field:
     name: str
     type: HiveType
     comment: str | None = None
+    #: The name of a struct's field as its DDL wrote it, where that is not lower case.
+    spelling: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ class StructType(HiveType):
     fields: tuple[Field, ...]
 
     def __str__(self) -> str:
-        return f"struct<{','.join([f'{field.name}:{field.type}' for field in self.fields])}>"
+        return f"struct<{','.join([f'{each.name}:{each.type}' for each in self.fields])}>"
 
 
 @dataclass(frozen=True)
