@@ -9,12 +9,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from hiveplay.catalog.model import Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.create_table import create_table, define_table
 from hiveplay.commands.loading import load_files
 from hiveplay.commands.lookup import find_table
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, HiveError
+from hiveplay.formats.discovery.files import discover
+from hiveplay.formats.discovery.model import Discovered, Unreadable
+from hiveplay.formats.model import Layout
+from hiveplay.formats.reading import reading_errors
+from hiveplay.formats.writing import open_writer
 from hiveplay.result import Result
 from hiveplay.syntax.keywords import RESERVED
 from hiveplay.syntax.parser import parse_statement
@@ -32,12 +38,6 @@ class ImportFailed(HiveError):
 
 def import_file(path: str, table: str | None, context: Context) -> Result:
     """Return the DDL of the new table, which is named after the file unless `table` is given."""
-    from hiveplay.formats.discovery.files import discover
-    from hiveplay.formats.discovery.model import Unreadable
-    from hiveplay.formats.model import Layout
-    from hiveplay.formats.reading import reading_errors
-    from hiveplay.formats.writing import open_writer
-
     source = context.warehouse.paths.path(context.warehouse.paths.on_machine(path))
     name = _table_name(path, table)
     with context.warehouse.writing() as staging:
@@ -54,24 +54,29 @@ def import_file(path: str, table: str | None, context: Context) -> Result:
                 )
             defined = define_table(statement, context)
             assert defined
-            staging.mkdir(parents=True, exist_ok=True)
-            writer = open_writer(staging / "000000_0", Layout.of(defined))
-            with reading_errors(source):
-                for columns in found.batches:
-                    writer.write(columns)
+            files = [] if context.check_only else [staging / "000000_0"]
+            rows = sum(_copy_rows(found, source, file, defined) for file in files)
         except Unreadable as error:
             raise ImportFailed(path, str(error), error.cure) from None
         except DataError as error:
             raise ImportFailed(
                 path, error.detail.removeprefix(f"Cannot read {source}: "), error.hint
             ) from None
-        rows = writer.close().rows
         with context.warehouse.commit() as commit:
             created = create_table(statement, context, commit)
             assert created
-            load_files(created, [staging / "000000_0"], context, commit, move=True)
+            load_files(created, files, context, commit, move=True)
     context.note(f"Imported {rows:,} row{'s' * (rows != 1)} into {name}.")
     return Result.of_lines([*ddl[:-1], f"{ddl[-1]};"], name="createtab_stmt")
+
+
+def _copy_rows(found: Discovered, source: Path, target: Path, table: Table) -> int:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    writer = open_writer(target, Layout.of(table))
+    with reading_errors(source):
+        for columns in found.batches:
+            writer.write(columns)
+    return writer.close().rows
 
 
 def _table_name(path: str, table: str | None) -> str:

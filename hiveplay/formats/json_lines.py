@@ -20,11 +20,11 @@ from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, Struct
 from hiveplay.errors import DataError
 from hiveplay.formats.advice import Advisor, shown
 from hiveplay.formats.columns import to_values
-from hiveplay.formats.lazy import timestamp_parser
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.regex_lines import strict_parser
 from hiveplay.formats.text import LineFormat
+from hiveplay.formats.timestamps import timestamp_parser
 from hiveplay.java.numbers import wrap
 from hiveplay.storage import HCATALOG_JSON_SERDE
 

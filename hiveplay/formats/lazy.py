@@ -8,16 +8,15 @@ from __future__ import annotations
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from decimal import Decimal
 from typing import TypeAlias
 
 from hiveplay.datatypes.casts import BITS, converter
 from hiveplay.datatypes.printing import formatter
-from hiveplay.datatypes.temporal import parse_date, parse_timestamp, timestamp_of
+from hiveplay.datatypes.temporal import parse_date
 from hiveplay.datatypes.types import STRING, ArrayType, DecimalType, HiveType, MapType, StructType, Value
 from hiveplay.errors import DataError
 from hiveplay.formats.model import Layout
-from hiveplay.java.date_parsing import date_parser
+from hiveplay.formats.timestamps import timestamp_parser
 from hiveplay.storage import separator_count
 
 TextParser: TypeAlias = Callable[[str], Value]
@@ -27,7 +26,6 @@ Printer: TypeAlias = Callable[[Value], bytes]
 #: What separates the values at each depth of nesting: the control characters that are safe in a line.
 _SEPARATORS = [*range(1, 9), 11, *range(14, 27), *range(28, 32), *range(128, 256)]
 _INTEGER = re.compile(r"([+-]?)(?=[\d.])0*(\d{0,19})(?:\.\d*)?", re.ASCII)
-_MILLIS = re.compile(r"(-?\d{1,19})(?:\.\d+)?", re.ASCII)
 _BASE64 = re.compile(rb"[\w+/=\- \t\r\n]*")
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
 _BOOLEANS = {"true": True, "false": False}
@@ -42,39 +40,6 @@ def _byte(option: str | None, default: int) -> bytes:
         return bytes([default])
     is_number = re.fullmatch(r"[+-]?[0-9]{1,9}", option) and -128 <= int(option) <= 127
     return bytes([(int(option) if is_number else ord(option[0])) % 256])
-
-
-def read_timestamp(text: str) -> Decimal | None:
-    """Unlike a cast, a SerDe does not take a date alone."""
-    return parse_timestamp(text) if ":" in text else None
-
-
-def timestamp_parser(layout: Layout) -> TextParser:
-    """Try the table's `timestamp.formats` first."""
-    formats = layout.options.get("timestamp.formats")
-    if not formats:
-        return read_timestamp
-    patterns = [re.sub(r"\\(.)", r"\1", part) for part in re.findall(r"(?:\\.|[^,])+", formats)]
-    parsers = [
-        _read_millis if p.lower() == "millis" else _whole_text(date_parser(p + "'\0'")) for p in patterns
-    ]
-
-    def parse(text: str) -> Decimal | None:
-        for read in parsers:
-            if (millis := read(text)) is not None:
-                return timestamp_of(Decimal(millis).scaleb(-3))
-        return read_timestamp(text)
-
-    return parse
-
-
-def _read_millis(text: str) -> int | None:
-    return int(match[1]) if (match := _MILLIS.fullmatch(text)) else None
-
-
-def _whole_text(read: Callable[[str], int | None]) -> Callable[[str], int | None]:
-    """A date pattern is content with the start of a text, unless both end in a mark."""
-    return lambda text: read(text + "\0")
 
 
 def _integer_parser(bits: int) -> TextParser:

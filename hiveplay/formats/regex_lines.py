@@ -11,10 +11,11 @@ from hiveplay.datatypes.types import STRING, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.advice import Advisor
 from hiveplay.formats.columns import map_distinct, to_array
-from hiveplay.formats.lazy import TextParser, read_timestamp
+from hiveplay.formats.lazy import TextParser
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Rows
 from hiveplay.formats.text import LineFormat
+from hiveplay.formats.timestamps import read_timestamp
 from hiveplay.java.regexes import compile_regex
 
 _INTEGER = re.compile(r"[+-]?[0-9]+")
