@@ -113,7 +113,6 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
         case op.GroupBy():
             return {
                 "aggregations": ", ".join(map(aggregation_text, operator.aggregations)) or None,
-                "bucketGroup": _true(operator.is_bucket_group),
                 "keys": _typed(operator.keys) or None,
                 "mode": operator.mode.value,
                 **names,

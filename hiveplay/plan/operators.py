@@ -175,8 +175,8 @@ class GroupBy(Operator):
     grouping_id_position: int | None = None
     #: Whether the key at `grouping_id_position` is left out of the schema.
     prunes_grouping_id: bool = False
-    #: Whether its input arrives grouped, because the table is bucketed and sorted on the keys.
-    is_bucket_group: bool = False
+    #: Whether it took over from a hash Group By with other columns, which Hive goes on believing that it has.
+    has_stale_schema: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -183,13 +183,13 @@ def _plan_having(
         environment.statement.needs_optimiser(error)
     scope = relation.scope
     visible = relation.seen_as(scope.plus(_aliases_of_results(environment, scope, branch.items)))
-    return plan_condition(environment, visible, having, "HAVING").seen_as(scope)
+    return plan_condition(environment, visible, having, "HAVING")
 
 
 def _aliases_of_results(
     environment: Environment, scope: Scope, items: Sequence[tree.SelectItem]
 ) -> list[Binding]:
-    """HAVING knows the alias of a select item that is a key or an aggregate, but not of a calculation."""
+    """From HAVING on, Hive knows the alias of a select item that is a key or an aggregate, but not of a calculation."""
     results = [
         (item, scope.computed.get(environment.statement.fingerprint(item.expression))) for item in items
     ]

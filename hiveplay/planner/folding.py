@@ -81,6 +81,8 @@ def _shortcut(expression: Call, is_filter: bool) -> Expression | None:
             return _and(operands, is_filter)
         case "or":
             return _connective("or", operands, neutral=FALSE, decisive=TRUE)
+        case "unix_timestamp":
+            return call("to_unix_timestamp", *operands)
         case "=":
             return _equality_inside_case(operands[0], operands[1]) or _equality_inside_case(
                 operands[1], operands[0]

@@ -11,7 +11,7 @@ from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.definitions import ScalarFunction, TableFunction, WindowFunction
 from hiveplay.plan.expressions import Cast, Constant, Expression, FieldAccess, Origin
 from hiveplay.planner import messages
-from hiveplay.planner.calls import COMPARISONS, apply, call, cast, conjunction
+from hiveplay.planner.calls import COMPARISONS, apply, cast, conjunction
 from hiveplay.planner.comparisons import compare
 from hiveplay.planner.environment import Environment, quoted
 from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_on
@@ -226,8 +226,6 @@ class Resolver:
         try:
             if function.name in COMPARISONS and len(operands) == 2:
                 return compare(function, operands[0], operands[1], self.environment.settings)
-            if function.name == "unix_timestamp":
-                return call("to_unix_timestamp", *apply(function, operands).operands)
             return apply(function, operands)
         except ArgumentError as error:
             raise _reworded(error, node, node.arguments) from None

@@ -150,6 +150,7 @@ def _complete_group_by(graph: OperatorGraph, sink: ReduceSink, reducer: GroupBy)
         reducer.aggregations = [
             replace(aggregation, gives_partial=False) for aggregation in above.aggregations
         ]
+        reducer.has_stale_schema = [s.type for s in above.schema] != [s.type for s in reducer.schema]
         graph.remove(above)
     else:
         sent = definitions(sink)

@@ -162,7 +162,11 @@ class _PushDown:
 
         def may_pass(conjunct: Expression) -> bool:
             inputs = {tags[name] for name in conjunct.column_names}
-            return len(inputs) == 1 and inputs <= open_inputs if inputs else bool(open_inputs)
+            return (
+                len(inputs) == 1 and inputs <= open_inputs
+                if inputs
+                else isinstance(conjunct, Constant) and bool(open_inputs)
+            )
 
         passing, stuck = _sorted_out(
             join, arriving, {slot.name: slot.column for slot in join.schema}, may_pass

@@ -5,7 +5,7 @@ Group By(_col0, _col1) -> Select(_col0, _col1)   becomes   Group By(_col0, _col1
 
 from __future__ import annotations
 
-from hiveplay.plan.operators import PTF, Filter, LateralViewForward, Operator, Select, Union
+from hiveplay.plan.operators import PTF, Filter, GroupBy, LateralViewForward, Operator, Select, Union
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 
@@ -22,8 +22,10 @@ def remove_identity_selects(graph: OperatorGraph, context: PlanningContext) -> N
 
 def _is_identity(select: Select) -> bool:
     parent = select.parent
-    if isinstance(parent, Union) and parent.is_pruned:  # Hive compares with all the columns that it had.
-        return False
+    if (isinstance(parent, Union) and parent.is_pruned) or (
+        isinstance(parent, GroupBy) and parent.has_stale_schema
+    ):
+        return False  # Hive compares with the columns that these had before.
     own, given = [[(s.name, s.type, s.is_virtual) for s in each.schema] for each in (select, parent)]
     return own == given and select.expressions == [slot.column for slot in parent.schema]
 

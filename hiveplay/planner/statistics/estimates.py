@@ -14,6 +14,7 @@ from hiveplay.plan.operators import (
     GroupByMode,
     Join,
     LateralViewForward,
+    LateralViewJoin,
     Limit,
     Operator,
     ReduceSink,
@@ -80,10 +81,9 @@ def _estimate(operator: Operator, inputs: Sequence[_Estimate]) -> _Estimate:
         case Filter():
             return _filtered(first, operator.predicate)
         case Select(is_star=True, parents=[LateralViewForward()]) if first.trusts_columns:
-            columns = {
-                **guess_outputs(operator, first.columns, first.rows),
-                "": ColumnGuess(_VIEWED_WIDTH, 1),
-            }
+            columns = guess_outputs(operator, first.columns, first.rows)
+            if _carries_virtual_columns(operator.parent):
+                columns[""] = ColumnGuess(_VIEWED_WIDTH, 1)
             return replace(first, columns=columns, size=data_size(columns, first.rows))
         case Select() | ReduceSink() if first.trusts_columns:
             columns = guess_outputs(operator, first.columns, first.rows)
@@ -108,6 +108,12 @@ def _estimate(operator: Operator, inputs: Sequence[_Estimate]) -> _Estimate:
             merged(total.columns, other.columns),
         )
     return total
+
+
+def _carries_virtual_columns(operator: Operator) -> bool:
+    while isinstance(operator, Filter | LateralViewForward | LateralViewJoin):
+        operator = operator.parent.parent if isinstance(operator, LateralViewJoin) else operator.parent
+    return isinstance(operator, TableScan)
 
 
 def _states(inputs: Sequence[_Estimate]) -> tuple[str, str]:
