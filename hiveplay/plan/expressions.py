@@ -150,7 +150,7 @@ class Cast(Expression):
 
 
 class Widening(Cast):
-    """Gives a join key the other side's precision or length. Plans show only the new type."""
+    """A conversion that plans do not show, as of a join key to the other side's precision or length."""
 
 
 class FieldAccess(Expression):

@@ -43,6 +43,7 @@ class Statement:
     #: both fails, with the error that the rule-based planner has for the first kind.
     rule_based_error: HiveError | None = None
     is_rule_based: bool = False
+    sorts_by_position: bool = False
 
     def needs_optimiser(self, error: HiveError) -> None:
         self.rule_based_error = self.rule_based_error or error
@@ -50,6 +51,11 @@ class Statement:
     def check_planners_agree(self) -> None:
         if self.rule_based_error and self.is_rule_based:
             raise self.rule_based_error
+        if self.sorts_by_position and self.is_rule_based:
+            self.context.warn(
+                "In a statement with LATERAL VIEW, TRANSFORM, TABLESAMPLE or SORT BY, Hive ignores the numbers "
+                "in ORDER BY unless hive.cbo.enable is false. Name the columns."
+            )
 
     def expand(self, span: Span, text: str) -> None:
         if self.expansions is not None:

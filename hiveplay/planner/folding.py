@@ -14,7 +14,7 @@ _OPPOSITES = {"=": "<>", "<": ">=", ">": "<=", "isnull": "isnotnull", "and": "or
 _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
 
 #: Their results depend on more than their arguments.
-_NEVER_FOLDED = ("in_file",)
+NEVER_FOLDED = ("in_file",)
 
 
 def _bind_distinct(arguments: Sequence[Argument]) -> BoundScalar:
@@ -46,7 +46,7 @@ def evaluated(expression: Expression) -> Expression:
     if (
         not expression.is_constant
         or not isinstance(expression, Call | Cast)
-        or is_call(expression, *_NEVER_FOLDED)
+        or is_call(expression, *NEVER_FOLDED)
     ):
         return expression
     if not all(

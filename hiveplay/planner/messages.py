@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from hiveplay.datatypes.types import DATE, TIMESTAMP
 from hiveplay.errors import SemanticError, Span
 from hiveplay.planner.nodes import children
 from hiveplay.settings import Settings
@@ -20,6 +21,8 @@ _PLACELESS = {"isnull", "isnotnull", "istrue", "isnottrue", "isfalse", "isnotfal
 def first_leaf(node: tree.Expression) -> Span | None:
     while True:
         match node:
+            case tree.Cast() if not node.span.text.lower().startswith("cast"):
+                return node.span
             case tree.Cast() | tree.Subquery() | tree.Star(qualifier=None):
                 return None
             case tree.Call() if node.name in _PLACELESS and node.span.start != node.token.start:
@@ -30,7 +33,7 @@ def first_leaf(node: tree.Expression) -> Span | None:
                 return node.token
             case tree.Call() | tree.Dot():
                 node = children(node)[0]
-            case tree.Literal() if node.value is None:
+            case tree.Literal() if node.value is None or node.type in (DATE, TIMESTAMP):
                 return None
             case _:
                 return node.span
@@ -45,6 +48,8 @@ def last_leaf(node: tree.Expression) -> str:
                 return node.qualifier or "TOK_ALLCOLREF"
             case tree.Literal(value=None):
                 return "TOK_NULL"
+            case tree.Literal() if node.type in (DATE, TIMESTAMP):
+                return node.span.text[len(node.type.name) :].strip()
             case tree.Call(arguments=[] | [tree.Star(qualifier=None)], over=None):
                 return node.token.text
             case _ if children(node):

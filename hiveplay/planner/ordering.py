@@ -91,6 +91,7 @@ def _order_key(
     )
     if isinstance(node, tree.Literal) and node.type == INT and by_position:
         if 1 <= node.value <= len(columns):
+            environment.statement.sorts_by_position = True
             return columns[int(node.value) - 1].attribute
         environment.statement.needs_optimiser(
             SemanticError(

@@ -6,14 +6,32 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.casts import check_cast
 from hiveplay.datatypes.coercion import is_implicitly_convertible
-from hiveplay.datatypes.types import BOOLEAN, INT, ArrayType, MapType, SimpleType, StructType
-from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, HiveError, SemanticError
+from hiveplay.datatypes.types import (
+    BOOLEAN,
+    INT,
+    TIMESTAMP,
+    ArrayType,
+    DecimalType,
+    MapType,
+    SimpleType,
+    StructType,
+)
+from hiveplay.errors import (
+    ArgumentCountError,
+    ArgumentError,
+    ArgumentTypeError,
+    DataError,
+    HiveError,
+    SemanticError,
+)
 from hiveplay.functions.definitions import ScalarFunction, TableFunction, WindowFunction
-from hiveplay.plan.expressions import Cast, Constant, Expression, FieldAccess, Origin
+from hiveplay.plan.evaluation import constant_value
+from hiveplay.plan.expressions import Cast, Constant, Expression, FieldAccess, Origin, Widening
 from hiveplay.planner import messages
 from hiveplay.planner.calls import COMPARISONS, apply, cast, conjunction
 from hiveplay.planner.comparisons import compare
 from hiveplay.planner.environment import Environment, quoted
+from hiveplay.planner.folding import NEVER_FOLDED
 from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_on
 from hiveplay.planner.nodes import and_parts, children, descendants
 from hiveplay.planner.scope import Binding, Scope
@@ -175,6 +193,11 @@ class Resolver:
             check_cast(operand.type, node.type)
         except ArgumentError as error:
             raise _reworded(error, node, [node.operand]) from None
+        in_seconds = self.environment.settings.flag("hive.int.timestamp.conversion.in.seconds")
+        if node.type == TIMESTAMP and in_seconds and (operand.type.is_integral or operand.type == BOOLEAN):
+            operand = Widening(
+                operand, DecimalType(19, 0)
+            )  # A decimal counts seconds, and an integer milliseconds.
         return Cast(operand, node.type)
 
     def _call(self, node: tree.Call) -> Expression:
@@ -226,7 +249,15 @@ class Resolver:
         try:
             if function.name in COMPARISONS and len(operands) == 2:
                 return compare(function, operands[0], operands[1], self.environment.settings)
-            return apply(function, operands)
+            result = apply(function, operands)
+            if result.is_constant and function.name not in NEVER_FOLDED:
+                constant_value(result)  # Hive works out a constant as it plans, and so fails now.
+            return result
+        except DataError as error:
+            failure = ArgumentError(
+                f"org.apache.hadoop.hive.ql.metadata.HiveException: {error.detail}", hint=error.hint
+            )
+            raise _reworded(failure, node, node.arguments) from None
         except ArgumentError as error:
             raise _reworded(error, node, node.arguments) from None
         except HiveError as error:
