@@ -9,14 +9,14 @@ from pathlib import Path
 from hiveplay.commands.configuration import CommandError
 from hiveplay.errors import HiveError
 from hiveplay.limits import SCRIPT_DEPTH
-from hiveplay.session import Session
+from hiveplay.session import Session, as_hive_errors
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class Quit(Exception):
-    """The script said `quit` or `exit`."""
+class Quit(BaseException):
+    """The script said `quit` or `exit`. Like SystemExit, it is no failure."""
 
 
 class MissingScriptError(HiveError):
@@ -87,7 +87,8 @@ class ScriptRunner:
 
     def run_statement(self, statement: ScriptStatement) -> int:
         try:
-            return self._dispatch(statement)
+            with as_hive_errors():
+                return self._dispatch(statement)
         except HiveError as error:
             self.fail(error, statement)
             return error.exit_code or 1

@@ -20,7 +20,7 @@ from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import HiveError, InternalError, UnsupportedError
 from hiveplay.limits import PYTHON_FRAMES
 from hiveplay.result import Result
-from hiveplay.syntax.script import command_name
+from hiveplay.syntax.script import BLANKS, command_name
 from hiveplay.syntax.variables import REFERENCE
 
 
@@ -35,7 +35,7 @@ class Session:
 
     def execute(self, text: str) -> Result:
         """Run one statement, given without its semicolon. Every failure is a `HiveError`."""
-        return self.call(lambda context: self._run(text.strip()))
+        return self.call(lambda context: self._run(text.strip(BLANKS)))
 
     def call(self, command: Callable[[Context], Result]) -> Result:
         """Run a command that has no statement, such as `.import`, with the same care."""

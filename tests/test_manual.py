@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from hiveplay.settings import DEFAULTS
 from hiveplay.shell.arguments import _parser
 from hiveplay.shell.dot_commands import DOT_COMMANDS
 
@@ -62,7 +63,8 @@ def test_python_examples():
     assert (outcome.failed, outcome.attempted) == (0, text.count(">>> "))
 
 
-def test_every_flag_and_dot_command_is_documented():
+def test_every_flag_setting_and_dot_command_is_documented():
     flags = [flag for action in _parser()._actions for flag in action.option_strings]
     usages = [command.usage.replace("|", "\\|") for command in DOT_COMMANDS.values()]
-    assert [name for name in flags + usages if f"`{name}" not in page_text("shell.md")] == []
+    keys = [key for key in DEFAULTS if key.startswith("hiveplay.")]
+    assert [name for name in flags + keys + usages if f"`{name}" not in page_text("shell.md")] == []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
@@ -36,6 +37,8 @@ _URL = re.compile(r"(?i:jdbc:hive2)://[^/;?#]*(?:/([^;?#]*))?")
 def run_beeline(arguments: Namespace, words: Sequence[str]) -> int:
     """`arguments` are the launcher's own, and `words` are Beeline's."""
     flags, options = _parse(words)
+    if not flags.e and not flags.f and sys.stdin.isatty():
+        raise UnsupportedError("Beeline's prompt", hint="Give -e SQL or -f FILE, or run `hive` for a prompt.")
     arguments.hiveconf += flags.hiveconf
     arguments.hivevar += flags.hivevar
     arguments.sql, arguments.files = flags.e, flags.f

@@ -50,6 +50,8 @@ def prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    if os.name == "nt" and sys.stderr.isatty():
+        os.system("")  # This makes the older Windows console understand colours.
 
 
 def write_lines(lines: Iterable[str], stream: TextIO) -> None:

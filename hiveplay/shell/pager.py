@@ -38,7 +38,7 @@ def page(lines: Iterable[str]) -> None:
     )
     assert pager.stdin
     try:
-        with suppress(BrokenPipeError), pager.stdin:
+        with suppress(OSError), pager.stdin:  # The user may leave before the end.
             pager.stdin.writelines(f"{line}\n" for line in chain(start, remaining))
     finally:
         # The pager owns the terminal until it ends, whatever Ctrl-C means to it.

@@ -29,14 +29,7 @@ from hiveplay.shell.runner import Shell
 from hiveplay.syntax.script import split_script
 
 #: At the prompt these need no semicolon, and mean a dot command.
-_BARE_WORDS = {
-    "help": ".help",
-    "?": ".help",
-    "exit": ".quit",
-    "quit": ".quit",
-    ".exit": ".quit",
-    "\\q": ".quit",
-}
+_BARE_WORDS = {"help": ".help", "exit": ".quit", "quit": ".quit"}
 
 _EXAMPLE = "SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2'"
 _TO_TRY_ON_SAMPLES = f"""\

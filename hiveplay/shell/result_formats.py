@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from hiveplay.datatypes.printing import format_value
+from hiveplay.datatypes.printing import format_value, formatter
 from hiveplay.datatypes.types import BOOLEAN, ArrayType, Field, HiveType, MapType, StructType, Value
 from hiveplay.session import short_names
 
@@ -30,8 +30,11 @@ class Listing:
         return short_names(self.columns)
 
     def texts(self) -> Iterator[list[str]]:
-        types = [column.type for column in self.columns]
-        return (list(map(format_value, row, types)) for row in self.rows)
+        formatters = [formatter(column.type) for column in self.columns]
+        for row in self.rows:
+            yield [
+                "NULL" if value is None else show(value) for show, value in zip(formatters, row, strict=True)
+            ]
 
 
 Format: TypeAlias = Callable[[Listing], Iterable[str]]
@@ -51,9 +54,10 @@ def csv(listing: Listing) -> Iterator[str]:
         return '"' + text.replace('"', '""') + '"' if re.search('[",\r\n]|^$', text) else text
 
     yield ",".join(map(field, listing.names))
+    formatters = [formatter(column.type) for column in listing.columns]
     for row in listing.rows:
-        pairs = zip(row, listing.columns, strict=True)
-        yield ",".join("" if value is None else field(format_value(value, c.type)) for value, c in pairs)
+        pairs = zip(formatters, row, strict=True)
+        yield ",".join(["" if value is None else field(show(value)) for show, value in pairs])
 
 
 def json(listing: Listing) -> Iterator[str]:

@@ -14,7 +14,7 @@ from hiveplay.datatypes.types import Value
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import ScriptRunner
-from hiveplay.session import Session, as_hive_errors
+from hiveplay.session import Session
 from hiveplay.shell.console import Style, has_colour, make_harmless, say, wrapped, write_lines
 from hiveplay.shell.result_formats import Format, Listing, table, tsv
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
@@ -42,9 +42,7 @@ class Shell(ScriptRunner):
         self._row_count = 0
         session.context.note = lambda text: self._remarks.append(f"Note: {text}")
         session.context.warn = lambda text: self._remarks.append(f"Warning: {text}")
-        session.context.warehouse.on_wait = lambda: self.tell(
-            "\nWaiting for another process that uses this warehouse"
-        )
+        session.context.warehouse.on_wait = lambda: self.tell("Waiting for another process's statement")
 
     def run_piped(self, script: str) -> int:
         """Go on after failures, as the Hive CLI does with its standard input, but do not forget them."""
@@ -123,8 +121,7 @@ class Shell(ScriptRunner):
         """Print a result and return the number of its rows."""
         self._row_count = 0
         if result.kind is not ResultKind.NONE:
-            with as_hive_errors():
-                self.write(self.lines(replace(result, rows=self._counted(result.rows))))
+            self.write(self.lines(replace(result, rows=self._counted(result.rows))))
         return self._row_count
 
     def lines(self, result: Result) -> Iterable[str]:
@@ -141,9 +138,9 @@ class Shell(ScriptRunner):
         write_lines(lines, self.output)
 
     def redirect(self, output: TextIO) -> None:
-        if self.output is not sys.stdout:
-            self.output.close()
-        self.output = output
+        previous, self.output = self.output, output
+        if previous is not sys.stdout:
+            previous.close()
 
     @property
     def row_format(self) -> Format:

@@ -17,7 +17,9 @@ _SQL_TOKEN = re.compile(rf"{QUOTED}|{COMMENT}|\\.|;", re.DOTALL)
 _COMMAND_TOKEN = re.compile(rf"{QUOTED}|{_LINE_COMMENT}|\\.|;", re.DOTALL)
 _SHELL_TOKEN = re.compile(rf"{QUOTED}|\\.|;", re.DOTALL)
 
-_GAP = re.compile(rf"(?:[\s;]++|{_LINE_COMMENT})*+")
+#: To Hive a full-width or a no-break space is no space, but a character that it refuses.
+BLANKS = " \t\r\n\f"
+_GAP = re.compile(rf"(?:[{BLANKS};]++|{_LINE_COMMENT})*+")
 _DOT_COMMAND = re.compile(r"\.[A-Za-z][^\n]*")
 # With only its file on the line, `.page` goes on to the semicolon after its query.
 _OPEN_PAGE_COMMAND = re.compile(r"""\.page[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s;]+)[ \t]*$""", re.MULTILINE)
@@ -114,7 +116,7 @@ def _read_statement(script: str, start: int) -> tuple[int, str]:
         elif tokens is _COMMAND_TOKEN and token[0].startswith("--"):
             pieces.append(script[copied : token.start()])
             copied = token.end()
-    return end, "".join([*pieces, script[copied:end]]).rstrip()
+    return end, "".join([*pieces, script[copied:end]]).rstrip(BLANKS)
 
 
 def _hive_cli_disagreement(script: str, gap: int, start: int, end: int) -> str | None:

@@ -24,6 +24,7 @@ from hiveplay.syntax.variables import substitute
         ("dfs -ls /a/*; !ls --all; b", ["dfs -ls /a/*", "!ls --all", "b"]),
         (".mode csv\nselect a\n.b;\n  .tables;", [".mode csv", "select a\n.b", ".tables"]),
         (".page a.html\nselect 1\nfrom t; b", [".page a.html\nselect 1\nfrom t", "b"]),
+        ("\u3000a\u00a0;", ["\u3000a\u00a0"]),
         ("select 'open; b", ["select 'open; b"]),
     ],
 )
