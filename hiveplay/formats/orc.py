@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from decimal import Decimal
+from importlib.resources import files
+from math import floor
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +17,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import orc
 
-from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, DecimalType, Field, HiveType, StructType
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY
+from hiveplay.datatypes.types import (
+    BINARY,
+    DOUBLE,
+    STRING,
+    TIMESTAMP,
+    DecimalType,
+    Field,
+    HiveType,
+    StructType,
+)
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.columnar import BATCH_ROWS, ColumnarWriter, check_magic, find_columns, rows_at
-from hiveplay.formats.columns import map_distinct, to_array
+from hiveplay.formats.columns import map_distinct, patch, to_array
 from hiveplay.formats.evolution import cast_values, evolve
 from hiveplay.formats.fitting import fit_integers, fit_text
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.native import adopt, hive_type, leaves
+from hiveplay.java.zones import time_zone
 
 #: What Hive counts for each value, which is the size of its Java object. Text and binary add their length.
 _VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp": 40, "binary": 0}
@@ -29,6 +44,10 @@ _STRING_SIZE = 84
 _CODECS = {"none": "uncompressed", "snappy": "snappy"}
 _UNNAMED = re.compile(r"_col\d+")
 _TRANSACTIONAL = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"]
+
+# The ORC library looks time zones up in this folder, which Windows and slim Linux images lack.
+if not Path("/usr/share/zoneinfo/US/Pacific").exists():
+    os.environ.setdefault("TZDIR", str(files("tzdata") / "zoneinfo"))
 
 
 class Orc:
@@ -101,7 +120,10 @@ def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[t
         else:
             batch.validate()
             columns = [adopt(column) for column in batch.columns]
-        columns = [_unpadded(column, path, place) for column, place in zip(columns, places, strict=True)]
+        for at, place in enumerate(places):
+            if pa.types.is_timestamp(file.schema.types[place]):
+                columns[at] = _mended_around_1970(columns[at], path, stripe)
+            columns[at] = _unpadded(columns[at], path, place)
         for first in range(0, len(columns[0]), BATCH_ROWS):
             sliced = [column.slice(first, BATCH_ROWS) for column in columns]
             yield len(sliced[0]), sliced
@@ -126,6 +148,26 @@ def _unpadded(values: pa.Array, path: Path, place: int) -> pa.Array:
     with _second_reader(path) as reader:
         is_char = str(list(reader.schema.fields.values())[place]).startswith("char")
     return pc.ascii_rtrim(values, " ") if is_char else values
+
+
+def _mended_around_1970(seconds: pa.Array, path: Path, stripe: int) -> pa.Array:
+    """ORC stores a time before 1970 a second late if it has milliseconds.
+
+    Java undoes that before it shifts the time to its writer's zone, and Arrow after. In between they differ.
+    """
+    is_near = pc.less(pc.abs(seconds), Decimal(SECONDS_PER_DAY))
+    if not is_near.true_count:
+        return seconds
+    with _second_reader(path) as reader:
+        zone = time_zone(reader.read_stripe(stripe).writer_timezone)
+    offset = int((zone.utcoffset(datetime(1970, 1, 1)) or timedelta()).total_seconds())
+
+    def mend(time: Decimal) -> Decimal:
+        if time - floor(time) < Decimal("0.001"):
+            return time
+        return time + (offset - 1 <= time < -1) - (0 <= time < offset)
+
+    return patch(seconds, is_near, seconds, lambda near: map_distinct(near, TIMESTAMP, TIMESTAMP, mend))
 
 
 def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
