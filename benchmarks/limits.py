@@ -2,10 +2,11 @@
 
     python benchmarks/limits.py [NAME…]
 
-Each runs in a process of its own, at half its size and then in full, so that the two times show how time grows.
+Each runs in a process of its own, at half its size and then in full, which shows how its time grows.
 """
 
 import resource
+import signal
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +14,7 @@ from concurrent.futures import ProcessPoolExecutor
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
+PATIENCE = 40
 SETUP = ["CREATE TABLE t (a INT, s STRING)", "INSERT INTO t VALUES (1, 'x'), (2, 'y')", "SELECT a + 1 FROM t"]
 
 
@@ -89,12 +91,18 @@ CASES = {
 }
 
 
+def give_up(*_):
+    raise HiveError(f"given up after {PATIENCE} s")
+
+
 def measure(name, size):
     """Return the CPU seconds, the peak megabytes and the outcome."""
     statements = CASES[name][1](size)
     with Session() as session:
         for sql in SETUP:
             list(session.execute(sql).rows)
+        signal.signal(signal.SIGVTALRM, give_up)
+        signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE)
         start = time.process_time()
         try:
             outcome = f"{[len(list(session.execute(sql).rows)) for sql in statements][-1]} rows"

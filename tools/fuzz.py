@@ -16,9 +16,11 @@ import tempfile
 import threading
 import traceback
 from collections import defaultdict
-from contextlib import chdir, redirect_stderr
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stderr
 from dataclasses import dataclass
 from io import StringIO
+from itertools import pairwise
 from pathlib import Path
 
 from hiveplay.errors import HiveError, InternalError
@@ -64,6 +66,7 @@ WRAPPERS = [
     *("CAST({} AS DATE)", "CAST({} AS DECIMAL(5, 2))", "({} IS NULL)", "({} + 1)", "({} IN (SELECT 1))"),
     *("if(rand(1) < 2, {}, NULL)", "coalesce({}, 'a')", "grouping({})"),
 ]
+NOISE = [*sorted(KEYWORDS), *"'`，\\("]
 INSPECTIONS = [
     "EXPLAIN",
     "EXPLAIN FORMATTED",
@@ -98,9 +101,7 @@ class Mutator:
     def __init__(self, statements: list[str], seed: int) -> None:
         self.random = random.Random(seed)
         self.donors = [TOKEN.findall(sql) for sql in statements if can_mutate(sql)]
-        self.functions = [
-            a for tokens in self.donors for a, b in zip(tokens, tokens[1:]) if b == "(" and is_name(a)
-        ]
+        self.functions = [a for tokens in self.donors for a, b in pairwise(tokens) if b == "(" and is_name(a)]
 
     def mutate(self, sql: str) -> str:
         tokens = TOKEN.findall(sql)
@@ -131,7 +132,7 @@ class Mutator:
             [
                 [],
                 donor[start : start + self.random.randint(1, 6)],
-                [self.random.choice(sorted(KEYWORDS) + [*"'`，\\("])],
+                [self.random.choice(NOISE)],
             ]
         )
         tokens[index : index + self.random.randint(0, 3)] = insertion
@@ -176,6 +177,18 @@ def innermost_place(error: BaseException) -> str:
     return f"{frames[-1].filename.rpartition('hiveplay')[2][1:]}:{frames[-1].lineno}"
 
 
+@contextmanager
+def scratch_session(warehouse: Path | None) -> Iterator[Session]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+        redirect_stderr(StringIO()),
+        Session(warehouse and shutil.copytree(warehouse, Path(folder, "warehouse"))) as session,
+    ):
+        session.settings.set("data", (ROOT / "tests" / "data").as_posix())
+        yield session
+
+
 def fuzz(
     scripts: list[Path], seed: int, mutants: int, warehouse: Path | None = None
 ) -> tuple[int, list[Finding]]:
@@ -184,16 +197,14 @@ def fuzz(
     mutator = Mutator([sql for statements in loaded.values() for sql in statements], seed)
     count, findings = 0, []
     for script, statements in loaded.items():
-        with tempfile.TemporaryDirectory() as folder, chdir(folder), redirect_stderr(StringIO()):
-            with Session(warehouse and shutil.copytree(warehouse, Path(folder, "warehouse"))) as session:
-                session.settings.set("data", (ROOT / "tests" / "data").as_posix())
-                for sql in statements:
-                    variants = [mutator.mutate(sql) for _ in range(mutants)] if can_mutate(sql) else []
-                    variants = [variant for variant in variants if can_mutate(variant)]
-                    count += len(variants)
-                    for text in [sql, *variants]:
-                        if found := attempt(session, text):
-                            findings.append(Finding(*found, script.name, text))
+        with scratch_session(warehouse) as session:
+            for sql in statements:
+                variants = [mutator.mutate(sql) for _ in range(mutants)] if can_mutate(sql) else []
+                variants = [variant for variant in variants if can_mutate(variant)]
+                count += len(variants)
+                for text in [sql, *variants]:
+                    if found := attempt(session, text):
+                        findings.append(Finding(*found, script.name, text))
     return count, findings
 
 

@@ -2,6 +2,8 @@
 
 Names are lower-cased and have lost their backticks, and strings their quotes and escapes. Whatever was not
 written is None, False or empty. Only the grammar has been checked.
+
+The classes go without `==` and `repr`, since generating those would slow every start.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ from hiveplay.syntax.tree import Expression, Macro, Name, PartitionValue, Query,
 PartitionSpec: TypeAlias = list[PartitionValue]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CreateDatabase:
     name: str
     if_not_exists: bool = False
@@ -28,14 +30,14 @@ class CreateDatabase:
     properties: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Owner:
     #: "USER", "GROUP" or "ROLE".
     kind: str
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AlterDatabase:
     """Exactly one of the changes is given."""
 
@@ -45,19 +47,19 @@ class AlterDatabase:
     location: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropDatabase:
     name: str
     if_exists: bool = False
     cascade: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Use:
     database: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ConstraintClause:
     """A constraint on a column or on the table. One on a column has that column in `columns`."""
 
@@ -76,7 +78,7 @@ class ConstraintClause:
     rely: bool | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class BucketClause:
     """CLUSTERED BY (columns) [SORTED BY (…)] INTO count BUCKETS."""
 
@@ -86,7 +88,7 @@ class BucketClause:
     sorted_by: list[tuple[str, bool]] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SkewClause:
     """SKEWED BY (columns) ON (values) [STORED AS DIRECTORIES]."""
 
@@ -95,7 +97,7 @@ class SkewClause:
     as_directories: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CreateTable:
     """CREATE TABLE with its columns, LIKE another or AS a query."""
 
@@ -117,21 +119,21 @@ class CreateTable:
     query: Query | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropTable:
     table: TableName
     if_exists: bool = False
     purge: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Truncate:
     table: TableName
     partition: PartitionSpec = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CreateView:
     """The view's text is `query.span.text`."""
 
@@ -146,34 +148,34 @@ class CreateView:
     properties: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropView:
     view: TableName
     if_exists: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Rename:
     target: TableName
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetProperties:
     properties: dict[str, str]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class UnsetProperties:
     keys: list[str]
     if_exists: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetOwner:
     owner: Owner
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AddColumns:
     """ADD COLUMNS, or REPLACE COLUMNS."""
 
@@ -182,7 +184,7 @@ class AddColumns:
     cascade: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ChangeColumn:
     old_name: str
     column: Field
@@ -192,29 +194,29 @@ class ChangeColumn:
     cascade: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ChangePartitionColumn:
     """PARTITION COLUMN (name type)."""
 
     column: Field
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class UpdateColumns:
     cascade: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AddConstraint:
     constraint: ConstraintClause
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropConstraint:
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetSerde:
     """SET SERDE, or SET SERDEPROPERTIES, where `serde` is None."""
 
@@ -222,60 +224,60 @@ class SetSerde:
     properties: dict[str, str]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetFileFormat:
     storage: StorageClause
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetLocation:
     location: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetBuckets:
     """CLUSTERED BY …, or NOT CLUSTERED, where `buckets` is None."""
 
     buckets: BucketClause | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetBucketCount:
     """INTO count BUCKETS."""
 
     count: int
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class NotSorted:
     pass
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetSkew:
     """SKEWED BY …, or NOT SKEWED, where `skew` is None."""
 
     skew: SkewClause | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class NotStoredAsDirectories:
     pass
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class NewPartition:
     spec: PartitionSpec
     location: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AddPartitions:
     partitions: list[NewPartition]
     if_not_exists: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class PartitionComparison:
     name: Name
     #: "=", "==", "<>", "!=", "<", "<=", ">" or ">=".
@@ -283,7 +285,7 @@ class PartitionComparison:
     value: Expression
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropPartitions:
     #: One list for each `PARTITION (…)`.
     filters: list[list[PartitionComparison]]
@@ -291,12 +293,12 @@ class DropPartitions:
     purge: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class RenamePartition:
     target: PartitionSpec
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ExchangePartition:
     """Moves a partition out of `source` into the altered table."""
 
@@ -304,17 +306,17 @@ class ExchangePartition:
     source: TableName
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Touch:
     partitions: list[PartitionSpec]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Concatenate:
     pass
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class UpdateStatistics:
     """UPDATE STATISTICS [FOR COLUMN column] SET (…)."""
 
@@ -351,7 +353,7 @@ Alteration: TypeAlias = (
 )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AlterTable:
     """ALTER TABLE or ALTER VIEW. `partition` is a PARTITION clause between the name and the change."""
 
@@ -361,13 +363,13 @@ class AlterTable:
     is_view: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class AlterViewAs:
     view: TableName
     query: Query
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Msck:
     table: TableName | None
     repair: bool = False
@@ -375,7 +377,7 @@ class Msck:
     action: str = "ADD"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Analyze:
     table: TableName
     partition: PartitionSpec = field(default_factory=list)
@@ -384,7 +386,7 @@ class Analyze:
     columns: list[str] | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Load:
     path: str
     #: The quoted path, which Hive's errors point at.
@@ -397,24 +399,24 @@ class Load:
     storage: StorageClause | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowDatabases:
     pattern: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowTables:
     database: str | None = None
     pattern: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowViews:
     database: str | None = None
     pattern: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowColumns:
     """A database after a second FROM is in `table`."""
 
@@ -422,37 +424,37 @@ class ShowColumns:
     pattern: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowFunctions:
     pattern: str | None = None
     #: With LIKE the pattern has `*` and `|`. Without, it is a regex.
     like: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowPartitions:
     table: TableName
     partition: PartitionSpec = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowCreateDatabase:
     database: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowCreateTable:
     table: TableName
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowTableExtended:
     database: str | None
     pattern: str
     partition: PartitionSpec = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowProperties:
     """SHOW TBLPROPERTIES."""
 
@@ -460,18 +462,18 @@ class ShowProperties:
     key: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ShowConf:
     key: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DescribeDatabase:
     database: str
     extended: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DescribeFunction:
     """`name` is as written, and may be an operator or `database.function`."""
 
@@ -479,7 +481,7 @@ class DescribeFunction:
     extended: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DescribeTable:
     table: TableName
     extended: bool = False
@@ -489,18 +491,18 @@ class DescribeTable:
     column_path: list[str] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CreateMacro:
     macro: Macro
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropMacro:
     name: str
     if_exists: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CreateFunction:
     database: str | None
     name: str
@@ -510,7 +512,7 @@ class CreateFunction:
     resources: list[tuple[str, str]] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DropFunction:
     database: str | None
     name: str
@@ -518,7 +520,7 @@ class DropFunction:
     if_exists: bool = False
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ReloadFunctions:
     pass
 
@@ -534,7 +536,7 @@ class ExplainOption(Enum):
     VECTORIZATION = "VECTORIZATION"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Explain:
     """Hive's EXPLAIN."""
 
@@ -542,27 +544,27 @@ class Explain:
     options: frozenset[ExplainOption] = frozenset()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ExplainTree:
     statement: Statement
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ExplainSteps:
     statement: Statement
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class ExplainMermaid:
     statement: Statement
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Profile:
     statement: Statement
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Trace:
     """TRACE, TRACE WHERE (a condition on a source table) or TRACE RESULT WHERE (one on the result)."""
 

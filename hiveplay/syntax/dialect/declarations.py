@@ -48,9 +48,10 @@ def read_type(cursor: Cursor, depth: int = 1) -> HiveType:
 
 
 def _struct_field(cursor: Cursor, depth: int) -> Field:
-    name = cursor.name("column specification")
+    written = cursor.name_token("column specification").name
     cursor.expect(":")
-    field = Field(name, read_type(cursor, depth))
+    name = written.lower()
+    field = Field(name, read_type(cursor, depth), spelling=None if written == name else written)
     cursor.string_after("COMMENT")  # Hive drops it.
     return field
 

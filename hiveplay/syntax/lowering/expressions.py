@@ -15,12 +15,24 @@ from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.nodes import span_of, token_of
 from hiveplay.syntax.lowering.arguments import lower_name, take_all, unknown
 
-_CAST_FUNCTIONS = {
-    target.name: target
-    for target in (
-        *(types.TINYINT, types.SMALLINT, types.INT, types.BIGINT, types.FLOAT, types.DOUBLE),
-        *(types.BOOLEAN, types.STRING, types.BINARY, types.DATE, types.TIMESTAMP),
-    )
+_CAST_FUNCTIONS: dict[str, types.HiveType] = {
+    **{
+        target.name: target
+        for target in (
+            *(types.TINYINT, types.SMALLINT, types.INT, types.BIGINT, types.FLOAT, types.DOUBLE),
+            *(types.BOOLEAN, types.STRING, types.BINARY, types.DATE, types.TIMESTAMP),
+            *(types.INTERVAL_YEAR_MONTH, types.INTERVAL_DAY_TIME),
+        )
+    },
+    # Hive also knows these casts by the class names that its plans print.
+    "udftobyte": types.TINYINT,
+    "udftoshort": types.SMALLINT,
+    "udftointeger": types.INT,
+    "udftolong": types.BIGINT,
+    "udftofloat": types.FLOAT,
+    "udftodouble": types.DOUBLE,
+    "udftoboolean": types.BOOLEAN,
+    "udftostring": types.STRING,
 }
 _DIRECTIONS = {"PRECEDING": -1, "CURRENT": 0, "FOLLOWING": 1}
 
