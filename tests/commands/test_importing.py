@@ -99,6 +99,12 @@ def test_without_a_header(imported, run):
     assert run("SELECT * FROM t") == ["1\ta", '2\t"b" c']
 
 
+@pytest.mark.parametrize("start", ["Orders,\n\n1,a\n", "Orders\n1,a\n", "１,a\n"])
+def test_neither_a_title_nor_a_number_is_a_header(imported, run, start):
+    assert imported(start + "2,b\n")[0][1] == "col2 STRING"
+    assert run("SELECT col2 FROM t") == ["a", "b"]
+
+
 def test_json(imported, run):
     text = '{"ID":1,"who":{"tags":["a"]},"x":1}\r\n\r\n{"ID":2,"zip":"007","who":null,"x":[1.50],"e":{}}'
     columns, (warning,) = imported(text, "t.log")

@@ -41,7 +41,7 @@ _NUMBER = r"-?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?|NaN|na
 _BOOLEAN = r"(?i:true|false)"
 _DATE = r"([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})"
 _MOMENT = _DATE + r"(?:[ T]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:\.([0-9]{1,9}))?)?)?"
-_VALUE = re.compile(f"{_NUMBER}|[0-9]+|{_BOOLEAN}|{_MOMENT}")
+_VALUE = re.compile(rf"{_NUMBER}|{_BOOLEAN}|{_MOMENT}|\W*\d[\W\d]*")
 
 #: Spellings that mean something only in a known locale, and what to say of them.
 _LOOKALIKES = {

@@ -134,7 +134,7 @@ def _read(rows: Iterator[_Row], separator: str, warn: Warn) -> Discovered:
         warn(f"the title above line {first.line} is skipped: {shown(' '.join(sample[0].filled))}")
     if not has_header:
         warn(f"line {first.line} looks like data and not like a header, so the columns are numbered.")
-    elif all(row.is_words for row in below):
+    elif not first.is_words or all(row.is_words for row in below):
         warn(f"line {first.line} is taken for the header. If it is data, put a header above it.")
     if separator == _NO_SEPARATOR and all(" " in row.cells[0] for row in sample):
         warn("it has no comma, semicolon, tab or bar between fields, so each line is one value.")
@@ -169,11 +169,18 @@ def _title_rows(sample: Sequence[_Row], width: int) -> int:
             above, below = sample[:count], sample[count + 1 :]
             if row.is_words and not all(later.is_words for later in below):
                 return count
-            return count if all(len(earlier.cells) == 1 for earlier in above) else 0
+            is_title = all(
+                len(earlier.cells) == 1 or (earlier.reach == 1 and earlier.is_words) for earlier in above
+            )
+            # Without a header, a title may be a row of data with one value, unless something sets it apart.
+            is_apart = row.line > sample[count - 1].line + 1 or is_value(row.cells[0])
+            return count if is_title and (is_apart or all(len(e.cells) == 1 for e in above)) else 0
     return 0
 
 
 def _is_header(first: _Row, below: Sequence[_Row]) -> bool:
+    if first.reach == 1 and any(row.reach > 1 for row in below):
+        return False
     for place, cell in enumerate(first.cells):
         column = [
             row.cells[place] for row in below if place < len(row.cells) and row.cells[place] not in _NULLS
