@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import repeat
 
 import pyarrow as pa
@@ -31,12 +30,12 @@ class Groups:
         self.numbers = numbers
         self.count = count
         self._measures: list[tuple[str, pa.Array]] = []
+        self._results: pa.Table | None = None
 
     @staticmethod
     def by(keys: Sequence[pa.Array], length: int) -> Groups:
         return Groups(*group_numbers(keys, length))
 
-    @cached_property
     def first_rows(self) -> pa.Array:
         if self.count == len(self.numbers):
             return self.numbers
@@ -45,16 +44,21 @@ class Groups:
     def without_repeats(self, columns: Sequence[pa.Array], types: Sequence[HiveType]) -> pa.Array:
         """Return the rows that are the first in their group with such values."""
         keys = [self.numbers, *map(comparable, columns, types)]
-        return Groups.by(keys, len(self.numbers)).first_rows
+        return Groups.by(keys, len(self.numbers)).first_rows()
 
     def measure(self, function: str, column: pa.Array) -> Pending:
         """Ask for one of Arrow's hash aggregates, which add in the order of the rows as Hive does."""
         name = str(len(self._measures))
         self._measures.append((function, column))
-        return lambda: contiguous(self._results[name])
+        return lambda: self._result(name)
 
-    @cached_property
-    def _results(self) -> pa.Table:
+    def _result(self, name: str) -> pa.Array:
+        # Not a `cached_property`, which on Python 3.11 lets only one thread compute at a time.
+        if self._results is None:
+            self._results = self._measured()
+        return contiguous(self._results[name])
+
+    def _measured(self) -> pa.Table:
         names = [str(index) for index in range(len(self._measures))]
         rows = pa.Table.from_arrays([self.numbers, *[c for _, c in self._measures]], ["group", *names])
         wanted = [(n, f"hash_{f}", None, n) for n, (f, _) in zip(names, self._measures, strict=True)]
@@ -169,7 +173,7 @@ def _collect(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
     if values.null_count:
         values, numbers = values.drop_null(), numbers.filter(values.is_valid())
     if aggregation.function.name == "collect_set" and len(values):
-        rows = Groups.by([numbers, comparable(values, aggregation.bound.takes[0])], len(values)).first_rows
+        rows = Groups.by([numbers, comparable(values, aggregation.bound.takes[0])], len(values)).first_rows()
         values, numbers = values.take(rows), numbers.take(rows)
     # Every group is counted once more, so that an empty one is there too, and in its place.
     sizes = pc.value_counts(pa.concat_arrays([count_up(groups.count), numbers])).field(1)

@@ -103,6 +103,8 @@ def sort_order(keys: Sequence[pa.Array], orders: Sequence[Order], length: int) -
 
 def first_rows(keys: Sequence[pa.Array], orders: Sequence[Order], length: int, count: int) -> pa.Array:
     """Return the first `count` of `sort_order`, without sorting the rest."""
+    if length <= 4 * count:
+        return sort_order(keys, orders, length)[:count]
     columns, directions = _sortable(keys, orders)
     table, sort_keys = _by([*columns, count_up(length)], [*directions, "ascending"])
     return pc.select_k_unstable(table, count, sort_keys).view(INDEX)
@@ -126,15 +128,19 @@ def _differ(left: pa.Array, right: pa.Array) -> pa.Array:
     return pc.coalesce(differ, pc.xor(left.is_valid(), right.is_valid())) if differ.null_count else differ
 
 
-def sorts_before(left: Sequence[pa.Array], right: Sequence[pa.Array], orders: Sequence[Order]) -> pa.Array:
-    """Return whether each row of `left` sorts before the row of `right` beside it."""
+def sorts_before(keys: Sequence[pa.Array], border: Sequence[pa.Scalar], orders: Sequence[Order]) -> pa.Array:
+    """Return whether each row sorts before the one row `border`."""
     answer = None
-    for a, b, order in reversed(list(zip(left, right, orders, strict=True))):
-        before = pc.greater(a, b) if order.descending else pc.less(a, b)
-        if before.null_count:
-            null, filled = (a, b) if order.nulls_first else (b, a)
-            before = pc.or_(is_true(before), pc.and_(null.is_null(), filled.is_valid()))
-        answer = before if answer is None else pc.if_else(_differ(a, b), before, answer)
+    for key, value, order in reversed(list(zip(keys, border, orders, strict=True))):
+        if value.is_valid:
+            before = pc.greater(key, value) if order.descending else pc.less(key, value)
+            before = pc.coalesce(before, TRUE if order.nulls_first else FALSE)
+        else:
+            before = pa.repeat(FALSE, len(key)) if order.nulls_first else key.is_valid()
+        if answer is not None:
+            ties = is_true(pc.equal(key, value)) if value.is_valid else key.is_null()
+            before = pc.or_(before, pc.and_(ties, answer))
+        answer = before
     return answer
 
 

@@ -9,12 +9,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise, starmap
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.executor.batch import Batch
-from hiveplay.executor.indexes import INDEX, ZERO, number, order_of, run_numbers
+from hiveplay.executor.indexes import INDEX, count_up, order_of, run_numbers
 from hiveplay.executor.keys import comparable, first_rows, run_offsets, sort_order, sorts_before
 from hiveplay.executor.spool import Chunk
 from hiveplay.executor.ties import hadoop_order
@@ -53,11 +54,10 @@ class ShuffleInput:
         return None
 
     def top(self, batch: Batch) -> Batch:
-        """Return the rows that the Limit would let through, in their order of arrival."""
-        if self.limit is None or batch.length <= self.limit:
+        """Return the rows that the Limit would let through, sorted, as Hive's own top-n hands them on."""
+        if self.limit is None:
             return batch
-        rows = first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit)
-        return batch.take(rows.take(order_of(rows)))
+        return batch.take(first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit))
 
     def sorted(self, batch: Batch) -> Batch:
         if not self.sink.keys or batch.length < 2:
@@ -110,11 +110,12 @@ class Shuffle:
         return not self.partition_keys or self._first.sink.reducers == 1
 
     def range_count(self, size: int) -> int:
-        return size // self._range_size + 1 if self._orders else 1
+        """A shuffle of middling size gets several smaller ranges, so that several cores can share it."""
+        return max(size // self._range_size + 1, min(8 * size // self._range_size, 8)) if self._orders else 1
 
     def sample(self, tag: int, chunk: Chunk) -> list[pa.Array]:
-        """Return the keys of about one row in every 1/256 of a range."""
-        count = min(chunk.length, chunk.size * 256 // self._range_size + 1)
+        """Return the keys of about one row in every 1/1024 of a range."""
+        count = min(chunk.length, chunk.size * 1024 // self._range_size + 1)
         rows = pa.array([(2 * i + 1) * chunk.length // (2 * count) for i in range(count)], INDEX)
         return self.inputs[tag].keys(chunk.load().take(rows), len(self._orders))
 
@@ -127,19 +128,25 @@ class Shuffle:
 
     def cut(self, tag: int, batch: Batch, borders: Sequence[pa.Array]) -> tuple[Batch, dict[int, range]]:
         """Return the rows in the order of their ranges, and which of them fall into each."""
-        keys, last = self.inputs[tag].keys(batch, len(self._orders)), number(len(borders[0]))
-        # A binary search for all rows at once, which finds a bit of the range's number at each step.
-        numbers = pa.repeat(ZERO, batch.length)
-        for bit in reversed(range(len(borders[0]).bit_length())):
-            tried = pc.min_element_wise(pc.add(numbers, number(1 << bit)), last)
-            starts = [border.take(pc.subtract(tried, number(1))) for border in borders]
-            numbers = pc.if_else(sorts_before(keys, starts, self._orders), numbers, tried)
-        order = order_of(numbers)
-        runs = pc.run_end_encode(numbers.take(order))
-        stops = runs.run_ends.to_pylist()
-        return batch.take(order), dict(
-            zip(runs.values.to_pylist(), map(range, [0, *stops], stops), strict=True)
-        )
+        parts: dict[int, pa.Array] = {}
+
+        def halve(rows: pa.Array, keys: list[pa.Array], first: int, last: int) -> None:
+            if first == last:
+                parts[first] = rows
+                return
+            middle = (first + last) // 2
+            before = sorts_before(keys, [border[middle] for border in borders], self._orders)
+            for side, ranges in ((before, (first, middle)), (pc.invert(before), (middle + 1, last))):
+                if side.true_count == len(rows):
+                    halve(rows, keys, *ranges)
+                elif side.true_count:
+                    halve(rows.filter(side), [key.filter(side) for key in keys], *ranges)
+
+        halve(count_up(batch.length), self.inputs[tag].keys(batch, len(self._orders)), 0, len(borders[0]))
+        spans = starmap(range, pairwise(accumulate(map(len, parts.values()), initial=0)))
+        if len(parts) > 1:
+            batch = batch.take(pa.concat_arrays(list(parts.values())))
+        return batch, dict(zip(parts, spans, strict=True))
 
     def uncut(self, chunks: Iterable[tuple[int, Chunk]], size: int) -> Iterable[Range]:
         """Return the ranges of a shuffle whose `range_count` is 1. Without keys, any rows make a range."""

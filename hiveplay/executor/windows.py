@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 
 import pyarrow as pa
@@ -33,6 +32,9 @@ class Window:
         self._order_by = order_by
         self._length = length
         self._offsets = run_offsets(self._partition_keys, length)
+        #: For each row, the number of its partition and that partition's first row.
+        self._partitions = run_numbers(self._offsets)
+        self._starts = self._offsets.take(self._partitions)
 
     def compute(self, call: WindowCall, arguments: Sequence[pa.Array]) -> pa.Array:
         if (
@@ -48,31 +50,19 @@ class Window:
             case "row_number":
                 return self._counted_from_start(count_up(self._length), self._starts)
             case "rank":
-                return self._counted_from_start(self._peer_offsets.take(self._peer_groups), self._starts)
+                peers = self._peer_offsets()
+                return self._counted_from_start(peers.take(run_numbers(peers)), self._starts)
             case "dense_rank":
-                return self._counted_from_start(self._peer_groups, self._peer_groups.take(self._starts))
+                peers = run_numbers(self._peer_offsets())
+                return self._counted_from_start(peers, peers.take(self._starts))
             case "lag" | "lead" if call.bound.returns.is_primitive:
                 return self._neighbours(call, arguments)
         return self.by_definition(call, arguments)
 
-    @cached_property
-    def _partitions(self) -> pa.Array:
-        """The number of each row's partition."""
-        return run_numbers(self._offsets)
-
-    @cached_property
-    def _starts(self) -> pa.Array:
-        """The first row of each row's partition."""
-        return self._offsets.take(self._partitions)
-
-    @cached_property
     def _peer_offsets(self) -> pa.Array:
+        """Return where each run of rows that sort equal starts."""
         order_keys = [comparable(c, e.type) for c, e in zip(self._order_by, self._ptf.order_by, strict=True)]
         return run_offsets(self._partition_keys + order_keys, self._length)
-
-    @cached_property
-    def _peer_groups(self) -> pa.Array:
-        return run_numbers(self._peer_offsets)
 
     @staticmethod
     def _counted_from_start(places: pa.Array, starts: pa.Array) -> pa.Array:
@@ -125,7 +115,7 @@ class Window:
         key_type, order = (ptf.order_by[0].type, ptf.orders[0]) if ptf.order_by else (VOID, ASCENDING)
         columns = [to_values(column, type) for column, type in zip(arguments, call.bound.takes, strict=True)]
         keys = to_values(self._order_by[0], key_type) if frame.is_range and (frame.start or frame.end) else []
-        peer_sizes = iter(sizes_of(self._peer_offsets).to_pylist())
+        peer_sizes = iter(sizes_of(self._peer_offsets()).to_pylist())
         for start, stop in pairwise(self._offsets.to_pylist()):
             cancellation.check()
             size = stop - start

@@ -67,7 +67,8 @@ class RunningGroupBy(Running[GroupBy]):
             groups = Groups.by(columns, rows.length)
             if self.watcher:
                 self.watcher.grouped(self.plan, rows, groups.numbers)
-            self._emit([key.take(groups.first_rows) for key in keys], rows, groups)
+            firsts = groups.first_rows() if keys else None
+            self._emit([key.take(firsts) for key in keys], rows, groups)
 
     def _group_nothing(self) -> None:
         """Without rows there is still a total: that of no keys, or of the grouping set without any."""
