@@ -14,7 +14,7 @@ from hiveplay.result import Result
 from hiveplay.syntax.statements import CreateFunction, DropFunction, ReloadFunctions
 
 _HOW_TO_STAND_IN = """\
-Write a stand-in in Python, and load it with --functions FILE.py:
+Write a stand-in in Python, and load it with --functions FILE.py.
     import hiveplay
 
     @hiveplay.udf("STRING", java_class="{java_class}")
