@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType, UnionType
@@ -165,3 +165,51 @@ def text_encoding(options: Mapping[str, str]) -> str:
     except (LookupError, ValueError):
         raise ExecutionError("DDLTask", f"java.nio.charset.UnsupportedCharsetException: {name}") from None
     return codecs.lookup(name).name
+
+
+#: For each of Hadoop's codecs that we have, how it ends a text file's name.
+_TEXT_CODECS = {
+    "GzipCodec": ".gz",
+    "BZip2Codec": ".bz2",
+    "DefaultCodec": ".deflate",
+    "DeflateCodec": ".deflate",
+}
+#: For each columnar format: the property that names its codec, and those that we have, the default first.
+_COLUMNAR_CODECS = {
+    ORC_INPUT: ("orc.compress", ("ZLIB", "SNAPPY", "NONE")),
+    PARQUET_INPUT: ("parquet.compression", ("UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD")),
+}
+
+
+def columnar_codec(input_format: str, options: Mapping[str, str]) -> str:
+    key, known = _COLUMNAR_CODECS[input_format]
+    asked = options.get(key, "").upper()
+    return asked if asked in known else known[0]
+
+
+def _text_codec(storage: Storage, setting: Callable[[str], str | None]) -> str | None:
+    if storage.output_format != TEXT_OUTPUT or (setting("hive.exec.compress.output") or "").lower() != "true":
+        return None
+    return (setting("mapreduce.output.fileoutputformat.compress.codec") or "DefaultCodec").rpartition(".")[2]
+
+
+def file_extension(storage: Storage, setting: Callable[[str], str | None]) -> str:
+    """Return how the name of a new file ends. `setting` looks up one of the session's settings."""
+    return _TEXT_CODECS.get(_text_codec(storage, setting) or "", "")
+
+
+def codec_note(
+    storage: Storage, properties: Mapping[str, str], setting: Callable[[str], str | None]
+) -> str | None:
+    """Return a sentence for the user if writing calls for a codec that we lack."""
+    if storage.input_format in _COLUMNAR_CODECS:
+        options = {**storage.serde_properties, **properties}
+        used = columnar_codec(storage.input_format, options)
+        asked = options.get(_COLUMNAR_CODECS[storage.input_format][0], used).upper()
+        return None if asked == used else f"hiveplay lacks the codec {asked}, and writes {used} instead."
+    codec = _text_codec(storage, setting)
+    return (
+        f"hiveplay lacks {codec}, and writes plain text instead."
+        if codec and codec not in _TEXT_CODECS
+        else None
+    )

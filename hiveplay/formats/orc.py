@@ -36,12 +36,12 @@ from hiveplay.formats.fitting import fit_integers, fit_text
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.native import adopt, hive_type, leaves
 from hiveplay.java.zones import time_zone
+from hiveplay.storage import ORC_INPUT, columnar_codec
 
 #: What Hive counts for each value, which is the size of its Java object. Text and binary add their length.
 _VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp": 40, "binary": 0}
 _SMALL_VALUE_SIZE = 4
 _STRING_SIZE = 84
-_CODECS = {"none": "uncompressed", "snappy": "snappy"}
 _UNNAMED = re.compile(r"_col\d+")
 _TRANSACTIONAL = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"]
 
@@ -240,7 +240,7 @@ class _Writer(ColumnarWriter):
         self._size.add(columns, self.layout.types)
 
     def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
-        codec = _CODECS.get(self.layout.options.get("orc.compress", "").lower(), "zlib")
+        codec = columnar_codec(ORC_INPUT, self.layout.options).replace("NONE", "UNCOMPRESSED")
         with orc.ORCWriter(str(self.path), compression=codec, dictionary_key_size_threshold=0.8) as writer:
             writer.write(schema.empty_table())
             for table in tables:

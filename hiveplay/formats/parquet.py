@@ -20,9 +20,9 @@ from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.native import adopt, hive_type
 from hiveplay.formats.spelling import decode_text
 from hiveplay.java.zones import time_zone
+from hiveplay.storage import PARQUET_INPUT, columnar_codec
 
 _ZONE_KEY = b"writer.time.zone"
-_CODECS = {"snappy", "gzip", "zstd"}
 
 
 class Parquet:
@@ -144,13 +144,13 @@ def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array |
 
 class _Writer(ColumnarWriter):
     def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
-        codec = self.layout.options.get("parquet.compression", "").lower()
+        codec = columnar_codec(PARQUET_INPUT, self.layout.options).replace("UNCOMPRESSED", "NONE")
         with pq.ParquetWriter(
             self.path,
             schema,
             version="1.0",
             data_page_version="1.0",
-            compression=codec if codec in _CODECS else "none",
+            compression=codec,
             use_deprecated_int96_timestamps=True,
             store_schema=False,
         ) as writer:
