@@ -1,4 +1,8 @@
-"""Functions that take one field out of a date, a timestamp or an interval. EXTRACT calls them."""
+"""Functions that take one field out of a date, a timestamp or an interval. EXTRACT calls them.
+
+Hive's cost-based optimiser casts their argument, so they also read '2024-06-15T10:30:00'. It overlooks
+`dayofmonth` and `dayofweek`, which give NULL for that.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from datetime import date
 from math import floor
 
 from hiveplay.datatypes.coercion import Group, group_of
-from hiveplay.datatypes.temporal import SECONDS_PER_DAY, epoch_day
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY, epoch_day, text_to_date
 from hiveplay.datatypes.types import (
     DATE,
     INT,
@@ -49,7 +53,7 @@ def _date_field(
         field: int = getattr(day, name) if day.year > 1582 else calendar_date(epoch_day(day))[index]
         return field
 
-    return bind_on_date(arguments[0], INT, of_date)
+    return BoundScalar((DATE,), INT, of_date)
 
 
 def _time_field(name: str, arguments: Sequence[Argument], seconds: int, count: int) -> BoundScalar:
@@ -82,7 +86,7 @@ def month(arguments: Sequence[Argument]) -> BoundScalar:
     return _date_field("month", arguments, INTERVAL_YEAR_MONTH, lambda months: remainder(months, 12))
 
 
-@generic("day", "dayofmonth")
+@generic("day")
 def day(arguments: Sequence[Argument]) -> BoundScalar:
     """Return a date's day of the month, or the whole days of an interval.
 
@@ -90,6 +94,17 @@ def day(arguments: Sequence[Argument]) -> BoundScalar:
     15
     """
     return _date_field("day", arguments, INTERVAL_DAY_TIME, lambda span: quotient(int(span), SECONDS_PER_DAY))
+
+
+@generic("dayofmonth", display=lambda arguments: f"day({arguments[0]})")
+def dayofmonth(arguments: Sequence[Argument]) -> BoundScalar:
+    """Return what `day` does, but NULL for a string with a T between its date and its time.
+
+    > SELECT dayofmonth('2024-06-15');
+    15
+    """
+    bound = day(arguments)
+    return bind_on_date(arguments[0], INT, bound.evaluate) if arguments[0].type.is_text else bound
 
 
 @generic("hour")
@@ -130,7 +145,7 @@ def quarter(arguments: Sequence[Argument]) -> BoundScalar:
     2
     """
     check_date("quarter", arguments, 1)
-    return bind_on_date(arguments[0], INT, lambda day: (day.month + 2) // 3)
+    return BoundScalar((DATE,), INT, lambda day: (day.month + 2) // 3)
 
 
 def _days(moment: Value) -> int | None:
@@ -163,5 +178,5 @@ def weekofyear(moment: Value) -> int | None:
     > SELECT weekofyear('2024-12-30');
     1
     """
-    days = _days(moment)
+    days = _days(text_to_date(moment) if isinstance(moment, str) else moment)
     return None if days is None else week_of_year(days, MONDAY, least_days=4)[1]

@@ -15,16 +15,20 @@ from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import to_float, truncate, wrap
 
 _TAKES = (STRING, STRING)
+_NO_VALUE = "Hive fails on NULL or empty XML and on an invalid path. Use xpath_string, which gives NULL."
 
 
-def _query(xml: str, path: str, kind: str, method: str) -> Any:
+def _query(xml: str | None, path: str | None, kind: str, method: str) -> Any:
     """`method` is the Java result type and class, for the message of a failure."""
     from hiveplay.java.xpath import evaluate
 
     try:
-        return evaluate(xml, path, kind)
+        value = evaluate(xml or "", path or "", kind)
     except JavaError as error:
         raise method_failure(f"{method} String String", (xml, path), error.detail, error.hint) from None
+    if value is None and kind != "string":
+        raise method_failure(f"{method} String String", (xml, path), "null", _NO_VALUE)
+    return value
 
 
 def _check_xpath(arguments: Sequence[Argument]) -> None:
@@ -60,8 +64,8 @@ def xpath_string(xml: str, path: str) -> Any:
     return _query(xml, path, "string", "Text xml.UDFXPathString")
 
 
-@scalar("xpath_boolean", takes=_TAKES, returns=BOOLEAN, java="xml.UDFXPathBoolean")
-def xpath_boolean(xml: str, path: str) -> Any:
+@scalar("xpath_boolean", takes=_TAKES, returns=BOOLEAN, java="xml.UDFXPathBoolean", accepts_nulls=True)
+def xpath_boolean(xml: str | None, path: str | None) -> Any:
     """Return whether `path` selects anything in `xml`, or is true of it.
 
     > SELECT xpath_boolean('<r><n>1</n></r>', 'r/n = 1');
@@ -70,8 +74,15 @@ def xpath_boolean(xml: str, path: str) -> Any:
     return _query(xml, path, "boolean", "boolean xml.UDFXPathBoolean")
 
 
-@scalar("xpath_double", "xpath_number", takes=_TAKES, returns=DOUBLE, java="xml.UDFXPathDouble")
-def xpath_double(xml: str, path: str) -> Any:
+@scalar(
+    "xpath_double",
+    "xpath_number",
+    takes=_TAKES,
+    returns=DOUBLE,
+    java="xml.UDFXPathDouble",
+    accepts_nulls=True,
+)
+def xpath_double(xml: str | None, path: str | None) -> Any:
     """Return the value of `path` in `xml` as a DOUBLE, which is NaN if it is no number.
 
     > SELECT xpath_double('<r><n>1</n><n>2</n></r>', 'sum(r/n) div 2');
@@ -80,45 +91,41 @@ def xpath_double(xml: str, path: str) -> Any:
     return _query(xml, path, "number", "double xml.UDFXPathDouble")
 
 
-@scalar("xpath_float", takes=_TAKES, returns=FLOAT, java="xml.UDFXPathFloat")
-def xpath_float(xml: str, path: str) -> float | None:
+@scalar("xpath_float", takes=_TAKES, returns=FLOAT, java="xml.UDFXPathFloat", accepts_nulls=True)
+def xpath_float(xml: str | None, path: str | None) -> float:
     """Return the value of `path` in `xml` as a FLOAT, which is NaN if it is no number.
 
     > SELECT xpath_float('<r><n>2.5</n></r>', 'r/n');
     2.5
     """
-    number = _query(xml, path, "number", "float xml.UDFXPathFloat")
-    return None if number is None else to_float(number)
+    return to_float(_query(xml, path, "number", "float xml.UDFXPathFloat"))
 
 
-@scalar("xpath_long", takes=_TAKES, returns=BIGINT, java="xml.UDFXPathLong")
-def xpath_long(xml: str, path: str) -> int | None:
+@scalar("xpath_long", takes=_TAKES, returns=BIGINT, java="xml.UDFXPathLong", accepts_nulls=True)
+def xpath_long(xml: str | None, path: str | None) -> int:
     """Return the value of `path` in `xml` as a BIGINT, which is 0 if it is no number.
 
     > SELECT xpath_long('<r><n>1</n><n>2</n></r>', 'sum(r/n)');
     3
     """
-    number = _query(xml, path, "number", "long xml.UDFXPathLong")
-    return None if number is None else truncate(number, 64)
+    return truncate(_query(xml, path, "number", "long xml.UDFXPathLong"), 64)
 
 
-@scalar("xpath_int", takes=_TAKES, returns=INT, java="xml.UDFXPathInteger")
-def xpath_int(xml: str, path: str) -> int | None:
+@scalar("xpath_int", takes=_TAKES, returns=INT, java="xml.UDFXPathInteger", accepts_nulls=True)
+def xpath_int(xml: str | None, path: str | None) -> int:
     """Return the value of `path` in `xml` as an INT, which is 0 if it is no number.
 
     > SELECT xpath_int('<r><n>1</n><n>2</n></r>', 'count(r/n)');
     2
     """
-    number = _query(xml, path, "number", "int xml.UDFXPathInteger")
-    return None if number is None else truncate(number)
+    return truncate(_query(xml, path, "number", "int xml.UDFXPathInteger"))
 
 
-@scalar("xpath_short", takes=_TAKES, returns=SMALLINT, java="xml.UDFXPathShort")
-def xpath_short(xml: str, path: str) -> int | None:
+@scalar("xpath_short", takes=_TAKES, returns=SMALLINT, java="xml.UDFXPathShort", accepts_nulls=True)
+def xpath_short(xml: str | None, path: str | None) -> int:
     """Return the value of `path` in `xml` as a SMALLINT, which is 0 if it is no number.
 
     > SELECT xpath_short('<r n="7"/>', 'r/@n');
     7
     """
-    number = _query(xml, path, "number", "short xml.UDFXPathShort")
-    return None if number is None else wrap(truncate(number), 16)
+    return wrap(truncate(_query(xml, path, "number", "short xml.UDFXPathShort")), 16)
