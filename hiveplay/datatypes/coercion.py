@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from enum import Enum
+from functools import reduce
 
 from hiveplay.datatypes.types import (
     BIGINT,
@@ -148,13 +150,16 @@ def comparison_type(a: HiveType, b: HiveType) -> HiveType | None:
     return None
 
 
-def matching_type(common: HiveType, subject: HiveType, candidate: HiveType) -> HiveType:
-    """Return the type in which IN or CASE matches its subject, given the one that holds all candidates.
+def matching_type(common: HiveType, types: Iterable[HiveType]) -> HiveType:
+    """Return the type in which IN or CASE matches values of these types, given the one that holds them all.
 
     Text beside a number or a date has text as its common type, in which Hive matches constants. Once a
     column takes part, its cost-based optimiser has them compared as `=` does.
     """
-    return (comparison_type(subject, candidate) or common) if common.is_text and candidate != VOID else common
+    if not common.is_text:
+        return common
+    known = [type for type in dict.fromkeys(types) if type != VOID]
+    return reduce(lambda a, b: comparison_type(a, b) or common, known)
 
 
 def union_type(a: HiveType, b: HiveType) -> HiveType | None:

@@ -36,7 +36,8 @@ def _failing(arguments: Sequence[Argument], returns: HiveType) -> BoundScalar:
     def evaluate(*values: Value) -> NoReturn:
         raise DataError(f"Cannot compare {' with '.join(map(str, types))}", hint="Cast them to one type.")
 
-    return BoundScalar(types, returns, evaluate)
+    # It reads a first operand of text as a number before that, and one that is none gives NULL.
+    return BoundScalar((DOUBLE if types[0].is_text else types[0], *types[1:]), returns, evaluate)
 
 
 def _bind_comparison(name: str, test: _Test, arguments: Sequence[Argument]) -> BoundScalar:
@@ -178,7 +179,7 @@ def is_in(arguments: Sequence[Argument]) -> BoundScalar:
         raise ArgumentCountError(f"The function IN requires at least two arguments, got {len(arguments)}")
     type = _list_type([argument.type for argument in arguments])
     if not all(argument.is_constant for argument in arguments):
-        type = matching_type(type, arguments[0].type, arguments[1].type)
+        type = matching_type(type, [argument.type for argument in arguments])
     key, null = sort_key(type), sort_key(type)(None)
     constants = None
     if all(argument.is_constant for argument in arguments[1:]):
