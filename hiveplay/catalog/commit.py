@@ -70,6 +70,8 @@ class Commit:
 
     def remove(self, path: Path) -> None:
         """Remove a file or a folder. Outside the warehouse, leave whatever hiveplay did not write."""
+        if self._paths.is_root(path):
+            return
         if self._paths.owns(path):
             if os.path.lexists(path):
                 self._journal.rename(path, self._aside(None))
@@ -81,22 +83,23 @@ class Commit:
         """Empty a folder that is to be overwritten, or refuse if it holds someone else's data."""
         if not folder.exists():
             return
-        if self._paths.owns(folder):
-            self.remove(folder)
-        elif foreign := self._foreign_file(folder):
+        if self._paths.is_root(folder):
+            raise ExecutionError(
+                task, f"Refusing to overwrite {folder}: it holds the warehouse's other tables"
+            )
+        if not self._paths.owns(folder) and (foreign := self._foreign_file(folder)):
             raise ExecutionError(
                 task,
                 f"Refusing to overwrite {folder}: it holds {foreign}, which hiveplay did not write",
                 hint="Outside its tables' folders hiveplay deletes only files that it wrote itself. "
                 "Name a new folder, or empty this one yourself.",
             )
-        else:
-            self.remove(folder)
+        self.remove(folder)
         self._journal.make_folder(folder)
 
     def _foreign_file(self, top: Path) -> Path | None:
-        if not top.is_dir() or self._paths.root.is_relative_to(top):
-            return top if not top.is_dir() else self._paths.root
+        if not top.is_dir():
+            return top
         for folder in self._folders(top):
             ours = _marked(folder)
             for path in sorted(folder.iterdir()):
@@ -130,11 +133,14 @@ class Commit:
 
     def _aside(self, outside: Path | None) -> Path:
         """Return a new name that lasts as long as the commit, in the warehouse or in a folder outside it."""
-        home = outside or self._journal.folder
-        if home not in self._scratches:
-            self._scratches[home] = home / f"{_SCRATCH_PREFIX}{os.urandom(6).hex()}"
-            self._journal.make_scratch(self._scratches[home])
-        return self._scratches[home] / str(next(self._numbers))
+        name = str(next(self._numbers))
+        if outside is None:
+            self._journal.folder.mkdir(parents=True, exist_ok=True)
+            return self._journal.folder / name
+        if outside not in self._scratches:
+            self._scratches[outside] = outside / f"{_SCRATCH_PREFIX}{os.urandom(6).hex()}"
+            self._journal.make_scratch(self._scratches[outside])
+        return self._scratches[outside] / name
 
 
 class DryCommit(Commit):

@@ -37,6 +37,11 @@ _CLASSES: dict[str, type] = {
 _TAGS = {kind: tag for tag, kind in _CLASSES.items()}
 
 
+class DamagedRecordError(Exception):
+    def __init__(self, text: object) -> None:
+        super().__init__(f"its catalog holds a record that cannot be read: {text!r:.80}")
+
+
 def encode(record: object) -> str:
     # Escapes keep a lone surrogate, which SQLite's text cannot hold.
     return json.dumps(_to_json(record), separators=(",", ":"))
@@ -45,7 +50,10 @@ def encode(record: object) -> str:
 @lru_cache(maxsize=512)
 def decode(text: str) -> Any:
     """Return the record. Equal texts share one, so nobody may change it."""
-    return _from_json(json.loads(text))
+    try:
+        return _from_json(json.loads(text))
+    except (ValueError, LookupError, TypeError) as error:
+        raise DamagedRecordError(text) from error
 
 
 def _to_json(value: Any) -> object:

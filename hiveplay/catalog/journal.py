@@ -63,15 +63,16 @@ class Journal:
         shutil.rmtree(self.folder)
 
     def finish(self) -> None:
-        """Throw away what a commit that the catalog counts has put aside."""
-        steps = self._steps()
-        for _, action, paths in steps:
-            if action == "scratch":
-                shutil.rmtree(paths[0], ignore_errors=True)
-        for _, action, paths in steps:
-            if action == "prune":
-                _remove_if_empty(paths[0])
-        shutil.rmtree(self.folder, ignore_errors=True)
+        """Throw away what a commit that the catalog counts has put aside, or leave it for the next writer."""
+        with suppress(OSError):
+            steps = self._steps()
+            for _, action, paths in steps:
+                if action == "scratch" and paths[0].exists():
+                    shutil.rmtree(paths[0])
+            for _, action, paths in steps:
+                if action == "prune":
+                    _remove_if_empty(paths[0])
+            shutil.rmtree(self.folder)
 
     def _record(self, action: str, *paths: Path) -> None:
         if self._file is None:

@@ -63,6 +63,10 @@ class Paths:
             return False
         return real.parts[len(self.root.parts)] not in self._not_ours
 
+    def is_root(self, path: Path) -> bool:
+        """Tell whether a folder holds the whole warehouse or the whole cluster, and so is never removed."""
+        return (self.root / CLUSTER_FOLDER).is_relative_to(os.path.realpath(path))
+
     def locate(self, text: str, *, user: str, local: bool = False) -> Location:
         """Settle what a path means. One without a scheme is on this machine if it exists there."""
         if local or scheme_of(text) == "file":

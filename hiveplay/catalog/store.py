@@ -10,7 +10,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from hiveplay.catalog.encoding import decode, encode
+from hiveplay.catalog.encoding import DamagedRecordError, decode, encode
 from hiveplay.catalog.model import Database, Location, Partition, StoredFunction, Table
 from hiveplay.catalog.names import partition_name
 
@@ -54,15 +54,21 @@ class Catalog:
     def _records(self, query: str, *parameters: str) -> list[Any]:
         return [decode(text) for text in self._column(query, *parameters)]
 
+    def _fact(self, name: str) -> Any:
+        found = self._column(f"SELECT {name} FROM warehouse")
+        if len(found) != 1:
+            raise DamagedRecordError(found)
+        return found[0]
+
     def commits(self) -> int:
         """Return how many commits the warehouse has seen."""
-        return int(self._column("SELECT commits FROM warehouse")[0])
+        return int(self._fact("commits"))
 
     def count_commit(self) -> None:
         self._execute("UPDATE warehouse SET commits = commits + 1")
 
     def foreign_names(self) -> list[str]:
-        return list(json.loads(self._column("SELECT foreign_names FROM warehouse")[0]))
+        return list(json.loads(self._fact("foreign_names")))
 
     def database_names(self) -> list[str]:
         return self._column("SELECT name FROM databases ORDER BY name")
@@ -167,7 +173,10 @@ def _partition_key(table: Table, values: Sequence[str]) -> list[str]:
 
 def _partition(layout: str, record: str) -> Partition:
     columns, storage, buckets = decode(layout)
-    values, properties, location, created = json.loads(record)
+    try:
+        values, properties, location, created = json.loads(record)
+    except (ValueError, TypeError) as error:
+        raise DamagedRecordError(record) from error
     return Partition(
         tuple(values), columns, storage, properties, location and Location(*location), buckets, created
     )

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from hiveplay.catalog.commit import Commit, DryCommit
+from hiveplay.catalog.encoding import DamagedRecordError
 from hiveplay.catalog.journal import Journal
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.names import folder_name, is_hidden
@@ -237,10 +238,16 @@ class Warehouse:
             self._connections.append(memory := _connect(None))
             connection.backup(memory)
             return memory
+        # Keeping SQLite's own journal file saves making and deleting it in every commit.
+        self._patiently(
+            lambda: connection.executescript("PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL")
+        )
         return connection
 
     def _create(self) -> None:
         """Make the private folder appear whole, even if another process does the same just now."""
+        if self.root.is_file():
+            raise WarehouseError(self.root, "is not a folder")
         self.root.mkdir(parents=True, exist_ok=True)
         foreign_names = os.listdir(self.root)
         draft = self.root / f"{PRIVATE_FOLDER}-{os.urandom(6).hex()}"
@@ -288,6 +295,8 @@ class Warehouse:
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(str(error)) from error
             raise
+        except DamagedRecordError as error:
+            raise self._damaged(str(error)) from error
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -11,7 +11,7 @@ from hiveplay.catalog.model import Constraint, Partition, Table, TableKind
 from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import java_list
 from hiveplay.commands.table_checks import has_catalog_schema
-from hiveplay.datatypes.types import STRING, Field
+from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.java.utf16 import to_units
 from hiveplay.result import Result, ResultKind
 
@@ -75,11 +75,23 @@ def _lines(text: str) -> list[str]:
     return re.split("[\n\r]", text.rstrip("\n\r"))
 
 
+def as_declared(type: HiveType) -> HiveType:
+    """Return a type with its structs' fields in the letter case of the DDL."""
+    match type:
+        case ArrayType(element=element):
+            return ArrayType(as_declared(element))
+        case MapType(key=key, value=value):
+            return MapType(key, as_declared(value))
+        case StructType(fields=fields):
+            return StructType(tuple([Field(f.spelling or f.name, as_declared(f.type)) for f in fields]))
+    return type
+
+
 def shown_columns(table: Table, partition: Partition | None = None) -> list[Field]:
     """Return the columns. Where Hive asks the SerDe for them, most SerDes lose their comments."""
     stored = table if partition is None or table.kind is TableKind.VIEW else partition
     if has_catalog_schema(stored.storage) or stored.storage.serde.endswith(("RegexSerDe", "AvroSerDe")):
-        return list(stored.columns)
+        return [replace(column, type=as_declared(column.type)) for column in stored.columns]
     return [replace(column, comment=FROM_DESERIALIZER) for column in stored.columns]
 
 

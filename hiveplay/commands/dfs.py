@@ -29,15 +29,15 @@ class _Entry:
     name: str
 
     def children(self) -> list[_Entry]:
-        names = sorted(set(os.listdir(self.path)) - {PRIVATE_FOLDER, CLUSTER_FOLDER})
-        return [self.child(name) for name in names]
+        names = set(os.listdir(self.path)) if self.path.is_dir() else set()
+        return [self.child(name) for name in sorted(names - {PRIVATE_FOLDER, CLUSTER_FOLDER})]
 
     def child(self, name: str) -> _Entry:
         return _Entry(self.path / name, f"{self.name.rstrip('/')}/{name}")
 
     def tree(self) -> Iterator[_Entry]:
         """Yield all that lies below, parents first."""
-        for child in self.children() if self.path.is_dir() else ():
+        for child in self.children():
             yield child
             if not child.path.is_symlink():
                 yield from child.tree()
@@ -78,7 +78,8 @@ class _Call:
     def find(self, text: str, *, local: bool = False) -> list[_Entry]:
         """Return what a path names, which may hold wildcards."""
         place, root = self.place(text, local=local), self.context.warehouse.root
-        if place.path.exists():
+        # The cluster's folder is made only when something is put there.
+        if place.path.exists() or place.path == root / CLUSTER_FOLDER:
             return [place]
         found = []
         for path in matches(place.path):
@@ -98,14 +99,14 @@ class _Call:
 
     def check_changeable(self, entry: _Entry) -> None:
         warehouse = self.context.warehouse
-        if not warehouse.paths.owns(entry.path) or entry.path == warehouse.root / CLUSTER_FOLDER:
+        if not warehouse.paths.owns(entry.path) or warehouse.paths.is_root(entry.path):
             raise self.error(entry.name, "Permission denied: dfs changes only what lies inside the warehouse")
 
 
 def _ls(call: _Call) -> None:
     for entry in call.existing(call.arguments or ["."]):
         shown = [entry]
-        if entry.path.is_dir() and "-d" not in call.flags:
+        if not entry.path.is_file() and "-d" not in call.flags:
             is_deep = "-R" in call.flags or call.name == "lsr"
             shown = list(entry.tree()) if is_deep else entry.children()
             if shown and not is_deep and "-C" not in call.flags:

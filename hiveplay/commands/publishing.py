@@ -93,7 +93,12 @@ def _filled(
     stored: Stored, written: StagedPartition, target: ToTable, context: Context, commit: Commit
 ) -> Stored:
     replaces = target.overwrite or target.creates
-    place_files(folder_of(stored, context), _staged_files(written), replaces, commit)
+    folder = folder_of(stored, context)
+    if not os.path.lexists(folder) and written.folder.is_dir() and context.warehouse.paths.owns(folder):
+        # One step for each of perhaps thousands of new partitions.
+        commit.move(written.folder, folder)
+    else:
+        place_files(folder, _staged_files(written), replaces, commit)
     if not context.settings.flag("hive.stats.autogather"):
         return recounted(stored, statistics.doubted(stored.properties), context)
     count = statistics.with_rows if replaces else statistics.with_more_rows

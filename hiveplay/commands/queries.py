@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
+from hiveplay.datatypes.types import Field
 from hiveplay.result import Result, ResultKind
+from hiveplay.storage import ORC_SERDE, PARQUET_SERDE, reported_columns
 from hiveplay.syntax.statements import CreateTable
 from hiveplay.syntax.tree import Query
 
@@ -65,7 +67,18 @@ def run_query(statement: Query | CreateTable, context: Context) -> Result:
 
         from hiveplay.commands.running import run_plan
 
-        return Result(ResultKind.ROWS, plan.columns, run_plan(plan, context).rows())
+        return Result(ResultKind.ROWS, _result_columns(plan), run_plan(plan, context).rows())
+
+
+def _result_columns(plan: Plan) -> list[Field]:
+    """Hive lower-cases the fields of a struct, except where it fetches them straight from ORC or Parquet."""
+    table = plan.fetch.scan.table if plan.fetch and plan.fetch.scan else None
+    if table is None or table.storage.serde not in (ORC_SERDE, PARQUET_SERDE):
+        return plan.columns
+
+    from hiveplay.commands.descriptions import as_declared
+
+    return [replace(column, type=as_declared(column.type)) for column in plan.columns]
 
 
 def write(make_plan: Callable[[], Plan], context: Context) -> None:
@@ -87,7 +100,6 @@ def write(make_plan: Callable[[], Plan], context: Context) -> None:
 def _publish(plan: Plan, outcome: Outcome | None, context: Context) -> None:
     from hiveplay.commands.publishing import publish_directory, publish_table
     from hiveplay.plan.operators import ToDirectory, ToTable
-    from hiveplay.storage import reported_columns
 
     with context.warehouse.commit() as commit:
         for sink in plan.writes:

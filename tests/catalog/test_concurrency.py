@@ -1,0 +1,67 @@
+"""Several processes on one warehouse."""
+
+import subprocess
+import sys
+from collections import Counter
+
+from hiveplay.session import Session
+
+WRITERS, INSERTS, ROWS = 4, 5, 3
+
+WRITER = f"""
+import sys
+from hiveplay.session import Session
+
+with Session(sys.argv[1]) as session:
+    for number in range({INSERTS}):
+        select = f"SELECT '{{sys.argv[2]}}-{{number}}'"
+        session.execute(
+            "FROM (SELECT explode(split(space({ROWS - 1}), ' '))) s "
+            f"INSERT INTO flat {{select}} INSERT INTO parts PARTITION (k={{number % 2}}) {{select}}"
+        )
+"""
+
+
+def test_four_writers_all_arrive_and_a_reader_never_sees_half_an_insert(tmp_path):
+    with Session(tmp_path) as reader:
+        reader.execute("CREATE TABLE flat (id STRING)")
+        reader.execute("CREATE TABLE parts (id STRING) PARTITIONED BY (k INT)")
+
+        def counts():
+            return Counter(reader.execute("SELECT id FROM flat UNION ALL SELECT id FROM parts").rows)
+
+        writers = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path, str(n)]) for n in range(WRITERS)]
+        for writer in writers:
+            while writer.returncode is None:
+                assert set(counts().values()) <= {2 * ROWS}
+                try:
+                    writer.wait(0.05)
+                except subprocess.TimeoutExpired:
+                    continue
+        assert [writer.returncode for writer in writers] == [0] * WRITERS
+        assert counts() == {(f"{w}-{n}",): 2 * ROWS for w in range(WRITERS) for n in range(INSERTS)}
+        assert list(reader.execute("SHOW TBLPROPERTIES flat('numRows')").rows)[0][0] == str(
+            WRITERS * INSERTS * ROWS
+        )
+
+
+def test_unread_rows_block_no_writer(tmp_path):
+    with Session(tmp_path) as reader, Session(tmp_path) as writer:
+        reader.execute("CREATE TABLE t AS SELECT 1")
+        pending = reader.execute("SELECT * FROM t")
+        writer.execute("DROP TABLE t")
+        assert list(pending.rows) == [(1,)]
+
+
+def test_a_temporary_table_belongs_to_its_session(tmp_path):
+    with Session(tmp_path) as first, Session(tmp_path) as second:
+        first.execute("CREATE TEMPORARY TABLE t AS SELECT 1")
+        second.execute("CREATE TABLE t AS SELECT 2")
+        folder = first.context.warehouse.files(first.context.warehouse.find_table("default", "t"))[
+            0
+        ].path.parent
+        assert [list(session.execute("SELECT * FROM t").rows) for session in (first, second)] == [
+            [(1,)],
+            [(2,)],
+        ]
+    assert not folder.exists()

@@ -1,0 +1,133 @@
+"""Opening a warehouse: moved, newer, damaged, read-only, or in a folder that held other things."""
+
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from hiveplay.catalog import warehouse as warehouses
+from hiveplay.errors import HiveError
+from hiveplay.session import Session
+
+
+@pytest.fixture
+def folder(tmp_path):
+    with Session(tmp_path / "warehouse") as session:
+        session.execute("CREATE DATABASE d")
+        session.execute("CREATE TABLE d.t (n INT) PARTITIONED BY (k STRING)")
+        session.execute("INSERT INTO d.t PARTITION (k='a/b') VALUES (1)")
+    return tmp_path / "warehouse"
+
+
+def rows(folder, query):
+    with Session(folder) as session:
+        return list(session.execute(query).rows)
+
+
+def change_catalog(folder, sql):
+    with closing(sqlite3.connect(folder / ".hiveplay/catalog.db", isolation_level=None)) as catalog:
+        catalog.execute(sql)
+
+
+def test_folders_are_laid_out_as_in_hive(folder):
+    assert (folder / "d.db/t/k=a%2Fb/000000_0").read_text() == "1\n"
+
+
+def test_a_moved_warehouse_works_and_a_copy_is_independent(folder, tmp_path):
+    moved = folder.rename(tmp_path / "moved")
+    rows(shutil.copytree(moved, tmp_path / "copy"), "DROP TABLE d.t")
+    assert rows(moved, "SELECT * FROM d.t") == [(1, "a/b")]
+
+
+def test_a_newer_format_is_refused(folder):
+    change_catalog(folder, "PRAGMA user_version = 2")
+    with pytest.raises(HiveError, match="has format version 2, and this hiveplay knows only up to 1"):
+        Session(folder)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda catalog: catalog.unlink(),
+        lambda catalog: catalog.write_bytes(b""),
+        lambda catalog: catalog.write_bytes(b"not a catalog" * 99),
+        lambda catalog: os.truncate(catalog, 5000),
+        lambda catalog: change_catalog(catalog.parent.parent, "DROP TABLE partitions"),
+        lambda catalog: change_catalog(catalog.parent.parent, "DELETE FROM warehouse"),
+        lambda catalog: change_catalog(catalog.parent.parent, "UPDATE tables SET record = '{'"),
+        lambda catalog: change_catalog(catalog.parent.parent, "UPDATE partitions SET record = '[]'"),
+    ],
+)
+def test_a_damaged_catalog_is_named_and_the_files_are_left(folder, damage):
+    damage(folder / ".hiveplay/catalog.db")
+    with pytest.raises(HiveError, match=r"The warehouse .* is damaged"):
+        rows(folder, "SELECT * FROM d.t")
+    assert (folder / "d.db/t/k=a%2Fb/000000_0").exists()
+
+
+def test_a_read_only_warehouse_answers_queries_and_refuses_changes(folder, monkeypatch):
+    # Permissions do not bind root, so the files are opened as SQLite opens those that it may not write.
+    connect = sqlite3.connect
+    monkeypatch.setattr(
+        warehouses.sqlite3,
+        "connect",
+        lambda path, **options: connect(f"{path.as_uri()}?mode=ro", uri=True, **options),
+    )
+    assert rows(folder, "SELECT count(*) FROM d.t") == [(1,)]
+    with pytest.raises(HiveError, match="is read-only"):
+        rows(folder, "DROP TABLE d.t")
+    assert rows(folder, "SELECT count(*) FROM d.t") == [(1,)]
+
+
+def test_a_file_is_no_warehouse(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(HiveError, match="is not a folder"):
+        Session(tmp_path / "file")
+
+
+def test_what_the_folder_held_before_is_never_deleted(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/mine.txt").write_text("7\n")
+    with Session(tmp_path) as session:
+        session.execute("CREATE TABLE data (n INT)")
+        assert list(session.execute("SELECT * FROM data").rows) == [(7,)]
+        session.execute("DROP TABLE data")
+    assert (tmp_path / "data/mine.txt").exists()
+
+
+def test_checking_changes_nothing(folder):
+    before = {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    with Session(folder, check_only=True) as session:
+        session.execute("CREATE TABLE copy AS SELECT * FROM d.t")
+        session.execute("LOAD DATA LOCAL INPATH 'no such file' OVERWRITE INTO TABLE copy")
+        session.execute("INSERT OVERWRITE TABLE d.t PARTITION (k='a/b') SELECT n FROM copy")
+        session.execute("ALTER TABLE d.t RENAME TO t")
+        session.execute("DROP DATABASE d")
+        assert list(session.execute("SHOW TABLES").rows) == [("copy",), ("t",)]
+    assert {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")} == before
+
+
+def test_a_failed_statement_changes_none_of_its_targets(run, tmp_path):
+    (tmp_path / "mine.txt").touch()
+    run("CREATE TABLE t AS SELECT 1 AS n")
+    with pytest.raises(HiveError, match="Refusing to overwrite"):
+        run(
+            f"FROM t INSERT OVERWRITE TABLE t SELECT 2 INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}' SELECT 3"
+        )
+    assert run("SELECT * FROM t") == ["1"]
+
+
+def test_many_partitions_are_written_and_listed_and_a_query_opens_one(session, run, monkeypatch):
+    run("""
+        SET hive.exec.dynamic.partition.mode=nonstrict;
+        SET hive.exec.max.dynamic.partitions.pernode=1000;
+        CREATE TABLE t (n INT) PARTITIONED BY (k INT);
+        INSERT INTO t PARTITION (k) SELECT 2 * i, i FROM (SELECT posexplode(split(space(499), ' ')) AS (i, x)) s
+    """)
+    assert len(run("SHOW PARTITIONS t")) == 500
+    listed, data_files = [], warehouses.data_files
+    monkeypatch.setattr(warehouses, "data_files", lambda path: listed.append(path.name) or data_files(path))
+    assert run("SELECT n FROM t WHERE k = 321") == ["642"]
+    assert listed == ["k=321"]

@@ -1,0 +1,88 @@
+import io
+
+import pytest
+
+from hiveplay.commands.dfs import run_dfs_words
+from hiveplay.errors import HiveError
+
+
+@pytest.fixture
+def local(tmp_path):
+    (tmp_path / "a.txt").write_text("1\n2\n")
+    (tmp_path / "b.txt").write_text("3\n")
+    return tmp_path.as_posix()
+
+
+def test_files_are_put_listed_moved_copied_and_removed(run, local):
+    run(f"dfs -mkdir -p /in/day=1; dfs -put {local}/*.txt /in/day=1; dfs -cp /in/day=1 /in/day=2")
+    run("dfs -mv /in/day=2/a.txt /in/day=2/c.txt; dfs -touchz /in/_SUCCESS")
+    assert run("dfs -rm /in/*/b.txt") == ["Deleted /in/day=1/b.txt", "Deleted /in/day=2/b.txt"]
+    assert run("dfs -ls -R -C /in") == [
+        "/in/_SUCCESS",
+        "/in/day=1",
+        "/in/day=1/a.txt",
+        "/in/day=2",
+        "/in/day=2/c.txt",
+    ]
+    assert run("dfs -cat hdfs://anywhere.invalid/in/day=2/*") == ["1", "2"]
+    assert run("dfs -du -s /in") == ["8  8  /in"]
+    heading, line = run("dfs -ls /in/day=1")
+    assert (heading, line.split()[0], line.split()[4], line.split()[-1]) == (
+        "Found 1 items",
+        "-rw-r--r--",
+        "4",
+        "/in/day=1/a.txt",
+    )
+
+
+def test_an_empty_cluster_lists_as_nothing(run):
+    assert run("dfs -ls /") == []
+
+
+def test_the_tables_lie_where_a_cluster_has_them(run, local):
+    run("CREATE TABLE t (n INT) PARTITIONED BY (day INT); dfs -mkdir /user/hive/warehouse/t/day=7")
+    run(f"dfs -put {local}/b.txt /user/hive/warehouse/t/day=7/; MSCK REPAIR TABLE t")
+    assert run("SELECT * FROM t") == ["3\t7"]
+    assert run("dfs -ls -C /user/hive/warehouse") == ["/user/hive/warehouse/t"]
+    run("dfs -rm -r /user/hive/warehouse/t/day=7; MSCK REPAIR TABLE t SYNC PARTITIONS")
+    assert run("SHOW PARTITIONS t") == []
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("-ls /missing", "ls: `/missing': No such file or directory"),
+        ("-cat /in", "cat: `/in': Is a directory"),
+        ("-rm /in", "rm: `/in': Is a directory"),
+        ("-rmdir /in", "rmdir: `/in': Directory is not empty"),
+        ("-mkdir /in", "mkdir: `/in': File exists"),
+        ("-put {local}/b.txt {local}/a.txt /in", "put: `/in/a.txt': File exists"),
+        ("-mv /in /in/deeper", "into itself"),
+        ("-rm -r /", "Permission denied"),
+        ("-rm -r /user/hive/warehouse", "Permission denied"),
+        ("-rm file:{local}/a.txt", "Permission denied"),
+        ("-mv file:{local}/b.txt /in", "Permission denied"),
+        ("-cp /in/a.txt file:{local}/c.txt", "Permission denied"),
+        ("-rm {local}/a.txt", "No such file or directory"),
+        ("-get /in/a.txt {local}", "Unsupported: dfs -get"),
+        ("-test -d /in/a.txt", "failed with exit code = 1"),
+        ("-put 'unclosed", "No closing quotation"),
+    ],
+)
+def test_a_refused_command_changes_nothing(run, local, tmp_path, command, message):
+    run(f"dfs -mkdir /in; dfs -put {local}/a.txt /in")
+    with pytest.raises(HiveError) as failure:
+        run(f"dfs {command.format(local=local)}\n")
+    assert message in str(failure.value)
+    assert run("dfs -ls -R -C /") == ["/in", "/in/a.txt"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.txt", "b.txt"]
+
+
+def test_bytes_pass_unchanged_and_a_test_gives_a_status(session):
+    def dfs(*words, given=b""):
+        out = io.BytesIO()
+        return run_dfs_words(words, session.context, out, io.BytesIO(given)), out.getvalue()
+
+    dfs("-put", "-", "/raw", given=b"\xff\r\n")
+    assert dfs("-cat", "/raw") == (0, b"\xff\r\n")
+    assert [dfs("-test", flag, "/raw")[0] for flag in ("-e", "-f", "-d", "-z")] == [0, 0, 1, 1]

@@ -1,0 +1,45 @@
+"""What the commands say beside their results."""
+
+import pytest
+
+
+@pytest.fixture
+def said(session):
+    heard = []
+    session.context.note = session.context.warn = heard.append
+    return heard
+
+
+def test_the_next_explain_notes_a_setting_that_is_not_followed(run, said):
+    run("SET hive.cbo.enable=false; EXPLAIN SELECT 1")
+    assert said == []
+    run("SET hive.cbo.enable=true; SET hive.execution.engine=tez; EXPLAIN SELECT 1; EXPLAIN SELECT 2")
+    assert said == [
+        "hiveplay does not follow hive.cbo.enable=true, hive.execution.engine=tez, so the cluster's plan will differ."
+    ]
+
+
+def test_explain_extended_is_the_plain_plan_and_says_so(run, said):
+    assert run("EXPLAIN EXTENDED SELECT 1") == run("EXPLAIN SELECT 1")
+    assert "plain plan" in said[0]
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("ALTER TABLE t ADD COLUMNS (m INT)", "With CASCADE"),
+        (
+            "ALTER TABLE t SET FILEFORMAT ORC; INSERT INTO t PARTITION (k=1) VALUES (2)",
+            "now read in the new way",
+        ),
+        (
+            "LOAD DATA LOCAL INPATH '${hiveconf:data}/tables/folder/a.csv' OVERWRITE INTO TABLE t",
+            "removes no rows",
+        ),
+        ("CREATE TABLE u (n INT) LOCATION 'hdfs:///user/hive/warehouse/t'; SELECT * FROM u", "are not read"),
+        ("SHOW TABLES LIKE 't%'", "takes * for any text"),
+    ],
+)
+def test_a_surprise_of_hives_is_named(run, said, script, words):
+    run(f"CREATE TABLE t (n INT) PARTITIONED BY (k INT); INSERT INTO t PARTITION (k=1) VALUES (1); {script}")
+    assert any(words in message for message in said)
