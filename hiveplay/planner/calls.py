@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from hiveplay import limits
 from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.types import BOOLEAN, INT, HiveType
+from hiveplay.datatypes.types import BOOLEAN, INT, ArrayType, HiveType, MapType, StructType
 from hiveplay.functions.definitions import ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
@@ -20,7 +21,32 @@ COMPARISONS = (*EQUALS, "<=>", "<>", "!=", "<", "<=", ">", ">=")
 
 
 def apply(function: ScalarFunction, operands: Sequence[Expression]) -> Call:
-    return Call(function, function.bind([as_argument(operand) for operand in operands]), operands)
+    bound = function.bind([as_argument(operand) for operand in operands])
+    if not bound.returns.is_primitive:
+        _check_size(bound.returns)
+    return Call(function, bound, operands)
+
+
+def _check_size(type: HiveType) -> None:
+    """`struct(s, s)` in nested subqueries doubles a type at each level."""
+    pending, parts = [(type, 1)], 0
+    while pending:
+        type, depth = pending.pop()
+        parts += 1
+        limits.TYPE_DEPTH.check(depth)
+        limits.COLUMNS.check(parts)
+        pending += [(part, depth + 1) for part in inner_types(type)]
+
+
+def inner_types(type: HiveType) -> list[HiveType]:
+    match type:
+        case ArrayType(element):
+            return [element]
+        case MapType(key, value):
+            return [key, value]
+        case StructType(fields):
+            return [field.type for field in fields]
+    return []
 
 
 def scalar_function(name: str) -> ScalarFunction:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from hiveplay.catalog.model import Table, TableKind
 from hiveplay.datatypes.casts import check_cast
-from hiveplay.datatypes.types import VOID, ArrayType, Field, HiveType, MapType, StructType
+from hiveplay.datatypes.types import VOID, Field, HiveType
 from hiveplay.errors import SemanticError
 from hiveplay.plan.expressions import Constant, Expression, Origin
 from hiveplay.plan.operators import Destination, FileSink, Order, ToDirectory, ToResult, ToTable
-from hiveplay.planner.calls import cast
+from hiveplay.planner.calls import cast, inner_types
 from hiveplay.planner.constraints import default_value, enforce_constraints
 from hiveplay.planner.environment import Environment
 from hiveplay.planner.lookup import find_table
@@ -63,14 +63,7 @@ def named_columns(relation: Relation) -> tuple[Field, ...]:
 
 
 def _has_void(type: HiveType) -> bool:
-    match type:
-        case ArrayType(element):
-            return _has_void(element)
-        case MapType(key, value):
-            return _has_void(key) or _has_void(value)
-        case StructType(fields):
-            return any(_has_void(field.type) for field in fields)
-    return type == VOID
+    return type == VOID or any(map(_has_void, inner_types(type)))
 
 
 def _new_columns(relation: Relation) -> tuple[Field, ...]:

@@ -37,6 +37,7 @@ class Statement:
     #: Hive makes up aliases for set operations, and numbers the subqueries in expressions.
     set_aliases: dict[tree.SetOperation, str] = field(default_factory=dict)
     subqueries: Iterator[int] = field(default_factory=lambda: count(1))
+    macro_calls: Iterator[int] = field(default_factory=lambda: count(1))
     #: What the result's header calls the outermost block's columns.
     headers: list[str] = field(default_factory=list)
     #: Hive plans some forms only with its cost-based optimiser, and some only without. A statement with

@@ -7,8 +7,9 @@ hive.groupby.skewindata=true     [hash →] random shuffle → partial → shuff
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from hiveplay.datatypes.types import BIGINT
 from hiveplay.errors import SemanticError
@@ -169,7 +170,8 @@ class GroupByBuilder:
         expands = expands and bool(grouping.sets)
         keys = [*feed.keys, *([Constant(0, BIGINT)] if expands else [])]
         attributes = grouping.key_results[: len(keys)]
-        attributes += [Attribute(key.type, _label(key, feed.operator), "") for key in extra_keys]
+        label = _labels(feed.operator)
+        attributes += [Attribute(key.type, display(key, label), "") for key in extra_keys]
         aggregations = []
         for each, arguments, is_partial in zip(
             grouping.aggregates, feed.arguments, feed.is_partial, strict=True
@@ -192,9 +194,9 @@ class GroupByBuilder:
         )
         self.graph.add(operator, feed.operator)
         columns: list[Expression] = [slot.column for slot in operator.schema]
-        count = len(operator.keys)
+        width = len(operator.keys)
         return Feed(
-            operator, columns[:count], [[column] for column in columns[count:]], [True] * len(aggregations)
+            operator, columns[:width], [[column] for column in columns[width:]], [True] * len(aggregations)
         )
 
     def shuffle(self, feed: Feed, spreads: bool = False, further_values: Sequence[Expression] = ()) -> Feed:
@@ -220,15 +222,16 @@ class GroupByBuilder:
             origin=self.grouping.origin,
         )
         sent: dict[Expression, Expression] = {}
+        label, value_numbers = _labels(feed.operator), count()
 
         def output(name: str, expression: Expression) -> Expression:
             sink.outputs.append(expression)
-            sink.schema.append(Slot(name, expression.type, _label(expression, feed.operator), ""))
+            sink.schema.append(Slot(name, expression.type, display(expression, label), ""))
             sent.setdefault(expression, Column(name, expression.type))
             return Column(name, expression.type)
 
         def value(expression: Expression) -> Expression:
-            return sent.get(expression) or output(f"VALUE._col{len(sink.values)}", expression)
+            return sent.get(expression) or output(f"VALUE._col{next(value_numbers)}", expression)
 
         keys = [output(f"KEY._col{n}", key) for n, key in enumerate(feed.keys)]
         arguments = list(feed.arguments)
@@ -251,6 +254,5 @@ class GroupByBuilder:
         )
 
 
-def _label(expression: Expression, operator: Operator) -> str:
-    labels = {slot.name: slot.label for slot in operator.schema if slot.name in expression.column_names}
-    return display(expression, labels.__getitem__)
+def _labels(operator: Operator) -> Callable[[str], str]:
+    return {slot.name: slot.label for slot in operator.schema}.__getitem__

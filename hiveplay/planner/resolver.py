@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hiveplay import limits
 from hiveplay.datatypes.casts import check_cast
 from hiveplay.datatypes.coercion import is_implicitly_convertible
 from hiveplay.datatypes.types import (
@@ -225,6 +226,7 @@ class Resolver:
     def _function(self, node: tree.Call) -> ScalarFunction:
         context = self.environment.context
         if macro := context.macros.get(node.name):
+            limits.MACRO_CALLS.check(next(self.statement.macro_calls), node.span)
             return macro_function(macro, lambda scope: Resolver(self.environment, scope).resolve(macro.body))
         name = node.name
         match context.find_function(name):
