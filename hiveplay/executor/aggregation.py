@@ -13,38 +13,53 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 
 from hiveplay.datatypes.types import DOUBLE, DecimalType, HiveType
 from hiveplay.executor import cancellation
-from hiveplay.executor.indexes import INDEX, ZERO, count_up, offsets_of, order_of, where
-from hiveplay.executor.keys import comparable, group_numbers, run_starts
+from hiveplay.executor.batch import Batch
+from hiveplay.executor.evaluation import evaluate
+from hiveplay.executor.indexes import INDEX, TRUE, ZERO, count_up, offsets_of, order_of
+from hiveplay.executor.keys import comparable, group_numbers
 from hiveplay.formats.columns import arrow_type, contiguous, nulls, to_array, to_values
 from hiveplay.functions.registry import builtin
+from hiveplay.plan.expressions import Cast, Column
 from hiveplay.plan.operators import Aggregation
 
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]
+_ONLY_GROUP = pa.scalar(0, pa.int8())
 
 
 class Groups:
-    """Rows numbered by their group, the groups in the order of their first rows."""
+    """Rows grouped by `comparable` keys, the groups in the order of their first rows.
 
-    def __init__(self, numbers: pa.Array, count: int) -> None:
-        self.numbers = numbers
-        self.count = count
+    It computes what is asked of it once. It has no `cached_property`, which on Python 3.11 would let only one
+    thread compute at a time.
+    """
+
+    def __init__(self, keys: Sequence[pa.Array], length: int) -> None:
+        self.length = length
+        self._keys = keys or [pa.repeat(_ONLY_GROUP, length)]
+        self._is_keyless = not keys
         self._measures: list[tuple[str, pa.Array]] = []
         self._results: pa.Table | None = None
+        self._numbers: tuple[pa.Array, int] | None = None
+        self.first_rows = self.measure("min", count_up(length))
 
-    @staticmethod
-    def by(keys: Sequence[pa.Array], length: int) -> Groups:
-        return Groups(*group_numbers(keys, length))
+    @property
+    def count(self) -> int:
+        """Without keys there is one group, even of no rows. No measure may be asked for after this."""
+        return 1 if self._is_keyless else len(self.first_rows())
 
-    def first_rows(self) -> pa.Array:
-        if self.count == len(self.numbers):
-            return self.numbers
-        return where(run_starts([pc.cumulative_max(self.numbers)], len(self.numbers)))
+    def numbered(self) -> tuple[pa.Array, int]:
+        """Return the number of each row's group, and how many groups there are."""
+        if self._numbers is None:
+            self._numbers = group_numbers([] if self._is_keyless else self._keys, self.length)
+        return self._numbers
 
-    def without_repeats(self, columns: Sequence[pa.Array], types: Sequence[HiveType]) -> pa.Array:
-        """Return the rows that are the first in their group with such values."""
-        keys = [self.numbers, *map(comparable, columns, types)]
-        return Groups.by(keys, len(self.numbers)).first_rows()
+    def without_repeats(
+        self, columns: Sequence[pa.Array], types: Sequence[HiveType]
+    ) -> tuple[pa.Array, Groups]:
+        """Return the rows that are the first in their group with such values, and the same groups of those."""
+        rows = Groups([*self._keys, *map(comparable, columns, types)], self.length).first_rows()
+        return rows, Groups([] if self._is_keyless else [key.take(rows) for key in self._keys], len(rows))
 
     def measure(self, function: str, column: pa.Array) -> Pending:
         """Ask for one of Arrow's hash aggregates, which add in the order of the rows as Hive does."""
@@ -53,20 +68,21 @@ class Groups:
         return lambda: self._result(name)
 
     def _result(self, name: str) -> pa.Array:
-        # Not a `cached_property`, which on Python 3.11 lets only one thread compute at a time.
         if self._results is None:
             self._results = self._measured()
         return contiguous(self._results[name])
 
     def _measured(self) -> pa.Table:
-        names = [str(index) for index in range(len(self._measures))]
-        rows = pa.Table.from_arrays([self.numbers, *[c for _, c in self._measures]], ["group", *names])
-        wanted = [(n, f"hash_{f}", None, n) for n, (f, _) in zip(names, self._measures, strict=True)]
-        source = Declaration("table_source", TableSourceNodeOptions(rows))
-        plan = Declaration("aggregate", AggregateNodeOptions(wanted, ["group"]), [source])
-        results = plan.to_table(use_threads=False)
-        numbers = contiguous(results["group"])
-        return results if numbers.equals(count_up(self.count)) else results.take(order_of(numbers))
+        keys = {f"key{index}": key for index, key in enumerate(self._keys)}
+        columns = {str(index): column for index, (_, column) in enumerate(self._measures)}
+        wanted = [
+            (name, f"hash_{f}", None, name) for name, (f, _) in zip(columns, self._measures, strict=True)
+        ]
+        source = Declaration("table_source", TableSourceNodeOptions(pa.Table.from_pydict(keys | columns)))
+        plan = Declaration("aggregate", AggregateNodeOptions(wanted, list(keys)), [source])
+        results = plan.to_table(use_threads=False).select(list(columns))
+        # The first measure is each group's first row.
+        return results.take(order_of(contiguous(results["0"]))) if len(results) > 1 else results
 
 
 def argument_types(aggregation: Aggregation) -> tuple[HiveType, ...]:
@@ -79,23 +95,23 @@ def result_type(aggregation: Aggregation) -> HiveType:
 
 def aggregate(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
     """`arguments` are of the `argument_types`."""
-    if aggregation.distinct and not aggregation.takes_partial and len(groups.numbers):
-        rows = groups.without_repeats(arguments, aggregation.bound.takes)
+    if aggregation.distinct and not aggregation.takes_partial and groups.length:
+        rows, groups = groups.without_repeats(arguments, aggregation.bound.takes)
         arguments = [argument.take(rows) for argument in arguments]
-        groups = Groups(groups.numbers.take(rows), groups.count)
     name = aggregation.function.name
-    kernel = _KERNELS.get(name) if len(groups.numbers) and builtin(name) is aggregation.function else None
+    kernel = _KERNELS.get(name) if groups.length and builtin(name) is aggregation.function else None
     pending = kernel(aggregation, arguments, groups) if kernel else None
     return pending or (lambda: by_definition(aggregation, arguments, groups))
 
 
 def by_definition(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> pa.Array:
-    accumulators = [aggregation.bound.start() for _ in range(groups.count)]
+    group_of_row, count = groups.numbered()
+    accumulators = [aggregation.bound.start() for _ in range(count)]
     feeds = [a.merge if aggregation.takes_partial else a.add for a in accumulators]
     types, stride = argument_types(aggregation), 8192
-    for start in range(0, len(groups.numbers), stride):
+    for start in range(0, groups.length, stride):
         cancellation.check()
-        numbers = groups.numbers.slice(start, stride).to_pylist()
+        numbers = group_of_row.slice(start, stride).to_pylist()
         columns = [to_values(a.slice(start, stride), t) for a, t in zip(arguments, types, strict=True)]
         for number, row in zip(numbers, zip(*columns, strict=True) if columns else repeat(()), strict=False):
             feeds[number](*row)
@@ -106,11 +122,11 @@ def by_definition(aggregation: Aggregation, arguments: Sequence[pa.Array], group
 def _count(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
     if aggregation.takes_partial:
         return groups.measure("sum", pc.coalesce(arguments[0], ZERO))
-    counted = groups.numbers
+    counted = pa.repeat(TRUE, groups.length)
     for argument in arguments:
         if argument.null_count:
-            counted = pc.if_else(argument.is_valid(), counted, pa.scalar(None, INDEX))
-    return groups.measure("count", counted)
+            counted = pc.and_(counted, argument.is_valid())
+    return groups.measure("sum", counted.cast(INDEX))
 
 
 def _total(column: pa.Array, type: HiveType, groups: Groups) -> Pending | None:
@@ -127,8 +143,15 @@ def _total(column: pa.Array, type: HiveType, groups: Groups) -> Pending | None:
     return lambda: sums().view(arrow_type(type))
 
 
+def summands(texts: pa.Array, type: HiveType) -> pa.Array:
+    """Return text as `sum` takes it: what is no number adds nothing, but keeps the sum from being NULL."""
+    numbers = evaluate(Cast(Column("text", type), DOUBLE), Batch({"text": texts}, len(texts)))
+    return pc.if_else(texts.is_valid(), numbers.fill_null(0.0), numbers)
+
+
 def _sum(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending | None:
-    return _total(arguments[0], aggregation.bound.returns, groups)
+    (column,), (type,) = arguments, argument_types(aggregation)
+    return _total(summands(column, type) if type.is_text else column, aggregation.bound.returns, groups)
 
 
 def _average(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending | None:
@@ -153,7 +176,7 @@ def _average(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
         if aggregation.gives_partial:
             return partials
         merge = Aggregation(aggregation.function, bound, (), takes_partial=True)
-        return by_definition(merge, [partials], Groups(count_up(groups.count), groups.count))
+        return by_definition(merge, [partials], Groups([count_up(groups.count)], groups.count))
 
     return finish
 
@@ -167,17 +190,17 @@ def _extreme(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
 
 
 def _collect(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
-    (values,), numbers = arguments, groups.numbers
+    (values,), (numbers, count) = arguments, groups.numbered()
     if aggregation.takes_partial:
         values, numbers = values.flatten(), numbers.take(pc.list_parent_indices(values))
     if values.null_count:
         values, numbers = values.drop_null(), numbers.filter(values.is_valid())
     if aggregation.function.name == "collect_set" and len(values):
-        rows = Groups.by([numbers, comparable(values, aggregation.bound.takes[0])], len(values)).first_rows()
+        rows = Groups([numbers, comparable(values, aggregation.bound.takes[0])], len(values)).first_rows()
         values, numbers = values.take(rows), numbers.take(rows)
     # Every group is counted once more, so that an empty one is there too, and in its place.
-    sizes = pc.value_counts(pa.concat_arrays([count_up(groups.count), numbers])).field(1)
-    offsets = pc.subtract(offsets_of(sizes), count_up(groups.count + 1)).cast(pa.int32())
+    sizes = pc.value_counts(pa.concat_arrays([count_up(count), numbers])).field(1)
+    offsets = pc.subtract(offsets_of(sizes), count_up(count + 1)).cast(pa.int32())
     return lambda: pa.ListArray.from_arrays(offsets, values.take(order_of(numbers)))
 
 

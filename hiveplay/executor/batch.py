@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.formats.columns import nulls
 from hiveplay.plan.operators import Slot
@@ -62,7 +63,12 @@ class Batch:
 
     def filter(self, kept: pa.BooleanArray) -> Batch:
         count = kept.true_count
-        return self if count == self.length else self._each(lambda column: column.filter(kept), count)
+        if count == self.length:
+            return self
+        if len(self.columns) > 2 and count < self.length * 0.8:
+            # Going through the flags takes longer than copying a column, so it is done once.
+            return self.take(pc.indices_nonzero(kept))
+        return self._each(lambda column: column.filter(kept), count)
 
     def slice(self, start: int, length: int | None = None) -> Batch:
         start = min(start, self.length)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,6 +23,8 @@ _Evaluator = Callable[[Batch], "pa.Array"]
 _HARMLESS_CALLS = frozenset(
     {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "and", "or", "not", "isnull", "isnotnull", "between"}
 )
+#: An operand of more parts than this is worth picking them out for.
+_SMALL = 32
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,9 @@ class Operand:
     @cached_property
     def is_harmless(self) -> bool:
         """Whether it may be computed for rows that do not reach it."""
-        return _converts_harmlessly(self.expression, self.type) and all(
-            _is_harmless(part) for part in self.expression.walk()
-        )
+        parts = list(islice(self.expression.walk(), _SMALL + 1))
+        is_cheap = len(parts) <= _SMALL and all(map(_is_harmless, parts))
+        return is_cheap and _converts_harmlessly(self.expression, self.type)
 
     def on(self, batch: Batch) -> pa.Array:
         result = self.compiled(batch)
@@ -44,9 +47,12 @@ class Operand:
 
     def on_rows(self, batch: Batch, rows: pa.Array) -> pa.Array:
         """Compute it for the rows at these ascending indexes."""
-        if len(rows) == batch.length:
-            return self.on(batch)
-        return self.on(batch.only(self.expression.column_names).take(rows))
+        return self.on(batch if len(rows) == batch.length else self.narrowed(batch).take(rows))
+
+    def narrowed(self, batch: Batch) -> Batch:
+        """Drop the columns that it does not read, unless finding those out takes longer than copying them."""
+        is_worthwhile = batch.length * len(batch.columns) > 1000 and len(batch.columns) > 1
+        return batch.only(self.expression.column_names) if is_worthwhile else batch
 
 
 def _converts_harmlessly(expression: Expression, target: HiveType) -> bool:
@@ -105,7 +111,7 @@ def _connective(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             undecided = pc.invert(is_true(pc.invert(result) if is_and else result))
             if not undecided.true_count:
                 break
-            answers = operand.on(batch.only(operand.expression.column_names).filter(undecided))
+            answers = operand.on(operand.narrowed(batch).filter(undecided))
             result = pc.replace_with_mask(result, undecided, combine(result.filter(undecided), answers))
         return result
 

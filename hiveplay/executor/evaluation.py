@@ -44,7 +44,7 @@ class Compiler:
 
     def column(self, expression: Expression, target: HiveType | None = None) -> Evaluator:
         """Return a function that computes `expression`, converted to `target` if there is one."""
-        compiled = self._converted(expression, target or expression.type, None)
+        compiled = self._converted(expression, target or expression.type, expression)
         empty = pa.nulls(0, arrow_type(target or expression.type))
 
         def evaluate(batch: Batch) -> pa.Array:
@@ -74,7 +74,7 @@ class Compiler:
                 return self._call(expression)
         raise TypeError(f"{type(expression).__name__} cannot be computed")
 
-    def _converted(self, operand: Expression, target: HiveType, where: Expression | None) -> _Compiled:
+    def _converted(self, operand: Expression, target: HiveType, where: Expression) -> _Compiled:
         source = operand.type
         convert = identity if source == target else converter(source, target)
         if isinstance(operand, Constant):
@@ -89,7 +89,7 @@ class Compiler:
         def converted(batch: Batch) -> pa.Array | pa.Scalar:
             before = compiled(batch)
             after = apply([before], batch.length)
-            if observer and where and not isinstance(before, pa.Scalar):
+            if observer and not isinstance(before, pa.Scalar):
                 observer.converted(where, operand, target, before, after)
             return after
 

@@ -147,7 +147,7 @@ def sorts_before(keys: Sequence[pa.Array], border: Sequence[pa.Scalar], orders: 
 def group_numbers(keys: Sequence[pa.Array], length: int) -> tuple[pa.Array, int]:
     """Number the different keys in the order of their first rows. Return each row's, and their count."""
     if not keys:
-        return pa.repeat(ZERO, length), min(length, 1)
+        return pa.repeat(ZERO, length), 1
     numbers, count = _numbered(keys[0])
     for key in keys[1:]:
         if count == length:

@@ -10,16 +10,17 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hiveplay.datatypes.types import Field, Value
+from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.errors import DataError, HiveError, UnsupportedError
 from hiveplay.executor.context import Environment, Limits, TaskOutput
 from hiveplay.executor.engine import Engine, LocalEngine, Progress
 from hiveplay.executor.jobs import Job
 from hiveplay.executor.operators.sinks import named_for
+from hiveplay.executor.result_file import as_read_back
 from hiveplay.executor.spool import Chunk, Spool
 from hiveplay.executor.staging import StagedPartition, stage
 from hiveplay.executor.watching.observer import Observer
-from hiveplay.formats.columns import arrow_type, to_values
+from hiveplay.formats.columns import to_values
 from hiveplay.formats.model import FileWarning
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
@@ -61,7 +62,7 @@ class Outcome:
 
     #: For each sink in `plan.writes`. One without dynamic partitions has exactly one entry, even of no rows.
     staged: dict[FileSink, list[StagedPartition]]
-    _columns: Sequence[Field]
+    _plan: Plan
     _chunks: Sequence[Chunk]
     #: Its files last as long as it does.
     _spool: Spool
@@ -69,14 +70,13 @@ class Outcome:
     def rows(self) -> Iterator[tuple[Value, ...]]:
         for chunk in self._chunks:
             for batch in chunk.load().slices(4096):
-                pairs = zip(batch.columns.values(), self._columns, strict=True)
-                yield from zip(*[to_values(array, column.type) for array, column in pairs], strict=True)
+                pairs = zip(batch.columns.values(), self._plan.columns, strict=True)
+                yield from zip(*[self._values(array, column.type) for array, column in pairs], strict=True)
 
-    def to_arrow(self) -> pa.Table:
-        """Return the result in the Arrow types of `formats.columns`."""
-        schema = pa.schema([(column.name, arrow_type(column.type)) for column in self._columns])
-        batches = [list(chunk.load().columns.values()) for chunk in self._chunks]
-        return pa.Table.from_batches([pa.RecordBatch.from_arrays(b, schema=schema) for b in batches], schema)
+    def _values(self, array: pa.Array, type: HiveType) -> list[Value]:
+        values = to_values(array, type)
+        is_from_job = self._plan.fetch and self._plan.fetch.source
+        return [as_read_back(v, type) for v in values] if is_from_job and not type.is_primitive else values
 
 
 def execute(plan: Plan, options: Options) -> Outcome:
@@ -99,7 +99,7 @@ def execute(plan: Plan, options: Options) -> Outcome:
         chunks = _fetch(plan.fetch, environment, engine, output) if plan.fetch else []
     if options.warn:
         _warn_once_for_each_cause(output.warnings, options.warn)
-    return Outcome(staged, plan.columns, chunks, spool)
+    return Outcome(staged, plan, chunks, spool)
 
 
 def _warn_once_for_each_cause(warnings: Sequence[FileWarning], warn: Callable[[str], None]) -> None:

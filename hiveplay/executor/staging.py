@@ -16,16 +16,10 @@ from hiveplay.formats.model import FileStatistics, Layout
 from hiveplay.formats.writing import open_writer
 from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
 from hiveplay.settings import Settings
-from hiveplay.storage import TEXT_OUTPUT
+from hiveplay.storage import file_extension
 
 #: About how many bytes of rows go into one file, unless it is a bucket.
 _FILE_SIZE = 128 << 20
-_EXTENSIONS = {
-    "GzipCodec": ".gz",
-    "BZip2Codec": ".bz2",
-    "DefaultCodec": ".deflate",
-    "DeflateCodec": ".deflate",
-}
 
 
 @dataclass(frozen=True)
@@ -64,7 +58,7 @@ def stage(
     if None in spec:
         _check_count(len(partitions), settings)
     files: dict[tuple[str, ...], list[_File]] = {}
-    extension = _extension(layout, settings)
+    extension = file_extension(layout.storage, settings.get)
     for index, (values, by_bucket) in enumerate(sorted(partitions.items())):
         (place := folder / f"{sink.id}-{index}").mkdir()
         contents = enumerate(_contents(by_bucket, buckets))
@@ -80,13 +74,6 @@ def _check_count(count: int, settings: Settings) -> None:
             f"Number of dynamic partitions created is {count}, which is more than {limit}. "
             f"To solve this try to set hive.exec.max.dynamic.partitions to at least {count}.",
         )
-
-
-def _extension(layout: Layout, settings: Settings) -> str:
-    if layout.storage.output_format != TEXT_OUTPUT or not settings.flag("hive.exec.compress.output"):
-        return ""
-    codec = settings.get("mapreduce.output.fileoutputformat.compress.codec") or "DefaultCodec"
-    return _EXTENSIONS.get(codec.rpartition(".")[2], "")
 
 
 def _contents(by_bucket: dict[int, list[Chunk]], buckets: int | None) -> list[list[Chunk]]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import DOUBLE, VOID, Value
 from hiveplay.executor import cancellation
-from hiveplay.executor.aggregation import Groups, aggregate
+from hiveplay.executor.aggregation import Groups, aggregate, summands
 from hiveplay.executor.frames import aggregate_frames, range_frames, row_frames, sum_frames
 from hiveplay.executor.indexes import ONE, count_up, number, run_numbers, sizes_of
 from hiveplay.executor.keys import ASCENDING, comparable, run_offsets
@@ -44,7 +44,7 @@ class Window:
         ):
             assert isinstance(call.bound, BoundAggregate)
             aggregation = Aggregation(call.function, call.bound, call.arguments, call.distinct)
-            groups = Groups(self._partitions, len(self._offsets) - 1)
+            groups = Groups([self._partitions], self._length)
             return aggregate(aggregation, arguments, groups)().take(self._partitions)
         match _builtin_name(call):
             case "row_number":
@@ -57,6 +57,11 @@ class Window:
                 return self._counted_from_start(peers, peers.take(self._starts))
             case "lag" | "lead" if call.bound.returns.is_primitive:
                 return self._neighbours(call, arguments)
+            case "sum" if call.bound.takes[0].is_text and not call.distinct:
+                numbers = summands(arguments[0], call.bound.takes[0])
+                return self.by_definition(
+                    replace(call, bound=replace(call.bound, takes=(DOUBLE,))), [numbers]
+                )
         return self.by_definition(call, arguments)
 
     def _peer_offsets(self) -> pa.Array:
@@ -99,14 +104,9 @@ class Window:
             )
         streams = all(map(_streams, self._ptf.calls))
 
-        def add_up(partition: WindowPartition) -> list[Value]:
-            values = partition.arguments[0]
-            if bound.takes[0].is_text:
-                to_double = converter(bound.takes[0], DOUBLE)
-                values = [None if text is None else to_double(text) or 0.0 for text in values]
-            return sum_frames(bound, values, partition.frames, averages=name == "avg", streams=streams)
-
-        return add_up
+        return lambda partition: sum_frames(
+            bound, partition.arguments[0], partition.frames, averages=name == "avg", streams=streams
+        )
 
     def _python_partitions(
         self, call: WindowCall, arguments: Sequence[pa.Array]

@@ -10,7 +10,6 @@ from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.aggregation import Groups, Pending, aggregate, argument_types, result_type
 from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.evaluation import Evaluator
-from hiveplay.executor.indexes import count_up
 from hiveplay.executor.keys import comparable
 from hiveplay.executor.operators.base import Running
 from hiveplay.formats.columns import nulls, to_scalar
@@ -64,11 +63,11 @@ class RunningGroupBy(Running[GroupBy]):
         for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
             columns = [comparable(column, key.type) for column, key in zip(keys, self.plan.keys, strict=True)]
-            groups = Groups.by(columns, rows.length)
+            groups = Groups(columns, rows.length)
             if self.watcher:
-                self.watcher.grouped(self.plan, rows, groups.numbers)
-            firsts = groups.first_rows() if keys else None
-            self._emit([key.take(firsts) for key in keys], rows, groups)
+                self.watcher.grouped(self.plan, rows, groups.numbered()[0])
+            results = self._aggregated(rows, groups)
+            self._emit([key.take(groups.first_rows()) for key in keys], results, groups.count)
 
     def _group_nothing(self) -> None:
         """Without rows there is still a total: that of no keys, or of the grouping set without any."""
@@ -78,7 +77,9 @@ class RunningGroupBy(Running[GroupBy]):
             blank = Batch(
                 {name: nulls(1, key.type) for name, key in zip(self._keys, plan.keys, strict=True)}, 1
             )
-            self._emit(self._keys_in(total if plan.keys else None, blank), rows, Groups(count_up(0), 1))
+            self._emit(
+                self._keys_in(total if plan.keys else None, blank), self._aggregated(rows, Groups([], 0)), 1
+            )
 
     def _keys_in(self, grouping_set: int | None, rows: Batch) -> list[pa.Array]:
         keys, position = [rows.columns[name] for name in self._keys], self.plan.grouping_id_position
@@ -89,16 +90,18 @@ class RunningGroupBy(Running[GroupBy]):
             keys[position] = pa.repeat(to_scalar(grouping_set, self.plan.keys[position].type), rows.length)
         return keys
 
-    def _emit(self, keys: list[pa.Array], rows: Batch, groups: Groups) -> None:
+    def _emit(self, keys: list[pa.Array], results: list[pa.Array], count: int) -> None:
         plan = self.plan
         if plan.prunes_grouping_id and plan.grouping_id_position is not None:
             del keys[plan.grouping_id_position]
+        self.forward_in_slices(Batch(dict(zip(plan.names, keys + results, strict=True)), count))
+
+    def _aggregated(self, rows: Batch, groups: Groups) -> list[pa.Array]:
         pending = [
             self._aggregate(aggregation, [rows.columns[name] for name in names], groups)
-            for aggregation, names in zip(plan.aggregations, self._arguments, strict=True)
+            for aggregation, names in zip(self.plan.aggregations, self._arguments, strict=True)
         ]
-        columns = keys + [result() for result in pending]
-        self.forward_in_slices(Batch(dict(zip(plan.names, columns, strict=True)), groups.count))
+        return [result() for result in pending]
 
     def _aggregate(self, aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
         if self._is_hash and aggregation.distinct:
