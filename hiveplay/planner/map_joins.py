@@ -194,8 +194,8 @@ class MapJoins:
 
 
 def _size(scans: Sequence[_Scan]) -> int | None:
-    """What an earlier stage writes is not known yet."""
-    tables = [scan for scan in scans if isinstance(scan, TableScan)]
+    """Hive knows no size of what an earlier stage writes, nor of a scan without partitions to read."""
+    tables = [scan for scan in scans if isinstance(scan, TableScan) and (scan.inputs or not scan.table)]
     size = sum(file.size for scan in tables for each in scan.inputs for file in each.files)
     return size if len(tables) == len(scans) else None
 

@@ -69,6 +69,9 @@ def plan_shared_shuffle(
     for aggregated, builder, feed, test in zip(branches.values(), builders, feeds, tests, strict=True):
         keys: list[Expression] = [sent[key] for key in feed.keys]
         arguments = [[a if a.is_constant else sent[a] for a in each] for each in feed.arguments]
+        for position, (own, shared) in enumerate(zip(feed.arguments, feeds[0].arguments, strict=False)):
+            if own == shared and aggregated.grouping.aggregates[position].distinct:
+                arguments[position] = first.arguments[position]
         feed = replace(feed, operator=forward, keys=keys, arguments=arguments)
         if test:
             where = Filter(predicate=_restated(test, sent), schema=sink.schema, origin=Origin("WHERE"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hiveplay.plan.expressions import Column, Expression
+from hiveplay.plan.expressions import Column, Expression, Widening
 from hiveplay.plan.operators import (
     PTF,
     Filter,
@@ -63,14 +63,18 @@ def sources_of(operator: Operator) -> dict[str, Expression]:
     return {n: e if e.is_deterministic else Column(f"{operator.id}.{n}", e.type) for n, e in own.items()}
 
 
+def _unwidened(key: Expression) -> Expression:
+    return key.operand if isinstance(key, Widening) else key
+
+
 def on_other_keys(
     expression: Expression, keys: Sequence[Expression], others: Sequence[Expression]
 ) -> Expression | None:
     """Restate an expression on one input's join keys as one on another's, if it reads nothing else."""
     if not expression.is_deterministic:
         return None
-    if expression in keys:
-        return others[keys.index(expression)].with_origin(expression.origin)
+    if expression in (plain := [_unwidened(key) for key in keys]):
+        return _unwidened(others[plain.index(expression)]).with_origin(expression.origin)
     if isinstance(expression, Column):
         return None
     operands = [on_other_keys(operand, keys, others) for operand in expression.operands]

@@ -106,7 +106,8 @@ class Stager:
         sink = self.graph.insert_between(
             parent, child, FileSink(destination=ToNextStage(), schema=parent.schema)
         )
-        scan = self.graph.add(IntermediateScan(source=sink, schema=parent.schema, path=_stream_name(home)))
+        path = f"file:/tmp/-mr-{sink.id}" if isinstance(child, Union) else _stream_name(home)
+        scan = self.graph.add(IntermediateScan(source=sink, schema=parent.schema, path=path))
         sink.children, scan.children = [], [child]
         replace(child.parents, sink, scan)
         home.scans.append(scan)

@@ -101,9 +101,11 @@ def _implied(predicate: Expression) -> _Constants:
     implied = {}
     for part in conjuncts(predicate):
         operands = (
-            [_without_widening(each) for each in part.operands] if is_call(part, "=") else part.operands
+            [_without_widening(each) for each in part.operands]
+            if is_call(part, "=", "<=>")
+            else part.operands
         )
-        match operands if is_call(part, "=", "isnull") else ():
+        match operands if is_call(part, "=", "<=>", "isnull") else ():
             case (Column() as column,):
                 implied[column.name] = Constant(None, column.type)
             case (Column() as column, Constant() as value) | (Constant() as value, Column() as column):

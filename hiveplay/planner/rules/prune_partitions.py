@@ -11,10 +11,10 @@ from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.errors import SemanticError
-from hiveplay.plan.evaluation import evaluate
+from hiveplay.plan.evaluation import constant_value, evaluate
 from hiveplay.plan.expressions import Constant, Expression
 from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
-from hiveplay.planner.calls import TRUE, call, conjunction, is_call
+from hiveplay.planner.calls import TRUE, call, conjunction, inner_types, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph
@@ -80,6 +80,8 @@ def _on_partition(predicate: Expression, names: set[str]) -> Expression | None:
     """Return a condition on the partition columns that holds wherever the predicate does."""
     if _reads_only(predicate, names):
         return predicate
+    if is_call(predicate, "in") and is_call(predicate.operands[0], "struct"):
+        return _partition_fields_in(predicate, names)
     if not is_call(predicate, "and", "or"):
         return None
     parts = [_on_partition(operand, names) for operand in predicate.operands]
@@ -87,6 +89,23 @@ def _on_partition(predicate: Expression, names: set[str]) -> Expression | None:
     if is_call(predicate, "and"):
         return conjunction(known) if known else None
     return call("or", *known).with_origin(predicate.origin) if all(parts) else None
+
+
+def _partition_fields_in(lookup: Expression, names: set[str]) -> Expression | None:
+    """`(ds, a) IN ((1, 2), (3, 4))` says that `ds IN (1, 3)`."""
+    struct, *rows = lookup.operands
+    if not all(isinstance(row, Constant) and row.value is not None for row in rows):
+        return None
+    tests = [
+        call(
+            "in",
+            field,
+            *[Constant(constant_value(row)[position], inner_types(row.type)[position]) for row in rows],
+        )
+        for position, field in enumerate(struct.operands)
+        if isinstance(field, Column) and field.name in names
+    ]
+    return conjunction(tests).with_origin(lookup.origin) if tests else None
 
 
 def _without_settled(

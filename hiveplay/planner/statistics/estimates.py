@@ -33,7 +33,7 @@ from hiveplay.planner.statistics.columns import (
     rescaled,
 )
 from hiveplay.planner.statistics.scans import scan_statistics
-from hiveplay.planner.statistics.selectivity import passing
+from hiveplay.planner.statistics.selectivity import SETTLED, passing
 from hiveplay.planner.statistics.widths import object_width
 
 _LARGEST = 2**63 - 1
@@ -79,7 +79,9 @@ def _estimate(operator: Operator, inputs: Sequence[_Estimate]) -> _Estimate:
     first = inputs[0]
     match operator:
         case Filter():
-            return _filtered(first, operator.predicate)
+            is_scanned = isinstance(operator.parent, TableScan)
+            settled = [slot.name for slot in operator.schema if slot.is_virtual and is_scanned]
+            return _filtered(first, operator.predicate, settled)
         case Select(is_star=True, parents=[LateralViewForward()]) if first.trusts_columns:
             columns = guess_outputs(operator, first.columns, first.rows)
             if _carries_virtual_columns(operator.parent):
@@ -97,6 +99,8 @@ def _estimate(operator: Operator, inputs: Sequence[_Estimate]) -> _Estimate:
             return _joined(operator, inputs)
         case Limit() if first.trusts_columns:
             return first.with_rows(operator.count) if operator.count <= first.rows else first
+        case Limit(count=0):
+            return replace(first, rows=0, size=0, basic_state="NONE")
         case Limit() if operator.count < first.rows:
             return replace(first, rows=operator.count, size=operator.count * (first.size // first.rows))
     total = first
@@ -127,8 +131,9 @@ def _states(inputs: Sequence[_Estimate]) -> tuple[str, str]:
     return "COMPLETE" if is_complete else "PARTIAL", column_state
 
 
-def _filtered(estimate: _Estimate, predicate: Expression) -> _Estimate:
-    rows = passing(predicate, estimate.rows, estimate.columns) if estimate.size > 0 else 1
+def _filtered(estimate: _Estimate, predicate: Expression, settled: Sequence[str] = ()) -> _Estimate:
+    guesses = {**estimate.columns, **dict.fromkeys(settled, SETTLED)}
+    rows = passing(predicate, estimate.rows, guesses) if estimate.size > 0 else 1
     return estimate.with_rows(rows) if rows <= estimate.rows else estimate
 
 

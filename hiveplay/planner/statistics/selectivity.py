@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.planner.calls import is_call
-from hiveplay.planner.statistics.columns import Guesses
+from hiveplay.planner.statistics.columns import ColumnGuess, Guesses
 
+#: Stands for a partition column, of which Hive expects that pruning has left only the value that is asked for.
+SETTLED = ColumnGuess(0, 0)
 _COMPOUND = ("and", "or", "not", "in", "between")
 
 
@@ -31,15 +33,19 @@ def _passing(predicate: Expression, rows: int, guesses: Guesses) -> int:
             return rows - _passing(operands[0], rows, guesses)
         case "in" if isinstance(operands[0], Column) and all(each.is_constant for each in operands[1:]):
             return (rows + 1) // 2
+        case "in" if is_call(operands[0], "struct"):
+            return int(rows / 2 ** len(operands[0].operands) + 0.5)
         case "between":
             return rows // 3 // 3
         case "<" | "<=" | ">" | ">=":
             return rows // 3
-        case "isnull" if known:
+        case "isnull" if known and known is not SETTLED:
             return known.nulls
         case "isnotnull":
             return rows - (known.nulls if known else 0)
         case "<>" | "is distinct from":
+            return rows
+        case "=" | "<=>" if known is SETTLED and any(isinstance(each, Constant) for each in operands):
             return rows
         case "=" | "<=>" if known and known.distinct and any(isinstance(each, Constant) for each in operands):
             return int(rows / known.distinct + 0.5)

@@ -43,7 +43,7 @@ def constant_width(value: Value, type: HiveType) -> int:
             if not element.is_primitive:
                 return _java_array(len(value), 8)
             if element.is_text:
-                return len(value) * object_width(element)
+                return _ARRAY_OBJECT + len(value) * object_width(element)
             return _java_array(
                 len(value), {"tinyint": 1, "boolean": 1}.get(element.name, object_width(element))
             )
