@@ -2,7 +2,7 @@
 
 They reach from the year 1 to 9999. Hive computes beyond that, but its text for such a value reads back as
 NULL after 9999, and as the same year of our era before 1 ('0000-00-00' becomes 0002-11-30). Here that
-happens at once.
+happens as soon as such a value is read.
 """
 
 from __future__ import annotations
@@ -12,9 +12,13 @@ from calendar import monthrange
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, Decimal
 from math import floor
+from typing import TypeVar
 
 from hiveplay.datatypes.decimals import EXACT
+from hiveplay.errors import UnsupportedError
 from hiveplay.java.numbers import BLANKS
+
+_Moment = TypeVar("_Moment", date, Decimal)
 
 SECONDS_PER_DAY = 86400
 _NANOSECOND = Decimal("1e-9")
@@ -47,8 +51,20 @@ def _count_days(year: int, month: int, day: int) -> int:
     return epoch_day(date(year + 1, month + 1, 1)) + cycles * _DAYS_PER_CYCLE + day - 1
 
 
-def date_of_day(days: int) -> date | None:
-    """Return the date that lies so many days after 1970-01-01."""
+def date_of_day(days: int) -> date:
+    """Return the date that lies so many days after 1970-01-01, as the result of arithmetic."""
+    return within_calendar(_date_or_null(days))
+
+
+def within_calendar(moment: _Moment | None) -> _Moment:
+    """Refuse arithmetic that leaves the calendar. A NULL would compare otherwise than Hive's value does."""
+    if moment is None:
+        hint = "Hive computes it, but shows it as NULL. Leave out end markers such as '9999-12-31' with IF."
+        raise UnsupportedError("a date after the year 9999", hint=hint)
+    return moment
+
+
+def _date_or_null(days: int) -> date | None:
     if days < _FIRST_DAY:
         cycles, rest = divmod(days - _FIRST_DAY, _DAYS_PER_CYCLE)
         twin = date.fromordinal(rest + 1)
@@ -57,10 +73,10 @@ def date_of_day(days: int) -> date | None:
 
 
 def timestamp_of(seconds: Decimal | int) -> Decimal | None:
-    """Return the timestamp that lies so many seconds after 1970, cut to nanoseconds."""
+    """Return the timestamp that lies so many seconds after 1970, cut to nanoseconds, or None."""
     days = floor(seconds) // SECONDS_PER_DAY
     if not _FIRST_DAY <= days <= _LAST_DAY:
-        day = date_of_day(days)
+        day = _date_or_null(days)
         if day is None:
             return None
         seconds = EXACT.add(seconds, (epoch_day(day) - days) * SECONDS_PER_DAY)
@@ -93,7 +109,7 @@ def make_timestamp(moment: datetime, nanos: int | None = None) -> Decimal:
     return Decimal((since.days * SECONDS_PER_DAY + since.seconds) * 10**9 + nanos).scaleb(-9)
 
 
-def add_months(day: date, months: int) -> date | None:
+def add_months(day: date, months: int) -> date:
     """Move by whole months, stopping at the end of a shorter one."""
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     length = monthrange(2000 + year % 400, month + 1)[1]
@@ -114,7 +130,7 @@ def parse_date(text: str) -> date | None:
     try:
         return date(year, month, day)
     except (ValueError, OverflowError):
-        return date_of_day(_count_days(year, month, day))
+        return _date_or_null(_count_days(year, month, day))
 
 
 def parse_timestamp(text: str) -> Decimal | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
 from inspect import cleandoc
 from pkgutil import iter_modules
@@ -61,16 +62,26 @@ def table(name: str, **options: Any) -> Callable[[Binder[BoundTable]], Binder[Bo
     return _decorator(TableFunction, name, (), options)
 
 
+@cache
+def _families() -> list[str]:
+    package = import_module("hiveplay.functions.builtin")
+    return [family.name for family in iter_modules(package.__path__, f"{package.__name__}.")]
+
+
 def builtins() -> dict[str, Function]:
     """Return every built-in function by name, aliases included."""
-    families = import_module("hiveplay.functions.builtin")
-    for family in iter_modules(families.__path__, f"{families.__name__}."):
-        import_module(family.name)
+    for family in _families():
+        import_module(family)
     return _BUILTINS
 
 
 def builtin(name: str) -> Function | None:
-    return _BUILTINS.get(name) or builtins().get(name)
+    """Find a built-in function, loading no more families than it takes."""
+    for family in _families():
+        if name in _BUILTINS:
+            break
+        import_module(family)
+    return _BUILTINS.get(name)
 
 
 class Registry:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NoReturn
-from uuid import uuid4
 
 from hiveplay.datatypes.types import DATE, STRING, TIMESTAMP, HiveType
 from hiveplay.errors import ArgumentCountError, UnsupportedError
@@ -31,6 +30,8 @@ def uuid() -> str:
     > SELECT length(uuid());
     36
     """
+    from uuid import uuid4
+
     return str(uuid4())
 
 

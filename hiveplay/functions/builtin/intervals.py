@@ -16,6 +16,7 @@ from hiveplay.datatypes.temporal import (
     split_seconds,
     timestamp_of,
     timestamp_to_date,
+    within_calendar,
 )
 from hiveplay.datatypes.types import (
     DATE,
@@ -34,14 +35,13 @@ from hiveplay.functions.signatures import method_message
 from hiveplay.java.numbers import wrap
 
 
-def _add_months_to_timestamp(timestamp: Decimal, months: int) -> Decimal | None:
+def _add_months_to_timestamp(timestamp: Decimal, months: int) -> Decimal:
     day = timestamp_to_date(timestamp)
-    moved = add_months(day, months)
-    return None if moved is None else timestamp + (moved - day).days * SECONDS_PER_DAY
+    return timestamp + (add_months(day, months) - day).days * SECONDS_PER_DAY
 
 
-def _add_seconds(timestamp: Decimal, seconds: Decimal) -> Decimal | None:
-    return timestamp_of(timestamp + seconds)
+def _add_seconds(timestamp: Decimal, seconds: Decimal) -> Decimal:
+    return within_calendar(timestamp_of(timestamp + seconds))
 
 
 def _counted(timestamp: Decimal) -> Decimal:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from secrets import randbits
 from typing import TypeVar
 
 from hiveplay.datatypes.casts import BITS
@@ -269,7 +269,7 @@ def rand(arguments: Sequence[Argument]) -> BoundScalar:
     types = [argument.type for argument in arguments]
     if len(types) > 1 or not all(type.is_integral or type == VOID for type in types):
         raise NoMatchingMethodError(method_message("No matching", "UDFRand", types, [(), (BIGINT,)]))
-    generator = None if arguments else Random(randbits(48))
+    generator = None if arguments else Random(int.from_bytes(os.urandom(6)))
 
     def evaluate(seed: int | None = None) -> float:
         nonlocal generator
