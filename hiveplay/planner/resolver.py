@@ -174,7 +174,8 @@ class Resolver:
                 hint=did_you_mean(name, names),
             )
         type = struct.fields[names.index(name)].type
-        return FieldAccess(operand, name,, names.index(name), type if struct is operand.type else ArrayType(type)
+        return FieldAccess(
+            operand, name, names.index(name), type if struct is operand.type else ArrayType(type)
         )
 
     def _column_hint(self, node: tree.Dot) -> str | None:

@@ -12,7 +12,7 @@ from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.errors import SemanticError
 from hiveplay.plan.evaluation import constant_value, evaluate
-from hiveplay.plan.expressions import Constant, Expression
+from hiveplay.plan.expressions import Column, Constant, Expression
 from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
 from hiveplay.planner.calls import TRUE, call, conjunction, inner_types, is_call
 from hiveplay.planner.context import PlanningContext
