@@ -48,7 +48,7 @@ Converter: TypeAlias = Callable[[Value], Value]
 #: How many bits each integer type has.
 BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
 
-_INTEGER = re.compile(r" *([+-]?)(?=[\d.])0*(\d{0,19})(?:\.\d*)? *", re.ASCII)
+_INTEGER = re.compile(r"\s*([+-]?)(?=[\d.])0*(\d{0,19})(?:\.\d*)?\s*", re.ASCII)
 _FALSE_WORDS = ("", "0", "no", "off", "false")
 
 #: The Java classes that cast to these types. They refuse an argument by listing their signatures.

@@ -153,8 +153,7 @@ def comparison_type(a: HiveType, b: HiveType) -> HiveType | None:
 def matching_type(common: HiveType, types: Iterable[HiveType]) -> HiveType:
     """Return the type in which IN or CASE matches values of these types, given the one that holds them all.
 
-    Text beside a number or a date has text as its common type, in which Hive matches constants. Once a
-    column takes part, its cost-based optimiser has them compared as `=` does.
+    Text beside a number or a date has text as its common type, but a stock Hive compares them as `=` does.
     """
     if not common.is_text:
         return common

@@ -35,7 +35,8 @@ _TIMESTAMP_FORM = re.compile(_DATE + r"(?: (-?\d{1,2}):(-?\d{1,2}):(-?\d{1,2})(?
 _ISO_FORM = re.compile(r"(\d{4})-(\d\d)-(\d\d)[Tt](\d\d):(\d\d)(?::(\d\d)(?:\.(\d{0,9}))?)?", re.ASCII)
 _ZONED_FORM = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)(?: (\d\d):(\d\d):(\d\d)(?:\.(\d{1,9}))?)? ?"
-    r"(?:(?:GMT|UTC?)?[+-]\d?\d:\d\d(?::\d\d)?|Z|[A-Z]{1,4}T|UTC|[A-Z][A-Za-z]+(?:/[A-Z][\w+-]+)+)",
+    r"(?:(?:GMT|UTC?)?[+-]\d?\d:\d\d(?::\d\d)?|Z|UTC?|GMT|[CEMW]ET|PRC"
+    r"|(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)(?:/[A-Z][\w+-]+)+)",
     re.ASCII,
 )
 

@@ -178,8 +178,6 @@ def is_in(arguments: Sequence[Argument]) -> BoundScalar:
     if len(arguments) < 2:
         raise ArgumentCountError(f"The function IN requires at least two arguments, got {len(arguments)}")
     type = _list_type([argument.type for argument in arguments])
-    if not all(argument.is_constant for argument in arguments):
-        type = matching_type(type, [argument.type for argument in arguments])
     key, null = sort_key(type), sort_key(type)(None)
     constants = None
     if all(argument.is_constant for argument in arguments[1:]):
@@ -202,7 +200,7 @@ def _list_type(types: Sequence[HiveType]) -> HiveType:
             listed = f"{types[0]} IN ({', '.join(map(str, types[1:]))})"
             raise ArgumentError(f"The arguments for IN should be the same type! Types are: {{{listed}}}")
         common = wider
-    return common
+    return matching_type(common, types)
 
 
 def _bind_extreme(name: str, choose: Callable[..., Value], arguments: Sequence[Argument]) -> BoundScalar:

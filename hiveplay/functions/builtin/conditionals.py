@@ -113,8 +113,7 @@ def case(arguments: Sequence[Argument]) -> BoundScalar:
         returns = _include(returns, arguments, index + 1, _THEN_RULE)
     if len(arguments) % 2 == 0:
         returns = _include(returns, arguments, len(arguments) - 1, _ELSE_RULE)
-    if not all(argument.is_constant for argument in arguments):
-        tested = matching_type(tested, [argument.type for argument in (arguments[0], *arguments[1:-1:2])])
+    tested = matching_type(tested, [argument.type for argument in (arguments[0], *arguments[1:-1:2])])
     if not tested.is_primitive:
         raise class_cast_error(tested, "a primitive type")
 
