@@ -109,7 +109,7 @@ def _join(join: ops.Join) -> str:
         if condition is join.conditions[-1]:
             tests += _written(join.residual, join)
         parts.append(f"{join_clause(condition)} {'ON ' + ' AND '.join(tests) if tests else 'of all pairs'}")
-    return "; ".join(parts)
+    return "; ".join([part.removeprefix("JOIN ") for part in parts])
 
 
 def _scan(scan: ops.TableScan) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from hiveplay.explain.wording import labels, sql
 from hiveplay.plan.flow import Flow
-from hiveplay.plan.operators import Operator
+from hiveplay.plan.operators import Operator, ReduceSink
 from hiveplay.plan.stages import Plan
 
 _QUALIFIER = re.compile(r"'(?:\\.|[^'\\])*'|(?<![\w.])(\w+)\.")
@@ -28,4 +29,8 @@ def shorten_labels(plan: Plan) -> Plan:
     shorten = shortener(operators)
     for operator in operators:
         operator.schema = [replace(slot, label=shorten(slot.label)) for slot in operator.schema]
+        if isinstance(operator, ReduceSink):
+            # A key that is computed for the shuffle has no name but its expression.
+            names, pairs = labels(operator.parent), zip(operator.schema, operator.outputs, strict=True)
+            operator.schema = [replace(slot, label=slot.label or sql(value, names)) for slot, value in pairs]
     return plan

@@ -38,7 +38,7 @@ class Conversions:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._lock = threading.Lock()
-        self._nulls: dict[tuple[Expression, HiveType], MadeNulls] = {}
+        self._nulls: dict[tuple[Expression, Expression], MadeNulls] = {}
         self._digits: dict[Expression, LostDigits] = {}
 
     @cached_property
@@ -67,8 +67,8 @@ class Conversions:
             if len(lost):
                 with self._lock:
                     first = MadeNulls(use.source, operand, target, 0, _first(lost, operand.type))
-                    known = self._nulls.get((operand, target), first)
-                    self._nulls[operand, target] = known._replace(values=known.values + len(lost))
+                    known = self._nulls.get((where, operand), first)
+                    self._nulls[where, operand] = known._replace(values=known.values + len(lost))
         is_id = target == DOUBLE and (operand.type == BIGINT or operand.type.is_text)
         if is_id and (isinstance(where, Cast) or getattr(where, "name", "") in _EQUALITIES):
             self._look_at_ids(where, operand, before, after)
@@ -87,7 +87,7 @@ class Conversions:
             self._digits[operand] = LostDigits(use.source, operand, _first(long, operand.type))
 
     def findings(self) -> Iterator[MadeNulls | LostDigits]:
-        yield from self._nulls.values()
+        yield from {(found.operand, found.target): found for found in self._nulls.values()}.values()
         # Both sides of a comparison tell of the same mistake.
         yield from list(self._digits.values())[:1]
 

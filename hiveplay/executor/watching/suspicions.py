@@ -102,14 +102,14 @@ def _witness(rows: Sequence[pa.Array]) -> tuple[int, int] | None:
     """Find an input and a row of it whose key repeats both there and in another input."""
     if len(rows[0]) < 4:
         return None
-    # A join runs through one input's rows for a key while it holds another's, so those stay side by side.
+    # A join runs through one input's rows for a key while it holds a row of another.
     stays = [is_true(pc.equal(indexes[1:], indexes[:-1])) for indexes in rows]
     for held, running in permutations(range(len(rows)), 2):
-        if stays[held].true_count > 1:
-            later = pc.drop_null(rows[running][1:].filter(pc.and_not(stays[held], stays[running])))
-            # These indexes only rise, unless some key's rows are run through again.
-            if len(later) > 1 and not pc.all(pc.greater(later[1:], later[:-1])).as_py():
-                commonest = pc.mode(later)[0]
+        moves = pc.and_not(stays[held], stays[running])
+        if moves.true_count > 1:
+            # Two such runs that end at the same row have gone through the same key.
+            is_last = pa.concat_arrays([pc.and_not(moves[:-1], moves[1:]), moves[-1:]])
+            for commonest in pc.mode(rows[running][1:].filter(is_last)):
                 if commonest["count"].as_py() > 1:
                     return running, commonest["mode"].as_py()
     return None

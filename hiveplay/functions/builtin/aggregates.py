@@ -241,11 +241,28 @@ class _Extreme:
     partial = result
 
 
-def _extreme(arguments: Sequence[Argument], beats: Callable[[Any, Any], bool]) -> BoundAggregate:
+def _nulls_last(type: HiveType) -> Callable[[Value], Any]:
+    """`min` avoids NULL inside arrays and structs too, where every other comparison puts it first."""
+    match type:
+        case ArrayType():
+            element = _nulls_last(type.element)
+            return lambda items: (1,) if items is None else (0, *[element(item) for item in items])
+        case StructType():
+            keys = [_nulls_last(field.type) for field in type.fields]
+            return lambda row: (1,) if row is None else (0, *[k(v) for k, v in zip(keys, row, strict=True)])
+    key = sort_key(type)
+    return lambda value: (1,) if value is None else (0, key(value))
+
+
+def _extreme(
+    arguments: Sequence[Argument],
+    order: Callable[[HiveType], Callable[[Value], Any]],
+    beats: Callable[[Any, Any], bool],
+) -> BoundAggregate:
     check_count(arguments, 1)
     check_comparable(arguments)
     type = arguments[0].type
-    return BoundAggregate((type,), type, type, partial(_Extreme, sort_key(type), beats))
+    return BoundAggregate((type,), type, type, partial(_Extreme, order(type), beats))
 
 
 @aggregate("min", evaluator=evaluator("GenericUDAFMinEvaluator"))
@@ -255,7 +272,7 @@ def min_(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT min(x) FROM (SELECT explode(array('9', '10', NULL)) AS x) t;
     10
     """
-    return _extreme(arguments, lt)
+    return _extreme(arguments, _nulls_last, lt)
 
 
 @aggregate("max", evaluator=evaluator("GenericUDAFMaxEvaluator"))
@@ -265,7 +282,7 @@ def max_(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT max(x) FROM (SELECT explode(array(9, 10, NULL)) AS x) t;
     10
     """
-    return _extreme(arguments, gt)
+    return _extreme(arguments, sort_key, gt)
 
 
 class _List:

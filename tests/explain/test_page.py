@@ -1,0 +1,91 @@
+"""The page, used in a real Chromium: a script appended to it clicks around and reports what it sees."""
+
+import html
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from hiveplay.commands.inspection import write_page
+from hiveplay.errors import HiveError
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]
+
+VISIT = """<script>
+const all = selector => [...document.querySelectorAll(selector)];
+const texts = selector => all(selector).map(element => element.textContent);
+const seen = {sql: texts("#sql")[0], counts: texts(".count"), samples: [], ways: []};
+for (const box of all(".box")) {
+  box.click();
+  seen.samples.push([texts("#operator")[0], texts("#samples td"), texts("#sql mark")]);
+}
+for (const option of all("#journey option")) {
+  option.selected = true;
+  option.parentNode.dispatchEvent(new Event("change"));
+  const way = [];
+  for (let next = all("#next")[0]; ; next.click()) {
+    way.push([texts(".here b")[0], texts("#event")[0], texts("#row td")]);
+    if (next.disabled) break;
+  }
+  seen.ways.push(way);
+}
+const places = all(".box").map(box => box.getBoundingClientRect());
+const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+seen.overlaps = places.filter(a => places.some(b => overlap(a, b))).length;
+seen.foreign = all("img, script:not(body > script)").length;
+document.body.replaceChildren(Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)}));
+</script>"""
+
+
+@pytest.fixture
+def visit(shop, tmp_path):
+    if not CHROMIUM:
+        pytest.skip("needs Chromium")
+
+    def open_page(sql):
+        page = tmp_path / "page.html"
+        shop.session.call(lambda context: write_page(page, sql, context))
+        page.write_text(page.read_text(encoding="utf-8") + VISIT, encoding="utf-8")
+        command = [CHROMIUM, *FLAGS, f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
+        document = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=120, check=True
+        ).stdout
+        return json.loads(html.unescape(re.search(r"<output>(.*)</output>", document, re.DOTALL)[1]))
+
+    return open_page
+
+
+def test_a_lateral_view_can_be_clicked_and_played(visit):
+    seen = visit("select customer, part from phones lateral view explode(split(phone, ',')) t as part;")
+    assert seen["counts"] == ["3 rows"] * 10 and seen["overlaps"] == 0
+    assert ["UDTF", ["a", "b", "c"], ["lateral view explode(split(phone, ',')) t as part"]] in seen["samples"]
+    assert seen["ways"][0][-1] == ["ListSink", "", ["1", "b"]]
+    assert seen["ways"][1][-1][0] == "UDTF" and "OUTER would keep the row" in seen["ways"][1][-1][1]
+
+
+def test_values_stay_text_in_a_three_way_join(visit):
+    sql = (
+        "trace where h.id < 3 select name, text from hostile h join customers c on h.id = c.id"
+        " join phones p on p.customer = c.id where '😀</script><!--' <> name"
+    )
+    seen = visit(sql)
+    assert (seen["sql"], seen["foreign"], seen["overlaps"], len(seen["ways"])) == (sql, 0, 0, 2)
+    assert seen["samples"][0][1] == [
+        *["1", "'</script><img src=x onerror=a()>'"],
+        *["2", "'\\x1b[2J\"'\\r\\n\\u202e'"],
+        *["3", "{{data}}"],
+    ]
+    assert any("'😀</script><!--' <> name" in marks for _, _, marks in seen["samples"])
+    assert "3 rows shuffled" in seen["counts"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("script.sql", "must end in .html"), ("no/page.html", "Cannot write")]
+)
+def test_a_bad_name_is_refused(shop, tmp_path, name, message):
+    with pytest.raises(HiveError, match=message):
+        shop.session.call(lambda context: write_page(tmp_path / name, "select 1", context))
+    assert not list(tmp_path.iterdir())

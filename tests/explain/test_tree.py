@@ -1,0 +1,78 @@
+import re
+
+import pytest
+
+
+def test_branches_of_a_wide_union_share_a_lane(shop):
+    lines = shop.lines(
+        "explain tree " + " union all ".join(f"select id + {n} from customers" for n in range(50))
+    )
+    assert max(line.index("●") for line in lines if "●" in line) == len("map 1  │ ")
+    assert sum("Union" in line for line in lines) == 1
+
+
+def test_a_multi_insert_forks(shop):
+    sql = "from customers insert into phones select id, name insert overwrite directory 'x' select name"
+    assert [line[7:] for line in shop.lines(f"explain tree {sql}")[:5]] == [
+        "●─╮ TableScan  customers",
+        "● │ Select  id, name",
+        "● │ File Output  into table phones",
+        "  ● Select  name",
+        "  ● File Output  into directory 'x'",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("query", "verdict"),
+    [
+        ("select name from customers where id > 1", "No shuffle"),
+        ("select distinct region from customers", "for DISTINCT: by region"),
+        ("select count(*) from customers", "for count: to one reducer"),
+        (
+            "select name from customers order by name desc",
+            "for ORDER BY: to one reducer, sorted by name DESC",
+        ),
+        ("select id, name from customers distribute by id sort by name", "by id, sorted by name"),
+        (
+            "select rank() over (partition by region order by id) from customers",
+            "for OVER: by region, sorted by id",
+        ),
+        ("select 1 from customers left join phones on id = customer", "for LEFT JOIN: by id = customer"),
+    ],
+)
+def test_verdict_gives_clause_and_keys(shop, query, verdict):
+    assert shop.lines(f"explain tree {query}")[-1].endswith(verdict)
+
+
+def test_profile_counts_rows_and_finds_the_heaviest_key(shop):
+    lines = shop.lines("profile select name from customers join orders on id = customer where amount > 5")
+    counts = [re.search(r"● +(\S+).*? (\d+) +(\d+) +[\d.,]+$", line.replace("─╯", "")) for line in lines]
+    assert [match.groups() for match in counts if match and match[1] in ("Filter", "Join")] == [
+        ("Filter", "4", "3"),
+        ("Filter", "5", "3"),
+        ("Join", "6", "2"),
+    ]
+    words = shop.words("profile select name from customers join orders on id = customer")
+    assert "7 rows shuffled, the heaviest keys: 2 (29%) under customer = 1" in words
+
+
+def test_explain_analyze_puts_actual_rows_beside_estimates(shop):
+    lines = shop.lines("explain analyze select id from customers where id > 1")
+    assert re.findall(r"Num rows: \d+/(\d+)", "".join(lines)) == ["4", "2", "2", "2"]
+
+
+def test_steps_show_what_each_rule_changed(shop):
+    words = shop.words(
+        "explain steps select name from customers join (select * from orders where day = 'mon') o"
+        " on id = customer where amount > 1 + 1"
+    )
+    assert "block o FROM orders WHERE day = 'mon' SELECT *" in words
+    assert "~ Filter amount > (1 + 1) → amount > 2" in words
+    assert "- Filter after Join amount > 2" in words
+    assert "prune partitions ~ TableScan orders → orders, 1 of 2 partitions" in words
+
+
+def test_mermaid_keeps_text_inside_its_labels(shop):
+    lines = shop.lines("""explain mermaid select 1 from customers where name = '"]-->x<b>%%{init}`'""")
+    (label,) = [line for line in lines if "Filter" in line]
+    assert re.fullmatch(r"""    n1\["Filter<br/>name = '(#\d+;|[\w-])*'"\]""", label)
