@@ -74,11 +74,6 @@ def parse_double(text: str) -> float | None:
     return None
 
 
-def parse_float(text: str) -> float | None:
-    value = parse_double(text)
-    return None if value is None else to_float(value)
-
-
 def format_double(value: float) -> str:
     """Print as `Double.toString` does."""
     size = abs(value)
