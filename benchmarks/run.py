@@ -9,6 +9,7 @@ It runs on Linux and macOS.
 """
 
 import argparse
+import compileall
 import os
 import platform
 import pty
@@ -215,6 +216,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part is called {', '.join(unknown)}")
+    # An installed package has its bytecode, which a checkout lacks where Python is told to write none.
+    compileall.compile_dir(HERE.parent / "hiveplay", quiet=1)
     versions = ", ".join(f"{name} {version(name)}" for name in ("hiveplay", "pyarrow", "duckdb"))
     machine = f"{platform.system()} on {platform.machine()}, {os.cpu_count()} cores"
     print(f"Scale {options.scale:g}. {machine}, Python {platform.python_version()}, {versions}.")

@@ -57,7 +57,7 @@ class Groups:
     def without_repeats(
         self, columns: Sequence[pa.Array], types: Sequence[HiveType]
     ) -> tuple[pa.Array, Groups]:
-        """Return the rows that are the first in their group with such values, and the same groups of those."""
+        """Return the rows that are the first in their group with such values, and the groups of those."""
         rows = Groups([*self._keys, *map(comparable, columns, types)], self.length).first_rows()
         return rows, Groups([] if self._is_keyless else [key.take(rows) for key in self._keys], len(rows))
 

@@ -20,7 +20,7 @@ from hiveplay.executor.indexes import offsets_of
 from hiveplay.executor.kernels import Kernel, call_kernel, cast_kernel
 from hiveplay.executor.watching.observer import Observer
 from hiveplay.formats.columns import arrow_type, to_array, to_scalar, to_values
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
 
@@ -96,7 +96,8 @@ class Compiler:
         return converted
 
     def _call(self, call: Call) -> _Compiled:
-        bound = call.bound if call.function.is_deterministic else _bound_afresh(call)
+        # `rand(seed)` keeps its generator in its binding, and starts anew in each task as it does in Hive.
+        bound = call.bound if call.function.is_deterministic else bind(call.function, call.operands)
         pairs = list(zip(call.operands, bound.takes, strict=True))
         operands = [self._converted(operand, target, call) for operand, target in pairs]
         if builtin(call.name) is call.function and (branch := BRANCHERS.get(call.name)):
@@ -161,13 +162,9 @@ def _call_lazily(bound: BoundScalar, operands: Sequence[_Compiled], batch: Batch
     return to_array(results, bound.returns)
 
 
-def _bound_afresh(call: Call) -> BoundScalar:
-    """`rand(seed)` keeps its generator in its binding, and starts anew in each task as it does in Hive."""
-    return call.function.bind(
-        [
-            Argument(o.type, True, o.value) if isinstance(o, Constant) else Argument(o.type)
-            for o in call.operands
-        ]
+def bind(function: ScalarFunction, operands: Sequence[Expression]) -> BoundScalar:
+    return function.bind(
+        [Argument(o.type, True, o.value) if isinstance(o, Constant) else Argument(o.type) for o in operands]
     )
 
 

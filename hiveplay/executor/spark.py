@@ -26,12 +26,14 @@ from pyspark.errors import PySparkException
 from hiveplay.errors import DataError, ExecutionError, HiveError
 from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.engine import Progress
+from hiveplay.executor.evaluation import bind
 from hiveplay.executor.jobs import Job, MapTask
 from hiveplay.executor.shuffle import Range
 from hiveplay.executor.spool import Chunk
-from hiveplay.functions.definitions import Function
+from hiveplay.functions.definitions import Function, ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.limits import PYTHON_FRAMES
+from hiveplay.plan.expressions import Call, Expression
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -143,7 +145,23 @@ class _Pickler(CloudPickler):
         # Kernels know a built-in function by its identity.
         if isinstance(obj, Function) and builtin(obj.name) is obj:
             return builtin, (obj.name,)
+        # A binding may hold a cache or a library's object, which do not pickle, so the worker makes its own.
+        if isinstance(obj, Call) and _binds_alike(obj):
+            return _called, (obj.function, obj.operands)
         return super().reducer_override(obj)  # type: ignore[no-untyped-call]
+
+
+def _called(function: ScalarFunction, operands: Sequence[Expression]) -> Call:
+    return Call(function, bind(function, operands), operands)
+
+
+def _binds_alike(call: Call) -> bool:
+    """An operand that has become a constant since the call was bound may lead to other types."""
+    try:
+        bound = bind(call.function, call.operands)
+    except HiveError:
+        return False
+    return (bound.takes, bound.returns) == (call.bound.takes, call.bound.returns)
 
 
 def _pickled(job: Job) -> bytes:

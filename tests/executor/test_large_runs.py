@@ -1,0 +1,109 @@
+"""What only large data brings about, shown on small data with small splits, ranges and memory."""
+
+import gc
+import tempfile
+import threading
+from collections import Counter
+
+import pytest
+
+from hiveplay.errors import DataError, HiveError
+from hiveplay.executor import matching
+
+ROWS = [(n % 50, n * 7919 % 3000) for n in range(3000)]
+
+
+@pytest.fixture
+def big(session, tmp_path):
+    """A table `big (k, v)` in ten files, each a task, whose shuffles have many ranges."""
+    (folder := tmp_path / "big").mkdir()
+    for file in range(10):
+        (folder / str(file)).write_text("".join(f"{k}\x01{v}\n" for k, v in ROWS[file * 300 :][:300]))
+    session.execute(f"CREATE EXTERNAL TABLE big (k INT, v INT) LOCATION '{folder.as_posix()}'")
+    for key, value in {"split.size": "1k", "shuffle.range.size": "4k", "threads": "3"}.items():
+        session.settings.set(f"hiveplay.{key}", value)
+    return lambda sql: list(session.execute(sql).rows)
+
+
+def test_a_sort_that_spills_gives_every_row_in_order_and_leaves_no_file(big, session, tmp_path, monkeypatch):
+    (spill := tmp_path / "spill").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(spill))
+    session.settings.set("hiveplay.memory", "8k")
+    result = session.execute("SELECT k, v FROM big ORDER BY k DESC, v")
+    assert list(spill.glob("*/*.arrow"))
+    assert list(result.rows) == sorted(ROWS, key=lambda row: (-row[0], row[1]))
+    del result
+    gc.collect()
+    assert not list(spill.iterdir())
+
+
+def test_no_partition_of_a_window_is_cut_in_two(big):
+    rows = big(
+        "SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY v), count(*) OVER (PARTITION BY k) FROM big"
+    )
+    assert rows == [(k, v, place % 60 + 1, 60) for place, (k, v) in enumerate(sorted(ROWS))]
+
+
+def test_limit_and_offset_count_across_tasks(big):
+    assert big("SELECT k, v + 0 FROM big WHERE k = 7 LIMIT 20, 15") == [r for r in ROWS if r[0] == 7][20:35]
+    assert big("SELECT k, v FROM big ORDER BY v DESC LIMIT 3") == sorted(ROWS, key=lambda row: -row[1])[:3]
+    assert big("SELECT v, count(*) FROM big GROUP BY v LIMIT 1000, 2") == [(1000, 1), (1001, 1)]
+
+
+def test_partial_results_merge_in_the_order_of_the_splits(big):
+    assert big("SELECT collect_list(v), count(DISTINCT v % 1) FROM big WHERE k = 3") == [
+        ([v for k, v in ROWS if k == 3], 1)
+    ]
+
+
+def test_an_outer_join_made_in_pieces_pads_each_unmatched_row_once(big, monkeypatch):
+    monkeypatch.setattr(matching, "_PIECE", 7)
+    small = [row for row in ROWS if row[1] < 200]
+    side = "(SELECT * FROM big WHERE v < 200)"
+    pairs = [(a, b) for j, a in small for k, b in small if j == k and a + 60 < b]
+    lefts = [(a, None) for _, a in small if a not in {a for a, _ in pairs}]
+    rights = [(None, b) for _, b in small if b not in {b for _, b in pairs}]
+    rows = big(f"SELECT a.v, b.v FROM {side} a FULL JOIN {side} b ON a.k = b.k AND a.v + 60 < b.v")
+    assert Counter(rows) == Counter(pairs + lefts + rights)
+
+
+def test_a_limit_ends_a_product_of_billions(big):
+    assert len(big("SELECT a.v, b.v, c.v FROM big a, big b, big c LIMIT 5")) == 5
+
+
+def test_spilled_rows_reach_their_partitions_and_buckets(big, session):
+    session.settings.set("hiveplay.memory", "0")
+    session.settings.set("hive.exec.dynamic.partition.mode", "nonstrict")
+    big("CREATE TABLE p (v INT) PARTITIONED BY (d INT) CLUSTERED BY (v) SORTED BY (v) INTO 3 BUCKETS")
+    big("INSERT INTO p PARTITION (d) SELECT v, k % 2 FROM big")
+    assert Counter(big("SELECT v, d FROM p")) == Counter([(v, k % 2) for k, v in ROWS])
+    files = [
+        values
+        for _, values in big("SELECT input__file__name, collect_list(v) FROM p GROUP BY input__file__name")
+    ]
+    assert len(files) == 6
+    assert all(values == sorted(values) for values in files)
+
+
+def test_a_failing_task_fails_the_query_and_the_others_stop(big):
+    with pytest.raises(DataError, match="assertion failed"):
+        big("SELECT count(assert_true(v <> 1500)) FROM big")
+    for thread in threading.enumerate():
+        if thread.name.startswith("hiveplay_"):
+            thread.join(30)
+            assert not thread.is_alive()
+
+
+def test_progress_counts_each_phase_up_to_its_total(big, session):
+    reports = []
+    session.context.progress = reports.append
+    big("SELECT v, count(*) FROM big GROUP BY v")
+    maps, reduces = ([(r.done, r.total) for r in reports if r.phase == phase] for phase in ("map", "reduce"))
+    assert maps == [(done, 10) for done in range(11)]
+    assert reduces[-1][0] == reduces[-1][1] > 1
+
+
+def test_a_size_that_cannot_be_read_is_named(big, session):
+    session.settings.set("hiveplay.memory", "lots")
+    with pytest.raises(HiveError, match=r"hiveplay\.memory is not a size: lots"):
+        big("SELECT * FROM big")
