@@ -1,9 +1,9 @@
-"""Run mutated statements, and report each place that raises an Internal error or takes too long.
+"""Feed hiveplay bad input, and report each place that raises an Internal error or takes too long.
 
-    python tools/fuzz.py [--seed N] [--mutants N] [--warehouse DIR] [SCRIPT…]
-
-A script is a .sql file or a transcript; the default is every transcript in tests/scripts. Each runs in a
-session of its own, with every statement followed by its mutants.
+statements  follows each statement of the scripts with mutants of it. A script is a .sql file or a
+            transcript, and the default is every transcript in tests/scripts.
+calls       calls every function on extreme values.
+files       reads damaged files of each format.
 """
 
 import _thread
@@ -86,12 +86,48 @@ FAMILIES = [
     ["INT", "STRING", "DOUBLE", "BOOLEAN", "DATE", "TIMESTAMP", "BINARY", "DECIMAL", "CHAR(2)", "ARRAY<INT>"],
 ]
 
+EXTREMES = {
+    "tinyint": ["127Y", "-127Y - 1Y", "0Y", "tinyint(NULL)"],
+    "int": ["0", "1", "-1", "2", "2147483647", "-2147483647 - 1", "int(NULL)", "40"],
+    "bigint": ["9223372036854775807", "-9223372036854775807 - 1", "3L", "bigint(NULL)"],
+    "float": ["float(3.4e38)", "float('NaN')", "float(0.1)"],
+    "double": ["1e308", "-1e308", "double('NaN')", "1e999", "-0e0", "0.5e0", "4.9e-324", "double(NULL)"],
+    "decimal": [f"CAST({value} AS DECIMAL(38, 10))" for value in ("9" * 28, "-0.0000000001", "0", "NULL")],
+    "boolean": ["true", "false", "boolean(NULL)"],
+    "string": [
+        *("''", "' '", "'中😀'", "'%'", "'(['", "'\\\\'", "'$9'", "'-1'", "'1e999'", "'yyyy-MM'", "'UTF-8'"),
+        *("'9999-12-31 23:59:59'", "'0000-00-00'", """'{"a":[1]}'""", "'$.a[0]'", "'<a>'", "string(NULL)"),
+    ],
+    "char": ["CAST('a' AS CHAR(3))", "CAST('' AS CHAR(3))"],
+    "binary": ["unhex('FF00')", "binary('')", "binary(NULL)"],
+    "date": ["DATE '9999-12-31'", "DATE '0001-01-01'", "DATE '2024-02-29'", "date(NULL)"],
+    "timestamp": ["TIMESTAMP '9999-12-31 23:59:59.999999'", "TIMESTAMP '0001-01-01 00:00:00'"],
+    "array": ["array('a', NULL)", "split('', 'a')", "split(string(NULL), 'a')"],
+    "map": ["map('a', 1)", "map('a', int(NULL))"],
+    "struct": ["named_struct('a', array(0.5e0))", "named_struct('a', array(double(NULL)))"],
+}
+WINDOWS = [
+    "OVER ()",
+    "OVER (ORDER BY {})",
+    "OVER (ORDER BY {} RANGE BETWEEN 1 PRECEDING AND 2147483647 FOLLOWING)",
+]
+STORAGES = [
+    *("STORED AS TEXTFILE", "STORED AS ORC", "STORED AS PARQUET"),
+    "STORED AS ORC TBLPROPERTIES ('orc.compress' = 'NONE')",
+    "ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\\\'",
+    "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.JsonSerDe'",
+    "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
+]
+
+#: Statements to try, each with its session and where it comes from.
+Trials = Iterator[tuple[Session, str, str]]
+
 
 @dataclass
 class Finding:
     place: str
     detail: str
-    script: str
+    origin: str
     sql: str
 
 
@@ -178,54 +214,99 @@ def innermost_place(error: BaseException) -> str:
 
 
 @contextmanager
-def scratch_session(warehouse: Path | None) -> Iterator[Session]:
+def scratch_session(warehouse: Path | None = None) -> Iterator[Session]:
     with (
         tempfile.TemporaryDirectory() as folder,
         chdir(folder),
         redirect_stderr(StringIO()),
-        Session(warehouse and shutil.copytree(warehouse, Path(folder, "warehouse"))) as session,
+        Session(shutil.copytree(warehouse, "warehouse") if warehouse else "warehouse") as session,
     ):
         session.settings.set("data", (ROOT / "tests" / "data").as_posix())
         yield session
 
 
-def fuzz(
-    scripts: list[Path], seed: int, mutants: int, warehouse: Path | None = None
-) -> tuple[int, list[Finding]]:
-    """Return how many mutants ran, and what they found."""
+def mutated_scripts(scripts: list[Path], seed: int, rounds: int, warehouse: Path | None = None) -> Trials:
     loaded = {script: read_statements(script) for script in scripts}
     mutator = Mutator([sql for statements in loaded.values() for sql in statements], seed)
-    count, findings = 0, []
     for script, statements in loaded.items():
         with scratch_session(warehouse) as session:
             for sql in statements:
-                variants = [mutator.mutate(sql) for _ in range(mutants)] if can_mutate(sql) else []
-                variants = [variant for variant in variants if can_mutate(variant)]
-                count += len(variants)
-                for text in [sql, *variants]:
-                    if found := attempt(session, text):
-                        findings.append(Finding(*found, script.name, text))
-    return count, findings
+                mutants = [mutator.mutate(sql) for _ in range(rounds)] if can_mutate(sql) else []
+                for text in [sql, *filter(can_mutate, mutants)]:
+                    yield session, script.name, text
+
+
+def random_calls(seed: int, rounds: int) -> Trials:
+    """Call every function on extreme values, as columns and as constants."""
+    dice = random.Random(seed)
+    with scratch_session() as session:
+        create_extremes(session)
+        names = [name for (name,) in session.execute("SHOW FUNCTIONS").rows]
+        for name in names * rounds:
+            # Arguments of one type are the likeliest to get past a function's checks.
+            kinds = [dice.choice(list(EXTREMES)), "string", "int"]
+            columns = [dice.choice(kinds) for _ in range(dice.choice([1, 1, 2, 2, 2, 3, 3, 4]))]
+            arguments = [dice.choice([f"c_{column}", dice.choice(EXTREMES[column])]) for column in columns]
+            window = dice.choice(WINDOWS).format(f"c_{kinds[0]}") if dice.random() < 0.15 else ""
+            sql = f"SELECT `{name}`({', '.join(arguments)}) {window} FROM extremes"
+            if can_mutate(sql):
+                yield session, "calls", sql
+
+
+def damaged_files(seed: int, rounds: int) -> Trials:
+    dice = random.Random(seed)
+    with scratch_session() as session:
+        create_extremes(session)
+        for number, storage in enumerate(STORAGES):
+            columns = "c_string, string(c_int) n" if "CSV" in storage else "*"
+            session.execute(f"CREATE TABLE stored{number} {storage} AS SELECT {columns} FROM extremes")
+            (path,) = Path("warehouse").glob(f"**/stored{number}/0*")
+            whole = path.read_bytes()
+            for _ in range(rounds):
+                data = bytearray(whole)
+                start = dice.randrange(len(data))
+                end = start + dice.choice([0, 1, 1, 1, 8, len(data)])
+                data[start:end] = dice.randbytes(dice.choice([0, 1, 1, 8]))
+                path.write_bytes(data)
+                yield session, f"{storage}, bytes {start} to {end}", f"SELECT * FROM stored{number}"
+
+
+def create_extremes(session: Session) -> None:
+    rows = [
+        "SELECT " + ", ".join(f"{values[row % len(values)]} c_{kind}" for kind, values in EXTREMES.items())
+        for row in range(max(map(len, EXTREMES.values())))
+    ]
+    session.execute(f"CREATE TABLE extremes AS {' UNION ALL '.join(rows)} ORDER BY c_int")
+
+
+def run(trials: Trials) -> tuple[int, list[Finding]]:
+    """Return how many statements ran, and what they found."""
+    outcomes = [(attempt(session, sql), origin, sql) for session, origin, sql in trials]
+    return len(outcomes), [Finding(*fault, origin, sql) for fault, origin, sql in outcomes if fault]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("target", choices=["statements", "calls", "files"])
     parser.add_argument("scripts", nargs="*", type=Path, metavar="SCRIPT")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--mutants", type=int, default=10, help="for each statement")
+    parser.add_argument("--rounds", type=int, default=10, help="for each statement, function or format")
     parser.add_argument("--warehouse", type=Path, help="start each script on a copy of this warehouse")
-    options = parser.parse_args()
-    scripts = options.scripts or sorted((ROOT / "tests" / "scripts").rglob("*.txt"))
-    count, findings = fuzz(
-        scripts, options.seed, options.mutants, options.warehouse and options.warehouse.resolve()
-    )
+    options = parser.parse_intermixed_args()
+    if options.target == "statements":
+        scripts = options.scripts or sorted((ROOT / "tests" / "scripts").rglob("*.txt"))
+        warehouse = options.warehouse and options.warehouse.resolve()
+        trials = mutated_scripts(scripts, options.seed, options.rounds, warehouse)
+    else:
+        trials = (random_calls if options.target == "calls" else damaged_files)(options.seed, options.rounds)
+    count, findings = run(trials)
     places = defaultdict(list)
     for finding in findings:
         places[finding.place].append(finding)
     for place, group in sorted(places.items()):
         shortest = min(group, key=lambda finding: len(finding.sql))
-        print(f"{place} ({len(group)} times): {shortest.detail}\n    {shortest.script}: {shortest.sql}")
-    print(f"{count} mutants, {len(places)} faulty places")
+        print(f"{place} ({len(group)} times): {shortest.detail}\n    {shortest.origin}: {shortest.sql}")
+    print(f"{count} statements, {len(places)} faulty places")
     return 1 if findings else 0
 
 

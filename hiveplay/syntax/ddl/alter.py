@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from hiveplay.datatypes.types import Field
+from hiveplay.errors import SemanticError
 from hiveplay.syntax import statements
 from hiveplay.syntax.ddl import clauses, constraints
 from hiveplay.syntax.dialect import declarations
@@ -208,6 +209,16 @@ def _set_location(parser: QueryParser) -> Alteration:
     return statements.SetLocation(parser.string())
 
 
+def _archive(parser: QueryParser) -> Alteration:
+    """A stock Hive has archiving turned off."""
+    raise SemanticError(
+        "Archiving methods are currently disabled. "
+        "Please see the Hive wiki for more information about enabling archiving",
+        10107,
+        span=parser.span_of(parser.peek()),
+    )
+
+
 def _only_words(*words: str, change: Callable[[], Alteration]) -> _Changes:
     """Describe a change that has no arguments."""
 
@@ -238,8 +249,8 @@ _TABLE_CHANGES: _Changes = {
     ("SKEWED",): lambda parser: statements.SetSkew(clauses.skew(parser)),
     **_only_words("NOT", "SKEWED", change=lambda: statements.SetSkew(None)),
     **_only_words("NOT", "STORED", "AS", "DIRECTORIES", change=statements.NotStoredAsDirectories),
-    ("ARCHIVE",): lambda parser: clauses.unsupported(parser, "ALTER TABLE … ARCHIVE"),
-    ("UNARCHIVE",): lambda parser: clauses.unsupported(parser, "ALTER TABLE … UNARCHIVE"),
+    ("ARCHIVE",): _archive,
+    ("UNARCHIVE",): _archive,
 }
 #: Changes to a table or to one of its partitions.
 _PARTITION_CHANGES: _Changes = {
