@@ -63,7 +63,7 @@ def display(expression: Expression, rename: Callable[[str], str] | None = None) 
 
 def _literal(value: Value, type: HiveType) -> str:
     if value is None:
-        return "null"
+        return "null" if type.is_primitive else f"Const {type} null"
     if isinstance(type, StructType):
         fields = [_literal(v, field.type) for v, field in zip(value, type.fields, strict=True)]
         return f"const struct({','.join(fields)})"

@@ -113,13 +113,16 @@ def read_aggregation(
             if isinstance(node, tree.Star)
             else [resolver.resolve(node)]
         ):
-            # Hive groups by a repeated column once, but keeps a repeated constant.
-            is_repeatable = isinstance(key, Constant) and not clause_has_sets
+            # Hive drops a repeated key from GROUP BY, unless it is a constant, but not from DISTINCT.
+            is_repeatable = (isinstance(key, Constant) and not clause_has_sets) or (
+                not clause and not is_star and key.is_deterministic
+            )
             identity = node if is_repeatable else key if key.is_deterministic else fingerprint(node)
             if positions.setdefault(identity, len(keys)) == len(keys):
                 keys.append(key)
             if not is_star:
                 written[fingerprint(node)] = positions[identity]
+            positions[key] = positions[identity]
     aggregates = [_aggregate(resolver, node) for node in calls]
     sets = _grouping_sets(environment, clause, written, len(keys)) if clause else []
     if sets and any(

@@ -14,7 +14,7 @@ from hiveplay.planner.calls import cast, inner_types
 from hiveplay.planner.constraints import default_value, enforce_constraints
 from hiveplay.planner.environment import Environment
 from hiveplay.planner.lookup import find_table
-from hiveplay.planner.messages import error_near, error_on, last_leaf, written
+from hiveplay.planner.messages import error_near, error_on, last_leaf, written_table
 from hiveplay.planner.partition_specs import read_partition_spec
 from hiveplay.planner.relations import projected, shuffled
 from hiveplay.planner.scope import Attribute, Relation, Scope
@@ -104,9 +104,8 @@ def _table_destination(environment: Environment, target: tree.InsertTable) -> To
 
 
 def _overlap(first: ToTable, second: ToTable) -> bool:
-    pairs = zip(first.partition.values(), second.partition.values(), strict=True)
-    replaces = first.overwrite or second.overwrite
-    return all(a == b if a is not None and b is not None else replaces for a, b in pairs)
+    is_dynamic = None in first.partition.values()
+    return first.partition == second.partition and (first.overwrite or second.overwrite or not is_dynamic)
 
 
 def _as_table_rows(
@@ -196,7 +195,7 @@ def _in_table_order(
 
 
 def _mismatch(target: tree.InsertTable, reason: str) -> SemanticError:
-    leaf = written(target.table.span).rpartition(".")[2].strip("`")
+    leaf = written_table(target.table)
     if target.partition:
         leaf = last_leaf(target.partition[-1].value or target.partition[-1].name)
     message = "Cannot insert into target table because column number/types are different"

@@ -34,9 +34,8 @@ class Statement:
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
     #: While a view is defined: how parts of its text are spelled out.
     expansions: dict[Span, str] | None = None
-    #: Hive makes up aliases for set operations, and numbers the subqueries in expressions.
+    #: The aliases that Hive makes up for set operations.
     set_aliases: dict[tree.SetOperation, str] = field(default_factory=dict)
-    subqueries: Iterator[int] = field(default_factory=lambda: count(1))
     macro_calls: Iterator[int] = field(default_factory=lambda: count(1))
     #: What the result's header calls the outermost block's columns.
     headers: list[str] = field(default_factory=list)
@@ -80,6 +79,8 @@ class Environment:
     #: Whether ORDER BY and SORT BY are left out unless they have a LIMIT.
     drops_order: bool = False
     decorrelate: Decorrelator | None = None
+    #: Numbers the subqueries in the block's expressions.
+    subqueries: Iterator[int] = field(default_factory=lambda: count(1))
 
     @property
     def graph(self) -> OperatorGraph:
@@ -99,7 +100,9 @@ class Environment:
     def inside(self, alias: str) -> Environment:
         """Return the environment of a subquery of this block."""
         drops_order = not self.path and self.settings.flag("hive.remove.orderby.in.subquery")
-        return replace(self, path=self.path_of(alias), drops_order=drops_order, decorrelate=None)
+        return replace(
+            self, path=self.path_of(alias), drops_order=drops_order, decorrelate=None, subqueries=count(1)
+        )
 
     def plan(self, query: tree.Query) -> Relation:
         return self.statement.plan_subquery(query, self)

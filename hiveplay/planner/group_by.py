@@ -152,24 +152,37 @@ class GroupByBuilder:
     def hash(self, feed: Feed, expands: bool) -> Feed:
         """Aggregate before the shuffle. The arguments of DISTINCT aggregates go on as further keys."""
         extra = self._distinct_keys(feed)
-        grouped = self.group(feed, GroupByMode.HASH, expands, extra)
+        # A column that is a key twice is hashed once.
+        firsts = {key if isinstance(key, Column) else n: n for n, key in reversed(list(enumerate(feed.keys)))}
+        hashed = sorted(firsts.values())
+        keys = [feed.keys[n] for n in hashed]
+        grouped = self.group(replace(feed, keys=keys), GroupByMode.HASH, expands, extra, hashed)
         own = len(grouped.keys) - len(extra)
-        carried = dict(
-            zip([*feed.keys, *extra], grouped.keys[: len(feed.keys)] + grouped.keys[own:], strict=True)
-        )
+        carried = dict(zip([*keys, *extra], grouped.keys[: len(keys)] + grouped.keys[own:], strict=True))
         for n in self._awaiting_distinct(feed):
             grouped.arguments[n] = [carried[argument] for argument in feed.arguments[n]]
             grouped.is_partial[n] = False
-        return replace(grouped, keys=grouped.keys[:own])
+        by_position = dict(zip(hashed, grouped.keys, strict=False))
+        onward = [by_position.get(n) or carried[key] for n, key in enumerate(feed.keys)]
+        return replace(grouped, keys=[*onward, *grouped.keys[len(keys) : own]])
 
     def group(
-        self, feed: Feed, mode: GroupByMode, expands: bool = False, extra_keys: Sequence[Expression] = ()
+        self,
+        feed: Feed,
+        mode: GroupByMode,
+        expands: bool = False,
+        extra_keys: Sequence[Expression] = (),
+        positions: Sequence[int] | None = None,
     ) -> Feed:
-        """`expands` says that this is where each row is repeated for each grouping set."""
+        """`expands` says that this is where each row is repeated for each grouping set.
+
+        `positions` are those of the feed's keys among the grouping's, where it lacks some.
+        """
         grouping, gives_partial = self.grouping, mode in _PARTIAL_MODES
         expands = expands and bool(grouping.sets)
         keys = [*feed.keys, *([Constant(0, BIGINT)] if expands else [])]
-        attributes = grouping.key_results[: len(keys)]
+        attributes = [grouping.key_results[n] for n in positions or range(len(feed.keys))]
+        attributes += grouping.key_results[-1:] if expands else []
         label = _labels(feed.operator)
         attributes += [Attribute(key.type, display(key, label), "") for key in extra_keys]
         aggregations = []
@@ -188,7 +201,7 @@ class GroupByBuilder:
             keys=[*keys, *extra_keys],
             aggregations=aggregations,
             grouping_sets=grouping.sets if expands else [],
-            grouping_id_position=len(grouping.keys) if len(keys) > len(grouping.keys) else None,
+            grouping_id_position=len(keys) - 1 if expands or len(keys) > len(grouping.keys) else None,
             schema=numbered_slots(attributes),
             origin=grouping.origin,
         )

@@ -155,8 +155,9 @@ class _SharedShuffle:
         texts = [key.text for key in step.left_keys]
         for position, keys in enumerate(self.keys):
             own = [key.text for key in keys]
-            if len(own) == len(texts) and set(own) == set(texts) and -1 not in own:
-                return position, [texts.index(text) for text in own]
+            if sorted(own) == sorted(texts) and -1 not in own:
+                unused = list(enumerate(texts))
+                return position, [unused.pop([t for _, t in unused].index(text))[0] for text in own]
         return None
 
     def take(self, step: Step) -> bool:

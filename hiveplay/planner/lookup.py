@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hiveplay.catalog.model import Table
 from hiveplay.planner.context import PlanningContext
-from hiveplay.planner.messages import did_you_mean, error_on, written
+from hiveplay.planner.messages import did_you_mean, error_on, written_table
 from hiveplay.syntax import tree
 
 
@@ -18,5 +18,4 @@ def find_table(context: PlanningContext, name: tree.TableName) -> Table:
         hint = did_you_mean(table_name, context.catalog.table_names(database))
     else:
         hint = f"There is no database {database}."
-    leaf = written(name.span).rpartition(".")[2].strip("`") if name.database else written(name.span)
-    raise error_on(name.span, leaf, 10001, "Table not found", hint=hint)
+    raise error_on(name.span, written_table(name), 10001, "Table not found", hint=hint)

@@ -59,7 +59,15 @@ def last_leaf(node: tree.Expression) -> str:
 
 
 def written(name: Span) -> str:
-    return name.text.strip("`")
+    """Return a name in its own letter case, without its backticks."""
+    text = name.text
+    return text[1:-1].replace("``", "`") if text.startswith("`") else text
+
+
+def written_table(table: tree.TableName) -> str:
+    """Return a table's name likewise, without its database."""
+    text = table.span.text
+    return text.removesuffix("`")[-len(table.name) :]
 
 
 def error_at(

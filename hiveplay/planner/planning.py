@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
 from hiveplay.plan.expressions import Column, Expression
-from hiveplay.plan.operators import FileSink, ListSink, ScanInput, TableScan, ToResult
+from hiveplay.plan.operators import Destination, FileSink, ListSink, ScanInput, TableScan, ToResult, ToTable
 from hiveplay.plan.stages import FetchStage, MapReduceStage, Plan
 from hiveplay.planner.blocks import plan_statement, plan_subquery
 from hiveplay.planner.context import PlanningContext
@@ -136,9 +136,19 @@ def _plan_reading(statement: Statement, limit: int | None) -> Plan:
 
 
 def _plan_writing(statement: Statement) -> Plan:
+    if any(_is_skipped(sink.destination, statement.context) for sink in statement.sinks):
+        return Plan([])
     stages = StageGraph()
     _cut(statement, stages, statement.sinks).add_table_creation()
     return Plan(stages.roots, writes=statement.sinks)
+
+
+def _is_skipped(destination: Destination, context: PlanningContext) -> bool:
+    """Whether it is a partition that exists, under IF NOT EXISTS. Hive then skips the whole statement."""
+    if not isinstance(destination, ToTable) or not destination.if_not_exists:
+        return False
+    values = tuple(destination.partition.values())
+    return any(partition.values == values for partition in context.catalog.partitions(destination.table))
 
 
 def _cut(statement: Statement, stages: StageGraph, sinks: Sequence[FileSink]) -> WriteStages:

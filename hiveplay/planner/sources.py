@@ -14,7 +14,7 @@ from hiveplay.planner.join_clauses import plan_join_clause
 from hiveplay.planner.joins import plan_unique_join
 from hiveplay.planner.lateral_views import plan_lateral_view
 from hiveplay.planner.lookup import find_table
-from hiveplay.planner.messages import error_on, last_leaf, written
+from hiveplay.planner.messages import error_on, last_leaf, written, written_table
 from hiveplay.planner.scans import DUMMY_TABLE, plan_sample, plan_scan
 from hiveplay.planner.scope import Relation
 from hiveplay.planner.set_operations import plan_set_operation
@@ -130,7 +130,7 @@ def _selects_only_star(branch: tree.Branch) -> bool:
 def _read_table(environment: Environment, leaf: tree.TableSource) -> Table:
     table = find_table(environment.context, leaf.table)
     environment.statement.tables.append((table, tuple(name for name in environment.expanding if "." in name)))
-    name = written(leaf.table.span).rpartition(".")[2].strip("`")
+    name = written_table(leaf.table).rpartition(".")[2]
     environment.statement.expand(leaf.table.span, quoted(table.database, name))
     return table
 

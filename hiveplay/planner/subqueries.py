@@ -103,7 +103,7 @@ class _Subquery:
         self.resolver = Resolver(environment, self.outer.scope)
         self.operand = self.resolver.resolve(node.operand) if node.operand else TRUE
         self.correlation = Correlation(self.outer, self.origin, tests_existence)
-        alias = f"sq_{next(environment.statement.subqueries)}"
+        alias = f"sq_{next(environment.subqueries)}"
         inner = replace(environment.inside(alias), drops_order=False, decorrelate=self.correlation)
         self.rows = aliased(inner.plan(node.query), alias, tolerant=True)
         self.links = self.correlation.links

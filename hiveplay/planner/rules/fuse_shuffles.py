@@ -11,7 +11,6 @@ from dataclasses import replace
 from hiveplay.plan.expressions import Constant, Expression
 from hiveplay.plan.operators import (
     Filter,
-    Forward,
     GroupBy,
     GroupByMode,
     Operator,
@@ -47,10 +46,10 @@ def fuse_shuffles(graph: OperatorGraph, context: PlanningContext) -> None:
 
 def _shuffle_before(sink: ReduceSink) -> ReduceSink | None:
     operator = sink.parent
-    while len(operator.parents) == len(operator.children) == 1:
+    while len(operator.parents) == 1:
         if isinstance(operator, ReduceSink):
             return operator
-        if not isinstance(operator, Select | Filter | Forward | GroupBy):
+        if not isinstance(operator, Select | Filter | GroupBy):
             break
         operator = operator.parent
     return None
@@ -68,7 +67,11 @@ def _replace_earlier(graph: OperatorGraph, earlier: ReduceSink, later: ReduceSin
     between = [later.parent]
     while between[-1] is not earlier:
         between.append(between[-1].parent)
-    if not earlier.keys or not later.keys or not all(isinstance(each, Select) for each in between[:-1]):
+    if (
+        not earlier.keys
+        or not later.keys
+        or not all(isinstance(each, Select) and len(each.children) == 1 for each in between[:-1])
+    ):
         return False
     keys, partition_by, outputs = [
         _restated(each, later, earlier) for each in (later.keys, later.partition_by, later.outputs)
@@ -146,7 +149,9 @@ def _complete_group_by(graph: OperatorGraph, sink: ReduceSink, reducer: GroupBy)
     """The rows arrive grouped, so one Group By does it all."""
     above = sink.parent
     if reducer.mode is GroupByMode.MERGE_PARTIAL and isinstance(above, GroupBy):
-        reducer.keys = above.keys[: len(reducer.keys)]
+        reducer.keys = [
+            key.substitute(definitions(sink)).substitute(definitions(above)) for key in reducer.keys
+        ]
         reducer.aggregations = [
             replace(aggregation, gives_partial=False) for aggregation in above.aggregations
         ]

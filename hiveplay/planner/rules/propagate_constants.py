@@ -14,6 +14,7 @@ from hiveplay.plan.operators import (
     GroupBy,
     Join,
     JoinType,
+    LateralViewForward,
     Limit,
     Operator,
     ReduceSink,
@@ -31,6 +32,10 @@ from hiveplay.planner.provenance import definitions
 _Constants = Mapping[str, Constant]
 
 
+class _ComputedKey(Constant):
+    """A Group By's key that was a call. Hive folds it, but does not notice that the column is then constant."""
+
+
 def propagate_constants(graph: OperatorGraph, context: PlanningContext) -> None:
     known: dict[Operator, _Constants] = {}
     for operator in graph.operators():
@@ -46,18 +51,21 @@ def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
         case Filter():
             predicate = fold(operator.predicate, inputs[0], is_filter=True)
             is_null = isinstance(predicate, Constant) and predicate.value is None
+            # Hive learns from each conjunct, even if another is false.
+            implied = _implied(operator.predicate if isinstance(predicate, Constant) else predicate)
             operator.predicate = FALSE.with_origin(predicate.origin) if is_null else predicate
-            implied = _implied(operator.predicate)
             if isinstance(scan := operator.parent, TableScan):
                 scan.constants = {**scan.constants, **implied}
             return {**inputs[0], **implied}
-        case Limit():
+        case Limit() | LateralViewForward():
             return inputs[0]
+        case Select(is_star=True, parents=[LateralViewForward()]):
+            return {}
         case Select():
             operator.expressions = [fold(expression, inputs[0]) for expression in operator.expressions]
             return _constant_outputs(operator, {})
         case GroupBy() if operator.grouping_sets or _constant_outputs(operator, inputs[0]):
-            operator.keys = [fold(key, inputs[0]) for key in operator.keys]
+            operator.keys = [_folded_key(key, inputs[0]) for key in operator.keys]
             return _constant_outputs(operator, {})
         case ReduceSink() if _may_fold(operator) and _constant_outputs(operator, inputs[0]):
             operator.keys = [fold(key, inputs[0]) for key in operator.keys]
@@ -74,7 +82,14 @@ def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
 
 def _constant_outputs(operator: Operator, inputs: _Constants) -> _Constants:
     values = {n: inputs.get(e.name) if isinstance(e, Column) else e for n, e in definitions(operator).items()}
-    return {name: value for name, value in values.items() if isinstance(value, Constant)}
+    return {name: value for name, value in values.items() if type(value) is Constant}
+
+
+def _folded_key(key: Expression, inputs: _Constants) -> Expression:
+    folded = fold(key, inputs)
+    return (
+        _ComputedKey(folded.value, folded.type) if key.operands and isinstance(folded, Constant) else folded
+    )
 
 
 def _may_fold(sink: ReduceSink) -> bool:

@@ -36,9 +36,11 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     if not found and (refusal := strict_refusal(context.settings, "no.partition.filter", what)):
         message = f'{refusal} No partition predicate for Alias "{scan.path}" Table "{table.name}"'
         raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
-    if not all(tests):
+    if not any(each and not names.isdisjoint(each.predicate.column_names) for each in filters) and not all(
+        tests
+    ):
         return
-    test = scan.pruned_by = call("or", *found) if len(found) > 1 else found[0]
+    test = scan.pruned_by = (call("or", *found) if len(found) > 1 else found[0]) if all(tests) else TRUE
     rows = []
     for partition in context.catalog.partitions(table):
         row = _values(table, partition)
@@ -49,8 +51,7 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
             scan.inputs.append(ScanInput(partition, tuple(context.catalog.files(table, partition))))
         else:
             scan.pruned.append(partition)
-    for operator in filters if rows else ():
-        assert operator
+    for operator in filter(None, filters) if rows else ():
         operator.predicate = fold(_without_settled(operator.predicate, names, rows), {}, is_filter=True)
         if operator.predicate == TRUE:
             graph.remove(operator)

@@ -22,6 +22,8 @@ class ColumnGuess:
     width: int
     distinct: int
     nulls: int = 0
+    #: The part of `width` that is the Java string around the text.
+    overhead: int = 0
 
 
 Guesses: TypeAlias = Mapping[str, ColumnGuess]
@@ -50,12 +52,13 @@ def merged(first: Guesses, second: Guesses) -> Guesses:
     result = dict(first)
     for name, new in second.items():
         old = result.get(name)
-        result[name] = (
-            ColumnGuess(max(old.width, new.width), max(old.distinct, new.distinct), old.nulls + new.nulls)
-            if old
-            else new
-        )
+        result[name] = _merged(old, new) if old else new
     return result
+
+
+def _merged(old: ColumnGuess, new: ColumnGuess) -> ColumnGuess:
+    width = max(old.width - old.overhead, new.width - new.overhead) + old.overhead
+    return ColumnGuess(width, max(old.distinct, new.distinct), old.nulls + new.nulls, old.overhead)
 
 
 def rescaled(guesses: Guesses, ratio: float) -> Guesses:

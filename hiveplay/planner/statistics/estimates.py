@@ -34,7 +34,7 @@ from hiveplay.planner.statistics.columns import (
 )
 from hiveplay.planner.statistics.scans import scan_statistics
 from hiveplay.planner.statistics.selectivity import SETTLED, passing
-from hiveplay.planner.statistics.widths import object_width
+from hiveplay.planner.statistics.widths import STRING_OBJECT, object_width
 
 _LARGEST = 2**63 - 1
 #: The Select that carries a lateral view's input still counts the virtual columns that it lost, ROW__ID twice.
@@ -153,7 +153,12 @@ def _grouped(group: GroupBy, source: _Estimate) -> _Estimate:
     if not group.aggregations:
         return estimate
     results = group.schema[-len(group.aggregations) :]
-    guesses = {slot.name: ColumnGuess(object_width(slot.type), estimate.rows) for slot in results}
+    guesses = {
+        slot.name: ColumnGuess(
+            object_width(slot.type), estimate.rows, overhead=STRING_OBJECT * slot.type.is_text
+        )
+        for slot in results
+    }
     estimate = replace(estimate, columns=merged(estimate.columns, guesses))
     if not group.keys:
         return estimate.with_rows(1, by_columns=True)

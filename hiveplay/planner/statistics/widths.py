@@ -13,7 +13,7 @@ _FIXED = {
     "date": 56,
     "decimal": 112,
 }
-_TEXT, _STRING_OBJECT, _ARRAY_OBJECT = 100, 84, 40
+_TEXT, STRING_OBJECT, _ARRAY_OBJECT = 100, 84, 40
 
 
 def stored_width(type: HiveType) -> int:
@@ -33,7 +33,7 @@ def object_width(type: HiveType) -> int:
         case StructType(fields):
             return 32 + sum(8 + object_width(field.type) for field in fields)
     if type.is_text:
-        return _STRING_OBJECT + stored_width(type)
+        return STRING_OBJECT + stored_width(type)
     return _java_array(_TEXT, 1) if type.name == "binary" else _FIXED.get(type.name, 4)
 
 
@@ -53,7 +53,7 @@ def constant_width(value: Value, type: HiveType) -> int:
         case StructType(fields) if value is not None:
             return 32 + sum(8 + constant_width(v, field.type) for v, field in zip(value, fields, strict=True))
     if type.is_text:
-        return _STRING_OBJECT + len(value or "")
+        return STRING_OBJECT + len(value or "")
     return _java_array(len(value or b""), 1) if type.name == "binary" else object_width(type)
 
 
