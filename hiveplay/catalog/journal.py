@@ -6,6 +6,7 @@ stops, only the last line is in doubt, and a look at the files settles it.
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import shutil
@@ -75,6 +76,9 @@ class Journal:
             shutil.rmtree(self.folder)
 
     def _record(self, action: str, *paths: Path) -> None:
+        # A step that the system cannot even look at could not be undone.
+        if any("\0" in str(path) for path in paths):
+            raise OSError(errno.EINVAL, "A path cannot hold the character NUL")
         if self._file is None:
             self.folder.mkdir(parents=True, exist_ok=True)
             self._file = FileIO(self._path, "a")

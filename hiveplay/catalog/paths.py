@@ -29,7 +29,7 @@ def scheme_of(text: str) -> str | None:
     return uri[1].lower() if uri else None
 
 
-def matches(pattern: Path) -> list[Path]:
+def _matches(pattern: Path) -> list[Path]:
     """Return what a path names, which may hold Hadoop's wildcards: `*`, `?`, `[a-c]` and `{a,b}`."""
     if pattern.exists():
         return [pattern]
@@ -56,6 +56,13 @@ class Paths:
         """Return the location as DESCRIBE prints it."""
         return location.written or f"file:/{self.path(location).as_posix().lstrip('/')}"
 
+    def matches(self, pattern: Path) -> list[Path]:
+        """Return what a path with wildcards names, but nothing of the warehouse's private folder."""
+        private = self.root / PRIVATE_FOLDER
+        return [
+            path for path in _matches(pattern) if not Path(os.path.realpath(path)).is_relative_to(private)
+        ]
+
     def owns(self, path: Path) -> bool:
         """Tell whether a file or folder is part of the warehouse, wherever links lead."""
         real = Path(os.path.realpath(path))
@@ -69,9 +76,10 @@ class Paths:
 
     def locate(self, text: str, *, user: str, local: bool = False) -> Location:
         """Settle what a path means. One without a scheme is on this machine if it exists there."""
+        _refuse_nul(text)
         if local or scheme_of(text) == "file":
             return self.on_machine(text)
-        if scheme_of(text) is None and matches(Path(text)):
+        if scheme_of(text) is None and _matches(Path(os.path.expanduser(text))):
             return self.on_machine(text)
         return self.on_cluster(text, user=user)
 
@@ -80,10 +88,11 @@ class Paths:
         if uri and uri[1].lower() == "file":
             text = re.sub(r"^/(?=[A-Za-z]:)", "", uri[3]) if os.name == "nt" else uri[3]
         _refuse_nul(text)
-        path = Path(os.path.realpath(os.path.expanduser(text)))
-        if not path.is_relative_to(self.root):
+        path = Path(os.path.abspath(os.path.expanduser(text)))
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self.root):
             return Location(path.as_posix())
-        return _public(Location("/".join(path.relative_to(self.root).parts)), text)
+        return _public(Location("/".join(real.relative_to(self.root).parts)), text)
 
     def on_cluster(self, text: str, *, user: str) -> Location:
         """A relative path starts in the user's home folder, as on HDFS."""

@@ -24,7 +24,8 @@ def are_accurate(properties: Properties) -> bool:
 
 
 def accurate_columns(properties: Properties) -> list[str]:
-    return list(_state(properties).get("COLUMN_STATS", ()))
+    columns = _state(properties).get("COLUMN_STATS")
+    return list(columns) if isinstance(columns, dict) else []
 
 
 def vouched(properties: Properties, columns: Iterable[str] = (), *, basic: bool = True) -> dict[str, str]:

@@ -315,9 +315,9 @@ def data_files(path: Path) -> list[DataFile]:
         return [DataFile(path, path.stat().st_size)]
     files = []
     for entry in entries:
-        if entry.is_dir():
+        if entry.is_dir(follow_symlinks=False):
             files += data_files(Path(entry.path))
-        else:
+        elif entry.is_file():
             files.append(DataFile(Path(entry.path), entry.stat().st_size))
     return files
 

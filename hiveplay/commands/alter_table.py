@@ -139,16 +139,20 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
         table = replace(table, columns=tuple(storages.reported_columns(table.storage, table.columns)))
     if problem := checks.transaction_problem(table):
         raise DdlError(f"Unable to alter table. {problem}")
+    names = {column.name for column in table.columns + table.partition_columns}
+    if orphan := next((known for known in table.constraints if not names.issuperset(known.columns)), None):
+        raise DdlError(
+            f"Unable to alter table. The constraint {orphan.name} needs a column that would be gone"
+        )
     alter_columns.check_compatible(old.columns, table.columns, context)
     context.catalog.put_table(table)
+    if table.columns == old.columns:
+        # Then Hive cascades nothing, even to partitions that have fallen behind.
+        return
     if _cascades(change):
         found = context.catalog.partitions(table)
         context.catalog.put_partitions(table, [replace(part, columns=table.columns) for part in found])
-    elif (
-        table.columns != old.columns
-        and isinstance(change, s.AddColumns)
-        and context.catalog.partitions(table)
-    ):
+    elif isinstance(change, s.AddColumns) and context.catalog.partitions(table):
         context.note(
             "Existing partitions keep their old columns, and show NULL in new ones even after "
             "INSERT OVERWRITE. With CASCADE they change too."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import replace
 
@@ -71,6 +72,10 @@ def altered(stored: Stored, table: Table, change: s.Alteration, context: Context
         case s.SetSerde() | s.SetFileFormat():
             return replace(stored, storage=_storage(stored.storage, table, change, context))
         case s.SetLocation(location=location):
+            if " " in location and not os.path.exists(location):
+                raise SemanticError(
+                    f"Cannot connect to namenode, please check if host/port pair for {location} is valid"
+                )
             if not re.match(r"/|[A-Za-z][\w+.-]*:[/\\]", location):
                 raise not_absolute(location)
             moved = replace(stored, location=locate(location, context))
@@ -177,9 +182,10 @@ def _storage(old: Storage, table: Table, change: s.SetSerde | s.SetFileFormat, c
         storage = replace(checks.storage_of(change.storage), serde_properties=old.serde_properties)
         if stays_orc and old.input_format == storages.ORC_INPUT != storage.input_format:
             raise DdlError(f"Changing file format (from ORC) is not supported for table {name}")
-    if checks.cannot_be_a_format(storage.serde):
+    if checks.cannot_be_a_serde(storage.serde):
         raise DdlError(
-            "at least one column must be specified for the table", hint=f"{storage.serde} is no SerDe."
+            "at least one column must be specified for the table",
+            hint=f"{storage.serde} is no SerDe. {checks.serde_hint(storage.serde) or ''}".strip(),
         )
     return storage
 

@@ -53,7 +53,11 @@ def _columns(statement: Analyze, table: Table) -> list[str]:
                 f"Invalid column reference '{name}' (possible columns are {java_list(names)})", 10002
             )
     wanted = statement.columns or names
-    return [column.name for column in table.columns if column.name in wanted and column.type.is_primitive]
+    chosen = [column.name for column in table.columns if column.name in wanted and column.type.is_primitive]
+    if not chosen:
+        hint = "Only columns of primitive types have statistics."
+        raise SemanticError("Encountered parse error while parsing rewritten query", 30009, hint=hint)
+    return chosen
 
 
 def _partitions(statement: Analyze, table: Table, context: Context) -> list[Partition]:

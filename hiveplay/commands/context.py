@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import getpass
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
     from hiveplay.executor.engine import Progress
     from hiveplay.executor.run import Options
-    from hiveplay.plan.events import Observer
+    from hiveplay.executor.watching.observer import Observer
     from hiveplay.planner.context import PlanningContext
     from hiveplay.syntax.tree import Macro
 
@@ -114,5 +115,19 @@ class Context:
             return moment
         # A TIMESTAMP has no zone: it counts the seconds on the local clock's face, to the millisecond.
         milliseconds = time.time_ns() // 1_000_000
-        offset = time.localtime(milliseconds // 1000).tm_gmtoff
-        return Decimal(milliseconds + offset * 1000).scaleb(-3)
+        return Decimal(milliseconds + self._zone_offset(milliseconds // 1000) * 1000).scaleb(-3)
+
+    def _zone_offset(self, instant: int) -> int:
+        zone = self.settings.changed.get("hive.local.time.zone", "").strip()
+        if zone.upper() in ("", "LOCAL"):
+            return time.localtime(instant).tm_gmtoff
+
+        from datetime import datetime
+
+        from hiveplay.java.zones import time_zone
+
+        # This setting also takes "UTC+8" and "+08:00", which Java's older lookup does not.
+        offset = datetime.fromtimestamp(
+            instant, time_zone(re.sub(r"\A(UTC|UT)?(?=[+-])", "GMT", zone))
+        ).utcoffset()
+        return int(offset.total_seconds()) if offset else 0

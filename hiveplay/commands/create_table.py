@@ -19,6 +19,7 @@ from hiveplay.commands.lookup import (
     find_table,
     folder_of,
     locate,
+    make_folder,
     now,
     qualify,
     require_database,
@@ -26,7 +27,7 @@ from hiveplay.commands.lookup import (
     written,
     written_in_full,
 )
-from hiveplay.errors import SemanticError, UnsupportedError
+from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
 from hiveplay.result import Result
 from hiveplay.syntax.statements import CreateTable
 
@@ -57,7 +58,8 @@ def create_table(statement: CreateTable, context: Context, commit: Commit) -> Ta
         table = with_constraints(table, statement.constraints, context)
     make_room(table, context, commit)
     table = replace(table, properties=_first_statistics(table, statement, context))
-    commit.make_folder(folder_of(table, context))
+    assert table.location
+    make_folder(table.location, context, commit)
     context.catalog.put_table(table)
     return table
 
@@ -109,11 +111,24 @@ def check_new_target(statement: CreateTable, table: Table, context: Context) -> 
         raise SemanticError(f"{problem} {statement.location}", 10304)
 
 
+def check_query_columns(table: Table) -> None:
+    """Refuse columns from a query that the table's SerDe cannot hold, as Hive does while it plans."""
+    try:
+        storages.check_storage(
+            table.storage, storages.reported_columns(table.storage, table.columns), table.properties
+        )
+    except ExecutionError as error:
+        problem = error.message.partition("SerDeException ")[2].removesuffix(")")
+        raise SemanticError(
+            f"org.apache.hadoop.hive.serde2.SerDeException: {problem}", hint=error.hint
+        ) from None
+
+
 def make_room(table: Table, context: Context, commit: Commit) -> None:
     """Make Hive's last checks of a new table or view, and remove the sample that has its name."""
     if table.kind is not TableKind.VIEW:
-        if checks.cannot_be_a_format(table.storage.serde):
-            raise DdlError(f"Cannot validate serde: {table.storage.serde}")
+        if checks.cannot_be_a_serde(serde := table.storage.serde):
+            raise DdlError(f"Cannot validate serde: {serde}", hint=checks.serde_hint(serde))
         storages.check_storage(table.storage, table.columns, table.properties)
     if problem := checks.table_problem(table):
         raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}")
@@ -184,7 +199,7 @@ def _declared(statement: CreateTable, context: Context) -> Table:
         storage=storage,
         buckets=buckets if buckets and buckets.count else None,
         properties=properties,
-        skew=None if statement.query else checks.skew_of(statement.skew, columns),
+        skew=checks.skew_of(statement.skew, None if statement.query else columns),
     )
 
 

@@ -11,7 +11,7 @@ from hiveplay.catalog.paths import scheme_of
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import changes, reads
 from hiveplay.commands.dropping import drop
-from hiveplay.commands.lookup import DdlError, locate, require_database
+from hiveplay.commands.lookup import DdlError, locate, make_folder, require_database
 from hiveplay.commands.table_checks import is_valid_name
 from hiveplay.result import Result
 from hiveplay.syntax.statements import AlterDatabase, CreateDatabase, DropDatabase, Use
@@ -28,7 +28,7 @@ def create_database(statement: CreateDatabase, context: Context, commit: Commit)
         raise DdlError(f"InvalidObjectException(message:{name} is not a valid database name)")
     usual = Location(f"{folder_name(name)}.db")
     location = usual if statement.location is None else locate(statement.location, context)
-    commit.make_folder(context.warehouse.paths.path(location))
+    make_folder(location, context, commit)
     context.catalog.put_database(
         Database(name, location, statement.comment, context.user, "USER", statement.properties)
     )

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hiveplay.catalog.commit import Commit
-from hiveplay.catalog.paths import CLUSTER_FOLDER, PRIVATE_FOLDER, matches, scheme_of
+from hiveplay.catalog.paths import CLUSTER_FOLDER, PRIVATE_FOLDER, scheme_of
 from hiveplay.commands.configuration import CommandError
 from hiveplay.commands.context import Context
 from hiveplay.errors import UnsupportedError
@@ -82,12 +82,11 @@ class _Call:
         if place.path.exists() or place.path == root / CLUSTER_FOLDER:
             return [place]
         found = []
-        for path in matches(place.path):
+        for path in self.context.warehouse.paths.matches(place.path):
             # Only the matched part is respelled, so a scheme and a host stay as they were written.
             common = len(os.path.commonpath([path, place.path]).split(os.sep))
             start = text.rstrip("/").rsplit("/", len(place.path.parts) - common)[:1] if "/" in text else []
-            if not path.is_relative_to(root / PRIVATE_FOLDER):
-                found.append(_Entry(path, "/".join([*start, *path.parts[common:]])))
+            found.append(_Entry(path, "/".join([*start, *path.parts[common:]])))
         return found
 
     def existing(self, texts: Sequence[str], *, local: bool = False) -> Iterator[_Entry]:

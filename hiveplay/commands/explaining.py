@@ -41,6 +41,8 @@ def explain(statement: Explain, context: Context) -> Result:
     if not is_planned(explained):
         from hiveplay.commands.command_plans import explain_command
 
+        if options:
+            context.note("Of a statement that is no query, hiveplay prints only the plain plan.")
         return Result.of_lines(explain_command(explained, context), ResultKind.PLAN)
     if ExplainOption.ANALYZE in options:
         from hiveplay.commands import inspection

@@ -12,7 +12,7 @@ from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Table, TableKind
 from hiveplay.catalog.names import is_hidden
-from hiveplay.catalog.paths import matches, scheme_of
+from hiveplay.catalog.paths import scheme_of
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
@@ -110,7 +110,7 @@ def _sources(statement: Load, context: Context) -> list[Path]:
         raise SemanticError(f"Line {span.position} Path is not legal '{span.text}': {problem}", span=span)
     location = locate(statement.path, context, local=statement.local)
     paths = context.warehouse.paths
-    found = [path for path in matches(paths.path(location)) if not is_hidden(path.name)]
+    found = [path for path in paths.matches(paths.path(location)) if not is_hidden(path.name)]
     if len(found) == 1 and found[0].is_dir():
         found = sorted(path for path in found[0].iterdir() if not is_hidden(path.name))
     if not found:

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
+from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Database, Location, Partition, Table
 from hiveplay.catalog.paths import CLUSTER_FOLDER, scheme_of
 from hiveplay.commands.context import Context
@@ -106,6 +107,16 @@ def locate(text: str, context: Context, *, local: bool = False) -> Location:
 def folder_of(stored: Table | Partition, context: Context) -> Path:
     assert stored.location, "a view has no folder"
     return context.warehouse.paths.path(stored.location)
+
+
+def make_folder(location: Location, context: Context, commit: Commit) -> None:
+    paths = context.warehouse.paths
+    if paths.path(location).is_file():
+        raise DdlError(
+            f"MetaException(message:{paths.display(location)} is not a directory or unable to create one)",
+            hint="LOCATION names a folder, all of whose files are read. For one file, use LOAD DATA or .import.",
+        )
+    commit.make_folder(paths.path(location))
 
 
 def now() -> int:

@@ -20,9 +20,7 @@ from hiveplay.syntax.statements import Msck
 @handles(Msck)
 def msck(statement: Msck, context: Context) -> Result:
     if statement.table is None:
-        raise SemanticError(
-            "Table not found null", 10001, hint="Write MSCK REPAIR TABLE and the table's name."
-        )
+        raise SemanticError("empty table creation??", hint="Write MSCK REPAIR TABLE and the table's name.")
     with context.warehouse.commit() as commit:
         table = require_table(statement.table, context)
         lines = _check(table, statement, context, commit) if table.location and not context.check_only else []

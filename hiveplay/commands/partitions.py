@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -22,6 +23,7 @@ from hiveplay.commands.lookup import (
     java_list,
     java_map,
     locate,
+    make_folder,
     require_table,
     touched,
 )
@@ -90,21 +92,21 @@ def add_partition(
 ) -> Partition:
     """Return a new partition, and make its folder. A relative `path` starts in the table's folder."""
     partition = specs.new_partition(table, values, context, _location(table, path, context))
-    if table.kind is TableKind.VIEW:
+    if partition.location is None:
         return partition
     properties = partition.properties
     if path is None and context.settings.flag("hive.stats.autogather"):
         properties = statistics.of_nothing(properties, [column.name for column in table.columns])
     elif folder_of(partition, context).exists():
         properties = statistics.with_files(properties, context.warehouse.files(table, partition))
-    commit.make_folder(folder_of(partition, context))
+    make_folder(partition.location, context, commit)
     return replace(partition, properties=properties)
 
 
 def _location(table: Table, path: str | Location | None, context: Context) -> Location | None:
     if not isinstance(path, str):
         return path
-    if table.location is None or path.startswith(("/", "\\", "~")) or ":" in path or not path:
+    if table.location is None or not path or re.search(r"\A[/\\~]|[:\0]", path):
         return locate(path, context)
     if ".." in path.replace("\\", "/").split("/"):
         raise DdlError(f"A partition's relative location cannot lead out of its table's folder: {path}")
@@ -158,10 +160,15 @@ def _test(table: Table, comparison: s.PartitionComparison) -> Callable[[Partitio
             raise SemanticError(f"Cannot use {comparison.operator} {problem}")
         return lambda partition: compare(partition.values[index], DEFAULT_PARTITION)
     wanted, read = converter(literal.type, column_type)(literal.value), converter(STRING, column_type)
+    if wanted is None:
+        condition = f"({comparison.name.name} {comparison.operator} null)"
+        raise SemanticError(
+            f"Unexpected unknown partitions for {condition}", hint=f"The value is no {column_type}."
+        )
 
     def test(partition: Partition) -> bool:
         value = None if partition.values[index] == DEFAULT_PARTITION else read(partition.values[index])
-        return value is not None and wanted is not None and compare(value, wanted)
+        return value is not None and compare(value, wanted)
 
     return test
 

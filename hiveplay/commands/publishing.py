@@ -17,6 +17,7 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.create_table import make_room
 from hiveplay.commands.lookup import Stored, folder_of, locate, touched
 from hiveplay.commands.partition_specs import new_partition
+from hiveplay.storage import Storage, codec_note
 
 if TYPE_CHECKING:
     from hiveplay.executor.run import StagedPartition
@@ -65,6 +66,7 @@ def publish_table(
     else:
         # An earlier branch of a multi-insert may have changed its statistics.
         table = context.catalog.find_table(table.database, table.name) or table
+    _note_codec(table.storage, table.properties, context)
     if not table.partition_columns:
         for written in staged:
             context.catalog.put_table(_filled(table, written, target, context, commit))
@@ -108,8 +110,14 @@ def _filled(
 def publish_directory(
     target: ToDirectory, staged: Sequence[StagedPartition], context: Context, commit: Commit
 ) -> None:
+    _note_codec(target.storage, {}, context)
     folder = context.warehouse.paths.path(locate(target.path, context, local=target.local))
     place_files(folder, [file for written in staged for file in _staged_files(written)], True, commit)
+
+
+def _note_codec(storage: Storage, properties: Mapping[str, str], context: Context) -> None:
+    if not context.check_only and (note := codec_note(storage, properties, context.settings.get)):
+        context.note_once(note)
 
 
 def _staged_files(written: StagedPartition) -> list[tuple[str, Path]]:

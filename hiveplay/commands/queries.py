@@ -37,6 +37,7 @@ def plan_statement(
     watch: Watcher | None = None,
 ) -> Plan:
     """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
+    from hiveplay.plan.operators import ToTable
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_create_table_as, plan_query
 
@@ -44,7 +45,7 @@ def plan_statement(
     if isinstance(statement, Query):
         return plan_query(statement, planning, watch=watch)
 
-    from hiveplay.commands.create_table import check_new_target, define_table
+    from hiveplay.commands.create_table import check_new_target, check_query_columns, define_table
 
     assert statement.query
     table = define_table(statement, context)
@@ -52,7 +53,11 @@ def plan_statement(
         return Plan([])
     if to_run:
         check_new_target(statement, table, context)
-    return plan_create_table_as(statement.query, table, planning, watch)
+    plan = plan_create_table_as(statement.query, table, planning, watch)
+    for sink in plan.writes:
+        if isinstance(sink.destination, ToTable):
+            check_query_columns(sink.destination.table)
+    return plan
 
 
 @handles(Query)

@@ -44,8 +44,8 @@ def _matching(candidates: Iterable[str], pattern: str | None) -> list[str]:
         return list(candidates)
     try:
         choices = [re.compile(part.replace("*", ".*"), re.IGNORECASE) for part in pattern.strip().split("|")]
-    except re.error as error:
-        raise DdlError(f"Invalid pattern '{pattern}': {error}") from None
+    except re.error:
+        return []
     return [name for name in candidates if any(choice.fullmatch(name) for choice in choices)]
 
 

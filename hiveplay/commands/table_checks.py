@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hiveplay import storage as storages
 from hiveplay.catalog.model import Buckets, Skew, Table, TableKind
@@ -38,6 +39,31 @@ _CATALOG_SERDES = (
     "ParquetHiveSerDe",
     "LazyBinarySerDe",
 )
+
+_SERDE_PACKAGE = "org.apache.hadoop.hive.serde2."
+_HIVE_SERDES = (
+    "ByteStreamTypedSerDe",
+    "DelimitedJSONSerDe",
+    "JsonSerDe",
+    "MetadataTypedColumnsetSerDe",
+    "NullStructSerDe",
+    "OpenCSVSerde",
+    "RegexSerDe",
+    "avro.AvroSerDe",
+    "binarysortable.BinarySortableSerDe",
+    "columnar.ColumnarSerDe",
+    "columnar.LazyBinaryColumnarSerDe",
+    "dynamic_type.DynamicSerDe",
+    "lazy.LazySimpleSerDe",
+    "lazybinary.LazyBinarySerDe",
+    "thrift.ThriftByteStreamTypedSerDe",
+    "thrift.ThriftDeserializer",
+    "thrift.ThriftJDBCBinarySerDe",
+)
+_OUTPUT_SUBSTITUTES = {
+    "org.apache.hadoop.hive.ql.io.IgnoreKeyTextOutputFormat": storages.TEXT_OUTPUT,
+    "org.apache.hadoop.mapred.SequenceFileOutputFormat": storages.SEQUENCE_OUTPUT,
+}
 
 
 def has_catalog_schema(storage: Storage) -> bool:
@@ -89,10 +115,11 @@ def check_bucket_columns(buckets: Buckets, columns: Sequence[Field]) -> None:
             raise SemanticError(f"Invalid column reference  '{name}'", 10002, hint=nearest(name, names))
 
 
-def skew_of(clause: SkewClause | None, columns: Sequence[Field]) -> Skew | None:
+def skew_of(clause: SkewClause | None, columns: Sequence[Field] | None) -> Skew | None:
+    """`columns` is None where a query has yet to give them."""
     if clause is None:
         return None
-    names = {column.name for column in columns}
+    names = clause.columns if columns is None else [column.name for column in columns]
     if unknown := [name for name in clause.columns if name not in names]:
         raise SemanticError(f"Invalid skewed column name: {' '.join(unknown)} ", 10203)
     if duplicate := first_duplicate(clause.columns):
@@ -118,25 +145,32 @@ def storage_of(clause: StorageClause, default: str = "TEXTFILE") -> Storage:
         serde_properties={"serialization.format": delimiter} | properties,
         default=default,
     )
-    _check_formats(storage)
-    return storage
+    return _checked_formats(storage)
 
 
-def cannot_be_a_format(java_class: str) -> bool:
-    """Any class might lie in one of the cluster's jars, but not without a package or in Java's own."""
+def cannot_be_a_serde(java_class: str) -> bool:
+    """Any class might lie in one of the cluster's jars, but needs a package, and not Java's or Hive's."""
+    if java_class.startswith(_SERDE_PACKAGE):
+        return java_class.removeprefix(_SERDE_PACKAGE) not in _HIVE_SERDES
     return "." not in java_class or java_class.startswith("java.")
 
 
-def _check_formats(storage: Storage) -> None:
+def serde_hint(java_class: str) -> str | None:
+    return nearest(java_class, [_SERDE_PACKAGE + name for name in _HIVE_SERDES])
+
+
+def _checked_formats(storage: Storage) -> Storage:
     for java_class in (storage.input_format, storage.output_format):
         if "." not in java_class:
             raise SemanticError(f"Cannot find class '{java_class}'")
-    if cannot_be_a_format(storage.output_format):
+    output_format = _OUTPUT_SUBSTITUTES.get(storage.output_format, storage.output_format)
+    if output_format.startswith(("java.", "org.apache.hadoop.mapred")):
         raise SemanticError(
             "Output Format must implement HiveOutputFormat, otherwise it should be either "
             "IgnoreKeyTextOutputFormat or SequenceFileOutputFormat",
             10055,
         )
+    return replace(storage, output_format=output_format)
 
 
 def table_problem(table: Table) -> str | None:

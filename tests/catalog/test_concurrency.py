@@ -40,9 +40,8 @@ def test_four_writers_all_arrive_and_a_reader_never_sees_half_an_insert(tmp_path
                     continue
         assert [writer.returncode for writer in writers] == [0] * WRITERS
         assert counts() == {(f"{w}-{n}",): 2 * ROWS for w in range(WRITERS) for n in range(INSERTS)}
-        assert list(reader.execute("SHOW TBLPROPERTIES flat('numRows')").rows)[0][0] == str(
-            WRITERS * INSERTS * ROWS
-        )
+        [(counted, _)] = reader.execute("SHOW TBLPROPERTIES flat('numRows')").rows
+        assert int(counted) == WRITERS * INSERTS * ROWS
 
 
 def test_unread_rows_block_no_writer(tmp_path):

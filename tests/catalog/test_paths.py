@@ -1,5 +1,7 @@
 """What a path means, and which files hiveplay may delete."""
 
+import os
+
 import pytest
 
 from hiveplay.errors import HiveError
@@ -60,7 +62,7 @@ def test_no_statement_reaches_the_catalog(run, root):
         "hdfs:///user/hive/warehouse/.hiveplay",
         f"file:{root.as_posix()}/x/../.hiveplay/commits",
     ):
-        with pytest.raises(HiveError, match="own .hiveplay folder"):
+        with pytest.raises(HiveError, match=r"own \.hiveplay folder"):
             run(f"CREATE TABLE t (n INT) LOCATION '{location}'")
 
 
@@ -138,3 +140,27 @@ def test_an_external_table_keeps_its_files_unless_it_purges(run, root):
     assert run("CREATE EXTERNAL TABLE t (n INT); SELECT * FROM t") == ["1"]
     run("ALTER TABLE t SET TBLPROPERTIES ('external.table.purge'='true'); DROP TABLE t")
     assert not (root / "t").exists()
+
+
+def test_a_location_that_is_a_file_is_refused_as_in_hive(run, outside):
+    with pytest.raises(HiveError, match=r"mine\.txt is not a directory or unable to create one"):
+        run(f"CREATE EXTERNAL TABLE t (n INT) LOCATION '{outside}/mine.txt'")
+
+
+@pytest.mark.parametrize("name", ["a\\000b", "a" * 300])
+def test_a_name_that_no_folder_can_have_leaves_the_warehouse_usable(run, name):
+    run("CREATE TABLE t (n INT) PARTITIONED BY (k INT)")
+    with pytest.raises(HiveError, match=r"NUL|too long"):
+        run(f"ALTER TABLE t ADD PARTITION (k=1) PARTITION (k=2) LOCATION '{name}'")
+    assert run("SHOW PARTITIONS t") == []
+
+
+def test_values_that_differ_in_case_get_two_folders_where_case_does_not_count(run, root, monkeypatch):
+    run("CREATE TABLE t (n INT) PARTITIONED BY (k STRING); ALTER TABLE t ADD PARTITION (k='a')")
+    exists = os.path.exists
+    monkeypatch.setattr(
+        os.path, "exists", lambda path: exists(path) or exists(str(path).replace("k=A", "k=a"))
+    )
+    run("ALTER TABLE t ADD PARTITION (k='A')")
+    assert names(root / "t") == ["k=%41", "k=a"]
+    assert run("SHOW PARTITIONS t") == ["k=A", "k=a"]

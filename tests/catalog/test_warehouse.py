@@ -114,7 +114,8 @@ def test_a_failed_statement_changes_none_of_its_targets(run, tmp_path):
     run("CREATE TABLE t AS SELECT 1 AS n")
     with pytest.raises(HiveError, match="Refusing to overwrite"):
         run(
-            f"FROM t INSERT OVERWRITE TABLE t SELECT 2 INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}' SELECT 3"
+            "FROM t INSERT OVERWRITE TABLE t SELECT 2 "
+            f"INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}' SELECT 3"
         )
     assert run("SELECT * FROM t") == ["1"]
 
@@ -124,7 +125,8 @@ def test_many_partitions_are_written_and_listed_and_a_query_opens_one(session, r
         SET hive.exec.dynamic.partition.mode=nonstrict;
         SET hive.exec.max.dynamic.partitions.pernode=1000;
         CREATE TABLE t (n INT) PARTITIONED BY (k INT);
-        INSERT INTO t PARTITION (k) SELECT 2 * i, i FROM (SELECT posexplode(split(space(499), ' ')) AS (i, x)) s
+        INSERT INTO t PARTITION (k)
+        SELECT 2 * i, i FROM (SELECT posexplode(split(space(499), ' ')) AS (i, x)) s
     """)
     assert len(run("SHOW PARTITIONS t")) == 500
     listed, data_files = [], warehouses.data_files

@@ -15,7 +15,8 @@ def test_the_next_explain_notes_a_setting_that_is_not_followed(run, said):
     assert said == []
     run("SET hive.cbo.enable=true; SET hive.execution.engine=tez; EXPLAIN SELECT 1; EXPLAIN SELECT 2")
     assert said == [
-        "hiveplay does not follow hive.cbo.enable=true, hive.execution.engine=tez, so the cluster's plan will differ."
+        "hiveplay does not follow hive.cbo.enable=true, hive.execution.engine=tez, "
+        "so the cluster's plan will differ."
     ]
 
 
@@ -43,3 +44,10 @@ def test_explain_extended_is_the_plain_plan_and_says_so(run, said):
 def test_a_surprise_of_hives_is_named(run, said, script, words):
     run(f"CREATE TABLE t (n INT) PARTITIONED BY (k INT); INSERT INTO t PARTITION (k=1) VALUES (1); {script}")
     assert any(words in message for message in said)
+
+
+@pytest.mark.parametrize("zone", ["Asia/Shanghai", "GMT+8", "UTC+08:00"])
+def test_the_clock_follows_the_session_time_zone(session, zone):
+    utc = session.context.planning().now
+    session.execute(f"SET TIME ZONE {zone}")
+    assert round((session.context.planning().now - utc) / 3600) == 8
