@@ -9,6 +9,10 @@ from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
 from hiveplay.formats.columns import arrow_type, null_where
 
+#: Arrow's long division of decimals can go wrong with a divisor of over 32 bits, and rounding divides too.
+SAFE_DIVISOR_DIGITS = 9
+_HALF_UP = "half_towards_infinity"
+
 
 def fit_text(texts: pa.Array, type: HiveType) -> pa.Array:
     """Cut strings to the length of a VARCHAR or a CHAR, and pad the latter."""
@@ -27,10 +31,15 @@ def decimal_type(precision: int, scale: int) -> pa.DataType:
     return (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
 
 
-def round_decimals(numbers: pa.Array, places: int, mode: str = "half_towards_infinity") -> pa.Array:
-    """The result keeps its scale, and has a digit more for the carry."""
-    roomy = numbers.cast(decimal_type(numbers.type.precision + 1, numbers.type.scale), safe=False)
-    return pc.round(roomy, places, round_mode=mode)
+def round_decimals(numbers: pa.Array, places: int, mode: str = _HALF_UP) -> pa.Array:
+    """The result has a digit more for the carry, and few enough zeros after `places` to cast them off."""
+    whole, scale = numbers.type.precision - numbers.type.scale + 1, numbers.type.scale
+    while True:
+        numbers = numbers.cast(decimal_type(whole + scale, scale), safe=False)
+        if scale - places <= SAFE_DIVISOR_DIGITS:
+            return pc.round(numbers, places, round_mode=mode)
+        scale -= SAFE_DIVISOR_DIGITS
+        numbers = pc.round(numbers, scale, round_mode="towards_zero" if mode == _HALF_UP else mode)
 
 
 def fit_decimals(numbers: pa.Array, type: DecimalType) -> pa.Array:

@@ -53,7 +53,7 @@ def _first_of(*candidates: Kernel | None) -> Kernel | None:
             try:
                 if (result := kernel(*arguments)) is not None:
                     return result
-            except (pa.ArrowInvalid, HiveError):
+            except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError, HiveError):
                 continue
         return None
 

@@ -135,7 +135,9 @@ def _from_decimal(source: DecimalType, target: HiveType) -> Convert | None:
         # Arrow's own cast may miss the nearest double.
         return lambda numbers: numbers.cast(pa.string()).cast(pa.float64())
     if target.is_integral and source.precision - source.scale <= 18:
-        return lambda numbers: fit_integers(numbers.cast(pa.int64(), safe=False), target)
+        return lambda numbers: fit_integers(
+            round_decimals(numbers, 0, "towards_zero").cast(pa.int64(), safe=False), target
+        )
     return None
 
 

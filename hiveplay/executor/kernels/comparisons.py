@@ -8,8 +8,9 @@ from math import isnan
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.casts import is_convertible
 from hiveplay.datatypes.coercion import comparison_type
-from hiveplay.datatypes.types import DOUBLE, CharType, DecimalType, HiveType
+from hiveplay.datatypes.types import BOOLEAN, DOUBLE, CharType, DecimalType, HiveType
 from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, constants, kernel
 from hiveplay.formats.columns import null_where, to_array
@@ -66,6 +67,8 @@ def _converting_comparer(symbol: str, left: HiveType, right: HiveType) -> Kernel
     if isinstance(common, DecimalType) and any(
         isinstance(t, DecimalType) and t.scale > common.scale for t in (left, right)
     ):
+        return None
+    if not (is_convertible(left, common) and is_convertible(right, common)):
         return None
     compare = _comparer(symbol, common)
 
@@ -129,6 +132,8 @@ def is_in(call: Call) -> Kernel | None:
 
 @kernel("greatest", "least")
 def extreme(call: Call) -> Kernel | None:
+    if set(call.bound.takes) != {call.type}:
+        return None
     if not (call.type.is_integral or call.type.name in ("string", "date", "decimal", "timestamp")):
         return None
     return partial(pc.max_element_wise if call.name == "greatest" else pc.min_element_wise, skip_nulls=False)
@@ -152,5 +157,5 @@ _TRUTH_TESTS: dict[str, Kernel] = {
 
 
 @kernel(*_TRUTH_TESTS)
-def truth_test(call: Call) -> Kernel:
-    return _TRUTH_TESTS[call.name]
+def truth_test(call: Call) -> Kernel | None:
+    return _TRUTH_TESTS[call.name] if call.name.endswith("null") or call.bound.takes == (BOOLEAN,) else None

@@ -39,7 +39,7 @@ def _within(numbers: pa.Array, least: int, most: int) -> bool:
     return low is None or bool(least <= low and high <= most)
 
 
-@kernel("to_date", "year", "month", "day", "quarter", "dayofweek", "weekofyear", "last_day", "next_day")
+@kernel("to_date", "dayofmonth", "dayofweek", "weekofyear", "last_day", "next_day")
 def of_day(call: Call) -> Kernel | None:
     compute = once_per_value(call)
     if not compute or call.bound.takes[0] != STRING:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType
 from hiveplay.executor.kernels.casts import column_converter, round_scaled
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
 from hiveplay.formats.columns import null_where, patch
-from hiveplay.formats.fitting import fit_decimals, round_decimals
+from hiveplay.formats.fitting import SAFE_DIVISOR_DIGITS, fit_decimals, round_decimals
 from hiveplay.plan.expressions import Call
 
 _OPERATIONS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
@@ -76,9 +77,14 @@ def divide(call: Call) -> Kernel | None:
     digits = left.precision - left.scale + right.scale + places + more
     if digits >= _WIDEST:
         return None
-    return lambda a, b: fit_decimals(
-        pc.divide(_widened(a, digits, more), _widened(_without_zeros(b), digits)), type
-    )
+    limit = unit(right.scale - SAFE_DIVISOR_DIGITS)
+
+    def run(a: Datum, b: Datum) -> pa.Array | None:
+        if (pc.max(pc.abs(b)).as_py() or 0) >= limit:
+            return None
+        return fit_decimals(pc.divide(_widened(a, digits, more), _widened(_without_zeros(b), digits)), type)
+
+    return run
 
 
 def _remainder(dividends: Datum, divisors: Datum) -> pa.Array:

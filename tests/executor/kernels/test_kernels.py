@@ -133,9 +133,10 @@ def edge_values(type):
         return [to_float(number) for number in DOUBLES] if type == FLOAT else DOUBLES
     if isinstance(type, DecimalType):
         most = 10**type.precision - 1
-        return [
-            fit(EXACT.scaleb(Decimal(n), -type.scale), type) for n in (0, 1, -5, 50, -150, 995, most, -most)
-        ]
+        # Arrow's long division stumbles over whole parts that are just short of a power of two.
+        long = [((1 << bits) - 1) * 10**type.scale + rest for bits in (32, 63, 64) for rest in (0, -1)]
+        unscaled = [0, 1, -5, 50, -150, 995, 10**type.scale, most, -most, *long]
+        return [fit(EXACT.scaleb(Decimal(n), -type.scale), type) for n in unscaled]
     if type.is_text or type == BINARY:
         return [converter(STRING, type)(text) for text in TEXTS]
     if type == DATE:
@@ -240,6 +241,7 @@ ARITHMETIC = [
     *alike(NUMBERS),
     *product(DECIMALS[:4], DECIMALS[1:5]),
     (MONEY, INT),
+    (BIGINT, DECIMALS[-1]),
     (INT, number(0)),
     (number(7), INT),
 ]
@@ -276,9 +278,10 @@ CALLS = {
         (STRING, text("a"), text("")), (CharType(4), text("ab")), (MONEY, number(0)),
         (DATE, text("2024-02-29")),
     ],
-    "greatest least": [*alike([INT, STRING, MONEY, DATE, TIMESTAMP]), (INT, number(2), INT)],
+    "greatest least": [*alike([INT, STRING, MONEY, DATE, TIMESTAMP]), (INT, number(2), INT), (STRING, INT)],
     "and or": [(BOOLEAN, BOOLEAN, BOOLEAN), (Constant(None, BOOLEAN), Constant(True, BOOLEAN), BOOLEAN)],
-    "not istrue isnottrue isfalse isnotfalse": [(BOOLEAN,)],
+    "not": [(BOOLEAN,)],
+    "istrue isnottrue isfalse isnotfalse": [(BOOLEAN,), (DOUBLE,)],
     "isnull isnotnull": [(DOUBLE,), (WORDS,), (RECORD,)],
     "+ - * / % pmod": ARITHMETIC,
     "div": [(BIGINT, number(3)), (BIGINT, BIGINT), (BIGINT, number(-1))],
@@ -311,7 +314,7 @@ CALLS = {
     "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in ("", "<$1>")],
     "str_to_map": [(STRING,), (STRING, text("b")), (STRING, text(r"\|"), text(" ")), (STRING, text(" "))],
     "get_json_object": [(STRING, text(path)) for path in ("$.a", "$.b", "$.c.b", "$.c.a", "$.c", "$.a.a")],
-    "to_date year month day quarter dayofweek weekofyear last_day": [(STRING,), (DATE,)],
+    "to_date year dayofmonth dayofweek weekofyear last_day": [(STRING,), (DATE,)],
     "next_day": [(STRING, text("MO"))],
     "datediff": [(STRING, STRING), (DATE, DATE), (STRING, text("2024-01-01")), (DATE, text("1900-01-01"))],
     "date_add date_sub": [(STRING, INT), (DATE, INT), (STRING, number(1)), (text("2024-01-01"), INT)],
