@@ -203,7 +203,8 @@ def table_entries(sink: op.FileSink) -> Group:
 
 def _window_definitions(ptf: op.PTF) -> list[Section]:
     order_by = [
-        f"{display(key)} {'DESC' if order.descending else 'ASC'} NULLS {'FIRST' if order.nulls_first else 'LAST'}"
+        f"{display(key)} {'DESC' if order.descending else 'ASC'} "
+        f"NULLS {'FIRST' if order.nulls_first else 'LAST'}"
         for key, order in zip(ptf.order_by, ptf.orders, strict=True)
     ]
     shape = ", ".join(f"{slot.name}: {slot.type}" for slot in ptf.schema[len(ptf.calls) :])

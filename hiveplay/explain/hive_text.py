@@ -29,7 +29,7 @@ def explain_text(plan: Plan, actual_rows: Mapping[int, int] | None = None) -> li
 
 
 def explain_logical(plan: Plan) -> list[str]:
-    """Print the operators as they were before the cut into stages, each with its id, and its children once."""
+    """Print a graph that was not cut into stages. What follows a shared operator is printed once."""
     printer, seen = _Printer(None), set()
 
     def show(operator: Operator, indent: int) -> None:

@@ -104,7 +104,7 @@ class TableScan(Operator):
     row_limit: int | None = None
     #: Whether a TABLESAMPLE applies to it.
     is_sampled: bool = False
-    #: The columns that the Filter below sets equal to a constant, which Hive's estimate of a row's width uses.
+    #: The columns that the Filter below sets equal to a constant, for Hive's estimate of a row's width.
     constants: dict[str, Constant] = field(default_factory=dict)
     #: The fields that are read of struct columns that are not needed whole: `home.city`.
     nested_paths: list[str] = field(default_factory=list)

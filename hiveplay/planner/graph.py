@@ -88,7 +88,7 @@ def replace(items: list[Operator], old: Operator, *new: Operator) -> None:
 
 
 def unlinked_copy(operator: _Kind) -> _Kind:
-    """Rules assign new lists to an operator's fields and never change one in place, so twins may share them."""
+    """Twins share their lists, which is safe because rules replace a list and never change it."""
     twin = copy(operator)
     twin.parents, twin.children = [], []
     return twin

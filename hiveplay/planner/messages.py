@@ -10,7 +10,7 @@ from difflib import get_close_matches
 
 from hiveplay.datatypes.types import DATE, TIMESTAMP
 from hiveplay.errors import SemanticError, Span
-from hiveplay.planner.nodes import children
+from hiveplay.planner.names.nodes import children
 from hiveplay.settings import Settings
 from hiveplay.syntax import tree
 
@@ -97,6 +97,10 @@ def error_near(node: tree.Expression | Span, message: str, *, hint: str | None =
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     nearest = get_close_matches(name, list(candidates), n=1)
     return f"Did you mean {nearest[0]}?" if nearest else None
+
+
+def suggest_lateral_view(node: tree.Call) -> str:
+    return f"To use {node.name} beside other columns, write FROM … LATERAL VIEW {node.span.text} t AS x."
 
 
 def strict_refusal(settings: Settings, check: str, what: str) -> str | None:

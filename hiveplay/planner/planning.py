@@ -10,21 +10,21 @@ from hiveplay.datatypes.types import Field
 from hiveplay.plan.expressions import Column, Expression
 from hiveplay.plan.operators import Destination, FileSink, ListSink, ScanInput, TableScan, ToResult, ToTable
 from hiveplay.plan.stages import FetchStage, MapReduceStage, Plan
-from hiveplay.planner.blocks import plan_statement, plan_subquery
+from hiveplay.planner.clauses.blocks import plan_statement, plan_subquery
+from hiveplay.planner.clauses.destinations import named_columns
 from hiveplay.planner.context import PlanningContext
-from hiveplay.planner.destinations import named_columns
-from hiveplay.planner.environment import Environment, Statement
-from hiveplay.planner.fetching import as_fetched, can_fetch
 from hiveplay.planner.graph import replace
-from hiveplay.planner.map_joins import MapJoins
+from hiveplay.planner.names.environment import Environment, Statement
+from hiveplay.planner.names.resolver import Resolver
+from hiveplay.planner.names.scope import Attribute, Binding, Scope
 from hiveplay.planner.nested_columns import find_nested_paths
-from hiveplay.planner.resolver import Resolver
 from hiveplay.planner.rules import RULES, Rule
-from hiveplay.planner.scope import Attribute, Binding, Scope
-from hiveplay.planner.stage_graph import StageGraph
-from hiveplay.planner.staging import Stager
+from hiveplay.planner.stages.fetching import as_fetched, can_fetch
+from hiveplay.planner.stages.map_joins import MapJoins
+from hiveplay.planner.stages.stage_graph import StageGraph
+from hiveplay.planner.stages.staging import Stager
+from hiveplay.planner.stages.write_stages import WriteStages
 from hiveplay.planner.statistics.estimates import estimate_statistics
-from hiveplay.planner.write_stages import WriteStages
 from hiveplay.syntax import tree
 
 #: Is shown the graph, by its scans, after each step.

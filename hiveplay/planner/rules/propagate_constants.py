@@ -23,17 +23,17 @@ from hiveplay.plan.operators import (
     Union,
 )
 from hiveplay.planner.calls import FALSE, TRUE, is_call, retype
+from hiveplay.planner.clauses.joins import OUTER
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph
-from hiveplay.planner.joins import OUTER
 from hiveplay.planner.provenance import definitions
 
 _Constants = Mapping[str, Constant]
 
 
 class _ComputedKey(Constant):
-    """A Group By's key that was a call. Hive folds it, but does not notice that the column is then constant."""
+    """A Group By's key that was a call. Hive folds it, but overlooks that its column is then constant."""
 
 
 def propagate_constants(graph: OperatorGraph, context: PlanningContext) -> None:

@@ -1,4 +1,4 @@
-"""Drop the columns that nothing further down reads. The others keep their names, which leaves gaps in `_colN`.
+"""Drop the columns that nothing further down reads. The others keep their names: `_colN` has gaps.
 
 Scan(a, b, c) -> Select(a, b, c) -> Select(_col2)   becomes   Scan(c) -> Select(c) -> Select(_col2)
 """

@@ -1,4 +1,4 @@
-"""Read only the partitions that the Filter below a scan can let through, and drop the tests that they all pass.
+"""Read only the partitions that can pass the Filter below a scan, and drop the tests that they all pass.
 
 Scan(ds=1, ds=2) -> Filter(ds = 1 AND a > 0)   becomes   Scan(ds=1) -> Filter(a > 0)
 """
@@ -14,7 +14,7 @@ from hiveplay.errors import SemanticError
 from hiveplay.plan.evaluation import constant_value, evaluate
 from hiveplay.plan.expressions import Column, Constant, Expression
 from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
-from hiveplay.planner.calls import TRUE, call, conjunction, inner_types, is_call
+from hiveplay.planner.calls import COMPARISONS, TRUE, call, conjunction, inner_types, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph
@@ -41,10 +41,12 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     ):
         return
     test = scan.pruned_by = (call("or", *found) if len(found) > 1 else found[0]) if all(tests) else TRUE
-    rows = []
+    rows, is_plain = [], _suits_metastore(test)
     for partition in context.catalog.partitions(table):
         row = _values(table, partition)
-        verdict = evaluate(test, row)
+        verdict = evaluate(
+            test, row if is_plain else {n: v if v != DEFAULT_PARTITION else None for n, v in row.items()}
+        )
         # Hive leaves a partition for which the test is NULL to the Filter.
         if verdict or (verdict is None and DEFAULT_PARTITION not in partition.values):
             rows.append(row)
@@ -55,6 +57,13 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
         operator.predicate = fold(_without_settled(operator.predicate, names, rows), {}, is_filter=True)
         if operator.predicate == TRUE:
             graph.remove(operator)
+
+
+def _suits_metastore(test: Expression) -> bool:
+    """The metastore compares the default partition by its name. In any other test, Hive takes it as NULL."""
+    if is_call(test, "and", "or"):
+        return all(map(_suits_metastore, test.operands))
+    return is_call(test, *COMPARISONS, "like", "between") and not any(each.operands for each in test.operands)
 
 
 def _filter_of(operator: Operator) -> Filter | None:
@@ -112,7 +121,7 @@ def _partition_fields_in(lookup: Expression, names: set[str]) -> Expression | No
 def _without_settled(
     expression: Expression, names: set[str], rows: Sequence[Mapping[str, Value]]
 ) -> Expression:
-    """Replace each call on partition columns that comes out alike in every remaining partition by its result."""
+    """Replace each call on partition columns that comes out alike in all the `rows` by its result."""
     if not expression.operands:
         return expression
     operands = [_without_settled(operand, names, rows) for operand in expression.operands]

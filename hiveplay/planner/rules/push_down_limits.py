@@ -39,7 +39,7 @@ def _shuffle_before(start: Operator) -> ReduceSink | None:
 
 
 def _with_same_keys(later: ReduceSink) -> ReduceSink | None:
-    """Return the shuffle before `later`, now sorted in the same direction, if one's keys start the other's."""
+    """Return the shuffle before `later`, now sorted alike, if one's keys start the other's."""
     earlier = _shuffle_before(later)
     if not earlier or not earlier.keys or not later.keys:
         return None

@@ -2,8 +2,8 @@
 
 Scan -> Join -> Filter(a.x > 1 AND a.y < b.y)   becomes   Scan -> Filter(x > 1) -> Join -> Filter(a.y < b.y)
 
-Hive moves a conjunct only while its columns have one table alias and none is computed. It keeps them in a hash
-map by that alias, whose order shows in the Filters that it makes.
+Hive moves a conjunct only while its columns have one table alias and none is computed. It keeps them in a
+hash map by that alias, whose order shows in the Filters that it makes.
 """
 
 from __future__ import annotations
@@ -31,9 +31,9 @@ from hiveplay.plan.operators import (
     Union,
 )
 from hiveplay.planner.calls import conjunction, distinct_conjuncts, is_call
+from hiveplay.planner.clauses.joins import NULL_KEY_TEST
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
-from hiveplay.planner.joins import NULL_KEY_TEST
 from hiveplay.planner.provenance import definitions, on_other_keys
 
 
@@ -142,7 +142,7 @@ class _PushDown:
         self._settle(operator, own_stuck.conjuncts())
 
     def _visit_grouping_sets(self, group: GroupBy, arriving: list[Expression]) -> None:
-        """A key that some set turns into NULL can be tested early only for a join, which drops such rows anyway."""
+        """A key that some set makes NULL is tested early only for a join, which drops such rows anyway."""
         keys = dict(zip(group.names, group.keys[: group.grouping_id_position], strict=False))
         kept = set(definitions(group))
 

@@ -1,4 +1,4 @@
-"""What Hive guesses about computed columns. It knows nothing of stored ones, as it does not fetch their statistics."""
+"""What Hive guesses about computed columns. It does not fetch the statistics of stored ones."""
 
 from __future__ import annotations
 

@@ -22,8 +22,8 @@ from hiveplay.plan.operators import (
     Statistics,
     TableScan,
 )
+from hiveplay.planner.clauses.joins import OUTER
 from hiveplay.planner.graph import OperatorGraph
-from hiveplay.planner.joins import OUTER
 from hiveplay.planner.statistics.columns import (
     ColumnGuess,
     Guesses,
@@ -37,7 +37,7 @@ from hiveplay.planner.statistics.selectivity import SETTLED, passing
 from hiveplay.planner.statistics.widths import STRING_OBJECT, object_width
 
 _LARGEST = 2**63 - 1
-#: The Select that carries a lateral view's input still counts the virtual columns that it lost, ROW__ID twice.
+#: The Select of a lateral view's input still counts the virtual columns that it lost, ROW__ID twice.
 _VIEWED_WIDTH = 344
 _LAST_MODES = (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE, GroupByMode.FINAL)
 

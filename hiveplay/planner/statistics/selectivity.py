@@ -6,7 +6,7 @@ from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.planner.calls import is_call
 from hiveplay.planner.statistics.columns import ColumnGuess, Guesses
 
-#: Stands for a partition column, of which Hive expects that pruning has left only the value that is asked for.
+#: Stands for a partition column, of which pruning has left only the value that is asked for.
 SETTLED = ColumnGuess(0, 0)
 _COMPOUND = ("and", "or", "not", "in", "between")
 

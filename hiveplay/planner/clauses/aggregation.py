@@ -1,0 +1,223 @@
+"""Reads GROUP BY, DISTINCT and the aggregates of a block into a `Grouping`, and gives the scope after it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from hiveplay import limits
+from hiveplay.datatypes.types import BIGINT, INT
+from hiveplay.errors import ArgumentError, HiveError, SemanticError
+from hiveplay.functions.definitions import AggregateFunction, WindowFunction
+from hiveplay.functions.registry import builtin
+from hiveplay.plan.evaluation import as_argument
+from hiveplay.plan.expressions import Constant, Expression, Origin
+from hiveplay.planner.calls import call
+from hiveplay.planner.clauses.group_by import Aggregate, Grouping
+from hiveplay.planner.messages import did_you_mean, error_near
+from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.nodes import descendants
+from hiveplay.planner.names.resolver import Resolver
+from hiveplay.planner.names.scope import Attribute, Binding, Scope
+from hiveplay.syntax import tree
+
+#: A grouping id has one bit for each key.
+_MOST_SET_KEYS = 64
+
+
+@dataclass(frozen=True)
+class Aggregated:
+    grouping: Grouping
+    scope: Scope
+
+
+def aggregate_calls(environment: Environment, nodes: Iterable[tree.Expression]) -> list[tree.Call]:
+    """Return the different aggregates among the nodes, and check that their other functions exist."""
+    context = environment.context
+
+    def is_aggregate(node: tree.Expression) -> bool:
+        if not isinstance(node, tree.Call) or node.over or node.is_operator:
+            return False
+        return isinstance(context.find_function(node.name), AggregateFunction)
+
+    found: dict[int, tree.Call] = {}
+    for node in descendants(nodes, stop=is_aggregate):
+        if isinstance(node, tree.Call) and is_aggregate(node):
+            found.setdefault(environment.statement.fingerprint(node), node)
+    return list(found.values())
+
+
+def check_functions(environment: Environment, nodes: Iterable[tree.Expression]) -> None:
+    """Hive checks a select list's function names before anything else, and without their places."""
+    context = environment.context
+    for node in descendants(nodes, stop=lambda node: isinstance(node, tree.Call) and bool(node.over)):
+        if not isinstance(node, tree.Call) or node.over or node.is_operator or node.name in context.macros:
+            continue
+        function = context.find_function(node.name)
+        if function is None:
+            hint = did_you_mean(node.name, context.functions.names())
+            raise SemanticError(f"Invalid function {node.token.text}", 10011, span=node.token, hint=hint)
+        if isinstance(function, AggregateFunction | WindowFunction) and any(
+            isinstance(inner, tree.Call)
+            and not inner.over
+            and isinstance(context.find_function(inner.name), WindowFunction)
+            for inner in descendants([node])
+        ):
+            raise SemanticError(
+                f"Missing over clause for function :  {node.token.text}", 10247, span=node.span
+            )
+
+
+def group_by_keys(environment: Environment, branch: tree.Branch) -> list[tree.Expression]:
+    keys = branch.group_by.keys if branch.group_by else []
+    settings = environment.settings
+    if not (
+        settings.flag("hive.groupby.position.alias") or settings.flag("hive.groupby.orderby.position.alias")
+    ):
+        return keys
+    return [
+        _item_at(branch, key.value) if isinstance(key, tree.Literal) and key.type == INT else key
+        for key in keys
+    ]
+
+
+def _item_at(branch: tree.Branch, position: int) -> tree.Expression:
+    if not 1 <= position <= len(branch.items):
+        raise SemanticError(
+            f"Invalid position alias in Group By\n Position alias: {position} does not exist\n"
+            f"The Select List is indexed from 1 to {len(branch.items)}",
+            10220,
+        )
+    return branch.items[position - 1].expression
+
+
+def read_aggregation(
+    environment: Environment,
+    scope: Scope,
+    key_nodes: Sequence[tree.Expression],
+    calls: Sequence[tree.Call],
+    origin: Origin,
+    clause: tree.GroupBy | None = None,
+    users: Iterable[tree.Expression] = (),
+) -> Aggregated:
+    """`users` are the expressions that will be resolved in the new scope."""
+    resolver, fingerprint = Resolver(environment, scope), environment.statement.fingerprint
+    clause_has_sets = bool(clause and (clause.rollup or clause.cube or clause.grouping_sets is not None))
+    positions: dict[object, int] = {}
+    keys: list[Expression] = []
+    written: dict[int, int] = {}
+    for node in key_nodes:
+        is_star = isinstance(node, tree.Star)
+        for key in (
+            [b.attribute for b in resolver.star(node)]
+            if isinstance(node, tree.Star)
+            else [resolver.resolve(node)]
+        ):
+            # Hive drops a repeated key from GROUP BY, unless it is a constant, but not from DISTINCT.
+            is_repeatable = (isinstance(key, Constant) and not clause_has_sets) or (
+                not clause and not is_star and key.is_deterministic
+            )
+            identity = node if is_repeatable else key if key.is_deterministic else fingerprint(node)
+            if positions.setdefault(identity, len(keys)) == len(keys):
+                keys.append(key)
+            if not is_star:
+                written[fingerprint(node)] = positions[identity]
+            positions[key] = positions[identity]
+    aggregates = [_aggregate(resolver, node) for node in calls]
+    sets = _grouping_sets(environment, clause, written, len(keys)) if clause else []
+    if sets and any(
+        argument in keys
+        for aggregate in aggregates
+        for argument in aggregate.arguments
+        if argument.column_names
+    ):
+        raise SemanticError(
+            "Grouping sets aggregations (with rollups or cubes) are not allowed if aggregation function "
+            "parameters overlap with the aggregation functions columns",
+            10210,
+        )
+    grouping = Grouping(keys, aggregates, origin, sets)
+
+    results = grouping.key_results
+    bindings = [
+        Binding(old.table, old.name, results[positions[old.attribute]], old.is_hidden, old.is_fallback)
+        for old in scope.bindings
+        if old.attribute in positions
+    ]
+    computed: dict[int, Expression] = {text: results[position] for text, position in written.items()}
+    computed |= {fingerprint(node): each.result for node, each in zip(calls, aggregates, strict=True)}
+    grouping_id: Expression = results[-1] if sets else Constant(0, BIGINT)
+    if sets:
+        bindings.append(Binding(None, "grouping__id", results[-1], is_hidden=True))
+    for node in descendants(users):
+        if isinstance(node, tree.Call) and node.name == "grouping":
+            computed[fingerprint(node)] = _grouping_call(
+                node, grouping_id, [written.get(fingerprint(a)) for a in node.arguments], len(keys)
+            )
+    return Aggregated(grouping, Scope(bindings, computed, ungrouped=scope))
+
+
+def _aggregate(resolver: Resolver, node: tree.Call) -> Aggregate:
+    function = resolver.environment.context.find_function(node.name)
+    assert isinstance(function, AggregateFunction)
+    arguments = aggregate_arguments(resolver, node)
+    try:
+        bound = function.bind([as_argument(argument) for argument in arguments])
+    except HiveError as error:
+        error.span = error.span or node.span
+        raise
+    if function.name != node.name and builtin(node.name) is function:
+        function = replace(function, name=node.name)  # A plan shows the alias that was written.
+    result = Attribute(bound.returns, " ".join(node.span.text.split()), "")
+    return Aggregate(function, bound, tuple(arguments), node.distinct, result)
+
+
+def aggregate_arguments(resolver: Resolver, node: tree.Call) -> list[Expression]:
+    match node.arguments:
+        case [tree.Star(qualifier=None)] if not node.distinct:
+            if node.name not in ("count", "sum"):
+                raise SemanticError("The specified syntax for UDAF invocation is invalid.", span=node.span)
+            return []
+        case [] if node.name == "count":
+            raise ArgumentError("Argument expected", hint="To count rows, write count(*).")
+        case [_, _, *_] if node.name == "count" and not node.distinct:
+            raise ArgumentError("DISTINCT keyword must be specified")
+    return resolver.resolve_all(node.arguments)
+
+
+def _grouping_sets(
+    environment: Environment, clause: tree.GroupBy, written: dict[int, int], count: int
+) -> list[int]:
+    if not (clause.rollup or clause.cube or clause.grouping_sets is not None):
+        return []
+    if count > _MOST_SET_KEYS:
+        raise SemanticError("Grouping sets size cannot be greater than 64", 10411, span=clause.span)
+    if clause.rollup:
+        return [(1 << left_out) - 1 for left_out in range(count + 1)]
+    if clause.cube:
+        limits.GROUPING_SETS.check(1 << count, clause.span)
+        return list(range(1 << count))
+    sets = []
+    for nodes in clause.grouping_sets or []:
+        grouping_id = (1 << count) - 1
+        for node in nodes:
+            position = written.get(environment.statement.fingerprint(node))
+            if position is None:
+                raise error_near(node, "[Error 10213]: Grouping sets expression is not in GROUP BY key")
+            grouping_id &= ~(1 << (count - 1 - position))
+        sets.append(grouping_id)
+    if not any(clause.grouping_sets or []):
+        raise SemanticError("Empty grouping sets not allowed", 10211, span=clause.span)
+    return sets
+
+
+def _grouping_call(
+    node: tree.Call, grouping_id: Expression, positions: list[int | None], count: int
+) -> Expression:
+    """`grouping(key)` reads the key's bit of the grouping id."""
+    if None in positions:
+        raise HiveError(
+            "RuntimeException Expression in GROUPING function not present in GROUP BY", span=node.span
+        )
+    bits = [Constant(count - 1 - position, BIGINT) for position in positions if position is not None]
+    return call("grouping", grouping_id, *bits)

@@ -1,0 +1,200 @@
+"""One query block, clause by clause in Hive's order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hiveplay.errors import SemanticError
+from hiveplay.plan.expressions import Origin
+from hiveplay.planner.clauses.aggregation import (
+    Aggregated,
+    aggregate_calls,
+    check_functions,
+    group_by_keys,
+    read_aggregation,
+)
+from hiveplay.planner.clauses.destinations import plan_destination
+from hiveplay.planner.clauses.group_by import plan_group_by
+from hiveplay.planner.clauses.lateral_views import plan_lateral_view
+from hiveplay.planner.clauses.multi_insert import plan_shared_shuffle, shuffle_groups
+from hiveplay.planner.clauses.ordering import check_clauses, plan_limit, plan_ordering, read_ordering
+from hiveplay.planner.clauses.projection import plan_generator, plan_outputs, read_outputs
+from hiveplay.planner.clauses.relations import select_all
+from hiveplay.planner.clauses.set_operations import name_set_operations
+from hiveplay.planner.clauses.sources import plan_source
+from hiveplay.planner.clauses.subqueries import plan_condition, plan_subquery_values
+from hiveplay.planner.clauses.values import plan_values
+from hiveplay.planner.clauses.windows import plan_windows, window_calls
+from hiveplay.planner.messages import error_at, error_near
+from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.nodes import and_parts, window_expressions
+from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
+from hiveplay.syntax import tree
+
+
+def plan_statement(query: tree.Query, environment: Environment) -> None:
+    """Plan the outermost block, each of whose branches ends in a sink."""
+    name_set_operations(query, environment.statement.set_aliases)
+    environment, source = _plan_from(query, environment)
+    # Hive names the branches insclause-0, insclause-1…, and takes them in the order of those names.
+    numbers = sorted(range(len(query.branches)), key=str)
+    branches = {query.branches[number]: f"insclause-{number}" for number in numbers}
+    if len(branches) == 1:
+        (branch,) = branches
+        plan_destination(environment, _plan_branch(environment, source, branch), branch, branches[branch])
+        return
+    shareable = {
+        branch: aggregated
+        for branch in branches
+        if not branch.lateral_view and (aggregated := _read_grouping(environment, source.scope, branch))
+    }
+    for group in shuffle_groups(environment, list(branches), shareable):
+        if len(group) == 1:
+            grouped = [_plan_groups(environment, source, group[0])]
+        else:
+            grouped = plan_shared_shuffle(
+                environment, source, {branch: shareable[branch] for branch in group}
+            )
+        for branch, relation in zip(group, grouped, strict=True):
+            plan_destination(
+                environment, _plan_result(environment, relation, branch), branch, branches[branch]
+            )
+
+
+def plan_subquery(query: tree.Query, environment: Environment) -> Relation:
+    (branch,) = query.branches
+    if environment.drops_order and branch.limit is None:
+        branch = replace(branch, order_by=[], sort_by=[])
+    environment, source = _plan_from(query, environment)
+    if environment.decorrelate:
+        source, branch = environment.decorrelate(source, branch, environment)
+    return _plan_branch(environment, source, branch)
+
+
+def _plan_from(query: tree.Query, environment: Environment) -> tuple[Environment, Relation]:
+    for branch in query.branches:
+        check_clauses(branch)
+        check_functions(environment, [*_selected(branch), *and_parts(branch.having)])
+        if branch.distinct and branch.group_by:
+            raise error_near(
+                branch.group_by.keys[-1], "SELECT DISTINCT and GROUP BY can not be in the same query"
+            )
+    own: dict[str, tree.Query] = {}
+    for table in query.common_tables:
+        if own.setdefault(table.name.name, table.query) is not table.query:
+            raise error_at(table.name, 10008, "Ambiguous table alias")
+    if own:
+        environment = replace(environment, common_tables={**environment.common_tables, **own})
+    return environment, plan_source(environment, query)
+
+
+def _selected(branch: tree.Branch) -> list[tree.Expression]:
+    return [item.expression for item in branch.items]
+
+
+def _after_grouping(branch: tree.Branch) -> list[tree.Expression]:
+    """Return the expressions that are evaluated on groups, if the branch makes any."""
+    named = [node for window in branch.windows.values() for node in window_expressions(window)]
+    sorted_by = [] if branch.distinct else [key.expression for key in branch.order_by]
+    return [*_selected(branch), *and_parts(branch.having), *named, *sorted_by]
+
+
+def _plan_branch(environment: Environment, source: Relation, branch: tree.Branch) -> Relation:
+    if branch.values:
+        return plan_values(environment, source, branch)
+    return _plan_result(environment, _plan_groups(environment, source, branch), branch)
+
+
+def _read_grouping(environment: Environment, scope: Scope, branch: tree.Branch) -> Aggregated | None:
+    if branch.distinct:
+        return None if window_calls(_selected(branch)) else _read_distinct(environment, scope, branch)
+    users = _after_grouping(branch)
+    if not branch.group_by and not aggregate_calls(
+        environment, [*_selected(branch), *and_parts(branch.having)]
+    ):
+        return None
+    calls = aggregate_calls(environment, users)
+    origin = (
+        Origin("GROUP BY", branch.group_by.span) if branch.group_by else Origin(calls[0].name, calls[0].span)
+    )
+    keys = group_by_keys(environment, branch)
+    return read_aggregation(environment, scope, keys, calls, origin, branch.group_by, users)
+
+
+def _read_distinct(environment: Environment, scope: Scope, branch: tree.Branch) -> Aggregated:
+    calls = aggregate_calls(environment, and_parts(branch.having))
+    return read_aggregation(environment, scope, _selected(branch), calls, Origin("DISTINCT", branch.span))
+
+
+def _plan_groups(environment: Environment, relation: Relation, branch: tree.Branch) -> Relation:
+    """Plan WHERE, and GROUP BY or DISTINCT."""
+    if branch.lateral_view:
+        relation = plan_lateral_view(environment, relation, branch.lateral_view)
+    if branch.where:
+        relation = plan_condition(environment, relation, branch.where, "WHERE")
+    if branch.distinct:
+        relation = plan_subquery_values(environment, relation, _selected(branch))
+        if [type(node) for node in _selected(branch)] == [tree.Star]:
+            outputs = read_outputs(environment, relation.scope, branch.items)
+            relation = plan_outputs(environment, relation, outputs, branch)
+    aggregated = _read_grouping(environment, relation.scope, branch)
+    return _grouped(environment, relation, aggregated) if aggregated else relation
+
+
+def _grouped(environment: Environment, relation: Relation, aggregated: Aggregated) -> Relation:
+    narrowed = select_all(environment.graph, relation)
+    return plan_group_by(environment, narrowed, aggregated.grouping).seen_as(aggregated.scope)
+
+
+def _plan_result(environment: Environment, relation: Relation, branch: tree.Branch) -> Relation:
+    """Plan HAVING, the windows, the select list, the order and the limit."""
+    if branch.having:
+        relation = _plan_having(environment, relation, branch, branch.having)
+    sorted_by = [] if branch.distinct else [key.expression for key in branch.order_by]
+    if calls := window_calls([*_selected(branch), *sorted_by]):
+        relation = plan_windows(environment, relation, calls, branch.windows)
+        if branch.distinct:
+            relation = _grouped(environment, relation, _read_distinct(environment, relation.scope, branch))
+    relation = plan_subquery_values(environment, relation, _selected(branch))
+
+    if generated := plan_generator(environment, relation, branch):
+        headers = [binding.name for binding in generated.scope.bindings]
+        relation, ordering = generated, read_ordering(environment, branch, generated.scope)
+    else:
+        outputs = read_outputs(environment, relation.scope, branch.items)
+        headers = [output.header for output in outputs]
+        selected = Scope([output.binding for output in outputs])
+        ordering = read_ordering(environment, branch, selected, outputs, relation.scope)
+        relation = plan_outputs(environment, relation, outputs + (ordering.extra if ordering else []), branch)
+    environment.statement.headers = headers
+    if ordering:
+        relation = plan_ordering(environment, relation, ordering)
+    return plan_limit(environment, relation, branch, ordering)
+
+
+def _plan_having(
+    environment: Environment, relation: Relation, branch: tree.Branch, having: tree.Expression
+) -> Relation:
+    if not branch.group_by and not branch.distinct:
+        error = SemanticError("HAVING specified without GROUP BY", span=having.span, hint="Use WHERE.")
+        if not relation.scope.ungrouped:
+            raise error
+        environment.statement.needs_optimiser(error)
+    scope = relation.scope
+    visible = relation.seen_as(scope.plus(_aliases_of_results(environment, scope, branch.items)))
+    return plan_condition(environment, visible, having, "HAVING")
+
+
+def _aliases_of_results(
+    environment: Environment, scope: Scope, items: Sequence[tree.SelectItem]
+) -> list[Binding]:
+    """From HAVING on, Hive knows the alias of a key or an aggregate, but not that of a calculation."""
+    results = [
+        (item, scope.computed.get(environment.statement.fingerprint(item.expression))) for item in items
+    ]
+    return [
+        Binding(None, item.aliases[0].name, result, is_hidden=True, is_fallback=True)
+        for item, result in results
+        if item.aliases and isinstance(result, Attribute)
+    ]

@@ -1,0 +1,202 @@
+"""Where a branch's rows go: to the user, into a table, or into a directory."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from hiveplay.catalog.model import Table, TableKind
+from hiveplay.datatypes.casts import check_cast
+from hiveplay.datatypes.types import VOID, Field, HiveType
+from hiveplay.errors import SemanticError
+from hiveplay.plan.expressions import Constant, Expression, Origin
+from hiveplay.plan.operators import Destination, FileSink, Order, ToDirectory, ToResult, ToTable
+from hiveplay.planner.calls import cast, inner_types
+from hiveplay.planner.clauses.constraints import default_value, enforce_constraints
+from hiveplay.planner.clauses.partition_specs import read_partition_spec
+from hiveplay.planner.clauses.relations import projected, shuffled
+from hiveplay.planner.messages import error_near, error_on, last_leaf, written_table
+from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.lookup import find_table
+from hiveplay.planner.names.scope import Attribute, Relation, Scope
+from hiveplay.storage import resolve_storage
+from hiveplay.syntax import tree
+
+
+def plan_destination(environment: Environment, relation: Relation, branch: tree.Branch, name: str) -> None:
+    """`name` is what Hive's messages call the branch."""
+    statement, target = environment.statement, branch.destination
+    destination: Destination
+    if isinstance(target, tree.InsertTable):
+        destination = _table_destination(environment, target)
+        relation = _as_table_rows(environment, relation, destination, target, name)
+    elif isinstance(target, tree.InsertDirectory):
+        clause = target.storage
+        storage = resolve_storage(
+            clause.stored_as,
+            input_format=clause.input_format,
+            output_format=clause.output_format,
+            serde=clause.serde,
+            serde_properties=clause.serde_properties,
+        )
+        columns = tuple(Field(f"_col{n}", attribute.type) for n, attribute in enumerate(relation.attributes))
+        destination = ToDirectory(target.path, target.local, storage, columns)
+    elif statement.creates:
+        table = replace(statement.creates, columns=_new_columns(relation))
+        destination = ToTable(table, overwrite=True, creates=True)
+    else:
+        destination = ToResult()
+    origin = Origin("INSERT" if target else "SELECT", branch.span)
+    sink = FileSink(destination=destination, schema=relation.operator.schema, origin=origin)
+    statement.sinks.append(environment.graph.add(sink, relation.operator))
+
+
+def named_columns(relation: Relation) -> tuple[Field, ...]:
+    """Return a query's columns as those of a new table or view."""
+    fields: dict[str, Field] = {}
+    for binding in relation.scope.bindings:
+        if binding.name in fields:
+            raise SemanticError(
+                f"Duplicate column name: {binding.name}", 10036, hint="Give one of them an alias."
+            )
+        fields[binding.name] = Field(binding.name, binding.attribute.type)
+    return tuple(fields.values())
+
+
+def _has_void(type: HiveType) -> bool:
+    return type == VOID or any(map(_has_void, inner_types(type)))
+
+
+def _new_columns(relation: Relation) -> tuple[Field, ...]:
+    columns = named_columns(relation)
+    for column in columns:
+        if _has_void(column.type):
+            message = "CREATE-TABLE-AS-SELECT creates a VOID type, please use CAST to specify the type"
+            raise SemanticError(f"{message}, near field:  {column.name}", 10305)
+    return columns
+
+
+def _table_destination(environment: Environment, target: tree.InsertTable) -> ToTable:
+    catalog = environment.context.catalog
+    table = find_table(environment.context, target.table)
+    if table.kind is TableKind.VIEW:
+        raise SemanticError(
+            "A view cannot be used as target table for LOAD or INSERT", 10090, span=target.table.span
+        )
+    spec = read_partition_spec(environment, table, target)
+    destination = ToTable(table, target.overwrite, spec, if_not_exists=target.if_not_exists)
+    for sink in environment.statement.sinks:
+        other = sink.destination
+        if (
+            isinstance(other, ToTable)
+            and other.table.qualified_name == table.qualified_name
+            and _overlap(other, destination)
+        ):
+            static = "/".join(f"{name}={value}" for name, value in spec.items() if value is not None)
+            where = f"{table.name}@{static}" if static else table.name
+            raise SemanticError(f"The same output cannot be present multiple times:  {where}", 10087)
+    if not target.overwrite and table.properties.get("immutable", "").lower() == "true":
+        same = [p for p in catalog.partitions(table) if p.values == tuple(spec.values())] if spec else [None]
+        if any(catalog.files(table, partition) for partition in same):
+            raise SemanticError(
+                f"Inserting into a non-empty immutable table is not allowed {table.name}", 10256
+            )
+    return destination
+
+
+def _overlap(first: ToTable, second: ToTable) -> bool:
+    is_dynamic = None in first.partition.values()
+    return first.partition == second.partition and (first.overwrite or second.overwrite or not is_dynamic)
+
+
+def _as_table_rows(
+    environment: Environment, relation: Relation, destination: ToTable, target: tree.InsertTable, name: str
+) -> Relation:
+    graph, table = environment.graph, destination.table
+    dynamic = [field for field in table.partition_columns if destination.partition[field.name] is None]
+    if target.columns:
+        relation = _in_table_order(environment, relation, table, dynamic, target, name)
+    expected, given = len(table.columns) + len(dynamic), len(relation.attributes)
+    if expected != given:
+        raise _mismatch(target, f"Table {name} has {expected} columns, but query has {given} columns.")
+    if table.buckets:
+        values = _converted(relation, table, target)
+        columns = {field.name: value for field, value in zip(table.columns, values, strict=False)}
+        sort = [(columns[column], Order(not ascends, ascends)) for column, ascends in table.buckets.sorted_by]
+        partition_by = [columns[column] for column in table.buckets.columns]
+        relation = shuffled(
+            graph,
+            relation,
+            Origin("CLUSTERED BY", target.table.span),
+            sort,
+            partition_by,
+            table.buckets.count,
+        )
+    relation = enforce_constraints(environment, relation, table)
+    values = _converted(relation, table, target)
+    if values == list(relation.attributes):
+        return relation
+    attributes = [
+        Attribute(value.type, field.name)
+        for value, field in zip(values, [*table.columns, *dynamic], strict=True)
+    ]
+    return projected(graph, replace(relation, constants={}), values, attributes, Scope())
+
+
+def _converted(relation: Relation, table: Table, target: tree.InsertTable) -> list[Expression]:
+    values: list[Expression] = list(relation.attributes)
+    for position, field in enumerate(table.columns):
+        given = values[position].type
+        if given != field.type:
+            if not field.type.is_primitive:
+                raise _mismatch(target, f"Cannot convert column {position} from {given} to {field.type}.")
+            check_cast(given, field.type)
+            values[position] = cast(values[position], field.type)
+    return values
+
+
+def _in_table_order(
+    environment: Environment,
+    relation: Relation,
+    table: Table,
+    dynamic: list[Field],
+    target: tree.InsertTable,
+    name: str,
+) -> Relation:
+    """Put the columns of `INSERT INTO t (b, a)` in their places, and fill the others."""
+    assert target.columns
+    fields = [*table.columns, *dynamic]
+    known = {field.name for field in fields}
+    given: dict[str, Expression] = {}
+    for column in target.columns:
+        if column.name in given:
+            raise error_near(
+                column, f"Duplicate column name detected in {table.qualified_name} table schema specification"
+            )
+        if column.name not in known:
+            raise error_near(
+                column,
+                f"'{column.name}' in insert schema specification is not found among regular columns of "
+                f"{table.qualified_name} nor dynamic partition columns.",
+            )
+        given[column.name] = Constant(None, VOID)
+    if len(given) != len(relation.attributes):
+        where = f"{name}/{table.database}@{table.name}"
+        message = (
+            f"Expected {len(given)} columns for {where}; select produces {len(relation.attributes)} columns"
+        )
+        raise error_near(target.columns[-1], message)
+    given = dict(zip(given, relation.attributes, strict=True))
+    values = [
+        given.get(f.name) or default_value(environment, table, f.name) or Constant(None, f.type)
+        for f in fields
+    ]
+    attributes = [Attribute(value.type, field.name) for value, field in zip(values, fields, strict=True)]
+    return projected(environment.graph, relation, values, attributes, Scope())
+
+
+def _mismatch(target: tree.InsertTable, reason: str) -> SemanticError:
+    leaf = written_table(target.table)
+    if target.partition:
+        leaf = last_leaf(target.partition[-1].value or target.partition[-1].name)
+    message = "Cannot insert into target table because column number/types are different"
+    return error_on(target.table.span, leaf, 10044, message, reason)

@@ -1,0 +1,103 @@
+"""Branches of a multi-insert that group by the same keys share one shuffle."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from hiveplay.errors import SemanticError
+from hiveplay.plan.expressions import Expression, Origin
+from hiveplay.plan.operators import Filter, Forward, GroupByMode, ReduceSink
+from hiveplay.planner.calls import call
+from hiveplay.planner.clauses.aggregation import Aggregated
+from hiveplay.planner.clauses.group_by import GroupByBuilder
+from hiveplay.planner.clauses.relations import filtered, select_all
+from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.nodes import and_parts, subqueries_in
+from hiveplay.planner.names.resolver import Resolver
+from hiveplay.planner.names.scope import Relation
+from hiveplay.syntax import tree
+
+
+def shuffle_groups(
+    environment: Environment, branches: Sequence[tree.Branch], aggregating: Mapping[tree.Branch, Aggregated]
+) -> list[list[tree.Branch]]:
+    settings = environment.settings
+    shares = settings.flag("hive.multigroupby.singlereducer") and not settings.flag("hive.groupby.skewindata")
+    groups: dict[object, list[tree.Branch]] = {}
+    for branch in branches:
+        key: object = branch
+        if shares and branch in aggregating and not subqueries_in(and_parts(branch.where)):
+            grouping = aggregating[branch].grouping
+            key = frozenset(grouping.keys), frozenset(grouping.distinct_arguments)
+        groups.setdefault(key, []).append(branch)
+    return list(groups.values())
+
+
+def plan_shared_shuffle(
+    environment: Environment, source: Relation, branches: Mapping[tree.Branch, Aggregated]
+) -> list[Relation]:
+    """Return the groups of each branch. Its WHERE waits until after the shuffle."""
+    graph, groupings = environment.graph, [aggregated.grouping for aggregated in branches.values()]
+    if any(grouping.sets for grouping in groupings):
+        raise SemanticError(
+            "Grouping sets aggregations (with rollups or cubes) are not allowed when "
+            "HIVEMULTIGROUPBYSINGLEREDUCER is turned on. Set hive.multigroupby.singlereducer=false if you "
+            "want to use grouping sets",
+            10315,
+        )
+    resolver = Resolver(environment, source.scope)
+    conditions = [resolver.condition(branch.where, "WHERE") if branch.where else None for branch in branches]
+    if all(conditions):
+        source = filtered(graph, source, _any_of([condition for condition in conditions if condition]))
+    source = select_all(graph, source)
+
+    tests = [source.place(condition) if condition else None for condition in conditions]
+    builders = [GroupByBuilder(environment, grouping) for grouping in groupings]
+    feeds = [builder.feed_of(source) for builder in builders]
+    values: list[Expression] = []
+    for feed, test in zip(feeds, tests, strict=True):
+        values += [argument for arguments in feed.arguments for argument in arguments]
+        values += _columns_outside(test, feeds[0].keys) if test else []
+    first = builders[0].shuffle(feeds[0], further_values=values)
+    sink = first.operator
+    assert isinstance(sink, ReduceSink)
+    forward = graph.add(Forward(schema=sink.schema), sink)
+    sent = {output: slot.column for output, slot in zip(sink.outputs[::-1], sink.schema[::-1], strict=True)}
+
+    relations = []
+    for aggregated, builder, feed, test in zip(branches.values(), builders, feeds, tests, strict=True):
+        keys: list[Expression] = [sent[key] for key in feed.keys]
+        arguments = [[a if a.is_constant else sent[a] for a in each] for each in feed.arguments]
+        for position, (own, shared) in enumerate(zip(feed.arguments, feeds[0].arguments, strict=False)):
+            if own == shared and aggregated.grouping.aggregates[position].distinct:
+                arguments[position] = first.arguments[position]
+        feed = replace(feed, operator=forward, keys=keys, arguments=arguments)
+        if test:
+            where = Filter(predicate=_restated(test, sent), schema=sink.schema, origin=Origin("WHERE"))
+            feed = replace(feed, operator=graph.add(where, forward))
+        operator = builder.group(feed, GroupByMode.COMPLETE).operator
+        relations.append(Relation(operator, aggregated.grouping.results, aggregated.scope))
+    return relations
+
+
+def _any_of(conditions: Sequence[Expression]) -> Expression:
+    result, *others = dict.fromkeys(conditions)
+    for condition in others:
+        result = call("or", condition, result).with_origin(Origin("WHERE"))
+    return result
+
+
+def _columns_outside(expression: Expression, keys: Sequence[Expression]) -> list[Expression]:
+    if expression in keys or expression.is_constant:
+        return []
+    if not expression.operands:
+        return [expression] if expression.column_names else []
+    return [column for operand in expression.operands for column in _columns_outside(operand, keys)]
+
+
+def _restated(expression: Expression, sent: Mapping[Expression, Expression]) -> Expression:
+    if expression in sent and not expression.is_constant:
+        return sent[expression].with_origin(expression.origin)
+    operands = [_restated(operand, sent) for operand in expression.operands]
+    return expression.with_operands(operands).with_origin(expression.origin)

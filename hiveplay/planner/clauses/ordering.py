@@ -1,0 +1,156 @@
+"""ORDER, SORT, DISTRIBUTE and CLUSTER BY, and LIMIT."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from hiveplay.datatypes.types import INT
+from hiveplay.errors import SemanticError
+from hiveplay.plan.expressions import Expression, Origin
+from hiveplay.plan.operators import Order
+from hiveplay.planner.clauses.projection import Output
+from hiveplay.planner.clauses.relations import limited, order_of, projected, shuffled
+from hiveplay.planner.messages import error_near, strict_refusal
+from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.resolver import Resolver
+from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope, label_of
+from hiveplay.syntax import tree
+
+
+@dataclass
+class Ordering:
+    origin: Origin
+    sort: list[tuple[Expression, Order]] = field(default_factory=list)
+    partition_by: list[Expression] = field(default_factory=list)
+    is_total: bool = False
+    #: Keys of ORDER BY that the select list lacks, and has to carry as far as the shuffle.
+    extra: list[Output] = field(default_factory=list)
+
+
+def check_clauses(branch: tree.Branch) -> None:
+    clauses = {
+        "CLUSTER BY": branch.cluster_by,
+        "DISTRIBUTE BY": branch.distribute_by,
+        "ORDER BY": [key.expression for key in branch.order_by],
+        "SORT BY": [key.expression for key in branch.sort_by],
+    }
+    for first, second in (
+        ("CLUSTER BY", "DISTRIBUTE BY"),
+        ("ORDER BY", "DISTRIBUTE BY"),
+        ("CLUSTER BY", "SORT BY"),
+        ("ORDER BY", "SORT BY"),
+        ("ORDER BY", "CLUSTER BY"),
+    ):
+        if clauses[first] and clauses[second]:
+            raise error_near(clauses[second][-1], f"Cannot have both {first} and {second} clauses")
+
+
+def read_ordering(
+    environment: Environment,
+    branch: tree.Branch,
+    selected: Scope,
+    outputs: Sequence[Output] = (),
+    before: Scope | None = None,
+) -> Ordering | None:
+    """`selected` is the scope of the select list's `outputs`, and `before` the one that they were read in."""
+    resolver = Resolver(environment, selected)
+    if branch.order_by:
+        first = branch.order_by[0].expression
+        refusal = strict_refusal(environment.settings, "orderby.no.limit", "Order by-s without limit")
+        if refusal and branch.limit is None:
+            raise error_near(first, refusal)
+        ordering = Ordering(Origin("ORDER BY", first.span), is_total=True)
+        for key in branch.order_by:
+            ordering.sort.append(
+                (_order_key(resolver, key.expression, outputs, before, ordering), order_of(key))
+            )
+        return ordering
+    nodes = branch.cluster_by or branch.distribute_by or [key.expression for key in branch.sort_by]
+    if not nodes:
+        return None
+    environment.statement.is_rule_based = True
+    clause = "CLUSTER BY" if branch.cluster_by else "DISTRIBUTE BY" if branch.distribute_by else "SORT BY"
+    partition_by = resolver.resolve_all(branch.cluster_by or branch.distribute_by)
+    sort = [(resolver.resolve(key.expression), order_of(key)) for key in branch.sort_by]
+    sort += [(key, Order()) for key in partition_by if branch.cluster_by]
+    return Ordering(Origin(clause, nodes[0].span), sort, partition_by)
+
+
+def _order_key(
+    resolver: Resolver,
+    node: tree.Expression,
+    outputs: Sequence[Output],
+    before: Scope | None,
+    ordering: Ordering,
+) -> Expression:
+    environment, columns = resolver.environment, resolver.scope.bindings
+    settings = environment.settings
+    by_position = settings.flag("hive.orderby.position.alias") or settings.flag(
+        "hive.groupby.orderby.position.alias"
+    )
+    if isinstance(node, tree.Literal) and node.type == INT and by_position:
+        if 1 <= node.value <= len(columns):
+            environment.statement.sorts_by_position = True
+            return columns[int(node.value) - 1].attribute
+        environment.statement.needs_optimiser(
+            SemanticError(
+                f"Invalid position alias in Order By\n Position alias: {node.value} does not exist\n"
+                f"The Select List is indexed from 1 to {len(columns)}",
+                10221,
+            )
+        )
+    try:
+        return resolver.resolve(node)
+    except SemanticError as error:
+        if before is None:
+            raise
+        # The cost-based optimiser also looks at what the select list was made from.
+        aliases = [Binding(None, o.binding.name, o.binding.attribute, is_fallback=True) for o in outputs]
+        try:
+            key = Resolver(environment, before.plus(aliases)).resolve(node)
+        except SemanticError:
+            raise error from None
+        error.hint = (
+            "With LATERAL VIEW, TRANSFORM, TABLESAMPLE or SORT BY, Hive sorts only by selected columns."
+        )
+        environment.statement.needs_optimiser(error)
+    key = key.substitute({output.binding.attribute.name: output.expression for output in outputs})
+    for output in (*outputs, *ordering.extra):
+        if output.expression == key:
+            return output.binding.attribute
+    ordering.extra.append(Output(key, Binding(None, "", Attribute(key.type, label_of(key))), ""))
+    return ordering.extra[-1].binding.attribute
+
+
+def plan_ordering(environment: Environment, relation: Relation, ordering: Ordering) -> Relation:
+    graph, reducers = environment.graph, 1 if ordering.is_total else None
+    relation = shuffled(
+        graph,
+        relation,
+        ordering.origin,
+        ordering.sort,
+        ordering.partition_by,
+        reducers,
+        constants_travel=False,
+    )
+    if not ordering.extra:
+        return relation
+    shown = relation.attributes[: -len(ordering.extra)]
+    return projected(graph, relation, shown, shown, Scope(relation.scope.bindings[: len(shown)]))
+
+
+def plan_limit(
+    environment: Environment, relation: Relation, branch: tree.Branch, ordering: Ordering | None
+) -> Relation:
+    if branch.limit is None:
+        return relation
+    graph = environment.graph
+    is_fetched = not environment.path and not branch.destination and not environment.statement.creates
+    if branch.order_by or (is_fetched and not branch.sort_by and not branch.cluster_by):
+        return limited(graph, relation, branch.limit, branch.offset)
+    # Each task stops at the limit, and one reducer then limits what they all sent.
+    # Hive skips the offset in both places, and so loses rows.
+    each = limited(graph, relation, branch.limit + branch.offset)
+    gathering = replace(ordering or Ordering(Origin("LIMIT")), origin=Origin("LIMIT"), is_total=True)
+    return limited(graph, plan_ordering(environment, each, gathering), branch.limit, branch.offset)

@@ -1,0 +1,182 @@
+"""The select list: expressions, a table function, or TRANSFORM."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from hiveplay.datatypes.types import STRING, Field
+from hiveplay.errors import HiveError, SemanticError
+from hiveplay.java.regexes import compile_regex
+from hiveplay.plan.expressions import Expression, Origin
+from hiveplay.plan.operators import Script, Select
+from hiveplay.planner.clauses.lateral_views import plan_table_function, table_function_of
+from hiveplay.planner.clauses.relations import projected
+from hiveplay.planner.messages import error_at, error_near, error_on, suggest_lateral_view, written
+from hiveplay.planner.names.environment import Environment, quoted
+from hiveplay.planner.names.resolver import Resolver
+from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope, numbered_slots
+from hiveplay.storage import DELIMITED_JSON_SERDE, LAZY_SIMPLE_SERDE, Storage
+from hiveplay.syntax import tree
+from hiveplay.syntax.storage import StorageClause
+
+
+@dataclass(frozen=True)
+class Output:
+    """One column of a select list."""
+
+    expression: Expression
+    binding: Binding
+    #: What the result's header calls it.
+    header: str
+
+
+def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.SelectItem]) -> list[Output]:
+    resolver = Resolver(environment, scope)
+    outputs: list[Output] = []
+    for item in items:
+        node = item.expression
+        if len(item.aliases) > 1:
+            raise error_near(item.aliases[-1], "AS clause has an invalid number of aliases")
+        if (matched := _matched_columns(resolver, node)) is not None:
+            outputs += [_passed_on(scope, binding) for binding in matched]
+            continue
+        expression = resolver.resolve(node)
+        table, name = _name_of(item, scope, len(outputs))
+        is_named = item.aliases and not name.startswith("sq_corr_")
+        label = name if is_named else _label(node, expression)
+        outputs.append(
+            Output(expression, Binding(table, name, Attribute(expression.type, label, table)), name)
+        )
+        if is_named:
+            environment.statement.expand(item.aliases[0].span, quoted(written(item.aliases[0].span)))
+    return outputs
+
+
+def plan_outputs(
+    environment: Environment, relation: Relation, outputs: Sequence[Output], branch: tree.Branch
+) -> Relation:
+    bindings = [output.binding for output in outputs]
+    expressions, attributes = [output.expression for output in outputs], [b.attribute for b in bindings]
+    origin = Origin("SELECT", branch.span)
+    selected = projected(environment.graph, relation, expressions, attributes, Scope(bindings), origin)
+    assert isinstance(selected.operator, Select)
+    selected.operator.is_star = len(branch.items) == 1 and isinstance(branch.items[0].expression, tree.Star)
+    return selected
+
+
+def _label(node: tree.Expression, expression: Expression) -> str:
+    return expression.label if isinstance(expression, Attribute) else " ".join(node.span.text.split())
+
+
+def _name_of(item: tree.SelectItem, scope: Scope, position: int) -> tuple[str | None, str]:
+    if item.aliases:
+        return None, item.aliases[0].name
+    match item.expression:
+        case tree.Name(name=name):
+            return None, name
+        case tree.Dot(base=tree.Name(name=table), field=field) if table in scope.tables:
+            return table, field.name
+        case tree.Dot(field=field):
+            return None, field.name
+    return None, f"_c{position}"
+
+
+def _matched_columns(resolver: Resolver, node: tree.Expression) -> list[Binding] | None:
+    """Return the columns that `*` or a regular expression in backticks stands for."""
+    name = node.field if isinstance(node, tree.Dot) and isinstance(node.base, tree.Name) else node
+    if isinstance(node, tree.Star):
+        matched = resolver.star(node)
+    elif (
+        isinstance(name, tree.Name)
+        and resolver.environment.settings.get("hive.support.quoted.identifiers") == "none"
+        and not name.name.replace("_", "").isalnum()
+    ):
+        qualifier = (
+            node.base.name if isinstance(node, tree.Dot) and isinstance(node.base, tree.Name) else None
+        )
+        try:
+            pattern = compile_regex(f"(?i){written(name.span)}")
+        except HiveError as error:
+            raise error_on(node.span, name.span.text, 0, "Invalid column reference", error.message) from None
+        matched = [b for b in resolver.star(tree.Star(node.span, qualifier)) if pattern.fullmatch(b.name)]
+        if not matched:
+            raise error_on(node.span, name.span.text, 10002, "Invalid column reference")
+    else:
+        return None
+    if not matched:
+        raise error_at(node, 10002, "Invalid column reference")
+    if node.span.text.endswith(("*", "`")):
+        resolver.statement.expand(node.span, ", ".join(quoted(b.table, b.name) for b in matched))
+    return matched
+
+
+def _passed_on(scope: Scope, binding: Binding) -> Output:
+    source = binding.attribute
+    if scope.ungrouped:
+        grouped = scope.find_in(binding.table, binding.name) if binding.table else scope.find(binding.name)
+        if not grouped:
+            hint = f"Add {binding.name} to GROUP BY, or name the columns that you want."
+            raise SemanticError(f"Expression not in GROUP BY key {binding.name}", 10025, hint=hint)
+        source = grouped.attribute
+    attribute = Attribute(source.type, source.label, binding.table, source.is_virtual)
+    header = f"{binding.table}.{binding.name}" if binding.table else binding.name
+    return Output(source, Binding(binding.table, binding.name, attribute), header)
+
+
+def plan_generator(environment: Environment, relation: Relation, branch: tree.Branch) -> Relation | None:
+    """Plan a select list that makes rows of its own: a table function or TRANSFORM."""
+    if branch.transform:
+        return _plan_transform(environment, relation, branch, branch.transform)
+    node = branch.items[0].expression
+    function = table_function_of(environment, node)
+    if not function or not isinstance(node, tree.Call):
+        return None
+    if len(branch.items) > 1:
+        hint = suggest_lateral_view(node)
+        message = "Only a single expression in the SELECT clause is supported with UDTF's"
+        raise error_near(branch.items[1].expression, message, hint=hint)
+    arguments = Resolver(environment, relation.scope).arguments(node)
+    for clause, code, is_present in (
+        ("GROUP BY", 10077, branch.group_by),
+        ("SORT BY", 10078, branch.sort_by),
+        ("CLUSTER BY", 10079, branch.cluster_by),
+        ("DISTRIBUTE BY", 10080, branch.distribute_by),
+    ):
+        if is_present:
+            raise SemanticError(
+                f"{clause} is not supported with a UDTF in the SELECT clause", code, span=node.span
+            )
+    origin = Origin("SELECT", node.span)
+    return plan_table_function(environment, relation, function, arguments, branch.items[0].aliases, origin)
+
+
+def _plan_transform(
+    environment: Environment, relation: Relation, branch: tree.Branch, transform: tree.Transform
+) -> Relation:
+    environment.statement.is_rule_based = True
+    items = [replace(item, aliases=[]) for item in branch.items]
+    selected = plan_outputs(environment, relation, read_outputs(environment, relation.scope, items), branch)
+    fields = transform.columns or [Field("key", STRING), Field("value", STRING)]
+    names = [field.name for field in fields]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise SemanticError(f"Column alias already exists: {repeated}", 10074, span=transform.span)
+    bindings = [Binding(None, field.name, Attribute(field.type, field.name)) for field in fields]
+    attributes = [binding.attribute for binding in bindings]
+    takes_rest = {} if transform.columns else {"serialization.last.column.takes.rest": "true"}
+    script = Script(
+        command=transform.command,
+        input_storage=_script_storage(transform.input_format, DELIMITED_JSON_SERDE, {}),
+        output_storage=_script_storage(transform.output_format, LAZY_SIMPLE_SERDE, takes_rest),
+        schema=numbered_slots(attributes),
+        origin=Origin("TRANSFORM", transform.span),
+    )
+    return Relation(environment.graph.add(script, selected.operator), attributes, Scope(bindings))
+
+
+def _script_storage(clause: StorageClause | None, serde: str, properties: dict[str, str]) -> Storage:
+    if clause and clause.serde:
+        return Storage(serde=clause.serde, serde_properties=clause.serde_properties)
+    if clause:
+        return Storage(serde_properties={"field.delim": "\t", **properties, **clause.serde_properties})
+    return Storage(serde=serde, serde_properties={"field.delim": "\t", **properties})

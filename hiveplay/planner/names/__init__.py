@@ -1,0 +1,1 @@
+"""From the names and expressions in a query to typed expressions."""

@@ -1,0 +1,112 @@
+"""What the parts of the planner share while they build one statement's graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import TypeAlias
+
+from hiveplay.catalog.model import Table
+from hiveplay.errors import HiveError, Span
+from hiveplay.plan.operators import FileSink
+from hiveplay.planner.context import PlanningContext
+from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.names.nodes import Fingerprints
+from hiveplay.planner.names.scope import Relation
+from hiveplay.settings import Settings
+from hiveplay.syntax import tree
+
+
+@dataclass
+class Statement:
+    """What is gathered over the whole statement."""
+
+    context: PlanningContext
+    #: Plans a query inside another. Blocks and their sources need each other, and meet here.
+    plan_subquery: Callable[[tree.Query, Environment], Relation]
+    #: The table of CREATE TABLE … AS, still without columns.
+    creates: Table | None = None
+    graph: OperatorGraph = field(default_factory=OperatorGraph)
+    fingerprint: Fingerprints = field(default_factory=Fingerprints)
+    sinks: list[FileSink] = field(default_factory=list)
+    #: As `Plan.tables`.
+    tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
+    #: While a view is defined: how parts of its text are spelled out.
+    expansions: dict[Span, str] | None = None
+    #: The aliases that Hive makes up for set operations.
+    set_aliases: dict[tree.SetOperation, str] = field(default_factory=dict)
+    macro_calls: Iterator[int] = field(default_factory=lambda: count(1))
+    #: What the result's header calls the outermost block's columns.
+    headers: list[str] = field(default_factory=list)
+    #: Hive plans some forms only with its cost-based optimiser, and some only without. A statement with
+    #: both fails, with the error that the rule-based planner has for the first kind.
+    rule_based_error: HiveError | None = None
+    is_rule_based: bool = False
+    sorts_by_position: bool = False
+
+    def needs_optimiser(self, error: HiveError) -> None:
+        self.rule_based_error = self.rule_based_error or error
+
+    def check_planners_agree(self) -> None:
+        if self.rule_based_error and self.is_rule_based:
+            raise self.rule_based_error
+        if self.sorts_by_position and self.is_rule_based:
+            self.context.warn(
+                "In a statement with LATERAL VIEW, TRANSFORM, TABLESAMPLE or SORT BY, Hive ignores the "
+                "numbers in ORDER BY unless hive.cbo.enable is false. Name the columns."
+            )
+
+    def expand(self, span: Span, text: str) -> None:
+        if self.expansions is not None:
+            self.expansions[span] = text
+
+
+#: Gets a subquery's FROM and the rest of it, and returns them without references to the outer query.
+Decorrelator: TypeAlias = Callable[[Relation, tree.Branch, "Environment"], tuple[Relation, tree.Branch]]
+
+
+@dataclass(frozen=True)
+class Environment:
+    """Where a query block stands."""
+
+    statement: Statement
+    #: The aliases of the subqueries around it, as in `TableScan.path`.
+    path: str = ""
+    common_tables: Mapping[str, tree.Query] = field(default_factory=dict)
+    #: The views (`db.name`) and common tables that are being expanded, outermost first.
+    expanding: tuple[str, ...] = ()
+    #: Whether ORDER BY and SORT BY are left out unless they have a LIMIT.
+    drops_order: bool = False
+    decorrelate: Decorrelator | None = None
+    #: Numbers the subqueries in the block's expressions.
+    subqueries: Iterator[int] = field(default_factory=lambda: count(1))
+
+    @property
+    def graph(self) -> OperatorGraph:
+        return self.statement.graph
+
+    @property
+    def context(self) -> PlanningContext:
+        return self.statement.context
+
+    @property
+    def settings(self) -> Settings:
+        return self.statement.context.settings
+
+    def path_of(self, alias: str) -> str:
+        return f"{self.path}:{alias}" if self.path else alias
+
+    def inside(self, alias: str) -> Environment:
+        """Return the environment of a subquery of this block."""
+        drops_order = not self.path and self.settings.flag("hive.remove.orderby.in.subquery")
+        return replace(
+            self, path=self.path_of(alias), drops_order=drops_order, decorrelate=None, subqueries=count(1)
+        )
+
+    def plan(self, query: tree.Query) -> Relation:
+        return self.statement.plan_subquery(query, self)
+
+
+def quoted(*names: str | None) -> str:
+    return ".".join("`" + name.replace("`", "``") + "`" for name in names if name)

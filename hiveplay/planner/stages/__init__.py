@@ -1,0 +1,1 @@
+"""Cuts the optimised graph into stages."""
