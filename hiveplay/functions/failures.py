@@ -1,11 +1,13 @@
-"""How Hive words the failure of one of its older, reflective functions on a value."""
+"""Failures that a function's own checks let through, and that Hive meets only with a value."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hiveplay.datatypes.types import Value
+from hiveplay.datatypes.casts import is_convertible
+from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.errors import DataError
+from hiveplay.java.exceptions import JavaError
 
 _JAVA_TYPES = {
     "String": "java.lang.String",
@@ -16,8 +18,17 @@ _JAVA_TYPES = {
 }
 
 
+def check_converts(source: HiveType, target: HiveType) -> None:
+    """Refuse at once an argument on whose every value Hive would fail."""
+    if not is_convertible(source, target):
+        raise JavaError("RuntimeException", f"Cannot convert {source} to {target}")
+
+
 def method_failure(method: str, values: Sequence[Value], problem: str, hint: str | None = None) -> DataError:
-    """`method` lists a result type, a class and the parameters' types: "Text UDFReplace Text Text Text"."""
+    """Word the failure of one of Hive's older, reflective functions.
+
+    `method` lists its result type, its class and its parameters' types: "Text UDFReplace Text Text Text".
+    """
     returns, java_class, *parameters = [_JAVA_TYPES.get(word, word) for word in method.split()]
     passed = ",".join(["null" if value is None else str(value) for value in values[: len(parameters)]])
     return DataError(

@@ -74,7 +74,7 @@ class DecimalFormat:
 
 def _rounded(printed: Decimal, exact: Decimal, places: int) -> Decimal:
     """Round half to even. A double shows the digits that it prints with, but its exact value breaks a tie."""
-    step = Decimal((0, (1,), -places))
+    step = Decimal((0, (1,), -min(places, _MOST_PLACES)))
     rounded = _WIDE.quantize(printed, step)
     return rounded if rounded == printed else _WIDE.quantize(exact, step)
 

@@ -9,12 +9,16 @@ import json
 import math
 import re
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NoReturn
 
 from hiveplay.java.numbers import format_double
 from hiveplay.java.utf16 import from_units
+from hiveplay.limits import NESTING
 
 _ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]', re.DOTALL)
+_DEPTH_STEPS = {"[": 1, "{": 1, "]": -1, "}": -1}
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 _ESCAPES = {chr(code): f"\\u{code:04X}" for code in range(32)} | {
     char: f"\\{letter}" for char, letter in zip('"\\\b\f\n\r\t', '"\\bfnrt', strict=True)
@@ -28,9 +32,17 @@ def _refuse(word: str) -> NoReturn:
 _decode = json.JSONDecoder(strict=False, parse_constant=_refuse).raw_decode
 
 
+def check_json_depth(text: str) -> None:
+    """Refuse nesting that would overflow the stack of Python's decoder, which recurses in C."""
+    if len(text) > NESTING.maximum and text.count("[") + text.count("{") > NESTING.maximum:
+        steps = [_DEPTH_STEPS.get(token, 0) for token in _STRING_OR_BRACKET.findall(text)]
+        NESTING.check(max(accumulate(steps), default=0))
+
+
 @lru_cache(maxsize=16)
 def read_json(text: str) -> dict[str, Any] | list[Any] | None:
     """Return the object or array that `text` starts with, or None. Callers must not change it."""
+    check_json_depth(text)
     if "\\" in text:
         text = _ESCAPE.sub(lambda escape: escape[1] or escape[2], text)
     try:

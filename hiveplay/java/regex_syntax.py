@@ -13,6 +13,7 @@ from typing import NoReturn
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.regex_classes import property_class, shorthand_class
 from hiveplay.java.utf16 import from_units
+from hiveplay.limits import Limit
 
 _LINE_END = r"\n\r\x85\u2028\u2029"
 _NOT_INSIDE_CRLF = r"(?!(?<=\r)\n)"
@@ -21,6 +22,8 @@ _ANCHORS = {"A": r"\A", "z": r"\Z", "b": r"\b", "B": r"\B", "G": r"\G"}
 _QUOTED = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
 _COMMENT = re.compile(r"(?:[ \t-\r]|#[^\n\r]*)*")
 _LARGEST_COUNT = 2**31 - 1
+#: The library writes `a{3}` out as `aaa` when it compiles, which for a huge count takes all memory.
+_SIZE = Limit(1_000_000, "elements in a regular expression, with its counts multiplied out")
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ class _Translator:
         self.at = 0
         self.flags: frozenset[str] = frozenset()
         self.groups = 0
+        self.size = 0
         self.group_numbers: dict[str, int] = {}
         self.references: set[int] = set()
 
@@ -103,9 +107,11 @@ class _Translator:
     def sequence(self) -> tuple[str, bool]:
         parts, all_empty = [], True
         while self.peek() not in ("", "|", ")"):
+            size_before = self.size
+            self.size += 1
             atom = self.atom()
             if atom is not None:
-                source, empty = self.repeated(*atom)
+                source, empty = self.repeated(*atom, self.size - size_before)
                 parts.append(source)
                 all_empty &= empty
         return "".join(parts), all_empty
@@ -157,10 +163,12 @@ class _Translator:
             spans += [(first.swapcase(), last.swapcase()) for first, last in overlaps if first <= last]
         return "".join([_escaped(a) if a == b else f"{_escaped(a)}-{_escaped(b)}" for a, b in spans])
 
-    def repeated(self, source: str, empty: bool) -> tuple[str, bool]:
+    def repeated(self, source: str, empty: bool, size: int) -> tuple[str, bool]:
         char = self.peek()
         if char == "{":
             quantifier, least = self.counts()
+            self.size += size * max(least - 1, 0)
+            _SIZE.check(self.size)
         elif char in ("*", "+", "?"):
             self.at += 1
             quantifier, least = char, int(char == "+")

@@ -61,6 +61,8 @@ class JavaRegex:
 
     def split(self, text: str, most_cuts: int = -1) -> list[str]:
         """Cut `text` at the matches, but for an empty match at its start. Empty pieces are kept."""
+        if not self.groups and not self._translation.can_match_nothing:
+            return self._compiled.split(text, maxsplit=max(most_cuts, 0))
         pieces: list[str] = []
         at = 0
         for match in self.matches(text):

@@ -11,7 +11,7 @@ _SYMBOL = rf"[^\p{{L}}\p{{N}}\s{_CLOSING}{_TERMINATOR}{_PERIOD},\p{{Mn}}\p{{Me}}
 _SENTENCE = regex.compile(
     rf"(?s)(?=.).*?(?:\u2029|[\u0964\u0965]{_SPACE}*"
     rf"|[{_TERMINATOR}][{_TERMINATOR}{_PERIOD}{_CLOSING}]*{_SPACE}*\u2029?"
-    rf"|[{_PERIOD}][{_PERIOD}{_CLOSING}]*(?:{_SPACE}+(?=[^\P{{L}}\p{{Ll}}])|{_SPACE}{{2,}}(?=\p{{L}})"
+    rf"|(?<![{_PERIOD}])[{_PERIOD}][{_PERIOD}{_CLOSING}]*(?:{_SPACE}+(?=[^\P{{L}}\p{{Ll}}])|{_SPACE}{{2,}}(?=\p{{L}})"
     rf"|{_SPACE}*(?=(?:[{_OPENING}]|{_SYMBOL})+\p{{L}}))|\Z)"
 )
 

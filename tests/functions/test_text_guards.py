@@ -19,6 +19,22 @@ def test_a_giant_string_is_refused(run, call):
         run(f"SELECT {call}")
 
 
+@pytest.mark.parametrize("call", ["get_json_object(repeat('[', 100000), '$')", "'a' RLIKE '(a{9999}){9999}'"])
+def test_what_would_overflow_the_stack_or_memory_is_refused(run, call):
+    with pytest.raises(UnsupportedError, match="more than"):
+        run(f"SELECT {call}")
+
+
+def test_brackets_in_a_json_string_are_not_nesting(run):
+    assert run("""SELECT length(get_json_object(concat('["', repeat('[', 5000), '"]'), '$[0]'))""") == [
+        "5000"
+    ]
+
+
+def test_an_empty_binary_leaves_a_mask_at_its_default(run):
+    assert run("SELECT mask('Ab', '*', binary(''))") == ["*x"]
+
+
 def test_like_with_many_wildcards_does_not_backtrack(run):
     assert run(f"SELECT repeat('a', 5000) LIKE '{'%a' * 50}%b'") == ["false"]
 

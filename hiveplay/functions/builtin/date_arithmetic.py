@@ -146,8 +146,7 @@ def _next_day(day: date, name: str) -> str | None:
     if wanted is None:
         return None
     tomorrow = epoch_day(day) + 1
-    found = date_of_day(tomorrow + (wanted - weekday(tomorrow)) % 7)
-    return None if found is None else str(found)
+    return str(date_of_day(tomorrow + (wanted - weekday(tomorrow)) % 7))
 
 
 @generic("add_months")

@@ -12,13 +12,13 @@ from functools import partial
 from math import floor
 
 from hiveplay.datatypes.coercion import Group, group_of
-from hiveplay.datatypes.temporal import split_timestamp, timestamp_of
+from hiveplay.datatypes.temporal import split_timestamp, timestamp_of, within_calendar
 from hiveplay.datatypes.types import BIGINT, INT, STRING, TIMESTAMP
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import check_count, check_groups, primitive_category
 from hiveplay.functions.date_arguments import milliseconds
 from hiveplay.functions.definitions import Argument, BoundScalar
-from hiveplay.functions.failures import method_failure
+from hiveplay.functions.failures import check_converts, method_failure
 from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
@@ -121,6 +121,7 @@ def _check_zone_shift(name: str, arguments: Sequence[Argument]) -> None:
         raise ArgumentCountError(f"The function {name} requires two argument, got {len(arguments)}")
     if not all(argument.type.is_primitive for argument in arguments):
         raise ArgumentError(f"The function {name} takes only primitive types")
+    check_converts(arguments[0].type, TIMESTAMP)
 
 
 def _clock(timestamp: Decimal) -> datetime:
@@ -135,14 +136,14 @@ def _clock(timestamp: Decimal) -> datetime:
     check=partial(_check_zone_shift, "from_utc_timestamp"),
     display=lambda arguments: f"Converting field {arguments[0]} from UTC to timezone: {arguments[1]}",
 )
-def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
+def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal:
     """Return what clocks in `zone` show at a UTC `timestamp`. A whole number counts milliseconds since 1970.
 
     > SELECT from_utc_timestamp('2024-06-15 18:30:45', 'Asia/Shanghai');
     2024-06-16 02:30:45
     """
     offset = _clock(timestamp).replace(tzinfo=UTC).astimezone(time_zone(zone)).utcoffset() or timedelta()
-    return timestamp_of(timestamp + int(offset.total_seconds()))
+    return within_calendar(timestamp_of(timestamp + int(offset.total_seconds())))
 
 
 @scalar(
@@ -152,11 +153,11 @@ def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
     check=partial(_check_zone_shift, "to_utc_timestamp"),
     display=lambda arguments: f"Convert {arguments[0]} from timezone {arguments[1]} to UTC",
 )
-def to_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
+def to_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal:
     """Return the time in UTC when clocks in `zone` show `timestamp`. An unknown zone counts as UTC.
 
     > SELECT to_utc_timestamp('2024-06-16 02:30:45', 'GMT+8');
     2024-06-15 18:30:45
     """
     offset = time_zone(zone).utcoffset(_clock(timestamp)) or timedelta()
-    return timestamp_of(timestamp - int(offset.total_seconds()))
+    return within_calendar(timestamp_of(timestamp - int(offset.total_seconds())))

@@ -85,16 +85,26 @@ def get_json_object(json: str, path: str) -> str | None:
     return json_text(value)
 
 
-@scalar("parse_url", takes=(STRING, STRING, STRING), returns=STRING, java="UDFParseUrl")
-def parse_url(url: str, part: str, key: str | None = None) -> str | None:
-    """Return a URL's HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO, or a `key` of its QUERY.
+@scalar("parse_url", takes=(STRING, STRING), returns=STRING, java="UDFParseUrl")
+def parse_url(url: str, part: str) -> str | None:
+    """Return a URL's HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO, or one key of its QUERY.
 
-    > SELECT parse_url('https://example.org/cart?id=7', 'QUERY', 'id');
-    7
+    > SELECT parse_url('https://example.org/a', 'HOST'), parse_url('https://example.org?id=7', 'QUERY', 'id');
+    example.org	7
     """
+    return url_part(url, part)
+
+
+@scalar("parse_url", takes=(STRING, STRING, STRING), returns=STRING, accepts_nulls=True)
+def parse_url_key(url: str | None, part: str | None, key: str | None) -> str | None:
+    if part is not None and (part != "QUERY" or url is None or url_part(url, part) is None):
+        return None
+    method = "String UDFParseUrl String String String"
+    if url is None or part is None or key is None:
+        raise method_failure(
+            method, (url, part, key), "null", "Hive fails here if the part or the key is NULL."
+        )
     try:
         return url_part(url, part, key)
     except JavaError as error:
-        raise method_failure(
-            "String UDFParseUrl String String String", (url, part, key), error.detail
-        ) from None
+        raise method_failure(method, (url, part, key), error.detail) from None

@@ -73,7 +73,7 @@ class _Mask:
 
 
 def _option(options: Sequence[Argument], index: int, default: int, read: Callable[[str], int]) -> int:
-    if index >= len(options) or options[index].value in (None, ""):
+    if index >= len(options) or options[index].value in (None, "", b""):
         return default
     option = options[index]
     return (

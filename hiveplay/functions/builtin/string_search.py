@@ -11,6 +11,7 @@ from hiveplay.datatypes.types import BOOLEAN, INT, STRING, VOID, Value
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import category, ordinal
 from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.failures import check_converts
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.utf16 import from_units, to_units
@@ -46,6 +47,8 @@ def _check_locate(arguments: Sequence[Argument]) -> None:
     if len(arguments) not in (2, 3):
         raise ArgumentCountError("The function LOCATE accepts exactly 2 or 3 arguments.")
     _check_primitives("LOCATE", arguments)
+    for start in arguments[2:]:
+        check_converts(start.type, INT)
 
 
 @scalar("locate", takes=(STRING, STRING, INT), returns=INT, check=_check_locate, accepts_nulls=True)
@@ -104,6 +107,7 @@ def _check_elt(arguments: Sequence[Argument]) -> None:
     if len(arguments) < 2:
         raise ArgumentCountError("The function ELT(N,str1,str2,str3,...) needs at least two arguments.")
     _check_primitives("ELT", arguments)
+    check_converts(arguments[0].type, INT)
 
 
 @scalar("elt", takes=(INT, STRING), returns=STRING, check=_check_elt, accepts_nulls=True)
