@@ -82,13 +82,14 @@ class ColumnarWriter(ABC):
 
     def write(self, columns: Sequence[pa.Array]) -> None:
         for values, column, units in zip(columns, self.layout.columns, self._units, strict=True):
-            for leaf, type in leaves(values, column.type):
-                if type == TIMESTAMP:
-                    units[:] = [unit for unit in units if ticks_of(leaf, unit) is not None]
-            if not units:
+            times = [leaf for leaf, type in leaves(values, column.type) if type == TIMESTAMP]
+            fitting = [unit for unit in units if all(ticks_of(leaf, unit) is not None for leaf in times)]
+            if not fitting:
                 raise UnsupportedError(
-                    f"nanoseconds and years outside 1678 to 2261 in one ORC or Parquet column: {column.name}"
+                    f"nanoseconds and years outside 1678 to 2261 in one ORC or Parquet column: {column.name}",
+                    hint="Keep to microseconds, as in TIMESTAMP '9999-12-31 23:59:59.999999'.",
                 )
+            units[:] = fitting
         batch = pa.record_batch(list(columns), schema=self._schema)
         self.rows += batch.num_rows
         self._buffer.append(batch)

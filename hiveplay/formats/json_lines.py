@@ -25,6 +25,7 @@ from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.regex_lines import strict_parser
 from hiveplay.formats.text import LineFormat
 from hiveplay.formats.timestamps import timestamp_parser
+from hiveplay.java.jackson import check_json_depth
 from hiveplay.java.numbers import wrap
 from hiveplay.storage import HCATALOG_JSON_SERDE
 
@@ -82,6 +83,7 @@ class JsonLines(LineFormat):
                 advisor.report_repeated(row)
                 records.append(records[-1])
                 continue
+            check_json_depth(line)
             try:
                 members = parse_json(line.lstrip(" \t"))[0]
                 if not isinstance(members, Members):

@@ -7,10 +7,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from hiveplay.datatypes.casts import check_cast
 from hiveplay.datatypes.types import STRING
 from hiveplay.errors import DataError
 from hiveplay.formats.advice import Advisor
 from hiveplay.formats.columns import to_array
+from hiveplay.formats.evolution import evolve
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.text import LineFormat
@@ -82,6 +84,12 @@ class OpenCsv(LineFormat):
     def encode(self, columns: Sequence[pa.Array]) -> bytes:
         quote, escape = self.quote, self.written_escape
         escapes = {ord(special): escape + special for special in (quote, escape)}
+        # CREATE TABLE AS hands over the query's own types.
+        for type in self.layout.types:
+            check_cast(type, STRING)
+        columns = [
+            evolve(column, type, STRING) for column, type in zip(columns, self.layout.types, strict=True)
+        ]
         fields = [
             ["" if text is None else quote + text.translate(escapes) + quote for text in column.to_pylist()]
             for column in columns

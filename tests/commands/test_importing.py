@@ -136,6 +136,8 @@ def test_columnar_files(imported, run, session, stored_as):
         ("a,b\n1,李雷\n".encode("gbk"), "line 2 is not UTF-8"),
         ("a,b\n".encode("utf-16"), "UTF-16"),
         ('{"a":1}\n{"a":1,"a":2}\n', "line 2"),
+        pytest.param('{"a":' + "[" * 30 + "]" * 30 + "}", "nest", id="deep"),
+        pytest.param('{"a":' + "[" * 1_000_000, "Unsupported", id="endless"),
         ("\n", "no rows"),
     ],
 )

@@ -46,7 +46,9 @@ def test_a_file_without_rows(tmp_path, layout, read, stored_as):
 
 
 @both_formats
-def test_what_arrow_cannot_write_is_refused(tmp_path, layout, stored_as):
+def test_what_arrow_cannot_write_is_refused(tmp_path, layout, run, stored_as):
+    with pytest.raises(UnsupportedError, match="nanoseconds"):
+        run(f"CREATE TABLE t STORED AS {stored_as} AS SELECT TIMESTAMP '9999-12-31 23:59:59.999999999' t")
     with pytest.raises(UnsupportedError, match="nanoseconds"):
         write(tmp_path / "f", layout("at TIMESTAMP", stored_as=stored_as), [(FAR,), (FINE,)])
     with pytest.raises(DataError, match="NULL key"):

@@ -68,3 +68,9 @@ def test_damage(tmp_path, layout, read, name):
 def test_text_in_a_columnar_table(layout, read, stored_as):
     with pytest.raises(DataError, match="not in the table's format"):
         read(DATA / "quotes.csv", layout("a INT", stored_as=stored_as))
+
+
+def test_endlessly_nested_json(tmp_path, layout, read):
+    (tmp_path / "f").write_text('{"a":' + "[" * 1_000_000)
+    with pytest.raises(HiveError, match="Unsupported"):
+        read(tmp_path / "f", layout("a INT", serde=JSON_SERDE))

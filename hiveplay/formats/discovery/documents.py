@@ -13,12 +13,15 @@ import pyarrow as pa
 from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, Field, MapType, StructType
 from hiveplay.formats.advice import shown
 from hiveplay.formats.columns import arrow_type, to_array
-from hiveplay.formats.discovery.inference import Typed, infer
+from hiveplay.formats.discovery.inference import Remark, Typed, infer
 from hiveplay.formats.discovery.model import Discovered, Unreadable, Warn, column_names
 from hiveplay.formats.json_lines import Number
+from hiveplay.java.jackson import check_json_depth
 
 #: Objects with more different keys than this are maps.
 _MOST_FIELDS = 200
+#: Arrow reads no Parquet file that nests much deeper.
+_DEEPEST = 25
 _BLANKS = re.compile(r"\s*")
 _CURE = "Each line must hold a JSON object, or the file one array of them."
 
@@ -37,6 +40,7 @@ _decode = json.JSONDecoder(
 
 
 def discover_documents(text: str, warn: Warn) -> Discovered:
+    check_json_depth(text)
     records = _records(text)
     if not any(records):
         raise Unreadable("it has no object with a key")
@@ -81,6 +85,7 @@ class _Inference:
 
     def __init__(self, warn: Warn) -> None:
         self._warn = warn
+        self._depth = 0
 
     def fields(
         self, objects: Sequence[Any], owners: Sequence[int], path: str
@@ -99,6 +104,15 @@ class _Inference:
         def remark(row: int, words: str) -> None:
             self._warn(f"{path} {words} (record {owners[row] + 1}).")
 
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise Unreadable(f"its values nest more than {_DEEPEST} deep")
+        try:
+            return self._typed(values, owners, path, remark)
+        finally:
+            self._depth -= 1
+
+    def _typed(self, values: Sequence[Any], owners: Sequence[int], path: str, remark: Remark) -> Typed:
         firsts = {
             value.__class__: row for row, value in reversed(list(enumerate(values))) if value is not None
         }
