@@ -6,14 +6,14 @@ from random import Random
 
 import pytest
 
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import HiveError, UnsupportedError
 from hiveplay.formats import compression, delimited, reading
 from hiveplay.formats.columns import to_array
 from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.model import FileStatistics, Split
 from hiveplay.formats.streams import decode_rows, encode_rows
 from hiveplay.formats.writing import open_writer
-from hiveplay.storage import DELIMITED_JSON_SERDE, TEXT_OUTPUT
+from hiveplay.storage import CSV_SERDE, DELIMITED_JSON_SERDE, TEXT_OUTPUT
 
 TEXT = b"\xef\xbb\xbftitle\r\nname\na\rbb\r\n\n\xef\xbb\xbfc\r\rlast"
 #: Each row with its line and its offset.
@@ -126,6 +126,11 @@ def test_a_script_gets_nested_values_as_json(layout):
         ["a", "d"],
         ["b\tc", None],
     ]
+
+
+def test_csv_holds_no_nested_values(run):
+    with pytest.raises(HiveError, match="array<int>"):
+        run(f"CREATE TABLE t ROW FORMAT SERDE '{CSV_SERDE}' AS SELECT array(1) a")
 
 
 def test_an_lzo_table_holds_plain_text(run):
