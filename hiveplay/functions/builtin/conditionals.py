@@ -86,6 +86,7 @@ def when(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT CASE WHEN 1 > 2 THEN 'a' WHEN 2 > 1 THEN 'b' ELSE 'c' END;
     b
     """
+    check_count("when", arguments, 2, max(len(arguments), 2))
     returns: HiveType = VOID
     for index in range(0, len(arguments) - 1, 2):
         if (found := arguments[index].type) != BOOLEAN:

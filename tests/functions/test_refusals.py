@@ -1,6 +1,6 @@
 import pytest
 
-from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.errors import DataError, SemanticError, UnsupportedError
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,12 @@ from hiveplay.errors import DataError, UnsupportedError
 def test_what_has_no_value_here_is_refused(run, expression):
     with pytest.raises(UnsupportedError):
         run(f"SELECT {expression}")
+
+
+@pytest.mark.parametrize("call", ["`when`(true)", "`case`(1, 1)", "`between`(true, 1)"])
+def test_an_operator_called_by_name_needs_all_its_operands(run, call):
+    with pytest.raises(SemanticError, match="10015"):
+        run(f"SELECT {call}")
 
 
 def test_a_branch_that_is_not_taken_may_leave_the_calendar(run):
