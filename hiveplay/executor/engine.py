@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-from hiveplay.executor import cancellation
 from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.jobs import Job, Mapper
 from hiveplay.executor.shuffle import Range, Shuffle
 from hiveplay.executor.spool import Chunk
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+    from hiveplay.executor.threads import Threads
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -49,8 +46,7 @@ class LocalEngine:
         self._environment = environment
         self._report = report
         self._threads = 1 if environment.is_watched else environment.limits.threads
-        self._pool: ThreadPoolExecutor | None = None
-        self._stop = threading.Event()
+        self._pool: Threads | None = None
 
     def run(self, job: Job) -> TaskOutput:
         tasks, output = job.map_tasks(), TaskOutput()
@@ -100,12 +96,16 @@ class LocalEngine:
         return list(self._mapper(len(items) > 1)(function, items))
 
     def close(self) -> None:
-        self._stop.set()
         if self._pool:
-            self._pool.shutdown(wait=False, cancel_futures=True)
+            self._pool.close()
 
     def _mapper(self, is_large: bool) -> Mapper:
-        return self._on_threads if is_large and self._threads > 1 else map
+        if not is_large or self._threads == 1:
+            return map
+        from hiveplay.executor.threads import Threads
+
+        self._pool = self._pool or Threads(self._threads)
+        return self._pool.map
 
     def _counting(self, mapper: Mapper, job: Job, phase: str, total: int) -> Mapper:
         def counted(function: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterator[_Result]:
@@ -115,29 +115,3 @@ class LocalEngine:
                 self._report(Progress(job.number, phase, done, total))
 
         return counted
-
-    def _on_threads(
-        self, function: Callable[[_Item], _Result], items: Iterable[_Item], /
-    ) -> Iterator[_Result]:
-        """Yield the results in order. Only a few are computed before they are asked for."""
-        from concurrent.futures import ThreadPoolExecutor
-
-        self._pool = self._pool or ThreadPoolExecutor(
-            self._threads, "hiveplay", cancellation.obey, (self._stop,)
-        )
-        running: deque[Future[_Result]] = deque()
-        for item in items:
-            running.append(self._pool.submit(function, item))
-            if len(running) > self._threads:
-                yield _awaited(running.popleft())
-        while running:
-            yield _awaited(running.popleft())
-
-
-def _awaited(future: Future[_Result]) -> _Result:
-    from concurrent.futures import wait
-
-    # On Windows, Ctrl-C does not interrupt a wait without a timeout.
-    while wait([future], 0.2).not_done:
-        continue
-    return future.result()

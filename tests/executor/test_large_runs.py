@@ -89,7 +89,7 @@ def test_a_failing_task_fails_the_query_and_the_others_stop(big):
     with pytest.raises(DataError, match="assertion failed"):
         big("SELECT count(assert_true(v <> 1500)) FROM big")
     for thread in threading.enumerate():
-        if thread.name.startswith("hiveplay_"):
+        if thread.name == "hiveplay-task":
             thread.join(30)
             assert not thread.is_alive()
 

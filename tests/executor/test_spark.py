@@ -69,7 +69,7 @@ def rows(session, engine, sql):
     "sql",
     [
         "SELECT letter, count(*), sum(x) FROM t LATERAL VIEW letters(word) v AS letter GROUP BY letter",
-        "SELECT a.k, regexp_replace(b.word, '[0-9]', '') FROM t a LEFT JOIN t b ON a.word = b.word AND a.k > 3",
+        "SELECT a.k, regexp_replace(b.word, '1+', '') FROM t a LEFT JOIN t b ON a.word = b.word AND a.k > 3",
         "SELECT word, rank() OVER (PARTITION BY k ORDER BY x DESC) r FROM t ORDER BY r, word LIMIT 9",
     ],
 )
