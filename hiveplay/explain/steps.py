@@ -18,6 +18,8 @@ from hiveplay.syntax import tree
 
 #: Below this, the syntax tree shows a part as its SQL.
 _DEEPEST = 14
+#: Of more parts than this, it shows only the first.
+_WIDEST = 50
 
 
 def _children(node: Any) -> Iterator[tuple[str, Any]]:
@@ -92,10 +94,11 @@ def _syntax_lines(node: Any, role: str, stem: str, twig: str) -> list[str]:
         summary = span.text[: 2 * WIDTH]
     lines = [f"{stem}{twig}{f'{role}: ' if role else ''}{one_line(summary or _caption(node))}"]
     children = [] if summary else list(_children(node))
+    omitted = len(children) - _WIDEST if len(children) > _WIDEST else 0
     stem += {"├─ ": "│  ", "└─ ": "   "}.get(twig, "")
-    for number, (name, child) in enumerate(children, 1):
+    for number, (name, child) in enumerate(children[:_WIDEST], 1):
         lines += _syntax_lines(child, name, stem, "└─ " if number == len(children) else "├─ ")
-    return lines
+    return [*lines, f"{stem}└─ and {omitted:,} more"] if omitted else lines
 
 
 def _source_text(source: tree.Source | None) -> str:

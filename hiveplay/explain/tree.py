@@ -31,7 +31,7 @@ def tree_text(plan: Plan) -> list[str]:
 def profile_text(plan: Plan, activities: Mapping[Operator, Activity], seconds: float) -> list[str]:
     boxes = boxes_of_plan(plan)
     table = [("rows in", "rows out", "ms"), *[_figures(box, activities) for box in boxes]]
-    widths = [max(len(figures[column]) for figures in table) + 1 for column in range(3)]
+    widths = [max(7, *[len(figures[column]) for figures in table]) + 1 for column in range(3)]
     lines = [
         pad(line, WIDTH - sum(widths) - 2) + " ".join(map(str.rjust, figures, widths))
         for line, figures in zip(["", *drawn(boxes)], table, strict=True)

@@ -33,10 +33,12 @@ for (const option of all("#journey option")) {
   seen.ways.push(way);
 }
 const places = all(".box").map(box => box.getBoundingClientRect());
-const overlap = (a, b) => a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+const overlap = (a, b) =>
+  a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 seen.overlaps = places.filter(a => places.some(b => overlap(a, b))).length;
 seen.foreign = all("img, script:not(body > script)").length;
-document.body.replaceChildren(Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)}));
+const report = Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)});
+document.body.replaceChildren(report);
 </script>"""
 
 

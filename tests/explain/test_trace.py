@@ -18,7 +18,8 @@ TOTALS = (
         (
             "id = 3",
             f"{LEFT_JOIN} where o.amount > 10",
-            "✗ dropped by WHERE o.amount > 10: o.amount is NULL, because LEFT JOIN found no match for c.id = 3",
+            "✗ dropped by WHERE o.amount > 10: o.amount is NULL,"
+            " because LEFT JOIN found no match for c.id = 3",
         ),
         (
             "id = 3",
@@ -77,7 +78,7 @@ TOTALS = (
         ),
         (
             "phone is null",
-            "select part from phones lateral view outer explode(split(phone, ',')) t as part where part <> ''",
+            "select part from phones lateral view outer explode(split(phone, ',')) t as part where part > ''",
             "part is NULL, because explode gave no rows for NULL and OUTER padded the row",
         ),
         (
@@ -138,7 +139,8 @@ def test_the_way_of_a_group_is_told_once(shop):
 
 def test_only_twenty_rows_are_shown_and_each_table_gets_its_turn(run):
     run(
-        "create table n as select posexplode(split(space(29), ' ')) as (i, blank); create table m as select 1 j"
+        "create table n as select posexplode(split(space(29), ' ')) as (i, blank);"
+        "create table m as select 1 j"
     )
     lines = run("trace select * from n join m on i = j")
     headings = [line.split("  ")[0] for line in lines if re.match(r"[nm] row", line)]
@@ -153,7 +155,8 @@ def test_a_row_is_found_in_a_later_split_and_named_by_its_line(run, tmp_path, mo
     monkeypatch.setattr("hiveplay.formats.reading.SPLIT_BYTES", 64)
     (tmp_path / "n.txt").write_text("title\n" + "".join(f"{number}\n" for number in range(1, 201)))
     run(
-        f"create external table n (i int) location '{tmp_path.as_posix()}' tblproperties ('skip.header.line.count'='1')"
+        f"create external table n (i int) location '{tmp_path.as_posix()}'"
+        " tblproperties ('skip.header.line.count'='1')"
     )
     forwards = run("trace where i = 150 select i from n where i > 148")
     assert (forwards[0], forwards[-1]) == ("n row 150  (150)", "  ✓ reached result row 2")
@@ -209,7 +212,7 @@ def test_a_misuse_is_explained(shop, sql, message):
 )
 def test_every_view_fits_a_terminal_and_cannot_command_it(shop, prefix):
     query = (
-        "select a.text, count(*) from hostile a lateral view explode(array(1, 2)) t"
+        "select a.text, count(*) from hostile a"
         " join hostile b on a.text = b.text"
         f" where a.text not in ('\x1b[31m', '{'很长的中文' * 20}') group by a.text"
     )

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from hiveplay.datatypes.types import BOOLEAN
+from hiveplay.errors import HiveError
 from hiveplay.plan.evaluation import evaluate
 from hiveplay.plan.expressions import Call, Constant, Expression, conjuncts
 from hiveplay.plan.flow import operator_order, view_join
@@ -16,7 +17,11 @@ _WRITTEN_JOINS = ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
 
 
 def _holds_on_nulls(test: Expression) -> bool:
-    return not test.is_deterministic or bool(evaluate(test, defaultdict(type(None))))
+    try:
+        return not test.is_deterministic or bool(evaluate(test, defaultdict(type(None))))
+    except HiveError:
+        # The query has succeeded, and a row that never came must not fail it.
+        return False
 
 
 def outer_would_keep_rows(function: UDTF) -> bool:

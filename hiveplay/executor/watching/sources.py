@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from hiveplay.catalog.model import CatalogReader, Partition
+from hiveplay.catalog.model import CatalogReader
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.evaluation import evaluate
 from hiveplay.executor.indexes import is_true, where
@@ -21,6 +22,11 @@ from hiveplay.plan.events import SourceRow
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Slot, TableScan
 
+#: No column is called so.
+_LINE = ""
+#: The types that a table may declare, but whose values are unsupported.
+_UNREADABLE = re.compile("uniontype<|with local time zone")
+
 
 @dataclass(frozen=True)
 class Place:
@@ -33,38 +39,42 @@ class Place:
     #: Its place in the table or the partition, from 1.
     number: int = 1
 
+    def moved(self, by: int) -> Place:
+        return replace(self, offset=self.offset + by, number=self.number + by)
+
 
 class Sources:
     def __init__(self, recording: Recording, catalog: CatalogReader) -> None:
         self._recording = recording
         self._catalog = catalog
-        #: The split that was last read whole, since rows are asked for in runs.
-        self._last: tuple[object, Batch] | None = None
+        #: The batch that was last read whole, since rows are asked for in runs, and the place of its first row.
+        self._last: tuple[Place, Batch] | None = None
 
-    def _parts(self, scan: TableScan, partition: Partition | None) -> Iterator[tuple[int, FilePart]]:
+    def _batches(self, scan: TableScan, names: Sequence[str]) -> Iterator[tuple[Place, Batch]]:
+        """Yield some columns of the whole table, each batch with the place of its first row."""
         assert scan.table
-        layout = Layout.of(scan.table, partition)
-        for file in self._catalog.files(scan.table, partition):
-            for index, split in enumerate(reading.splits(file, layout)):
-                yield index, FilePart(file, split, layout, partition)
+        partitions = [source.partition for source in scan.inputs] + scan.pruned
+        for partition in partitions if scan.table.partition_columns else [None]:
+            layout, number = Layout.of(scan.table, partition), 1
+            for file in self._catalog.files(scan.table, partition):
+                for index, split in enumerate(reading.splits(file, layout)):
+                    place = Place(scan, FilePart(file, split, layout, partition), index, 0, number)
+                    for first, batch in _read(place, names):
+                        yield first, batch
+                        number += batch.length
 
     def find(self, scan: TableScan, condition: Expression | None, most: int) -> tuple[list[Place], int]:
         """Return the first rows that meet a condition, and how many do. Without one, counting stops early."""
         if scan.table is None:
             return [Place(scan)], 1
-        partitions = [source.partition for source in scan.inputs] + scan.pruned
         places: list[Place] = []
         total = 0
-        for partition in partitions if scan.table.partition_columns else [None]:
-            before = 0
-            for index, part in self._parts(scan, partition):
-                rows = _read(scan, part, condition.column_names if condition else ())
-                found = where(is_true(evaluate(condition, rows))) if condition else pa.arange(0, rows.length)
-                offsets = found[: most - len(places)].to_pylist()
-                places += [Place(scan, part, index, offset, before + offset + 1) for offset in offsets]
-                total, before = total + len(found), before + rows.length
-                if condition is None and total > most:
-                    return places, total
+        for first, rows in self._batches(scan, condition.column_names if condition else ()):
+            found = where(is_true(evaluate(condition, rows))) if condition else pa.arange(0, rows.length)
+            places += [first.moved(by) for by in found[: most - len(places)].to_pylist()]
+            total += len(found)
+            if condition is None and total > most:
+                break
         return places, total
 
     def id_at(self, place: Place) -> int | None:
@@ -105,19 +115,17 @@ class Sources:
         source, part, table = named(place), place.part, place.scan.table
         if part is None or table is None:
             return source
-        slots = [Slot(c.name, c.type) for c in (*table.columns, *table.partition_columns)]
-        if not self._last or self._last[0] != (place.scan, part.split):
-            self._last = (
-                (place.scan, part.split),
-                _read(place.scan, part, [slot.name for slot in slots], lines=True),
-            )
-        rows = self._last[1]
-        line = rows.columns[_LINE][place.offset].as_py()
-        return replace(source, cells=cells_at(rows, place.offset, slots), file=part.file.path, line=line)
-
-
-#: No column is called so.
-_LINE = ""
+        columns = [*table.columns, *table.partition_columns]
+        slots = [
+            Slot(column.name, column.type) for column in columns if not _UNREADABLE.search(str(column.type))
+        ]
+        if not (self._last and _holds(*self._last, place)):
+            batches = _read(place.moved(-place.offset), [slot.name for slot in slots], lines=True)
+            self._last = next(found for found in batches if _holds(*found, place))
+        first, rows = self._last
+        index = place.offset - first.offset
+        line = rows.columns[_LINE][index].as_py()
+        return replace(source, cells=cells_at(rows, index, slots), file=part.file.path, line=line)
 
 
 def named(place: Place) -> SourceRow:
@@ -125,16 +133,22 @@ def named(place: Place) -> SourceRow:
     return SourceRow(place.scan, place.part.partition if place.part else None, place.number)
 
 
-def _read(scan: TableScan, part: FilePart, names: Sequence[str], *, lines: bool = False) -> Batch:
-    assert scan.table
-    types = {column.name: column.type for column in scan.table.partition_columns}
-    stored = {column.name: place for place, column in enumerate(scan.table.columns) if column.name in names}
-    fixed = fixed_values(scan.table, part)
-    batches = []
+def _holds(first: Place, rows: Batch, place: Place) -> bool:
+    is_same_split = (
+        first.scan is place.scan and first.part and place.part and first.part.split == place.part.split
+    )
+    return bool(is_same_split) and 0 <= place.offset - first.offset < rows.length
+
+
+def _read(start: Place, names: Sequence[str], *, lines: bool = False) -> Iterator[tuple[Place, Batch]]:
+    """Yield some columns of the split that begins at `start`, each batch with the place of its first row."""
+    table, part = start.scan.table, start.part
+    assert table and part
+    stored = {column.name: index for index, column in enumerate(table.columns) if column.name in names}
+    values = fixed_values(table, part)
+    fixed = {c.name: to_scalar(values[c.name], c.type) for c in table.partition_columns if c.name in names}
     for rows in reading.read(part.split, part.layout, [*stored.values()], lines=lines):
         columns = dict(zip(stored, rows.columns, strict=True))
-        columns |= {
-            n: pa.repeat(to_scalar(fixed.get(n), types[n]), rows.length) for n in names if n not in stored
-        }
-        batches.append(Batch(columns | {_LINE: rows.lines} if lines else columns, rows.length))
-    return Batch.concat(batches or [Batch({}, 0)])
+        columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}
+        yield start, Batch(columns | {_LINE: rows.lines} if lines else columns, rows.length)
+        start = start.moved(rows.length)

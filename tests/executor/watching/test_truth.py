@@ -51,9 +51,10 @@ class Generator:
             f" lateral view {pick(['', 'outer'])} explode(split(v, ',')) x as e",
             "group": f"select {ids} as ids, k, max(v) as v from ({inner}) t group by k"
             + pick(["", " having count(*) > 1", " grouping sets (k, ())"]),
-            "window": "select ids, k, v from (select *, row_number() over (partition by k order by ids, v) as n"
+            "window": "select ids, k, v from (select *, row_number() over (partition by k order by ids, v) n"
             f" from ({inner}) t) w where n = 1",
-            "limit": f"select * from ({inner}) t {pick(['', 'order by ids, v, k'])} limit {pick([1, 3, '1, 2'])}",
+            "limit": f"select * from ({inner}) t {pick(['', 'order by ids, v, k'])}"
+            f" limit {pick([1, 3, '1, 2'])}",
             "union": f"select * from ({inner}) t union all {other}",
             "join": "select concat_ws(' ', l.ids, r.ids) as ids, nvl(l.k, r.k) as k, r.v"
             f" from ({inner}) l {pick(['', 'left', 'right', 'full'])} join ({other}) r"
