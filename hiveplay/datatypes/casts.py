@@ -110,7 +110,7 @@ def check_cast(source: HiveType, target: HiveType) -> None:
         raise HiveError(f"ClassCastException {source} cannot be cast to {target}")
     if target.name in JAVA_CASTS:
         if group == Group.INTERVAL or (source == BINARY and target != STRING):
-            raise NoMatchingMethodError(_no_method(source, target))
+            raise NoMatchingMethodError(no_cast_method(source, target))
     elif target == DATE and group not in (Group.DATE, Group.STRING):
         raise ArgumentError("CAST as DATE only allows date,string, or timestamp types")
     elif target == BINARY and group != Group.STRING:
@@ -120,7 +120,7 @@ def check_cast(source: HiveType, target: HiveType) -> None:
         raise HiveError(f"RuntimeException Cannot convert {source} to {target}")
 
 
-def _no_method(source: HiveType, target: HiveType) -> str:
+def no_cast_method(source: HiveType, target: HiveType) -> str:
     choices = {*JAVA_CASTS, "decimal(38,18)", "timestamp", "void"} - {target.name}
     choices |= {
         "boolean": {"date"},

@@ -101,7 +101,10 @@ def _move(stage: stages.MoveStage) -> Entries:
 def _creation(table: Table) -> Entries:
     return {
         "columns": ", ".join(f"{column.name} {column.type}" for column in table.columns),
+        "comment": table.properties.get("comment"),
+        "field delimiter": table.storage.serde_properties.get("field.delim"),
         "input format": table.storage.input_format,
+        "line delimiter": table.storage.serde_properties.get("line.delim"),
         "output format": table.storage.output_format.replace("HiveIgnoreKey", "IgnoreKey"),
         "serde name": table.storage.serde,
         "name": table.qualified_name,

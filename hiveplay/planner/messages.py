@@ -52,6 +52,10 @@ def last_leaf(node: tree.Expression) -> str:
                 return node.span.text[len(node.type.name) :].strip()
             case tree.Call(arguments=[] | [tree.Star(qualifier=None)], over=None):
                 return node.token.text
+            case tree.Subquery(operand=None):
+                branch = node.query.branches[0]
+                grouped = branch.group_by.keys[-1] if branch.group_by else None
+                node = branch.having or grouped or branch.where or branch.items[-1].expression
             case _ if children(node):
                 node = children(node)[-1]
             case _:

@@ -217,7 +217,8 @@ def _grouping_call(
     """`grouping(key)` reads the key's bit of the grouping id."""
     if None in positions:
         raise HiveError(
-            "RuntimeException Expression in GROUPING function not present in GROUP BY", span=node.span
+            "RuntimeException [Error 10409]: Expression in GROUPING function not present in GROUP BY",
+            span=node.span,
         )
     bits = [Constant(count - 1 - position, BIGINT) for position in positions if position is not None]
     return call("grouping", grouping_id, *bits)

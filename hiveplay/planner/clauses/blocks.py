@@ -16,7 +16,7 @@ from hiveplay.planner.clauses.aggregation import (
 )
 from hiveplay.planner.clauses.destinations import plan_destination
 from hiveplay.planner.clauses.group_by import plan_group_by
-from hiveplay.planner.clauses.lateral_views import plan_lateral_view
+from hiveplay.planner.clauses.lateral_views import plan_lateral_view, table_function_of
 from hiveplay.planner.clauses.multi_insert import plan_shared_shuffle, shuffle_groups
 from hiveplay.planner.clauses.ordering import check_clauses, plan_limit, plan_ordering, read_ordering
 from hiveplay.planner.clauses.projection import plan_generator, plan_outputs, read_outputs
@@ -24,6 +24,7 @@ from hiveplay.planner.clauses.relations import select_all
 from hiveplay.planner.clauses.set_operations import name_set_operations
 from hiveplay.planner.clauses.sources import plan_source
 from hiveplay.planner.clauses.subqueries import plan_condition, plan_subquery_values
+from hiveplay.planner.clauses.subquery_checks import check_selected_subqueries
 from hiveplay.planner.clauses.values import plan_values
 from hiveplay.planner.clauses.windows import plan_windows, window_calls
 from hiveplay.planner.messages import error_at, error_near
@@ -75,6 +76,16 @@ def plan_subquery(query: tree.Query, environment: Environment) -> Relation:
 def _plan_from(query: tree.Query, environment: Environment) -> tuple[Environment, Relation]:
     for branch in query.branches:
         check_clauses(branch)
+        check_selected_subqueries(environment, branch)
+        is_viewed = isinstance(query.source, tree.LateralView) or branch.lateral_view
+        if (
+            is_viewed
+            and branch.items
+            and not branch.transform
+            and table_function_of(environment, branch.items[0].expression)
+        ):
+            message = "UDTF's cannot be in a select expression when there is a lateral view"
+            raise SemanticError(message, 10082, span=branch.items[0].expression.span)
         check_functions(environment, [*_selected(branch), *and_parts(branch.having)])
         if branch.distinct and branch.group_by:
             raise error_near(
@@ -110,11 +121,9 @@ def _read_grouping(environment: Environment, scope: Scope, branch: tree.Branch) 
     if branch.distinct:
         return None if window_calls(_selected(branch)) else _read_distinct(environment, scope, branch)
     users = _after_grouping(branch)
-    if not branch.group_by and not aggregate_calls(
-        environment, [*_selected(branch), *and_parts(branch.having)]
-    ):
-        return None
     calls = aggregate_calls(environment, users)
+    if not branch.group_by and not calls:
+        return None
     origin = (
         Origin("GROUP BY", branch.group_by.span) if branch.group_by else Origin(calls[0].name, calls[0].span)
     )

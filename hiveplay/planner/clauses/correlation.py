@@ -17,6 +17,7 @@ from hiveplay.planner.clauses.aggregation import aggregate_calls
 from hiveplay.planner.clauses.group_by import Grouping, plan_group_by
 from hiveplay.planner.clauses.join_chains import JoinChain
 from hiveplay.planner.clauses.join_clauses import take_keys_from
+from hiveplay.planner.clauses.subquery_checks import correlated_window, exists_of_aggregate
 from hiveplay.planner.clauses.windows import window_calls
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import all_of, and_parts, descendants, subqueries_in
@@ -36,6 +37,7 @@ class Link:
 
 @dataclass
 class Correlation:
+    node: tree.Subquery
     outer: Relation
     origin: Origin
     #: Whether the join only asks if there is a match, and so can take any comparison.
@@ -56,9 +58,12 @@ class Correlation:
         correlated = [part for part in parts if self._outer_names(environment, inner.scope, part)]
         if not correlated:
             return inner, branch
-        if window_calls(selected) or (branch.limit is not None and not self._ignores_limit(branch)):
-            what = "LIMIT" if branch.limit is not None else "a window function"
-            raise UnsupportedError(f"{what} in a correlated subquery", span=branch.span)
+        if window_calls(selected):
+            raise correlated_window(self.node)
+        if self.whole and self.node.kind is tree.SubqueryKind.EXISTS:
+            raise exists_of_aggregate(self.node)
+        if branch.limit is not None and not self._ignores_limit(branch):
+            raise UnsupportedError("LIMIT in a correlated subquery", span=branch.span)
 
         is_grouped = bool(aggregates or branch.group_by)
         comparisons = COMPARISONS if self.tests_existence and not is_grouped else EQUALS
@@ -91,7 +96,7 @@ class Correlation:
         return (
             bool(branch.limit)
             and not branch.offset
-            and (self.origin.clause.endswith("EXISTS") or bool(self.whole))
+            and (self.node.kind is tree.SubqueryKind.EXISTS or bool(self.whole))
         )
 
     def _outer_names(

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hiveplay.catalog.model import Table, TableKind
-from hiveplay.datatypes.casts import check_cast
+from hiveplay.datatypes.casts import JAVA_CASTS, check_cast, no_cast_method
 from hiveplay.datatypes.types import VOID, Field, HiveType
-from hiveplay.errors import SemanticError
+from hiveplay.errors import NoMatchingMethodError, SemanticError
 from hiveplay.plan.expressions import Constant, Expression, Origin
 from hiveplay.plan.operators import Destination, FileSink, Order, ToDirectory, ToResult, ToTable
 from hiveplay.planner.calls import cast, inner_types
@@ -40,6 +40,11 @@ def plan_destination(environment: Environment, relation: Relation, branch: tree.
         )
         columns = tuple(Field(f"_col{n}", attribute.type) for n, attribute in enumerate(relation.attributes))
         destination = ToDirectory(target.path, target.local, storage, columns)
+        if any(
+            isinstance(s.destination, ToDirectory) and s.destination.path == target.path
+            for s in statement.sinks
+        ):
+            raise SemanticError(f"The same output cannot be present multiple times:  {target.path}", 10087)
     elif statement.creates:
         table = replace(statement.creates, columns=_new_columns(relation))
         destination = ToTable(table, overwrite=True, creates=True)
@@ -149,6 +154,8 @@ def _converted(relation: Relation, table: Table, target: tree.InsertTable) -> li
         if given != field.type:
             if not field.type.is_primitive:
                 raise _mismatch(target, f"Cannot convert column {position} from {given} to {field.type}.")
+            if not given.is_primitive and field.type.name in JAVA_CASTS:
+                raise NoMatchingMethodError(no_cast_method(given, field.type))
             check_cast(given, field.type)
             values[position] = cast(values[position], field.type)
     return values

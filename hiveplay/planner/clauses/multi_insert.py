@@ -22,16 +22,20 @@ from hiveplay.syntax import tree
 def shuffle_groups(
     environment: Environment, branches: Sequence[tree.Branch], aggregating: Mapping[tree.Branch, Aggregated]
 ) -> list[list[tree.Branch]]:
-    settings = environment.settings
-    shares = settings.flag("hive.multigroupby.singlereducer") and not settings.flag("hive.groupby.skewindata")
-    groups: dict[object, list[tree.Branch]] = {}
+    """Return the branches in the order in which Hive plans them: those with the same keys, or none, together."""
+    if not environment.settings.flag("hive.multigroupby.singlereducer"):
+        return [[branch] for branch in branches]
+    alike: dict[object, list[tree.Branch]] = {}
     for branch in branches:
-        key: object = branch
-        if shares and branch in aggregating and not subqueries_in(and_parts(branch.where)):
-            grouping = aggregating[branch].grouping
-            key = frozenset(grouping.keys), frozenset(grouping.distinct_arguments)
-        groups.setdefault(key, []).append(branch)
-    return list(groups.values())
+        grouping = aggregating[branch].grouping if branch in aggregating else None
+        key = grouping and (frozenset(grouping.keys), frozenset(grouping.distinct_arguments))
+        alike.setdefault(branch if branch.lateral_view else key, []).append(branch)
+    groups = []
+    for group in alike.values():
+        shares = group[0] in aggregating and not environment.settings.flag("hive.groupby.skewindata")
+        has_subquery = any(subqueries_in(and_parts(branch.where)) for branch in group)
+        groups += [group] if shares and not has_subquery else [[branch] for branch in group]
+    return groups
 
 
 def plan_shared_shuffle(

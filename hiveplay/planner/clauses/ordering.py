@@ -40,7 +40,6 @@ def check_clauses(branch: tree.Branch) -> None:
         ("ORDER BY", "DISTRIBUTE BY"),
         ("CLUSTER BY", "SORT BY"),
         ("ORDER BY", "SORT BY"),
-        ("ORDER BY", "CLUSTER BY"),
     ):
         if clauses[first] and clauses[second]:
             raise error_near(clauses[second][-1], f"Cannot have both {first} and {second} clauses")
@@ -55,7 +54,7 @@ def read_ordering(
 ) -> Ordering | None:
     """`selected` is the scope of the select list's `outputs`, and `before` the one that they were read in."""
     resolver = Resolver(environment, selected)
-    if branch.order_by:
+    if branch.order_by and not branch.cluster_by:
         first = branch.order_by[0].expression
         refusal = strict_refusal(environment.settings, "orderby.no.limit", "Order by-s without limit")
         if refusal and branch.limit is None:
@@ -74,7 +73,7 @@ def read_ordering(
     partition_by = resolver.resolve_all(branch.cluster_by or branch.distribute_by)
     sort = [(resolver.resolve(key.expression), order_of(key)) for key in branch.sort_by]
     sort += [(key, Order()) for key in partition_by if branch.cluster_by]
-    return Ordering(Origin(clause, nodes[0].span), sort, partition_by)
+    return Ordering(Origin(clause, nodes[0].span), sort, partition_by, is_total=bool(branch.order_by))
 
 
 def _order_key(

@@ -44,8 +44,10 @@ def read_partition_spec(
     if set(given) - set(columns):
         message = f"Partition spec {shown} contains non-partition columns"
         raise HiveError(f"ValidationFailureSemanticException {message}", span=target.partition[0].name.span)
-    if set(columns) - set(given):
-        hint = f"Name every partition column of {table.name}: {', '.join(columns)}."
+    if set(columns) - set(given) or "" in given.values():
+        hint = f"Give every partition column of {table.name} a value: {', '.join(columns)}."
+        if None in given.values() and next(iter(columns)) not in given:
+            raise _static_below_dynamic(target)
         if None in given.values():
             message = (
                 "Partition columns in partition specification are not the same as that defined in the "
@@ -76,8 +78,12 @@ def _check_dynamic_order(columns: list[str], given: dict[str, str | None], targe
     known = [name for name in columns if name in given]
     statics = sum(value is not None for value in given.values())
     if any(given[name] is None for name in known[:statics]):
-        message = "Dynamic partition cannot be the parent of a static partition"
-        raise error_on(target.partition[0].name.span, _last(target), 10094, message)
+        raise _static_below_dynamic(target)
+
+
+def _static_below_dynamic(target: tree.InsertTable) -> SemanticError:
+    message = "Dynamic partition cannot be the parent of a static partition"
+    return error_on(target.partition[0].name.span, _last(target), 10094, message)
 
 
 def _check_dynamic(environment: Environment, spec: dict[str, str | None], target: tree.InsertTable) -> None:

@@ -137,11 +137,12 @@ def plan_generator(environment: Environment, relation: Relation, branch: tree.Br
         message = "Only a single expression in the SELECT clause is supported with UDTF's"
         raise error_near(branch.items[1].expression, message, hint=hint)
     arguments = Resolver(environment, relation.scope).arguments(node)
+    # The typing error is Hive's.
     for clause, code, is_present in (
         ("GROUP BY", 10077, branch.group_by),
         ("SORT BY", 10078, branch.sort_by),
         ("CLUSTER BY", 10079, branch.cluster_by),
-        ("DISTRIBUTE BY", 10080, branch.distribute_by),
+        ("DISTRUBTE BY", 10080, branch.distribute_by),
     ):
         if is_present:
             raise SemanticError(

@@ -61,7 +61,7 @@ def _in_bucket(
     environment: Environment, relation: Relation, table: Table, sample: tree.BucketSample
 ) -> Expression:
     if sample.numerator > sample.denominator:
-        message = f"Numberator should not be bigger than denominator in sample clause for table {table.name}"
+        message = f"Numerator should not be bigger than denominator in sample clause for table {table.name}"
         raise SemanticError(message, 10061)
     if len(sample.on) > 2:
         raise SemanticError("Cannot SAMPLE on more than two columns")

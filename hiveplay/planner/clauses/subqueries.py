@@ -12,7 +12,6 @@ from dataclasses import replace
 from functools import partial
 
 from hiveplay.datatypes.types import BOOLEAN, INT
-from hiveplay.errors import SemanticError
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Constant, Expression, Origin
 from hiveplay.plan.operators import JoinType
@@ -22,6 +21,7 @@ from hiveplay.planner.clauses.correlation import Correlation
 from hiveplay.planner.clauses.group_by import Aggregate, Grouping, builtin_aggregate, plan_group_by
 from hiveplay.planner.clauses.join_chains import JoinChain, Key
 from hiveplay.planner.clauses.relations import filtered
+from hiveplay.planner.clauses.subquery_checks import check_subquery, invalid_subquery
 from hiveplay.planner.messages import error_at
 from hiveplay.planner.names.aliasing import aliased
 from hiveplay.planner.names.environment import Environment
@@ -97,12 +97,13 @@ class _Subquery:
         tests_existence: bool,
     ) -> None:
         self.environment, self.node = environment, node
+        check_subquery(node)
         self.outer = plan_subquery_values(environment, outer, [node.operand] if node.operand else [])
         kind = "subquery" if node.kind is _Kind.SCALAR else node.kind.value
         self.origin = Origin(f"NOT {kind}" if is_negated else kind, node.span)
         self.resolver = Resolver(environment, self.outer.scope)
         self.operand = self.resolver.resolve(node.operand) if node.operand else TRUE
-        self.correlation = Correlation(self.outer, self.origin, tests_existence)
+        self.correlation = Correlation(node, self.outer, self.origin, tests_existence)
         alias = f"sq_{next(environment.subqueries)}"
         inner = replace(environment.inside(alias), drops_order=False, decorrelate=self.correlation)
         self.rows = aliased(inner.plan(node.query), alias, tolerant=True)
@@ -110,10 +111,7 @@ class _Subquery:
         selected = len(self.rows.attributes) - len(self.links)
         self.keys, self.column = self.rows.attributes[selected:], self.rows.attributes[0]
         if selected > 1 and node.kind is not _Kind.EXISTS:
-            reason = "SubQuery can contain only 1 item in Select List."
-            raise SemanticError(
-                f"Line {node.span.position} Invalid SubQuery expression: {reason}", span=node.span
-            )
+            raise invalid_subquery(node, "SubQuery can contain only 1 item in Select List.")
 
     @property
     def _is_one_row(self) -> bool:
@@ -133,13 +131,11 @@ class _Subquery:
 
     def _matches_no_rows(self) -> bool:
         """Whether the row that an aggregate makes of no rows can fulfil the test."""
-        if self.node.kind is _Kind.EXISTS:
-            return True
         empty = as_argument(self._value_of_no_rows())
         return not empty.is_constant or empty.value is not None
 
     def anti_join(self) -> tuple[Relation, Expression]:
-        if self.correlation.whole or not self.links or any(link.node.name == "<=>" for link in self.links):
+        if not self.links or any(link.node.name == "<=>" for link in self.links):
             relation, value = self.value()
             return relation, call("not", value).with_origin(self.origin)
         joined = self._join(JoinType.LEFT, self.outer, self.rows, self.keys)

@@ -125,7 +125,12 @@ def _frame(window: tree.Window, takes_frame: bool) -> WindowFrame:
         return 0 if end is None else None if end.amount is None else end.direction * end.amount
 
     if not window.frame:
-        return WindowFrame(True, None, 0) if takes_frame and window.order_by else _WHOLE_PARTITION
+        is_clustered = [key.expression for key in window.order_by] == window.partition_by
+        return (
+            WindowFrame(True, None, 0)
+            if takes_frame and window.order_by and not is_clustered
+            else _WHOLE_PARTITION
+        )
     frame = WindowFrame(window.frame.is_range, offset(window.frame.start), offset(window.frame.end))
     if (-inf if frame.start is None else frame.start) > (inf if frame.end is None else frame.end):
         raise SemanticError("Window range invalid, start boundary is greater than end boundary")
@@ -140,6 +145,11 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
     partition_by = resolver.resolve_all(window.partition_by) or [ZERO]
     sort = [(resolver.resolve(key.expression), order_of(key)) for key in window.order_by]
     sort = sort or [(key, Order()) for key in partition_by]
+    if (
+        any(use.window.frame and use.window.frame.is_range for use in uses)
+        and not sort[0][0].type.is_primitive
+    ):
+        raise SemanticError("Value Boundary expression must be of primitive type.", span=window.span)
     keys = dict.fromkeys(partition_by, Order()) | dict(sort)
     origin = Origin("OVER", window.span)
     sorted_rows = shuffled(graph, relation, origin, list(keys.items()), list(dict.fromkeys(partition_by)))

@@ -11,6 +11,7 @@ from hiveplay.datatypes.types import (
     BOOLEAN,
     INT,
     TIMESTAMP,
+    VOID,
     ArrayType,
     DecimalType,
     MapType,
@@ -29,7 +30,7 @@ from hiveplay.functions.definitions import ScalarFunction, TableFunction, Window
 from hiveplay.plan.evaluation import constant_value
 from hiveplay.plan.expressions import Cast, Constant, Expression, FieldAccess, Origin, Widening
 from hiveplay.planner import messages
-from hiveplay.planner.calls import COMPARISONS, apply, cast, conjunction
+from hiveplay.planner.calls import COMPARISONS, apply, conjunction, retype
 from hiveplay.planner.folding import NEVER_FOLDED
 from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_on
 from hiveplay.planner.names.comparisons import compare
@@ -84,7 +85,7 @@ class Resolver:
         if len(parts) > 1:
             self._apply(node, self._function(node), resolved)  # type: ignore[arg-type]
         return conjunction(
-            cast(value, BOOLEAN).with_origin(Origin(clause, part.span))
+            _as_condition(value, part).with_origin(Origin(clause, part.span))
             for value, part in zip(resolved, parts, strict=True)
         )
 
@@ -266,6 +267,18 @@ class Resolver:
         except HiveError as error:
             error.span = error.span or node.span
             raise
+
+
+def _as_condition(value: Expression, node: tree.Expression) -> Expression:
+    if not value.type.is_primitive:
+        raise error_near(node, f"Filter expression with non-boolean return type {value.type}")
+    return (
+        value
+        if value.type == BOOLEAN
+        else retype(value, BOOLEAN)
+        if value.type == VOID
+        else Widening(value, BOOLEAN)
+    )
 
 
 def _reworded(

@@ -10,6 +10,7 @@ from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.rules.copy_key_filters import copy_key_filters
 from hiveplay.planner.rules.fuse_shuffles import fuse_shuffles
 from hiveplay.planner.rules.gather_lookups import gather_lookups
+from hiveplay.planner.rules.group_sorted_input import group_sorted_input
 from hiveplay.planner.rules.merge_filters import merge_filters
 from hiveplay.planner.rules.merge_selects import merge_selects
 from hiveplay.planner.rules.propagate_constants import propagate_constants
@@ -41,6 +42,7 @@ RULES = (
     Rule(propagate_constants, (_CONSTANTS,)),
     Rule(prune_partitions, (_PUSH_DOWN,)),
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
+    Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),
     Rule(fuse_shuffles, ("hive.optimize.reducededuplication",)),
     Rule(merge_selects),

@@ -1,0 +1,72 @@
+"""The subqueries that even Hive's cost-based optimiser refuses."""
+
+from __future__ import annotations
+
+from hiveplay.errors import SemanticError, Span
+from hiveplay.planner.clauses.aggregation import aggregate_calls
+from hiveplay.planner.messages import last_leaf
+from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.nodes import subqueries_in
+from hiveplay.syntax import tree
+
+_EXCEPTION = "org.apache.hadoop.hive.ql.optimizer.calcite.CalciteSubquerySemanticException"
+_UNSUPPORTED = "Unsupported SubQuery Expression"
+
+
+def check_selected_subqueries(environment: Environment, branch: tree.Branch) -> None:
+    selected = [item.expression for item in branch.items]
+    if not (found := subqueries_in(selected)):
+        return
+    reason = None
+    if branch.distinct and any(node in selected for node in found):
+        reason = "Subquery with DISTINCT clause is not supported!"
+    elif subqueries_in(aggregate_calls(environment, selected)):
+        reason = "Subquery in UDAF is not allowed."
+    if reason:
+        raise SemanticError(f"{_EXCEPTION}: {_UNSUPPORTED} Invalid subquery. {reason}", span=found[0].span)
+
+
+def check_subquery(node: tree.Subquery) -> None:
+    if isinstance(node.operand, tree.Subquery):
+        reason = "IN/NOT IN subqueries are not allowed in LHS"
+        raise SemanticError(
+            f"{_EXCEPTION}: Line 0:-1 {_UNSUPPORTED} '{last_leaf(node)}': {reason}", span=node.span
+        )
+    if node.query.source is None:
+        raise invalid_subquery(node, "From clause is missing in SubQuery.")
+
+
+def invalid_subquery(node: tree.Subquery, reason: str) -> SemanticError:
+    where = f"in definition of SubQuery sq_1 [\n{node.span.text}\n] used as sq_1"
+    return SemanticError(
+        f"Line 0:-1 Invalid SubQuery expression '{last_leaf(node)}' {where}: {reason}", span=node.span
+    )
+
+
+def correlated_window(node: tree.Subquery) -> SemanticError:
+    return _refusal(node, 10249, _UNSUPPORTED, "Correlated Sub Queries cannot contain Windowing clauses.")
+
+
+def exists_of_aggregate(node: tree.Subquery) -> SemanticError:
+    reason = (
+        "A predicate on EXISTS/NOT EXISTS SubQuery with implicit Aggregation(no Group By clause) "
+        "cannot be rewritten."
+    )
+    return _refusal(node, 10250, "Invalid SubQuery expression", reason)
+
+
+def _refusal(node: tree.Subquery, code: int, message: str, reason: str) -> SemanticError:
+    place = _first_table(node.query.source) or node.span
+    text = f"{_EXCEPTION}: Line {place.position} {message} '{last_leaf(node)}': {reason}"
+    return SemanticError(text, code, span=node.span)
+
+
+def _first_table(source: tree.Source | None) -> Span | None:
+    match source:
+        case tree.TableSource():
+            return source.table.span
+        case tree.DerivedTable():
+            return _first_table(source.query.source)
+        case tree.Join():
+            return _first_table(source.left)
+    return None
