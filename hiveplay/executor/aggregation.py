@@ -15,8 +15,8 @@ from hiveplay.datatypes.types import DOUBLE, DecimalType, HiveType
 from hiveplay.executor import cancellation
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.evaluation import evaluate
-from hiveplay.executor.indexes import INDEX, TRUE, ZERO, count_up, offsets_of, order_of
-from hiveplay.executor.keys import comparable, group_numbers
+from hiveplay.executor.indexes import INDEX, ZERO, count_up, offsets_of, order_of
+from hiveplay.executor.keys import group_numbers, groupable
 from hiveplay.formats.columns import arrow_type, contiguous, nulls, to_array, to_values
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Cast, Column
@@ -28,7 +28,7 @@ _ONLY_GROUP = pa.scalar(0, pa.int8())
 
 
 class Groups:
-    """Rows grouped by `comparable` keys, the groups in the order of their first rows.
+    """Rows grouped by `groupable` keys, the groups in the order of their first rows.
 
     It computes what is asked of it once. It has no `cached_property`, which on Python 3.11 would let only one
     thread compute at a time.
@@ -41,7 +41,8 @@ class Groups:
         self._measures: list[tuple[str, pa.Array]] = []
         self._results: pa.Table | None = None
         self._numbers: tuple[pa.Array, int] | None = None
-        self.first_rows = self.measure("min", count_up(length))
+        self.rows = count_up(length)
+        self.first_rows = self.measure("min", self.rows)
 
     @property
     def count(self) -> int:
@@ -58,7 +59,7 @@ class Groups:
         self, columns: Sequence[pa.Array], types: Sequence[HiveType]
     ) -> tuple[pa.Array, Groups]:
         """Return the rows that are the first in their group with such values, and the groups of those."""
-        rows = Groups([*self._keys, *map(comparable, columns, types)], self.length).first_rows()
+        rows = Groups([*self._keys, *map(groupable, columns, types)], self.length).first_rows()
         return rows, Groups([] if self._is_keyless else [key.take(rows) for key in self._keys], len(rows))
 
     def measure(self, function: str, column: pa.Array) -> Pending:
@@ -122,11 +123,11 @@ def by_definition(aggregation: Aggregation, arguments: Sequence[pa.Array], group
 def _count(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
     if aggregation.takes_partial:
         return groups.measure("sum", pc.coalesce(arguments[0], ZERO))
-    counted = pa.repeat(TRUE, groups.length)
+    counted = groups.rows
     for argument in arguments:
         if argument.null_count:
-            counted = pc.and_(counted, argument.is_valid())
-    return groups.measure("sum", counted.cast(INDEX))
+            counted = pc.if_else(argument.is_valid(), counted, pa.scalar(None, INDEX))
+    return groups.measure("count", counted)
 
 
 def _total(column: pa.Array, type: HiveType, groups: Groups) -> Pending | None:
@@ -196,7 +197,7 @@ def _collect(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
     if values.null_count:
         values, numbers = values.drop_null(), numbers.filter(values.is_valid())
     if aggregation.function.name == "collect_set" and len(values):
-        rows = Groups([numbers, comparable(values, aggregation.bound.takes[0])], len(values)).first_rows()
+        rows = Groups([numbers, groupable(values, aggregation.bound.takes[0])], len(values)).first_rows()
         values, numbers = values.take(rows), numbers.take(rows)
     # Every group is counted once more, so that an empty one is there too, and in its place.
     sizes = pc.value_counts(pa.concat_arrays([count_up(count), numbers])).field(1)

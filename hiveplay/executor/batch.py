@@ -11,6 +11,8 @@ import pyarrow.compute as pc
 from hiveplay.formats.columns import nulls
 from hiveplay.plan.operators import Slot
 
+_BATCH_BYTES = 16 << 20
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Batch:
@@ -89,25 +91,35 @@ class Batch:
 
 
 class Buffer:
-    """Gathers batches, and gives them back cut at fixed row counts, so that batch sizes change no answer."""
+    """Gathers batches, and gives them back cut at fixed row counts, so that batch sizes change no answer.
+
+    Only very wide rows are given back sooner.
+    """
 
     def __init__(self, capacity: int | None = None) -> None:
         self._capacity = capacity
         self._batches: list[Batch] = []
-        self._length = 0
+        self._length = self._size = 0
 
     def add(self, batch: Batch) -> Iterator[Batch]:
         """Take in `batch`, and yield a batch of `capacity` rows as often as there are that many."""
-        while self._capacity and self._length + batch.length >= self._capacity:
-            room = self._capacity - self._length
-            full = Batch.concat([*self._batches, batch.slice(0, room)])
-            self._batches, self._length, batch = [], 0, batch.slice(room)
-            yield full
-        if batch.length:
-            self._batches.append(batch)
-            self._length += batch.length
+        while batch.length:
+            part = batch.slice(0, self._capacity and self._capacity - self._length)
+            batch = batch.slice(part.length)
+            self._batches.append(part)
+            self._length += part.length
+            self._size += part.size
+            if self._capacity and (self._length == self._capacity or self._size > 4 * _BATCH_BYTES):
+                yield from self.drain()
 
-    def drain(self) -> Batch | None:
-        """Return what is left, if anything."""
-        batches, self._batches, self._length = self._batches, [], 0
-        return Batch.concat(batches) if batches else None
+    def drain(self) -> Iterator[Batch]:
+        """Yield what is left, if anything."""
+        if self._batches:
+            rest = Batch.concat(self._batches)
+            self._batches, self._length, self._size = [], 0, 0
+            yield rest
+
+
+def rows_that_fit(sources: Iterable[Batch]) -> int:
+    """Return how many rows a batch may have, if each repeats a row of each source."""
+    return _BATCH_BYTES // (sum([batch.size // max(batch.length, 1) for batch in sources]) + 1) + 1

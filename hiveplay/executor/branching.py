@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.indexes import count_up, is_true
-from hiveplay.executor.keys import comparable
+from hiveplay.executor.keys import groupable
 from hiveplay.formats.columns import nulls
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
 
@@ -152,11 +152,11 @@ def _simple_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
 
     def evaluate(batch: Batch) -> pa.Array:
         outcome = _Outcome(batch, call.type)
-        subjects = comparable(subject.on(batch), subject.type)
+        subjects = groupable(subject.on(batch), subject.type)
         for candidate, value in branches:
             if not len(outcome.open):
                 break
-            candidates = comparable(candidate.on_rows(batch, outcome.open), candidate.type)
+            candidates = groupable(candidate.on_rows(batch, outcome.open), candidate.type)
             hits = is_true(pc.equal(subjects.take(outcome.open), candidates))
             outcome.settle(hits, lambda rows, value=value: value.on_rows(batch, rows))  # type: ignore[misc]
         return outcome.finish(batch, default)

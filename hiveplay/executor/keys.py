@@ -40,6 +40,11 @@ def comparable(column: pa.Array, type: HiveType) -> pa.Array:
     return pa.array([None if v is None else encode(v) for v in to_values(column, type)], pa.binary())
 
 
+def groupable(column: pa.Array, type: HiveType) -> pa.Array:
+    """Like `comparable`, but -0.0 is 0.0, as it is to Hive's operators though not to its shuffle."""
+    return comparable(pc.add(column, pa.scalar(0, column.type)) if type.is_floating else column, type)
+
+
 def _encoder(type: HiveType) -> Callable[[Value], bytes]:
     """Return a function that gives bytes which sort as the values do, and none the start of another."""
     match type:

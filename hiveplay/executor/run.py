@@ -134,6 +134,11 @@ def _run(engine: Engine, job: Job) -> TaskOutput:
         return engine.run(job)
     except JavaError as error:
         raise DataError(error.message, hint=error.hint) from error
+    except (pa.ArrowCapacityError, pa.ArrowInvalid) as error:
+        if isinstance(error, pa.ArrowInvalid) and "overflow" not in str(error):
+            raise
+        hint = "Rows with one key are held together. If they are just very wide, lower hiveplay.batch.size."
+        raise UnsupportedError("more than 2 GB of one column at a time", hint=hint) from error
 
 
 def _fetch(fetch: FetchStage, environment: Environment, engine: Engine, output: TaskOutput) -> list[Chunk]:

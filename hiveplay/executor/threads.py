@@ -20,7 +20,7 @@ _GRACE = 0.7
 
 
 class Threads:
-    """Unlike a `ThreadPoolExecutor`'s, a thread that is stuck in one regex does not keep the process alive."""
+    """Unlike in a `ThreadPoolExecutor`, a thread stuck in one regex does not keep the process alive."""
 
     def __init__(self, count: int) -> None:
         self._work: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()

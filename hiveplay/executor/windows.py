@@ -14,7 +14,7 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.aggregation import Groups, aggregate, summands
 from hiveplay.executor.frames import aggregate_frames, range_frames, row_frames, sum_frames
 from hiveplay.executor.indexes import ONE, count_up, number, run_numbers, sizes_of
-from hiveplay.executor.keys import ASCENDING, comparable, run_offsets
+from hiveplay.executor.keys import ASCENDING, groupable, run_offsets
 from hiveplay.formats.columns import nulls, to_array, to_values
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
@@ -27,7 +27,7 @@ class Window:
     def __init__(self, ptf: PTF, partition_by: list[pa.Array], order_by: list[pa.Array], length: int) -> None:
         self._ptf = ptf
         self._partition_keys = [
-            comparable(c, e.type) for c, e in zip(partition_by, ptf.partition_by, strict=True)
+            groupable(c, e.type) for c, e in zip(partition_by, ptf.partition_by, strict=True)
         ]
         self._order_by = order_by
         self._length = length
@@ -66,7 +66,7 @@ class Window:
 
     def _peer_offsets(self) -> pa.Array:
         """Return where each run of rows that sort equal starts."""
-        order_keys = [comparable(c, e.type) for c, e in zip(self._order_by, self._ptf.order_by, strict=True)]
+        order_keys = [groupable(c, e.type) for c, e in zip(self._order_by, self._ptf.order_by, strict=True)]
         return run_offsets(self._partition_keys + order_keys, self._length)
 
     @staticmethod

@@ -10,7 +10,7 @@ from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.aggregation import Groups, Pending, aggregate, argument_types, result_type
 from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.evaluation import Evaluator
-from hiveplay.executor.keys import comparable
+from hiveplay.executor.keys import groupable
 from hiveplay.executor.operators.base import Running
 from hiveplay.formats.columns import nulls, to_scalar
 from hiveplay.plan.expressions import Expression
@@ -49,20 +49,24 @@ class RunningGroupBy(Running[GroupBy]):
             self._group(rows)
 
     def flush(self) -> None:
-        if not self._is_hash and self.plan.keys and (rows := self._buffer.drain()):
-            self._group(rows)
+        if not self._is_hash and self.plan.keys:
+            self._group_rest()
 
     def close(self) -> None:
-        if rows := self._buffer.drain():
-            self._group(rows)
-        elif not self._has_rows:
+        if self._has_rows:
+            self._group_rest()
+        else:
             self._group_nothing()
+
+    def _group_rest(self) -> None:
+        for rows in self._buffer.drain():
+            self._group(rows)
 
     def _group(self, rows: Batch) -> None:
         grouping_sets: Sequence[int | None] = self.plan.grouping_sets
         for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
-            columns = [comparable(column, key.type) for column, key in zip(keys, self.plan.keys, strict=True)]
+            columns = [groupable(column, key.type) for column, key in zip(keys, self.plan.keys, strict=True)]
             groups = Groups(columns, rows.length)
             if self.watcher:
                 self.watcher.grouped(self.plan, rows, groups.numbered()[0])

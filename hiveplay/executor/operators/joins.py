@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BOOLEAN
-from hiveplay.executor.batch import Batch
+from hiveplay.executor.batch import Batch, rows_that_fit
 from hiveplay.executor.indexes import TRUE, count_up, is_true, order_of
 from hiveplay.executor.keys import comparable
 from hiveplay.executor.matching import JoinedRows, Side, match
@@ -50,7 +50,7 @@ class _Joining(Running[_Join]):
                 kept = pc.and_(kept, is_true(test(batch)))
             return kept
 
-        is_empty, size = True, self.context.environment.limits.batch
+        is_empty, size = True, min(self.context.environment.limits.batch, rows_that_fit(inputs))
         for piece in match(self.plan, sides, passes_residual if self._residual else None):
             is_empty, piece = False, self._ordered(piece)
             for start in range(0, len(piece[0]), size):

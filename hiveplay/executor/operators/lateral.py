@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Value
 from hiveplay.executor import cancellation
-from hiveplay.executor.batch import Batch
+from hiveplay.executor.batch import Batch, rows_that_fit
 from hiveplay.executor.indexes import INDEX, count_up, number, order_of
 from hiveplay.executor.kernels import table_kernel
 from hiveplay.executor.operators.base import Running
@@ -89,5 +89,6 @@ class RunningLateralViewJoin(Running[LateralViewJoin]):
             self._left = batch.only(self.plan.parents[0].names)
             return
         left, right = self.plan.parents
-        columns = self._left.take(batch.parents).arrays(left.schema) + batch.arrays(right.schema)
-        self.forward(Batch(dict(zip(self.plan.names, columns, strict=True)), batch.length, batch.lineage))
+        for part in batch.slices(rows_that_fit([self._left])):
+            columns = self._left.take(part.parents).arrays(left.schema) + part.arrays(right.schema)
+            self.forward(Batch(dict(zip(self.plan.names, columns, strict=True)), part.length, part.lineage))

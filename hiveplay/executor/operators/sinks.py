@@ -49,7 +49,7 @@ class RunningReduceSink(Running[ReduceSink]):
             self._send(rows)
 
     def close(self) -> None:
-        if rows := self._buffer.drain():
+        for rows in self._buffer.drain():
             self._send(rows)
 
     def _send(self, rows: Batch) -> None:
@@ -69,7 +69,7 @@ class KeepingSink(Running[Operator]):
             self._keep(rows)
 
     def close(self) -> None:
-        if rows := self._buffer.drain():
+        for rows in self._buffer.drain():
             self._keep(rows)
 
     def _keep(self, rows: Batch) -> None:
