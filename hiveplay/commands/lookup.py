@@ -110,13 +110,14 @@ def folder_of(stored: Table | Partition, context: Context) -> Path:
 
 
 def make_folder(location: Location, context: Context, commit: Commit) -> None:
-    paths = context.warehouse.paths
-    if paths.path(location).is_file():
+    folder = context.warehouse.paths.path(location)
+    if folder.is_file():
         raise DdlError(
-            f"MetaException(message:{paths.display(location)} is not a directory or unable to create one)",
-            hint="LOCATION names a folder, all of whose files are read. For one file, use LOAD DATA or .import.",
+            "MetaException(message:Got exception: org.apache.hadoop.fs.FileAlreadyExistsException "
+            f"Destination exists and is not a directory: {folder})",
+            hint="LOCATION names a folder, whose files are all read. For one file, use LOAD or .import.",
         )
-    commit.make_folder(paths.path(location))
+    commit.make_folder(folder)
 
 
 def now() -> int:

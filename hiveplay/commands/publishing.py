@@ -76,7 +76,6 @@ def publish_table(
     partitions = [
         _filled(partition_to_fill(table, written.values, True, context), written, target, context, commit)
         for written in staged
-        if not (target.if_not_exists and context.catalog.find_partition(table, written.values))
     ]
     context.catalog.put_partitions(table, partitions)
 

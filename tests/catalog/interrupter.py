@@ -20,16 +20,21 @@ from pathlib import Path
 from hiveplay.errors import HiveError, InternalError
 from hiveplay.session import Session
 
-CHANGES = {
-    "os.mkdir",
-    "os.remove",
-    "os.rename",
-    "os.rmdir",
-    "os.truncate",
-    "shutil.copyfile",
-    "shutil.rmtree",
-}
 UNSTOPPED, STOPPED, BROKEN = 0, 3, 4
+
+
+def is_step(event, arguments):
+    match event:
+        case "open":
+            return arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        case "os.mkdir":
+            return not os.path.exists(arguments[0])
+        case "shutil.rmtree":
+            return os.path.exists(arguments[0])
+        case "os.remove" | "os.rmdir":
+            # The removal of a tree counts as three steps: its start, its journal and its end.
+            return os.path.isabs(arguments[0]) or arguments[0] == "journal"
+    return event in ("os.rename", "os.truncate")
 
 
 def stop(how):
@@ -41,7 +46,7 @@ def stop(how):
 def run(folder, statement, how, steps):
     def watch(event, arguments):
         nonlocal steps
-        if event in CHANGES or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)):
+        if is_step(event, arguments):
             steps -= 1
             if steps == -1:
                 stop(how)

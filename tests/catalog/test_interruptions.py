@@ -92,7 +92,7 @@ def test_a_stopped_statement_leaves_the_old_state_or_the_new(interrupt, template
     old, new = state(template), states[-1]
     assert old != new
     assert all(found in (old, new) for found in states)
-    assert states.count(old) > 2
+    assert old in states and states.count(new) > 1
 
 
 def test_recovery_can_itself_be_killed_and_the_warehouse_moved_meanwhile(interrupt, template, tmp_path):

@@ -143,7 +143,7 @@ def test_an_external_table_keeps_its_files_unless_it_purges(run, root):
 
 
 def test_a_location_that_is_a_file_is_refused_as_in_hive(run, outside):
-    with pytest.raises(HiveError, match=r"mine\.txt is not a directory or unable to create one"):
+    with pytest.raises(HiveError, match=r"is not a directory: .*mine\.txt"):
         run(f"CREATE EXTERNAL TABLE t (n INT) LOCATION '{outside}/mine.txt'")
 
 
