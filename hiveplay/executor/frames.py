@@ -1,4 +1,4 @@
-"""The frame of each row of a window's partition, and aggregates over such frames, in plain Python."""
+"""Frames that reach a distance from their row, and aggregates over any frames, in plain Python."""
 
 from __future__ import annotations
 
@@ -14,69 +14,41 @@ from hiveplay.datatypes.ordering import sort_key
 from hiveplay.datatypes.types import DOUBLE, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.functions.definitions import Accumulator, BoundAggregate
-from hiveplay.plan.operators import Order, WindowFrame
+from hiveplay.plan.operators import Order
 
 Row = tuple[Value, ...]
 #: Frames up to this size are aggregated one by one, which gives Hive's last digits.
 _NARROW = 64
 
 
-def row_frames(frame: WindowFrame, size: int) -> list[range]:
-    starts = [0] * size if frame.start is None else _shifted(frame.start, size)
-    stops = [size] * size if frame.end is None else _shifted(frame.end + 1, size)
-    return list(map(range, starts, stops))
-
-
-def _shifted(offset: int, size: int) -> list[int]:
-    return [0 if row < 0 else size if row > size else row for row in range(offset, size + offset)]
-
-
-def range_frames(
-    frame: WindowFrame, peers: Sequence[range], keys: Sequence[Value], type: HiveType, order: Order
-) -> list[range]:
-    """`keys` are the values of the first ORDER BY expression, which only a bound with a distance needs."""
-    size = len(peers)
-
-    def bounds(offset: int | None, *, is_start: bool) -> list[int]:
-        if offset is None:
-            return [0 if is_start else size] * size
-        if offset == 0:
-            return [group.start if is_start else group.stop for group in peers]
-        filled = [row for row, key in enumerate(keys) if key is not None] or [0]
-        span = range(filled[0], filled[-1] + 1)
-        return [
-            _null_bound(offset, group, size, order, is_start)
-            if key is None
-            else _distant_bound(offset, key, keys, span, type, order)
-            for key, group in zip(keys, peers, strict=True)
-        ]
-
-    return list(map(range, bounds(frame.start, is_start=True), bounds(frame.end, is_start=False)))
-
-
-def _null_bound(offset: int, peers: range, size: int, order: Order, is_start: bool) -> int:
-    """Hive takes it that NULLs come first in ascending order and last in descending order."""
-    if offset > 0:
-        return size if order.descending else peers.stop
-    if order.descending:
-        return peers.start if is_start else size
-    return 0
-
-
-def _distant_bound(
-    offset: int, key: Value, keys: Sequence[Value], span: range, type: HiveType, order: Order
-) -> int:
-    """Return the border between the rows within `offset` of `key` and those farther away.
+def distant_bounds(
+    keys: Sequence[Value], type: HiveType, order: Order, offset: int, *, is_start: bool
+) -> list[int]:
+    """Return for each of a partition's keys the border between the rows within `offset` and those beyond.
 
     Hive uses it for either end, so a frame that starts `n FOLLOWING` lacks the rows at just that distance.
     """
+    size, missing = len(keys), keys.count(None)
+    nulls, filled = (
+        (range(missing), range(missing, size))
+        if order.nulls_first
+        else (range(size - missing, size), range(size - missing))
+    )
+    # Hive takes it that NULLs come first in ascending order and last in descending order.
+    if order.descending:
+        for_null = nulls.start if is_start and offset < 0 else size
+    else:
+        for_null = nulls.stop if offset > 0 else 0
     sign = -1 if order.descending else 1
 
-    def is_past(other: Value) -> bool:
-        distance = sign * _distance(other, key, type)
-        return bool(distance > offset if offset > 0 else distance >= offset)
+    def border(key: Value) -> int:
+        def is_past(other: Value) -> bool:
+            distance = sign * _distance(other, key, type)
+            return bool(distance > offset if offset > 0 else distance >= offset)
 
-    return bisect_left(keys, True, span.start, span.stop, key=is_past)
+        return bisect_left(keys, True, filled.start, filled.stop, key=is_past)
+
+    return [for_null if key is None else border(key) for key in keys]
 
 
 def _distance(a: Value, b: Value, type: HiveType) -> Value:

@@ -207,7 +207,8 @@ class _Step:
                 lefts, rights = lefts.filter(firsts), rights.filter(firsts)
         if type in _KEEPS_RIGHT:
             self._matched = pc.unique(pa.concat_arrays([self._matched, rights]))
-        if type in _KEEPS_LEFT and len(lonely := _missing(count_up(len(left)), lefts)):
+        lonely = _missing(count_up(len(left)), lefts) if self._residual else where(pc.equal(sizes, ZERO))
+        if type in _KEEPS_LEFT and len(lonely):
             lefts = pa.concat_arrays([lefts, lonely])
             order = order_of(lefts)
             lefts, rights = (

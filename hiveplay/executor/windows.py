@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from decimal import localcontext
+from itertools import accumulate, pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import DOUBLE, VOID, Value
+from hiveplay.datatypes.decimals import EXACT
+from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.aggregation import Groups, aggregate, summands
-from hiveplay.executor.frames import aggregate_frames, range_frames, row_frames, sum_frames
-from hiveplay.executor.indexes import ONE, count_up, number, run_numbers, sizes_of
-from hiveplay.executor.keys import ASCENDING, groupable, run_offsets
+from hiveplay.executor.frames import aggregate_frames, distant_bounds, sum_frames
+from hiveplay.executor.indexes import INDEX, ONE, count_up, number, offsets_of, run_numbers
+from hiveplay.executor.keys import groupable, run_offsets
 from hiveplay.formats.columns import nulls, to_array, to_values
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
-from hiveplay.plan.operators import PTF, Aggregation, WindowCall
+from hiveplay.plan.operators import PTF, Aggregation, WindowCall, WindowFrame
+
+_PEERS = WindowFrame(is_range=True, start=0, end=0)
 
 
 class Window:
@@ -26,63 +30,104 @@ class Window:
 
     def __init__(self, ptf: PTF, partition_by: list[pa.Array], order_by: list[pa.Array], length: int) -> None:
         self._ptf = ptf
-        self._partition_keys = [
-            groupable(c, e.type) for c, e in zip(partition_by, ptf.partition_by, strict=True)
-        ]
+        self._partition_keys = list(map(groupable, partition_by, [key.type for key in ptf.partition_by]))
         self._order_by = order_by
-        self._length = length
+        self._rows = count_up(length)
         self._offsets = run_offsets(self._partition_keys, length)
         #: For each row, the number of its partition and that partition's first row.
         self._partitions = run_numbers(self._offsets)
         self._starts = self._offsets.take(self._partitions)
+        self._peer_offsets: pa.Array | None = None
 
     def compute(self, call: WindowCall, arguments: Sequence[pa.Array]) -> pa.Array:
-        if (
-            isinstance(call.function, AggregateFunction)
-            and call.frame.start is None
-            and call.frame.end is None
-        ):
-            assert isinstance(call.bound, BoundAggregate)
-            aggregation = Aggregation(call.function, call.bound, call.arguments, call.distinct)
-            groups = Groups([self._partitions], self._length)
-            return aggregate(aggregation, arguments, groups)().take(self._partitions)
-        match _builtin_name(call):
+        frame, name = call.frame, None if call.distinct else _builtin_name(call)
+        if isinstance(call.function, AggregateFunction) and frame.start is None and frame.end is None:
+            return _aggregated(call, arguments, self._partitions).take(self._partitions)
+        if name == "sum" and call.bound.takes[0].is_text:
+            arguments = [summands(arguments[0], call.bound.takes[0])]
+            call = replace(call, bound=replace(call.bound, takes=(DOUBLE,)))
+        match name:
             case "row_number":
-                return self._counted_from_start(count_up(self._length), self._starts)
+                return _counted(self._rows, self._starts)
             case "rank":
-                peers = self._peer_offsets()
-                return self._counted_from_start(peers.take(run_numbers(peers)), self._starts)
+                return _counted(self._bounds(_PEERS, is_start=True), self._starts)
             case "dense_rank":
-                peers = run_numbers(self._peer_offsets())
-                return self._counted_from_start(peers, peers.take(self._starts))
+                peers = run_numbers(self._peers())
+                return _counted(peers, peers.take(self._starts))
             case "lag" | "lead" if call.bound.returns.is_primitive:
                 return self._neighbours(call, arguments)
-            case "sum" if call.bound.takes[0].is_text and not call.distinct:
-                numbers = summands(arguments[0], call.bound.takes[0])
-                return self.by_definition(
-                    replace(call, bound=replace(call.bound, takes=(DOUBLE,))), [numbers]
-                )
+            case "first_value" | "last_value" if len(arguments) == 1:
+                starts, stops = self._frames(frame)
+                rows = starts if name == "first_value" else pc.subtract(stops, ONE)
+                return arguments[0].take(pc.if_else(pc.less(starts, stops), rows, number(None)))
+            case "count" if len(arguments) < 2:
+                return self._count(frame, arguments[0] if arguments else self._rows)
+            case "sum" if frame.start is None and frame.end == 0 and _cannot_overflow(call):
+                return self._running_total(call, arguments[0])
         return self.by_definition(call, arguments)
 
-    def _peer_offsets(self) -> pa.Array:
+    def _peers(self) -> pa.Array:
         """Return where each run of rows that sort equal starts."""
-        order_keys = [groupable(c, e.type) for c, e in zip(self._order_by, self._ptf.order_by, strict=True)]
-        return run_offsets(self._partition_keys + order_keys, self._length)
+        if self._peer_offsets is None:
+            order_keys = list(map(groupable, self._order_by, [key.type for key in self._ptf.order_by]))
+            self._peer_offsets = run_offsets(self._partition_keys + order_keys, len(self._rows))
+        return self._peer_offsets
 
-    @staticmethod
-    def _counted_from_start(places: pa.Array, starts: pa.Array) -> pa.Array:
-        return pc.add(pc.subtract(places, starts), ONE).cast(pa.int32())
+    def _stops(self) -> pa.Array:
+        return self._offsets[1:].take(self._partitions)
+
+    def _frames(self, frame: WindowFrame) -> tuple[pa.Array, pa.Array]:
+        return self._bounds(frame, is_start=True), self._bounds(frame, is_start=False)
+
+    def _bounds(self, frame: WindowFrame, *, is_start: bool) -> pa.Array:
+        """Return the first row of each row's frame, or else the row after its last."""
+        offset = frame.start if is_start else frame.end
+        if offset is None:
+            return self._starts if is_start else self._stops()
+        if not frame.is_range:
+            rows = pc.add(self._rows, number(offset if is_start else offset + 1))
+            return pc.min_element_wise(pc.max_element_wise(rows, self._starts), self._stops())
+        if offset == 0:
+            return self._peers()[0 if is_start else 1 :].take(run_numbers(self._peers()))
+        type, order = self._ptf.order_by[0].type, self._ptf.orders[0]
+        keys = to_values(self._order_by[0], type)
+        bounds: list[int] = []
+        for start, stop in pairwise(self._offsets.to_pylist()):
+            cancellation.check()
+            bounds += distant_bounds(keys[start:stop], type, order, offset, is_start=is_start)
+        return pc.add(pa.array(bounds, INDEX), self._starts)
 
     def _neighbours(self, call: WindowCall, arguments: Sequence[pa.Array]) -> pa.Array:
         distance = arguments[1][0].as_py() if len(arguments) > 1 else 1
-        rows = pc.add(count_up(self._length), number(distance if call.function.name == "lead" else -distance))
-        stops = self._offsets[1:].take(self._partitions)
-        exists = pc.and_(pc.greater_equal(rows, self._starts), pc.less(rows, stops))
+        rows = pc.add(self._rows, number(distance if call.function.name == "lead" else -distance))
+        exists = pc.and_(pc.greater_equal(rows, self._starts), pc.less(rows, self._stops()))
         found = arguments[0].take(pc.if_else(exists, rows, number(None)))
         return pc.if_else(exists, found, arguments[2]) if len(arguments) > 2 else found
 
+    def _count(self, frame: WindowFrame, values: pa.Array) -> pa.Array:
+        starts, stops = self._frames(frame)
+        before = offsets_of(values.is_valid().cast(INDEX))
+        return pc.subtract(before.take(pc.max_element_wise(starts, stops)), before.take(starts))
+
+    def _running_total(self, call: WindowCall, values: pa.Array) -> pa.Array:
+        """Add up step by step, where a step is a row, or in a RANGE frame all rows that sort equal."""
+        type, steps = call.bound.returns, run_numbers(self._peers()) if call.frame.is_range else self._rows
+        if type == BIGINT:
+            before = offsets_of(values.fill_null(0))
+            totals = pc.subtract(
+                before.take(self._bounds(call.frame, is_start=False)), before.take(self._starts)
+            )
+        else:
+            sums = _aggregated(call, [values], steps) if call.frame.is_range else values
+            amounts, running = sums.fill_null(0).to_pylist(), []
+            with localcontext(EXACT):
+                for start, stop in pairwise([*steps.take(self._offsets[:-1]).to_pylist(), len(amounts)]):
+                    running += accumulate(amounts[start:stop])
+            totals = to_array(running, type).take(steps)
+        return pc.if_else(self._count(call.frame, values).cast(pa.bool_()), totals, nulls(len(totals), type))
+
     def by_definition(self, call: WindowCall, arguments: Sequence[pa.Array]) -> pa.Array:
-        compute, parts = self._definition(call), [nulls(0, call.bound.returns)]
+        compute, parts = self._definition(call), []
         results: list[Value] = []
         for partition in self._python_partitions(call, arguments):
             results.extend(compute(partition))
@@ -103,7 +148,6 @@ class Window:
                 distinct=call.distinct,
             )
         streams = all(map(_streams, self._ptf.calls))
-
         return lambda partition: sum_frames(
             bound, partition.arguments[0], partition.frames, averages=name == "avg", streams=streams
         )
@@ -111,27 +155,40 @@ class Window:
     def _python_partitions(
         self, call: WindowCall, arguments: Sequence[pa.Array]
     ) -> Iterator[WindowPartition]:
-        frame, ptf = call.frame, self._ptf
-        key_type, order = (ptf.order_by[0].type, ptf.orders[0]) if ptf.order_by else (VOID, ASCENDING)
-        columns = [to_values(column, type) for column, type in zip(arguments, call.bound.takes, strict=True)]
-        keys = to_values(self._order_by[0], key_type) if frame.is_range and (frame.start or frame.end) else []
-        peer_sizes = iter(sizes_of(self._peer_offsets()).to_pylist())
+        def ranges(frame: WindowFrame) -> list[range]:
+            return list(
+                map(range, *[pc.subtract(ends, self._starts).to_pylist() for ends in self._frames(frame)])
+            )
+
+        columns = list(map(to_values, arguments, call.bound.takes))
+        frames = ranges(call.frame)
+        peers = ranges(_PEERS) if isinstance(call.bound, BoundWindow) else []
         for start, stop in pairwise(self._offsets.to_pylist()):
             cancellation.check()
-            size = stop - start
-            peers: list[range] = []
-            while len(peers) < size:
-                count = next(peer_sizes)
-                peers += [range(len(peers), len(peers) + count)] * count
-            if frame.is_range:
-                frames = range_frames(frame, peers, keys[start:stop], key_type, order)
-            else:
-                frames = row_frames(frame, size)
-            yield WindowPartition(size, [column[start:stop] for column in columns], peers, frames)
+            values = [column[start:stop] for column in columns]
+            yield WindowPartition(stop - start, values, peers[start:stop], frames[start:stop])
 
 
 def _builtin_name(call: WindowCall) -> str | None:
     return call.function.name if builtin(call.function.name) is call.function else None
+
+
+def _counted(places: pa.Array, firsts: pa.Array) -> pa.Array:
+    return pc.add(pc.subtract(places, firsts), ONE).cast(pa.int32())
+
+
+def _aggregated(call: WindowCall, arguments: Sequence[pa.Array], groups: pa.Array) -> pa.Array:
+    assert isinstance(call.function, AggregateFunction)
+    assert isinstance(call.bound, BoundAggregate)
+    aggregation = Aggregation(call.function, call.bound, call.arguments, call.distinct)
+    return aggregate(aggregation, arguments, Groups([groups], len(groups)))()
+
+
+def _cannot_overflow(call: WindowCall) -> bool:
+    (taken,), returned = call.bound.takes, call.bound.returns
+    if isinstance(taken, DecimalType) and isinstance(returned, DecimalType):
+        return returned.precision >= taken.precision + 10
+    return True
 
 
 def _streams(call: WindowCall) -> bool:

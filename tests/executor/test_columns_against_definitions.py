@@ -11,6 +11,7 @@ import pytest
 from hiveplay.datatypes.ordering import sort_key
 from hiveplay.executor.aggregation import Groups, aggregate, by_definition, result_type
 from hiveplay.executor.keys import comparable, sort_order, sorts_before
+from hiveplay.executor.windows import Window
 from hiveplay.formats.columns import to_array, to_values
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.registry import builtin
@@ -81,3 +82,27 @@ def test_a_border_divides_the_rows_where_sorting_would(descending, nulls_first):
     for place, row in enumerate(order):
         before = sorts_before(keys, [key[row] for key in keys], orders).to_pylist()
         assert before == [other in order[:place] for other in range(len(pairs))]
+
+
+@pytest.mark.parametrize("over", ["", "ROWS UNBOUNDED PRECEDING", "ROWS BETWEEN 1 FOLLOWING AND 2 FOLLOWING"])
+def test_window_functions_agree_with_their_definitions(run, monkeypatch, over):
+    numbers = "SELECT posexplode(split(space(40), ' ')) AS (n, blank)"
+    run(f"CREATE TABLE t AS SELECT n % 4 AS g, n % 7 AS k, if(n % 7 < 2, NULL, n) AS x FROM ({numbers}) a")
+    window = "PARTITION BY g ORDER BY k"
+    framed = [
+        "sum(x)",
+        "sum(x / 10)",
+        "sum(x * 1.5)",
+        "count(x)",
+        "count(*)",
+        "first_value(x)",
+        "last_value(x)",
+    ]
+    calls = [f"{call} OVER ({window} {over})" for call in framed]
+    calls += [
+        f"{call} OVER ({window})"
+        for call in ("row_number()", "rank()", "dense_rank()", "lag(x, 2, 0)", "lead(x)")
+    ]
+    quick = run(f"SELECT {', '.join(calls)} FROM t")
+    monkeypatch.setattr(Window, "compute", Window.by_definition)
+    assert quick == run(f"SELECT {', '.join(calls)} FROM t")
