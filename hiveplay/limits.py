@@ -39,7 +39,7 @@ MACRO_CALLS = Limit(10_000, "calls of macros in one statement")
 OPERATORS = Limit(40_000, "operators in one plan")
 PLAN_LINES = Limit(1_000_000, "lines in one EXPLAIN")
 GROUPING_SETS = Limit(65_536, "grouping sets")
-TEXT_LENGTH = Limit(100_000_000, "characters in a string that a function pads or repeats")
+TEXT_LENGTH = Limit(100_000_000, "characters in a value that a function builds, pads or repeats")
 
 #: Python's recursion limit, under which any statement within these limits is parsed, planned and run.
 PYTHON_FRAMES = 200_000

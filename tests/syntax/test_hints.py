@@ -41,10 +41,10 @@ def test_common_mistakes_get_hives_words(text, line):
     [
         ("SELECT a，b FROM t", "Type , instead"),
         ("SELECT “a b” FROM （t）", 'Type " instead'),
-        ("SELECT\u00a0a FROM t", "invisible character (U+00A0)"),
+        ("SELECT\u00a0a FROM t", "invisible character here (U+00A0)"),
         ("SELECT a AS 名字 FROM t", "backticks"),
-        ("SELECT 'a FROM t", "' at line 1:7 is never closed"),
-        ("SELECT a /* FROM t", "comment at line 1:9 is never closed"),
+        ("SELECT 'a FROM t", "This ' is never closed"),
+        ("SELECT a /* FROM t", "comment is never closed"),
         ("SELECT a, FROM t", "Remove the comma before FROM"),
         ("CREATE TABLE t (a INT,)", "Remove the comma before )"),
         ("SELECT * FROM (SELECT 1) WHERE a", "needs an alias"),

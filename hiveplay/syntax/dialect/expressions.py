@@ -1,4 +1,4 @@
-"""Expressions, with Hive's precedence and with calls and operators kept as written.
+"""Expressions, with Hive's precedence and with operators kept as written.
 
 Tightest first: `[]` and `.`; unary `+ - ~`; IS NULL; the arithmetic below; `<`, LIKE, IN and BETWEEN,
 which do not chain; `=` and IS DISTINCT FROM; NOT; and then AND and OR, which are sqlglot's.
@@ -7,19 +7,13 @@ which do not chain; `=` and IS DISTINCT FROM; NOT; and then AND and OR, which ar
 from __future__ import annotations
 
 from collections.abc import Container
-from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlglot import exp
 
-from hiveplay.datatypes import types
-from hiveplay.errors import ParseError, SemanticError, Span
+from hiveplay.errors import SemanticError, Span
 from hiveplay.syntax.dialect import nodes
-from hiveplay.syntax.dialect.cursor import Cursor
-from hiveplay.syntax.dialect.declarations import read_primitive_type
-from hiveplay.syntax.dialect.tokenizer import CHARSET, HEX, NUMBER, STRING, TYPED_NUMBER, HiveToken
-
-E = TypeVar("E", bound=exp.Expr)
+from hiveplay.syntax.dialect.terms import E, TermParser
 
 _LOOSEST_FIRST: list[dict[str, type[exp.Expr]]] = [
     {"|": exp.BitwiseOr},
@@ -36,84 +30,13 @@ _ORDERINGS: dict[str, type[exp.Expr]] = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT
 _MATCHES: dict[str, type[exp.Expr]] = {"LIKE": exp.Like, "RLIKE": exp.RegexpLike, "REGEXP": exp.RegexpLike}
 _NEGATABLE = {*_MATCHES, "IN", "BETWEEN"}
 
-_TIME_LITERALS = {
-    "DATE": types.DATE,
-    "TIMESTAMP": types.TIMESTAMP,
-    "TIMESTAMPLOCALTZ": types.TIMESTAMP_LOCAL_TZ,
-}
-_CLOCKS = {"CURRENT_DATE", "CURRENT_TIMESTAMP"}
-_CONSTANT_STARTS = {NUMBER, TYPED_NUMBER, STRING, CHARSET, "NULL", "TRUE", "FALSE", *_TIME_LITERALS, *_CLOCKS}
-_RESERVED_FUNCTIONS = {
-    *("IF", "ARRAY", "MAP", "GROUPING", "BIGINT", "BINARY", "BOOLEAN", "DATE", "DOUBLE", "FLOAT", "INT"),
-    *("SMALLINT", "TIMESTAMP", *_CLOCKS),
-}
-_INTERVAL_UNITS = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}
-_INTERVAL_RANGES = {"YEAR": "MONTH", "DAY": "SECOND"}
-_FLOOR_UNITS = _INTERVAL_UNITS | {"QUARTER", "WEEK"}
 
-_EXPRESSION_STARTS = {
-    *(*_PREFIXES, *_CONSTANT_STARTS, *_RESERVED_FUNCTIONS),
-    *("(", "NOT", "EXISTS", "CASE", "CAST", "INTERVAL", "EXTRACT", "FLOOR"),
-}
-
-SET_OPERATORS = {"UNION", "INTERSECT", "EXCEPT", "MINUS"}
-_AFTER_QUERY = SET_OPERATORS | {")", "ORDER", "CLUSTER", "DISTRIBUTE", "SORT", "LIMIT"}
-
-
-def starts_argument(token: HiveToken) -> bool:
-    """Tell whether an expression or a star can start with the token."""
-    return token.word in _EXPRESSION_STARTS or token.word == "*" or token.is_name
-
-
-def _doubled_prefix(word: str, span: Span) -> SemanticError:
-    """Of two prefix operators in a row, Hive's grammar leaves the first without an operand."""
-    code, problem, detail = {
-        "NOT": (10015, "Arguments length mismatch", "The operator NOT only accepts 1 argument."),
-        "-": (10014, "Wrong arguments", "GenericUDFOPMinus requires two arguments."),
-        "+": (10014, "Wrong arguments", "GenericUDFOPPlus requires two arguments."),
-        "~": (10014, "Wrong arguments", "The operator ~ has no operand."),
-    }[word]
-    hint = f"Put what follows {span.text} in parentheses."
-    return SemanticError(
-        f"Line {span.position} {problem} '{span.text}': {detail}", code, span=span, hint=hint
-    )
-
-
-class ExpressionParser(Cursor):
-    """Every method returns a node or raises. A node's `meta` has its span and its first token's position."""
-
-    def node(self, kind: type[E], first: int, token: int | None = None, /, **arguments: object) -> E:
-        """Build a node that reaches from the token at `first` to the last one read."""
-        return self._place(kind(**arguments), first, token)
-
-    def _place(self, node: E, first: int, token: int | None) -> E:
-        meta = node.meta
-        meta["first"] = first
-        meta["span"] = self.span_from(first)
-        if token is not None:
-            meta["token"] = self.span_of(self._tokens[token])
-        return node
-
+class ExpressionParser(TermParser):
     def expression(self, instance: E, *_: Any, **__: Any) -> E:
         """Take a node that one of sqlglot's own methods built."""
         if isinstance(instance, exp.And | exp.Or):
             self._place(instance, instance.this.meta["first"], instance.expression.meta["first"] - 1)
         return instance
-
-    def parse_expression(self) -> exp.Expr:
-        expression = self._parse_disjunction()
-        assert expression is not None
-        return expression
-
-    def parse_select(self) -> exp.Expr:
-        raise NotImplementedError
-
-    def parse_window(self) -> exp.Expr:
-        raise NotImplementedError
-
-    def parse_identifier(self, context: str = "") -> exp.Identifier:
-        first = self._index
-        return self.node(exp.Identifier, first, this=self.name_token(context).name)
 
     def _parse_equality(self, *_: Any, **__: Any) -> exp.Expr:
         start = self._index
@@ -192,7 +115,7 @@ class ExpressionParser(Cursor):
         start = self._index
         prefix = self._accept_prefix(_PREFIXES)
         first = self._index
-        this = self._parse_accessors(self._parse_term_head(), first)
+        this = self._parse_accessors(self._parse_head(), first)
         if prefix:
             this = self.node(_PREFIXES[prefix], start, start, this=this)
         if self._curr.word == "IS" and not (self.at("IS", "DISTINCT") or self.at("IS", "NOT", "DISTINCT")):
@@ -215,240 +138,16 @@ class ExpressionParser(Cursor):
                 this = self.node(exp.Bracket, first, token, this=this, expressions=[index])
         return this
 
-    def _parse_term_head(self) -> exp.Expr:
-        first = self._index
-        word = self._curr.word
-        if self.at_call():
-            return self.parse_call()
-        if self._curr.is_name:
-            return self.node(exp.Column, first, this=self.parse_identifier())
-        if word in _CONSTANT_STARTS:
-            return self.parse_constant()
-        match word:
-            case "(":
-                return self._parse_parentheses()
-            case "CASE":
-                return self._parse_case()
-            case "CAST":
-                return self.parse_cast()
-            case "INTERVAL":
-                return self._parse_interval_keyword()
-            case "EXTRACT":
-                return self._parse_extract()
-            case "FLOOR":
-                return self._parse_floor()
-        self.unrecognized("expression specification")
 
-    def _parse_parentheses(self) -> exp.Expr:
-        first = self._index
-        if self._at_query():
-            return self._parse_likely_query()
-        items = self.wrapped(self.parse_expression, "expression specification")
-        if len(items) > 1:
-            return self.node(exp.Tuple, first, first, expressions=items)
-        is_interval = self._index == first + 3 and self._tokens[first + 1].word in (NUMBER, STRING)
-        if is_interval and self._curr.word in _INTERVAL_UNITS:
-            return self._parse_interval_unit(items[0], first)
-        return self.node(exp.Paren, first, this=items[0])
-
-    def parse_tuple(self) -> exp.Tuple:
-        first = self._index
-        return self.node(exp.Tuple, first, first, expressions=self.wrapped(self.parse_expression))
-
-    def _at_query(self) -> bool:
-        if self._curr.word != "(":
-            return False
-        if self.peek(1).word == "(":
-            return self._index in self._query_openings
-        return self._starts_query(self._index + 1)
-
-    def _starts_query(self, position: int) -> bool:
-        word = self._tokens[position].word
-        return word in ("SELECT", "REDUCE") or (word == "MAP" and self._tokens[position + 1].word != "(")
-
-    @cached_property
-    def _query_openings(self) -> set[int]:
-        """Where parentheses hold a query: the outer ones of `((SELECT 1) UNION …)`, not `((SELECT 1) + 2)`.
-
-        One pass settles it, where trying each reading in turn would double the time at every level.
-        """
-        found = set()
-        unclosed = []
-        for position, token in enumerate(self._tokens):
-            if token.word == "(":
-                unclosed.append(position)
-                if self._starts_query(position + 1):
-                    found.add(position)
-            elif token.word == ")" and unclosed:
-                opening = unclosed.pop()
-                is_first = unclosed[-1:] == [opening - 1]
-                if is_first and opening in found and self._tokens[position + 1].word in _AFTER_QUERY:
-                    found.add(opening - 1)
-        return found
-
-    def _parse_inner_query(self) -> exp.Subquery:
-        first = self._index
-        self.expect("(")
-        query = self.parse_select()
-        self.expect(")")
-        return self.node(exp.Subquery, first, this=query)
-
-    def _parse_likely_query(self) -> exp.Subquery:
-        """Where a subquery is faulty, Hive tries it as an expression, and so fails at its first word."""
-        first = self._index
-        try:
-            return self._parse_inner_query()
-        except ParseError as fault:
-            self._retreat(first)
-            while self.accept("("):
-                pass
-            try:
-                self.unrecognized("expression specification", behind=1)
-            except ParseError as error:
-                error.span = fault.span
-                error.hint = fault.hint or f"In the subquery: {fault.message.removeprefix('ParseException ')}"
-                raise error from None
-
-    def at_call(self) -> bool:
-        following = self._tokens[self._index + 1].word
-        if following == "(":
-            return self._curr.is_name or self._curr.word in _RESERVED_FUNCTIONS
-        return following == "." and self.peek(3).word == "(" and self._curr.is_name and self.peek(2).is_name
-
-    def parse_call(self) -> exp.Expr:
-        first = self._index
-        name = self.take().name if self._curr.word in _RESERVED_FUNCTIONS else self._function_name()
-        token = self.span_from(first)
-        self.expect("(")
-        distinct = False
-        arguments: list[exp.Expr] = []
-        if self._curr.word == "*":
-            arguments = [self.parse_argument()]
-        else:
-            distinct = self.accept_any(("DISTINCT", "ALL")) == "DISTINCT"
-            if self._curr.word != ")":
-                self.require_argument("function specification")
-                arguments = self.listed(self.parse_argument)
-        self.expect(")", context="function specification")
-        if distinct:
-            arguments = [exp.Distinct(expressions=arguments)]
-        call = self.node(exp.Anonymous, first, this=name, expressions=arguments)
-        call.meta["token"] = token
-        if not self.accept("OVER"):
-            return call
-        return self.node(nodes.Windowed, first, this=call, window=self.parse_window())
-
-    def _function_name(self) -> str:
-        name = self.name_token("function specification").name
-        return f"{name}.{self.name('function identifier')}" if self.accept(".") else name
-
-    def parse_argument(self) -> exp.Expr:
-        """Read an expression, `*`, `table.*` or `database.table.*`."""
-        self.require_argument("select expression")
-        return self.parse_star() or self.parse_expression()
-
-    def require_argument(self, context: str) -> None:
-        if not starts_argument(self._curr):
-            self.unrecognized(context)
-
-    def parse_star(self) -> exp.Expr | None:
-        first = self._index
-        length = 0
-        while length < 4 and self.peek(length + 1).word == "." and self.peek(length).is_name:
-            length += 2
-        if self.peek(length).word != "*":
-            return None
-        qualifier = ".".join([self.peek(distance).name for distance in range(0, length, 2)])
-        self._advance(length + 1)
-        return self.node(exp.Column, first, this=exp.Star(), table=qualifier or None)
-
-    def parse_constant(self) -> exp.Expr:
-        first = self._index
-        token = self._curr
-        word = self.expect_any(_CONSTANT_STARTS, "constant")
-        if word == STRING and self._curr.word == STRING:
-            parts = [token.text]
-            while self._curr.word == STRING:
-                parts.append(self.take().text)
-            return self.node(exp.Literal, first, this="".join(parts), is_string=True)
-        if word in (NUMBER, TYPED_NUMBER, STRING):
-            literal = self.node(exp.Literal, first, this=token.text, is_string=word == STRING)
-            is_interval = word != TYPED_NUMBER and self._curr.word in _INTERVAL_UNITS
-            return self._parse_interval_unit(literal, first) if is_interval else literal
-        if word in _TIME_LITERALS:
-            if self._curr.word != STRING:
-                self.unrecognized("expression specification", behind=1)
-            return self.node(nodes.TimeLiteral, first, this=self.take().text, type=_TIME_LITERALS[word])
-        if word in _CLOCKS:
-            return self.node(exp.Anonymous, first, first, this=word, expressions=[])
-        if word == CHARSET:
-            self.expect(HEX, context="character string literal")
-            return self.node(exp.Introducer, first, this=token.text[1:], expression=self._prev.text)
-        return (
-            self.node(exp.Null, first)
-            if word == "NULL"
-            else self.node(exp.Boolean, first, this=word == "TRUE")
-        )
-
-    def _parse_interval_keyword(self) -> exp.Expr:
-        first = self._index
-        if self.peek(1).word not in ("(", NUMBER, STRING):
-            self.unrecognized("expression specification")
-        self.expect("INTERVAL")
-        if self.accept("("):
-            value = self.parse_expression()
-            self.expect(")")
-        else:
-            word = self.take().word
-            value = self.node(exp.Literal, first + 1, this=self._prev.text, is_string=word == STRING)
-        return self._parse_interval_unit(value, first)
-
-    def _parse_interval_unit(self, value: exp.Expr, first: int) -> exp.Expr:
-        token = self._index
-        unit = self.expect_any(_INTERVAL_UNITS, "expression specification")
-        if unit in _INTERVAL_RANGES and self.accept("TO", _INTERVAL_RANGES[unit]):
-            unit = f"{unit} TO {_INTERVAL_RANGES[unit]}"
-        return self.node(exp.Interval, first, token, this=value, unit=exp.Var(this=unit))
-
-    def _parse_case(self) -> exp.Expr:
-        first = self._index
-        self.expect("CASE")
-        operand = None if self._curr.word == "WHEN" else self.parse_expression()
-        branches: list[exp.If] = []
-        while self._curr.word == "WHEN" or not branches:
-            self.expect("WHEN")
-            condition = self.parse_expression()
-            self.expect("THEN")
-            branches.append(exp.If(this=condition, true=self.parse_expression()))
-        default = self.parse_expression() if self.accept("ELSE") else None
-        self.expect("END")
-        token = first if operand else first + 1
-        return self.node(exp.Case, first, token, this=operand, ifs=branches, default=default)
-
-    def parse_cast(self) -> exp.Expr:
-        first = self._index
-        self.expect("CAST", "(")
-        operand = self.parse_expression()
-        self.expect("AS", context="cast expression")
-        if self._curr.word == "DATETIME":
-            raise SemanticError("Line 0:-1 Invalid function 'TOK_DATETIME'", span=self.span_of(self._curr))
-        target = read_primitive_type(self)
-        self.expect(")", context="cast expression")
-        return self.node(exp.Cast, first, this=operand, to=target)
-
-    def _parse_extract(self) -> exp.Extract:
-        first = self._index
-        self.expect("EXTRACT", "(")
-        unit = exp.Var(this=self.expect_any(_FLOOR_UNITS | {"DAYOFWEEK"}, "expression specification"))
-        self.expect("FROM")
-        operand = self.parse_expression()
-        self.expect(")")
-        return self.node(exp.Extract, first, first, this=unit, expression=operand)
-
-    def _parse_floor(self) -> exp.Expr:
-        first = self._index
-        self.expect("FLOOR", "(")
-        operand = self.parse_expression()
-        unit = self.expect_any(_FLOOR_UNITS, "expression specification") if self.accept("TO") else None
-        self.expect(")")
-        return self.node(exp.Floor, first, first, this=operand, to=unit and exp.Var(this=unit))
+def _doubled_prefix(word: str, span: Span) -> SemanticError:
+    """Of two prefix operators in a row, Hive's grammar leaves the first without an operand."""
+    code, problem, detail = {
+        "NOT": (10015, "Arguments length mismatch", "The operator NOT only accepts 1 argument."),
+        "-": (10014, "Wrong arguments", "GenericUDFOPMinus requires two arguments."),
+        "+": (10014, "Wrong arguments", "GenericUDFOPPlus requires two arguments."),
+        "~": (10014, "Wrong arguments", "The operator ~ has no operand."),
+    }[word]
+    hint = f"Put what follows {span.text} in parentheses."
+    return SemanticError(
+        f"Line {span.position} {problem} '{span.text}': {detail}", code, span=span, hint=hint
+    )

@@ -92,21 +92,19 @@ def stray_hint(stray: Span) -> str:
     """Explain a character that may not stand outside quotes, or a quote that is never closed."""
     character = stray.text[0]
     if character == "/" and "*/" in stray.text:
-        return f"The comment at line {stray.position} is never closed: each /* inside it needs a */ too."
+        return "This comment is never closed: each /* inside it needs a */ too."
     if character in "'\"`/":
-        return f"The {'comment' if character == '/' else character} at line {stray.position} is never closed."
+        return f"This {'comment' if character == '/' else character} is never closed."
     if character.isspace() or not character.isprintable():
-        return (
-            f"There is an invisible character (U+{ord(character):04X}) at line {stray.position}. Delete it."
-        )
+        return f"There is an invisible character here (U+{ord(character):04X}). Delete it."
     plain = _LOOK_ALIKES.get(character) or unicodedata.normalize("NFKC", character)
     if plain != character and plain.isascii():
-        return f"The {character} at line {stray.position} is a full-width character. Type {plain} instead."
+        return f"This {character} is a full-width character. Type {plain} instead."
     if character.isalnum():
         return "A name with letters other than A to Z needs backticks around it, and a string needs quotes."
     if character == "#":
         return "A comment starts with --."
-    return f"The {character} at line {stray.position} may only stand inside quotes."
+    return f"A {character} may only stand inside quotes."
 
 
 def _habit(tokens: list[HiveToken], failed: int) -> str | None:

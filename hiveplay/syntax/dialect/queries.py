@@ -8,8 +8,8 @@ from sqlglot import exp
 
 from hiveplay.datatypes import types
 from hiveplay.syntax.dialect import declarations
-from hiveplay.syntax.dialect.expressions import SET_OPERATORS, starts_argument
 from hiveplay.syntax.dialect.sources import SourceParser
+from hiveplay.syntax.dialect.terms import SET_OPERATORS, starts_argument
 from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER
 
 _SELECT_STARTS = {"SELECT", "MAP", "REDUCE"}

@@ -10,7 +10,8 @@ from sqlglot import exp
 from hiveplay.errors import UnsupportedError
 from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.declarations import read_properties
-from hiveplay.syntax.dialect.expressions import SET_OPERATORS, ExpressionParser
+from hiveplay.syntax.dialect.expressions import ExpressionParser
+from hiveplay.syntax.dialect.terms import SET_OPERATORS
 from hiveplay.syntax.dialect.tokenizer import BYTE_LENGTH, NUMBER, STRING
 
 _JOIN_STARTS = {",", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL"}
