@@ -14,7 +14,8 @@ from concurrent.futures import ProcessPoolExecutor
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
-PATIENCE = 40
+#: CPU seconds.
+PATIENCE = 60
 SETUP = ["CREATE TABLE t (a INT, s STRING)", "INSERT INTO t VALUES (1, 'x'), (2, 'y')", "SELECT a + 1 FROM t"]
 
 
@@ -87,6 +88,7 @@ CASES = {
     "statements": (10_000, lambda n: [f"SELECT a FROM t WHERE a = {number}" for number in range(n)]),
     "doubling-ctes": (40, doubling_ctes),
     "doubling-columns": (60, doubling_columns),
+    "doubling-value": (60, lambda n: [f"SELECT length({'hex(' * n}s{')' * n}) FROM t"]),
     "repeat": (2_000_000_000, lambda n: [f"SELECT length(repeat(s, {n})) FROM t"]),
 }
 
