@@ -22,6 +22,7 @@ from hiveplay.executor.watching.observer import Observer
 from hiveplay.formats.columns import arrow_type, to_array, to_scalar, to_values
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.functions.registry import builtin
+from hiveplay.limits import TEXT_LENGTH
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
 
 #: Gives an array, or a scalar that stands for every row.
@@ -30,6 +31,8 @@ Evaluator = Callable[[Batch], "pa.Array"]
 
 #: How many rows Python works through between two looks at whether the task is cancelled.
 _STRIDE = 2048
+#: The most bytes that Arrow adds to a string.
+_BOOKKEEPING = 16
 
 
 def evaluate(expression: Expression, batch: Batch) -> pa.Array:
@@ -117,12 +120,15 @@ class _Function:
         self._is_deterministic = is_deterministic
 
     def apply(self, arguments: list[pa.Array | pa.Scalar], length: int) -> pa.Array | pa.Scalar:
-        if not self._is_deterministic:
-            return self._map(arguments, length)
-        if all(isinstance(argument, pa.Scalar) for argument in arguments):
-            return self._map(arguments, 1)[0]
-        result = self._kernel(*arguments) if self._kernel else None
-        return self._map(arguments, length) if result is None else result
+        is_constant = self._is_deterministic and all(isinstance(a, pa.Scalar) for a in arguments)
+        result = (
+            self._kernel(*arguments) if self._kernel and self._is_deterministic and not is_constant else None
+        )
+        if result is None:
+            result = self._map(arguments, 1 if is_constant else length)
+        # A value that doubles at each step would soon fill the memory.
+        TEXT_LENGTH.check(result.nbytes // max(len(result), 1) - _BOOKKEEPING)
+        return result[0] if is_constant else result
 
     def _map(self, arguments: Sequence[pa.Array | pa.Scalar], length: int) -> pa.Array:
         bound, parts = self._bound, []

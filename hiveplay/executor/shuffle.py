@@ -97,9 +97,10 @@ class Shuffle:
         self._range_size = range_size
         self._first = next(iter(self.inputs.values()))
         sink = self._first.sink
+        partition_by = set(sink.partition_by)
         #: How many leading keys are equal among rows that must meet in one reducer.
         self.partition_keys = next(
-            (index for index, key in enumerate(sink.keys) if key not in sink.partition_by), len(sink.keys)
+            (index for index, key in enumerate(sink.keys) if key not in partition_by), len(sink.keys)
         )
         if isinstance(reducer, Join):
             self.partition_keys = len(sink.keys)

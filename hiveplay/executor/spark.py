@@ -140,7 +140,7 @@ def _cause(error: Exception) -> str:
     return str(getattr(error, "java_exception", error)).partition("\n")[0]
 
 
-class _Pickler(CloudPickler):
+class _Pickler(CloudPickler):  # type: ignore[misc]
     def reducer_override(self, obj: object) -> Any:
         # Kernels know a built-in function by its identity.
         if isinstance(obj, Function) and builtin(obj.name) is obj:
@@ -148,7 +148,7 @@ class _Pickler(CloudPickler):
         # A binding may hold a cache or a library's object, which do not pickle, so the worker makes its own.
         if isinstance(obj, Call) and _binds_alike(obj):
             return _called, (obj.function, obj.operands)
-        return super().reducer_override(obj)  # type: ignore[no-untyped-call]
+        return super().reducer_override(obj)
 
 
 def _called(function: ScalarFunction, operands: Sequence[Expression]) -> Call:
@@ -166,7 +166,7 @@ def _binds_alike(call: Call) -> bool:
 
 def _pickled(job: Job) -> bytes:
     buffer = io.BytesIO()
-    _Pickler(buffer).dump(job)  # type: ignore[no-untyped-call]
+    _Pickler(buffer).dump(job)
     return buffer.getvalue()
 
 

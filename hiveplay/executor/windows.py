@@ -119,7 +119,8 @@ class Window:
             )
         else:
             sums = _aggregated(call, [values], steps) if call.frame.is_range else values
-            amounts, running = sums.fill_null(0).to_pylist(), []
+            amounts = sums.fill_null(0).to_pylist()
+            running: list[Value] = []
             with localcontext(EXACT):
                 for start, stop in pairwise([*steps.take(self._offsets[:-1]).to_pylist(), len(amounts)]):
                     running += accumulate(amounts[start:stop])
