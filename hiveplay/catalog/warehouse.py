@@ -200,6 +200,8 @@ class Warehouse:
         if self.is_temporary:
             yield
             return
+        if not os.access(self._private, os.W_OK):
+            raise self._read_only("permission denied")
         with closing(_connect(self._private / "writer.lock")) as lock:
             self._patiently(lambda: lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE"))
             yield
@@ -272,6 +274,10 @@ class Warehouse:
         if version < 1:
             raise self._damaged(f"{PRIVATE_FOLDER}/{_CATALOG} holds no catalog")
 
+    def _read_only(self, detail: str) -> WarehouseError:
+        hint = "Check its permissions, or work on a copy."
+        return WarehouseError(self.root, f"is read-only or unreadable: {detail}", hint=hint)
+
     def _damaged(self, detail: str) -> WarehouseError:
         return WarehouseError(
             self.root,
@@ -288,10 +294,11 @@ class Warehouse:
         except sqlite3.DatabaseError as error:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-                hint = "Check its permissions, or work on a copy."
-                raise WarehouseError(self.root, f"is read-only or unreadable: {error}", hint=hint) from error
+                raise self._read_only(str(error)) from error
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise WarehouseError(self.root, f"was not changed: {error}") from error
+                raise WarehouseError(
+                    self.root, f"was not changed: {error}", hint="Is the disk full?"
+                ) from error
             if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(str(error)) from error
             raise

@@ -81,6 +81,20 @@ def test_a_read_only_warehouse_answers_queries_and_refuses_changes(folder, monke
     assert rows(folder, "SELECT count(*) FROM d.t") == [(1,)]
 
 
+@pytest.mark.parametrize("room", [0, 100, 3000, 20_000])
+def test_a_disk_that_fills_at_any_point_leaves_the_old_rows(folder, room):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with Session(folder) as session:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+        try:
+            with pytest.raises(HiveError, match=r"File too large|was not changed"):
+                session.execute("INSERT OVERWRITE TABLE d.t PARTITION (k='a/b') VALUES (2)")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert rows(folder, "SELECT * FROM d.t") == [(1, "a/b")]
+
+
 def test_a_file_is_no_warehouse(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(HiveError, match="is not a folder"):
