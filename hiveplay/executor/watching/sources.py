@@ -47,7 +47,7 @@ class Sources:
     def __init__(self, recording: Recording, catalog: CatalogReader) -> None:
         self._recording = recording
         self._catalog = catalog
-        #: The batch that was last read whole, since rows are asked for in runs, and the place of its first row.
+        #: The batch that was last read whole, since rows are asked for in runs, after its first place.
         self._last: tuple[Place, Batch] | None = None
 
     def _batches(self, scan: TableScan, names: Sequence[str]) -> Iterator[tuple[Place, Batch]]:
