@@ -127,7 +127,7 @@ def _connect(environment: Environment) -> SparkContext:
 
 def _collect(results: RDD[Any]) -> list[Any]:
     try:
-        collected = results.collect()
+        collected: list[Any] = results.collect()
     except Py4JError as error:
         raise DataError(f"Spark gave up: {_cause(error)}", hint=str(error)[:4000]) from error
     for result in collected:
