@@ -7,7 +7,7 @@ _OPENING = r"""\p{Ps}\p{Pi}"'"""
 _CLOSING = r"""\p{Pe}\p{Pf}"'"""
 _PERIOD = r".\uff0e"
 _TERMINATOR = r"!?\u3002\uff01\uff1f"
-_SYMBOL = rf"[^\p{{L}}\p{{N}}\s{_CLOSING}{_TERMINATOR}{_PERIOD},\p{{Mn}}\p{{Me}}\p{{Cf}}]"
+_SYMBOL = rf"[^\p{{L}}\p{{N}}\s{_CLOSING}{_TERMINATOR}{_PERIOD}\p{{Mn}}\p{{Me}}\p{{Cf}}]"
 _SENTENCE = regex.compile(
     rf"(?s)(?=.).*?(?:\u2029|[\u0964\u0965]{_SPACE}*"
     rf"|[{_TERMINATOR}][{_TERMINATOR}{_PERIOD}{_CLOSING}]*{_SPACE}*\u2029?"
