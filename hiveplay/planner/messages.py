@@ -40,6 +40,7 @@ def first_leaf(node: tree.Expression) -> Span | None:
 
 
 def last_leaf(node: tree.Expression) -> str:
+    start = node
     while True:
         match node:
             case tree.Dot():
@@ -52,7 +53,7 @@ def last_leaf(node: tree.Expression) -> str:
                 return node.span.text[len(node.type.name) :].strip()
             case tree.Call(arguments=[] | [tree.Star(qualifier=None)], over=None):
                 return node.token.text
-            case tree.Subquery(operand=None):
+            case tree.Subquery() if not node.operand or node is start:
                 branch = node.query.branches[0]
                 grouped = branch.group_by.keys[-1] if branch.group_by else None
                 node = branch.having or grouped or branch.where or branch.items[-1].expression

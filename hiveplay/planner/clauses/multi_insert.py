@@ -22,7 +22,7 @@ from hiveplay.syntax import tree
 def shuffle_groups(
     environment: Environment, branches: Sequence[tree.Branch], aggregating: Mapping[tree.Branch, Aggregated]
 ) -> list[list[tree.Branch]]:
-    """Return the branches in the order in which Hive plans them: those with the same keys, or none, together."""
+    """Return the branches in Hive's order, which puts those with the same keys, or none, together."""
     if not environment.settings.flag("hive.multigroupby.singlereducer"):
         return [[branch] for branch in branches]
     alike: dict[object, list[tree.Branch]] = {}

@@ -67,7 +67,7 @@ def _plan(
         inner_alias = f"{side_alias}-subquery{number}"
         inner = environment.inside(inner_alias)
         if isinstance(side, tree.Query):
-            sides.append(aliased(inner.plan(side), inner_alias, tolerant=tolerant))
+            sides.append(aliased(environment, inner.plan(side), inner_alias, tolerant=tolerant))
         elif side.distinct:
             sides.append(plan_set_operation(inner, side, tolerant=False))
         else:

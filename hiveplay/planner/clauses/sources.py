@@ -107,12 +107,16 @@ def _plan_leaves(
     for leaf in leaves:
         if isinstance(leaf, tree.DerivedTable):
             alias = leaf.alias.name
-            planned[leaf] = aliased(environment.inside(alias).plan(leaf.query), alias, tolerant=tolerant)
+            planned[leaf] = aliased(
+                environment, environment.inside(alias).plan(leaf.query), alias, tolerant=tolerant
+            )
     for leaf in leaves:
         if not isinstance(leaf, tree.TableSource):
             continue
         if not leaf.table.database and leaf.table.name in environment.common_tables:
-            planned[leaf] = aliased(_plan_common_table(environment, leaf), _alias(leaf), tolerant=tolerant)
+            planned[leaf] = aliased(
+                environment, _plan_common_table(environment, leaf), _alias(leaf), tolerant=tolerant
+            )
         elif (table := _read_table(environment, leaf)).kind is TableKind.VIEW:
             planned[leaf] = _plan_view(environment, leaf, table)
         else:
@@ -162,4 +166,4 @@ def _plan_view(environment: Environment, leaf: tree.TableSource, view: Table) ->
         message = f"Line {message} in definition of VIEW {view.name} [\n{text}\n] {used}"
         raise SemanticError(message, span=leaf.table.span, hint=error.hint) from None
     names = [field.name for field in (*view.columns, *view.partition_columns)]
-    return aliased(relation, _alias(leaf), names)
+    return aliased(environment, relation, _alias(leaf), names)

@@ -106,7 +106,7 @@ class _Subquery:
         self.correlation = Correlation(node, self.outer, self.origin, tests_existence)
         alias = f"sq_{next(environment.subqueries)}"
         inner = replace(environment.inside(alias), drops_order=False, decorrelate=self.correlation)
-        self.rows = aliased(inner.plan(node.query), alias, tolerant=True)
+        self.rows = aliased(environment, inner.plan(node.query), alias, tolerant=True)
         self.links = self.correlation.links
         selected = len(self.rows.attributes) - len(self.links)
         self.keys, self.column = self.rows.attributes[selected:], self.rows.attributes[0]

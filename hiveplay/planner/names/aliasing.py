@@ -7,10 +7,18 @@ from dataclasses import replace
 
 from hiveplay.errors import SemanticError
 from hiveplay.plan.operators import Filter, Limit
+from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 
 
-def aliased(relation: Relation, alias: str, names: Sequence[str] = (), *, tolerant: bool = False) -> Relation:
+def aliased(
+    environment: Environment,
+    relation: Relation,
+    alias: str,
+    names: Sequence[str] = (),
+    *,
+    tolerant: bool = False,
+) -> Relation:
     """`names` replace the columns' own. If `tolerant`, two columns may have the same one."""
     operator = relation.operator
     own_names = {binding.attribute.name: binding.name for binding in reversed(relation.scope.bindings)}
@@ -20,8 +28,7 @@ def aliased(relation: Relation, alias: str, names: Sequence[str] = (), *, tolera
         name = names[position] if position < len(names) else own_names[old.name]
         if name in bindings:
             if not tolerant:
-                hint = "Give the columns of a subquery different names."
-                raise SemanticError(f"Ambiguous column reference {name} in {alias}", 10007, hint=hint)
+                _refuse_twin(environment, relation, name, alias)
             name = slot.name
         # The names that Hive makes up for unions and subqueries mean nothing to the user.
         label = old.label if alias.startswith(("_u", "sq_")) else f"{alias}.{name}"
@@ -38,3 +45,13 @@ def aliased(relation: Relation, alias: str, names: Sequence[str] = (), *, tolera
         operator = operator.parent
         operator.schema = schema
     return Relation(relation.operator, attributes, Scope(list(bindings.values())), constants)
+
+
+def _refuse_twin(environment: Environment, relation: Relation, name: str, alias: str) -> None:
+    """The cost-based optimiser lets `a.id, b.id` pass, and the name then means the first."""
+    hint = "Give the columns of a subquery different names."
+    error = SemanticError(f"Ambiguous column reference {name} in {alias}", 10007, hint=hint)
+    tables = [binding.table for binding in relation.scope.named(name)]
+    if len(set(tables)) < len(tables):
+        raise error
+    environment.statement.needs_optimiser(error)
