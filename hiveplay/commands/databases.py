@@ -59,7 +59,7 @@ def drop_database(statement: DropDatabase, context: Context, commit: Commit) -> 
     database = require_database(name, context)
     if name == "default":
         raise DdlError("MetaException(message:Can not drop default database in catalog hive)")
-    tables = context.catalog.tables(name)
+    tables = [table for table in context.catalog.tables(name) if statement.cascade or not table.is_temporary]
     has_functions = any(function.database == name for function in context.catalog.functions())
     if not statement.cascade and (tables or has_functions):
         contents = "tables" if tables else "functions"

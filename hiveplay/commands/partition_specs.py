@@ -11,7 +11,7 @@ from hiveplay.catalog import names
 from hiveplay.catalog.model import Location, Partition, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import java_map, now, touched
-from hiveplay.datatypes.types import STRING, Field
+from hiveplay.datatypes.types import DATE, STRING, TIMESTAMP, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.syntax.statements import PartitionSpec
 from hiveplay.syntax.tree import Expression, Literal
@@ -48,9 +48,14 @@ def unchecked_spec(clause: PartitionSpec) -> Spec:
     for item in clause:
         spec[item.name.name] = None
         if item.value:
-            literal = literal_of(item.value)
-            spec[item.name.name] = literal.value if literal.type == STRING else literal.span.text
+            spec[item.name.name] = _as_written(literal_of(item.value))
     return spec
+
+
+def _as_written(literal: Literal) -> str:
+    if literal.type in (STRING, DATE, TIMESTAMP):
+        return names.partition_value(literal.value, literal.type, Field("", STRING))
+    return literal.span.text
 
 
 def check_columns(table: Table, spec: Spec, *, full: bool) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from hiveplay import storage as storages
 from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
-from hiveplay.catalog.model import DEFAULT_PARTITION, Location, Partition, Table, TableKind
+from hiveplay.catalog.model import Location, Partition, Table, TableKind
 from hiveplay.catalog.names import partition_name
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
@@ -131,7 +131,9 @@ def _check_view_query(view: Table, added: Sequence[Sequence[str]], context: Cont
 
 def _drop(table: Table, change: s.DropPartitions, context: Context, commit: Commit) -> None:
     is_lenient = change.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent")
-    filters = [[_test(table, comparison) for comparison in comparisons] for comparisons in change.filters]
+    filters = [
+        [_test(table, comparison, context) for comparison in comparisons] for comparisons in change.filters
+    ]
     known = context.catalog.partitions(table)
     dropped: dict[tuple[str, ...], Partition] = {}
     for comparisons, tests in zip(change.filters, filters, strict=True):
@@ -147,18 +149,19 @@ def _drop(table: Table, change: s.DropPartitions, context: Context, commit: Comm
         context.note(f"Dropped the partition {partition_name(table, values)}")
 
 
-def _test(table: Table, comparison: s.PartitionComparison) -> Callable[[Partition], bool]:
+def _test(table: Table, comparison: s.PartitionComparison, context: Context) -> Callable[[Partition], bool]:
     """Return a test of a partition, which compares as its column's type does."""
     names = [column.name for column in table.partition_columns]
     if comparison.name.name not in names:
         raise SemanticError(f"Column {comparison.name.name} not found", span=comparison.name.span)
     index, compare = names.index(comparison.name.name), _COMPARISONS[comparison.operator]
     literal, column_type = specs.literal_of(comparison.value), table.partition_columns[index].type
-    if literal.value == DEFAULT_PARTITION:
+    default = context.settings.get("hive.exec.default.partition.name")
+    if literal.value == default:
         if compare not in (operator.eq, operator.ne):
             problem = "in a default partition spec; only '=' and '!=' are allowed."
             raise SemanticError(f"Cannot use {comparison.operator} {problem}")
-        return lambda partition: compare(partition.values[index], DEFAULT_PARTITION)
+        return lambda partition: compare(partition.values[index], default)
     wanted, read = converter(literal.type, column_type)(literal.value), converter(STRING, column_type)
     if wanted is None:
         condition = f"({comparison.name.name} {comparison.operator} null)"
@@ -167,7 +170,8 @@ def _test(table: Table, comparison: s.PartitionComparison) -> Callable[[Partitio
         )
 
     def test(partition: Partition) -> bool:
-        value = None if partition.values[index] == DEFAULT_PARTITION else read(partition.values[index])
+        # The default partition's name reads as NULL, except as a string, where Hive too compares it.
+        value = read(partition.values[index])
         return value is not None and compare(value, wanted)
 
     return test
