@@ -15,8 +15,9 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session, quoted
 from hiveplay.settings import DEFAULTS, known_settings
 from hiveplay.shell.dot_commands import DOT_COMMANDS
+from hiveplay.shell.highlighting import WORDS
 from hiveplay.shell.result_formats import FORMATS
-from hiveplay.syntax.keywords import KEYWORDS, RESERVED
+from hiveplay.syntax.keywords import RESERVED
 from hiveplay.syntax.script import COMMENT, QUOTED
 
 #: A name to offer, and what the menu says beside it.
@@ -125,7 +126,7 @@ def _statement_around(document: Document) -> tuple[str, str]:
 
 def _keywords(typed: str) -> list[Candidate]:
     """Offer keywords in the case in which the user began to type."""
-    return [(word.lower() if typed.islower() else word, "") for word in sorted(KEYWORDS)]
+    return [(word.lower() if typed.islower() else word, "") for word in sorted(WORDS)]
 
 
 def _all_columns(table: Table) -> list[Field]:

@@ -28,8 +28,10 @@ _Run = TypeVar("_Run", bound=Callable[..., int | None])
 #: With the commands below it, this fits a screen of 80 by 24.
 _HELP = """\
 End a statement with a semicolon. Any HiveQL will do, and also:
-  EXPLAIN query            Hive's plan; EXPLAIN ANALYZE runs it and counts rows
+  EXPLAIN query            Hive's plan; EXPLAIN TREE is a short form of it
   TRACE query              each row's way through the operators
+  TRACE WHERE test query   only those rows; TRACE RESULT WHERE looks backwards
+  PROFILE query            the rows and the time at each operator
   DESCRIBE FUNCTION name   what a function does; SHOW FUNCTIONS lists them
   !program                 run a program
 

@@ -13,6 +13,9 @@ from prompt_toolkit.lexers import Lexer
 from hiveplay.syntax.keywords import KEYWORDS
 from hiveplay.syntax.script import COMMENT, QUOTED
 
+#: Hive's keywords, and the words of the Hive CLI's commands and of hiveplay's own statements.
+WORDS = {*KEYWORDS, "DFS", "RESET", "SOURCE", "TRACE", "RESULT", "PROFILE", "TREE", "STEPS", "MERMAID"}
+
 _TOKEN = re.compile(
     rf"(?P<comment>{COMMENT})|(?P<name>`[^`]*`?)|(?P<string>{QUOTED})|(?P<variable>\$\{{[^}}\s]*\}})"
     r"|(?P<number>\d+\.?\d*(?:[eE][+-]?\d+)?(?i:BD|[LSYD])?\b)|(?P<word>(?<!\.)\w+)|\w+|.",
@@ -35,6 +38,6 @@ class HiveLexer(Lexer):
 
 
 def _style(token: re.Match[str]) -> str:
-    if token.lastgroup == "word" and token[0].upper() in KEYWORDS:
+    if token.lastgroup == "word" and token[0].upper() in WORDS:
         return _KEYWORD_STYLE
     return _STYLES.get(token.lastgroup or "", "")

@@ -26,6 +26,7 @@ def offers(session, run):
     ("text", "expected"),
     [
         ("sele|", ["select"]),
+        ("trac|", ["trace"]),
         ("SELE|", ["SELECT"]),
         ("select * from |", ["join_d1", "people", "window_test_table"]),
         ("select * from d.|", ["d.t"]),
