@@ -88,7 +88,8 @@ def _frames(
             {"box": box, "text": "; ".join(filter(None, remarks)), **_table([output.cells or cells])}
         )
         for later in output.next:
-            frames += _frames(later, output.cells, numbers)
+            first, *rest = _frames(later, output.cells, numbers)
+            frames += [first | {"from": box}, *rest]
     return frames
 
 

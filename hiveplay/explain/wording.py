@@ -30,7 +30,7 @@ def plain(text: str) -> str:
 
 
 def one_line(sql: str) -> str:
-    return plain(re.sub(r"\s*\n\s*", " ", sql.strip()))
+    return plain(" ".join([line.strip() for line in sql.split("\n") if line.strip()]))
 
 
 def clip(text: str, width: int) -> str:
@@ -69,8 +69,8 @@ def listed(items: Sequence[str], total: int | None = None, most: int = 5) -> str
 
 def shown(value: Value, type: HiveType) -> str:
     """Print a value as a result does, but in quotes where text could be misread."""
-    text = format_value(value, type)
-    short = clip(plain(text[: 5 * _VALUE_WIDTH]), _VALUE_WIDTH)
+    text = format_value(value, type)[: 5 * _VALUE_WIDTH]
+    short = clip(plain(text), _VALUE_WIDTH)
     return f"'{short}'" if type.is_text and value is not None and _NEEDS_QUOTES.search(text) else short
 
 

@@ -27,7 +27,7 @@ for (const option of all("#journey option")) {
   option.parentNode.dispatchEvent(new Event("change"));
   const way = [];
   for (let next = all("#next")[0]; ; next.click()) {
-    way.push([texts(".here b")[0], texts("#event")[0], texts("#row td")]);
+    way.push([texts(".here b")[0], texts("#event")[0], texts("#row td"), all(".walked").length]);
     if (next.disabled) break;
   }
   seen.ways.push(way);
@@ -64,8 +64,9 @@ def test_a_lateral_view_can_be_clicked_and_played(visit):
     seen = visit("select customer, part from phones lateral view explode(split(phone, ',')) t as part;")
     assert seen["counts"] == ["3 rows"] * 10 and seen["overlaps"] == 0
     assert ["UDTF", ["a", "b", "c"], ["lateral view explode(split(phone, ',')) t as part"]] in seen["samples"]
-    assert seen["ways"][0][-1] == ["ListSink", "", ["1", "b"]]
-    assert seen["ways"][1][-1][0] == "UDTF" and "OUTER would keep the row" in seen["ways"][1][-1][1]
+    assert seen["ways"][0][-1] == ["ListSink", "", ["1", "b"], 10]
+    operator, event, row, walked = seen["ways"][1][-1]
+    assert (operator, row, walked) == ("UDTF", ["NULL"], 5) and "OUTER would keep the row" in event
 
 
 def test_values_stay_text_in_a_three_way_join(visit):
