@@ -126,7 +126,7 @@ class Job:
     @property
     def needs_one_reducer(self) -> bool:
         assert self.shuffle
-        return self.shuffle.needs_one_reducer or _needs_one_task([self.shuffle.reducer], on_map_side=False)
+        return not self.shuffle.partition_keys or _needs_one_task([self.shuffle.reducer], on_map_side=False)
 
     def run_reduce(self, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:
         shuffle, environment = self.shuffle, self.environment

@@ -20,7 +20,7 @@ from hiveplay.executor.keys import comparable, first_rows, run_offsets, sort_ord
 from hiveplay.executor.spool import Chunk
 from hiveplay.executor.ties import hadoop_order
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import Join, Limit, Operator, ReduceSink, Select
+from hiveplay.plan.operators import GroupBy, GroupByMode, Join, Limit, Operator, ReduceSink, Select
 
 #: Up to this many rows of one input, ties come in Hadoop's order. Beyond it they keep their own.
 _FAITHFUL_ROWS = 2500
@@ -97,18 +97,14 @@ class Shuffle:
         self._range_size = range_size
         self._first = next(iter(self.inputs.values()))
         sink = self._first.sink
-        partition_by = set(sink.partition_by)
-        #: How many leading keys are equal among rows that must meet in one reducer.
+        partition_by = set() if sink.reducers == 1 else set(sink.partition_by)
+        #: How many leading keys are equal among rows that must meet. With none, one reducer gets all.
         self.partition_keys = next(
             (index for index, key in enumerate(sink.keys) if key not in partition_by), len(sink.keys)
         )
         if isinstance(reducer, Join):
             self.partition_keys = len(sink.keys)
         self._orders = sink.orders[: self.partition_keys or None]
-
-    @property
-    def needs_one_reducer(self) -> bool:
-        return not self.partition_keys or self._first.sink.reducers == 1
 
     def range_count(self, size: int) -> int:
         """A shuffle of middling size gets several smaller ranges, so that several cores can share it."""
@@ -169,7 +165,9 @@ class Shuffle:
             batch = Batch.concat(batches)
             top = source.sorted_as_by_hadoop(source.top(batch))
             return Batch.concat([top, source.sorted(batch).slice(top.length)]) if drops_nothing else top
-        if is_all and sum([batch.length for batch in batches]) <= _FAITHFUL_ROWS:
+        # Partial results keep their order, or a collect_list would depend on where its Group By flushed.
+        is_partial = isinstance(parent := source.sink.parent, GroupBy) and parent.mode is GroupByMode.HASH
+        if is_all and not is_partial and sum([batch.length for batch in batches]) <= _FAITHFUL_ROWS:
             batches = [source.sorted_as_by_hadoop(batch) for batch in batches]
             if len(batches) == 1:
                 return batches[0]

@@ -11,7 +11,9 @@ import os
 import pickle
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -118,11 +120,28 @@ def _connect(environment: Environment) -> SparkContext:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         conf.setAll([("spark.driver.host", "127.0.0.1"), ("spark.ui.enabled", "false")])
+    with tempfile.TemporaryFile() as log:
+        try:
+            with _standard_error_to(log.fileno()):
+                return SparkContext.getOrCreate(conf)
+        except (Py4JError, PySparkException) as error:
+            log.seek(0)
+            hint = "Spark needs Java 17 or later, and a master that it can reach.\n"
+            hint += log.read()[-1000:].decode(errors="replace")
+            detail = f"Spark did not start: {_cause(error)}"
+            raise ExecutionError("spark.SparkTask", detail, hint=hint.strip()) from error
+
+
+@contextmanager
+def _standard_error_to(descriptor: int) -> Iterator[None]:
+    """The JVM keeps the standard error that it starts with, and its chatter is not for the user."""
+    saved = os.dup(2)
+    os.dup2(descriptor, 2)
     try:
-        return SparkContext.getOrCreate(conf)
-    except (Py4JError, PySparkException) as error:
-        hint = "Spark needs Java 17 or later, and a master that it can reach: see docs/spark.md."
-        raise ExecutionError("spark.SparkTask", f"Spark did not start: {_cause(error)}", hint=hint) from error
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _collect(results: RDD[Any]) -> list[Any]:
