@@ -135,10 +135,10 @@ def no_match(event: Unmatched, place: str = "") -> str:
     return f"no match for {key}{place}"
 
 
-def _gave_nothing(event: events.Generated) -> str:
+def gave(event: events.Generated) -> str:
     arguments = [cell for cell in event.arguments if not cell.type.is_primitive] or event.arguments
     values = listed([shown(cell.value, cell.type) for cell in arguments])
-    return f"{plain(event.operator.function.name)} gave no rows for {values}"
+    return f"{plain(event.operator.function.name)} gave {counted(event.count) if event.count else 'no rows'} for {values}"
 
 
 def _null_cause(cause: Unmatched | events.Generated | Computed) -> str:
@@ -146,7 +146,7 @@ def _null_cause(cause: Unmatched | events.Generated | Computed) -> str:
         case Unmatched():
             return f"{join_clause(cause.condition)} found {no_match(cause)}"
         case events.Generated():
-            return f"{_gave_nothing(cause)} and OUTER padded the row"
+            return f"{gave(cause)} and OUTER padded the row"
     return f"{_named(cause)} gave NULL" + (f" for {equations(cause.inputs.values())}" if cause.inputs else "")
 
 
@@ -156,11 +156,15 @@ def _dropped(event: events.Dropped) -> str:
         return f"dropped by {piece(test.expression, _named(test))}: {_subquery_answer(event)}"
     if clause == marks.KEY_CHECK:
         start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
-    elif event.null:
-        start = f"dropped by {_blamed(test)}: {equations([event.null[0]], 'is')}"
+    elif clause in ("INTERSECT", "EXCEPT"):
+        start = f"dropped by {clause}: {_because(test)}"
     else:
-        return f"dropped by {_failed(test)}"
-    return f"{start}, because {_null_cause(event.null[1])}" if event.null else start
+        start = f"dropped by {_failed(test)}"
+    if not event.null:
+        return start
+    cell, cause = event.null
+    subject = "," if len(test.inputs) == 1 else f". {one_line(cell.label)} is NULL"
+    return f"{start}{subject} because {_null_cause(cause)}"
 
 
 def _asks_subquery(test: Expression) -> bool:
@@ -192,9 +196,10 @@ def fate(step: Step) -> str | None:
             clause, other = join_clause(event.condition), input_name(event.join.parents[event.other])
             return f"dropped by {clause}: {no_match(event, f' in {other}')}"
         case events.Generated(count=0, in_view=True) if not event.operator.outer:
-            return f"dropped by LATERAL VIEW: {_gave_nothing(event)}. LATERAL VIEW OUTER would keep the row"
+            return f"dropped by LATERAL VIEW: {gave(event)}. LATERAL VIEW OUTER would keep the row"
         case events.Generated(count=0, in_view=False):
-            return f"dropped by SELECT: {_gave_nothing(event)}"
+            origin = event.operator.origin
+            return f"dropped by {origin.clause if origin else 'SELECT'}: {gave(event)}"
         case events.Cut():
             return _cut(event)
         case events.Pruned(test):

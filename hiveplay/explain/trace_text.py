@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name, title
-from hiveplay.explain.reasons import company, fate, key_text, no_match, note, source_name
+from hiveplay.explain.reasons import company, fate, gave, key_text, no_match, note, source_name
 from hiveplay.explain.wording import counted, equations, listed, plain, row, wrap
 from hiveplay.plan import events
 from hiveplay.plan.events import Ancestry, Journey, Output, SourceRow, Step
@@ -157,9 +157,9 @@ def _making(step: Step) -> str:
             return f"{join_clause(event.condition)} found {no_match(event)}, and padded the row"
         case events.Matched(join, tag, key, count):
             on = f" on {key_text(key)}" if key else ""
-            return f"the join{on} made {counted(count)} of the one from {input_name(join.parents[tag])}"
-        case events.Generated(operator, count=count) if count:
-            return f"{plain(operator.function.name)} made {counted(count)} of one"
+            return f"the join{on} made {counted(count)} of the row from {input_name(join.parents[tag])}"
+        case events.Generated():
+            return gave(event) + ("" if event.count else ", and OUTER padded the row")
         case events.Scripted():
             return "a TRANSFORM script made it, of rows that cannot be told"
     return note(step)

@@ -27,6 +27,16 @@ TOTALS = (
             "amount is NULL, because LEFT JOIN found no match for c.id = 3",
         ),
         (
+            "id = 3",
+            f"{LEFT_JOIN} where o.amount > 10 or c.name = 'Ann'",
+            "o.amount is NULL, c.name is Cy. o.amount is NULL because LEFT JOIN found no match for c.id = 3",
+        ),
+        (
+            "id = 3",
+            "select id from customers intersect select customer from phones",
+            "✗ dropped by INTERSECT: sum(in left) is 1, sum(in right) is 0",
+        ),
+        (
             "no = 13",
             LEFT_JOIN,
             "✗ dropped by LEFT JOIN: no match for o.customer = 9 in customers (c)",
