@@ -138,7 +138,8 @@ def no_match(event: Unmatched, place: str = "") -> str:
 def gave(event: events.Generated) -> str:
     arguments = [cell for cell in event.arguments if not cell.type.is_primitive] or event.arguments
     values = listed([shown(cell.value, cell.type) for cell in arguments])
-    return f"{plain(event.operator.function.name)} gave {counted(event.count) if event.count else 'no rows'} for {values}"
+    rows = counted(event.count) if event.count else "no rows"
+    return f"{plain(event.operator.function.name)} gave {rows} for {values}"
 
 
 def _null_cause(cause: Unmatched | events.Generated | Computed) -> str:

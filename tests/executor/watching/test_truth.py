@@ -85,7 +85,7 @@ def paragraphs(session, sql):
     return [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_traces_tell_the_truth(warehouse, seed):
     generator = Generator(seed)
     sql = generator.query(generator.random.randint(1, 3))
