@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from hiveplay.executor.batch import Batch
 from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.jobs import Job, Mapper
 from hiveplay.executor.shuffle import Range, Shuffle
-from hiveplay.executor.spool import Chunk
+from hiveplay.executor.spool import Chunk, pack
 
 if TYPE_CHECKING:
     from hiveplay.executor.threads import Threads
@@ -77,16 +78,20 @@ class LocalEngine:
             return list(shuffle.uncut(shuffled, size)), [chunk for _, chunk in shuffled]
         borders = shuffle.borders([shuffle.sample(tag, chunk) for tag, chunk in shuffled], count)
 
-        def cut(item: tuple[int, Chunk]) -> tuple[int, Chunk, dict[int, range]]:
-            tag, chunk = item
-            batch, rows = shuffle.cut(tag, chunk.load(), borders)
-            spool.release([chunk])
+        def cut(item: tuple[int, list[Chunk]]) -> tuple[int, Chunk, dict[int, range]]:
+            tag, chunks = item
+            batch, rows = shuffle.cut(tag, Batch.concat([chunk.load() for chunk in chunks]), borders)
+            spool.release(chunks)
             return tag, spool.keep(batch), rows
 
+        # With many ranges, chunks are cut together, or their pieces would be tiny.
+        size = min(count << 18, self._environment.limits.range)
+        work = [(tag, c) for tag in shuffle.inputs for c in pack([c for t, c in shuffled if t == tag], size)]
+        # Each chunk is let go as it is cut, or the shuffle would be in memory twice.
+        shuffled.clear()
+        work.reverse()
         ranges, held = [Range([]) for _ in range(count)], []
-        # Each chunk leaves the list as it is cut, or the shuffle would be in memory twice.
-        shuffled.reverse()
-        for tag, chunk, parts in self._mapper(True)(cut, (shuffled.pop() for _ in range(len(shuffled)))):
+        for tag, chunk, parts in self._mapper(True)(cut, (work.pop() for _ in range(len(work)))):
             held.append(chunk)
             for index, rows in parts.items():
                 ranges[index].chunks.append((tag, chunk.slice(rows.start, len(rows))))

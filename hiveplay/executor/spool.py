@@ -42,7 +42,10 @@ class Chunk:
         if isinstance(self.source, Batch):
             return self.source.slice(self.start, self.length)
         with pa.memory_map(str(self.source)) as file:
-            stored = pa.ipc.open_file(file).get_batch(0).slice(self.start, self.length)
+            stored = pa.ipc.open_file(file).get_batch(0)
+        if self.length < len(stored):
+            # A copy lets go of the file. Hundreds are read for one range, and mapped pages count as memory.
+            stored = pa.concat_batches([stored.slice(self.start, self.length)])
         columns = dict(zip(stored.schema.names, stored.columns, strict=True))
         lineage = columns.pop(_LINEAGE, None)
         return Batch(columns, self.length, lineage)
