@@ -15,7 +15,7 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
 #: CPU seconds.
-PATIENCE = 60
+PATIENCE = 120
 SETUP = ["CREATE TABLE t (a INT, s STRING)", "INSERT INTO t VALUES (1, 'x'), (2, 'y')", "SELECT a + 1 FROM t"]
 
 

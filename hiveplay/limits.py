@@ -34,8 +34,8 @@ TYPE_DEPTH = Limit(100, "levels of nested types")
 JOINED_TABLES = Limit(256, "tables and lateral views in one FROM clause")
 SET_BRANCHES = Limit(2_000, "branches in one UNION, INTERSECT or EXCEPT")
 COLUMNS = Limit(20_000, "columns")
-#: Common tables and views are planned anew at each use, and Hive prints shared operators again.
 MACRO_CALLS = Limit(10_000, "calls of macros in one statement")
+#: Common tables and views are planned anew at each use, and Hive prints shared operators again.
 OPERATORS = Limit(40_000, "operators in one plan")
 PLAN_LINES = Limit(1_000_000, "lines in one EXPLAIN")
 GROUPING_SETS = Limit(65_536, "grouping sets")
