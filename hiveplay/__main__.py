@@ -6,15 +6,22 @@ import atexit
 import gc
 import signal
 import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
 
 #: Arrow imports these wherever they are installed, which doubles the start. hiveplay uses neither.
 _UNUSED = ("numpy", "pandas")
 
 
-class _Refusal:
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name in _UNUSED:
-            raise ModuleNotFoundError(f"hiveplay starts without {name}", name=name)
+class _NarrowFinder(PathFinder):
+    """Finds modules as if the unused ones were not installed."""
+
+    @classmethod
+    def find_spec(
+        cls, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return None if fullname in _UNUSED else super().find_spec(fullname, path, target)
 
 
 def own_the_process() -> None:
@@ -28,7 +35,7 @@ def own_the_process() -> None:
             signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
     # A user's functions may import anything.
     if not any(word.startswith("--functions") for word in sys.argv):
-        sys.meta_path.insert(0, _Refusal())
+        sys.meta_path[:] = [_NarrowFinder if finder is PathFinder else finder for finder in sys.meta_path]
 
 
 def main() -> int:

@@ -207,6 +207,18 @@ def test_pipes_get_utf8_in_any_locale():
     assert (done.stdout.decode().strip(), done.stderr) == ("a=数据", b"")
 
 
+def test_the_command_runs_as_if_numpy_and_pandas_were_not_installed():
+    """PySpark looks for them with `find_spec`, which must not raise."""
+    program = """if True:
+        import importlib.util, hiveplay.__main__
+        hiveplay.__main__.main()
+        print(*map(importlib.util.find_spec, ["numpy", "pandas"]))"""
+    done = subprocess.run(
+        [sys.executable, "-c", program, "-e", FIRST_EXAMPLE], capture_output=True, text=True
+    )
+    assert done.stdout == f"{FIRST_ROWS}None None\n"
+
+
 def test_explain_loads_no_heavy_library():
     program = (
         "import sys, hiveplay.shell.cli as c; c.main(sys.argv[1:]); print(*sys.modules, file=sys.stderr)"

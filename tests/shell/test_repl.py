@@ -9,7 +9,11 @@ import pexpect
 import pyte
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+pytestmark = [
+    pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal"),
+    # The child only starts another program.
+    pytest.mark.filterwarnings("ignore:.*use of forkpty"),
+]
 
 
 class Terminal:
