@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hiveplay.explain.wording import counted, labels, listed, one_line, plain, sql
+from hiveplay.plan import marks
 from hiveplay.plan import operators as ops
-from hiveplay.plan.expressions import Expression
+from hiveplay.plan.expressions import Expression, conjuncts
 from hiveplay.plan.flow import operator_order
 from hiveplay.plan.operators import JoinType, Operator
 
@@ -112,6 +113,22 @@ def _join(join: ops.Join) -> str:
     return "; ".join([part.removeprefix("JOIN ") for part in parts])
 
 
+def _filter(where: ops.Filter) -> str:
+    """Write the predicate as it runs, but a test on a subquery as the user wrote it."""
+    tests, names = conjuncts(where.predicate), labels(where.parent)
+    spans = {
+        test: test.origin.span
+        for test in tests
+        if test.origin and test.origin.span and test.origin.clause not in marks.SUBQUERY_CLAUSES
+        if marks.is_subquery_machinery(test) or marks.checks_scalar_subquery(test)
+    }
+    if not spans:
+        return sql(where.predicate, names)
+    return " AND ".join(
+        [one_line(spans[test].text) if test in spans else f"({sql(test, names)})" for test in tests]
+    )
+
+
 def _scan(scan: ops.TableScan) -> str:
     if scan.table and scan.pruned:
         partitions = counted(len(scan.inputs) + len(scan.pruned), "partition")
@@ -157,8 +174,8 @@ def detail(operator: Operator) -> str:
             return _scan(operator)
         case ops.IntermediateScan():
             return "what the earlier stage wrote"
-        case ops.Filter(predicate=predicate):
-            return sql(predicate, labels(operator.parent))
+        case ops.Filter():
+            return _filter(operator)
         case ops.Select(expressions=expressions):
             return ", ".join(_written(expressions, operator.parent)) or "no columns"
         case ops.GroupBy():

@@ -65,7 +65,7 @@ def _worked_out(test: Computed) -> str:
     values = {name: shown(cell.value, cell.type) for name, cell in test.inputs.items()}
     text = sql(test.expression, values, shown)
     outcome = "NULL" if test.value is None else "true" if test.value else "false"
-    if _asks_subquery(test.expression):
+    if marks.is_subquery_machinery(test.expression) or marks.checks_scalar_subquery(test.expression):
         return f"the test on the subquery is {outcome}"
     if not test.inputs and isinstance(test.expression, Constant):
         return f"always {outcome}"
@@ -110,6 +110,7 @@ def _blamed(test: Computed) -> str:
     quoted = piece(test.expression, _named(test))
     names = [cell.label.rpartition(".")[2].lower() for cell in test.inputs.values()]
     is_moved = not all(name in quoted.lower() for name in names) and not quoted.endswith("…")
+    is_moved = is_moved and not marks.checks_scalar_subquery(test.expression)
     return f"{quoted}, here {clip(_named(test), 80)}" if is_moved else quoted
 
 
@@ -153,7 +154,7 @@ def _null_cause(cause: Unmatched | events.Generated | Computed) -> str:
 
 def _dropped(event: events.Dropped) -> str:
     test, clause = event.test, _clause(event.test.expression)
-    if _asks_subquery(test.expression):
+    if marks.is_subquery_machinery(test.expression):
         return f"dropped by {piece(test.expression, _named(test))}: {_subquery_answer(event)}"
     if clause == marks.KEY_CHECK:
         start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
@@ -166,11 +167,6 @@ def _dropped(event: events.Dropped) -> str:
     cell, cause = event.null
     subject = "," if len(test.inputs) == 1 else f". {one_line(cell.label)} is NULL"
     return f"{start}{subject} because {_null_cause(cause)}"
-
-
-def _asks_subquery(test: Expression) -> bool:
-    """Tell a test that the planner made of a subquery, whose own columns would mean nothing to the user."""
-    return _clause(test) in marks.SUBQUERY_CLAUSES or any(marks.subquery_mark(part) for part in test.walk())
 
 
 def _subquery_answer(event: events.Dropped) -> str:

@@ -76,3 +76,8 @@ def test_mermaid_keeps_text_inside_its_labels(shop):
     lines = shop.lines("""explain mermaid select 1 from customers where name = '"]-->x<b>%%{init}`'""")
     (label,) = [line for line in lines if "Filter" in line]
     assert re.fullmatch(r"""    n1\["Filter<br/>name = '(#\d+;|[\w-])*'"\]""", label)
+
+
+@pytest.mark.parametrize("test", ["id not in (select no from orders)", "id = (select no from orders)"])
+def test_a_test_on_a_subquery_reads_as_it_was_written(shop, test):
+    assert f"Filter {test}" in shop.words(f"explain tree select name from customers where {test}")
