@@ -38,11 +38,13 @@ class Groups:
         self.length = length
         self._keys = keys or [pa.repeat(_ONLY_GROUP, length)]
         self._is_keyless = not keys
-        self._measures: list[tuple[str, pa.Array]] = []
+        self.rows = count_up(length)
+        self._measures: list[tuple[str, pa.Array]] = [("min", self.rows)]
         self._results: pa.Table | None = None
         self._numbers: tuple[pa.Array, int] | None = None
-        self.rows = count_up(length)
-        self.first_rows = self.measure("min", self.rows)
+
+    def first_rows(self) -> pa.Array:
+        return self._result("0")
 
     @property
     def count(self) -> int:

@@ -126,20 +126,22 @@ class Shuffle:
     def cut(self, tag: int, batch: Batch, borders: Sequence[pa.Array]) -> tuple[Batch, dict[int, range]]:
         """Return the rows in the order of their ranges, and which of them fall into each."""
         parts: dict[int, pa.Array] = {}
-
-        def halve(rows: pa.Array, keys: list[pa.Array], first: int, last: int) -> None:
+        # A binary search among the borders, for all rows at once.
+        pending = [
+            (count_up(batch.length), self.inputs[tag].keys(batch, len(self._orders)), 0, len(borders[0]))
+        ]
+        while pending:
+            rows, keys, first, last = pending.pop()
             if first == last:
                 parts[first] = rows
-                return
+                continue
             middle = (first + last) // 2
             before = sorts_before(keys, [border[middle] for border in borders], self._orders)
-            for side, ranges in ((before, (first, middle)), (pc.invert(before), (middle + 1, last))):
+            for side, low, high in ((pc.invert(before), middle + 1, last), (before, first, middle)):
                 if side.true_count == len(rows):
-                    halve(rows, keys, *ranges)
+                    pending.append((rows, keys, low, high))
                 elif side.true_count:
-                    halve(rows.filter(side), [key.filter(side) for key in keys], *ranges)
-
-        halve(count_up(batch.length), self.inputs[tag].keys(batch, len(self._orders)), 0, len(borders[0]))
+                    pending.append((rows.filter(side), [key.filter(side) for key in keys], low, high))
         spans = starmap(range, pairwise(accumulate(map(len, parts.values()), initial=0)))
         if len(parts) > 1:
             batch = batch.take(pa.concat_arrays(list(parts.values())))

@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections import Counter
 
+import pyarrow as pa
 import pytest
 
 from hiveplay.errors import DataError, HiveError
@@ -107,3 +108,23 @@ def test_a_size_that_cannot_be_read_is_named(big, session):
     session.settings.set("hiveplay.memory", "lots")
     with pytest.raises(HiveError, match=r"hiveplay\.memory is not a size: lots"):
         big("SELECT * FROM big")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT x, avg(v), count(DISTINCT k) FROM big LATERAL VIEW explode(array(k, 1)) e AS x GROUP BY x",
+        "SELECT sum(b.v) OVER (PARTITION BY a.k ORDER BY a.v) FROM big a LEFT JOIN big b ON a.v = b.v",
+    ],
+)
+def test_no_rows_wait_for_the_garbage_collector(big, sql):
+    """It counts objects, not bytes, so a cycle that holds a batch makes memory grow with the table."""
+    big(sql)
+    gc.collect()
+    before = pa.total_allocated_bytes()
+    gc.disable()
+    try:
+        big(sql)
+        assert pa.total_allocated_bytes() - before < 4000
+    finally:
+        gc.enable()
