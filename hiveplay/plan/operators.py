@@ -293,6 +293,12 @@ class Union(Operator):
     #: Whether columns that nothing needs were taken from it.
     is_pruned: bool = False
 
+    @property
+    def widens(self) -> bool:
+        """Whether it converts some parent's numbers to a wider type."""
+        pairs = (pair for parent in self.parents for pair in zip(self.schema, parent.schema, strict=False))
+        return any(own.type != given.type for own, given in pairs)
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class LateralViewForward(Operator):

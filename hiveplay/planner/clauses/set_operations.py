@@ -12,7 +12,7 @@ from hiveplay.errors import SemanticError
 from hiveplay.functions.definitions import TableFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Constant, Expression, Origin
+from hiveplay.plan.expressions import Cast, Constant, Expression, Origin
 from hiveplay.plan.operators import Operator, Select, Union
 from hiveplay.planner.calls import call, cast
 from hiveplay.planner.clauses.group_by import Grouping, builtin_aggregate, plan_group_by
@@ -130,7 +130,7 @@ def _fits(side: Operator, position: int, type: DecimalType) -> bool:
 def _union(
     graph: OperatorGraph, sides: Sequence[Relation], fields: Sequence[Field], alias: str, origin: Origin
 ) -> Relation:
-    """A side that is itself a union of the same types takes the other in, so that a chain is one operator."""
+    """A side that is itself a union takes the other in, so that a chain is one operator."""
     attributes = [
         Attribute(field.type, field.name, alias, first.is_virtual)
         for field, first in zip(fields, sides[0].attributes, strict=True)
@@ -162,8 +162,10 @@ def _is_identity(select: Select) -> bool:
 
 def _converted(graph: OperatorGraph, side: Relation, attributes: Sequence[Attribute]) -> Relation:
     casts = [cast(own, common.type) for own, common in zip(side.attributes, attributes, strict=True)]
-    if casts == list(side.attributes):
-        return side
+    changed = [each for each in casts if isinstance(each, Cast)]
+    widens_numbers = all(each.type.is_numeric and each.operand.type.is_numeric for each in changed)
+    if not changed or (isinstance(side.operator, Union) and widens_numbers):
+        return side  # The Union itself widens the numbers of its earlier branches.
     return projected(graph, replace(side, constants={}), casts, attributes, Scope())
 
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from hiveplay.datatypes.types import INT
 from hiveplay.java.hashes import hash_map_order, string_hash
-from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, conjuncts
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, Widening, conjuncts
 from hiveplay.plan.operators import (
     PTF,
     UDTF,
@@ -84,11 +84,7 @@ class _PushDown:
                 case LateralViewJoin():
                     self._visit_lateral_view(operator, arriving)
                 case Union():
-                    for tag, parent in enumerate(operator.parents):
-                        names = dict(
-                            zip(operator.names, [slot.column for slot in parent.schema], strict=True)
-                        )
-                        self.handed[operator, tag], _ = _sorted_out(operator, arriving, names)
+                    self._visit_union(operator, arriving)
                 case ReduceSink() if isinstance(operator.children[0], Join):
                     pass  # Its join has restated them.
                 case GroupBy() if operator.grouping_sets:
@@ -140,6 +136,14 @@ class _PushDown:
         if others_stuck.items():  # Hive then keeps a copy of those that go on, too.
             self._settle(operator, arriving)
         self._settle(operator, own_stuck.conjuncts())
+
+    def _visit_union(self, union: Union, arriving: list[Expression]) -> None:
+        for tag, parent in enumerate(union.parents):
+            sources = {
+                own.name: given.column if given.type == own.type else Widening(given.column, own.type)
+                for own, given in zip(union.schema, parent.schema, strict=True)
+            }
+            self.handed[union, tag], _ = _sorted_out(union, arriving, sources)
 
     def _visit_grouping_sets(self, group: GroupBy, arriving: list[Expression]) -> None:
         """A key that some set makes NULL is tested early only for a join, which drops such rows anyway."""
@@ -221,7 +225,7 @@ def _sorted_out(
     for conjunct in arriving:
         names = conjunct.column_names
         aliases = list(dict.fromkeys(tables[name] for name in names if tables[name] is not None))
-        is_plain = all(name in sources and not isinstance(sources[name], Call | Cast) for name in names)
+        is_plain = all(name in sources and not _is_computed(sources[name]) for name in names)
         if is_plain and len(aliases) < 2 and may_pass(conjunct):
             passing.add(aliases[0] if aliases else None, conjunct.substitute(sources))
         else:
@@ -229,12 +233,16 @@ def _sorted_out(
     return passing, stuck
 
 
+def _is_computed(source: Expression) -> bool:
+    return _is_computed(source.operand) if isinstance(source, Widening) else isinstance(source, Call | Cast)
+
+
 def _alias_until_stuck(
     expression: Expression, tables: dict[str, str | None], sources: Mapping[str, Expression]
 ) -> tuple[str | None, bool]:
     """Return the alias that Hive has found when it gives up on an expression, and whether it did."""
     if isinstance(expression, Column):
-        is_stuck = expression.name not in sources or isinstance(sources[expression.name], Call | Cast)
+        is_stuck = expression.name not in sources or _is_computed(sources[expression.name])
         return tables[expression.name], is_stuck
     alias = None
     for operand in expression.operands:

@@ -26,6 +26,8 @@ def _is_identity(select: Select) -> bool:
         isinstance(parent, GroupBy) and parent.has_stale_schema
     ):
         return False  # Hive compares with the columns that these had before.
+    if isinstance(parent, Union) and parent.widens:
+        return False
     own, given = [[(s.name, s.type, s.is_virtual) for s in each.schema] for each in (select, parent)]
     return own == given and select.expressions == [slot.column for slot in parent.schema]
 
