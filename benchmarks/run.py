@@ -164,7 +164,7 @@ def hive(options: argparse.Namespace) -> Table:
             "a sample query": SAMPLE,
             **{name: QUERIES[name] for name in options.queries},
         }.items():
-            ours, theirs = race(sql, 41 if sql == SAMPLE else 1)
+            ours, theirs = race(sql, 9 * options.repeats if sql == SAMPLE else 1)
             check_rows(name, ours, theirs)
             yield name, seconds(ours), seconds(theirs), ratio(theirs, ours)
         if options.plans:

@@ -123,7 +123,9 @@ def _engine(environment: Environment, options: Options, *, spark: bool) -> closi
     if not spark:
         return closing(LocalEngine(environment, report))
     if find_spec("pyspark") is None:
-        raise UnsupportedError("the Spark engine without PySpark", hint="pip install 'hiveplay[spark]'")
+        raise UnsupportedError(
+            "the Spark engine without PySpark", hint="In hiveplay's checkout, run: pip install '.[spark]'"
+        )
     from hiveplay.executor.spark import SparkEngine
 
     return closing(SparkEngine(environment, report))
