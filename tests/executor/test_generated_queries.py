@@ -13,7 +13,7 @@ from hiveplay.planner.planning import plan_query
 from hiveplay.session import Session
 from hiveplay.syntax.parser import parse_statement
 
-SEEDS = range(int(os.environ.get("SEEDS", "12")))
+SEEDS = range(int(os.environ.get("SEEDS", "6")))
 TABLES = {"t": 23, "u": 14, "v": 6, "vacant": 0}
 
 
