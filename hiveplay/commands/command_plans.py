@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing, suppress
-from dataclasses import replace
 
-from hiveplay import storage as storages
 from hiveplay.commands import dispatch
 from hiveplay.commands.alter_table import operation_name
 from hiveplay.commands.context import Context
+from hiveplay.commands.creation_facts import column_list, creation_facts
 from hiveplay.commands.loading import load_target
 from hiveplay.commands.lookup import java_map, written, written_in_full
 from hiveplay.commands.partition_specs import unchecked_spec
-from hiveplay.commands.table_checks import storage_of
 from hiveplay.commands.views import define_view
-from hiveplay.datatypes.types import Field
 from hiveplay.errors import ExecutionError
 from hiveplay.functions.registry import Registry
 from hiveplay.result import ResultKind
@@ -23,13 +20,6 @@ from hiveplay.syntax import statements as s
 
 _FETCH = ["Fetch Operator", "  limit: -1", "  Processor Tree:", "    ListSink"]
 _STATISTICS = ["Stats Work", "  Basic Stats Work:"]
-_DELIMITERS = {
-    "collection delimiter": "collection.delim",
-    "field delimiter": "field.delim",
-    "field escape": "escape.delim",
-    "line delimiter": "line.delim",
-    "map key delimiter": "mapkey.delim",
-}
 
 
 def explain_command(statement: object, context: Context) -> list[str]:
@@ -66,7 +56,7 @@ def _stages(statement: object, context: Context) -> list[list[str]]:
 def _task(statement: object, context: Context) -> list[str]:
     match statement:
         case s.CreateTable():
-            return _operator("Create Table", "Create Table", _create_table(statement, context))
+            return _operator("Create Table", "Create Table", creation_facts(statement, context))
         case s.CreateView():
             view = define_view(statement, context)
             facts = {"if not exists": statement.if_not_exists, "or replace": statement.or_replace}
@@ -76,7 +66,7 @@ def _task(statement: object, context: Context) -> list[str]:
                 "original text": view.view_text,
             }
             return _operator(
-                "Create View", "Create View", {**facts, "columns": _columns(view.columns), **texts}
+                "Create View", "Create View", {**facts, "columns": column_list(view.columns), **texts}
             )
         case s.DropTable(table=name) | s.DropView(view=name):
             return _operator("Drop Table", "Drop Table", {"table": written(name)})
@@ -125,52 +115,6 @@ def _facts(facts: Mapping[str, object]) -> list[str]:
     return lines
 
 
-def _columns(columns: Sequence[Field]) -> str:
-    return ", ".join([f"{column.name} {column.type} {column.comment or ''}".rstrip() for column in columns])
-
-
-def _create_table(statement: s.CreateTable, context: Context) -> dict[str, object]:
-    storage, buckets = storage_of(statement.storage), statement.buckets
-    if storage.output_format == storages.TEXT_OUTPUT:
-        storage = replace(storage, output_format=storage.output_format.replace("HiveIgnoreKey", "IgnoreKey"))
-    end = {
-        "name": written_in_full(statement.table, context),
-        "table properties": statement.properties,
-        "isExternal": statement.external,
-        "isTemporary": statement.temporary,
-    }
-    if statement.like:
-        return {
-            "default input format": storage.input_format,
-            "default output format": storage.output_format,
-            "default serde name": storage.serde,
-            "if not exists": statement.if_not_exists,
-            "like": written(statement.like),
-            "location": statement.location,
-        } | end
-    own = statement.storage.serde_properties
-    delimiters = {label: not statement.storage.serde and own.get(key) for label, key in _DELIMITERS.items()}
-    return {
-        "bucket columns": buckets and ", ".join(buckets.columns),
-        "collection delimiter": delimiters["collection delimiter"],
-        "columns": _columns(statement.columns),
-        "comment": statement.comment,
-        "field delimiter": delimiters["field delimiter"],
-        "field escape": delimiters["field escape"],
-        "if not exists": statement.if_not_exists,
-        "input format": storage.input_format,
-        "line delimiter": delimiters["line delimiter"],
-        "location": statement.location,
-        "map key delimiter": delimiters["map key delimiter"],
-        "# buckets": buckets and buckets.count,
-        "output format": storage.output_format,
-        "partition columns": _columns(statement.partition_columns),
-        "serde name": storage.serde,
-        "serde properties": statement.storage.serde and own,
-        "sort columns": buckets and buckets.sorted_by and " ",
-    } | end
-
-
 def _alter_table(statement: s.AlterTable, context: Context) -> list[str]:
     change, name = statement.change, written_in_full(statement.table, context)
     match change:
@@ -184,7 +128,7 @@ def _alter_table(statement: s.AlterTable, context: Context) -> list[str]:
         return []
     facts = {
         "type": operation_name(change),
-        "new columns": isinstance(change, s.AddColumns) and _columns(change.columns),
+        "new columns": isinstance(change, s.AddColumns) and column_list(change.columns),
         "new name": isinstance(change, s.Rename) and written_in_full(change.target, context),
         "old name": name,
         "properties": isinstance(change, s.SetProperties | s.SetSerde) and change.properties,

@@ -46,6 +46,7 @@ def plan_statement(
         return plan_query(statement, planning, watch=watch)
 
     from hiveplay.commands.create_table import check_new_target, check_query_columns, define_table
+    from hiveplay.commands.creation_facts import creation_facts
 
     assert statement.query
     table = define_table(statement, context)
@@ -55,8 +56,10 @@ def plan_statement(
         check_new_target(statement, table, context)
     plan = plan_create_table_as(statement.query, table, planning, watch)
     for sink in plan.writes:
-        if isinstance(sink.destination, ToTable):
-            check_query_columns(sink.destination.table)
+        if isinstance(destination := sink.destination, ToTable):
+            check_query_columns(destination.table)
+            completed = replace(statement, columns=destination.table.columns)
+            destination.facts.update(creation_facts(completed, context))
     return plan
 
 

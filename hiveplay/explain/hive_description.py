@@ -194,8 +194,8 @@ def storage_entries(storage: Storage, name: str | None = None) -> Group:
 
 def table_entries(sink: op.FileSink) -> Group:
     match sink.destination:
-        case op.ToTable(table):
-            return storage_entries(table.storage, table.qualified_name)
+        case op.ToTable(table, facts=facts):  # A table that is yet to be made keeps its name's letter case.
+            return storage_entries(table.storage, str(facts.get("name", table.qualified_name)))
         case op.ToDirectory(storage=storage):
             return storage_entries(storage)
     return storage_entries(_INTERMEDIATE if isinstance(sink.destination, op.ToNextStage) else Storage())

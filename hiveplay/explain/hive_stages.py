@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from hiveplay.catalog.model import Table
+from collections.abc import Mapping
+
 from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, table_entries
 from hiveplay.plan import stages
 from hiveplay.plan.operators import FileSink, IntermediateScan, Operator, ReduceSink, ToDirectory, ToTable
@@ -51,9 +52,9 @@ def describe_stage(stage: stages.Stage) -> Section:
             return _merge(stage.sink)
         case stages.MoveStage():
             return Section("Move Operator", _move(stage))
-        case stages.CreateTableStage(sink=FileSink(destination=ToTable(table))):
+        case stages.CreateTableStage(sink=FileSink(destination=ToTable(facts=facts))):
             return Section(
-                "", {"Create Table Operator": Group([Section("Create Table", _creation(table))], indent=2)}
+                "", {"Create Table Operator": Group([Section("Create Table", _creation(facts))], indent=2)}
             )
         case stages.StatsStage():
             return Section("Stats Work", {"Basic Stats Work": Group({})})
@@ -98,14 +99,9 @@ def _move(stage: stages.MoveStage) -> Entries:
     return {"files": Group({"hdfs directory": str(not is_local).lower(), "destination": path})}
 
 
-def _creation(table: Table) -> Entries:
+def _creation(facts: Mapping[str, object]) -> Entries:
     return {
-        "columns": ", ".join(f"{column.name} {column.type}" for column in table.columns),
-        "comment": table.properties.get("comment"),
-        "field delimiter": table.storage.serde_properties.get("field.delim"),
-        "input format": table.storage.input_format,
-        "line delimiter": table.storage.serde_properties.get("line.delim"),
-        "output format": table.storage.output_format.replace("HiveIgnoreKey", "IgnoreKey"),
-        "serde name": table.storage.serde,
-        "name": table.qualified_name,
+        label: Pairs(fact) if isinstance(fact, dict) else "true" if fact is True else str(fact)
+        for label, fact in facts.items()
+        if fact
     }

@@ -4,20 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from hiveplay.datatypes.casts import JAVA_CASTS
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, StructType, Value
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, Widening
 
-_CAST_CLASSES = {
-    "boolean": "UDFToBoolean",
-    "tinyint": "UDFToByte",
-    "smallint": "UDFToShort",
-    "int": "UDFToInteger",
-    "bigint": "UDFToLong",
-    "float": "UDFToFloat",
-    "double": "UDFToDouble",
-    "string": "UDFToString",
-}
 _CAST_TARGETS = {
     "date": "DATE",
     "timestamp": "TIMESTAMP",
@@ -76,8 +67,8 @@ def _literal(value: Value, type: HiveType) -> str:
 
 
 def _cast(operand: str, type: HiveType) -> str:
-    if type.name in _CAST_CLASSES:
-        return f"{_CAST_CLASSES[type.name]}({operand})"
+    if type.name in JAVA_CASTS:
+        return f"{JAVA_CASTS[type.name]}({operand})"
     if isinstance(type, CharType):
         return f"CAST( {operand} AS CHAR({type.length}))"
     return f"CAST( {operand} AS {_CAST_TARGETS.get(type.name, type)})"

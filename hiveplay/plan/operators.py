@@ -386,6 +386,8 @@ class ToTable:
     creates: bool = False
     #: INSERT OVERWRITE … IF NOT EXISTS.
     if_not_exists: bool = False
+    #: What EXPLAIN says of a CREATE TABLE AS statement, which the planner does not see.
+    facts: dict[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

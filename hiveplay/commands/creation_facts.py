@@ -1,0 +1,68 @@
+"""What a plan says of the table that a CREATE TABLE makes, with or without a query."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hiveplay import storage as storages
+from hiveplay.commands.context import Context
+from hiveplay.commands.lookup import written, written_in_full
+from hiveplay.commands.table_checks import storage_of
+from hiveplay.datatypes.types import Field
+from hiveplay.syntax import statements as s
+
+_DELIMITERS = {
+    "collection delimiter": "collection.delim",
+    "field delimiter": "field.delim",
+    "field escape": "escape.delim",
+    "line delimiter": "line.delim",
+    "map key delimiter": "mapkey.delim",
+}
+
+
+def column_list(columns: Sequence[Field]) -> str:
+    return ", ".join([f"{column.name} {column.type} {column.comment or ''}".rstrip() for column in columns])
+
+
+def creation_facts(statement: s.CreateTable, context: Context) -> dict[str, object]:
+    """Return them in Hive's order. Those that are empty or false are not printed."""
+    storage, buckets = storage_of(statement.storage), statement.buckets
+    if storage.output_format == storages.TEXT_OUTPUT:
+        storage = replace(storage, output_format=storage.output_format.replace("HiveIgnoreKey", "IgnoreKey"))
+    end = {
+        "name": written_in_full(statement.table, context),
+        "table properties": statement.properties,
+        "isExternal": statement.external,
+        "isTemporary": statement.temporary,
+    }
+    if statement.like:
+        return {
+            "default input format": storage.input_format,
+            "default output format": storage.output_format,
+            "default serde name": storage.serde,
+            "if not exists": statement.if_not_exists,
+            "like": written(statement.like),
+            "location": statement.location,
+        } | end
+    own = statement.storage.serde_properties
+    delimiters = {label: not statement.storage.serde and own.get(key) for label, key in _DELIMITERS.items()}
+    return {
+        "bucket columns": buckets and ", ".join(buckets.columns),
+        "collection delimiter": delimiters["collection delimiter"],
+        "columns": column_list(statement.columns),
+        "comment": statement.comment,
+        "field delimiter": delimiters["field delimiter"],
+        "field escape": delimiters["field escape"],
+        "if not exists": statement.if_not_exists,
+        "input format": storage.input_format,
+        "line delimiter": delimiters["line delimiter"],
+        "location": statement.location or (statement.temporary and "file:/_tmp_space.db"),
+        "map key delimiter": delimiters["map key delimiter"],
+        "# buckets": buckets and buckets.count,
+        "output format": storage.output_format,
+        "partition columns": column_list(statement.partition_columns),
+        "serde name": storage.serde,
+        "serde properties": statement.storage.serde and own,
+        "sort columns": buckets and buckets.sorted_by and " ",
+    } | end
