@@ -58,7 +58,7 @@ def plan_statement(
     for sink in plan.writes:
         if isinstance(destination := sink.destination, ToTable):
             check_query_columns(destination.table)
-            completed = replace(statement, columns=destination.table.columns)
+            completed = replace(statement, columns=list(destination.table.columns))
             destination.facts.update(creation_facts(completed, context))
     return plan
 
