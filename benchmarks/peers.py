@@ -16,6 +16,7 @@ HIVEPLAY = [str(SCRIPTS / "hiveplay"), "-i", os.devnull]
 
 _DUCKDB = """
 import sys, duckdb
+duckdb.execute("SET enable_progress_bar = false")
 for row in duckdb.execute(sys.argv[1]).fetchall():
     print(*row, sep="\\t")
 """
