@@ -12,14 +12,6 @@ from hiveplay.commands.table_checks import storage_of
 from hiveplay.datatypes.types import Field
 from hiveplay.syntax import statements as s
 
-_DELIMITERS = {
-    "collection delimiter": "collection.delim",
-    "field delimiter": "field.delim",
-    "field escape": "escape.delim",
-    "line delimiter": "line.delim",
-    "map key delimiter": "mapkey.delim",
-}
-
 
 def column_list(columns: Sequence[Field]) -> str:
     return ", ".join([f"{column.name} {column.type} {column.comment or ''}".rstrip() for column in columns])
@@ -46,19 +38,19 @@ def creation_facts(statement: s.CreateTable, context: Context) -> dict[str, obje
             "location": statement.location,
         } | end
     own = statement.storage.serde_properties
-    delimiters = {label: not statement.storage.serde and own.get(key) for label, key in _DELIMITERS.items()}
+    delimiters = {} if statement.storage.serde else own
     return {
         "bucket columns": buckets and ", ".join(buckets.columns),
-        "collection delimiter": delimiters["collection delimiter"],
+        "collection delimiter": delimiters.get("collection.delim"),
         "columns": column_list(statement.columns),
         "comment": statement.comment,
-        "field delimiter": delimiters["field delimiter"],
-        "field escape": delimiters["field escape"],
+        "field delimiter": delimiters.get("field.delim"),
+        "field escape": delimiters.get("escape.delim"),
         "if not exists": statement.if_not_exists,
         "input format": storage.input_format,
-        "line delimiter": delimiters["line delimiter"],
+        "line delimiter": delimiters.get("line.delim"),
         "location": statement.location or (statement.temporary and "file:/_tmp_space.db"),
-        "map key delimiter": delimiters["map key delimiter"],
+        "map key delimiter": delimiters.get("mapkey.delim"),
         "# buckets": buckets and buckets.count,
         "output format": storage.output_format,
         "partition columns": column_list(statement.partition_columns),
