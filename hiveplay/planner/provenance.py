@@ -73,10 +73,15 @@ def on_other_keys(
     """Restate an expression on one input's join keys as one on another's, if it reads nothing else."""
     if not expression.is_deterministic:
         return None
-    if expression in (plain := [_unwidened(key) for key in keys]):
-        return _unwidened(others[plain.index(expression)]).with_origin(expression.origin)
-    if isinstance(expression, Column):
-        return None
-    operands = [on_other_keys(operand, keys, others) for operand in expression.operands]
-    restated = [operand for operand in operands if operand]
-    return expression.with_operands(restated).with_origin(expression.origin) if all(operands) else None
+    plain = [_unwidened(key) for key in keys]
+
+    def restated(part: Expression) -> Expression | None:
+        if part in plain:
+            return _unwidened(others[plain.index(part)]).with_origin(part.origin)
+        if isinstance(part, Column):
+            return None
+        operands = [new for operand in part.operands if (new := restated(operand))]
+        is_whole = len(operands) == len(part.operands)
+        return part.with_operands(operands).with_origin(part.origin) if is_whole else None
+
+    return restated(expression)
