@@ -107,6 +107,12 @@ class InternalError(HiveError):
         super().__init__(f"Internal error: {type(cause).__name__}: {cause}", hint=hint)
 
 
+class CommandError(HiveError):
+    """The failure of a command that is not SQL, such as SET."""
+
+    exit_code = 1
+
+
 class ArgumentError(HiveError):
     """A call that its function refuses.
 

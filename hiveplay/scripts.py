@@ -6,8 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from hiveplay.commands.configuration import CommandError
-from hiveplay.errors import HiveError
+from hiveplay.errors import CommandError, HiveError
 from hiveplay.limits import SCRIPT_DEPTH
 from hiveplay.session import Session, as_hive_errors
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script

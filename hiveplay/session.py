@@ -20,6 +20,7 @@ from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import HiveError, InternalError, UnsupportedError
 from hiveplay.limits import PYTHON_FRAMES
 from hiveplay.result import Result
+from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import BLANKS, command_name
 from hiveplay.syntax.variables import REFERENCE
 
@@ -98,10 +99,6 @@ class Session:
             cure = f"--hiveconf {name.removeprefix('hiveconf:')}" if ":" in name else f"--hivevar {name}"
             advice = "" if name.startswith(("env:", "system:")) else f" Give it one with {cure}=VALUE."
             self.warn(f"{reference} has no value, so it stays as it is.{advice}")
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
 
 
 def short_names(columns: Sequence[Field]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 import os
 from dataclasses import dataclass
 from functools import cache
@@ -140,14 +141,21 @@ class Settings:
         return self.variables.get(name.removeprefix("hivevar:"))
 
 
+def login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        # A container's user often has no name. Python's error for that depends on its version and system.
+        return "anonymous"
+
+
 def _system_property(key: str) -> str | None:
     """Stand in for those properties of Java's that scripts use."""
-    import getpass
     import tempfile
 
     match key:
         case "user.name":
-            return getpass.getuser()
+            return login_name()
         case "user.home":
             return str(Path.home())
         case "user.dir":

@@ -18,8 +18,9 @@ from hiveplay.formats.model import Layout
 from hiveplay.formats.writing import open_writer
 from hiveplay.python_values import from_python, row_from_python
 from hiveplay.scripts import Quit, ScriptRunner
-from hiveplay.session import Session, quoted
+from hiveplay.session import Session
 from hiveplay.storage import resolve_storage
+from hiveplay.syntax.quoting import quoted
 
 if TYPE_CHECKING:
     from hiveplay.user_functions import UserFunction
@@ -130,7 +131,7 @@ class Hive:
 
     def _copy_staged_rows(self, target: Table) -> None:
         keys = ", ".join(quoted(column.name) for column in target.partition_columns)
-        into = f"{quoted(target.database)}.{quoted(target.name)}" + (f" PARTITION ({keys})" if keys else "")
+        into = quoted(target.database, target.name) + (f" PARTITION ({keys})" if keys else "")
         with _overlaid(self._session.settings.changed, _ANY_PARTITION):
             self._session.execute(f"INSERT INTO TABLE {into} SELECT * FROM {_STAGED}")
 

@@ -12,9 +12,8 @@ from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
 from typing import Any, TypeAlias
 
-from hiveplay.commands.configuration import CommandError
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, StructType, Value
-from hiveplay.errors import ArgumentCountError, DataError, HiveError
+from hiveplay.errors import ArgumentCountError, CommandError, DataError, HiveError
 from hiveplay.functions.definitions import (
     AggregateFunction,
     Argument,

@@ -10,7 +10,8 @@ from hiveplay.catalog.model import Partition, Table, TableKind
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
-from hiveplay.commands.lookup import Stored, java_list, java_map, require_table, touched
+from hiveplay.commands.java_text import java_list, java_map
+from hiveplay.commands.lookup import Stored, require_table, touched
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
 from hiveplay.syntax.statements import Analyze

@@ -9,9 +9,9 @@ from __future__ import annotations
 from hiveplay.catalog import statistics
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.commands.context import Context
-from hiveplay.commands.descriptions import escape_java
-from hiveplay.commands.lookup import quoted
+from hiveplay.commands.java_text import escape_java
 from hiveplay.datatypes.types import BINARY, BOOLEAN, TIMESTAMP, Field
+from hiveplay.syntax.quoting import quoted
 
 FIGURES = (
     "min",
@@ -41,7 +41,7 @@ def column_figures(table: Table, partition: Partition | None, column: Field, con
     items = ", ".join([f"CAST({formula} AS STRING)" for formula in formulas.values()])
     pairs = zip(table.partition_columns, partition.values if partition else (), strict=False)
     conditions = [f'{quoted(key.name)} = "{escape_java(value)}"' for key, value in pairs] or ["true"]
-    source = f"{quoted(table.database)}.{quoted(table.name)}"
+    source = quoted(table.database, table.name)
     query = parse_query(f"SELECT {items} FROM {source} WHERE {' AND '.join(conditions)}")
     [row] = run_query(query, context).rows
     found = dict(zip(formulas, row, strict=True))

@@ -9,8 +9,9 @@ from hiveplay.commands import dispatch
 from hiveplay.commands.alter_table import operation_name
 from hiveplay.commands.context import Context
 from hiveplay.commands.creation_facts import column_list, creation_facts
+from hiveplay.commands.java_text import java_map
 from hiveplay.commands.loading import load_target
-from hiveplay.commands.lookup import java_map, written, written_in_full
+from hiveplay.commands.lookup import written, written_in_full
 from hiveplay.commands.partition_specs import unchecked_spec
 from hiveplay.commands.views import define_view
 from hiveplay.errors import ExecutionError

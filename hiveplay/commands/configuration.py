@@ -10,7 +10,7 @@ from pathlib import Path
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.datatypes.types import STRING, Field
-from hiveplay.errors import ExecutionError, HiveError
+from hiveplay.errors import CommandError, ExecutionError
 from hiveplay.result import Result, ResultKind
 from hiveplay.settings import DEFAULTS, Settings, default, known_settings
 from hiveplay.syntax.statements import ShowConf
@@ -43,12 +43,6 @@ _UNDEFINED = {
     "hivevar": "a hive variable",
     "system": "a system property",
 }
-
-
-class CommandError(HiveError):
-    """The failure of a command that is not SQL, such as SET."""
-
-    exit_code = 1
 
 
 def expand_variables(text: str, settings: Settings) -> str:

@@ -10,7 +10,8 @@ from dataclasses import replace
 from hiveplay.catalog.model import Constraint, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.expressions import walk
-from hiveplay.commands.lookup import DdlError, java_list, now, qualify
+from hiveplay.commands.java_text import java_list
+from hiveplay.commands.lookup import DdlError, now, qualify
 from hiveplay.commands.table_checks import check_not_virtual
 from hiveplay.datatypes.types import BOOLEAN, Field
 from hiveplay.errors import HiveError, SemanticError

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import getpass
 import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,25 +14,16 @@ from hiveplay.catalog.store import Catalog
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.commands.query_catalog import QueryCatalog
 from hiveplay.datatypes.types import STRING, TIMESTAMP
+from hiveplay.errors import HiveError
 from hiveplay.functions.registry import Registry
-from hiveplay.settings import Settings
+from hiveplay.settings import Settings, login_name
 
 if TYPE_CHECKING:
-    from decimal import Decimal
-
     from hiveplay.executor.engine import Progress
     from hiveplay.executor.run import Options
     from hiveplay.executor.watching.observer import Observer
     from hiveplay.planner.context import PlanningContext
     from hiveplay.syntax.tree import Macro
-
-
-def _login_name() -> str:
-    try:
-        return getpass.getuser()
-    except (OSError, KeyError):
-        # A container's user often has no name.
-        return "anonymous"
 
 
 @dataclass
@@ -42,7 +33,7 @@ class Context:
     functions: Registry = field(default_factory=Registry)
     database: str = "default"
     macros: dict[str, Macro] = field(default_factory=dict)
-    user: str = field(default_factory=_login_name)
+    user: str = field(default_factory=login_name)
     #: Take a sentence without its "Note:" or "Warning:".
     note: Callable[[str], None] = lambda message: None
     warn: Callable[[str], None] = lambda message: None
@@ -100,11 +91,8 @@ class Context:
         )
 
     def _now(self) -> Decimal:
-        from decimal import Decimal
-
         if frozen := self.settings.get("hive.test.currenttimestamp"):
             from hiveplay.datatypes.casts import converter
-            from hiveplay.errors import HiveError
 
             moment: Decimal | None = converter(STRING, TIMESTAMP)(frozen)
             if moment is None:

@@ -11,15 +11,10 @@ from hiveplay.commands import descriptions, extended_descriptions
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.column_statistics import FIGURES, column_figures
 from hiveplay.commands.context import Context
-from hiveplay.commands.descriptions import (
-    COLUMN_HEADER,
-    FROM_DESERIALIZER,
-    column_lines,
-    escape_java,
-    fetched,
-)
+from hiveplay.commands.descriptions import COLUMN_HEADER, FROM_DESERIALIZER, column_lines, fetched
 from hiveplay.commands.dispatch import reads
-from hiveplay.commands.lookup import DdlError, java_hash_map, java_list, require_database, require_table
+from hiveplay.commands.java_text import escape_java, java_hash_map, java_list
+from hiveplay.commands.lookup import DdlError, require_database, require_table
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from hiveplay.catalog.model import Constraint, Partition, Table, TableKind
 from hiveplay.commands.context import Context
-from hiveplay.commands.lookup import java_list
+from hiveplay.commands.java_text import escape_java, java_list
 from hiveplay.commands.table_checks import has_catalog_schema
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.java.utf16 import to_units
@@ -18,7 +18,6 @@ from hiveplay.result import Result, ResultKind
 FROM_DESERIALIZER = "from deserializer"
 COLUMN_HEADER = ("col_name", "data_type", "comment")
 
-_ESCAPES = {'"': '\\"', "\\": "\\\\", "\b": "\\b", "\n": "\\n", "\t": "\\t", "\f": "\\f", "\r": "\\r"}
 #: The kinds of constraints in the order that they print, each with its heading.
 CONSTRAINT_HEADINGS = {
     "PRIMARY KEY": "Primary Key",
@@ -28,14 +27,6 @@ CONSTRAINT_HEADINGS = {
     "DEFAULT": "Default Constraints",
     "CHECK": "Check Constraints",
 }
-
-
-def escape_java(text: str, *, ascii_only: bool = False) -> str:
-    """Write text as the inside of a Java string."""
-    text = re.sub(r'["\\\b\n\t\f\r]', lambda match: _ESCAPES[match[0]], text)
-    if ascii_only:
-        return re.sub(r"[^ -\x7f]", lambda match: f"\\u{ord(match[0]):04X}", to_units(text))
-    return text
 
 
 def fetched(lines: Sequence[str], names: Sequence[str], context: Context) -> Result:

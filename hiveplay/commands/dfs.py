@@ -15,9 +15,8 @@ from typing import BinaryIO
 
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.paths import CLUSTER_FOLDER, PRIVATE_FOLDER, scheme_of
-from hiveplay.commands.configuration import CommandError
 from hiveplay.commands.context import Context
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import CommandError, UnsupportedError
 from hiveplay.result import Result
 
 

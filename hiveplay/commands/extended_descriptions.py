@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from hiveplay.catalog.model import Constraint, Partition, Table, TableKind
 from hiveplay.commands.context import Context
-from hiveplay.commands.descriptions import CONSTRAINT_HEADINGS, constraints_of_kind, escape_java, sort_orders
-from hiveplay.commands.lookup import java_hash_map, java_list
+from hiveplay.commands.descriptions import CONSTRAINT_HEADINGS, constraints_of_kind, sort_orders
+from hiveplay.commands.java_text import escape_java, java_hash_map, java_list
 from hiveplay.datatypes.types import Field
 
 

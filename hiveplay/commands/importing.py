@@ -22,8 +22,8 @@ from hiveplay.formats.model import Layout
 from hiveplay.formats.reading import reading_errors
 from hiveplay.formats.writing import open_writer
 from hiveplay.result import Result
-from hiveplay.syntax.keywords import RESERVED
 from hiveplay.syntax.parser import parse_statement
+from hiveplay.syntax.quoting import quoted_if_needed
 from hiveplay.syntax.statements import CreateTable
 
 _TABLE_NAME = re.compile(r"(\w+\.)?\w+", re.ASCII)
@@ -88,14 +88,9 @@ def _table_name(path: str, table: str | None) -> str:
 
 
 def _ddl(name: str, columns: Sequence[Field]) -> list[str]:
-    lines = [f"  {_quoted(column.name)} {_written(column.type)}," for column in columns]
-    table = ".".join([_quoted(part) for part in name.split(".")])
+    lines = [f"  {quoted_if_needed(column.name)} {_written(column.type)}," for column in columns]
+    table = ".".join([quoted_if_needed(part) for part in name.split(".")])
     return [f"CREATE TABLE {table} (", *lines[:-1], lines[-1].removesuffix(","), ") STORED AS PARQUET"]
-
-
-def _quoted(name: str) -> str:
-    is_plain = re.fullmatch(r"[a-z][a-z0-9_]*", name) and name.upper() not in RESERVED
-    return name if is_plain else f"`{name}`"
 
 
 def _written(type: HiveType) -> str:
@@ -105,5 +100,6 @@ def _written(type: HiveType) -> str:
         case MapType():
             return f"MAP<{_written(type.key)}, {_written(type.value)}>"
         case StructType():
-            return f"STRUCT<{', '.join([f'{_quoted(f.name)}: {_written(f.type)}' for f in type.fields])}>"
+            fields = [f"{quoted_if_needed(field.name)}: {_written(field.type)}" for field in type.fields]
+            return f"STRUCT<{', '.join(fields)}>"
     return str(type).upper()

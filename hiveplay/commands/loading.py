@@ -22,6 +22,7 @@ from hiveplay.commands.publishing import partition_to_fill, place_files, recount
 from hiveplay.commands.query_catalog import QueryCatalog
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
+from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.statements import Load
 from hiveplay.syntax.tree import InsertTable
 
@@ -194,7 +195,8 @@ def _insert(
         for file in catalog.reachable(data_files(path), path.parent if path.is_dir() else path)
     ]
 
-    query = parse_query(f"INSERT INTO TABLE `{table.database}`.`{table.name}` SELECT * FROM `{source.name}`")
+    target = quoted(table.database, table.name)
+    query = parse_query(f"INSERT INTO {target} SELECT * FROM {quoted(source.name)}")
     destination = query.branches[0].destination
     assert isinstance(destination, InsertTable)
     destination.partition = statement.partition

@@ -54,10 +54,6 @@ def written_in_full(name: TableName, context: Context) -> str:
     return text if "." in text else f"{context.database}.{text}"
 
 
-def quoted(name: str) -> str:
-    return f"`{name.replace('`', '``')}`"
-
-
 def find_table(name: TableName, context: Context) -> Table | None:
     return context.catalog.find_table(*qualify(name, context))
 
@@ -130,21 +126,3 @@ def touched(stored: Stored, properties: Mapping[str, str] | None = None) -> Stor
     if not (isinstance(stored, Table) and stored.is_temporary):
         changed["transient_lastDdlTime"] = str(now())
     return replace(stored, properties=changed)
-
-
-def java_map(entries: Mapping[str, object]) -> str:
-    """Return what Java prints for a map that keeps its order."""
-    pairs = [f"{key}={'null' if value is None else value}" for key, value in entries.items()]
-    return "{" + ", ".join(pairs) + "}"
-
-
-def java_hash_map(entries: Mapping[str, object]) -> str:
-    """Return what Java prints for a copy of a HashMap, which has just enough buckets for its entries."""
-    from hiveplay.java.hashes import hash_map_order, string_hash
-
-    capacity = 1 << (len(entries) * 4 // 3).bit_length()
-    return java_map({key: entries[key] for key in hash_map_order(entries, string_hash, capacity)})
-
-
-def java_list(items: Iterable[object]) -> str:
-    return f"[{', '.join([str(item) for item in items])}]"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.expressions import walk
-from hiveplay.commands.lookup import java_list
+from hiveplay.commands.java_text import java_list
 from hiveplay.commands.table_checks import check_not_virtual
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result

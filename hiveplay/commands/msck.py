@@ -78,22 +78,22 @@ def _folders(
     folder = context.warehouse.paths.path(location)
     entries = sorted(path for path in folder.iterdir() if not names.is_hidden(path.name))
     if values and not entries:
-        _object(f"MSCK is missing partition columns under {folder}", context)
+        _refuse_or_skip(f"MSCK is missing partition columns under {folder}", context)
     for path in entries:
         key, _, value = path.name.partition("=")
         if not path.is_dir():
-            _object(f"MSCK finds a file rather than a directory when it searches for {path}", context)
+            _refuse_or_skip(f"MSCK finds a file rather than a directory when it searches for {path}", context)
         elif not value or "=" in value:
-            _object(f"Invalid partition name {path}", context)
+            _refuse_or_skip(f"Invalid partition name {path}", context)
         elif names.unescape(key).lower() != columns[0].name:
-            _object(f"Unexpected partition key {key} found at {path}", context)
+            _refuse_or_skip(f"Unexpected partition key {key} found at {path}", context)
         else:
             yield from _folders(
                 location.child(path.name), columns[1:], (*values, names.unescape(value)), context
             )
 
 
-def _object(problem: str, context: Context) -> None:
+def _refuse_or_skip(problem: str, context: Context) -> None:
     """Hive's own error gives no reason, so the hint does."""
     if context.settings.get("hive.msck.path.validation") == "throw":
         raise DdlError("", hint=f"{problem}. SET hive.msck.path.validation=skip passes over it.")

@@ -10,7 +10,8 @@ from typing import TypeAlias
 from hiveplay.catalog import names
 from hiveplay.catalog.model import Location, Partition, Table
 from hiveplay.commands.context import Context
-from hiveplay.commands.lookup import java_map, now, touched
+from hiveplay.commands.java_text import java_map
+from hiveplay.commands.lookup import now, touched
 from hiveplay.datatypes.types import DATE, STRING, TIMESTAMP, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.syntax.statements import PartitionSpec

@@ -16,12 +16,11 @@ from hiveplay.catalog.names import partition_name
 from hiveplay.commands import partition_specs as specs
 from hiveplay.commands.context import Context
 from hiveplay.commands.dropping import owns_files, remove_files
+from hiveplay.commands.java_text import java_list, java_map
 from hiveplay.commands.lookup import (
     DdlError,
     WrappedError,
     folder_of,
-    java_list,
-    java_map,
     locate,
     make_folder,
     require_table,
@@ -31,6 +30,7 @@ from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.syntax import statements as s
+from hiveplay.syntax.quoting import quoted
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -118,10 +118,10 @@ def _check_view_query(view: Table, added: Sequence[Sequence[str]], context: Cont
     from hiveplay.planner.planning import plan_query
     from hiveplay.syntax.parser import parse_query
 
-    conditions = " AND ".join([f"`{column.name}` = '1'" for column in view.partition_columns])
+    conditions = " AND ".join([f"{quoted(column.name)} = '1'" for column in view.partition_columns])
     try:
         if added:
-            query = parse_query(f"SELECT * FROM `{view.database}`.`{view.name}` WHERE {conditions}")
+            query = parse_query(f"SELECT * FROM {quoted(view.database, view.name)} WHERE {conditions}")
             plan_query(query, context.planning())
     except HiveError as error:
         # Its place lies in a text that the user never wrote, and Hive does not name the table.

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 
 from hiveplay.catalog.paths import scheme_of
-from hiveplay.commands.configuration import CommandError
 from hiveplay.commands.context import Context
+from hiveplay.errors import CommandError
 from hiveplay.result import Result, ResultKind
 
 

@@ -17,13 +17,13 @@ from hiveplay.commands.lookup import (
     find_table,
     now,
     qualify,
-    quoted,
     require_database,
     touched,
     written_in_full,
 )
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import SemanticError
+from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.statements import AlterViewAs, CreateView
 
 

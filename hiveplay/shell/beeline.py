@@ -8,10 +8,9 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
-from hiveplay.commands.configuration import CommandError
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import Field, Value
-from hiveplay.errors import ExecutionError, HiveError, UnsupportedError
+from hiveplay.errors import CommandError, ExecutionError, HiveError, UnsupportedError
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import Quit
 from hiveplay.session import Session

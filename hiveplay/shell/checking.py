@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 from hiveplay.errors import HiveError
 from hiveplay.result import Result
 from hiveplay.scripts import Quit
-from hiveplay.session import Session, quoted
+from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
 from hiveplay.shell.console import Style
 from hiveplay.shell.runner import Preferences, Shell
+from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import ScriptStatement
 
 
@@ -89,7 +90,7 @@ def _temporary_tables(session: Session) -> set[str]:
     warehouse = session.context.warehouse
     with warehouse.reading():
         return {
-            f"{quoted(database)}.{quoted(name)}"
+            quoted(database, name)
             for database in warehouse.database_names()
             for name in warehouse.table_names(database)
             if warehouse.catalog.find_table(database, name, temporary=True)

@@ -12,12 +12,12 @@ from prompt_toolkit.document import Document
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field, StructType
 from hiveplay.errors import HiveError
-from hiveplay.session import Session, quoted
+from hiveplay.session import Session
 from hiveplay.settings import DEFAULTS, known_settings
 from hiveplay.shell.dot_commands import DOT_COMMANDS
 from hiveplay.shell.highlighting import WORDS
 from hiveplay.shell.result_formats import FORMATS
-from hiveplay.syntax.keywords import RESERVED
+from hiveplay.syntax.quoting import quoted_if_needed
 from hiveplay.syntax.script import COMMENT, QUOTED
 
 #: A name to offer, and what the menu says beside it.
@@ -85,7 +85,7 @@ class HiveCompleter(Completer):
         warehouse = self._context.warehouse
         database, dot, _ = typed.rpartition(".")
         names = warehouse.table_names(database.lower() or self._context.database)
-        tables = [(database + dot + _spelled(name), "table") for name in names]
+        tables = [(database + dot + quoted_if_needed(name), "table") for name in names]
         return tables + [(name, "database") for name in warehouse.database_names() if typed]
 
     def _functions(self, typed: str) -> Iterator[Candidate]:
@@ -134,9 +134,4 @@ def _all_columns(table: Table) -> list[Field]:
 
 
 def _column(column: Field, qualifier: str = "") -> Candidate:
-    return qualifier + _spelled(column.name), f"{column.type}  {column.comment or ''}".rstrip()
-
-
-def _spelled(name: str) -> str:
-    is_plain = re.fullmatch(r"[a-z0-9]\w*", name, re.ASCII) and name.upper() not in RESERVED
-    return name if is_plain else quoted(name)
+    return qualifier + quoted_if_needed(column.name), f"{column.type}  {column.comment or ''}".rstrip()

@@ -12,13 +12,13 @@ from inspect import signature
 from pathlib import Path
 from typing import TypeVar
 
-from hiveplay.commands.configuration import CommandError
 from hiveplay.commands.context import Context
+from hiveplay.errors import CommandError
 from hiveplay.result import Result, ResultKind
 from hiveplay.scripts import Quit
-from hiveplay.session import quoted
 from hiveplay.shell.result_formats import FORMATS
 from hiveplay.shell.runner import Shell
+from hiveplay.syntax.quoting import quoted
 
 #: A backslash escapes nothing, since Windows has it in paths.
 _WORD = re.compile(r""" *("[^"]*"|'[^']*'|\S+)\s*""")

@@ -15,8 +15,7 @@ from pathlib import Path
 
 from hiveplay import __version__
 from hiveplay.__main__ import own_the_process
-from hiveplay.commands.configuration import CommandError
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import CommandError, UnsupportedError
 from hiveplay.shell.arguments import FlagParser, parse_arguments
 from hiveplay.shell.cli import open_session, run_as_command, run_command_line
 from hiveplay.shell.console import say
