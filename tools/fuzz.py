@@ -66,16 +66,12 @@ WRAPPERS = [
     *("CAST({} AS DATE)", "CAST({} AS DECIMAL(5, 2))", "({} IS NULL)", "({} + 1)", "({} IN (SELECT 1))"),
     *("if(rand(1) < 2, {}, NULL)", "coalesce({}, 'a')", "grouping({})"),
 ]
-NOISE = [*sorted(KEYWORDS), *"'`，\\("]
+NOISE = [*sorted(KEYWORDS), *[*"'\"`，\\();\n", "--", "/*", "*/", "${"] * 3]
 INSPECTIONS = [
-    "EXPLAIN",
-    "EXPLAIN FORMATTED",
-    "EXPLAIN TREE",
-    "EXPLAIN STEPS",
-    "EXPLAIN MERMAID",
-    "PROFILE",
-    "TRACE",
+    *[f"EXPLAIN {form}" for form in ("", "FORMATTED", "LOGICAL", "ANALYZE", "TREE", "STEPS", "MERMAID")],
+    *("PROFILE", "TRACE", "TRACE", "TRACE WHERE {}", "TRACE RESULT WHERE {}", "TRACE RESULT WHERE true"),
 ]
+CONDITIONS = ["{} IS NOT NULL", "{} IS NULL", "{} > 1", "{} LIKE '%1%'", "{}"]
 FAMILIES = [
     ["+", "-", "*", "/", "%", "DIV", "&", "||", "=", "<", ">=", "<=>", "<>", "LIKE", "RLIKE", "AND", "OR"],
     ["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN", "LEFT SEMI JOIN", "CROSS JOIN"],
@@ -141,12 +137,18 @@ class Mutator:
 
     def mutate(self, sql: str) -> str:
         tokens = TOKEN.findall(sql)
-        for _ in range(self.random.choice([1, 1, 2, 3])):
+        is_inspected = self.random.random() < (0.4 if "SELECT" in sql.upper() else 0.05)
+        if is_inspected and tokens[0].upper() == "EXPLAIN" and tokens[1:]:
+            del tokens[0]
+        for _ in range(self.random.choice([0 if is_inspected else 1, 1, 2, 3])):
             change = self.replace if self.random.random() < 0.8 else self.scramble
             change(tokens)
-        if tokens[0].upper() in ("SELECT", "WITH", "FROM") and self.random.random() < 0.3:
-            tokens.insert(0, self.random.choice(INSPECTIONS))
-        return " ".join(tokens)
+        return " ".join([self.inspection(tokens), *tokens] if is_inspected else tokens)
+
+    def inspection(self, tokens: list[str]) -> str:
+        choose = self.random.choice
+        name = choose([token for token in tokens if is_name(token)] or VALUES)
+        return choose(INSPECTIONS).format(choose(CONDITIONS).format(name))
 
     def replace(self, tokens: list[str]) -> None:
         choose = self.random.choice
@@ -232,7 +234,8 @@ def mutated_scripts(scripts: list[Path], seed: int, rounds: int, warehouse: Path
         with scratch_session(warehouse) as session:
             for sql in statements:
                 mutants = [mutator.mutate(sql) for _ in range(rounds)] if can_mutate(sql) else []
-                for text in [sql, *filter(can_mutate, mutants)]:
+                pieces = [piece.text for mutant in mutants for piece in split_script(mutant)]
+                for text in [sql, *filter(can_mutate, pieces)]:
                     yield session, script.name, text
 
 
