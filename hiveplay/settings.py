@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import getpass
 import os
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hiveplay.errors import HiveError
+from hiveplay.errors import CommandError, HiveError
 
 #: hiveplay's own settings, and those of Hive's that decide a plan. Any other default is Hive's.
 DEFAULTS = {
@@ -51,6 +52,18 @@ DEFAULTS = {
     "hiveplay.spark.master": "local[*]",
     "hiveplay.split.size": "8M",
     "hiveplay.threads": "0",
+}
+
+_SIZE = r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?"
+#: What hiveplay's own settings take: a pattern, and the same in words.
+_TAKES = {
+    "hiveplay.warnings": ("true|false", "true or false"),
+    "hiveplay.engine": ("local|spark", "local or spark"),
+    **dict.fromkeys(["hiveplay.batch.size", "hiveplay.threads"], (r"\d{1,9}", "a whole number")),
+    **dict.fromkeys(
+        ["hiveplay.memory", "hiveplay.shuffle.range.size", "hiveplay.split.size"],
+        (_SIZE, "a size, such as 512M or 2G"),
+    ),
 }
 
 #: Hadoop's older names for its settings. Both names reach the same value.
@@ -115,7 +128,14 @@ class Settings:
             hint = f"{key} must be a whole number."
             raise HiveError(f'NumberFormatException For input string: "{value}"', hint=hint) from None
 
+    def size(self, key: str) -> int:
+        """Return one of hiveplay's own sizes in bytes."""
+        number, unit = re.findall(_SIZE, (self.get(key) or "").lower())[0]
+        return max(1, int(float(number) * 1024 ** " kmgt".index(unit or " ")))
+
     def set(self, key: str, value: str, *, initial: bool = False) -> None:
+        if key in _TAKES and not re.fullmatch(_TAKES[key][0], value, re.IGNORECASE | re.ASCII):
+            raise CommandError(f"{key} must be {_TAKES[key][1]}, not {value!r}")
         key = _RENAMED.get(key, key)
         self.changed[key] = value
         if initial:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hiveplay.errors import HiveError
 from hiveplay.executor.evaluation import Compiler
 from hiveplay.executor.spool import Chunk, Spool
 from hiveplay.executor.watching.observer import Observer
@@ -33,20 +31,11 @@ class Limits:
     def of(settings: Settings) -> Limits:
         return Limits(
             max(1, settings.number("hiveplay.batch.size")),
-            _bytes(settings, "hiveplay.split.size"),
-            _bytes(settings, "hiveplay.shuffle.range.size"),
-            _bytes(settings, "hiveplay.memory"),
-            max(0, settings.number("hiveplay.threads")) or os.cpu_count() or 1,
+            settings.size("hiveplay.split.size"),
+            settings.size("hiveplay.shuffle.range.size"),
+            settings.size("hiveplay.memory"),
+            settings.number("hiveplay.threads") or os.cpu_count() or 1,
         )
-
-
-def _bytes(settings: Settings, key: str) -> int:
-    text = settings.get(key) or ""
-    if not (found := re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?", text.strip().lower())):
-        raise HiveError(
-            f"IllegalArgumentException {key} is not a size: {text}", hint="Write it as 512M or 2G."
-        )
-    return max(1, int(float(found[1]) * 1024 ** " kmgt".index(found[2] or " ")))
 
 
 @dataclass(frozen=True)

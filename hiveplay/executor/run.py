@@ -113,8 +113,6 @@ def _warn_once_for_each_cause(warnings: Sequence[FileWarning], warn: Callable[[s
 def _uses_spark(options: Options) -> bool:
     """A watched run stays on this machine."""
     name = (options.settings.get("hiveplay.engine") or "").lower()
-    if name not in ("local", "spark"):
-        raise HiveError(f"IllegalArgumentException hiveplay.engine is {name}, and must be local or spark")
     return name == "spark" and not (options.observer and options.observer.sees_everything)
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 
-from hiveplay.errors import DataError, HiveError
+from hiveplay.errors import DataError
 from hiveplay.executor import matching
 
 ROWS = [(n % 50, n * 7919 % 3000) for n in range(3000)]
@@ -102,12 +102,6 @@ def test_progress_counts_each_phase_up_to_its_total(big, session):
     maps, reduces = ([(r.done, r.total) for r in reports if r.phase == phase] for phase in ("map", "reduce"))
     assert maps == [(done, 10) for done in range(11)]
     assert reduces[-1][0] == reduces[-1][1] > 1
-
-
-def test_a_size_that_cannot_be_read_is_named(big, session):
-    session.settings.set("hiveplay.memory", "lots")
-    with pytest.raises(HiveError, match=r"hiveplay\.memory is not a size: lots"):
-        big("SELECT * FROM big")
 
 
 @pytest.mark.parametrize(
