@@ -78,6 +78,8 @@ class Commit:
         elif path.is_dir():
             for folder in reversed(list(self._folders(path))):
                 self._remove_marked(folder)
+        elif _is_unchanged(path, _marked(path.parent)):
+            self._journal.rename(path, self._aside(path.parent))
 
     def clear(self, folder: Path, *, task: str = "MoveTask") -> None:
         """Empty a folder that is to be overwritten, or refuse if it holds someone else's data."""
@@ -174,7 +176,7 @@ def _marked(folder: Path) -> dict[str, str]:
     """Return the digests of the files that hiveplay wrote into a folder. A damaged marker lists none."""
     try:
         return dict(json.loads((folder / MARKER).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
         return {}
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gzip
 import io
 import os
 import shlex
@@ -18,6 +17,10 @@ from hiveplay.catalog.paths import CLUSTER_FOLDER, PRIVATE_FOLDER, scheme_of
 from hiveplay.commands.context import Context
 from hiveplay.errors import CommandError, UnsupportedError
 from hiveplay.result import Result
+
+#: The commands whose sources, and those whose destination, are on this machine.
+_UPLOADS = ("put", "copyFromLocal", "moveFromLocal")
+_DOWNLOADS = ("get", "copyToLocal", "getmerge")
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class _Call:
     def print(self, line: str) -> None:
         self.out.write(os.fsencode(line) + b"\n")
 
+    def shown_size(self, size: int) -> str:
+        """Under -h, return `3 K` for a whole number of units and `1.5 K` for any other."""
+        power = (size.bit_length() - 1) // 10
+        if "-h" not in self.flags or power < 1:
+            return str(size)
+        return f"{size / 1024**power:.{1 if size % 1024**power else 0}f} {' KMGTP'[power]}"
+
     def place(self, text: str, *, local: bool = False) -> _Entry:
         paths = self.context.warehouse.paths
         if local or scheme_of(text) == "file":
@@ -96,8 +106,8 @@ class _Call:
             yield from found
 
     def check_changeable(self, entry: _Entry) -> None:
-        warehouse = self.context.warehouse
-        if not warehouse.paths.owns(entry.path) or warehouse.paths.is_root(entry.path):
+        paths = self.context.warehouse.paths
+        if self.name not in _DOWNLOADS and (not paths.owns(entry.path) or paths.is_root(entry.path)):
             raise self.error(entry.name, "Permission denied: dfs changes only what lies inside the warehouse")
 
 
@@ -110,14 +120,14 @@ def _ls(call: _Call) -> None:
             if shown and not is_deep and "-C" not in call.flags:
                 call.print(f"Found {len(shown)} items")
         for item in shown:
-            call.print(item.name if "-C" in call.flags else _listed(item, call.context.user))
+            call.print(item.name if "-C" in call.flags else _listed(item, call))
 
 
-def _listed(entry: _Entry, user: str) -> str:
+def _listed(entry: _Entry, call: _Call) -> str:
     status = entry.path.stat()
     mode, size = ("drwxr-xr-x   -", 0) if entry.path.is_dir() else ("-rw-r--r--   1", status.st_size)
     changed = time.strftime("%Y-%m-%d %H:%M", time.localtime(status.st_mtime))
-    return f"{mode} {user} supergroup {size:>10} {changed} {entry.name}"
+    return f"{mode} {call.context.user} supergroup {call.shown_size(size):>10} {changed} {entry.name}"
 
 
 def _cat(call: _Call) -> None:
@@ -125,23 +135,38 @@ def _cat(call: _Call) -> None:
     for entry in call.existing(call.arguments):
         if entry.path.is_dir():
             raise call.error(entry.name, "Is a directory")
-        unpacks = call.name == "text" and entry.path.suffix == ".gz"
-        with gzip.open(entry.path) if unpacks else entry.path.open("rb") as file:
-            shutil.copyfileobj(file, call.out)
+        if call.name == "text":
+            call.out.writelines(_unpacked(entry.path))
+        else:
+            with entry.path.open("rb") as file:
+                shutil.copyfileobj(file, call.out)
+
+
+def _unpacked(path: Path) -> Iterator[bytes]:
+    from hiveplay.formats.compression import decompressed
+    from hiveplay.formats.reading import reading_errors
+
+    with reading_errors(path):
+        yield from decompressed(path)
 
 
 def _du(call: _Call) -> None:
-    for entry in call.existing(call.arguments or ["."]):
-        for item in entry.children() if entry.path.is_dir() and "-s" not in call.flags else [entry]:
-            size = item.size()
-            call.print(f"{size}  {size}  {item.name}")
+    sizes = [
+        (call.shown_size(item.size()), item.name)
+        for entry in call.existing(call.arguments or ["."])
+        for item in (entry.children() if entry.path.is_dir() and "-s" not in call.flags else [entry])
+    ]
+    width = max([len(size) for size, _ in sizes], default=0)
+    for size, name in sizes:
+        call.print(f"{size:<{width}}  {size:<{width}}  {name}")
 
 
 def _count(call: _Call) -> None:
     for entry in call.existing(call.arguments or ["."]):
         everything = [entry, *entry.tree()]
         folders = sum(item.path.is_dir() for item in everything)
-        call.print(f"{folders:>12} {len(everything) - folders:>12} {entry.size():>18} {entry.name}")
+        size = call.shown_size(entry.size())
+        call.print(f"{folders:>12} {len(everything) - folders:>12} {size:>18} {entry.name}")
 
 
 def _set_attribute(call: _Call) -> None:
@@ -206,10 +231,12 @@ def _rm(call: _Call, commit: Commit) -> None:
 
 
 def _transfer(call: _Call, commit: Commit) -> None:
-    """-put, -cp and -mv, and their other names."""
+    """-put, -get, -cp and -mv, and their other names."""
+    if call.name in _DOWNLOADS and len(call.arguments) == 1:
+        call.arguments.append(".")
     call.need(2)
     *texts, destination = call.arguments
-    into, is_local = call.place(destination), call.name not in ("cp", "mv")
+    into, is_local = call.place(destination, local=call.name in _DOWNLOADS), call.name in _UPLOADS
     if is_local and texts == ["-"]:
         _make_way(into, call, commit)
         commit.add_files(into.path.parent, {into.path.name: commit.hold_stream(call.stdin)})
@@ -232,6 +259,22 @@ def _transfer(call: _Call, commit: Commit) -> None:
             _copy(source, target, call, commit)
 
 
+def _getmerge(call: _Call, commit: Commit) -> None:
+    call.need(2)
+    *texts, destination = call.arguments
+    merged = commit.hold_stream(io.BytesIO())
+    with merged.open("wb") as out:
+        for source in call.existing(texts):
+            for entry in source.children() if source.path.is_dir() else [source]:
+                if entry.path.is_file() and (entry.size() or "-skip-empty-file" not in call.flags):
+                    with entry.path.open("rb") as file:
+                        shutil.copyfileobj(file, out)
+                    out.write(b"\n" if "-nl" in call.flags else b"")
+    target = call.place(destination, local=True)
+    _make_way(target, call, commit)
+    commit.add_files(target.path.parent, {target.path.name: merged})
+
+
 def _copy(source: _Entry, target: _Entry, call: _Call, commit: Commit) -> None:
     if source.path.is_dir():
         call.check_changeable(target)
@@ -246,9 +289,11 @@ def _copy(source: _Entry, target: _Entry, call: _Call, commit: Commit) -> None:
 def _make_way(target: _Entry, call: _Call, commit: Commit) -> None:
     call.check_changeable(target)
     if target.path.exists():
-        if "-f" not in call.flags or target.path.is_dir():
+        if not ("-f" in call.flags or call.name == "getmerge") or target.path.is_dir():
             raise call.error(target.name, "File exists")
         commit.remove(target.path)
+        if target.path.exists():
+            raise call.error(target.name, "File exists, and hiveplay replaces none that it did not write")
 
 
 _READING: dict[str, Callable[[_Call], bool | None]] = {
@@ -261,9 +306,22 @@ _READING: dict[str, Callable[[_Call], bool | None]] = {
 }
 _CHANGING: dict[str, Callable[[_Call, Commit], None]] = {
     **dict.fromkeys(("rm", "rmr", "rmdir"), _rm),
-    **dict.fromkeys(("put", "copyFromLocal", "moveFromLocal", "cp", "mv"), _transfer),
+    **dict.fromkeys((*_UPLOADS, "get", "copyToLocal", "cp", "mv"), _transfer),
+    "getmerge": _getmerge,
     "mkdir": _mkdir,
     "touchz": _touchz,
+}
+#: The flags that each command follows, or that make no difference here.
+_FLAGS = {
+    **dict.fromkeys(("ls", "lsr"), "-C -d -h -R"),
+    **dict.fromkeys(("chmod", "chown", "chgrp", "setrep"), "-R -w"),
+    **dict.fromkeys(("rm", "rmr"), "-f -r -R -skipTrash -safely"),
+    **dict.fromkeys((*_UPLOADS, "get", "copyToLocal", "cp"), "-f -p -d -l -ignoreCrc"),
+    "getmerge": "-nl -skip-empty-file",
+    "du": "-s -h",
+    "count": "-h",
+    "mkdir": "-p",
+    "test": " ".join(_TESTS),
 }
 
 
@@ -276,12 +334,14 @@ def run_dfs_words(words: Sequence[str], context: Context, out: BinaryIO, stdin: 
     name = words[0].removeprefix("-") if words else ""
     flags = {word for word in words[1:] if word.startswith("-") and word != "-"}
     call = _Call(name, flags, [word for word in words[1:] if word not in flags], context, out, stdin)
+    if name not in _READING | _CHANGING:
+        known = ", ".join([f"-{known}" for known in sorted(_READING | _CHANGING)])
+        raise UnsupportedError(f"dfs -{name}", hint=f"hiveplay has {known}.")
+    if unknown := flags.difference(_FLAGS.get(name, "").split()):
+        raise UnsupportedError(f"dfs -{name} {min(unknown)}")
     if name in _READING:
         with context.warehouse.reading():
             return int(_READING[name](call) is False)
-    if name not in _CHANGING:
-        known = ", ".join([f"-{known}" for known in sorted(_READING | _CHANGING)])
-        raise UnsupportedError(f"dfs -{name}", hint=f"hiveplay has {known}.")
     with context.warehouse.commit() as commit:
         _CHANGING[name](call, commit)
     return 0

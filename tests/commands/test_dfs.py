@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import pytest
@@ -35,6 +36,30 @@ def test_files_are_put_listed_moved_copied_and_removed(run, local):
     )
 
 
+def test_files_are_fetched_and_a_merge_can_be_run_again(run, local, tmp_path):
+    run(f"dfs -mkdir /in; dfs -put {local}/*.txt /in; dfs -get /in {local}/out")
+    assert (tmp_path / "out/b.txt").read_text() == "3\n"
+    run(f"dfs -getmerge /in {local}/all")
+    assert (tmp_path / "all").read_text() == "1\n2\n3\n"
+    run(f"dfs -getmerge -nl /in {local}/all; dfs -get -f /in/a.txt {local}/out/b.txt")
+    assert (tmp_path / "all").read_text() == "1\n2\n\n3\n\n"
+    assert (tmp_path / "out/b.txt").read_text() == "1\n2\n"
+
+
+@pytest.mark.parametrize(("size", "shown"), [(0, "0"), (1023, "1023"), (1536, "1.5 K"), (2 << 20, "2 M")])
+def test_sizes_for_people(run, local, tmp_path, size, shown):
+    (tmp_path / "a.txt").write_bytes(bytes(size))
+    assert run(f"dfs -put {local}/a.txt /; dfs -du -h /") == [f"{shown}  {shown}  /a.txt"]
+
+
+def test_text_is_unpacked_unless_it_is_cut_short(run, local, tmp_path):
+    (tmp_path / "whole.gz").write_bytes(gzip.compress(b"tea\n"))
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(b"tea\n")[:14])
+    assert run(f"dfs -put {local}/*.gz /; dfs -text /whole.gz") == ["tea"]
+    with pytest.raises(HiveError, match=r"Cannot read .*cut\.gz"):
+        run("dfs -text /cut.gz")
+
+
 def test_an_empty_cluster_lists_as_nothing(run):
     assert run("dfs -ls /") == []
 
@@ -64,7 +89,12 @@ def test_the_tables_lie_where_a_cluster_has_them(run, local):
         ("-mv file:{local}/b.txt /in", "Permission denied"),
         ("-cp /in/a.txt file:{local}/c.txt", "Permission denied"),
         ("-rm {local}/a.txt", "No such file or directory"),
-        ("-get /in/a.txt {local}", "Unsupported: dfs -get"),
+        ("-get /in/a.txt {local}", "a.txt': File exists"),
+        ("-get -f /in/a.txt {local}/b.txt", "replaces none that it did not write"),
+        ("-getmerge /in {local}/b.txt", "replaces none that it did not write"),
+        ("-getmerge /in /missing {local}/c.txt", "No such file or directory"),
+        ("-appendToFile {local}/b.txt /in/a.txt", "Unsupported: dfs -appendToFile"),
+        ("-ls -t /in", "Unsupported: dfs -ls -t"),
         ("-test -d /in/a.txt", "failed with exit code = 1"),
         ("-put 'unclosed", "No closing quotation"),
     ],
