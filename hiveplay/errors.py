@@ -113,6 +113,14 @@ class CommandError(HiveError):
     exit_code = 1
 
 
+class FileError(HiveError):
+    """What the operating system refused."""
+
+    def __init__(self, cause: OSError) -> None:
+        paths = " -> ".join([str(path) for path in (cause.filename, cause.filename2) if path])
+        super().__init__(f"IOException {cause.strerror or cause}" + (f": {paths}" if paths else ""))
+
+
 class ArgumentError(HiveError):
     """A call that its function refuses.
 

@@ -17,7 +17,7 @@ from hiveplay.commands.configuration import expand_variables, run_reset, run_set
 from hiveplay.commands.context import Context
 from hiveplay.commands.java_functions import SessionFunctions
 from hiveplay.datatypes.types import Field, Value
-from hiveplay.errors import HiveError, InternalError, UnsupportedError
+from hiveplay.errors import FileError, HiveError, InternalError, UnsupportedError
 from hiveplay.limits import PYTHON_FRAMES
 from hiveplay.result import Result
 from hiveplay.syntax.quoting import quoted
@@ -30,7 +30,8 @@ class Session:
 
     def __init__(self, warehouse: str | os.PathLike[str] | None = None, *, check_only: bool = False) -> None:
         """Without a folder, tables last until `close`. With `check_only` nothing runs, and nothing lasts."""
-        self.context = Context(Warehouse(warehouse, scratch=check_only))
+        with as_hive_errors():
+            self.context = Context(Warehouse(warehouse, scratch=check_only))
         self.settings = self.context.settings
         self.functions = self.context.functions = SessionFunctions(self.context)
 
@@ -120,8 +121,12 @@ def as_hive_errors() -> Iterator[None]:
     except MemoryError:
         raise UnsupportedError("a statement that needs more memory than this machine has") from None
     except OSError as error:
-        raise HiveError(f"IOException {error}") from error
+        raise FileError(error) from error
     except Exception as error:
+        if isinstance(error, UnicodeEncodeError) and (encoding := sys.getfilesystemencoding()) != "utf-8":
+            problem = f"The locale's encoding, {encoding}, cannot spell {error.object!r}"
+            hint = "Choose a UTF-8 locale, or put PYTHONUTF8=1 in the environment."
+            raise HiveError(f"IOException {problem}", hint=hint) from error
         raise InternalError(error) from error
 
 

@@ -25,6 +25,8 @@ from hiveplay.syntax.quoting import quoted
 if TYPE_CHECKING:
     from hiveplay.user_functions import UserFunction
 
+__all__ = ["Hive"]
+
 #: The temporary table through which `insert` passes its rows.
 _STAGED = "hiveplay_staged_rows"
 _ANY_PARTITION = {"hive.exec.dynamic.partition": "true", "hive.exec.dynamic.partition.mode": "nonstrict"}

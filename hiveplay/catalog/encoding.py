@@ -39,7 +39,7 @@ _TAGS = {kind: tag for tag, kind in _CLASSES.items()}
 
 class DamagedRecordError(Exception):
     def __init__(self, text: object) -> None:
-        super().__init__(f"its catalog holds a record that cannot be read: {text!r:.80}")
+        super().__init__(f"it holds a record that cannot be read: {text!r:.80}")
 
 
 def encode(record: object) -> str:

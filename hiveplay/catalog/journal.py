@@ -14,6 +14,8 @@ from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
+from hiveplay.catalog.encoding import DamagedRecordError
+
 
 class Journal:
     """`folder` holds the journal and whatever the commit has put aside. It exists from the first step on."""
@@ -65,7 +67,7 @@ class Journal:
 
     def finish(self) -> None:
         """Throw away what a commit that the catalog counts has put aside, or leave it for the next writer."""
-        with suppress(OSError):
+        with suppress(OSError, DamagedRecordError):
             steps = self._steps()
             for _, action, paths in steps:
                 if action == "scratch" and paths[0].exists():
@@ -77,7 +79,7 @@ class Journal:
 
     def _record(self, action: str, *paths: Path) -> None:
         # A step that the system cannot even look at could not be undone.
-        if any("\0" in str(path) for path in paths):
+        if any(b"\0" in os.fsencode(path) for path in paths):
             raise OSError(errno.EINVAL, "A path cannot hold the character NUL")
         if self._file is None:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -93,8 +95,11 @@ class Journal:
         steps, offset = [], 0
         content = self._path.read_bytes() if self._path.exists() else b""
         for line in content.split(b"\n")[:-1]:
-            action, *paths = json.loads(line)
-            steps.append((offset, action, [self._root / path for path in paths]))
+            try:
+                action, *paths = json.loads(line)
+                steps.append((offset, action, [self._root / path for path in paths]))
+            except (ValueError, TypeError) as error:
+                raise DamagedRecordError(line) from error
             offset += len(line) + 1
         return steps
 

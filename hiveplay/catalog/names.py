@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Container, Sequence
 
@@ -10,6 +11,8 @@ from hiveplay.datatypes.types import STRING, DecimalType, Field, HiveType, Value
 from hiveplay.errors import SemanticError
 
 _RESERVED = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
+#: Windows lets no folder have one of these names, even before a dot.
+_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def escape(text: str, reserved: re.Pattern[str] = _RESERVED) -> str:
@@ -52,6 +55,8 @@ def partition_value(value: Value, value_type: HiveType, column: Field) -> str:
 
 def folder_name(name: str) -> str:
     """Return the folder's name for a table or a database."""
+    if os.name == "nt" and _DEVICE.fullmatch(name):
+        return f"{name}-"
     return re.sub(r"\W", lambda match: f"-{ord(match[0])}-", name)
 
 

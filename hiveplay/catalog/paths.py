@@ -6,6 +6,7 @@ import glob
 import os
 import posixpath
 import re
+import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -47,7 +48,7 @@ def _matches(pattern: Path) -> list[Path]:
 class Paths:
     def __init__(self, root: Path, foreign_names: Collection[str] = ()) -> None:
         self.root = root
-        self._not_ours = {PRIVATE_FOLDER, *foreign_names}
+        self._not_ours = {_folded(name) for name in (PRIVATE_FOLDER, *foreign_names)}
 
     def path(self, location: Location) -> Path:
         return self.root / location.path
@@ -68,11 +69,11 @@ class Paths:
         real = Path(os.path.realpath(path))
         if real == self.root or not real.is_relative_to(self.root):
             return False
-        return real.parts[len(self.root.parts)] not in self._not_ours
+        return _folded(real.parts[len(self.root.parts)]) not in self._not_ours
 
     def is_root(self, path: Path) -> bool:
         """Tell whether a folder holds the whole warehouse or the whole cluster, and so is never removed."""
-        return (self.root / CLUSTER_FOLDER).is_relative_to(os.path.realpath(path))
+        return Path(_folded(str(self.root / CLUSTER_FOLDER))).is_relative_to(_folded(os.path.realpath(path)))
 
     def locate(self, text: str, *, user: str, local: bool = False) -> Location:
         """Settle what a path means. One without a scheme is on this machine if it exists there."""
@@ -112,13 +113,18 @@ class Paths:
         return Location(f"{CLUSTER_FOLDER}{path}".rstrip("/"), written)
 
 
+def _folded(name: str) -> str:
+    """Return what is the same for all spellings that macOS or Windows take for one name."""
+    return unicodedata.normalize("NFC", name).casefold().rstrip(". ")
+
+
 def _refuse_nul(text: str) -> None:
     if "\0" in text:
         raise HiveError(f"IllegalArgumentException A path cannot hold the character NUL: {text!r}")
 
 
 def _public(location: Location, text: str) -> Location:
-    if location.path.partition("/")[0].lower() == PRIVATE_FOLDER:
+    if _folded(location.path.partition("/")[0]) == PRIVATE_FOLDER:
         raise HiveError(
             f"IllegalArgumentException {text} lies in the warehouse's own {PRIVATE_FOLDER} folder"
         )

@@ -52,7 +52,10 @@ class Catalog:
         return [row[0] for row in self._execute(query, parameters).fetchall()]
 
     def _records(self, query: str, *parameters: str) -> list[Any]:
-        return [decode(text) for text in self._column(query, *parameters)]
+        records = [decode(text) for text in self._column(query, *parameters)]
+        if not all(isinstance(record, Database | Table | StoredFunction) for record in records):
+            raise DamagedRecordError(records)
+        return records
 
     def _fact(self, name: str) -> Any:
         found = self._column(f"SELECT {name} FROM warehouse")
@@ -68,7 +71,7 @@ class Catalog:
         self._execute("UPDATE warehouse SET commits = commits + 1")
 
     def foreign_names(self) -> list[str]:
-        return list(json.loads(self._fact("foreign_names")))
+        return list(decode(self._fact("foreign_names")))
 
     def database_names(self) -> list[str]:
         return self._column("SELECT name FROM databases ORDER BY name")

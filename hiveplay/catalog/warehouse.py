@@ -34,6 +34,8 @@ from hiveplay.errors import HiveError
 
 _T = TypeVar("_T")
 _CATALOG = "catalog.db"
+#: The last is what a missing table or column gives.
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class WarehouseError(HiveError):
@@ -59,12 +61,15 @@ class Warehouse:
         self._connections: list[sqlite3.Connection] = []
         self._cleanup = weakref.finalize(self, _release, self._connections, self._session_folders)
         self._is_writing = False
-        self.root = self._session_folder() if folder is None else Path(os.path.realpath(folder))
+        self.root = self._session_folder() if folder is None else _root_of(folder)
         self._private = self.root / PRIVATE_FOLDER
         #: Where a run may make a folder of its own for what passes between its stages.
         self.scratch_folder = self._private / "scratch"
         with self._explained():
-            self._connection = self._open_catalog()
+            try:
+                self._connection = self._open_catalog()
+            except PermissionError as error:
+                raise self._read_only("permission denied") from error
             self.catalog = self._patiently(lambda: Catalog(self._connection))
             self.paths = Paths(self.root, self._patiently(self.catalog.foreign_names))
         with self.reading():
@@ -213,7 +218,7 @@ class Warehouse:
             try:
                 return action()
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                if _code(error) != sqlite3.SQLITE_BUSY:
                     raise
             spells += 1
             if spells == 4:
@@ -241,9 +246,7 @@ class Warehouse:
             connection.backup(memory)
             return memory
         # Keeping SQLite's own journal file saves making and deleting it in every commit.
-        self._patiently(
-            lambda: connection.executescript("PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL")
-        )
+        self._patiently(lambda: connection.execute("PRAGMA journal_mode = PERSIST").fetchall())
         return connection
 
     def _create(self) -> None:
@@ -288,27 +291,23 @@ class Warehouse:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """Turn the complaints of SQLite and the file system into messages for the user."""
+        """Turn SQLite's complaints into messages for the user."""
         try:
             yield
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            code = _code(error)
             if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
                 raise self._read_only(str(error)) from error
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise WarehouseError(
                     self.root, f"was not changed: {error}", hint="Is the disk full?"
                 ) from error
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+            is_undecodable = not code and isinstance(error, sqlite3.OperationalError)
+            if is_undecodable or code in _DAMAGE:
                 raise self._damaged(str(error)) from error
             raise
         except DamagedRecordError as error:
             raise self._damaged(str(error)) from error
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            where = f": {error.filename}" if error.filename else ""
-            raise HiveError(f"IOException {error.strerror or error}{where}") from error
 
 
 def data_files(path: Path) -> list[DataFile]:
@@ -327,6 +326,18 @@ def data_files(path: Path) -> list[DataFile]:
         elif entry.is_file():
             files.append(DataFile(Path(entry.path), entry.stat().st_size))
     return files
+
+
+def _root_of(folder: str | os.PathLike[str]) -> Path:
+    if not os.fspath(folder):
+        # An unset variable must not make a warehouse of the current folder.
+        raise HiveError("WarehouseException The name of the warehouse's folder is empty")
+    return Path(os.path.realpath(os.path.expanduser(folder)))
+
+
+def _code(error: sqlite3.Error) -> int:
+    """Return SQLite's primary result code, or 0 for an error that Python's own module raised."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:

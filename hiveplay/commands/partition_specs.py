@@ -26,6 +26,8 @@ _RESERVED_SUBSTRINGS = (
     "_INTERMEDIATE_ARCHIVED",
     "_INTERMEDIATE_EXTRACTED",
 )
+#: Any but those of an escape such as `%2F`.
+_LETTER = re.compile(r"(?<!%)(?<!%.)[^\W\d_]")
 
 
 class SpecError(HiveError):
@@ -166,5 +168,5 @@ def _portable(name: str, parent: os.PathLike[str]) -> str:
     twin = f"{column}={value.swapcase()}"
     is_case_blind = twin != name and all(os.path.exists(os.path.join(parent, n)) for n in (name, twin))
     if is_case_blind and name not in os.listdir(parent):
-        return f"{column}={names.escape(value, re.compile(r'(?<!%)(?<!%.)[A-Za-z]'))}"
+        return f"{column}={names.escape(value, _LETTER)}"
     return name

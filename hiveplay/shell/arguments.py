@@ -40,6 +40,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         parser.error("--warehouse needs a folder, and its value is empty")
     if arguments.shims and not arguments.warehouse:
         parser.error("--shims needs --warehouse DIR, which the launchers will share")
+    if arguments.shims and (arguments.sql or arguments.files or arguments.init or arguments.check):
+        parser.error("--shims only writes launchers, and runs no script")
     if arguments.master and arguments.engine != "spark":
         parser.error("--master needs --engine spark")
     return arguments

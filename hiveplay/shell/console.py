@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import re
@@ -41,22 +42,29 @@ def has_colour(stream: TextIO) -> bool:
 
 
 def prepare_streams() -> None:
-    """Files and pipes get UTF-8, as from Hive, whatever the locale. A terminal keeps its encoding."""
+    """Files and pipes get UTF-8 and LF, as from Hive, on any system. A terminal keeps its own ways."""
     for name in ("stdin", "stdout", "stderr"):
         # A scheduler may start a job with a stream closed.
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "r+", encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            encoding = None if stream.isatty() else "utf-8"
-            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", newline="\n")
+            stream.reconfigure(errors="backslashreplace")
     if os.name == "nt" and sys.stderr.isatty():
         os.system("")  # This makes the older Windows console understand colours.
 
 
 def write_lines(lines: Iterable[str], stream: TextIO) -> None:
-    stream.writelines(f"{line}\n" for line in lines)
-    stream.flush()
+    try:
+        stream.writelines(f"{line}\n" for line in lines)
+        stream.flush()
+    except OSError as error:
+        # This is how Windows reports a pipe that its reader has closed.
+        if os.name == "nt" and error.errno == errno.EINVAL:
+            raise BrokenPipeError from error
+        raise
 
 
 def say(text: str, style: Style = Style.PLAIN) -> None:

@@ -41,7 +41,8 @@ def write_shims(arguments: Namespace) -> int:
     open_session(arguments).close()
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in launchers.items():
-        path.write_bytes(os.fsencode(text))
+        # cmd.exe reads a batch file in the console's code page.
+        path.write_bytes(text.encode("oem") if path.suffix == ".cmd" else os.fsencode(text))
         path.chmod(0o755)
     if not arguments.silent:
         say(f"Wrote {', '.join(_TOOLS)}. To use them:")
@@ -51,7 +52,7 @@ def write_shims(arguments: Namespace) -> int:
 
 def _lasting_flags(arguments: Namespace) -> list[str]:
     values = {
-        "warehouse": [os.path.abspath(arguments.warehouse)],
+        "warehouse": [os.path.abspath(os.path.expanduser(arguments.warehouse))],
         "functions": [os.path.abspath(path) for path in arguments.functions],
         "hiveconf": ["=".join(pair) for pair in arguments.hiveconf],
         "hivevar": ["=".join(pair) for pair in arguments.hivevar],

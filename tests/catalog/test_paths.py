@@ -1,6 +1,7 @@
 """What a path means, and which files hiveplay may delete."""
 
 import os
+from types import SimpleNamespace
 
 import pytest
 
@@ -164,3 +165,13 @@ def test_values_that_differ_in_case_get_two_folders_where_case_does_not_count(ru
     run("ALTER TABLE t ADD PARTITION (k='A')")
     assert names(root / "t") == ["k=%41", "k=a"]
     assert run("SHOW PARTITIONS t") == ["k=A", "k=a"]
+
+
+def test_on_windows_no_folder_gets_a_name_that_it_forbids(run, root, monkeypatch):
+    for module in ("hiveplay.catalog.names", "hiveplay.commands.partition_specs"):
+        monkeypatch.setattr(f"{module}.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    run("CREATE DATABASE con; CREATE TABLE con.aux (n INT) PARTITIONED BY (k STRING)")
+    assert run("INSERT INTO con.aux PARTITION (k='<a|b:c>.') VALUES (1); SELECT * FROM con.aux") == [
+        "1\t<a|b:c>."
+    ]
+    assert names(root / "con-.db/aux-") == ["k=%3Ca%7Cb%3Ac%3E%2E"]

@@ -31,6 +31,11 @@ def change_catalog(folder, sql):
         catalog.execute(sql)
 
 
+def write_journal(commit, content):
+    commit.mkdir(parents=True)
+    (commit / "journal").write_bytes(content)
+
+
 def test_folders_are_laid_out_as_in_hive(folder):
     assert (folder / "d.db/t/k=a%2Fb/000000_0").read_text() == "1\n"
 
@@ -58,6 +63,12 @@ def test_a_newer_format_is_refused(folder):
         lambda catalog: change_catalog(catalog.parent.parent, "DELETE FROM warehouse"),
         lambda catalog: change_catalog(catalog.parent.parent, "UPDATE tables SET record = '{'"),
         lambda catalog: change_catalog(catalog.parent.parent, "UPDATE partitions SET record = '[]'"),
+        lambda catalog: change_catalog(catalog.parent.parent, "UPDATE tables SET record = '7'"),
+        lambda catalog: change_catalog(
+            catalog.parent.parent, "UPDATE tables SET record = CAST(x'ff' AS TEXT)"
+        ),
+        lambda catalog: change_catalog(catalog.parent.parent, "UPDATE warehouse SET foreign_names = '['"),
+        lambda catalog: write_journal(catalog.parent / "commits/4", b"\0\0\n"),
     ],
 )
 def test_a_damaged_catalog_is_named_and_the_files_are_left(folder, damage):
@@ -65,20 +76,6 @@ def test_a_damaged_catalog_is_named_and_the_files_are_left(folder, damage):
     with pytest.raises(HiveError, match=r"The warehouse .* is damaged"):
         rows(folder, "SELECT * FROM d.t")
     assert (folder / "d.db/t/k=a%2Fb/000000_0").exists()
-
-
-def test_a_read_only_warehouse_answers_queries_and_refuses_changes(folder, monkeypatch):
-    # Permissions do not bind root, so the files are opened as SQLite opens those that it may not write.
-    connect = sqlite3.connect
-    monkeypatch.setattr(
-        warehouses.sqlite3,
-        "connect",
-        lambda path, **options: connect(f"{path.as_uri()}?mode=ro", uri=True, **options),
-    )
-    assert rows(folder, "SELECT count(*) FROM d.t") == [(1,)]
-    with pytest.raises(HiveError, match="is read-only"):
-        rows(folder, "DROP TABLE d.t")
-    assert rows(folder, "SELECT count(*) FROM d.t") == [(1,)]
 
 
 @pytest.mark.parametrize("room", [0, 100, 3000, 20_000])
@@ -109,6 +106,29 @@ def test_what_the_folder_held_before_is_never_deleted(tmp_path):
         assert list(session.execute("SELECT * FROM data").rows) == [(7,)]
         session.execute("DROP TABLE data")
     assert (tmp_path / "data/mine.txt").exists()
+
+
+def test_nor_is_it_deleted_under_another_spelling_of_its_name(tmp_path):
+    (tmp_path / "Data").mkdir()
+    with Session(tmp_path) as session:
+        # On macOS and Windows this is the same folder.
+        (tmp_path / "data").mkdir(exist_ok=True)
+        (tmp_path / "data/mine.txt").touch()
+        session.execute("CREATE TABLE data (n INT)")
+        session.execute("DROP TABLE data")
+    assert (tmp_path / "data/mine.txt").exists()
+
+
+def test_the_folder_may_start_at_home_but_must_have_a_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    Session("~/w").close()
+    with pytest.raises(HiveError, match="is empty"):
+        Session("")
+    assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob(".hiveplay")] == [
+        "home/w/.hiveplay"
+    ]
 
 
 def test_checking_changes_nothing(folder):

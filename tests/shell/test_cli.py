@@ -52,6 +52,11 @@ def test_the_tour_runs(cli):
         (["--encoding", "base64"], 1),
         (["--master", "local"], 1),
         (["--warehouse", ""], 1),
+        (["--warehouse", "w", "--shims", "bin", "x.sql"], 1),
+        (["--memory", "lots", "-e", ""], 1),
+        (["-e", "set hiveplay.warnings=no"], 1),
+        (["-e", "set hiveplay.engine=tez"], 1),
+        (["-e", "set hiveplay.threads=-1"], 1),
         (["-f", "~nobody-at-all/x.sql"], 3),
         (["--help"], 0),
         (["-H"], 2),
@@ -205,6 +210,25 @@ def test_pipes_get_utf8_in_any_locale():
         [*HIVEPLAY, "-e", "set a=数据; set a"], env=os.environ | locale, capture_output=True
     )
     assert (done.stdout.decode().strip(), done.stderr) == ("a=数据", b"")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names do not follow the locale")
+def test_a_folder_that_the_locale_cannot_spell_is_named_and_the_warehouse_stays_usable():
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    script = """
+        create table t (n int) partitioned by (k string);
+        alter table t add partition (k='a') partition (k='文');
+        alter table t add partition (k='b');
+        show partitions t;"""
+    done = subprocess.run(
+        [*HIVEPLAY, "-S", "--warehouse", "w"],
+        input=script.encode(),
+        env=os.environ | locale,
+        capture_output=True,
+    )
+    assert done.stdout == b"k=b\n"
+    assert "The locale's encoding, ascii, cannot spell" in done.stderr.decode()
+    assert "PYTHONUTF8=1" in done.stderr.decode()
 
 
 def test_the_command_runs_as_if_numpy_and_pandas_were_not_installed():
