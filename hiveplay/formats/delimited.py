@@ -7,25 +7,23 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.printing import formatter, json_formatter
-from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, TIMESTAMP, HiveType
+from hiveplay.datatypes.printing import json_formatter
+from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, HiveType
 from hiveplay.formats.advice import Advisor
-from hiveplay.formats.columns import content, map_distinct, to_array, to_values
-from hiveplay.formats.fitting import fit_text
+from hiveplay.formats.columns import content
+from hiveplay.formats.fields import decode_fields, parse_fields, parse_texts, print_fields
 from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
-from hiveplay.formats.spelling import decode_text, format_column, is_finite, parse_column
-from hiveplay.formats.splitting import pick, split_even, split_ragged
+from hiveplay.formats.spelling import format_column, is_finite
+from hiveplay.formats.splitting import SMALL_BLOCK, pick, split_even, split_ragged
 from hiveplay.formats.text import LineFormat
 from hiveplay.storage import text_encoding
-
-#: Python cuts a block of up to so many bytes sooner than Arrow gets started.
-_SMALL_BLOCK = 8192
 
 
 class Delimited(LineFormat):
     counts_raw_size = True
+    batch_bytes = SPLIT_BYTES
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
@@ -33,8 +31,6 @@ class Delimited(LineFormat):
         self.encoding = text_encoding(layout.options)
         self.separator = self.dialect.separators[0]
         self._most_cuts = len(layout.columns) - self.dialect.last_takes_rest
-        if all(type.is_primitive for type in layout.types):
-            self.batch_bytes = SPLIT_BYTES
 
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         advisor.check_start(self.separator, lambda line: self._to_utf8(line, advisor).split(self.separator))
@@ -57,7 +53,7 @@ class Delimited(LineFormat):
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
         data, dialect = block.data, self.dialect
-        if len(data) <= _SMALL_BLOCK or block.terminator or self.encoding != "utf-8":
+        if len(data) <= SMALL_BLOCK or block.terminator or self.encoding != "utf-8":
             return None
         if dialect.last_takes_rest or self._is_escaped(data) or len(set(wanted)) < len(wanted):
             return None
@@ -75,7 +71,7 @@ class Delimited(LineFormat):
         lines = block.lines
         if self.encoding != "utf-8":
             lines = [self._to_utf8(line, advisor, row) for row, line in enumerate(lines)]
-        if len(block.data) <= _SMALL_BLOCK or self._is_escaped(block.data):
+        if len(block.data) <= SMALL_BLOCK or self._is_escaped(block.data):
             return pick(
                 [self.dialect.split(line, 0, self._most_cuts) for line in lines], wanted, self.dialect.null
             )
@@ -94,20 +90,11 @@ class Delimited(LineFormat):
         if fields.type != pa.binary():
             return fields
         if type == BINARY or not type.is_primitive:
-            read = self.dialect.reader(type)
-            return to_array([None if field is None else read(field) for field in fields.to_pylist()], type)
-        if type.is_text and self.dialect.escape and self.dialect.escape in content(fields):
-            fields = map_distinct(fields, BINARY, BINARY, self.dialect.unescape)
-        texts, undecodable = decode_text(fields)
+            return parse_fields(self.dialect, fields, type)
+        texts, undecodable = decode_fields(self.dialect, fields, type)
         if undecodable is not None:
             advisor.report_encoding(undecodable)
-        if type.is_text:
-            return fit_text(texts, type)
-        parse = self.dialect.text_parser(type)
-        if type == TIMESTAMP and "timestamp.formats" in self.layout.options:
-            values = map_distinct(texts, STRING, type, parse)
-        else:
-            values = parse_column(texts, type, parse)
+        values = parse_texts(self.dialect, texts, type)
         advisor.check_values(index, texts, values)
         return values
 
@@ -117,12 +104,7 @@ class Delimited(LineFormat):
         return content(pc.binary_join_element_wise(lines, b"", b"\n"))
 
     def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
-        if type == BINARY or not type.is_primitive or (type.is_text and self.dialect.escape):
-            show = self.dialect.printer(type)
-            return pa.array([show(value) for value in to_values(values, type)], pa.binary())
-        texts = values if type.is_text else format_column(values, type, formatter(type))
-        fields = texts.cast(pa.binary())
-        return fields.fill_null(self.dialect.null) if fields.null_count else fields
+        return print_fields(self.dialect, values, type)
 
     def to_file_encoding(self, data: bytes) -> bytes:
         if self.encoding == "utf-8":

@@ -1,4 +1,4 @@
-"""Single values in delimited text, read and written as Hive's LazySimpleSerDe does.
+"""The separators, escapes and spellings of delimited text, as Hive's LazySimpleSerDe has them.
 
 Reading never fails: what does not fit its type is NULL.
 """
@@ -6,22 +6,19 @@ Reading never fails: what does not fit its type is NULL.
 from __future__ import annotations
 
 import re
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Callable
 from typing import TypeAlias
 
 from hiveplay.datatypes.casts import BITS, converter
-from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.temporal import parse_date
-from hiveplay.datatypes.types import STRING, ArrayType, DecimalType, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import STRING, DecimalType, HiveType, Value
 from hiveplay.errors import DataError
 from hiveplay.formats.model import Layout
 from hiveplay.formats.timestamps import timestamp_parser
 from hiveplay.storage import separator_count
 
 TextParser: TypeAlias = Callable[[str], Value]
-Reader: TypeAlias = Callable[[bytes], Value]
-Printer: TypeAlias = Callable[[Value], bytes]
 
 #: What separates the values at each depth of nesting: the control characters that are safe in a line.
 _SEPARATORS = [*range(1, 9), 11, *range(14, 27), *range(28, 32), *range(128, 256)]
@@ -55,7 +52,7 @@ def _integer_parser(bits: int) -> TextParser:
     return parse
 
 
-def _read_binary(data: bytes) -> bytes:
+def read_binary(data: bytes) -> bytes:
     """Whatever could be Base64 is taken for it."""
     if not _BASE64.fullmatch(data):
         return data
@@ -77,6 +74,7 @@ class Dialect:
         self.null = options.get("serialization.null.format", "\\N").encode()
         self.escape = _byte(options["escape.delim"], ord("\\")) if "escape.delim" in options else None
         self.last_takes_rest = layout.is_on("serialization.last.column.takes.rest")
+        self.has_timestamp_formats = "timestamp.formats" in options
         self._layout = layout
 
     def split(self, data: bytes, level: int, most_cuts: int = -1) -> list[bytes]:
@@ -115,88 +113,16 @@ class Dialect:
             return lambda text: cast(text) if text == text.strip() else None
         return cast
 
-    def reader(self, type: HiveType, level: int = 1) -> Reader:
-        read, null = self._reader(type, level), self.null
-        return lambda data: None if data == null else read(data)
-
-    def _reader(self, type: HiveType, level: int) -> Reader:
-        match type:
-            case ArrayType():
-                item = self.reader(type.element, self._below(level))
-                return lambda data: [item(piece) for piece in self.split(data, level)] if data else []
-            case MapType():
-                return self._map_reader(type, level)
-            case StructType():
-                return self._struct_reader(type, level)
-        if type.name == "binary":
-            return _read_binary
-        parse = self.text_parser(type)
-        if type.is_text:
-            return lambda data: parse(self.unescape(data).decode(errors="replace"))
-        return lambda data: parse(data.decode(errors="replace"))
-
-    def _map_reader(self, type: MapType, level: int) -> Reader:
-        inner = self._below(level + 1)
-        read_key, read_value = self.reader(type.key, inner), self.reader(type.value, inner)
-
-        def read(data: bytes) -> dict[Value, Value]:
-            entries: dict[Value, Value] = {}
-            for entry in self.split(data, level) if data else ():
-                key_text, *value_text = self.split(entry, level + 1, 1)
-                key = read_key(key_text)
-                if key is not None and key not in entries:
-                    entries[key] = read_value(value_text[0]) if value_text else None
-            return entries
-
-        return read
-
-    def _struct_reader(self, type: StructType, level: int) -> Reader:
-        fields = [self.reader(field.type, self._below(level)) for field in type.fields]
-        most_cuts = len(fields) - self.last_takes_rest
-
-        def read(data: bytes) -> tuple[Value, ...]:
-            values = [
-                field(piece) for field, piece in zip(fields, self.split(data, level, most_cuts), strict=False)
-            ]
-            return (*values, *[None] * (len(fields) - len(values)))
-
-        return read
-
-    def printer(self, type: HiveType, level: int = 1) -> Printer:
-        show, null = self._printer(type, level), self.null
-        return lambda value: null if value is None else show(value)
-
-    def _printer(self, type: HiveType, level: int) -> Printer:
-        match type:
-            case ArrayType():
-                item = self.printer(type.element, self._below(level))
-                return lambda items: self.separators[level].join([item(value) for value in items])
-            case MapType():
-                inner = self._below(level + 1)
-                key, value = self.printer(type.key, inner), self.printer(type.value, inner)
-                between, within = self.separators[level : level + 2]
-                return lambda entries: between.join([key(k) + within + value(v) for k, v in entries.items()])
-            case StructType():
-                fields = [self.printer(field.type, self._below(level)) for field in type.fields]
-                return lambda values: self.separators[level].join(
-                    [field(value) for field, value in zip(fields, values, strict=True)]
-                )
-        if type.name == "binary":
-            return b64encode
-        if type.is_text and self.escape:
-            return self._escaper(self.escape)
-        show = formatter(type)
-        return lambda value: show(value).encode()
-
-    def _escaper(self, escape: bytes) -> Printer:
+    def escaper(self) -> Callable[[bytes], bytes]:
+        escape = self.escape or b""
         special = (
             escape + b"".join(self.separators) + b"\r\n" * self._layout.is_on("serialization.escape.crlf")
         )
         pattern = re.compile(b"[%s]" % re.escape(special))
         letters = {b"\n": b"n", b"\r": b"r"}
-        return lambda text: pattern.sub(lambda byte: escape + letters.get(byte[0], byte[0]), text.encode())
+        return lambda data: pattern.sub(lambda byte: escape + letters.get(byte[0], byte[0]), data)
 
-    def _below(self, level: int) -> int:
+    def below(self, level: int) -> int:
         """Return the level of the values that the separator of `level` stands between."""
         if level >= len(self.separators):
             raise DataError(f"Number of levels of nesting supported for LazySimpleSerde is {level - 1}")

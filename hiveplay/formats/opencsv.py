@@ -6,15 +6,18 @@ import re
 from collections.abc import Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.casts import check_cast
-from hiveplay.datatypes.types import STRING
+from hiveplay.datatypes.types import STRING, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.advice import Advisor
-from hiveplay.formats.columns import to_array
+from hiveplay.formats.columns import content, to_array
 from hiveplay.formats.evolution import evolve
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Layout, Rows
+from hiveplay.formats.spelling import decode_text
+from hiveplay.formats.splitting import SMALL_BLOCK, has_blank_line, split_even
 from hiveplay.formats.text import LineFormat
 
 
@@ -27,8 +30,9 @@ class OpenCsv(LineFormat):
         # The library's reader and writer have different defaults, and Hive keeps both.
         self.escape = "\\" if self.written_escape == '"' else self.written_escape
         separator, quote, escape = map(re.escape, (self.separator, self.quote, self.escape))
-        field = f"{quote}[^{quote}{escape}]+{quote}|{quote}{quote}|[^{quote}{escape}{separator}]*"
-        self._plain_line = re.compile(f"(?:{field})(?:{separator}(?:{field}))*")
+        field = rf"(?:{quote}[^{quote}{escape}\r\n]*{quote}|[^{quote}{escape}{separator}\r\n]*)"
+        self._plain_line = re.compile(f"{field}(?:{separator}{field})*")
+        self._plain_block = rf"^{field}(?:[{separator}\r\n]{field})*$"
         self._plain_field = re.compile(f"(?:^|{separator})(?:{quote}([^{quote}]*){quote}|([^{separator}]*))")
 
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
@@ -38,6 +42,8 @@ class OpenCsv(LineFormat):
             self.separator.encode(),
             lambda line: [f.encode() for f in self._cut(line.decode(errors="replace"))[0]],
         )
+        if rows := self._split_evenly(block, wanted):
+            return rows
         advisor.check_blank_lines()
         records = []
         for row, line in enumerate(advisor.decoded_lines()):
@@ -47,6 +53,19 @@ class OpenCsv(LineFormat):
             records.append(fields)
         columns = [[fields[index] if index < len(fields) else None for fields in records] for index in wanted]
         return Rows([to_array(column, STRING) for column in columns], len(records))
+
+    def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
+        """Arrow reads UTF-8 that has no blank line, no escape, and quotes only around whole fields."""
+        if len(block.data) <= SMALL_BLOCK or block.terminator or len(set(wanted)) < len(wanted):
+            return None
+        text, undecodable = decode_text(pa.array([block.data]))
+        if undecodable is not None or not self.quote.isascii() or has_blank_line(block.data):
+            return None
+        if not pc.match_substring_regex(text, self._plain_block).true_count:
+            return None
+        return split_even(
+            block.data, self.separator.encode(), dict.fromkeys(wanted, pa.string()), None, self.quote
+        )
 
     def _cut(self, line: str) -> tuple[list[str], bool]:
         """Return a line's fields, and whether all its quotes were closed."""
@@ -82,16 +101,15 @@ class OpenCsv(LineFormat):
         return (fields, False) if is_quoted else ([*fields, field], True)
 
     def encode(self, columns: Sequence[pa.Array]) -> bytes:
-        quote, escape = self.quote, self.written_escape
-        escapes = {ord(special): escape + special for special in (quote, escape)}
+        fields = [self._quoted(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
+        return content(
+            pc.binary_join_element_wise(pc.binary_join_element_wise(*fields, self.separator), "", "\n")
+        )
+
+    def _quoted(self, values: pa.Array, type: HiveType) -> pa.Array:
         # CREATE TABLE AS hands over the query's own types.
-        for type in self.layout.types:
-            check_cast(type, STRING)
-        columns = [
-            evolve(column, type, STRING) for column, type in zip(columns, self.layout.types, strict=True)
-        ]
-        fields = [
-            ["" if text is None else quote + text.translate(escapes) + quote for text in column.to_pylist()]
-            for column in columns
-        ]
-        return "".join([self.separator.join(row) + "\n" for row in zip(*fields, strict=True)]).encode()
+        check_cast(type, STRING)
+        texts = evolve(values, type, STRING)
+        for special in dict.fromkeys([self.written_escape, self.quote]):
+            texts = pc.replace_substring(texts, special, self.written_escape + special)
+        return pc.binary_join_element_wise(self.quote, texts, self.quote, "").fill_null("")

@@ -9,7 +9,6 @@ import pytest
 from hiveplay.errors import HiveError, UnsupportedError
 from hiveplay.formats import compression, delimited, reading
 from hiveplay.formats.columns import to_array
-from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.model import FileStatistics, Split
 from hiveplay.formats.streams import decode_rows, encode_rows
 from hiveplay.formats.writing import open_writer
@@ -49,7 +48,7 @@ def test_compressed_text_streams_in_pieces(tmp_path, layout, monkeypatch, size):
 
 
 def test_a_block_is_read_in_pieces(tmp_path, layout, monkeypatch):
-    monkeypatch.setattr(delimited, "SPLIT_BYTES", 1)
+    monkeypatch.setattr(delimited.Delimited, "batch_bytes", 1)
     (tmp_path / "f").write_bytes(TEXT)
     split = Split(tmp_path / "f", 0, len(TEXT), len(TEXT))
     assert placed_rows([split], layout("s STRING", {"skip.header.line.count": "2"})) == ROWS
@@ -86,20 +85,37 @@ ODD_LINES = [b"", b"short", PLAIN + b",more", b"\r", b"\xef\xbb\xbf" + PLAIN]
 @pytest.mark.parametrize("options", [{}, {"escape.delim": "\\"}, {"serialization.null.format": ""}], ids=str)
 def test_large_blocks_read_as_single_values_do(tmp_path, layout, read, options):
     table, random = layout(COLUMNS, options), Random(1)
-    dialect = Dialect(table)
-    readers = [dialect.reader(type) for type in table.types]
+    width = len(table.columns)
 
     @cache
     def expected(line):
-        values = [reader(field) for reader, field in zip(readers, dialect.split(line, 0), strict=False)]
-        return values + [None] * (len(readers) - len(values))
+        (tmp_path / "line").write_bytes(PLAIN + b"\n" + line + b"\n")
+        return read(tmp_path / "line", table)[1]
 
-    for odd in [b",".join([field] * len(readers)) for field in ODD_FIELDS] + ODD_LINES:
+    for odd in [b",".join([field] * width) for field in ODD_FIELDS] + ODD_LINES:
         data = b"\n".join([PLAIN] * 100 + [odd] + [PLAIN] * 40)
         (tmp_path / "f").write_bytes(data)
-        for wanted in (range(len(readers)), [random.randrange(len(readers))], []):
+        for wanted in (range(width), [random.randrange(width)], []):
             rows = [tuple(values[index] for index in wanted) for values in map(expected, data.splitlines())]
             assert repr(read(tmp_path / "f", table, wanted)) == repr(rows), odd
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"separatorChar": "\t", "quoteChar": "'", "escapeChar": "^"}], ids=str
+)
+def test_large_blocks_of_csv_read_as_single_lines_do(tmp_path, layout, read, options):
+    table, random = layout("a STRING, b STRING, c STRING", options, serde=CSV_SERDE), Random(1)
+    spelling = str.maketrans(',"\\', "".join(options.values()) or ',"\\')
+    fields = ["", "a", '""', '"a,b"', '" "', ' "a"', '"a" ', 'a"b', '"a""b"', '"a', "\\", "你", '","', "\r"]
+    lines = [",".join(random.choices(fields, k=random.choice([1, 3, 3, 3, 4]))) for _ in range(150)]
+
+    def rows_of(text):
+        (tmp_path / "f").write_bytes(text.translate(spelling).encode())
+        return read(tmp_path / "f", table)
+
+    plain = f'1,"x,y",{"z" * 3000}\n'
+    for line in lines:
+        assert rows_of(f"{line}\n{plain * 3}") == rows_of(f"{line}\n") + rows_of(plain) * 3, line
 
 
 @pytest.mark.parametrize("name", ["f", "f.gz", "f.bz2", "f.deflate"])
