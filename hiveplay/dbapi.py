@@ -149,9 +149,9 @@ class Connection:
 
     def register(self, function: UserFunction) -> None:
         """Let this connection's SQL call a function that `udf`, `udtf` or `udaf` decorates."""
-        if not hasattr(function, "definition"):
+        if not hasattr(function, "_adapter"):
             raise ProgrammingError(f"{function!r} needs @hiveplay.udf, @hiveplay.udtf or @hiveplay.udaf")
-        self._open_session().functions.add(function)
+        self._open_session().functions.add(function._adapter)
 
     def commit(self) -> None:
         self._open_session()

@@ -33,23 +33,21 @@ _Decorator: TypeAlias = Callable[[_Code], "UserFunction"]
 
 def udf(returns: str, *, name: str | None = None, java_class: str | None = None) -> _Decorator:
     """Make a scalar function. It gets one row's values, and returns one of the Hive type `returns`."""
-    return partial(_Scalar, output=_declared(returns, parse_type, "udf"), name=name, java_class=java_class)
+    return partial(UserFunction, _Scalar, _declared(returns, parse_type, "udf"), name, java_class)
 
 
 def udtf(columns: str, *, name: str | None = None, java_class: str | None = None) -> _Decorator:
     """Make a table function. It gets one row's values, and yields rows of `columns`: "a INT, b STRING"."""
     output = _declared(columns, lambda text: StructType(tuple(parse_columns(text))), "udtf")
-    return partial(_Table, output=output, name=name, java_class=java_class)
+    return partial(UserFunction, _Table, output, name, java_class)
 
 
 def udaf(returns: str, *, name: str | None = None, java_class: str | None = None) -> _Decorator:
     """Make an aggregate. For each argument it gets the list of a group's values, and returns one value."""
-    return partial(
-        _Aggregate, output=_declared(returns, parse_type, "udaf"), name=name, java_class=java_class
-    )
+    return partial(UserFunction, _Aggregate, _declared(returns, parse_type, "udaf"), name, java_class)
 
 
-def load_functions(path: str) -> list[UserFunction]:
+def load_functions(path: str) -> list[_Adapter]:
     """Run a Python file and return the functions that it decorates or imports."""
     if not os.path.isfile(path):
         raise CommandError(f"Cannot load functions: {path} is not a file")
@@ -59,7 +57,7 @@ def load_functions(path: str) -> list[UserFunction]:
         names = runpy.run_path(path)
     except Exception as error:
         raise CommandError(f"Cannot load functions: {_describe(error, path)}") from error
-    functions = [value for value in names.values() if isinstance(value, UserFunction)]
+    functions = [value._adapter for value in names.values() if isinstance(value, UserFunction)]
     if not functions:
         hint = "Put @hiveplay.udf('STRING'), @hiveplay.udtf(…) or @hiveplay.udaf(…) above each."
         raise CommandError(f"Cannot load functions: {path} has none", hint=hint)
@@ -69,16 +67,26 @@ def load_functions(path: str) -> list[UserFunction]:
 class UserFunction:
     """A decorated function. Python can still call it as it was written."""
 
-    def __init__(self, code: _Code, output: HiveType, name: str | None, java_class: str | None) -> None:
+    def __init__(
+        self, kind: type[_Adapter], output: HiveType, name: str | None, java_class: str | None, code: _Code
+    ) -> None:
         update_wrapper(self, code)
+        self._code = code
+        self._adapter = kind(code, output, name, java_class)
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._code(*arguments, **keywords)
+
+
+class _Adapter:
+    """Makes a Hive function of Python code. It is a `PythonFunction`."""
+
+    def __init__(self, code: _Code, output: HiveType, name: str | None, java_class: str | None) -> None:
         self.name = (name or code.__name__).lower()
         self.java_class = java_class
         self._code = code
         self._output = output
         self._definitions: dict[str, Function] = {}
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._code(*arguments, **keywords)
 
     def definition(self, name: str) -> Function:
         """Return the function under `name`: always the same object, since plans compare by identity."""
@@ -122,7 +130,7 @@ class UserFunction:
         return DataError(f"{call} failed: {problem}", hint=hint)
 
 
-class _Scalar(UserFunction):
+class _Scalar(_Adapter):
     def _define(self, name: str, doc: str) -> Function:
         return ScalarFunction(name, doc, self._bind)
 
@@ -132,7 +140,7 @@ class _Scalar(UserFunction):
         return BoundScalar(takes, self._output, evaluate, accepts_nulls=True)
 
 
-class _Table(UserFunction):
+class _Table(_Adapter):
     _output: StructType
 
     def _define(self, name: str, doc: str) -> Function:
@@ -151,7 +159,7 @@ class _Table(UserFunction):
         ]
 
 
-class _Aggregate(UserFunction):
+class _Aggregate(_Adapter):
     def _define(self, name: str, doc: str) -> Function:
         return AggregateFunction(name, doc, self._bind)
 

@@ -1,6 +1,7 @@
 """A warehouse written by a release opens, whole, in every later one. Never write these archives anew.
 
-format-1.zip was made by running format-1.sql, which lies beside it, on an empty warehouse.
+Each was made by running the script of its name, which lies beside it. format-1 started as an empty folder.
+format-1-rest started with the file mine/numbers.txt, and its last statement was killed while committing.
 """
 
 import shutil
@@ -11,10 +12,17 @@ import pytest
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
+in_the_rest = pytest.mark.parametrize("archive", ["format-1-rest"])
+
 
 @pytest.fixture
-def session(tmp_path):
-    shutil.unpack_archive(Path(__file__).parent.parent / "data/warehouses/format-1.zip", tmp_path)
+def archive():
+    return "format-1"
+
+
+@pytest.fixture
+def session(archive, tmp_path):
+    shutil.unpack_archive(Path(__file__).parent.parent / f"data/warehouses/{archive}.zip", tmp_path)
     with Session(tmp_path) as opened:
         yield opened
 
@@ -45,3 +53,39 @@ def test_its_definitions_are_there(run):
 def test_it_can_be_changed(run):
     run("INSERT INTO shop.orders PARTITION (day='tue') VALUES (3, 'tea', 1); DROP TABLE logs")
     assert run("SELECT * FROM shop.teas") == ["1", "3"]
+
+
+@in_the_rest
+def test_every_kind_of_place_and_storage_is_read(run):
+    assert run("SELECT * FROM scalars") == ["1\t2\t3\t0.5\t1.5\t2024-01-31\tab"]
+    assert run("SELECT * FROM lake.events ORDER BY n") == [
+        "1\t2024-01-31\t北京",
+        "2\t2024-01-31\t__HIVE_DEFAULT_PARTITION__",
+        "3\t2024-02-01\tOslo",
+    ]
+    assert run("SELECT * FROM mine") == ["9"]
+    assert run("SHOW PARTITIONS by_city") == ["city=Oslo"]
+    assert "s3a://bucket/lake" in run("DESCRIBE DATABASE lake")[0]
+    assert "with local time zone" in run("DESCRIBE zoned")[0]
+
+
+@in_the_rest
+def test_constraints_owners_and_statistics_hold(run):
+    assert run("INSERT INTO rules (id) VALUES (1); SELECT * FROM rules") == ["1\t5\tNULL"]
+    with pytest.raises(HiveError, match="NOT NULL"):
+        run("INSERT INTO rules VALUES (NULL, 1, 'a')")
+    assert {"编号", "ROLE", "keepers", "one_code"} <= set(" ".join(run("DESCRIBE FORMATTED rules")).split())
+    assert run("DESCRIBE FORMATTED scalars l")[3].split() == ["max", "3"]
+
+
+@in_the_rest
+def test_the_killed_commit_is_undone(run):
+    assert run("SELECT * FROM interrupted") == ["old"]
+
+
+@in_the_rest
+def test_it_still_knows_which_files_it_wrote(run, tmp_path):
+    run(f"INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}/mine/export' SELECT 7")
+    assert (tmp_path / "mine/export/000000_0").read_text() == "7\n"
+    with pytest.raises(HiveError, match="did not write"):
+        run("INSERT OVERWRITE TABLE mine SELECT 7")
