@@ -11,7 +11,7 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import DdlError, nearest
 from hiveplay.commands.table_checks import check_not_virtual, first_duplicate, has_catalog_schema
 from hiveplay.datatypes.types import DOUBLE, VOID, Field, HiveType
-from hiveplay.syntax.statements import AddColumns, ChangeColumn
+from hiveplay.syntax.alterations import AddColumns, ChangeColumn
 
 _WIDENING = ("tinyint", "smallint", "int", "bigint", "decimal", "float", "double")
 

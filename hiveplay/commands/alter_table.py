@@ -26,7 +26,7 @@ from hiveplay.commands.lookup import (
     written_in_full,
 )
 from hiveplay.errors import SemanticError
-from hiveplay.syntax import statements as s
+from hiveplay.syntax import alterations as s
 
 #: Hive's name for each change, in its messages and its plans.
 _OPERATIONS: dict[type, str] = {

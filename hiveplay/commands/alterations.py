@@ -17,7 +17,7 @@ from hiveplay.commands.lookup import DdlError, Stored, locate
 from hiveplay.commands.publishing import recounted
 from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
 from hiveplay.storage import Storage
-from hiveplay.syntax import statements as s
+from hiveplay.syntax import alterations as s
 
 _COUNTS = ("numRows", "rawDataSize")
 _COLUMN_FIGURES = {

@@ -13,7 +13,7 @@ from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import CommandError, ExecutionError
 from hiveplay.result import Result, ResultKind
 from hiveplay.settings import DEFAULTS, Settings, default, known_settings
-from hiveplay.syntax.statements import ShowConf
+from hiveplay.syntax.listings import ShowConf
 from hiveplay.syntax.variables import substitute
 
 #: Older versions had these, and Hive 3.1 still lets scripts set them.

@@ -10,14 +10,14 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import written, written_in_full
 from hiveplay.commands.table_checks import storage_of
 from hiveplay.datatypes.types import Field
-from hiveplay.syntax import statements as s
+from hiveplay.syntax.statements import CreateTable
 
 
-def column_list(columns: Sequence[Field]) -> str:
-    return ", ".join([f"{column.name} {column.type} {column.comment or ''}".rstrip() for column in columns])
+def column_list(columns: Sequence[Field]) -> list[str]:
+    return [f"{column.name} {column.type} {column.comment or ''}".rstrip() for column in columns]
 
 
-def creation_facts(statement: s.CreateTable, context: Context) -> dict[str, object]:
+def creation_facts(statement: CreateTable, context: Context) -> dict[str, object]:
     """Return them in Hive's order. Those that are empty or false are not printed."""
     storage, buckets = storage_of(statement.storage), statement.buckets
     if storage.output_format == storages.TEXT_OUTPUT:
@@ -40,7 +40,7 @@ def creation_facts(statement: s.CreateTable, context: Context) -> dict[str, obje
     own = statement.storage.serde_properties
     delimiters = {} if statement.storage.serde else own
     return {
-        "bucket columns": buckets and ", ".join(buckets.columns),
+        "bucket columns": buckets and buckets.columns,
         "collection delimiter": delimiters.get("collection.delim"),
         "columns": column_list(statement.columns),
         "comment": statement.comment,

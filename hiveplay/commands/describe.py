@@ -18,7 +18,7 @@ from hiveplay.commands.lookup import DdlError, require_database, require_table
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
-from hiveplay.syntax.statements import DescribeDatabase, DescribeTable
+from hiveplay.syntax.listings import DescribeDatabase, DescribeTable
 
 
 @reads(DescribeTable)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.queries import is_planned, plan_statement
 from hiveplay.errors import UnsupportedError
+from hiveplay.explain.hive_stages import StageDescription, describe_stages
+from hiveplay.explain.hive_text import explain_logical, explain_text
+from hiveplay.plan.stages import Plan
 from hiveplay.result import Result, ResultKind
 from hiveplay.settings import default
-from hiveplay.syntax.statements import CreateTable, Explain, ExplainOption
-from hiveplay.syntax.tree import Query
+from hiveplay.syntax.inspections import Explain, ExplainOption
 
 #: Settings that change Hive's plans and none of hiveplay's.
 _NOT_FOLLOWED = {
@@ -39,35 +43,33 @@ def explain(statement: Explain, context: Context) -> Result:
         if option in options:
             raise UnsupportedError(f"EXPLAIN {option.value}")
     if not is_planned(explained):
-        from hiveplay.commands.command_plans import explain_command
+        from hiveplay.commands.command_plans import describe_command
 
-        if options:
-            context.note("Of a statement that is no query, hiveplay prints only the plain plan.")
-        return Result.of_lines(explain_command(explained, context), ResultKind.PLAN)
-    if ExplainOption.ANALYZE in options:
-        from hiveplay.commands import inspection
-
-        result = inspection.explain(statement, context)
-    else:
-        result = _plan_lines(explained, options, context)
-    _note_differences(options, context)
-    return result
-
-
-def _plan_lines(
-    statement: Query | CreateTable, options: frozenset[ExplainOption], context: Context
-) -> Result:
-    from hiveplay.explain import hive_text
-
+        return _printed(Plan([]), describe_command(explained, context), options, None)
+    counts = None
     with context.warehouse.reading():
-        plan = plan_statement(statement, context, is_logical=ExplainOption.LOGICAL in options)
+        plan = plan_statement(explained, context, is_logical=ExplainOption.LOGICAL in options)
+        if ExplainOption.ANALYZE in options and ExplainOption.LOGICAL not in options:
+            from hiveplay.commands.inspection import count_rows
+
+            counts = count_rows(plan, context)
+    _note_differences(options, context)
+    return _printed(plan, describe_stages(plan), options, counts)
+
+
+def _printed(
+    plan: Plan,
+    stages: list[StageDescription],
+    options: frozenset[ExplainOption],
+    actual_rows: Mapping[int, int] | None,
+) -> Result:
     if options & {ExplainOption.DEPENDENCY, ExplainOption.FORMATTED}:
         from hiveplay.explain.hive_json import explain_dependency, explain_formatted
 
-        to_json = explain_dependency if ExplainOption.DEPENDENCY in options else explain_formatted
-        return Result.of_lines(to_json(plan))
-    to_text = hive_text.explain_logical if ExplainOption.LOGICAL in options else hive_text.explain_text
-    lines = to_text(plan)
+        if ExplainOption.DEPENDENCY in options:
+            return Result.of_lines(explain_dependency(plan))
+        return Result.of_lines(explain_formatted(stages, actual_rows))
+    lines = explain_logical(plan) if ExplainOption.LOGICAL in options else explain_text(stages, actual_rows)
     if ExplainOption.VECTORIZATION in options:
         conditions = "  enabledConditionsNotMet: [hive.vectorized.execution.enabled IS false]"
         lines = ["PLAN VECTORIZATION:", "  enabled: false", conditions, "", *lines]

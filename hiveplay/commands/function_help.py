@@ -9,7 +9,7 @@ from hiveplay.functions.registry import builtin
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.regexes import compile_regex
 from hiveplay.result import Result
-from hiveplay.syntax.statements import DescribeFunction, ShowFunctions
+from hiveplay.syntax.listings import DescribeFunction, ShowFunctions
 
 #: The name of both statements' one column.
 _HEADER = "tab_name"

@@ -15,15 +15,8 @@ from hiveplay.commands.dispatch import reads
 from hiveplay.commands.queries import is_planned, plan_statement
 from hiveplay.errors import HiveError, UnsupportedError
 from hiveplay.result import Result, ResultKind
-from hiveplay.syntax.statements import (
-    CreateTable,
-    Explain,
-    ExplainMermaid,
-    ExplainSteps,
-    ExplainTree,
-    Profile,
-    Trace,
-)
+from hiveplay.syntax.inspections import ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
+from hiveplay.syntax.statements import CreateTable
 from hiveplay.syntax.tree import Query
 
 if TYPE_CHECKING:
@@ -87,18 +80,14 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
     return _result(steps.text(query, plan))
 
 
-def explain(statement: Explain, context: Context) -> Result:
-    """Carry out Hive's EXPLAIN ANALYZE: the plan's text with the actual rows beside each estimate."""
+def count_rows(plan: Plan, context: Context) -> dict[int, int]:
+    """Run a plan for EXPLAIN ANALYZE, and return the rows out of each operator by its id."""
     from hiveplay.executor.watching.meter import Meter
-    from hiveplay.explain.hive_text import explain_text
 
     meter = Meter()
-    with context.warehouse.reading():
-        plan = plan_statement(_planned(statement.statement, "EXPLAIN ANALYZE"), context)
-        if not context.check_only:
-            _run(plan, meter, context)
-    counts = {operator.id: activity.rows_out for operator, activity in meter.activities().items()}
-    return _result(explain_text(plan, actual_rows=counts))
+    if not context.check_only:
+        _run(plan, meter, context)
+    return {operator.id: activity.rows_out for operator, activity in meter.activities().items()}
 
 
 @reads(Profile)

@@ -29,8 +29,9 @@ from hiveplay.commands.lookup import (
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import HiveError, SemanticError
-from hiveplay.syntax import statements as s
+from hiveplay.syntax import alterations as s
 from hiveplay.syntax.quoting import quoted
+from hiveplay.syntax.statements import PartitionSpec
 
 _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -233,7 +234,7 @@ def _check_full(table: Table, spec: specs.Spec) -> None:
 
 
 def _rename(
-    table: Table, source: s.PartitionSpec, target: s.PartitionSpec, context: Context, commit: Commit
+    table: Table, source: PartitionSpec, target: PartitionSpec, context: Context, commit: Commit
 ) -> None:
     new_spec, old_spec = specs.checked_spec(table, target), specs.unchecked_spec(source)
     _check_full(table, old_spec)
@@ -308,7 +309,7 @@ def _change_column(table: Table, column: Field, context: Context) -> None:
     context.catalog.put_table(touched(replace(table, partition_columns=columns)))
 
 
-def _touch(table: Table, clauses: Sequence[s.PartitionSpec], context: Context) -> None:
+def _touch(table: Table, clauses: Sequence[PartitionSpec], context: Context) -> None:
     if not clauses:
         context.catalog.put_table(touched(table))
     for clause in clauses:
@@ -320,7 +321,7 @@ def _touch(table: Table, clauses: Sequence[s.PartitionSpec], context: Context) -
         context.catalog.put_partitions(table, [touched(partition)])
 
 
-def _check_concatenation(table: Table, clause: s.PartitionSpec, context: Context) -> None:
+def _check_concatenation(table: Table, clause: PartitionSpec, context: Context) -> None:
     """CONCATENATE changes no row, and small files cost nothing here, so only its checks are made."""
     spec = specs.checked_spec(table, clause)
     stored = specs.find_partition(table, spec, context) if clause else table

@@ -22,7 +22,7 @@ from hiveplay.commands.lookup import (
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result, ResultKind
-from hiveplay.syntax import statements as s
+from hiveplay.syntax import listings as s
 
 _THRIFT_TYPES = {
     "boolean": "bool",

@@ -14,7 +14,7 @@ from hiveplay.commands.lookup import require_database, require_table, written
 from hiveplay.datatypes.types import Field
 from hiveplay.result import Result
 from hiveplay.storage import Storage
-from hiveplay.syntax.statements import ShowCreateDatabase, ShowCreateTable
+from hiveplay.syntax.listings import ShowCreateDatabase, ShowCreateTable
 
 #: Other clauses say these, or they describe the data.
 _UNSHOWN = {

@@ -4,24 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hiveplay.explain.hive_description import operator_name
 from hiveplay.explain.wording import counted, labels, listed, one_line, plain, sql
 from hiveplay.plan import marks
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Expression, conjuncts
 from hiveplay.plan.flow import operator_order
 from hiveplay.plan.operators import JoinType, Operator
-
-_TITLES: dict[type[Operator], str] = {
-    ops.IntermediateScan: "TableScan",
-    ops.GroupBy: "Group By",
-    ops.ReduceSink: "Reduce Output",
-    ops.MapJoin: "Map Join",
-    ops.HashTableSink: "HashTable Sink",
-    ops.LateralViewForward: "Lateral View Forward",
-    ops.LateralViewJoin: "Lateral View Join",
-    ops.Script: "Transform",
-    ops.FileSink: "File Output",
-}
 
 _JOINS = {
     JoinType.INNER: "JOIN",
@@ -35,7 +24,7 @@ _JOINS = {
 
 def title(operator: Operator) -> str:
     """Return the operator's name in Hive's plans, less the word "Operator"."""
-    return _TITLES.get(type(operator), type(operator).__name__)
+    return operator_name(operator).removesuffix(" Operator")
 
 
 def join_clause(condition: ops.JoinCondition) -> str:

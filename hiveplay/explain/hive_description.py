@@ -39,9 +39,11 @@ class Pairs:
     items: Mapping[str, str | Section | op.Operator]
 
 
-Entries: TypeAlias = Mapping[str, "str | Group | Pairs | None"]
+#: The text joins a list with commas. None and an empty list are left out.
+Entries: TypeAlias = Mapping[str, "str | list[str] | Group | Pairs | None"]
 
-#: The name of each operator, and the prefix of its id.
+#: The name of each operator, and the prefix of its id. Every view needs this line of a new operator, and does
+#: without the rest: its attributes below, and its few words in `captions.detail`.
 _NAMES: dict[type[op.Operator], tuple[str, str]] = {
     op.TableScan: ("TableScan", "TS"),
     op.IntermediateScan: ("TableScan", "TS"),
@@ -70,7 +72,11 @@ def describe(operator: op.Operator, actual_rows: Mapping[int, int] | None = None
     """`actual_rows` are those that a run counted, by operator id."""
     statistics = {"Statistics": _statistics(operator, actual_rows)}
     before, after = _attributes(operator)
-    return Section(_NAMES[type(operator)][0], {**before, **statistics, **after})
+    return Section(operator_name(operator), {**before, **statistics, **after})
+
+
+def operator_name(operator: op.Operator) -> str:
+    return _NAMES[type(operator)][0]
 
 
 def operator_id(operator: op.Operator) -> str:
@@ -98,12 +104,12 @@ def _true(condition: object) -> str | None:
 
 def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
     """Return the attributes that come before the statistics, and those after."""
-    names = {"outputColumnNames": ", ".join(operator.names) or None}
+    names: Entries = {"outputColumnNames": operator.names}
     match operator:
         case op.TableScan():
             return {
                 "alias": operator.alias,
-                "Pruned Column Paths": ", ".join(operator.nested_paths) or None,
+                "Pruned Column Paths": operator.nested_paths,
                 "Row Limit Per Split": None if operator.row_limit is None else str(operator.row_limit),
             }, {}
         case op.Filter():
@@ -112,7 +118,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
             return {"expressions": _typed(operator.expressions) or None, **names}, {}
         case op.GroupBy():
             return {
-                "aggregations": ", ".join(map(aggregation_text, operator.aggregations)) or None,
+                "aggregations": [_aggregation(each) for each in operator.aggregations],
                 "keys": _typed(operator.keys) or None,
                 "mode": operator.mode.value,
                 **names,
@@ -156,7 +162,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
     return {}, {}
 
 
-def aggregation_text(aggregation: op.Aggregation) -> str:
+def _aggregation(aggregation: op.Aggregation) -> str:
     arguments = ", ".join(map(display, aggregation.arguments))
     return f"{aggregation.function.name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
 

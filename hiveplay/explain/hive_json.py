@@ -3,35 +3,27 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 
 from hiveplay import limits
-from hiveplay.explain.hive_description import (
-    Entries,
-    Group,
-    Pairs,
-    Section,
-    aggregation_text,
-    describe,
-    operator_id,
-)
-from hiveplay.explain.hive_stages import describe_stage, is_root, shown_children
+from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
+from hiveplay.explain.hive_stages import StageDescription, shown_children
 from hiveplay.plan.display import display
 from hiveplay.plan.operators import GroupBy, IntermediateScan, Join, Operator, ReduceSink, Select, TableScan
-from hiveplay.plan.stages import ConditionalStage, LocalStage, Plan, Stage
+from hiveplay.plan.stages import Plan
 
 _Json = dict[str, object]
-#: The entries that hold one object where the others hold a list.
-_SINGLE = ("Reduce Operator Tree", "Processor Tree", "Local Work", "Create Table Operator")
+#: How the labels end of the entries that hold one object, where the others hold a list.
+_SINGLE = ("Reduce Operator Tree", "Processor Tree", "Local Work", " Operator")
 
 
-def explain_formatted(plan: Plan) -> list[str]:
-    stages, converter = plan.stages(), _Converter()
+def explain_formatted(stages: Sequence[StageDescription], actual_rows: Mapping[int, int] | None) -> list[str]:
+    converter = _Converter(actual_rows)
     return _line(
         {
-            "STAGE DEPENDENCIES": {str(stage): _dependencies(stage, plan) for stage in stages},
-            "STAGE PLANS": {str(stage): converter.item(describe_stage(stage)) for stage in stages},
+            "STAGE DEPENDENCIES": {stage.name: _dependencies(stage) for stage in stages},
+            "STAGE PLANS": {stage.name: converter.item(stage.work) for stage in stages},
         }
     )
 
@@ -67,19 +59,19 @@ def _line(document: _Json) -> list[str]:
     return [json.dumps(document, separators=(",", ":"), ensure_ascii=False)]
 
 
-def _dependencies(stage: Stage, plan: Plan) -> _Json:
-    entry: _Json = {"ROOT STAGE": "TRUE"} if is_root(stage, plan) else {}
-    if stage.parents:
-        entry["DEPENDENT STAGES"] = ", ".join(map(str, stage.parents))
-    if isinstance(stage, LocalStage) and stage.backup:
-        entry["BACKUP STAGE"] = str(stage.backup)
-    if isinstance(stage, ConditionalStage):
-        entry["CONDITIONAL CHILD TASKS"] = ", ".join(map(str, stage.alternatives))
-    return entry
+def _dependencies(stage: StageDescription) -> _Json:
+    entry = {
+        "ROOT STAGE": "TRUE" * stage.is_root,
+        "DEPENDENT STAGES": ", ".join(stage.parents),
+        "BACKUP STAGE": stage.backup,
+        "CONDITIONAL CHILD TASKS": ", ".join(stage.alternatives),
+    }
+    return {label: value for label, value in entry.items() if value}
 
 
 class _Converter:
-    def __init__(self) -> None:
+    def __init__(self, actual_rows: Mapping[int, int] | None) -> None:
+        self._actual_rows = actual_rows
         self._printed = count()
 
     def item(self, item: Section | Operator | str) -> _Json:
@@ -89,7 +81,7 @@ class _Converter:
             entries = self._entries(item.entries)
             return {item.title: entries} if item.title else entries
         limits.PLAN_LINES.check(next(self._printed))
-        section = describe(item)
+        section = describe(item, self._actual_rows)
         entries = self._entries(section.entries) | _details(item) | {"OperatorId:": operator_id(item)}
         if children := [self.item(child) for child in shown_children(item)]:
             entries["children"] = children if len(children) > 1 else children[0]
@@ -99,10 +91,10 @@ class _Converter:
         converted = {
             f"{label}:": self._value(label, value) for label, value in entries.items() if value is not None
         }
-        return {label: value for label, value in converted.items() if value != {}}
+        return {label: value for label, value in converted.items() if value not in ({}, [])}
 
-    def _value(self, label: str, value: str | Group | Pairs) -> object:
-        if isinstance(value, str):
+    def _value(self, label: str, value: str | list[str] | Group | Pairs) -> object:
+        if isinstance(value, str | list):
             return value
         if isinstance(value, Pairs):
             return {
@@ -112,11 +104,11 @@ class _Converter:
         if isinstance(value.items, Mapping):
             return self._entries(value.items)
         items = [self.item(item) for item in value.items]
-        return items[0] if label in _SINGLE else items
+        return items[0] if label.endswith(_SINGLE) else items
 
 
 def _details(operator: Operator) -> _Json:
-    """Return what only the JSON says, and the lists that the text joins with commas."""
+    """Return what only the JSON says."""
     details: _Json = {}
     sources: list[str] = []
     match operator:
@@ -132,10 +124,6 @@ def _details(operator: Operator) -> _Json:
             sources = [f"{tag}:{display(output)}" for tag, output in operator.outputs]
     if isinstance(operator, GroupBy):
         sources = sources[: len(operator.schema) - len(operator.aggregations)]
-        if operator.aggregations:
-            details["aggregations:"] = [aggregation_text(each) for each in operator.aggregations]
     if sources:
         details["columnExprMap:"] = dict(sorted(zip(operator.names, sources, strict=False)))
-    if describe(operator).entries.get("outputColumnNames"):
-        details["outputColumnNames:"] = operator.names
-    return details
+    return {label: value for label, value in details.items() if value}

@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hiveplay import limits
 from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
-from hiveplay.explain.hive_stages import describe_stage, is_root, shown_children
+from hiveplay.explain.hive_stages import StageDescription, shown_children
 from hiveplay.plan.operators import Operator
-from hiveplay.plan.stages import ConditionalStage, LocalStage, Plan, Stage
+from hiveplay.plan.stages import Plan
 
 
-def explain_text(plan: Plan, actual_rows: Mapping[int, int] | None = None) -> list[str]:
+def explain_text(stages: Sequence[StageDescription], actual_rows: Mapping[int, int] | None) -> list[str]:
     """`actual_rows` are those that a run counted, by operator id, for EXPLAIN ANALYZE."""
-    stages = plan.stages()
     printer = _Printer(actual_rows)
-    printer.lines += [
-        "STAGE DEPENDENCIES:",
-        *[_dependencies(stage, plan) for stage in stages],
-        "",
-        "STAGE PLANS:",
-    ]
+    printer.lines += ["STAGE DEPENDENCIES:", *map(_dependencies, stages), "", "STAGE PLANS:"]
     for stage in stages:
-        printer.lines.append(f"  Stage: {stage}")
-        printer.item(describe_stage(stage), 4)
+        printer.lines.append(f"  Stage: {stage.name}")
+        printer.item(stage.work, 4)
         printer.lines.append("")
     return printer.lines
 
 
 def explain_logical(plan: Plan) -> list[str]:
     """Print a graph that was not cut into stages. What follows a shared operator is printed once."""
+    if not plan.scans:
+        return []
     printer, seen = _Printer(None), set()
 
     def show(operator: Operator, indent: int) -> None:
@@ -47,16 +43,16 @@ def explain_logical(plan: Plan) -> list[str]:
     return [*printer.lines, ""]
 
 
-def _dependencies(stage: Stage, plan: Plan) -> str:
-    line = f"  {stage}"
-    if is_root(stage, plan):
+def _dependencies(stage: StageDescription) -> str:
+    line = f"  {stage.name}"
+    if stage.is_root:
         line += " is a root stage"
     elif stage.parents:
-        line += f" depends on stages: {', '.join(map(str, stage.parents))}"
-    if isinstance(stage, LocalStage) and stage.backup:
+        line += f" depends on stages: {', '.join(stage.parents)}"
+    if stage.backup:
         line += f" has a backup stage: {stage.backup}"
-    if isinstance(stage, ConditionalStage):
-        line += f" , consists of {', '.join(map(str, stage.alternatives))}"
+    if stage.alternatives:
+        line += f" , consists of {', '.join(stage.alternatives)}"
     return line
 
 
@@ -83,11 +79,12 @@ class _Printer:
 
     def entries(self, entries: Entries, indent: int) -> None:
         for label, value in entries.items():
-            if isinstance(value, str):
-                self.lines += f"{' ' * indent}{label}: {value}".split("\n")
-            elif value is not None:
+            if isinstance(value, Group | Pairs):
                 self.lines.append(f"{' ' * indent}{label}:")
                 self._nested(value, indent)
+            elif value is not None and value != []:
+                text = value if isinstance(value, str) else ", ".join(value)
+                self.lines += f"{' ' * indent}{label}: {text}".split("\n")
 
     def _nested(self, value: Group | Pairs, indent: int) -> None:
         if isinstance(value, Pairs):

@@ -10,21 +10,27 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from hiveplay.datatypes.types import Field, HiveType
-from hiveplay.syntax import tree
+from hiveplay.syntax import inspections, tree
 from hiveplay.syntax.ddl import clauses
-from hiveplay.syntax.ddl.dispatch import read_statement
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.hive31 import open_parser
-from hiveplay.syntax.dialect.queries import QueryParser
+from hiveplay.syntax.dialect.queries import QUERY_STARTS, QueryParser
+from hiveplay.syntax.inspections import ExplainOption
 from hiveplay.syntax.lowering.queries import Lowering
-from hiveplay.syntax.statements import Statement
+from hiveplay.syntax.tree import Statement
 
 T = TypeVar("T")
+
+_OWN_EXPLAINS: dict[str, Callable[[Statement], Statement]] = {
+    "TREE": inspections.ExplainTree,
+    "STEPS": inspections.ExplainSteps,
+    "MERMAID": inspections.ExplainMermaid,
+}
 
 
 def parse_statement(text: str, *, quoted_identifiers: bool = True) -> Statement:
     """Without `quoted_identifiers`, backticks may hold only a name or a regex of column names."""
-    return _parse(text, read_statement, quoted_identifiers)
+    return _parse(text, _statement, quoted_identifiers)
 
 
 def parse_query(text: str) -> tree.Query:
@@ -49,3 +55,41 @@ def _parse(text: str, read: Callable[[QueryParser], T], quoted_identifiers: bool
     result = read(parser)
     parser.finish()
     return result
+
+
+def _statement(parser: QueryParser) -> Statement:
+    if parser.accept("EXPLAIN"):
+        return _explain(parser)
+    if parser.accept("PROFILE"):
+        return inspections.Profile(_runnable(parser, "profile statement"))
+    if parser.accept("TRACE"):
+        on_result = parser.accept("RESULT", "WHERE")
+        condition = clauses.expression(parser) if on_result or parser.accept("WHERE") else None
+        return inspections.Trace(_runnable(parser, "trace statement"), condition, on_result)
+    return _runnable(parser, "")
+
+
+def _explain(parser: QueryParser) -> Statement:
+    if form := parser.accept_any(_OWN_EXPLAINS):
+        return _OWN_EXPLAINS[form](_runnable(parser, "explain statement"))
+    if parser.word == "REWRITE":
+        clauses.unsupported(parser, "EXPLAIN REWRITE")
+    options = set()
+    while not parser.at("ANALYZE", "TABLE") and (word := parser.accept_any(ExplainOption.__members__)):
+        options.add(ExplainOption[word])
+        if word == "VECTORIZATION":
+            parser.accept("ONLY")
+            parser.accept_any(("SUMMARY", "OPERATOR", "EXPRESSION", "DETAIL"))
+    return inspections.Explain(_runnable(parser, "explain statement"), frozenset(options))
+
+
+def _runnable(parser: QueryParser, context: str) -> Statement:
+    if parser.word not in QUERY_STARTS:
+        # A query starts sooner without the other statements' readers and classes.
+        from hiveplay.syntax.ddl.dispatch import read_command
+
+        return read_command(parser, context)
+    query = parser.parse_query()
+    # Hive finds every error of grammar before any of meaning, such as a number out of range.
+    parser.finish()
+    return Lowering().query(query)

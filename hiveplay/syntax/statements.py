@@ -1,28 +1,26 @@
-"""Every statement but queries and inserts, which are a `tree.Query`.
+"""Statements that create, fill and drop things. `alterations`, `listings` and `inspections` have the rest.
 
-Names are lower-cased and have lost their backticks, and strings their quotes and escapes. Whatever was not
-written is None, False or empty. Only the grammar has been checked.
-
-The classes go without `==` and `repr`, since generating those would slow every start.
+In all four, names are lower-cased and have lost their backticks, and strings their quotes and escapes.
+Whatever was not written is None, False or empty. Only the grammar has been checked. The classes go without
+`==` and `repr`, since generating those would slow every start.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import TypeAlias
 
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import Span
 from hiveplay.syntax.storage import StorageClause
-from hiveplay.syntax.tree import Expression, Macro, Name, PartitionValue, Query, TableName
+from hiveplay.syntax.tree import Expression, Macro, PartitionValue, Query, Statement, TableName
 
 #: The inside of `PARTITION (…)`.
 PartitionSpec: TypeAlias = list[PartitionValue]
 
 
 @dataclass(eq=False, repr=False)
-class CreateDatabase:
+class CreateDatabase(Statement):
     name: str
     if_not_exists: bool = False
     comment: str | None = None
@@ -38,7 +36,7 @@ class Owner:
 
 
 @dataclass(eq=False, repr=False)
-class AlterDatabase:
+class AlterDatabase(Statement):
     """Exactly one of the changes is given."""
 
     name: str
@@ -48,14 +46,14 @@ class AlterDatabase:
 
 
 @dataclass(eq=False, repr=False)
-class DropDatabase:
+class DropDatabase(Statement):
     name: str
     if_exists: bool = False
     cascade: bool = False
 
 
 @dataclass(eq=False, repr=False)
-class Use:
+class Use(Statement):
     database: str
 
 
@@ -98,7 +96,7 @@ class SkewClause:
 
 
 @dataclass(eq=False, repr=False)
-class CreateTable:
+class CreateTable(Statement):
     """CREATE TABLE with its columns, LIKE another or AS a query."""
 
     table: TableName
@@ -120,21 +118,21 @@ class CreateTable:
 
 
 @dataclass(eq=False, repr=False)
-class DropTable:
+class DropTable(Statement):
     table: TableName
     if_exists: bool = False
     purge: bool = False
 
 
 @dataclass(eq=False, repr=False)
-class Truncate:
+class Truncate(Statement):
     table: TableName
     partition: PartitionSpec = field(default_factory=list)
     columns: list[str] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
-class CreateView:
+class CreateView(Statement):
     """The view's text is `query.span.text`."""
 
     view: TableName
@@ -149,228 +147,19 @@ class CreateView:
 
 
 @dataclass(eq=False, repr=False)
-class DropView:
+class DropView(Statement):
     view: TableName
     if_exists: bool = False
 
 
 @dataclass(eq=False, repr=False)
-class Rename:
-    target: TableName
-
-
-@dataclass(eq=False, repr=False)
-class SetProperties:
-    properties: dict[str, str]
-
-
-@dataclass(eq=False, repr=False)
-class UnsetProperties:
-    keys: list[str]
-    if_exists: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class SetOwner:
-    owner: Owner
-
-
-@dataclass(eq=False, repr=False)
-class AddColumns:
-    """ADD COLUMNS, or REPLACE COLUMNS."""
-
-    columns: list[Field]
-    replace: bool = False
-    cascade: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class ChangeColumn:
-    old_name: str
-    column: Field
-    constraint: ConstraintClause | None = None
-    first: bool = False
-    after: str | None = None
-    cascade: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class ChangePartitionColumn:
-    """PARTITION COLUMN (name type)."""
-
-    column: Field
-
-
-@dataclass(eq=False, repr=False)
-class UpdateColumns:
-    cascade: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class AddConstraint:
-    constraint: ConstraintClause
-
-
-@dataclass(eq=False, repr=False)
-class DropConstraint:
-    name: str
-
-
-@dataclass(eq=False, repr=False)
-class SetSerde:
-    """SET SERDE, or SET SERDEPROPERTIES, where `serde` is None."""
-
-    serde: str | None
-    properties: dict[str, str]
-
-
-@dataclass(eq=False, repr=False)
-class SetFileFormat:
-    storage: StorageClause
-
-
-@dataclass(eq=False, repr=False)
-class SetLocation:
-    location: str
-
-
-@dataclass(eq=False, repr=False)
-class SetBuckets:
-    """CLUSTERED BY …, or NOT CLUSTERED, where `buckets` is None."""
-
-    buckets: BucketClause | None
-
-
-@dataclass(eq=False, repr=False)
-class SetBucketCount:
-    """INTO count BUCKETS."""
-
-    count: int
-
-
-@dataclass(eq=False, repr=False)
-class NotSorted:
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class SetSkew:
-    """SKEWED BY …, or NOT SKEWED, where `skew` is None."""
-
-    skew: SkewClause | None
-
-
-@dataclass(eq=False, repr=False)
-class NotStoredAsDirectories:
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class NewPartition:
-    spec: PartitionSpec
-    location: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class AddPartitions:
-    partitions: list[NewPartition]
-    if_not_exists: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class PartitionComparison:
-    name: Name
-    #: "=", "==", "<>", "!=", "<", "<=", ">" or ">=".
-    operator: str
-    value: Expression
-
-
-@dataclass(eq=False, repr=False)
-class DropPartitions:
-    #: One list for each `PARTITION (…)`.
-    filters: list[list[PartitionComparison]]
-    if_exists: bool = False
-    purge: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class RenamePartition:
-    target: PartitionSpec
-
-
-@dataclass(eq=False, repr=False)
-class ExchangePartition:
-    """Moves a partition out of `source` into the altered table."""
-
-    spec: PartitionSpec
-    source: TableName
-
-
-@dataclass(eq=False, repr=False)
-class Touch:
-    partitions: list[PartitionSpec]
-
-
-@dataclass(eq=False, repr=False)
-class Concatenate:
-    pass
-
-
-@dataclass(eq=False, repr=False)
-class UpdateStatistics:
-    """UPDATE STATISTICS [FOR COLUMN column] SET (…)."""
-
-    column: str | None
-    properties: dict[str, str]
-
-
-Alteration: TypeAlias = (
-    Rename
-    | SetProperties
-    | UnsetProperties
-    | SetOwner
-    | AddColumns
-    | ChangeColumn
-    | ChangePartitionColumn
-    | UpdateColumns
-    | AddConstraint
-    | DropConstraint
-    | SetSerde
-    | SetFileFormat
-    | SetLocation
-    | SetBuckets
-    | SetBucketCount
-    | NotSorted
-    | SetSkew
-    | NotStoredAsDirectories
-    | AddPartitions
-    | DropPartitions
-    | RenamePartition
-    | ExchangePartition
-    | Touch
-    | Concatenate
-    | UpdateStatistics
-)
-
-
-@dataclass(eq=False, repr=False)
-class AlterTable:
-    """ALTER TABLE or ALTER VIEW. `partition` is a PARTITION clause between the name and the change."""
-
-    table: TableName
-    change: Alteration
-    partition: PartitionSpec = field(default_factory=list)
-    is_view: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class AlterViewAs:
+class AlterViewAs(Statement):
     view: TableName
     query: Query
 
 
 @dataclass(eq=False, repr=False)
-class Msck:
+class Msck(Statement):
     table: TableName | None
     repair: bool = False
     #: "ADD", "DROP" or "SYNC" before PARTITIONS.
@@ -378,7 +167,7 @@ class Msck:
 
 
 @dataclass(eq=False, repr=False)
-class Analyze:
+class Analyze(Statement):
     table: TableName
     partition: PartitionSpec = field(default_factory=list)
     noscan: bool = False
@@ -387,7 +176,7 @@ class Analyze:
 
 
 @dataclass(eq=False, repr=False)
-class Load:
+class Load(Statement):
     path: str
     #: The quoted path, which Hive's errors point at.
     path_span: Span
@@ -400,110 +189,18 @@ class Load:
 
 
 @dataclass(eq=False, repr=False)
-class ShowDatabases:
-    pattern: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class ShowTables:
-    database: str | None = None
-    pattern: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class ShowViews:
-    database: str | None = None
-    pattern: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class ShowColumns:
-    """A database after a second FROM is in `table`."""
-
-    table: TableName
-    pattern: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class ShowFunctions:
-    pattern: str | None = None
-    #: With LIKE the pattern has `*` and `|`. Without, it is a regex.
-    like: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class ShowPartitions:
-    table: TableName
-    partition: PartitionSpec = field(default_factory=list)
-
-
-@dataclass(eq=False, repr=False)
-class ShowCreateDatabase:
-    database: str
-
-
-@dataclass(eq=False, repr=False)
-class ShowCreateTable:
-    table: TableName
-
-
-@dataclass(eq=False, repr=False)
-class ShowTableExtended:
-    database: str | None
-    pattern: str
-    partition: PartitionSpec = field(default_factory=list)
-
-
-@dataclass(eq=False, repr=False)
-class ShowProperties:
-    """SHOW TBLPROPERTIES."""
-
-    table: TableName
-    key: str | None = None
-
-
-@dataclass(eq=False, repr=False)
-class ShowConf:
-    key: str
-
-
-@dataclass(eq=False, repr=False)
-class DescribeDatabase:
-    database: str
-    extended: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class DescribeFunction:
-    """`name` is as written, and may be an operator or `database.function`."""
-
-    name: str
-    extended: bool = False
-
-
-@dataclass(eq=False, repr=False)
-class DescribeTable:
-    table: TableName
-    extended: bool = False
-    formatted: bool = False
-    partition: PartitionSpec = field(default_factory=list)
-    #: A column and the way into it: fields, "$elem$", "$key$" and "$value$".
-    column_path: list[str] = field(default_factory=list)
-
-
-@dataclass(eq=False, repr=False)
-class CreateMacro:
+class CreateMacro(Statement):
     macro: Macro
 
 
 @dataclass(eq=False, repr=False)
-class DropMacro:
+class DropMacro(Statement):
     name: str
     if_exists: bool = False
 
 
 @dataclass(eq=False, repr=False)
-class CreateFunction:
+class CreateFunction(Statement):
     database: str | None
     name: str
     java_class: str
@@ -513,7 +210,7 @@ class CreateFunction:
 
 
 @dataclass(eq=False, repr=False)
-class DropFunction:
+class DropFunction(Statement):
     database: str | None
     name: str
     temporary: bool = False
@@ -521,97 +218,5 @@ class DropFunction:
 
 
 @dataclass(eq=False, repr=False)
-class ReloadFunctions:
+class ReloadFunctions(Statement):
     pass
-
-
-class ExplainOption(Enum):
-    EXTENDED = "EXTENDED"
-    FORMATTED = "FORMATTED"
-    DEPENDENCY = "DEPENDENCY"
-    LOGICAL = "LOGICAL"
-    AUTHORIZATION = "AUTHORIZATION"
-    ANALYZE = "ANALYZE"
-    REOPTIMIZATION = "REOPTIMIZATION"
-    VECTORIZATION = "VECTORIZATION"
-
-
-@dataclass(eq=False, repr=False)
-class Explain:
-    """Hive's EXPLAIN."""
-
-    statement: Statement
-    options: frozenset[ExplainOption] = frozenset()
-
-
-@dataclass(eq=False, repr=False)
-class ExplainTree:
-    statement: Statement
-
-
-@dataclass(eq=False, repr=False)
-class ExplainSteps:
-    statement: Statement
-
-
-@dataclass(eq=False, repr=False)
-class ExplainMermaid:
-    statement: Statement
-
-
-@dataclass(eq=False, repr=False)
-class Profile:
-    statement: Statement
-
-
-@dataclass(eq=False, repr=False)
-class Trace:
-    """TRACE, TRACE WHERE (a condition on a source table) or TRACE RESULT WHERE (one on the result)."""
-
-    statement: Statement
-    condition: Expression | None = None
-    on_result: bool = False
-
-
-Statement: TypeAlias = (
-    Query
-    | CreateDatabase
-    | AlterDatabase
-    | DropDatabase
-    | Use
-    | CreateTable
-    | DropTable
-    | Truncate
-    | CreateView
-    | DropView
-    | AlterTable
-    | AlterViewAs
-    | Msck
-    | Analyze
-    | Load
-    | ShowDatabases
-    | ShowTables
-    | ShowViews
-    | ShowColumns
-    | ShowFunctions
-    | ShowPartitions
-    | ShowCreateDatabase
-    | ShowCreateTable
-    | ShowTableExtended
-    | ShowProperties
-    | ShowConf
-    | DescribeDatabase
-    | DescribeFunction
-    | DescribeTable
-    | CreateMacro
-    | DropMacro
-    | CreateFunction
-    | DropFunction
-    | ReloadFunctions
-    | Explain
-    | ExplainTree
-    | ExplainSteps
-    | ExplainMermaid
-    | Profile
-    | Trace
-)

@@ -358,8 +358,12 @@ class CommonTable:
     query: Query
 
 
+class Statement:
+    """What the parser makes of a whole statement. `commands.dispatch` has a command for each subclass."""
+
+
 @dataclass(eq=False)
-class Query:
+class Query(Statement):
     """A SELECT or an INSERT. `source` is None without FROM."""
 
     span: Span

@@ -1,11 +1,11 @@
-from typing import get_args
-
 import pytest
 
+import hiveplay.syntax.ddl.dispatch
+import hiveplay.syntax.parser  # noqa: F401
 from hiveplay.commands.dispatch import command_for
-from hiveplay.syntax.statements import Statement
+from hiveplay.syntax.tree import Statement
 
 
-@pytest.mark.parametrize("kind", get_args(Statement))
+@pytest.mark.parametrize("kind", Statement.__subclasses__())
 def test_every_statement_has_a_command(kind):
     assert callable(command_for(kind))

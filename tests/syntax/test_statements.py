@@ -4,7 +4,7 @@ import pytest
 
 from hiveplay.datatypes import types
 from hiveplay.errors import UnsupportedError
-from hiveplay.syntax import statements
+from hiveplay.syntax import alterations, inspections
 from hiveplay.syntax.parser import parse_columns, parse_statement, parse_type
 
 
@@ -54,21 +54,21 @@ def test_a_view_keeps_its_text():
 @pytest.mark.parametrize(
     ("text", "change"),
     [
-        ("RENAME TO u", statements.Rename),
-        ("PARTITION (p = 1) RENAME TO PARTITION (p = 2)", statements.RenamePartition),
-        ("ADD PARTITION (p = 1) LOCATION 'x' PARTITION (p = 2)", statements.AddPartitions),
-        ("DROP IF EXISTS PARTITION (p < 1), PARTITION (p != 2) PURGE", statements.DropPartitions),
-        ("PARTITION (p) REPLACE COLUMNS (a INT) CASCADE", statements.AddColumns),
-        ("CHANGE COLUMN a b INT NOT NULL COMMENT 'x' AFTER c", statements.ChangeColumn),
-        ("PARTITION COLUMN (p INT)", statements.ChangePartitionColumn),
-        ("ADD CONSTRAINT k PRIMARY KEY (a) DISABLE", statements.AddConstraint),
-        ("UNSET TBLPROPERTIES IF EXISTS ('a', 'b')", statements.UnsetProperties),
-        ("SET SERDEPROPERTIES ('a' = 'b')", statements.SetSerde),
-        ("SET FILEFORMAT INPUTFORMAT 'i' OUTPUTFORMAT 'o' SERDE 's'", statements.SetFileFormat),
-        ("NOT CLUSTERED", statements.SetBuckets),
-        ("NOT STORED AS DIRECTORIES", statements.NotStoredAsDirectories),
-        ("EXCHANGE PARTITION (p = 1) WITH TABLE u", statements.ExchangePartition),
-        ("UPDATE STATISTICS FOR COLUMN a SET ('numDVs' = '1')", statements.UpdateStatistics),
+        ("RENAME TO u", alterations.Rename),
+        ("PARTITION (p = 1) RENAME TO PARTITION (p = 2)", alterations.RenamePartition),
+        ("ADD PARTITION (p = 1) LOCATION 'x' PARTITION (p = 2)", alterations.AddPartitions),
+        ("DROP IF EXISTS PARTITION (p < 1), PARTITION (p != 2) PURGE", alterations.DropPartitions),
+        ("PARTITION (p) REPLACE COLUMNS (a INT) CASCADE", alterations.AddColumns),
+        ("CHANGE COLUMN a b INT NOT NULL COMMENT 'x' AFTER c", alterations.ChangeColumn),
+        ("PARTITION COLUMN (p INT)", alterations.ChangePartitionColumn),
+        ("ADD CONSTRAINT k PRIMARY KEY (a) DISABLE", alterations.AddConstraint),
+        ("UNSET TBLPROPERTIES IF EXISTS ('a', 'b')", alterations.UnsetProperties),
+        ("SET SERDEPROPERTIES ('a' = 'b')", alterations.SetSerde),
+        ("SET FILEFORMAT INPUTFORMAT 'i' OUTPUTFORMAT 'o' SERDE 's'", alterations.SetFileFormat),
+        ("NOT CLUSTERED", alterations.SetBuckets),
+        ("NOT STORED AS DIRECTORIES", alterations.NotStoredAsDirectories),
+        ("EXCHANGE PARTITION (p = 1) WITH TABLE u", alterations.ExchangePartition),
+        ("UPDATE STATISTICS FOR COLUMN a SET ('numDVs' = '1')", alterations.UpdateStatistics),
     ],
 )
 def test_alter_table(text, change):
@@ -86,7 +86,7 @@ def test_describe():
 
 
 def test_explain_tells_its_option_from_the_analyze_statement():
-    assert parse_statement("EXPLAIN ANALYZE SELECT 1").options == {statements.ExplainOption.ANALYZE}
+    assert parse_statement("EXPLAIN ANALYZE SELECT 1").options == {inspections.ExplainOption.ANALYZE}
     explain = parse_statement("EXPLAIN ANALYZE TABLE t COMPUTE STATISTICS FOR COLUMNS")
     assert (explain.options, explain.statement.columns) == (set(), [])
 

@@ -1,1 +1,1 @@
-"""The statements that sqlglot does not parse as Hive does, read from its tokens into `syntax.statements`."""
+"""The statements that sqlglot does not parse as Hive does, read straight from its tokens."""

@@ -7,20 +7,21 @@ from typing import TypeAlias
 
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import SemanticError
-from hiveplay.syntax import statements
+from hiveplay.syntax import alterations, statements
+from hiveplay.syntax.alterations import Alteration
 from hiveplay.syntax.ddl import clauses, constraints
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.queries import QueryParser
 from hiveplay.syntax.dialect.tokenizer import STRING
 from hiveplay.syntax.lowering.arguments import lower_name
-from hiveplay.syntax.statements import Alteration
 from hiveplay.syntax.storage import StorageClause
+from hiveplay.syntax.tree import Statement
 
 #: Each change under the words that start it. Its reader stands at the first of them.
 _Changes: TypeAlias = dict[tuple[str, ...], Callable[[QueryParser], Alteration]]
 
 
-def alter(parser: QueryParser) -> statements.Statement:
+def alter(parser: QueryParser) -> Statement:
     kind = parser.expect_any(("TABLE", "VIEW", *clauses.DATABASE_WORDS), "alter statement")
     if kind in clauses.DATABASE_WORDS:
         return _alter_database(parser)
@@ -29,16 +30,16 @@ def alter(parser: QueryParser) -> statements.Statement:
         parser.accept("AS")
         change = _change(parser, _VIEW_CHANGES)
         if change:
-            return statements.AlterTable(name, change, is_view=True)
+            return alterations.AlterTable(name, change, is_view=True)
         return statements.AlterViewAs(name, clauses.final_select(parser, "alter view statement"))
     if not parser.at("RENAME", "TO", "PARTITION") and (change := _change(parser, _TABLE_CHANGES)):
-        return statements.AlterTable(name, change)
+        return alterations.AlterTable(name, change)
     partition = clauses.optional_partition(parser)
     change = _change(parser, _PARTITION_CHANGES)
     if not change:
         context = "alter table partition statement suffix" if partition else "alter table statement"
         parser.unrecognized(context, ahead=int(parser.word in ("ADD", "DROP", "SET", "NOT", "UPDATE")))
-    return statements.AlterTable(name, change, partition)
+    return alterations.AlterTable(name, change, partition)
 
 
 def _change(parser: QueryParser, changes: _Changes) -> Alteration | None:
@@ -58,36 +59,36 @@ def _alter_database(parser: QueryParser) -> statements.AlterDatabase:
 
 def _rename(parser: QueryParser) -> Alteration:
     parser.expect("RENAME", "TO")
-    return statements.Rename(clauses.table_name(parser))
+    return alterations.Rename(clauses.table_name(parser))
 
 
 def _rename_partition(parser: QueryParser) -> Alteration:
     parser.expect("RENAME", "TO")
-    return statements.RenamePartition(clauses.partition(parser))
+    return alterations.RenamePartition(clauses.partition(parser))
 
 
 def _set_properties(parser: QueryParser) -> Alteration:
     parser.expect("SET", "TBLPROPERTIES")
-    return statements.SetProperties(declarations.read_properties(parser))
+    return alterations.SetProperties(declarations.read_properties(parser))
 
 
 def _unset_properties(parser: QueryParser) -> Alteration:
     parser.expect("UNSET", "TBLPROPERTIES")
     if_exists = clauses.if_exists(parser)
-    return statements.UnsetProperties(list(declarations.read_properties(parser)), if_exists)
+    return alterations.UnsetProperties(list(declarations.read_properties(parser)), if_exists)
 
 
 def _set_owner(parser: QueryParser) -> Alteration:
     parser.expect("SET", "OWNER")
-    return statements.SetOwner(clauses.owner(parser))
+    return alterations.SetOwner(clauses.owner(parser))
 
 
 def _add_partitions(parser: QueryParser) -> Alteration:
     parser.expect("ADD")
-    change = statements.AddPartitions([], clauses.if_not_exists(parser))
+    change = alterations.AddPartitions([], clauses.if_not_exists(parser))
     while parser.word == "PARTITION" or not change.partitions:
         change.partitions.append(
-            statements.NewPartition(clauses.partition(parser), parser.string_after("LOCATION"))
+            alterations.NewPartition(clauses.partition(parser), parser.string_after("LOCATION"))
         )
     return change
 
@@ -98,26 +99,26 @@ def _drop_partitions(parser: QueryParser) -> Alteration:
     filters = parser.listed(lambda: _partition_filter(parser))
     purge = parser.accept("PURGE")
     clauses.refuse_replication(parser)
-    return statements.DropPartitions(filters, if_exists, purge)
+    return alterations.DropPartitions(filters, if_exists, purge)
 
 
-def _partition_filter(parser: QueryParser) -> list[statements.PartitionComparison]:
+def _partition_filter(parser: QueryParser) -> list[alterations.PartitionComparison]:
     parser.expect("PARTITION")
     return parser.wrapped(lambda: _partition_comparison(parser))
 
 
-def _partition_comparison(parser: QueryParser) -> statements.PartitionComparison:
+def _partition_comparison(parser: QueryParser) -> alterations.PartitionComparison:
     name = lower_name(parser.parse_column_name())
     operator = parser.peek().text
     parser.expect_any(("=", "<>", "<", "<=", ">", ">="), "drop partition statement")
-    return statements.PartitionComparison(name, operator, clauses.constant(parser))
+    return alterations.PartitionComparison(name, operator, clauses.constant(parser))
 
 
 def _exchange_partition(parser: QueryParser) -> Alteration:
     parser.expect("EXCHANGE")
     spec = clauses.partition(parser)
     parser.expect("WITH", "TABLE")
-    return statements.ExchangePartition(spec, clauses.table_name(parser))
+    return alterations.ExchangePartition(spec, clauses.table_name(parser))
 
 
 def _touch(parser: QueryParser) -> Alteration:
@@ -125,24 +126,24 @@ def _touch(parser: QueryParser) -> Alteration:
     partitions = []
     while spec := clauses.optional_partition(parser):
         partitions.append(spec)
-    return statements.Touch(partitions)
+    return alterations.Touch(partitions)
 
 
 def _change_partition_column(parser: QueryParser) -> Alteration:
     parser.expect("PARTITION", "COLUMN", "(")
     column = declarations.read_column(parser)
     parser.expect(")", context="alter partition key type")
-    return statements.ChangePartitionColumn(column)
+    return alterations.ChangePartitionColumn(column)
 
 
 def _add_constraint(parser: QueryParser) -> Alteration:
     parser.expect("ADD")
-    return statements.AddConstraint(constraints.table_constraint(parser))
+    return alterations.AddConstraint(constraints.table_constraint(parser))
 
 
 def _drop_constraint(parser: QueryParser) -> Alteration:
     parser.expect("DROP", "CONSTRAINT")
-    return statements.DropConstraint(parser.name("drop constraint statement"))
+    return alterations.DropConstraint(parser.name("drop constraint statement"))
 
 
 def _add_columns(parser: QueryParser) -> Alteration:
@@ -150,7 +151,7 @@ def _add_columns(parser: QueryParser) -> Alteration:
     parser.expect("COLUMNS", "(")
     columns = declarations.read_columns(parser)
     parser.expect(")", context="add column statement")
-    return statements.AddColumns(columns, replace, clauses.cascade(parser))
+    return alterations.AddColumns(columns, replace, clauses.cascade(parser))
 
 
 def _change_column(parser: QueryParser) -> Alteration:
@@ -162,12 +163,12 @@ def _change_column(parser: QueryParser) -> Alteration:
     column = Field(name, column_type, parser.string_after("COMMENT"))
     first = parser.accept("FIRST")
     after = parser.name() if not first and parser.accept("AFTER") else None
-    return statements.ChangeColumn(old_name, column, constraint, first, after, clauses.cascade(parser))
+    return alterations.ChangeColumn(old_name, column, constraint, first, after, clauses.cascade(parser))
 
 
 def _update_columns(parser: QueryParser) -> Alteration:
     parser.expect("UPDATE", "COLUMNS")
-    return statements.UpdateColumns(clauses.cascade(parser))
+    return alterations.UpdateColumns(clauses.cascade(parser))
 
 
 def _update_statistics(parser: QueryParser) -> Alteration:
@@ -177,7 +178,7 @@ def _update_statistics(parser: QueryParser) -> Alteration:
         parser.accept("COLUMN")
         column = parser.name()
     parser.expect("SET")
-    change = statements.UpdateStatistics(column, declarations.read_properties(parser))
+    change = alterations.UpdateStatistics(column, declarations.read_properties(parser))
     if column:
         parser.accept("COMMENT", STRING)  # Hive drops it.
     return change
@@ -186,27 +187,27 @@ def _update_statistics(parser: QueryParser) -> Alteration:
 def _set_file_format(parser: QueryParser) -> Alteration:
     parser.expect("SET", "FILEFORMAT")
     if not parser.accept("INPUTFORMAT"):
-        return statements.SetFileFormat(StorageClause(parser.name("file format specification").upper()))
+        return alterations.SetFileFormat(StorageClause(parser.name("file format specification").upper()))
     storage = StorageClause(input_format=parser.string())
     parser.expect("OUTPUTFORMAT")
     storage.output_format = parser.string()
     parser.expect("SERDE")
     storage.serde = parser.string()
     declarations.skip_drivers(parser)
-    return statements.SetFileFormat(storage)
+    return alterations.SetFileFormat(storage)
 
 
 def _set_serde(parser: QueryParser) -> Alteration:
     parser.expect("SET")
     if parser.accept("SERDEPROPERTIES"):
-        return statements.SetSerde(None, declarations.read_properties(parser))
+        return alterations.SetSerde(None, declarations.read_properties(parser))
     parser.expect("SERDE")
-    return statements.SetSerde(parser.string(), declarations.read_serde_properties(parser))
+    return alterations.SetSerde(parser.string(), declarations.read_serde_properties(parser))
 
 
 def _set_location(parser: QueryParser) -> Alteration:
     parser.expect("SET", "LOCATION")
-    return statements.SetLocation(parser.string())
+    return alterations.SetLocation(parser.string())
 
 
 def _archive(parser: QueryParser) -> Alteration:
@@ -246,9 +247,9 @@ _TABLE_CHANGES: _Changes = {
     ("PARTITION", "COLUMN"): _change_partition_column,
     ("EXCHANGE",): _exchange_partition,
     ("TOUCH",): _touch,
-    ("SKEWED",): lambda parser: statements.SetSkew(clauses.skew(parser)),
-    **_only_words("NOT", "SKEWED", change=lambda: statements.SetSkew(None)),
-    **_only_words("NOT", "STORED", "AS", "DIRECTORIES", change=statements.NotStoredAsDirectories),
+    ("SKEWED",): lambda parser: alterations.SetSkew(clauses.skew(parser)),
+    **_only_words("NOT", "SKEWED", change=lambda: alterations.SetSkew(None)),
+    **_only_words("NOT", "STORED", "AS", "DIRECTORIES", change=alterations.NotStoredAsDirectories),
     ("ARCHIVE",): _archive,
     ("UNARCHIVE",): _archive,
 }
@@ -264,11 +265,11 @@ _PARTITION_CHANGES: _Changes = {
     ("SET", "SERDE"): _set_serde,
     ("SET", "SERDEPROPERTIES"): _set_serde,
     ("SET", "LOCATION"): _set_location,
-    ("CLUSTERED",): lambda parser: statements.SetBuckets(clauses.buckets(parser)),
-    ("INTO",): lambda parser: statements.SetBucketCount(clauses.bucket_count(parser)),
-    **_only_words("NOT", "CLUSTERED", change=lambda: statements.SetBuckets(None)),
-    **_only_words("NOT", "SORTED", change=statements.NotSorted),
-    **_only_words("CONCATENATE", change=statements.Concatenate),
+    ("CLUSTERED",): lambda parser: alterations.SetBuckets(clauses.buckets(parser)),
+    ("INTO",): lambda parser: alterations.SetBucketCount(clauses.bucket_count(parser)),
+    **_only_words("NOT", "CLUSTERED", change=lambda: alterations.SetBuckets(None)),
+    **_only_words("NOT", "SORTED", change=alterations.NotSorted),
+    **_only_words("CONCATENATE", change=alterations.Concatenate),
     ("SET", "SKEWED"): lambda parser: clauses.unsupported(parser, "ALTER TABLE … SET SKEWED LOCATION"),
     ("COMPACT",): lambda parser: clauses.unsupported(parser, "compaction"),
 }

@@ -11,7 +11,7 @@ from hiveplay.syntax.dialect.queries import QueryParser
 from hiveplay.syntax.keywords import KEYWORDS, RESERVED
 
 
-def create(parser: QueryParser) -> statements.Statement:
+def create(parser: QueryParser) -> tree.Statement:
     if parser.accept_any(clauses.DATABASE_WORDS):
         return _create_database(parser)
     if parser.word in ("OR", "VIEW"):
@@ -129,7 +129,7 @@ def _macro_name(parser: QueryParser) -> str:
     return parser.name()
 
 
-def drop(parser: QueryParser) -> statements.Statement:
+def drop(parser: QueryParser) -> tree.Statement:
     temporary = parser.accept("TEMPORARY")
     kinds = ("FUNCTION", "MACRO") if temporary else ("FUNCTION", "TABLE", "VIEW", *clauses.DATABASE_WORDS)
     kind = parser.expect_any(kinds, "ddl statement")

@@ -1,4 +1,4 @@
-"""Choosing a statement's reader by its first words."""
+"""Choosing the reader of a statement that is no query, by its first words."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Callable
 
 from hiveplay.syntax import statements
 from hiveplay.syntax.ddl import alter, clauses, create, data, show
-from hiveplay.syntax.dialect.queries import QUERY_STARTS, QueryParser
-from hiveplay.syntax.lowering.queries import Lowering
-from hiveplay.syntax.statements import ExplainOption, Statement
+from hiveplay.syntax.dialect.queries import QueryParser
+from hiveplay.syntax.tree import Statement
 
 #: Valid statements that hiveplay does not run: each feature with the ways in which they start.
 _UNSUPPORTED = {
@@ -50,45 +49,8 @@ _UNSUPPORTED = {
 }
 _FEATURES = {start: feature for feature, starts in _UNSUPPORTED.items() for start in starts}
 
-_OWN_EXPLAINS: dict[str, Callable[[Statement], Statement]] = {
-    "TREE": statements.ExplainTree,
-    "STEPS": statements.ExplainSteps,
-    "MERMAID": statements.ExplainMermaid,
-}
 
-
-def read_statement(parser: QueryParser) -> Statement:
-    if parser.accept("EXPLAIN"):
-        return _explain(parser)
-    if parser.accept("PROFILE"):
-        return statements.Profile(_runnable(parser, "profile statement"))
-    if parser.accept("TRACE"):
-        on_result = parser.accept("RESULT", "WHERE")
-        condition = clauses.expression(parser) if on_result or parser.accept("WHERE") else None
-        return statements.Trace(_runnable(parser, "trace statement"), condition, on_result)
-    return _runnable(parser, "")
-
-
-def _explain(parser: QueryParser) -> Statement:
-    if form := parser.accept_any(_OWN_EXPLAINS):
-        return _OWN_EXPLAINS[form](_runnable(parser, "explain statement"))
-    if parser.word == "REWRITE":
-        clauses.unsupported(parser, "EXPLAIN REWRITE")
-    options = set()
-    while not parser.at("ANALYZE", "TABLE") and (word := parser.accept_any(ExplainOption.__members__)):
-        options.add(ExplainOption[word])
-        if word == "VECTORIZATION":
-            parser.accept("ONLY")
-            parser.accept_any(("SUMMARY", "OPERATOR", "EXPRESSION", "DETAIL"))
-    return statements.Explain(_runnable(parser, "explain statement"), frozenset(options))
-
-
-def _runnable(parser: QueryParser, context: str) -> Statement:
-    if parser.word in QUERY_STARTS:
-        query = parser.parse_query()
-        # Hive finds every error of grammar before any of meaning, such as a number out of range.
-        parser.finish()
-        return Lowering().query(query)
+def read_command(parser: QueryParser, context: str) -> Statement:
     words = [parser.peek(distance).word for distance in range(3)]
     for length in (1, 2, 3):
         if feature := _FEATURES.get(" ".join(words[:length])):

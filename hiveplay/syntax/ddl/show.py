@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from hiveplay.errors import SemanticError
-from hiveplay.syntax import statements
+from hiveplay.syntax import listings
 from hiveplay.syntax.ddl import clauses
 from hiveplay.syntax.dialect.queries import QueryParser
 from hiveplay.syntax.dialect.tokenizer import END, STRING
+from hiveplay.syntax.tree import Statement
 
 #: The operators and reserved words that DESCRIBE FUNCTION takes without quotes.
 _BUILT_IN_NAMES = {
@@ -14,48 +15,49 @@ _BUILT_IN_NAMES = {
     *("SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE", "BOOLEAN", "BINARY", "ARRAY", "MAP"),
     *("=", "<=>", "<>", "<=", "<", ">=", ">", "/", "+", "-", "*", "%", "&", "~", "|", "^"),
 }
+_AFTER_TABLE = (END, ".", "PARTITION")
 
 
-def show(parser: QueryParser) -> statements.Statement:
+def show(parser: QueryParser) -> Statement:
     if parser.accept_any(("DATABASES", "SCHEMAS")):
-        return statements.ShowDatabases(_pattern(parser) if parser.accept("LIKE") else None)
+        return listings.ShowDatabases(_pattern(parser) if parser.accept("LIKE") else None)
     if parser.accept("TABLES"):
-        return statements.ShowTables(_database(parser), _optional_pattern(parser))
+        return listings.ShowTables(_database(parser), _optional_pattern(parser))
     if parser.accept("VIEWS"):
-        return statements.ShowViews(_database(parser), _optional_pattern(parser))
+        return listings.ShowViews(_database(parser), _optional_pattern(parser))
     if parser.accept("COLUMNS"):
         return _show_columns(parser)
     if parser.accept("FUNCTIONS"):
         like = parser.accept("LIKE")
         has_pattern = like or parser.word == STRING or parser.peek().is_name
-        return statements.ShowFunctions(_function_name(parser) if has_pattern else None, like)
+        return listings.ShowFunctions(_function_name(parser) if has_pattern else None, like)
     if parser.accept("PARTITIONS"):
-        return statements.ShowPartitions(clauses.table_name(parser), clauses.optional_partition(parser))
+        return listings.ShowPartitions(clauses.table_name(parser), clauses.optional_partition(parser))
     if parser.accept("CREATE"):
         if parser.expect_any(("TABLE", *clauses.DATABASE_WORDS), "show statement") == "TABLE":
-            return statements.ShowCreateTable(clauses.table_name(parser))
-        return statements.ShowCreateDatabase(parser.name("show statement"))
+            return listings.ShowCreateTable(clauses.table_name(parser))
+        return listings.ShowCreateDatabase(parser.name("show statement"))
     if parser.accept("TABLE", "EXTENDED"):
         database = _database(parser)
         parser.expect("LIKE")
-        return statements.ShowTableExtended(database, _pattern(parser), clauses.optional_partition(parser))
+        return listings.ShowTableExtended(database, _pattern(parser), clauses.optional_partition(parser))
     if parser.accept("TBLPROPERTIES"):
-        statement = statements.ShowProperties(clauses.table_name(parser), parser.string_after("("))
+        statement = listings.ShowProperties(clauses.table_name(parser), parser.string_after("("))
         if statement.key is not None:
             parser.expect(")")
         return statement
     parser.expect_any(("CONF",), "ddl statement")
-    return statements.ShowConf(parser.string())
+    return listings.ShowConf(parser.string())
 
 
-def _show_columns(parser: QueryParser) -> statements.ShowColumns:
+def _show_columns(parser: QueryParser) -> listings.ShowColumns:
     parser.expect_any(("FROM", "IN"), "show statement")
     table = clauses.table_name(parser)
     if database := _database(parser):
         if table.database:
             raise SemanticError("Duplicates declaration for database name", span=table.span)
         table.database = database
-    return statements.ShowColumns(table, _optional_pattern(parser))
+    return listings.ShowColumns(table, _optional_pattern(parser))
 
 
 def _database(parser: QueryParser) -> str | None:
@@ -79,19 +81,18 @@ def _function_name(parser: QueryParser) -> str:
     return f"{name}.{parser.name_token('function identifier').name}" if parser.accept(".") else name
 
 
-def describe(parser: QueryParser) -> statements.Statement:
-    if parser.accept_any(clauses.DATABASE_WORDS):
+def describe(parser: QueryParser) -> Statement:
+    is_table_named_schema = parser.word == "SCHEMA" and parser.peek(1).word in _AFTER_TABLE
+    if not is_table_named_schema and parser.accept_any(clauses.DATABASE_WORDS):
         extended = parser.accept("EXTENDED")
-        return statements.DescribeDatabase(parser.name("describe statement"), extended)
+        return listings.DescribeDatabase(parser.name("describe statement"), extended)
     if parser.accept("FUNCTION"):
         extended = parser.accept("EXTENDED")
         name = parser.take().text if parser.word in _BUILT_IN_NAMES else _function_name(parser)
-        return statements.DescribeFunction(name, extended)
-    is_table_named_formatted = parser.word == "FORMATTED" and parser.peek(1).word in (END, ".", "PARTITION")
+        return listings.DescribeFunction(name, extended)
+    is_table_named_formatted = parser.word == "FORMATTED" and parser.peek(1).word in _AFTER_TABLE
     style = None if is_table_named_formatted else parser.accept_any(("EXTENDED", "FORMATTED"))
-    statement = statements.DescribeTable(
-        clauses.table_name(parser), style == "EXTENDED", style == "FORMATTED"
-    )
+    statement = listings.DescribeTable(clauses.table_name(parser), style == "EXTENDED", style == "FORMATTED")
     statement.partition = clauses.optional_partition(parser)
     if parser.peek().is_name:
         statement.column_path.append(parser.name())

@@ -1,0 +1,56 @@
+"""The statements that look inside another: EXPLAIN in all its forms, PROFILE and TRACE."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import Enum
+
+from hiveplay.syntax.tree import Expression, Statement
+
+
+class ExplainOption(Enum):
+    EXTENDED = "EXTENDED"
+    FORMATTED = "FORMATTED"
+    DEPENDENCY = "DEPENDENCY"
+    LOGICAL = "LOGICAL"
+    AUTHORIZATION = "AUTHORIZATION"
+    ANALYZE = "ANALYZE"
+    REOPTIMIZATION = "REOPTIMIZATION"
+    VECTORIZATION = "VECTORIZATION"
+
+
+@dataclass(eq=False, repr=False)
+class Explain(Statement):
+    """Hive's EXPLAIN."""
+
+    statement: Statement
+    options: frozenset[ExplainOption] = frozenset()
+
+
+@dataclass(eq=False, repr=False)
+class ExplainTree(Statement):
+    statement: Statement
+
+
+@dataclass(eq=False, repr=False)
+class ExplainSteps(Statement):
+    statement: Statement
+
+
+@dataclass(eq=False, repr=False)
+class ExplainMermaid(Statement):
+    statement: Statement
+
+
+@dataclass(eq=False, repr=False)
+class Profile(Statement):
+    statement: Statement
+
+
+@dataclass(eq=False, repr=False)
+class Trace(Statement):
+    """TRACE, TRACE WHERE (a condition on a source table) or TRACE RESULT WHERE (one on the result)."""
+
+    statement: Statement
+    condition: Expression | None = None
+    on_result: bool = False
