@@ -1,9 +1,8 @@
-"""The everyday aggregates: count, sum, avg, min, max and the two that collect."""
+"""The everyday aggregates: count, sum, min, max and the two that collect."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from decimal import Decimal
 from functools import partial
 from operator import gt, lt
 from typing import Any
@@ -17,7 +16,6 @@ from hiveplay.datatypes.types import (
     DOUBLE,
     ArrayType,
     DecimalType,
-    Field,
     HiveType,
     StructType,
     Value,
@@ -109,7 +107,7 @@ class _DecimalSum(_Sum):
         return None if self.total is None else self.fit(self.total)
 
 
-def _sum_type(type: DecimalType) -> DecimalType:
+def sum_type(type: DecimalType) -> DecimalType:
     return DecimalType(min(MAX_PRECISION, type.precision + 10), type.scale)
 
 
@@ -132,91 +130,11 @@ def sum_(arguments: Sequence[Argument]) -> BoundAggregate:
     if type.is_integral:
         return BoundAggregate((BIGINT,), BIGINT, BIGINT, _LongSum)
     if isinstance(type, DecimalType):
-        wide = _sum_type(type)
+        wide = sum_type(type)
         return BoundAggregate((type,), wide, wide, partial(_DecimalSum, fitter(wide)))
     if type.is_text:
         return BoundAggregate((type,), DOUBLE, DOUBLE, partial(_TextSum, converter(type, DOUBLE)))
     return BoundAggregate((DOUBLE,), DOUBLE, DOUBLE, _Sum)
-
-
-class _Average:
-    def __init__(self) -> None:
-        self.count = 0
-        self.total: Value = 0.0
-
-    def add(self, *values: Value) -> None:
-        if values[0] is not None:
-            self.count += 1
-            self.total += values[0]
-
-    def merge(self, partial: Value) -> None:
-        if partial is not None:
-            self.count += partial[0]
-            self.total += partial[1]
-
-    def partial(self) -> Value:
-        # The third field only carries the input's type across the shuffle.
-        return self.count, self.total, None
-
-    def result(self) -> Value:
-        return self.total / self.count if self.count else None
-
-
-class _DecimalAverage:
-    def __init__(self, fit_sum: Callable[[Value], Value], fit_result: Callable[[Value], Value]) -> None:
-        self.fit_sum = fit_sum
-        self.fit_result = fit_result
-        self.count = 0
-        #: None once it has overflowed.
-        self.total: Decimal | None = Decimal(0)
-
-    def add(self, *values: Value) -> None:
-        if values[0] is not None:
-            self.merge((1, values[0]))
-
-    def merge(self, partial: Value) -> None:
-        if partial is not None:
-            self.count += partial[0]
-            self.total = (
-                None if self.total is None or partial[1] is None else EXACT.add(self.total, partial[1])
-            )
-
-    def partial(self) -> Value:
-        return self.count, None if self.total is None else self.fit_sum(self.total), None
-
-    def result(self) -> Value:
-        if not self.count or self.total is None:
-            return None
-        return self.fit_result(EXACT.divide(self.total, self.count))
-
-
-def average_of(type: HiveType) -> BoundAggregate:
-    def partial_type(total: HiveType) -> StructType:
-        return StructType((Field("count", BIGINT), Field("sum", total), Field("input", type)))
-
-    if not isinstance(type, DecimalType):
-        return BoundAggregate((DOUBLE,), partial_type(DOUBLE), DOUBLE, _Average)
-    whole = type.precision - type.scale
-    scale = min(type.scale + 4, MAX_PRECISION - whole)
-    wide, returns = _sum_type(type), DecimalType(whole + scale, scale)
-    start = partial(_DecimalAverage, fitter(wide), fitter(returns))
-    return BoundAggregate((type,), partial_type(wide), returns, start)
-
-
-def _average_evaluator(arguments: Sequence[Argument]) -> str:
-    return (
-        f"GenericUDAFAverageEvaluator{'Decimal' if isinstance(arguments[0].type, DecimalType) else 'Double'}"
-    )
-
-
-@aggregate("avg", evaluator=_average_evaluator)
-def avg(arguments: Sequence[Argument]) -> BoundAggregate:
-    """Return the mean of the values that are not NULL: a DOUBLE, or a DECIMAL with four more places.
-
-    > SELECT avg(x) FROM (SELECT explode(array(1, 2, NULL)) AS x) t;
-    1.5
-    """
-    return average_of(check_one_number(arguments))
 
 
 class _Extreme:

@@ -22,7 +22,7 @@ from hiveplay.functions.signatures import method_message, scalar
 from hiveplay.java.numbers import quotient, remainder, to_float, wrap
 
 #: Where a result would need more than 38 digits, Hive gives up decimal places, but keeps this many.
-_LEAST_SCALE = 6
+LEAST_SCALE = 6
 
 _Binary = Callable[[Value, Value], Value]
 
@@ -58,7 +58,7 @@ class _Operation:
 
     def _bind_decimals(self, left: DecimalType, right: DecimalType) -> BoundScalar:
         whole, scale = self.digits(left, right)
-        scale = min(scale, max(MAX_PRECISION - whole, _LEAST_SCALE))
+        scale = min(scale, max(MAX_PRECISION - whole, LEAST_SCALE))
         type = DecimalType(min(whole + scale, MAX_PRECISION), scale)
         return BoundScalar((left, right), type, _narrowing(self.decimals, fitter(type)))
 
@@ -127,7 +127,7 @@ _DIVIDE = _Operation(
     None,
     lambda a, b: a / b if b else None,
     lambda a, b: EXACT.divide(a, b) if b else None,
-    lambda a, b: (_whole(a) + b.scale, max(_LEAST_SCALE, a.scale + b.precision + 1)),
+    lambda a, b: (_whole(a) + b.scale, max(LEAST_SCALE, a.scale + b.precision + 1)),
 )
 _MODULO = _Operation(
     "GenericUDFOPMod",

@@ -1,4 +1,4 @@
-"""Variance, covariance, correlation and linear regression.
+"""Covariance, correlation and linear regression.
 
 Each keeps running moments, so that two partial states merge (Chan, Golub and LeVeque; Pébay). The order of
 the floating-point operations decides the last digits of a result, and is the one that gives Hive's.
@@ -11,110 +11,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 
-from hiveplay.datatypes.types import BIGINT, DOUBLE, Field, StructType, Value
-from hiveplay.functions.aggregate_checks import check_count, check_number, check_one_number, evaluator
-from hiveplay.functions.builtin.aggregates import Count, average_of
+from hiveplay.datatypes.types import BIGINT, DOUBLE, Value
+from hiveplay.functions.aggregate_checks import check_count, check_number, evaluator
+from hiveplay.functions.builtin.aggregates import Count
+from hiveplay.functions.builtin.averages import average_of
+from hiveplay.functions.builtin.variances import moments_type, of_population, of_sample, spread
 from hiveplay.functions.definitions import Accumulator, Argument, BoundAggregate
 from hiveplay.functions.registry import aggregate
 
 _REGRESSION = evaluator("Evaluator")
-
-
-def _partial_type(*doubles: str) -> StructType:
-    return StructType((Field("count", BIGINT), *[Field(name, DOUBLE) for name in doubles]))
-
-
-def _root(square: float | None) -> float | None:
-    return square if square is None else math.sqrt(square) if square >= 0 else math.nan
-
-
-class _Spread:
-    """The count, the sum, and the sum of the squared distances from the mean."""
-
-    def __init__(self, finish: Callable[[int, float], float | None]) -> None:
-        self.finish = finish
-        self.count, self.total, self.squares = 0, 0.0, 0.0
-
-    def add(self, *values: Value) -> None:
-        if (value := values[0]) is not None:
-            self.count += 1
-            self.total += value
-            if self.count > 1:
-                gap = self.count * value - self.total
-                self.squares += gap * gap / (self.count * (self.count - 1))
-
-    def merge(self, partial: Value) -> None:
-        if partial is None or not partial[0]:
-            return
-        count, total, squares = partial
-        if self.count:
-            gap = count / self.count * self.total - total
-            squares += self.count / count / (self.count + count) * gap * gap
-        self.count += count
-        self.total += total
-        self.squares += squares
-
-    def partial(self) -> Value:
-        return self.count, self.total, self.squares
-
-    def result(self) -> Value:
-        return self.finish(self.count, self.squares) if self.count else None
-
-
-def _spread(finish: Callable[[int, float], float | None]) -> BoundAggregate:
-    return BoundAggregate((DOUBLE,), _partial_type("sum", "variance"), DOUBLE, partial(_Spread, finish))
-
-
-def _of_population(count: int, products: float) -> float:
-    return products / count
-
-
-def _of_sample(count: int, products: float) -> float | None:
-    return products / (count - 1) if count > 1 else None
-
-
-@aggregate("variance", "var_pop", evaluator=evaluator("GenericUDAFVarianceEvaluator"))
-def variance(arguments: Sequence[Argument]) -> BoundAggregate:
-    """Return the variance of the values, taken as the whole population.
-
-    > SELECT variance(x) FROM (SELECT explode(array(1, 5)) AS x) t;
-    4.0
-    """
-    check_one_number(arguments)
-    return _spread(_of_population)
-
-
-@aggregate("var_samp", evaluator=evaluator("GenericUDAFVarianceSampleEvaluator"))
-def var_samp(arguments: Sequence[Argument]) -> BoundAggregate:
-    """Return the variance of the values, taken as a sample. One value gives NULL.
-
-    > SELECT var_samp(x) FROM (SELECT explode(array(1, 5)) AS x) t;
-    8.0
-    """
-    check_one_number(arguments, or_text=["string"])
-    return _spread(_of_sample)
-
-
-@aggregate("std", "stddev", "stddev_pop", evaluator=evaluator("GenericUDAFStdEvaluator"))
-def std(arguments: Sequence[Argument]) -> BoundAggregate:
-    """Return the standard deviation of the values, taken as the whole population.
-
-    > SELECT std(x) FROM (SELECT explode(array(1, 5)) AS x) t;
-    2.0
-    """
-    check_one_number(arguments)
-    return _spread(lambda count, squares: _root(_of_population(count, squares)))
-
-
-@aggregate("stddev_samp", evaluator=evaluator("GenericUDAFStdSampleEvaluator"))
-def stddev_samp(arguments: Sequence[Argument]) -> BoundAggregate:
-    """Return the standard deviation of the values, taken as a sample. One value gives NULL.
-
-    > SELECT stddev_samp(x) FROM (SELECT explode(array(1, 3, 5)) AS x) t;
-    2.0
-    """
-    check_one_number(arguments, or_text=["string"])
-    return _spread(lambda count, squares: _root(_of_sample(count, squares)))
 
 
 @dataclass
@@ -199,12 +104,12 @@ def _covariance(
 ) -> BoundAggregate:
     _check_pair(arguments, "numeric or string")
     start = partial(_Covariance, lambda pairs: finish(pairs.count, pairs.xy))
-    return BoundAggregate((DOUBLE, DOUBLE), _partial_type("xavg", "yavg", "covar"), DOUBLE, start)
+    return BoundAggregate((DOUBLE, DOUBLE), moments_type("xavg", "yavg", "covar"), DOUBLE, start)
 
 
 def _correlation(arguments: Sequence[Argument], finish: Callable[[_Pairs], float | None]) -> BoundAggregate:
     _check_pair(arguments)
-    partial_type = _partial_type("xavg", "yavg", "xvar", "yvar", "covar")
+    partial_type = moments_type("xavg", "yavg", "xvar", "yvar", "covar")
     return BoundAggregate((DOUBLE, DOUBLE), partial_type, DOUBLE, partial(_Correlation, finish))
 
 
@@ -215,7 +120,7 @@ def covar_pop(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT covar_pop(x, 3 * x) FROM (SELECT explode(array(1, 3)) AS x) t;
     3.0
     """
-    return _covariance(arguments, _of_population)
+    return _covariance(arguments, of_population)
 
 
 @aggregate("covar_samp", evaluator=evaluator("GenericUDAFCovarianceSampleEvaluator"))
@@ -225,7 +130,7 @@ def covar_samp(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT covar_samp(x, 3 * x) FROM (SELECT explode(array(1, 3)) AS x) t;
     6.0
     """
-    return _covariance(arguments, _of_sample)
+    return _covariance(arguments, of_sample)
 
 
 @aggregate("corr", evaluator=evaluator("GenericUDAFCorrelationEvaluator"))
@@ -355,7 +260,7 @@ def regr_sxx(arguments: Sequence[Argument]) -> BoundAggregate:
     2.0
     """
     _check_pair(arguments)
-    return _one_side(arguments, _X, _spread(lambda count, squares: squares))
+    return _one_side(arguments, _X, spread(lambda count, squares: squares))
 
 
 @aggregate("regr_syy", evaluator=_REGRESSION)
@@ -366,4 +271,4 @@ def regr_syy(arguments: Sequence[Argument]) -> BoundAggregate:
     18.0
     """
     _check_pair(arguments)
-    return _one_side(arguments, _Y, _spread(lambda count, squares: squares))
+    return _one_side(arguments, _Y, spread(lambda count, squares: squares))
