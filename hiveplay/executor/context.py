@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pyarrow as pa
+
 from hiveplay.executor.evaluation import Compiler
 from hiveplay.executor.spool import Chunk, Spool
 from hiveplay.executor.watching.observer import Observer
@@ -65,6 +67,8 @@ class TaskOutput:
 
     #: Each with the tag under which the reducer gets it.
     shuffled: list[tuple[int, Chunk]] = field(default_factory=list)
+    #: The keys of a few rows of each of those chunks, from which the borders of ranges are chosen.
+    samples: list[list[pa.Array]] = field(default_factory=list)
     #: For a later stage or the user. The columns are named by position.
     kept: defaultdict[int, list[Chunk]] = field(default_factory=lambda: defaultdict(list))
     #: For a table or a directory.
@@ -73,6 +77,7 @@ class TaskOutput:
 
     def add(self, later: TaskOutput) -> None:
         self.shuffled += later.shuffled
+        self.samples += later.samples
         self.warnings += later.warnings
         for sink, chunks in later.kept.items():
             self.kept[sink] += chunks

@@ -57,32 +57,32 @@ class LocalEngine:
         for done in [job.run_map(tasks[0], counted)] if len(tasks) == 1 else counted(job.run_map, tasks):
             output.add(done)
         if job.shuffle:
-            shuffled, output.shuffled = output.shuffled, []
-            for done in self._reduce(job, job.shuffle, shuffled):
+            ranges = self._ranges(job.shuffle, output)
+            for done in self._reduce(job, ranges):
                 output.add(done)
+            self._environment.spool.release([chunk for part in ranges for _, chunk in part.chunks])
         return output
 
-    def _reduce(self, job: Job, shuffle: Shuffle, shuffled: list[tuple[int, Chunk]]) -> Iterator[TaskOutput]:
-        ranges, held = self._ranges(shuffle, shuffled)
+    def _reduce(self, job: Job, ranges: list[Range]) -> Iterable[TaskOutput]:
         counted = self._counting(self._mapper(len(ranges) > 1), job, "reduce", len(ranges))
         if len(ranges) == 1 or job.needs_one_reducer:
-            yield job.run_reduce(ranges, counted)
-        else:
-            yield from counted(lambda part: job.run_reduce([part]), ranges)
-        self._environment.spool.release(held)
+            return [job.run_reduce(ranges, counted)]
+        return counted(lambda part: job.run_reduce([part]), ranges)
 
-    def _ranges(self, shuffle: Shuffle, shuffled: list[tuple[int, Chunk]]) -> tuple[list[Range], list[Chunk]]:
-        """Return the shuffle's ranges, and the spool's chunks that they are parts of."""
-        size, spool = sum([chunk.size for _, chunk in shuffled]), self._environment.spool
+    def _ranges(self, shuffle: Shuffle, mapped: TaskOutput) -> list[Range]:
+        """Take the shuffled rows out of the map tasks' output, and return them in ranges."""
+        shuffled, samples, spool = mapped.shuffled, mapped.samples, self._environment.spool
+        mapped.shuffled, mapped.samples = [], []
+        size = sum([chunk.size for _, chunk in shuffled])
         if (count := shuffle.range_count(size)) == 1:
-            return list(shuffle.uncut(shuffled, size)), [chunk for _, chunk in shuffled]
-        borders = shuffle.borders([shuffle.sample(tag, chunk) for tag, chunk in shuffled], count)
+            return list(shuffle.uncut(shuffled, size))
+        borders = shuffle.borders(samples, count)
 
-        def cut(item: tuple[int, list[Chunk]]) -> tuple[int, Chunk, dict[int, range]]:
+        def cut(item: tuple[int, list[Chunk]]) -> tuple[int, dict[int, Chunk]]:
             tag, chunks = item
-            batch, rows = shuffle.cut(tag, Batch.concat([chunk.load() for chunk in chunks]), borders)
+            parts = shuffle.cut(tag, Batch.concat([chunk.load() for chunk in chunks]), borders)
             spool.release(chunks)
-            return tag, spool.keep(batch), rows
+            return tag, dict(zip(parts, spool.keep_together(list(parts.values())), strict=True))
 
         # With many ranges, chunks are cut together, or their pieces would be tiny.
         size = min(count << 18, self._environment.limits.range)
@@ -90,12 +90,11 @@ class LocalEngine:
         # Each chunk is let go as it is cut, or the shuffle would be in memory twice.
         shuffled.clear()
         work.reverse()
-        ranges, held = [Range([]) for _ in range(count)], []
-        for tag, chunk, parts in self._mapper(True)(cut, (work.pop() for _ in range(len(work)))):
-            held.append(chunk)
-            for index, rows in parts.items():
-                ranges[index].chunks.append((tag, chunk.slice(rows.start, len(rows))))
-        return [part for part in ranges if part.chunks], held
+        ranges = [Range([]) for _ in range(count)]
+        for tag, parts in self._mapper(True)(cut, (work.pop() for _ in range(len(work)))):
+            for index, chunk in parts.items():
+                ranges[index].chunks.append((tag, chunk))
+        return [part for part in ranges if part.chunks]
 
     def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         return list(self._mapper(len(items) > 1)(function, items))

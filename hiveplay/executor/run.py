@@ -150,7 +150,7 @@ def _fetch(fetch: FetchStage, environment: Environment, engine: Engine, output: 
     chunks, room = [], fetch.limit
     for chunk in output.kept[(fetch.source or fetch.sink).id]:
         if room is not None:
-            chunk = chunk.slice(0, room)
+            chunk = chunk.first(room)
             room -= chunk.length
         if chunk.length:
             chunks.append(chunk)

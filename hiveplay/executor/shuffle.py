@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise, starmap
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +16,7 @@ import pyarrow.compute as pc
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.indexes import INDEX, count_up, order_of, run_numbers
 from hiveplay.executor.keys import comparable, first_rows, run_offsets, sort_order, sorts_before
-from hiveplay.executor.spool import Chunk
+from hiveplay.executor.spool import Chunk, in_parts
 from hiveplay.executor.ties import hadoop_order
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import GroupBy, GroupByMode, Join, Limit, Operator, ReduceSink, Select
@@ -58,6 +57,12 @@ class ShuffleInput:
         if self.limit is None:
             return batch
         return batch.take(first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit))
+
+    def sample(self, batch: Batch, range_size: int) -> list[pa.Array]:
+        """Return the keys of about one row in every 1/1024 of a range."""
+        count = min(batch.length, batch.size * 1024 // range_size + 1)
+        rows = pa.array([(2 * i + 1) * batch.length // (2 * count) for i in range(count)], INDEX)
+        return self.keys(batch.only([self.names[key] for key in self.sink.keys]).take(rows))
 
     def sorted(self, batch: Batch) -> Batch:
         if not self.sink.keys or batch.length < 2:
@@ -110,21 +115,15 @@ class Shuffle:
         """A shuffle of middling size gets several smaller ranges, so that several cores can share it."""
         return max(size // self._range_size + 1, min(8 * size // self._range_size, 8)) if self._orders else 1
 
-    def sample(self, tag: int, chunk: Chunk) -> list[pa.Array]:
-        """Return the keys of about one row in every 1/1024 of a range."""
-        count = min(chunk.length, chunk.size * 1024 // self._range_size + 1)
-        rows = pa.array([(2 * i + 1) * chunk.length // (2 * count) for i in range(count)], INDEX)
-        return self.inputs[tag].keys(chunk.load().take(rows), len(self._orders))
-
     def borders(self, samples: Sequence[list[pa.Array]], count: int) -> list[pa.Array]:
         """Return the first keys of all ranges but the first."""
-        keys = [pa.concat_arrays(parts) for parts in zip(*samples, strict=True)]
+        keys = [pa.concat_arrays(parts) for parts in zip(*samples, strict=True)][: len(self._orders)]
         order = sort_order(keys, self._orders, len(keys[0]))
         rows = order.take(pa.array([len(order) * index // count for index in range(1, count)], INDEX))
         return [key.take(rows) for key in keys]
 
-    def cut(self, tag: int, batch: Batch, borders: Sequence[pa.Array]) -> tuple[Batch, dict[int, range]]:
-        """Return the rows in the order of their ranges, and which of them fall into each."""
+    def cut(self, tag: int, batch: Batch, borders: Sequence[pa.Array]) -> dict[int, Chunk]:
+        """Return the rows that fall into each range, by its number."""
         parts: dict[int, pa.Array] = {}
         # A binary search among the borders, for all rows at once.
         pending = [
@@ -142,10 +141,9 @@ class Shuffle:
                     pending.append((rows, keys, low, high))
                 elif side.true_count:
                     pending.append((rows.filter(side), [key.filter(side) for key in keys], low, high))
-        spans = starmap(range, pairwise(accumulate(map(len, parts.values()), initial=0)))
         if len(parts) > 1:
             batch = batch.take(pa.concat_arrays(list(parts.values())))
-        return batch, dict(zip(parts, spans, strict=True))
+        return dict(zip(parts, in_parts(batch, [len(rows) for rows in parts.values()]), strict=True))
 
     def uncut(self, chunks: Iterable[tuple[int, Chunk]], size: int) -> Iterable[Range]:
         """Return the ranges of a shuffle whose `range_count` is 1. Without keys, any rows make a range."""

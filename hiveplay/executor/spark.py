@@ -48,7 +48,6 @@ class _Mapped:
 
     output: TaskOutput
     shuffled_size: int
-    samples: list[list[pa.Array]]
 
 
 @dataclass(frozen=True)
@@ -91,9 +90,8 @@ class SparkEngine:
         assert job.shuffle
         size = sum([task.shuffled_size for task in mapped])
         count = job.shuffle.range_count(size)
-        borders = (
-            job.shuffle.borders([s for task in mapped for s in task.samples], count) if count > 1 else None
-        )
+        samples = [sample for task in mapped for sample in task.output.samples]
+        borders = job.shuffle.borders(samples, count) if count > 1 else None
         reducers = 1 if job.needs_one_reducer else count
         self._report(Progress(job.number, "reduce", 0, reducers))
         pieces = records.filter(lambda record: isinstance(record, _Shuffled)).flatMap(
@@ -212,13 +210,10 @@ def _map(shipped: Any, item: tuple[int, MapTask]) -> Iterator[_Mapped | _Shuffle
     if isinstance(output, HiveError):
         yield output
         return
-    shuffled, samples = output.shuffled, []
-    for index, (tag, chunk) in enumerate(shuffled):
-        assert job.shuffle
-        samples.append(job.shuffle.sample(tag, chunk))
+    for index, (tag, chunk) in enumerate(output.shuffled):
         yield _Shuffled((number, index), tag, chunk.detached())
         job.environment.spool.release([chunk])
-    yield _Mapped(_stored(output, job), sum([chunk.size for _, chunk in shuffled]), samples)
+    yield _Mapped(_stored(output, job), sum([chunk.size for _, chunk in output.shuffled]))
 
 
 def _cut(shipped: Any, borders: list[pa.Array] | None, rows: _Shuffled) -> Iterator[tuple[Any, Any]]:
@@ -227,9 +222,8 @@ def _cut(shipped: Any, borders: list[pa.Array] | None, rows: _Shuffled) -> Itera
         return
     shuffle = _unpacked(shipped).shuffle
     assert shuffle
-    batch, parts = shuffle.cut(rows.tag, rows.chunk.load(), borders)
-    for index, part in parts.items():
-        yield (index, rows.place), (rows.tag, Chunk.of(batch).slice(part.start, len(part)).detached())
+    for index, chunk in shuffle.cut(rows.tag, rows.chunk.load(), borders).items():
+        yield (index, rows.place), (rows.tag, chunk.detached())
 
 
 def _reduce(shipped: Any, size: int, pieces: Iterable[tuple[Any, Any]]) -> Iterator[TaskOutput | HiveError]:
@@ -245,9 +239,10 @@ def _reduce(shipped: Any, size: int, pieces: Iterable[tuple[Any, Any]]) -> Itera
 
 def _stored(output: TaskOutput, job: Job) -> TaskOutput:
     """Return the output without what it shuffled, and with all other rows in the spool's files."""
-    stored, store = TaskOutput(warnings=output.warnings), job.environment.spool.storer()
+    stored, store = TaskOutput(samples=output.samples, warnings=output.warnings), job.environment.spool.store
     for sink, chunks in output.kept.items():
-        stored.kept[sink] = [store(chunk) for chunk in chunks]
-    for sink, targets in output.written.items():
-        stored.written[sink] = [(target, store(chunk)) for target, chunk in targets]
+        stored.kept[sink] = store(chunks)
+    for sink, written in output.written.items():
+        chunks = store([chunk for _, chunk in written])
+        stored.written[sink] = list(zip([target for target, _ in written], chunks, strict=True))
     return stored

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from itertools import accumulate
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
@@ -20,41 +20,57 @@ from hiveplay.executor.batch import Batch
 _LINEAGE = " lineage"
 
 
+class _Stored(NamedTuple):
+    """Where in a file a batch lies. Its columns lie together, so that one read fetches a piece of a range."""
+
+    path: Path
+    schema: pa.Schema
+    offset: int
+    size: int
+
+    def load(self, length: int) -> Batch:
+        with pa.OSFile(str(self.path)) as file:
+            file.seek(self.offset)
+            stored = pa.ipc.read_record_batch(file.read_buffer(self.size), self.schema)
+        columns = dict(zip(self.schema.names, stored[:length].columns, strict=True))
+        lineage = columns.pop(_LINEAGE, None)
+        return Batch(columns, length, lineage)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Chunk:
-    """Some rows of a batch, or of an Arrow file that holds one."""
+    """Rows in memory or in a file."""
 
-    source: Batch | Path
+    source: Batch | _Stored
     length: int
     #: In bytes.
     size: int
-    start: int = 0
 
     @staticmethod
     def of(batch: Batch) -> Chunk:
         return Chunk(batch, batch.length, batch.size)
 
-    def slice(self, start: int, length: int) -> Chunk:
-        length = min(length, self.length - start)
-        return replace(self, start=self.start + start, length=length, size=self.size * length // self.length)
+    def first(self, count: int) -> Chunk:
+        return replace(self, length=min(count, self.length))
 
     def load(self) -> Batch:
-        if isinstance(self.source, Batch):
-            return self.source.slice(self.start, self.length)
-        with pa.memory_map(str(self.source)) as file:
-            stored = pa.ipc.open_file(file).get_batch(0)
-        if self.length < len(stored):
-            # A copy lets go of the file. Hundreds are read for one range, and mapped pages count as memory.
-            stored = pa.concat_batches([stored.slice(self.start, self.length)])
-        columns = dict(zip(stored.schema.names, stored.columns, strict=True))
-        lineage = columns.pop(_LINEAGE, None)
-        return Batch(columns, self.length, lineage)
+        source = self.source
+        return source.slice(0, self.length) if isinstance(source, Batch) else source.load(self.length)
 
     def detached(self) -> Chunk:
         """Return a copy in memory that holds nothing but these rows, and so pickles small."""
         batch = self.load()
         columns = {name: pa.concat_arrays([column]) for name, column in batch.columns.items()}
-        return Chunk(batch.with_columns(columns), self.length, self.size)
+        return replace(self, source=batch.with_columns(columns))
+
+
+def in_parts(batch: Batch, lengths: Sequence[int]) -> list[Chunk]:
+    """Cut a batch into chunks of so many rows. They share its memory, and its size in proportion."""
+    size, starts = batch.size, accumulate(lengths, initial=0)
+    return [
+        Chunk(batch.slice(start, length), length, size * length // batch.length)
+        for start, length in zip(starts, lengths, strict=False)
+    ]
 
 
 class Spool:
@@ -71,43 +87,34 @@ class Spool:
         return Spool, (self._room, None, self._ready_folder())
 
     def keep(self, batch: Batch) -> Chunk:
-        chunk = Chunk.of(batch)
+        return self.keep_together([Chunk.of(batch)])[0]
+
+    def keep_together(self, chunks: list[Chunk]) -> list[Chunk]:
+        size = sum([chunk.size for chunk in chunks])
         with self._lock:
-            if chunk.size <= self._room:
-                self._room -= chunk.size
-                return chunk
-        return replace(chunk, source=self._write(batch))
+            if size <= self._room:
+                self._room -= size
+                return chunks
+        return self.store(chunks)
 
-    def storer(self) -> Callable[[Chunk], Chunk]:
-        """Return a function that moves chunks into files, the chunks of one batch into the same."""
-        write = cache(self._write)
-        return lambda c: replace(c, source=write(c.source)) if isinstance(c.source, Batch) else c
-
-    def release(self, chunks: Iterable[Chunk]) -> None:
-        """Give back the room of chunks that `keep` returned."""
-        for chunk in chunks:
-            if isinstance(chunk.source, Batch):
-                with self._lock:
-                    self._room += chunk.size
-                continue
-            try:
-                chunk.source.unlink()
-            except PermissionError:
-                # Windows keeps a file that is still mapped. It goes with the folder.
-                continue
-
-    def _write(self, batch: Batch) -> Path:
-        columns = batch.columns if batch.lineage is None else {**batch.columns, _LINEAGE: batch.lineage}
-        stored = pa.RecordBatch.from_pydict(columns)
+    def store(self, chunks: list[Chunk]) -> list[Chunk]:
+        """Move the chunks that are still in memory into one new file."""
+        if not any(isinstance(chunk.source, Batch) for chunk in chunks):
+            return chunks
         try:
             handle, name = tempfile.mkstemp(".arrow", dir=self._ready_folder())
-            os.close(handle)
-            with pa.ipc.new_file(name, stored.schema) as file:
-                file.write_batch(stored)
+            with open(handle, "wb") as file:
+                return [_append(chunk, Path(name), file) for chunk in chunks]
         except OSError as error:
             hint = "Free some disk space, point TMPDIR at a larger disk, or raise --memory."
             raise DataError(f"Rows could not be spilled to disk: {error}", hint=hint) from error
-        return Path(name)
+
+    def release(self, chunks: Sequence[Chunk]) -> None:
+        """Give back the room of kept chunks. Those that were kept together must go together."""
+        with self._lock:
+            self._room += sum([chunk.size for chunk in chunks if isinstance(chunk.source, Batch)])
+        for path in {chunk.source.path for chunk in chunks if isinstance(chunk.source, _Stored)}:
+            path.unlink()
 
     def _ready_folder(self) -> Path:
         with self._lock:
@@ -117,6 +124,14 @@ class Spool:
                 self._folder = Path(tempfile.mkdtemp(prefix="hiveplay-spool-", dir=self._parent))
                 weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
             return self._folder
+
+
+def _append(chunk: Chunk, path: Path, file: BinaryIO) -> Chunk:
+    if not isinstance(batch := chunk.source, Batch):
+        return chunk
+    columns = batch.columns if batch.lineage is None else {**batch.columns, _LINEAGE: batch.lineage}
+    stored = pa.RecordBatch.from_pydict(columns)
+    return replace(chunk, source=_Stored(path, stored.schema, file.tell(), file.write(stored.serialize())))
 
 
 def pack(chunks: Iterable[Chunk], size: int) -> Iterator[list[Chunk]]:

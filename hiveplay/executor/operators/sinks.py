@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import pyarrow as pa
 
@@ -13,10 +12,11 @@ from hiveplay.datatypes.types import HiveType
 from hiveplay.errors import DataError
 from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.context import Target
-from hiveplay.executor.indexes import INDEX, order_of
+from hiveplay.executor.indexes import INDEX, order_of, sizes_of
 from hiveplay.executor.keys import comparable, group_numbers, run_offsets
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.shuffle import ShuffleInput
+from hiveplay.executor.spool import in_parts
 from hiveplay.formats.columns import to_values
 from hiveplay.plan.operators import FileSink, Operator, ReduceSink, Slot, ToTable
 
@@ -54,8 +54,9 @@ class RunningReduceSink(Running[ReduceSink]):
 
     def _send(self, rows: Batch) -> None:
         environment, tag = self.context.environment, self.plan.children[0].parents.index(self.plan)
-        chunk = environment.spool.keep(rows if self.watcher else self._input.top(rows))
-        self.context.output.shuffled.append((tag, chunk))
+        rows = rows if self.watcher else self._input.top(rows)
+        self.context.output.samples.append(self._input.sample(rows, environment.limits.range))
+        self.context.output.shuffled.append((tag, environment.spool.keep(rows)))
 
 
 class KeepingSink(Running[Operator]):
@@ -99,10 +100,9 @@ class WritingSink(KeepingSink):
         numbers, _ = group_numbers(keys, rows.length)
         order = order_of(numbers)
         offsets = run_offsets([numbers.take(order)], rows.length)
-        chunk = self.context.environment.spool.keep(rows.take(order))
-        targets = self._targets(order.take(offsets[:-1]), dynamic, buckets)
-        for target, (start, stop) in zip(targets, pairwise(offsets.to_pylist()), strict=True):
-            written.append((target, chunk.slice(start, stop - start)))
+        targets = list(self._targets(order.take(offsets[:-1]), dynamic, buckets))
+        chunks = in_parts(rows.take(order), sizes_of(offsets).to_pylist())
+        written += zip(targets, self.context.environment.spool.keep_together(chunks), strict=True)
 
     def _buckets(self, arrays: Sequence[pa.Array]) -> pa.Array | None:
         table = self._table
