@@ -111,9 +111,13 @@ def large(options: argparse.Namespace) -> Table:
             f"INSERT OVERWRITE LOCAL DIRECTORY '{Path(folder).resolve()}/sorted' {FULL_SORT}"
         )
         for name, sql in queries.items():
-            before, after = (peers.hiveplay(data, sql, ["--memory", "2G"]) for data in (small, big))
-            if name in QUERIES:
-                check_rows(name, after, peers.duckdb(big, name))
+            run = partial(peers.hiveplay, sql=sql, flags=["--memory", "2G"])
+            (before,) = median(options.repeats, partial(run, small))
+            # DuckDB goes first, so that the large files are in the system's cache as the small ones are.
+            theirs = peers.duckdb(big, name) if name in QUERIES else None
+            after = run(big)
+            if theirs:
+                check_rows(name, after, theirs)
             growth = f"{after.peak_mb / before.peak_mb:.2f}"
             yield (
                 name,
@@ -128,11 +132,13 @@ def large(options: argparse.Namespace) -> Table:
 
 def spark(options: argparse.Namespace) -> Table:
     data = dataset(options)
-    yield "Query over text", "hiveplay", "Local Spark SQL", "Times faster"
+    yield "Query over text", "hiveplay", "Local Spark SQL", "Times faster", "hiveplay `--engine spark`"
     for name in options.queries:
         ours, theirs = peers.hiveplay(data, QUERIES[name]), peers.spark(data, name)
+        on_spark = peers.hiveplay(data, QUERIES[name], ["--engine", "spark"])
         check_rows(name, ours, theirs)
-        yield name, seconds(ours), seconds(theirs), ratio(theirs, ours)
+        check_rows(name, on_spark, theirs)
+        yield name, seconds(ours), seconds(theirs), ratio(theirs, ours), seconds(on_spark)
 
 
 def hive(options: argparse.Namespace) -> Table:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial, reduce
+from functools import partial
 from math import isnan
 
 import pyarrow as pa
@@ -137,12 +137,6 @@ def extreme(call: Call) -> Kernel | None:
     if not (call.type.is_integral or call.type.name in ("string", "date", "decimal", "timestamp")):
         return None
     return partial(pc.max_element_wise if call.name == "greatest" else pc.min_element_wise, skip_nulls=False)
-
-
-@kernel("and", "or")
-def connective(call: Call) -> Kernel:
-    combine = pc.and_kleene if call.name == "and" else pc.or_kleene
-    return lambda *conditions: reduce(combine, conditions)
 
 
 _TRUTH_TESTS: dict[str, Kernel] = {

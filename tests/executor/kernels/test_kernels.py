@@ -279,7 +279,6 @@ CALLS = {
         (DATE, text("2024-02-29")),
     ],
     "greatest least": [*alike([INT, STRING, MONEY, DATE, TIMESTAMP]), (INT, number(2), INT), (STRING, INT)],
-    "and or": [(BOOLEAN, BOOLEAN, BOOLEAN), (Constant(None, BOOLEAN), Constant(True, BOOLEAN), BOOLEAN)],
     "not": [(BOOLEAN,)],
     "istrue isnottrue isfalse isnotfalse": [(BOOLEAN,), (DOUBLE,)],
     "isnull isnotnull": [(DOUBLE,), (WORDS,), (RECORD,)],
