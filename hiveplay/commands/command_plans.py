@@ -8,6 +8,7 @@ from hiveplay.commands import dispatch
 from hiveplay.commands.alter_table import operation_name
 from hiveplay.commands.context import Context
 from hiveplay.commands.creation_facts import column_list, creation_facts
+from hiveplay.commands.java_functions import SessionFunctions
 from hiveplay.commands.java_text import java_map
 from hiveplay.commands.loading import load_target
 from hiveplay.commands.lookup import written, written_in_full
@@ -16,7 +17,6 @@ from hiveplay.commands.views import define_view
 from hiveplay.errors import ExecutionError
 from hiveplay.explain.hive_description import Group, Section, storage_entries
 from hiveplay.explain.hive_stages import STATISTICS, StageDescription, fetch, move_to_table, task
-from hiveplay.functions.registry import Registry
 from hiveplay.plan.operators import ListSink
 from hiveplay.result import ResultKind
 from hiveplay.syntax import alterations, listings, statements
@@ -41,11 +41,11 @@ def describe_command(statement: Statement, context: Context) -> list[StageDescri
 
 def _rehearse(statement: Statement, context: Context) -> bool:
     """Meet the statement's errors in a run on a scratch catalog, and tell whether it has rows to fetch."""
-    functions = Registry()
-    functions.own.update(context.functions.own)
+    assert isinstance(context.functions, SessionFunctions)
     # Hive's EXPLAIN stops short of the errors that only a task finds.
     with closing(context.warehouse.scratch_copy()) as scratch, suppress(ExecutionError):
-        rehearsal = Context(scratch, context.settings, functions, context.database, dict(context.macros))
+        rehearsal = Context(scratch, context.settings, database=context.database, macros=dict(context.macros))
+        rehearsal.functions = context.functions.copy(rehearsal)
         return dispatch.run(statement, rehearsal).kind is not ResultKind.NONE
     return False
 

@@ -84,7 +84,7 @@ def count_rows(plan: Plan, context: Context) -> dict[int, int]:
     """Run a plan for EXPLAIN ANALYZE, and return the rows out of each operator by its id."""
     from hiveplay.executor.watching.meter import Meter
 
-    meter = Meter()
+    meter = Meter(context.settings.size("hiveplay.memory"))
     if not context.check_only:
         _run(plan, meter, context)
     return {operator.id: activity.rows_out for operator, activity in meter.activities().items()}
@@ -95,7 +95,8 @@ def profile(statement: Profile, context: Context) -> Result:
     from hiveplay.executor.watching.meter import Meter
     from hiveplay.explain.tree import profile_text
 
-    plan, meter = _plan(statement.statement, "PROFILE", context), Meter()
+    plan = _plan(statement.statement, "PROFILE", context)
+    meter = Meter(context.settings.size("hiveplay.memory"))
     if context.check_only:
         return Result()
     start = perf_counter()

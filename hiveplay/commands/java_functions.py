@@ -55,6 +55,12 @@ class SessionFunctions(Registry):
         self._stand_ins: dict[str, PythonFunction] = {}
         self._context = context
 
+    def copy(self, context: Context) -> SessionFunctions:
+        """Return the same functions for another context, which may change them."""
+        copied = SessionFunctions(context)
+        copied.own, copied.temporary, copied._stand_ins = {**self.own}, {**self.temporary}, self._stand_ins
+        return copied
+
     def add(self, function: PythonFunction) -> None:
         self.own[function.name] = function.definition(function.name)
         if function.java_class:
@@ -115,7 +121,6 @@ def create_function(statement: CreateFunction, context: Context) -> Result:
 
 @handles(DropFunction)
 def drop_function(statement: DropFunction, context: Context) -> Result:
-    """Dropping a function that does not exist is no error, with IF EXISTS or without."""
     name, temporary = statement.name.lower(), _temporary_functions(context)
     database = (statement.database or context.database).lower()
     if statement.temporary and name in temporary:
@@ -126,6 +131,8 @@ def drop_function(statement: DropFunction, context: Context) -> Result:
             context.catalog.remove_function(database, name)
         elif not statement.database and name not in temporary and builtin(name):
             raise SemanticError(f"Cannot drop native function {statement.name}", 10301)
+        elif not (statement.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent")):
+            raise SemanticError(f"Invalid function {statement.name}", 10011)
     return Result()
 
 

@@ -33,7 +33,7 @@ _Scope = tuple[Sequence[Field], Mapping[str, str]]
 class Tracer:
     def __init__(self, plan: Plan, context: Context) -> None:
         self.plan = plan
-        self.recording = Recording(plan)
+        self.recording = Recording(plan, context.settings.size("hiveplay.memory"))
         self._context = context
         self._sources = Sources(self.recording, context.warehouse)
         self._scans = [scan for scan in self.recording.flow.operators if isinstance(scan, TableScan)]

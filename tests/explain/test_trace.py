@@ -232,3 +232,12 @@ def test_every_view_fits_a_terminal_and_cannot_command_it(shop, prefix):
     assert (
         "mermaid" in prefix or max(cell_len(line) for line in lines if not line.startswith("    line ")) <= 80
     )
+
+
+@pytest.mark.parametrize("verb", ["trace", "trace result where n > 0", "profile"])
+def test_a_run_that_outgrows_the_memory_is_refused_and_not_kept(shop, verb):
+    query = "select pos n from (select posexplode(split(space({}), ' '))) t distribute by n".format
+    shop.session.execute("SET hiveplay.memory=1M")
+    assert shop.lines(f"{verb} {query(1_000)}")
+    with pytest.raises(HiveError, match=r"Unsupported: .* more than 1 MB of rows in memory"):
+        shop.lines(f"{verb} {query(300_000)}")

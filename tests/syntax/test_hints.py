@@ -41,7 +41,9 @@ def test_common_mistakes_get_hives_words(text, line):
     [
         ("SELECT a，b FROM t", "Type , instead"),
         ("SELECT “a b” FROM （t）", 'Type " instead'),
-        ("SELECT\u00a0a FROM t", "invisible character here (U+00A0)"),
+        ("SELECT\u00a0a FROM t", "no plain space, but U+00A0"),
+        ("SELECT\u200ba FROM t", "invisible character here (U+200B)"),
+        ("SELECT a FROM t WHERE a ≥ 1", "Type >= instead"),
         ("SELECT a AS 名字 FROM t", "backticks"),
         ("SELECT 'a FROM t", "This ' is never closed"),
         ("SELECT a /* FROM t", "comment is never closed"),
@@ -62,7 +64,17 @@ def test_common_mistakes_get_hives_words(text, line):
         ("SELECT a FORM t", "Did you mean FROM"),
         ("selec a", "Did you mean SELECT"),
         ("USE a\nSELECT 1", "needs a semicolon"),
-        ("SELECT a::INT", "CAST"),
+        ("SELECT a,, b FROM t", "Remove the second comma"),
+        ("SELECT a FROM t WHERE AND b", "Remove the AND after WHERE"),
+        ("SELECT a FROM t WHERE b AND GROUP BY a", "Remove the AND before GROUP"),
+        ("SELECT CAST(a AS INT FROM t", "A ( lacks its )"),
+        ("SELECT sum(a)) FROM t", "one ) too many"),
+        ("SELECT CASE WHEN a THEN 1 ELSE 2 AS x FROM t", "A CASE lacks its END"),
+        ("SELECT a, f(b) x sum(c) FROM t", "A comma may be missing before sum"),
+        ("SELECT a t.b FROM t", "A comma may be missing before t"),
+        ("CREATE TABLE t (a INT b INT)", "A comma may be missing before b"),
+        ("SELECT a FROM t WHERE a IN (SELECT b FROM u) c = 2", "AND or OR may be missing before c"),
+        ("SELECT CAST(a AS LONG)", "Write BIGINT"),
     ],
 )
 def test_hint(text, advice):
@@ -70,9 +82,41 @@ def test_hint(text, advice):
 
 
 @pytest.mark.parametrize(
-    "text", ["SELECT CAST(a AS INT FROM t", "SELECT CASE a END FROM t", "SELECT a FROM t WHERE a = AND b"]
+    ("text", "advice"),
+    [
+        ("SELECT a::INT", "CAST"),
+        ("SELECT d + INTERVAL '1 day'", "INTERVAL 7 DAY"),
+        ("SELECT a FROM t WHERE a && b", "AND"),
+        ("SELECT LEFT(a, 2) FROM t", "substr"),
+        ("SELECT collect_list(a ORDER BY b) FROM t", "sort_array"),
+        ("SELECT ARRAY[1, 2]", "array(1, 2)"),
+        ("SELECT a AS 'x' FROM t", "backticks"),
+        ("SELECT a AS 7d FROM t", "backticks"),
+        ("SELECT a FROM t LIMIT ALL", "Leave the LIMIT out"),
+        ("SELECT * FROM t OUTER JOIN u ON true", "LEFT, RIGHT or FULL"),
+        ("WITH x AS (SELECT 1), SELECT * FROM x", "Remove the comma"),
+        ("INSERT OVERWRITE t SELECT 1", "OVERWRITE TABLE"),
+        ("INSERT INTO t PARTITION (day = 2024-01-31) SELECT 1", "quotes"),
+        ("CREATE TABLE t (a INT) USING parquet", "STORED AS"),
+        ("ALTER TABLE t ADD COLUMN a INT", "ADD COLUMNS"),
+        ("ALTER TABLE t RENAME COLUMN a TO b", "CHANGE"),
+        ("REFRESH TABLE t", "does not need"),
+    ],
 )
-def test_a_keyword_in_its_own_role_is_not_taken_for_a_name(text):
+def test_a_habit_from_another_database_gets_hives_way(text, advice):
+    assert advice in failure(text).hint
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SELECT CASE a END FROM t",
+        "SELECT a FROM t WHERE a = AND b",
+        "SELECT a FROM t GROUP BY a DESC",
+        "SELECT * FROM (SELECT 1) x(a)",
+    ],
+)
+def test_no_hint_is_better_than_a_wrong_one(text):
     assert failure(text).hint is None
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from time import perf_counter
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.errors import UnsupportedError
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.keys import comparable, group_numbers
 from hiveplay.executor.watching.observer import Observer
@@ -36,12 +37,29 @@ def cells_at(batch: Batch, index: int, slots: Sequence[Slot]) -> list[Cell]:
 class Meter(Observer):
     sees_everything = True
 
-    def __init__(self) -> None:
+    def __init__(self, memory: int) -> None:
+        """`memory` is how many bytes of the run's rows it may keep."""
+        self._memory = memory
+        #: The buffers that are kept, by their addresses. Batches share most of theirs.
+        self._kept: dict[int, pa.Buffer] = {}
+        self._kept_size = 0
         self._activities: defaultdict[Operator, Activity] = defaultdict(Activity)
         self._keys: defaultdict[ReduceSink, list[Batch]] = defaultdict(list)
         #: The operators at work. The last one is, and the others wait for it.
         self._busy: list[Operator] = []
         self._since = perf_counter()
+
+    def keep(self, arrays: Iterable[pa.Array]) -> None:
+        """Count arrays that stay in memory until the run is over."""
+        for buffer in [buffer for array in arrays for buffer in array.buffers() if buffer is not None]:
+            if buffer.address not in self._kept:
+                self._kept[buffer.address] = buffer
+                self._kept_size += buffer.size
+        if self._kept_size > self._memory:
+            raise UnsupportedError(
+                f"watching a run that keeps more than {self._memory / 2**20:,.0f} MB of rows in memory",
+                hint="Read fewer rows, such as one partition, or raise hiveplay.memory.",
+            )
 
     def _charge(self) -> None:
         now = perf_counter()
@@ -63,7 +81,8 @@ class Meter(Observer):
     def forwarding(self, operator: Operator, batch: Batch) -> Batch:
         self._activities[operator].rows_out += batch.length
         if isinstance(operator, ReduceSink) and (slots := _spreading_slots(operator)):
-            self._keys[operator].append(batch.only([slot.name for slot in slots]))
+            self._keys[operator].append(keys := batch.only([slot.name for slot in slots]))
+            self.keep(keys.columns.values())
         return batch
 
     def activities(self) -> defaultdict[Operator, Activity]:

@@ -2,7 +2,8 @@
 
 Each row that an operator forwards gets a new id, which travels on as its lineage. Questions are asked of the
 recording after the run, so one run answers them forwards and backwards, and `rand()` cannot mislead.
-The batches are the run's own, not copies; the price is that none is freed before the end.
+The batches are the run's own, not copies; the price is that none is freed before the end, so a run that
+outgrows its memory is refused.
 """
 
 from __future__ import annotations
@@ -91,8 +92,8 @@ class SplitRead:
 
 
 class Recording(Meter):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__()
+    def __init__(self, plan: Plan, memory: int) -> None:
+        super().__init__(memory)
         self.plan = plan
         self.flow = Flow(plan)
         self.made_by: defaultdict[Operator, list[Made]] = defaultdict(list)
@@ -124,9 +125,9 @@ class Recording(Meter):
         ]
 
     def grouped(self, operator: GroupBy, batch: Batch, groups: pa.Array) -> None:
-        self._groups[operator].append(
-            (batch.lineage, pc.add(groups, number(self._activities[operator].rows_out)))
-        )
+        places = pc.add(groups, number(self._activities[operator].rows_out))
+        self.keep([places])
+        self._groups[operator].append((batch.lineage, places))
 
     def generated(self, operator: UDTF, batch: Batch, parents: pa.Array) -> None:
         if batch.lineage is not None:
@@ -138,6 +139,7 @@ class Recording(Meter):
         is_new = isinstance(operator, TableScan | GroupBy | Script)
         parents = self._joined if isinstance(operator, Join) else [] if is_new else [batch.lineage]
         made = Made(operator, self._next_id, batch.with_lineage(ids), parents)
+        self.keep([ids, *parents, *batch.columns.values()])
         self._next_id += batch.length
         self._made.append(made)
         self.made_by[operator].append(made)

@@ -94,10 +94,19 @@ class Resolver:
         arguments: list[Expression] = []
         for argument in node.arguments:
             if isinstance(argument, tree.Star):
-                arguments += [b.attribute for b in self.star(argument) if not b.attribute.is_virtual]
+                arguments += self._starred_arguments(argument)
             else:
                 arguments.append(self.resolve(argument, node))
         return arguments
+
+    def _starred_arguments(self, node: tree.Star) -> list[Expression]:
+        """After an aggregation, Hive takes the keys and the aggregates for the columns."""
+        bindings = self.star(node)
+        if not self.scope.ungrouped:
+            return [binding.attribute for binding in bindings if not binding.attribute.is_virtual]
+        if node.qualifier:
+            return [binding.attribute for binding in self.scope.visible if binding.table == node.qualifier]
+        return list(dict.fromkeys(self.scope.computed.values()))
 
     def star(self, node: tree.Star) -> list[Binding]:
         scope = self.scope.ungrouped or self.scope

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NoReturn
 
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.syntax import tree
 from hiveplay.syntax.dialect.queries import QUERY_STARTS, QueryParser
 from hiveplay.syntax.dialect.tokenizer import STRING
@@ -84,7 +84,12 @@ def _sorted_column(parser: QueryParser) -> tuple[str, bool]:
     name = parser.name("column name order")
     ascending = parser.accept_any(("ASC", "DESC")) != "DESC"
     if parser.accept("NULLS"):
-        parser.expect_any(("FIRST", "LAST"), "nulls ordering")
+        nulls = parser.expect_any(("FIRST", "LAST"), "nulls ordering")
+        if ascending != (nulls == "FIRST"):
+            order = "ASC" if ascending else "DESC"
+            raise SemanticError(
+                f"create/alter table: not supported NULLS {nulls} for ORDER BY in {order} order"
+            )
     return name, ascending
 
 

@@ -40,7 +40,8 @@ def show(parser: QueryParser) -> Statement:
     if parser.accept("TABLE", "EXTENDED"):
         database = _database(parser)
         parser.expect("LIKE")
-        return listings.ShowTableExtended(database, _pattern(parser), clauses.optional_partition(parser))
+        pattern = parser.string() if parser.word == STRING else parser.name_token("show statement").name
+        return listings.ShowTableExtended(database, pattern, clauses.optional_partition(parser))
     if parser.accept("TBLPROPERTIES"):
         statement = listings.ShowProperties(clauses.table_name(parser), parser.string_after("("))
         if statement.key is not None:
@@ -71,7 +72,11 @@ def _optional_pattern(parser: QueryParser) -> str | None:
 
 
 def _pattern(parser: QueryParser) -> str:
-    return parser.string() if parser.word == STRING else parser.name_token("show statement").name
+    """Hive takes a name here too, but keeps only what stands in quotes."""
+    if parser.word == STRING:
+        return parser.string()
+    parser.name_token("show statement")
+    return ""
 
 
 def _function_name(parser: QueryParser) -> str:

@@ -25,9 +25,8 @@ class Cursor(HiveParser):
     def start(self, sql: str, tokens: list[HiveToken], stray: Span | None) -> None:
         self.sql = sql
         self._stray = stray
-        # Padded, so that looking ahead needs no check.
+        # Padded with ends, so that looking ahead, or back from the first token, needs no check.
         self._tokens = tokens + [tokens[-1]] * 5
-        self._tokens_size = len(self._tokens)
         self._advance(0)
         if len(tokens) > limits.NESTING.maximum:
             self._check_nesting()
@@ -59,6 +58,11 @@ class Cursor(HiveParser):
     def peek(self, distance: int = 0) -> HiveToken:
         return self._tokens[self._index + distance]
 
+    def _advance(self, times: int = 1) -> None:
+        """Do as sqlglot does, without the checks that the padding saves and the comments that are gone."""
+        self._index = index = self._index + times
+        self._curr, self._prev = self._tokens[index], self._tokens[index - 1]
+
     def take(self) -> HiveToken:
         self._advance()
         return self._prev
@@ -74,7 +78,8 @@ class Cursor(HiveParser):
         if self._curr.word != first:
             return False
         self._advance()
-        self.expect(*rest)
+        if rest:
+            self.expect(*rest)
         return True
 
     def accept_any(self, words: Container[str]) -> str | None:
@@ -148,7 +153,7 @@ class Cursor(HiveParser):
     def mismatch(self, expected: str, context: str = "", hint: str | None = None) -> NoReturn:
         found = _quote(self._curr)
         name = "EOF" if expected == END else expected
-        near = _quote(self._prev) if self._index else _quote(self._tokens[-1])
+        near = _quote(self._prev)
         if self.word != END and self.peek(1).word == expected:
             self.fail(f"extraneous input {found} expecting {name} near '<EOF>'", hint=hint)
         if context:

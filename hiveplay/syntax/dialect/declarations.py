@@ -25,6 +25,11 @@ _SIMPLE_TYPES = {
     "BINARY": types.BINARY,
 }
 _PRIMITIVE_WORDS = {*_SIMPLE_TYPES, "DECIMAL", "VARCHAR", "CHAR", "DATETIME"}
+_FOREIGN_TYPES = {
+    **dict.fromkeys(("TEXT", "LONGTEXT", "CLOB", "VARCHAR2", "NVARCHAR", "JSON"), "STRING"),
+    **dict.fromkeys(("LONG", "SIGNED", "UNSIGNED", "INT8", "INT64"), "BIGINT"),
+    **{"NUMBER": "DECIMAL(38, 10)", "REAL": "FLOAT", "BOOL": "BOOLEAN", "BLOB": "BINARY"},
+}
 TYPE_WORDS = _PRIMITIVE_WORDS | {"ARRAY", "MAP", "STRUCT", "UNIONTYPE"}
 
 
@@ -58,7 +63,10 @@ def _struct_field(cursor: Cursor, depth: int) -> Field:
 
 def read_primitive_type(cursor: Cursor, context: str = "primitive type specification") -> HiveType:
     first = cursor.position
-    word = cursor.expect_any(_PRIMITIVE_WORDS, context)
+    if cursor.word not in _PRIMITIVE_WORDS:
+        meant = _FOREIGN_TYPES.get(cursor.word)
+        cursor.unrecognized(context, hint=meant and f"Hive has no type {cursor.word}. Write {meant}.")
+    word = cursor.take().word
     match word:
         case "DECIMAL":
             return _decimal_type(cursor, first)

@@ -4,15 +4,33 @@ from __future__ import annotations
 
 import difflib
 import unicodedata
+from collections import Counter
 
 from hiveplay.errors import Span
-from hiveplay.syntax.dialect.tokenizer import CHARSET, END, HINT, NUMBER, HiveToken
+from hiveplay.syntax.dialect.declarations import TYPE_WORDS
+from hiveplay.syntax.dialect.habits import find_habit
+from hiveplay.syntax.dialect.tokenizer import END, NUMBER, STRING, HiveToken
 from hiveplay.syntax.keywords import KEYWORDS, RESERVED
 
 #: What an input method types for the ASCII punctuation, where Unicode itself does not link the two.
-_LOOK_ALIKES = {"‘": "'", "’": "'", "“": '"', "”": '"', "。": ".", "、": ",", "【": "[", "】": "]", "–": "-"}
+_LOOK_ALIKES = {
+    **{
+        "‘": "'",
+        "’": "'",
+        "“": '"',
+        "”": '"',
+        "。": ".",
+        "、": ",",
+        "【": "[",
+        "】": "]",
+        "《": "<",
+        "》": ">",
+    },
+    **{"–": "-", "—": "-", "−": "-", "·": "`", "≤": "<=", "≥": ">=", "≠": "<>", "×": "*"},
+}
 
 _OPERATORS = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "||", "AND", "OR"}
+_SEPARATORS = {",": "comma", "AND": "AND", "OR": "OR"}
 _CLAUSE_STARTS = {"FROM", "WHERE", "GROUP", "HAVING", "ORDER", "LIMIT", "UNION", "JOIN"}
 _BEFORE_NAME = {
     *_OPERATORS,
@@ -45,46 +63,28 @@ _TABLE_ORDER = (
     "TBLPROPERTIES."
 )
 
-_COMPLEX_CAST = "Hive can only CAST to a primitive type."
-
-#: Habits from other databases, by the words that show them.
-_HABITS = {
-    ("$", "{"): "This variable is not set. Give it with --hivevar NAME=VALUE or SET hivevar:NAME=VALUE.",
-    (":", ":"): "Hive has no `::`. Write CAST(value AS type).",
-    ("NOT", "NULL"): "In a condition, write IS NOT NULL.",
-    ("ILIKE",): "Hive has no ILIKE. Write lower(value) LIKE 'pattern'.",
-    ("QUALIFY",): "Hive 3.1 has no QUALIFY. Put the window function in a subquery, and filter outside it.",
-    ("IGNORE", "NULLS"): "Hive 3.1 has no IGNORE NULLS. Write first_value(a, true) or last_value(a, true).",
-    ("FILTER", "(", "WHERE"): "Hive 3.1 has no FILTER. Write sum(CASE WHEN condition THEN value END).",
-    ("SELECT", "TOP", NUMBER): "Hive has no TOP. End the query with LIMIT.",
-    ("WITH", "RECURSIVE"): "Hive has no recursive queries.",
-    ("DROP", "COLUMN"): "Hive has no DROP COLUMN. List the columns to keep in REPLACE COLUMNS (…).",
-    ("ADD", "COLUMN"): "Write ADD COLUMNS (name type).",
-    ("CREATE", "INDEX"): "Hive 3 has no indexes.",
-    ("(", "VALUES"): "Write FROM TABLE(VALUES (…), (…)) AS name(columns).",
-    ("ANTI", "JOIN"): "Hive 3.1 has no ANTI JOIN. Write WHERE NOT EXISTS (…).",
-    ("UNPIVOT", "("): "Hive has no UNPIVOT. Use LATERAL VIEW with stack() or explode().",
-    ("PIVOT", "("): "Hive has no PIVOT. Write one max(CASE WHEN … END) for each column.",
-    ("AS", "ARRAY", "<"): _COMPLEX_CAST,
-    ("AS", "MAP", "<"): _COMPLEX_CAST,
-    ("AS", "STRUCT", "<"): _COMPLEX_CAST,
-    ("MAP", "<", "ARRAY"): "A map's key must have a primitive type.",
-    (".", NUMBER): "A number starts with a digit, as in 0.5. A name of digits alone needs backticks.",
-    (CHARSET,): "A name that starts with an underscore needs backticks around it.",
-    (HINT,): "A /*+ hint */ may only stand right after SELECT.",
+#: What may end a value. A name or a type's word may too.
+_VALUE_ENDS = {")", "]", "END", "NULL", "TRUE", "FALSE", NUMBER, STRING, *TYPE_WORDS}
+#: What joins the parts of a clause, by the word that starts it.
+_JOINTS = {
+    **dict.fromkeys(("SELECT", "BY", "CREATE", "VALUES"), "A comma"),
+    **dict.fromkeys(("WHERE", "ON", "HAVING"), "AND or OR"),
+    **dict.fromkeys(("FROM", "JOIN", "WHEN", "THEN", "ELSE", "INSERT", "LIMIT", "UNION"), None),
 }
 
 
 def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None) -> str | None:
     """`failed` is the token that Hive's message points at, and `usual` the parser's own guess."""
     return (
-        _habit(tokens, failed)
-        or _trailing_comma(tokens, failed)
+        find_habit(tokens, failed)
+        or _surplus(tokens, failed)
         or _reserved_word(tokens, failed)
         or usual
         or _clause_order(tokens, failed)
         or _next_statement(tokens, failed, sql)
         or _misspelling(tokens, failed)
+        or _unbalanced(tokens)
+        or _missing_joint(tokens, failed)
     )
 
 
@@ -95,11 +95,13 @@ def stray_hint(stray: Span) -> str:
         return "This comment is never closed: each /* inside it needs a */ too."
     if character in "'\"`/":
         return f"This {'comment' if character == '/' else character} is never closed."
-    if character.isspace() or not character.isprintable():
+    if character.isspace():
+        return f"This is no plain space, but U+{ord(character):04X}. Type it again."
+    if not character.isprintable():
         return f"There is an invisible character here (U+{ord(character):04X}). Delete it."
     plain = _LOOK_ALIKES.get(character) or unicodedata.normalize("NFKC", character)
     if plain != character and plain.isascii():
-        return f"This {character} is a full-width character. Type {plain} instead."
+        return f"This {character} is no ASCII character. Type {plain} instead."
     if character.isalnum():
         return "A name with letters other than A to Z needs backticks around it, and a string needs quotes."
     if character == "#":
@@ -107,22 +109,22 @@ def stray_hint(stray: Span) -> str:
     return f"A {character} may only stand inside quotes."
 
 
-def _habit(tokens: list[HiveToken], failed: int) -> str | None:
-    for words, hint in _HABITS.items():
-        for start in range(max(failed - len(words), 0), failed + 2):
-            if tuple([token.word for token in tokens[start : start + len(words)]]) == words:
-                return hint
-    return None
-
-
-def _trailing_comma(tokens: list[HiveToken], failed: int) -> str | None:
+def _surplus(tokens: list[HiveToken], failed: int) -> str | None:
+    """Find a comma, an AND or an OR with nothing on one side, as is left when a line is commented out."""
     for position in range(max(failed - 1, 0), failed + 1):
-        comma, following, after = tokens[position : position + 3]
-        ends_list = following.word in _CLAUSE_STARTS and after.word not in _AFTER_NAME
-        if comma.word == "," and (ends_list or following.word in (")", END)):
+        token, following, after = tokens[position : position + 3]
+        starts_clause = following.word in _CLAUSE_STARTS and after.word not in _AFTER_NAME
+        if token.word in _SEPARATORS and following.word == token.word:
+            return f"Remove the second {_SEPARATORS[token.word]}."
+        if token.word in _SEPARATORS and (starts_clause or following.word in (")", END)):
+            name = _SEPARATORS[token.word]
             return (
-                f"Remove the comma before {following.text}." if following.text else "Remove the last comma."
+                f"Remove the {name} before {following.text}."
+                if following.text
+                else f"Remove the last {name}."
             )
+        if token.word in ("SELECT", "BY", "WHERE", "ON", "HAVING") and following.word in _SEPARATORS:
+            return f"Remove the {_SEPARATORS[following.word]} after {token.text}."
     return None
 
 
@@ -175,3 +177,33 @@ def _misspelling(tokens: list[HiveToken], failed: int) -> str | None:
             for close in difflib.get_close_matches(token.word, words, 1, 0.75):
                 return f"Did you mean {close} instead of {token.text}?"
     return None
+
+
+def _unbalanced(tokens: list[HiveToken]) -> str | None:
+    counts = Counter([token.word for token in tokens])
+    for opening, closing in (("(", ")"), ("[", "]"), ("CASE", "END")):
+        if counts[opening] > counts[closing]:
+            return f"A {opening} lacks its {closing} somewhere in this statement."
+        if counts[opening] < counts[closing]:
+            return f"There is one {closing} too many, or a {opening} is missing."
+    return None
+
+
+def _missing_joint(tokens: list[HiveToken], failed: int) -> str | None:
+    """Two values touch. Hive may take the second one's first name for an alias, and fail after it."""
+    second = failed - (tokens[failed].word in (".", "(") and tokens[failed - 1].is_name)
+    before, token = tokens[second - 1], tokens[second]
+    starts_value = token.word in ("CASE", "CAST", "IF") or (token.is_name and token.word not in KEYWORDS)
+    if starts_value and (before.is_name or before.word in _VALUE_ENDS):
+        joint = _JOINTS.get(_clause_around(tokens, second))
+        return joint and f"{joint} may be missing before {token.text}."
+    return None
+
+
+def _clause_around(tokens: list[HiveToken], position: int) -> str:
+    depth = 0
+    for token in reversed(tokens[:position]):
+        depth = max(depth + (token.word in (")", "END")) - (token.word in ("(", "CASE")), 0)
+        if not depth and token.word in _JOINTS:
+            return token.word
+    return ""

@@ -76,12 +76,11 @@ class TermParser(Cursor):
         return self.node(exp.Identifier, first, this=self.name_token(context).name)
 
     def _parse_head(self) -> exp.Expr:
-        first = self._index
         word = self._curr.word
         if self.at_call():
             return self.parse_call()
         if self._curr.is_name:
-            return self.node(exp.Column, first, this=self.parse_identifier())
+            return self.parse_identifier()
         if word in _CONSTANT_STARTS:
             return self.parse_constant()
         match word:
@@ -252,7 +251,8 @@ class TermParser(Cursor):
 
     def _parse_interval_keyword(self) -> exp.Expr:
         first = self._index
-        if self.peek(1).word not in ("(", NUMBER, STRING):
+        is_constant = self.peek(1).word in (NUMBER, STRING) and self.peek(2).word in _INTERVAL_UNITS
+        if not is_constant and self.peek(1).word != "(":
             self.unrecognized("expression specification")
         self.expect("INTERVAL")
         if self.accept("("):

@@ -7,6 +7,7 @@ Hive's escapes are its own) and in the characters allowed outside quotes (ASCII 
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from sqlglot import Token, TokenType
 from sqlglot.dialects.hive import Hive
@@ -36,7 +37,8 @@ _SYNONYMS = {
     **{f"{unit}S": unit for unit in ("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "SECOND")},
 }
 
-# The longest token wins, so digits are a number only where no longer name starts with them.
+# The longest token wins, so digits are a number only where no longer name starts with them. Hive takes an
+# `e` after a fraction for an exponent, so `0.5else` is no number.
 _TOKEN = r"""
     (?: [ \t\r\n]+ | --[^\r\n]* )*+
     (?: (?P<word> [a-z]\w* | \$(?:elem|key|value)\$ )
@@ -45,7 +47,7 @@ _TOKEN = r"""
       | (?P<StringLiteral> (?: '(?:[^'\\]+|\\.)*+' | "(?:[^"\\]+|\\.)*+" )++ )
       | (?P<NumberLiteral> (?: \d++\.\d*+(?:e[-+]?\d+)?+ | \d++e[-+]\d++ ) b?d
                          | \d++ (?: [lsy] | (?:e\d++)?b?d ) \b )
-      | (?P<Number> \d++\.\d*(?:e[-+]?\d+)? | \d++e[-+]\d+ | \d++(?:e\d++)?\b )
+      | (?P<Number> \d++\.\d*+(?:e[-+]?\d++|(?!e)) | \d++e[-+]\d+ | \d++(?:e\d++)?\b )
       | (?P<ByteLengthLiteral> \d++[bkmg]\b )
       | (?P<CharSetLiteral> 0x[0-9a-f]++\b )
       | (?P<name> \d\w* )
@@ -71,20 +73,32 @@ _TYPES = {
     HINT: TokenType.HINT,
     END: TokenType.SENTINEL,
 }
+#: The kinds of token whose `word` is their text.
+_SPELT = {"word", "symbol", "name"}
+_NAME_TYPES = (TokenType.VAR, TokenType.IDENTIFIER)
+#: sqlglot's type for each word and symbol of the grammar. Those that Hive does not reserve are plain names,
+#: which keeps sqlglot from seeing clauses in them.
+_WORD_TYPES = {
+    **{
+        word: kind
+        for word, kind in Hive.Tokenizer.KEYWORDS.items()
+        if word in ("<=>", "<=", ">=", "<>", "||")
+    },
+    **Hive.Tokenizer.SINGLE_TOKENS,
+    "$": TokenType.DOLLAR,
+    **{word: Hive.Tokenizer.KEYWORDS.get(word, TokenType.COMMAND) for word in RESERVED},
+}
 
 
 class HiveToken(Token):
     """A token with its `word`: the usual spelling of a keyword or symbol, in upper case, or else its kind."""
 
-    __slots__ = ("word",)
+    __slots__ = ("is_name", "word")
 
     def __init__(self, token_type: TokenType, word: str, text: str, start: int) -> None:
         super().__init__(token_type, text, 1, 1, start, start + len(text) - 1)
         self.word = word
-
-    @property
-    def is_name(self) -> bool:
-        return self.token_type is TokenType.VAR or self.token_type is TokenType.IDENTIFIER
+        self.is_name = token_type in _NAME_TYPES
 
     @property
     def name(self) -> str:
@@ -93,52 +107,41 @@ class HiveToken(Token):
 
 
 class HiveTokenizer(Hive.Tokenizer):
-    #: Words that Hive does not reserve are plain names, which keeps sqlglot from seeing clauses in them.
-    RESERVED_TYPES = {word: Hive.Tokenizer.KEYWORDS.get(word, TokenType.COMMAND) for word in RESERVED}  # noqa: RUF012
-
     def scan(self, sql: str, quoted_identifiers: bool) -> tuple[list[HiveToken], Span | None]:
         """Return the tokens, and the first text that is none: a stray character or an unclosed quote."""
         limits.STATEMENT_SIZE.check(len(sql))
-        pattern = re.compile(_TOKEN.format(quoted=_ANY_NAME if quoted_identifiers else _REGEX_NAME), _FLAGS)
+        next_token = _pattern(quoted_identifiers).match
         tokens: list[HiveToken] = []
         stray = None
         position = 0
-        while (match := pattern.match(sql, position)) and (kind := match.lastgroup):
+        while (match := next_token(sql, position)) and (kind := match.lastgroup):
             start, position = match.span(kind)
             if kind == "comment":
-                position = _comment_end(sql, position)
-                if position < 0:
-                    kind, position = "unclosed", len(sql)
-                elif sql[start + 2] == "+":
-                    kind = HINT
-                else:
-                    continue
-            if kind in ("stray", "unclosed"):
+                kind, position = _comment(sql, start)
+            text = sql[start:position]
+            if kind in _SPELT:
+                word = _SYNONYMS.get(upper := text.upper(), upper)
+                tokens.append(HiveToken(_WORD_TYPES.get(word, TokenType.VAR), word, text, start))
+            elif kind in _TYPES:
+                tokens.append(HiveToken(_TYPES[kind], kind, text, start))
+            elif kind != "comment":
                 stray = stray or Span(sql, start, position)
-            else:
-                tokens.append(self._token(kind, sql[start:position], start))
-                if len(tokens) > limits.TOKENS.maximum:
-                    limits.TOKENS.check(len(tokens))
+            if len(tokens) > limits.TOKENS.maximum:
+                limits.TOKENS.check(len(tokens))
         tokens.append(HiveToken(TokenType.SENTINEL, END, "", len(sql)))
         return tokens, stray
 
-    def _token(self, kind: str, text: str, start: int) -> HiveToken:
-        if kind in _TYPES:
-            return HiveToken(_TYPES[kind], kind, text, start)
-        word = text.upper()
-        word = _SYNONYMS.get(word, word)
-        if kind == "symbol":
-            token_type = self.KEYWORDS.get(word) or self.SINGLE_TOKENS.get(word, TokenType.DOLLAR)
-        else:
-            token_type = self.RESERVED_TYPES.get(word, TokenType.VAR)
-        return HiveToken(token_type, word, text, start)
+
+@cache
+def _pattern(quoted_identifiers: bool) -> re.Pattern[str]:
+    return re.compile(_TOKEN.format(quoted=_ANY_NAME if quoted_identifiers else _REGEX_NAME), _FLAGS)
 
 
-def _comment_end(sql: str, position: int) -> int:
-    """Return where the comment that is open at `position` ends, or -1. Comments nest."""
+def _comment(sql: str, start: int) -> tuple[str, int]:
+    """Return the kind of token that opens with `/*` at `start`, and where it ends. Comments nest."""
     depth = 1
-    for mark in _COMMENT_MARK.finditer(sql, position):
+    for mark in _COMMENT_MARK.finditer(sql, start + 2):
         depth += 1 if mark[0] == "/*" else -1
         if not depth:
-            return mark.end()
-    return -1
+            return HINT if sql[start + 2] == "+" else "comment", mark.end()
+    return "unclosed", len(sql)

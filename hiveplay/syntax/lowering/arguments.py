@@ -18,7 +18,7 @@ def take(node: exp.Expr, *keys: str) -> list[Any]:
 def take_all(node: exp.Expr, *keys: str) -> list[Any]:
     """Do as `take`, and fail if the node has any other argument."""
     values = take(node, *keys)
-    if any(node.args.values()):
+    if node.args and any(node.args.values()):
         raise ValueError(f"{type(node).__name__} has unread arguments: {', '.join(node.args)}")
     return values
 

@@ -52,7 +52,8 @@ class ExpressionLowering:
         if lower is None:
             raise unknown(node)
         self._depth += 1
-        limits.EXPRESSION_DEPTH.check(self._depth, span_of(node))
+        if self._depth > limits.EXPRESSION_DEPTH.maximum:
+            limits.EXPRESSION_DEPTH.check(self._depth, span_of(node))
         result = lower(self, node)
         self._depth -= 1
         return result
@@ -92,11 +93,12 @@ class ExpressionLowering:
         call.arguments.insert(0, tree.Literal(call.token, unit.this.lower(), types.STRING))
         return call
 
-    def _column(self, node: exp.Expr) -> tree.Expression:
-        name, qualifier = take_all(node, "this", "table")
-        if isinstance(name, exp.Star):
-            return tree.Star(span_of(node), qualifier and qualifier.lower())
-        return lower_name(name)
+    def _name(self, node: exp.Expr) -> tree.Expression:
+        return lower_name(node)
+
+    def _star(self, node: exp.Expr) -> tree.Expression:
+        _, qualifier = take_all(node, "this", "table")
+        return tree.Star(span_of(node), qualifier and qualifier.lower())
 
     def _dot(self, node: exp.Expr) -> tree.Expression:
         base, field = take_all(node, "this", "expression")
@@ -252,7 +254,8 @@ _LOWERINGS: dict[type[exp.Expr], _Lowering] = {
     nodes.TimeLiteral: ExpressionLowering._time_literal,
     exp.Introducer: ExpressionLowering._charset_literal,
     exp.Interval: ExpressionLowering._interval,
-    exp.Column: ExpressionLowering._column,
+    exp.Identifier: ExpressionLowering._name,
+    exp.Column: ExpressionLowering._star,
     exp.Dot: ExpressionLowering._dot,
     exp.Bracket: ExpressionLowering._bracket,
     exp.Tuple: ExpressionLowering._tuple,

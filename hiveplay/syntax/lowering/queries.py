@@ -10,6 +10,7 @@ from hiveplay import limits
 from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.syntax import tree
 from hiveplay.syntax.dialect.nodes import span_of, token_of
+from hiveplay.syntax.keywords import KEYWORDS
 from hiveplay.syntax.lowering.arguments import (
     lower_name,
     lower_names,
@@ -20,7 +21,8 @@ from hiveplay.syntax.lowering.arguments import (
 )
 from hiveplay.syntax.lowering.sources import SourceLowering
 
-_HINT = re.compile(r"\s*(mapjoin|streamtable|semi)\s*(?:\(([\w\s,`]+)\)\s*)?(?:,(?!\s*\Z)|\Z)", re.IGNORECASE)
+_HINT = re.compile(r"\s*(mapjoin|streamtable|semi)\s*(?:\(([^()]+)\)\s*)?(?:,(?!\s*\Z)|\Z)", re.IGNORECASE)
+_HINT_ARGUMENT = re.compile(r"\w+|`\w+`", re.ASCII)
 _ARRANGEMENT = ("order", "cluster", "distribute", "sort", "limit")
 
 
@@ -188,12 +190,19 @@ def _hints(node: exp.Expr) -> list[tree.Hint]:
     position = 0
     while position < len(text) or not hints:
         match = _HINT.match(text, position)
-        if not match:
+        arguments = [part.strip() for part in match[2].split(",")] if match and match[2] else []
+        if not match or not all(map(_is_hint_argument, arguments)):
             raise SemanticError(
                 f"failed to parse query hint: {text.strip()}",
                 span=span_of(node),
-                hint="The hints are MAPJOIN(…), STREAMTABLE(…) and SEMI(…), with commas between them.",
+                hint="The hints are MAPJOIN(a, b), STREAMTABLE(a) and SEMI(…), with commas between them."
+                " An alias that is a keyword needs backticks.",
             )
-        hints.append(tree.Hint(match[1].upper(), re.findall(r"\w+", (match[2] or "").lower())))
+        hints.append(tree.Hint(match[1].upper(), [name.strip("`").lower() for name in arguments]))
         position = match.end()
     return hints
+
+
+def _is_hint_argument(text: str) -> bool:
+    """Even the keywords that are names elsewhere are none in a hint."""
+    return bool(_HINT_ARGUMENT.fullmatch(text)) and (text.upper() not in KEYWORDS or text.upper() == "NONE")

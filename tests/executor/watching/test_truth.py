@@ -96,7 +96,7 @@ def test_traces_tell_the_truth(warehouse, seed):
     rows = list(warehouse.execute(sql).rows)
 
     plan = plan_statement(parse_statement(sql), warehouse.context)
-    assert list(execute(plan, warehouse.context.execution(observer=Recording(plan))).rows()) == rows
+    assert list(execute(plan, warehouse.context.execution(observer=Recording(plan, 1 << 30))).rows()) == rows
 
     journeys = paragraphs(warehouse, f"trace {sql}")
     assert len(journeys) == sum({"a": 6, "b": 6, "c": 7}[t] for t in "abc" if t not in generator.tables)
