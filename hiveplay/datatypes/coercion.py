@@ -158,7 +158,7 @@ def matching_type(common: HiveType, types: Iterable[HiveType]) -> HiveType:
     if not common.is_text:
         return common
     known = [type for type in dict.fromkeys(types) if type != VOID]
-    return reduce(lambda a, b: comparison_type(a, b) or common, known)
+    return reduce(lambda a, b: comparison_type(a, b) or common, known) if known else common
 
 
 def union_type(a: HiveType, b: HiveType) -> HiveType | None:

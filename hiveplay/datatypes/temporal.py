@@ -16,6 +16,7 @@ from typing import TypeVar
 
 from hiveplay.datatypes.decimals import EXACT
 from hiveplay.errors import UnsupportedError
+from hiveplay.java.calendars import DAYS_IN_400_YEARS, EPOCH_ORDINAL
 from hiveplay.java.numbers import BLANKS
 
 _Moment = TypeVar("_Moment", date, Decimal)
@@ -23,11 +24,8 @@ _Moment = TypeVar("_Moment", date, Decimal)
 SECONDS_PER_DAY = 86400
 _NANOSECOND = Decimal("1e-9")
 _EPOCH = datetime(1970, 1, 1)
-_EPOCH_ORDINAL = _EPOCH.toordinal()
-_FIRST_DAY = date.min.toordinal() - _EPOCH_ORDINAL
-_LAST_DAY = date.max.toordinal() - _EPOCH_ORDINAL
-#: The calendar repeats every 400 years.
-_DAYS_PER_CYCLE = 146097
+_FIRST_DAY = date.min.toordinal() - EPOCH_ORDINAL
+_LAST_DAY = date.max.toordinal() - EPOCH_ORDINAL
 
 _DATE = r"(-?\d{1,10})-(-?\d{1,2})-(-?\d{1,2})"
 _DATE_FORM = re.compile(_DATE, re.ASCII)
@@ -42,14 +40,14 @@ _ZONED_FORM = re.compile(
 
 
 def epoch_day(day: date) -> int:
-    return day.toordinal() - _EPOCH_ORDINAL
+    return day.toordinal() - EPOCH_ORDINAL
 
 
 def _count_days(year: int, month: int, day: int) -> int:
     """Return the days since 1970. A month or a day that is out of range runs over into the next."""
     year, month = divmod(year * 12 + month - 1, 12)
     cycles, year = divmod(year - 1, 400)
-    return epoch_day(date(year + 1, month + 1, 1)) + cycles * _DAYS_PER_CYCLE + day - 1
+    return epoch_day(date(year + 1, month + 1, 1)) + cycles * DAYS_IN_400_YEARS + day - 1
 
 
 def date_of_day(days: int) -> date:
@@ -67,10 +65,10 @@ def within_calendar(moment: _Moment | None) -> _Moment:
 
 def _date_or_null(days: int) -> date | None:
     if days < _FIRST_DAY:
-        cycles, rest = divmod(days - _FIRST_DAY, _DAYS_PER_CYCLE)
+        cycles, rest = divmod(days - _FIRST_DAY, DAYS_IN_400_YEARS)
         twin = date.fromordinal(rest + 1)
         days = _count_days(1 - (twin.year + 400 * cycles), twin.month, twin.day)
-    return date.fromordinal(days + _EPOCH_ORDINAL) if days <= _LAST_DAY else None
+    return date.fromordinal(days + EPOCH_ORDINAL) if days <= _LAST_DAY else None
 
 
 def timestamp_of(seconds: Decimal | int) -> Decimal | None:
@@ -89,7 +87,7 @@ def date_to_timestamp(day: date) -> Decimal:
 
 
 def timestamp_to_date(timestamp: Decimal) -> date:
-    return date.fromordinal(floor(timestamp) // SECONDS_PER_DAY + _EPOCH_ORDINAL)
+    return date.fromordinal(floor(timestamp) // SECONDS_PER_DAY + EPOCH_ORDINAL)
 
 
 def split_seconds(seconds: Decimal) -> tuple[int, int]:

@@ -8,7 +8,7 @@ the arguments first (with `datatypes.casts.converter`); those conversions do not
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Protocol, TypeAlias
 
 from hiveplay.datatypes.types import Field, HiveType, Value
@@ -23,11 +23,16 @@ class Argument:
     value: Value = None
 
 
+def types_of(arguments: Iterable[Argument]) -> tuple[HiveType, ...]:
+    return tuple([argument.type for argument in arguments])
+
+
 @dataclass(frozen=True)
 class BoundScalar:
     takes: tuple[HiveType, ...]
     returns: HiveType
     evaluate: Callable[..., Value]
+    _: KW_ONLY
     #: Unless set, a NULL argument gives NULL without a call of `evaluate`.
     accepts_nulls: bool = False
     #: If set, `evaluate` gets a function without parameters for each argument, and calls those it needs.
@@ -132,7 +137,7 @@ class TableFunction:
     doc: str
     bind: Callable[[Sequence[Argument]], BoundTable]
     #: What a plan prints as "function name", where that is not `name`.
-    display_name: str | None = field(default=None)
+    display_name: str | None = None
 
 
 Function: TypeAlias = ScalarFunction | AggregateFunction | WindowFunction | TableFunction

@@ -15,7 +15,7 @@ from hiveplay.datatypes.coercion import NUMERIC_RANK, group_of, is_implicitly_co
 from hiveplay.datatypes.types import VOID, ArrayType, HiveType, Value
 from hiveplay.errors import ArgumentError, NoMatchingMethodError
 from hiveplay.functions.checks import check_convertible, check_count
-from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
+from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction, types_of
 from hiveplay.functions.registry import register
 
 _Evaluate = TypeVar("_Evaluate", bound=Callable[..., Value])
@@ -38,7 +38,7 @@ class _Overload:
         return (self.takes + self.takes[-1:] * (count - len(self.takes)))[:count]
 
     def bind(self, count: int) -> BoundScalar:
-        return BoundScalar(self.types(count), self.returns, self.evaluate, self.accepts_nulls)
+        return BoundScalar(self.types(count), self.returns, self.evaluate, accepts_nulls=self.accepts_nulls)
 
 
 _OVERLOADS: dict[str, list[_Overload]] = {}
@@ -75,7 +75,7 @@ def scalar(
 
         def bind(arguments: Sequence[Argument]) -> BoundScalar:
             if java:
-                return _resolve_method(java, overloads, [a.type for a in arguments]).bind(len(arguments))
+                return _resolve_method(java, overloads, types_of(arguments)).bind(len(arguments))
             return _bind_checked(called or name, overloads, arguments, check)
 
         doc = cleandoc(evaluate.__doc__ or "")
@@ -94,7 +94,7 @@ def _bind_checked(
         check(arguments)
     check_count(name, arguments, min(o.least for o in overloads), max(o.most for o in overloads))
     fitting = [o for o in overloads if o.least <= len(arguments) <= o.most]
-    nearest = fitting[1:] and _cheapest(fitting, [argument.type for argument in arguments])
+    nearest = fitting[1:] and _cheapest(fitting, types_of(arguments))
     bound = (nearest or fitting)[0].bind(len(arguments))
     if not check:
         for index, type in enumerate(bound.takes):

@@ -8,9 +8,10 @@ from datetime import date
 
 EPOCH_ORDINAL = date(1970, 1, 1).toordinal()
 SUNDAY, MONDAY = 0, 1
+#: After which the Gregorian calendar repeats.
+DAYS_IN_400_YEARS = 146_097
 
 _FIRST_GREGORIAN_DAY = date(1582, 10, 15).toordinal() - EPOCH_ORDINAL
-_DAYS_IN_400_YEARS = 146_097
 _DAYS_IN_4_JULIAN_YEARS = 1461
 #: 1 January 2000 in the Julian calendar. From there, any four years have the shape of 2000 to 2003.
 _JULIAN_2000 = date(2000, 1, 14).toordinal() - EPOCH_ORDINAL
@@ -20,7 +21,7 @@ _ORDINAL_2000 = date(2000, 1, 1).toordinal()
 def calendar_date(days: int) -> tuple[int, int, int]:
     """Return the year, month and day."""
     if days >= _FIRST_GREGORIAN_DAY:
-        cycles, rest = divmod(days + EPOCH_ORDINAL - _ORDINAL_2000, _DAYS_IN_400_YEARS)
+        cycles, rest = divmod(days + EPOCH_ORDINAL - _ORDINAL_2000, DAYS_IN_400_YEARS)
         years = cycles * 400
     else:
         cycles, rest = divmod(days - _JULIAN_2000, _DAYS_IN_4_JULIAN_YEARS)
@@ -33,7 +34,7 @@ def calendar_days(year: int, month: int, day: int) -> int:
     """Undo `calendar_date`. A month or day out of range runs over into the next or the one before."""
     year, month = divmod(year * 12 + month - 1, 12)
     cycles, rest = divmod(year - 2000, 400)
-    days = cycles * _DAYS_IN_400_YEARS + date(2000 + rest, month + 1, 1).toordinal() - EPOCH_ORDINAL + day - 1
+    days = cycles * DAYS_IN_400_YEARS + date(2000 + rest, month + 1, 1).toordinal() - EPOCH_ORDINAL + day - 1
     if days >= _FIRST_GREGORIAN_DAY:
         return days
     cycles, rest = divmod(year - 2000, 4)

@@ -14,24 +14,29 @@ from hiveplay.java.calendars import calendar_days, weekday
 from hiveplay.java.date_patterns import MONTHS, WEEKDAYS, Letters, read_pattern
 from hiveplay.java.numbers import wrap
 
-#: Minutes east of UTC. Where a name is ambiguous, Java's choice: CST is Chicago, not China.
-_ZONES = {
-    **dict.fromkeys(("utc", "gmt", "wet", "coordinated universal time", "greenwich mean time"), 0),
-    **{
-        "est": -300,
-        "edt": -240,
-        "cst": -360,
-        "cdt": -300,
-        "mst": -420,
-        "mdt": -360,
-        "pst": -480,
-        "pdt": -420,
-    },
-    **{"akst": -540, "akdt": -480, "hst": -600, "ast": -240, "adt": -180, "brt": -180, "bst": 60, "west": 60},
-    **{"cet": 60, "cest": 120, "eet": 120, "eest": 180, "msk": 180, "ist": 120, "ict": 420, "hkt": 480},
-    **{"sgt": 480, "jst": 540, "kst": 540, "aest": 600, "aedt": 660, "nzst": 720, "nzdt": 780},
-    **{"china standard time": 480, "pacific standard time": -480, "eastern standard time": -300},
+#: By the hours east of UTC. Where a name is ambiguous, Java's choice: CST is Chicago, not China.
+_ZONE_NAMES = {
+    -10: ("hst",),
+    -9: ("akst",),
+    -8: ("pst", "akdt", "pacific standard time"),
+    -7: ("mst", "pdt"),
+    -6: ("cst", "mdt"),
+    -5: ("est", "cdt", "eastern standard time"),
+    -4: ("ast", "edt"),
+    -3: ("brt", "adt"),
+    0: ("utc", "gmt", "wet", "coordinated universal time", "greenwich mean time"),
+    1: ("cet", "bst", "west"),
+    2: ("eet", "cest", "ist"),
+    3: ("msk", "eest"),
+    7: ("ict",),
+    8: ("hkt", "sgt", "china standard time"),
+    9: ("jst", "kst"),
+    10: ("aest",),
+    11: ("aedt",),
+    12: ("nzst",),
+    13: ("nzdt",),
 }
+_ZONES = {name: 60 * hours for hours, names in _ZONE_NAMES.items() for name in names}
 _HOURS, _MINUTES = "(?:[01][0-9]|2[0-3])", "[0-5][0-9]"
 _ZONE = rf"[+-]{_HOURS}{_MINUTES}|GMT[+-](?:{_HOURS}|[0-9]):{_MINUTES}|(?!GMT[+-])(?:{'|'.join(_ZONES)})"
 _ISO_ZONES = (rf"Z|[+-]{_HOURS}", rf"Z|[+-]{_HOURS}{_MINUTES}", rf"Z|[+-]{_HOURS}:{_MINUTES}")

@@ -60,13 +60,12 @@ class DecimalFormat:
         leading = size.adjusted() if size else 0
         if self.most_whole > max(self.least_whole, 1):
             exponent = leading - leading % self.most_whole
-            whole_digits, least_digits = leading - exponent + 1, self.least_whole + self.least_places
+            whole_digits = leading - exponent + 1
         else:
             exponent = leading + 1 - self.least_whole if size else 0
-            whole_digits, least_digits = self.least_whole, self.least_whole + self.least_places
-        digits = (
-            "".join(map(str, size.as_tuple().digits)).rstrip("0").ljust(max(whole_digits, least_digits), "0")
-        )
+            whole_digits = self.least_whole
+        least_digits = max(whole_digits, self.least_whole + self.least_places)
+        digits = "".join(map(str, size.as_tuple().digits)).rstrip("0").ljust(least_digits, "0")
         whole, fraction = digits[:whole_digits], digits[whole_digits:]
         power = "-" * (exponent < 0) + str(abs(exponent)).zfill(self.exponent_digits)
         return f"{whole}{'.' * bool(fraction or self.always_has_point)}{fraction}E{power}"

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hiveplay.errors import UnsupportedError
+from hiveplay.java.date_patterns import date_formatter
 from hiveplay.java.exceptions import JavaError
-from hiveplay.java.numbers import format_double
+from hiveplay.java.hashes import long_hash, string_hash
+from hiveplay.java.numbers import double_bits, float_bits, format_double, quotient
 from hiveplay.java.utf16 import from_units, to_units
 from hiveplay.limits import TEXT_LENGTH
 
@@ -21,11 +23,32 @@ _SPECIFIER = re.compile(
 _BITS = {"java.lang.Byte": 8, "java.lang.Short": 16, "java.lang.Integer": 32, "java.lang.Long": 64}
 #: The flags that each conversion refuses. The capitals among `_HAS_CAPITAL` do as their small letters.
 _REFUSED_FLAGS = {
-    **dict.fromkeys("bhsc", "#+ 0,("),
+    **dict.fromkeys("bhsct", "#+ 0,("),
     **dict.fromkeys("ox", ",(+ "),
     **{"d": "#", "e": ",", "f": "", "g": "#", "a": "(,", "%": "", "n": ""},
 }
-_HAS_CAPITAL = "BHSCXEGA"
+_HAS_CAPITAL = "BHSCXEGAT"
+_HASH_CODES: dict[str, Callable[[Any], int]] = {
+    **dict.fromkeys(_BITS, int),
+    "java.lang.Long": long_hash,
+    "java.lang.Boolean": lambda truth: 1231 if truth else 1237,
+    "java.lang.Float": float_bits,
+    "java.lang.Double": lambda number: long_hash(double_bits(number)),
+    "java.lang.String": string_hash,
+}
+#: What the letter after `%t` stands for, as a date pattern.
+_TIME_PATTERNS = {
+    **{"Y": "yyyy", "y": "yy", "m": "MM", "B": "MMMM", "b": "MMM", "h": "MMM", "d": "dd", "e": "d"},
+    **{"j": "DDD", "A": "EEEE", "a": "EEE", "H": "HH", "k": "H", "I": "hh", "l": "h", "M": "mm", "S": "ss"},
+    **{"L": "SSS", "N": "SSS000000", "z": "Z", "Z": "z", "R": "HH:mm", "T": "HH:mm:ss", "r": "hh:mm:ss a"},
+    **{"D": "MM/dd/yy", "F": "yyyy-MM-dd", "c": "EEE MMM dd HH:mm:ss z yyyy"},
+}
+_TIME_FIELDS: dict[str, Callable[[int], str]] = {
+    "C": lambda millis: date_formatter("yyyy")(millis)[:-2],
+    "p": lambda millis: date_formatter("a")(millis).lower(),
+    "s": lambda millis: str(quotient(millis, 1000)),
+    "Q": str,
+}
 
 
 class Boxed(NamedTuple):
@@ -59,7 +82,7 @@ def java_format(template: str, arguments: Sequence[Boxed | None]) -> str:
         if not 0 <= index < len(arguments):
             raise JavaError("MissingFormatArgumentException", f"Format specifier '{part.source}'")
         text = _convert(part, arguments[index])
-        text = to_units(text.upper() if part.letter in _HAS_CAPITAL else text)
+        text = to_units(text.upper() if part.letter[0] in _HAS_CAPITAL else text)
         pieces.append(from_units(text.ljust(part.width) if "-" in part.flags else text.rjust(part.width)))
     return "".join(pieces)
 
@@ -73,7 +96,7 @@ def _read_template(template: str) -> list[_Specifier | str]:
             raise _unknown(stray or "%")
         if not letter:
             parts.append(match[0])
-        elif letter in "%n":
+        elif letter in ("%", "n"):
             if flags.strip("-") or precision:
                 raise JavaError("IllegalFormatFlagsException", f"Flags = '{flags}'")
             parts.append("%" if letter == "%" else "\n")
@@ -94,21 +117,21 @@ def _unknown(letter: str) -> JavaError:
 
 def _check(specifier: _Specifier) -> None:
     _, flags, width, precision, letter, source = specifier
-    if len(letter) > 1 or letter in "hH":
-        raise UnsupportedError(f"the conversion {source} in printf", hint="For times, use date_format.")
-    letter = letter.lower() if letter in _HAS_CAPITAL else letter
+    letter, field = letter[0].lower() if letter[0] in _HAS_CAPITAL else letter[0], letter[1:]
+    if letter == "t" and field not in _TIME_PATTERNS | _TIME_FIELDS:
+        raise _unknown(f"t{field}")
     if letter not in _REFUSED_FLAGS:
         raise _unknown(letter)
     for flag in flags:
         if flags.count(flag) > 1:
             raise JavaError("DuplicateFormatFlagsException", f"Flags = '{flag}'")
-    if not width and ("-" in flags or ("0" in flags and letter not in "bsc")):
+    if not width and ("-" in flags or ("0" in flags and letter not in "bhsct")):
         raise JavaError("MissingFormatWidthException", source)
-    if letter not in "bsc" and ({"+", " "} <= set(flags) or {"-", "0"} <= set(flags)):
+    if letter not in "bhsct" and ({"+", " "} <= set(flags) or {"-", "0"} <= set(flags)):
         raise JavaError(
             "IllegalFormatFlagsException", f"Flags = '{''.join(f for f in '-#+ 0,(<' if f in flags)}'"
         )
-    if precision is not None and letter in "cdox":
+    if precision is not None and letter in "cdoxt":
         raise JavaError("IllegalFormatPrecisionException", str(precision))
     for flag in _REFUSED_FLAGS[letter]:
         if flag in flags:
@@ -119,12 +142,19 @@ def _check(specifier: _Specifier) -> None:
 
 
 def _convert(specifier: _Specifier, argument: Boxed | None) -> str:
-    letter = specifier.letter.lower()
+    letter = specifier.letter[0].lower()
     if letter == "b":
         return str(argument is not None and argument.value is not False).lower()[: specifier.precision]
     if argument is None or letter == "s":
         return to_units(argument.text if argument else "null")[: specifier.precision]
+    if letter == "h":
+        if argument.java_class not in _HASH_CODES:
+            raise UnsupportedError(f"the conversion {specifier.source} of a {argument.java_class} in printf")
+        return f"{_HASH_CODES[argument.java_class](argument.value) % 2**32:x}"[: specifier.precision]
     bits = _BITS.get(argument.java_class)
+    if letter == "t" and bits == 64:
+        field = specifier.letter[1]
+        return (_TIME_FIELDS.get(field) or date_formatter(_TIME_PATTERNS[field]))(argument.value)
     if letter == "c" and bits and bits < 64:
         if not 0 <= argument.value <= 0x10FFFF:
             raise JavaError("IllegalFormatCodePointException", f"Code point = {argument.value % 2**32:#x}")
@@ -138,7 +168,9 @@ def _convert(specifier: _Specifier, argument: Boxed | None) -> str:
         return prefix + digits.zfill((specifier.width - len(prefix)) * ("0" in specifier.flags))
     if letter in "efga" and isinstance(argument.value, float):
         return _floating(specifier, argument.value)
-    raise JavaError("IllegalFormatConversionException", f"{letter} != {argument.java_class}")
+    raise JavaError(
+        "IllegalFormatConversionException", f"{specifier.letter[1:] or letter} != {argument.java_class}"
+    )
 
 
 def _signed(specifier: _Specifier, is_negative: bool, digits: str) -> str:

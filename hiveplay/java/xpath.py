@@ -15,6 +15,9 @@ from hiveplay.java.numbers import BLANKS
 
 _NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)")
 _PREFIX = re.compile(r"\b(?!xml:)([A-Za-z_][\w.-]*):(?!:)")
+_STRING = re.compile("'[^']*'|\"[^\"]*\"")
+#: lxml reads a number such as 1e3, which XPath 1.0 does not have.
+_EXPONENT = re.compile(r"(?<![\w.-])-?[0-9.]+[eE]")
 _XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
 
 
@@ -52,6 +55,8 @@ def evaluate(xml: str, path: str, kind: str) -> Any:
 
 @lru_cache(maxsize=256)
 def _is_valid(path: str) -> bool:
+    if _EXPONENT.search(_STRING.sub("", path)):
+        return False
     try:
         etree.XPath(path)
     except (etree.XPathError, ValueError):

@@ -21,7 +21,7 @@ from hiveplay.datatypes.types import (
     Value,
 )
 from hiveplay.functions.aggregate_checks import check_comparable, check_count, check_one_number, evaluator
-from hiveplay.functions.definitions import Argument, BoundAggregate
+from hiveplay.functions.definitions import Argument, BoundAggregate, types_of
 from hiveplay.functions.registry import aggregate
 from hiveplay.java.numbers import wrap
 
@@ -52,7 +52,7 @@ def count(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT count(*), count(x), count(DISTINCT x) FROM (SELECT explode(array(7, 7, NULL)) AS x) t;
     3	2	1
     """
-    return BoundAggregate(tuple(argument.type for argument in arguments), BIGINT, BIGINT, Count)
+    return BoundAggregate(types_of(arguments), BIGINT, BIGINT, Count)
 
 
 class _Sum:

@@ -197,6 +197,13 @@ def modulo(arguments: Sequence[Argument]) -> BoundScalar:
     return _MODULO.bind(arguments)
 
 
+def _sum_or_failure(remainder: Decimal, divisor: Decimal) -> Decimal:
+    total = normalize(EXACT.add(remainder, divisor))
+    if total is None:
+        raise DataError(f"pmod overflows a decimal when it adds the divisor {divisor}")
+    return total
+
+
 @generic("pmod", display=operator("pmod"))
 def pmod(arguments: Sequence[Argument]) -> BoundScalar:
     """Return the remainder of a division, with the sign of the divisor.
@@ -212,7 +219,7 @@ def pmod(arguments: Sequence[Argument]) -> BoundScalar:
     )
 
     def twice(modulo: _Binary, add: _Binary) -> _Binary:
-        return lambda a, b: None if not b or (total := add(modulo(a, b), b)) is None else modulo(total, b)
+        return lambda a, b: modulo(add(modulo(a, b), b), b) if b else None
 
     def digits(a: DecimalType, b: DecimalType) -> tuple[int, int]:
         scale = max(a.scale, b.scale)
@@ -220,7 +227,7 @@ def pmod(arguments: Sequence[Argument]) -> BoundScalar:
 
     integers = twice(_integer_remainder, _wrapping(add, bits))
     doubles = twice(_float_remainder, _narrowing(add, narrow))
-    decimals = twice(_decimal_remainder, _narrowing(EXACT.add, normalize))
+    decimals = twice(_decimal_remainder, _sum_or_failure)
     return _Operation("GenericUDFPosMod", integers, doubles, decimals, digits).bind(arguments)
 
 

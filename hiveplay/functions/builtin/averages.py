@@ -8,7 +8,7 @@ from functools import partial
 
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import MAX_PRECISION
-from hiveplay.datatypes.decimals import EXACT, fitter
+from hiveplay.datatypes.decimals import EXACT, fitter, normalize
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType, Field, HiveType, StructType, Value
 from hiveplay.functions.aggregate_checks import check_one_number
 from hiveplay.functions.builtin.aggregates import sum_type
@@ -89,9 +89,8 @@ class _DecimalAverage:
         return self.count, None if self.total is None else self.fit_sum(self.total), None
 
     def result(self) -> Value:
-        if not self.count or self.total is None:
-            return None
-        return self.fit_result(EXACT.divide(self.total, self.count))
+        total = normalize(self.total) if self.count and self.total is not None else None
+        return None if total is None else self.fit_result(EXACT.divide(total, self.count))
 
 
 def _partial_type(total: HiveType, input: HiveType) -> StructType:

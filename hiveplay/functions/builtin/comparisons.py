@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import dropwhile
 from operator import eq, ge, gt, le, lt, ne
 from typing import NoReturn
 
@@ -13,11 +12,14 @@ from hiveplay.datatypes.ordering import sort_key, sorts_natively
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, VOID, DecimalType, HiveType, Value
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, DataError
 from hiveplay.functions.checks import check_count, check_operands, class_cast_error
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.notation import compact, operator
 from hiveplay.functions.registry import generic
+from hiveplay.java.exceptions import JavaError
 
 _Test = Callable[[Value, Value], bool]
+
+_CAST_FIRST = "Cast them to one type."
 
 
 def _operand_types(left: HiveType, right: HiveType) -> tuple[HiveType, HiveType]:
@@ -29,22 +31,28 @@ def _operand_types(left: HiveType, right: HiveType) -> tuple[HiveType, HiveType]
     return common, common
 
 
-def _failing(arguments: Sequence[Argument], returns: HiveType) -> BoundScalar:
+def _cannot_compare(types: Sequence[HiveType]) -> str:
+    return f"Cannot compare {' with '.join(map(str, types))}"
+
+
+def _failing(left: Argument, right: Argument) -> BoundScalar:
     """Hive plans a comparison of any two primitive types, and fails only when two values meet."""
-    types = tuple([argument.type for argument in arguments])
+    problem = _cannot_compare((left.type, right.type))
+    if not left.type.is_text and left.value is not None and right.value is not None:
+        raise JavaError("RuntimeException", problem, hint=_CAST_FIRST)
 
     def evaluate(*values: Value) -> NoReturn:
-        raise DataError(f"Cannot compare {' with '.join(map(str, types))}", hint="Cast them to one type.")
+        raise DataError(problem, hint=_CAST_FIRST)
 
     # It reads a first operand of text as a number before that, and one that is none gives NULL.
-    return BoundScalar((DOUBLE if types[0].is_text else types[0], *types[1:]), returns, evaluate)
+    return BoundScalar((DOUBLE if left.type.is_text else left.type, right.type), BOOLEAN, evaluate)
 
 
 def _bind_comparison(name: str, test: _Test, arguments: Sequence[Argument]) -> BoundScalar:
     check_operands(name, arguments, 2)
     takes = _operand_types(arguments[0].type, arguments[1].type)
     if not all(is_convertible(argument.type, type) for argument, type in zip(arguments, takes, strict=True)):
-        return _failing(arguments, BOOLEAN)
+        return _failing(*arguments)
     if sorts_natively(takes[0]):
         return BoundScalar(takes, BOOLEAN, test)
     key = sort_key(takes[0])
@@ -82,8 +90,10 @@ def null_safe_equal(arguments: Sequence[Argument]) -> BoundScalar:
     true	false
     """
     test = _converting(equal(arguments), *arguments)
-    takes = tuple([argument.type for argument in arguments])
-    return BoundScalar(takes, BOOLEAN, lambda a, b: a is b if a is None or b is None else test(a, b), True)
+    takes = types_of(arguments)
+    return BoundScalar(
+        takes, BOOLEAN, lambda a, b: a is b if a is None or b is None else test(a, b), accepts_nulls=True
+    )
 
 
 @generic("<>", "!=", display=operator("<>"))
@@ -163,9 +173,7 @@ def between(arguments: Sequence[Argument]) -> BoundScalar:
         below = stays(value, high)
         return None if below is None else (above and below) != inverted
 
-    return BoundScalar(
-        tuple([argument.type for argument in arguments]), BOOLEAN, evaluate, accepts_nulls=True
-    )
+    return BoundScalar(types_of(arguments), BOOLEAN, evaluate, accepts_nulls=True)
 
 
 @generic("in", display=lambda operands: f"({operands[0]}) IN ({', '.join(operands[1:])})")
@@ -177,7 +185,7 @@ def is_in(arguments: Sequence[Argument]) -> BoundScalar:
     """
     if len(arguments) < 2:
         raise ArgumentCountError(f"The function IN requires at least two arguments, got {len(arguments)}")
-    type = _list_type([argument.type for argument in arguments])
+    type = _list_type(types_of(arguments))
     key, null = sort_key(type), sort_key(type)(None)
     constants = None
     if all(argument.is_constant for argument in arguments[1:]):
@@ -200,7 +208,9 @@ def _list_type(types: Sequence[HiveType]) -> HiveType:
             listed = f"{types[0]} IN ({', '.join(map(str, types[1:]))})"
             raise ArgumentError(f"The arguments for IN should be the same type! Types are: {{{listed}}}")
         common = wider
-    return matching_type(common, types)
+    # Only the first value of the list has a say in whether text is compared as text.
+    first_pair = matching_type(common, types[:2])
+    return common if first_pair.is_text else matching_type(common, types)
 
 
 def _bind_extreme(name: str, choose: Callable[..., Value], arguments: Sequence[Argument]) -> BoundScalar:
@@ -216,22 +226,27 @@ def _bind_extreme(name: str, choose: Callable[..., Value], arguments: Sequence[A
         if common is None and place < len(arguments):
             raise ArgumentError(f"{name} cannot compare {type} with {argument.type}")
         type = common or DOUBLE
-    types = tuple([argument.type for argument in arguments])
-    if not all(is_convertible(other, type) for other in types):
-        return _failing(arguments, type)
+    types = types_of(arguments)
     key = sort_key(type)
-    if type.is_text or not types[0].is_text:
+    if all(is_convertible(other, type) for other in types) and (type.is_text or not types[0].is_text):
         evaluate = choose if sorts_natively(type) else lambda *values: choose(values, key=key)
         return BoundScalar((type,) * len(types), type, evaluate)
-    converters = [converter(other, type) for other in types]
 
-    def skip_unreadable(*values: Value) -> Value:
+    def in_turn(*values: Value) -> Value:
         # Text that is no number or date makes the answer NULL, unless it comes before all that are.
-        converted = [convert(value) for convert, value in zip(converters, values, strict=True)]
-        rest = list(dropwhile(lambda value: value is None, converted))
-        return None if None in rest else choose(rest, key=key, default=None)
+        known: list[Value] = []
+        for value, source in zip(values, types, strict=True):
+            if value is None:
+                return None
+            if not is_convertible(source, type):
+                raise DataError(_cannot_compare(types), hint=_CAST_FIRST)
+            if (converted := converter(source, type)(value)) is not None:
+                known.append(converted)
+            elif known:
+                return None
+        return choose(known, key=key, default=None)
 
-    return BoundScalar(types, type, skip_unreadable)
+    return BoundScalar(types, type, in_turn, accepts_nulls=True)
 
 
 @generic("greatest", display=compact("greatest"))

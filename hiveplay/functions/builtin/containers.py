@@ -22,13 +22,9 @@ from hiveplay.datatypes.types import (
 )
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, HiveError, SemanticError
 from hiveplay.functions.checks import check_count, check_groups
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
-
-
-def _types(arguments: Sequence[Argument]) -> tuple[HiveType, ...]:
-    return tuple([argument.type for argument in arguments])
 
 
 def _element_type(types: Sequence[HiveType], places: range, role: str, roles: str, previous: str) -> HiveType:
@@ -60,7 +56,7 @@ def array(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT array(1, 2, NULL), array(1, 'a');
     [1,2,null]	["1","a"]
     """
-    type = _element_type(_types(arguments), range(len(arguments)), "Argument", "arguments", "type")
+    type = _element_type(types_of(arguments), range(len(arguments)), "Argument", "arguments", "type")
     return BoundScalar(
         (type,) * len(arguments), ArrayType(type), lambda *items: list(items), accepts_nulls=True
     )
@@ -77,7 +73,7 @@ def map_(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT map('a', 1, 'b', 2);
     {"a":1,"b":2}
     """
-    types = _types(arguments)
+    types = types_of(arguments)
     if len(types) % 2:
         raise ArgumentCountError("Arguments must be in key/value pairs")
     for type in types[::2]:
@@ -100,7 +96,7 @@ def struct(arguments: Sequence[Argument]) -> BoundScalar:
     {"col1":1,"col2":"a"}
     """
     fields = tuple([Field(f"col{place}", argument.type) for place, argument in enumerate(arguments, 1)])
-    return BoundScalar(_types(arguments), StructType(fields), lambda *values: values, accepts_nulls=True)
+    return BoundScalar(types_of(arguments), StructType(fields), lambda *values: values, accepts_nulls=True)
 
 
 @generic("named_struct", display=compact("named_struct"))
@@ -121,7 +117,9 @@ def named_struct(arguments: Sequence[Argument]) -> BoundScalar:
         if not re.fullmatch(r"[\w. $]+", text):
             raise SemanticError(f"Error: name expected in a struct's type, but '{text}' is found.")
         fields.append(Field(text, arguments[index + 1].type))
-    return BoundScalar(_types(arguments), StructType(tuple(fields)), lambda *items: items[1::2], True)
+    return BoundScalar(
+        types_of(arguments), StructType(tuple(fields)), lambda *items: items[1::2], accepts_nulls=True
+    )
 
 
 @generic("index", display=lambda operands: f"{operands[0]}[{operands[1]}]")
@@ -133,7 +131,7 @@ def index(arguments: Sequence[Argument]) -> BoundScalar:
     """
     if len(arguments) != 2:
         raise ArgumentCountError("The function INDEX accepts exactly 2 arguments.")
-    container, position = _types(arguments)
+    container, position = types_of(arguments)
     if not isinstance(container, ArrayType | MapType):
         raise _expected('"map" or "list"', "INDEX", container)
     if not position.is_primitive:
@@ -188,7 +186,9 @@ def map_values(arguments: Sequence[Argument]) -> BoundScalar:
     [1,2]
     """
     type = _map_argument("MAP_VALUES", "1", arguments)
-    return BoundScalar((type,), ArrayType(type.value), lambda entries: list((entries or {}).values()), True)
+    return BoundScalar(
+        (type,), ArrayType(type.value), lambda entries: list((entries or {}).values()), accepts_nulls=True
+    )
 
 
 @generic("array_contains")
@@ -200,7 +200,7 @@ def array_contains(arguments: Sequence[Argument]) -> BoundScalar:
     """
     if len(arguments) != 2:
         raise ArgumentError("The function ARRAY_CONTAINS accepts 2 arguments.")
-    container, sought = _types(arguments)
+    container, sought = types_of(arguments)
     if not isinstance(container, ArrayType):
         raise ArgumentTypeError(0, f'"array" expected at function ARRAY_CONTAINS, but "{container}" is found')
     if _without_names(container.element) != _without_names(sought):

@@ -110,9 +110,12 @@ def datediff(arguments: Sequence[Argument]) -> BoundScalar:
     return BoundScalar(tuple([STRING if a.type.is_text else DATE for a in arguments]), INT, _days_between)
 
 
+def _as_date(moment: date | str) -> date | None:
+    return (read_date(moment) or text_to_date(moment)) if isinstance(moment, str) else moment
+
+
 def _days_between(end: date | str, start: date | str) -> int | None:
-    last = read_date(end) or text_to_date(end) if isinstance(end, str) else end
-    first = read_date(start) or text_to_date(start) if isinstance(start, str) else start
+    last, first = _as_date(end), _as_date(start)
     return (last - first).days if last and first else None
 
 

@@ -17,7 +17,7 @@ from hiveplay.datatypes.types import BIGINT, INT, STRING, TIMESTAMP
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import check_count, check_groups, primitive_category
 from hiveplay.functions.date_arguments import milliseconds
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.failures import check_converts, method_failure
 from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
@@ -51,10 +51,12 @@ def date_format(arguments: Sequence[Argument]) -> BoundScalar:
 
 
 def _write_seconds(seconds: int, pattern: str, java_type: str) -> str:
+    method = f"Text UDFFromUnixTime {java_type} Text"
+    if not pattern:
+        raise method_failure(method, (seconds, pattern), "null", "The pattern is empty.")
     try:
         return date_formatter(pattern)(wrap(seconds * 1000, 64))
     except JavaError as error:
-        method = f"Text UDFFromUnixTime {java_type} Text"
         raise method_failure(method, (seconds, pattern), error.detail, error.hint) from None
 
 
@@ -81,7 +83,7 @@ def _read_seconds(text: str, pattern: str = _USUAL_PATTERN, *_: object) -> int |
 def _bind_seconds(name: str, arguments: Sequence[Argument]) -> BoundScalar:
     if not arguments:
         raise ArgumentCountError(f"The function {name}requires at least one argument")
-    type, *others = [argument.type for argument in arguments]
+    type, *others = types_of(arguments)
     if not type.is_primitive:
         raise ArgumentError(f"{name} only takes string/date/timestamp types, got {type}")
     if group_of(type) == Group.DATE:

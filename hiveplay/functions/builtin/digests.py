@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import zlib
 from collections.abc import Sequence
+from functools import partial
 
 from hiveplay.datatypes.coercion import Group
 from hiveplay.datatypes.types import BIGINT, BINARY, INT, STRING, HiveType
@@ -17,8 +18,9 @@ from hiveplay.functions.signatures import scalar
 _SHA_BY_BITS = {0: "sha256", 1: "sha1", 224: "sha224", 256: "sha256", 384: "sha384", 512: "sha512"}
 _AES_KEY_BYTES = (16, 24, 32)
 _AES_BLOCK_BITS = 128
-_WRITABLES = {"bigint": "org.apache.hadoop.io.LongWritable", "float": "org.apache.hadoop.io.FloatWritable"}
-_WRITABLES |= {
+_WRITABLES = {
+    "bigint": "org.apache.hadoop.io.LongWritable",
+    "float": "org.apache.hadoop.io.FloatWritable",
     "double": "org.apache.hadoop.hive.serde2.io.DoubleWritable",
     "decimal": "org.apache.hadoop.hive.serde2.io.HiveDecimalWritable",
 }
@@ -89,35 +91,31 @@ def sha2(arguments: Sequence[Argument]) -> BoundScalar:
     )
 
 
-def _bind_aes(name: str, arguments: Sequence[Argument], *data_groups: Group) -> BoundScalar:
+def _aes(data: str | bytes, key: str | bytes, *, encrypts: bool) -> bytes | None:
     """Java's plain "AES" is ECB with PKCS #7 padding."""
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
     from cryptography.hazmat.primitives.padding import PKCS7
 
+    data, key = _bytes(data), _bytes(key)
+    if len(key) not in _AES_KEY_BYTES:
+        return None
+    if not data and not encrypts:
+        return data
+    cipher, padding = Cipher(algorithms.AES(key), modes.ECB()), PKCS7(_AES_BLOCK_BITS)
+    steps = (padding.padder(), cipher.encryptor()) if encrypts else (cipher.decryptor(), padding.unpadder())
+    try:
+        for step in steps:
+            data = step.update(data) + step.finalize()
+    except ValueError:
+        return None
+    return data
+
+
+def _bind_aes(name: str, arguments: Sequence[Argument], *data_groups: Group, encrypts: bool) -> BoundScalar:
     check_count(name, arguments, 2)
     check_groups(name, arguments, 0, *data_groups)
     check_groups(name, arguments, 1, Group.STRING, Group.BINARY)
-
-    def transform(data: str | bytes, key: str | bytes) -> bytes | None:
-        data, key = _bytes(data), _bytes(key)
-        if len(key) not in _AES_KEY_BYTES:
-            return None
-        cipher, padding = Cipher(algorithms.AES(key), modes.ECB()), PKCS7(_AES_BLOCK_BITS)
-        if name == "aes_decrypt" and not data:
-            return data
-        encrypts = name == "aes_encrypt"
-        try:
-            for step in (
-                (padding.padder(), cipher.encryptor())
-                if encrypts
-                else (cipher.decryptor(), padding.unpadder())
-            ):
-                data = step.update(data) + step.finalize()
-        except ValueError:
-            return None
-        return data
-
-    return BoundScalar(tuple(map(_text_or_binary, arguments)), BINARY, transform)
+    return BoundScalar(tuple(map(_text_or_binary, arguments)), BINARY, partial(_aes, encrypts=encrypts))
 
 
 @generic("aes_encrypt")
@@ -127,7 +125,7 @@ def aes_encrypt(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT base64(aes_encrypt('hive', '0123456789abcdef'));
     Ju9S2Ti75ZWgPKkowikYMQ==
     """
-    return _bind_aes("aes_encrypt", arguments, Group.STRING, Group.BINARY)
+    return _bind_aes("aes_encrypt", arguments, Group.STRING, Group.BINARY, encrypts=True)
 
 
 @generic("aes_decrypt")
@@ -137,4 +135,4 @@ def aes_decrypt(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT aes_decrypt(aes_encrypt('hive', '0123456789abcdef'), '0123456789abcdef');
     hive
     """
-    return _bind_aes("aes_decrypt", arguments, Group.BINARY)
+    return _bind_aes("aes_decrypt", arguments, Group.BINARY, encrypts=False)

@@ -42,10 +42,12 @@ def _read_path(path: str) -> list[_Step] | None:
     return steps
 
 
-def _members(items: list[Any], key: str) -> list[Any] | None:
-    """Gather `key` from each object in an array, flattening the arrays found."""
+def _member(value: Any, key: str) -> Any:
+    """In an array, `key` is gathered from each object, and the arrays found are flattened."""
+    if not isinstance(value, list):
+        return value.get(key) if isinstance(value, dict) else None
     found = []
-    for item in items:
+    for item in value:
         member = item.get(key) if isinstance(item, dict) else None
         if member is not None:
             found += member if isinstance(member, list) else [member]
@@ -73,13 +75,7 @@ def get_json_object(json: str, path: str) -> str | None:
         return None
     for key, indexes in steps:
         if key is not None:
-            value = (
-                value.get(key)
-                if isinstance(value, dict)
-                else _members(value, key)
-                if isinstance(value, list)
-                else None
-            )
+            value = _member(value, key)
         if indexes:
             value = _elements(value, indexes)
     return json_text(value)

@@ -36,6 +36,8 @@ _JAVA_CLASSES = {
     "timestamp": "org.apache.hadoop.hive.common.type.Timestamp",
     "date": "org.apache.hadoop.hive.serde2.io.DateWritableV2",
     "binary": "org.apache.hadoop.io.BytesWritable",
+    "interval_year_month": "org.apache.hadoop.hive.serde2.io.HiveIntervalYearMonthWritable",
+    "interval_day_time": "org.apache.hadoop.hive.serde2.io.HiveIntervalDayTimeWritable",
 }
 
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.hashing import row_hasher
 from hiveplay.datatypes.types import INT
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
 
 
 def _bind(arguments: Sequence[Argument], *, murmur: bool) -> BoundScalar:
-    types = tuple([argument.type for argument in arguments])
+    types = types_of(arguments)
     hash_row = row_hasher(types, murmur)
     return BoundScalar(types, INT, lambda *values: hash_row(values), accepts_nulls=True)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from decimal import ROUND_DOWN, Decimal
 from operator import add
 
+from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.decimals import parse_decimal, unit
 from hiveplay.datatypes.intervals import parse_day_time, parse_year_month
 from hiveplay.datatypes.temporal import (
@@ -32,6 +33,7 @@ from hiveplay.functions.checks import check_count
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import method_message
+from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import wrap
 
 
@@ -113,6 +115,13 @@ def _processor(unit: str) -> str:
     return f"Interval{_UNITS[unit][0]}LiteralProcessor"
 
 
+def _bad_literal(unit: str, text: str) -> JavaError:
+    if form := {"year to month": "year-month", "day to second": "day-time"}.get(unit):
+        return JavaError("IllegalArgumentException", f"Error parsing interval {form} string: {text}")
+    detail = "null" if unit == "second" else f'For input string: "{text}"'
+    return JavaError("NumberFormatException", detail, hint=f"'{text}' is no number of {unit}s.")
+
+
 @generic("internal_interval", display=lambda operands: f"{_processor(operands[0][1:-1])}({operands[1]})")
 def internal_interval(arguments: Sequence[Argument]) -> BoundScalar:
     """Make an interval from a computed amount. It is what `INTERVAL (amount) unit` calls.
@@ -128,6 +137,8 @@ def internal_interval(arguments: Sequence[Argument]) -> BoundScalar:
         wanted = "the string group or numeric group (except:float/double)"
         raise ArgumentTypeError(1, f"The second argument to internalinterval must be from {wanted}")
     _, returns, read = _UNITS[unit]
+    if (known := arguments[1].value) is not None and read(text := converter(amount, STRING)(known)) is None:
+        raise _bad_literal(unit, text)
 
     def evaluate(_: str, text: str) -> Value:
         interval = read(text)

@@ -19,7 +19,7 @@ from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.temporal import parse_date
 from hiveplay.datatypes.types import DATE, STRING, CharType, HiveType, Value, VarcharType
 from hiveplay.functions.checks import check_count, check_primitive
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.registry import generic
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import wrap
@@ -58,9 +58,15 @@ class _Mask:
     def text(self, text: str) -> str:
         return from_units(self.apply(to_units(text), self.character))
 
-    def integer(self, number: int) -> int:
-        size = int(self.apply(str(abs(number)), lambda _: str(self.digit))) if number else 0
-        return -size if number < 0 else size
+    def integer(self, number: int, bits: int) -> int:
+        if not number:
+            return 0
+        digits = str(abs(number))
+        kept = int(self.apply(digits, lambda _: "0"))
+        filled = int(self.apply(digits, lambda _: str(self.digit))) - kept
+        # Hive drops the sign first, which leaves a type's least value negative, and so its kept digits too.
+        size = filled + (kept if wrap(abs(number), bits) > 0 else -kept)
+        return wrap(-size if number < 0 else size, bits)
 
     def date(self, day: date) -> date | None:
         year = day.year if self.year == _KEEP else self.year
@@ -119,7 +125,7 @@ def _bind(
     transform = hide(type) or (lambda value: None)
     fit = converter(STRING if type.is_text else returns, returns)
     return BoundScalar(
-        tuple([argument.type for argument in arguments]),
+        types_of(arguments),
         returns,
         lambda value, *_: None if value is None else fit(transform(value)),
         accepts_nulls=True,
@@ -133,7 +139,7 @@ def _bind_mask(name: str, arguments: Sequence[Argument], stretch: _Stretch) -> B
 
     def hide(type: HiveType) -> Callable[[Value], Value] | None:
         if type.is_integral:
-            return lambda number: wrap(mask.integer(number), BITS[type.name])
+            return lambda number: mask.integer(number, BITS[type.name])
         return mask.text if type.is_text else mask.date if type == DATE else None
 
     return _bind(name, arguments, hide)

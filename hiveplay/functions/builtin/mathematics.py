@@ -14,7 +14,7 @@ from hiveplay.datatypes.coercion import DECIMAL, Group, comparison_type
 from hiveplay.datatypes.types import BIGINT, DOUBLE, FLOAT, INT, VOID, Value
 from hiveplay.errors import DataError, NoMatchingMethodError
 from hiveplay.functions.checks import check_convertible, check_count, check_groups, check_numeric_operands
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import method_message, scalar
 from hiveplay.java.numbers import quotient, to_float, truncate, wrap
@@ -266,7 +266,7 @@ def rand(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT rand(7);
     0.7306990420600421
     """
-    types = [argument.type for argument in arguments]
+    types = types_of(arguments)
     if len(types) > 1 or not all(type.is_integral or type == VOID for type in types):
         raise NoMatchingMethodError(method_message("No matching", "UDFRand", types, [(), (BIGINT,)]))
     generator = None if arguments else Random(int.from_bytes(os.urandom(6)))

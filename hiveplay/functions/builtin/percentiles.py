@@ -27,7 +27,7 @@ from hiveplay.datatypes.types import (
 from hiveplay.errors import ArgumentTypeError, DataError, NoMatchingMethodError, SemanticError
 from hiveplay.functions.aggregate_checks import check_count, check_number, evaluator
 from hiveplay.functions.checks import primitive_category
-from hiveplay.functions.definitions import Argument, BoundAggregate
+from hiveplay.functions.definitions import Argument, BoundAggregate, types_of
 from hiveplay.functions.registry import aggregate
 from hiveplay.functions.signatures import method_message
 from hiveplay.java.numbers import format_double
@@ -85,7 +85,7 @@ def percentile(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT percentile(x, 0.5) FROM (SELECT explode(array(1, 2, 4, 9)) AS x) t;
     3.0
     """
-    types = [argument.type for argument in arguments]
+    types = types_of(arguments)
     shares = types[1] if len(types) == 2 else None
     share = shares.element if isinstance(shares, ArrayType) else shares
     if not (
@@ -96,7 +96,7 @@ def percentile(arguments: Sequence[Argument]) -> BoundAggregate:
             method_message("No matching", "UDAFPercentile", types, choices),
             hint="percentile takes only integers. percentile_approx takes any number.",
         )
-    returns = _DOUBLES if isinstance(shares, ArrayType) else DOUBLE
+    returns = _DOUBLES if isinstance(shares, ArrayType) or shares == VOID else DOUBLE
     state = StructType((Field("counts", MapType(BIGINT, BIGINT)), Field("percentiles", _DOUBLES)))
     return BoundAggregate((BIGINT, returns), state, returns, partial(_Percentile, returns is _DOUBLES))
 
@@ -147,13 +147,14 @@ class _Histogram:
 
     def _narrowest(self, gaps: list[float]) -> int:
         """Choose among equal gaps by lot, drawing for every tie met on the way as Hive does."""
-        chosen, least, ties = 0, math.inf, 0
+        chosen, least, ties = 0, gaps[0], 1
         for place, gap in enumerate(gaps):
-            if gap > least:
-                continue
-            ties = ties + 1 if gap == least else 1
-            if ties == 1 or self.random.next_double() <= 1 / ties:
-                chosen, least = place, gap
+            if gap < least:
+                chosen, least, ties = place, gap, 1
+            elif place and gap == least:
+                ties += 1
+                if self.random.next_double() <= 1 / ties:
+                    chosen = place
         return chosen
 
     def _fuse(self, place: int) -> None:

@@ -11,7 +11,7 @@ from hiveplay.java.numbers import wrap
 
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _ALL_ONES = (1 << 64) - 1
-_HEXADECIMAL = re.compile(r"(?:[\da-f+-][\da-f])*", re.ASCII | re.IGNORECASE)
+_HEXADECIMAL = re.compile(r"(?:[\da-f+-][\da-f])*", re.IGNORECASE)
 
 
 @scalar("bin", takes=(BIGINT,), returns=STRING, java="UDFBin")

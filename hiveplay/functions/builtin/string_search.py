@@ -10,7 +10,7 @@ from hiveplay.datatypes.ordering import sort_key
 from hiveplay.datatypes.types import BOOLEAN, INT, STRING, VOID, Value
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import category, ordinal
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.failures import check_converts
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
@@ -91,7 +91,7 @@ def field(arguments: Sequence[Argument]) -> BoundScalar:
     if len(arguments) < 2:
         raise ArgumentError("The function FIELD(str, str1, str2, ...) needs at least two arguments.")
     _check_primitives("FIELD", arguments)
-    types = tuple([argument.type for argument in arguments])
+    types = types_of(arguments)
     places = [place for place, type in enumerate(types) if place and type.name == types[0].name]
     key = sort_key(types[0])
 

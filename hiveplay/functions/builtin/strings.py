@@ -24,7 +24,7 @@ from hiveplay.datatypes.types import (
 )
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import check_convertible, check_count, check_groups, primitive_category
-from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.exceptions import JavaError
@@ -62,7 +62,7 @@ def concat(arguments: Sequence[Argument]) -> BoundScalar:
     > SELECT concat('order-', 42);
     order-42
     """
-    types = tuple([argument.type for argument in arguments])
+    types = types_of(arguments)
     if not all(type.is_primitive for type in types):
         raise ArgumentError("CONCAT only takes primitive arguments")
     if set(types) == {BINARY}:
@@ -332,7 +332,7 @@ def _check_pad(name: str, arguments: Sequence[Argument]) -> None:
             raise ArgumentTypeError(2, f"{name} only takes INT/SHORT/BYTE types as 2-ths argument, got {got}")
 
 
-def _pad(name: str, text: str, width: int, filler: str) -> str | None:
+def _pad(text: str, width: int, filler: str, *, on_left: bool) -> str | None:
     if not filler:
         return None
     if width < 0:
@@ -341,7 +341,7 @@ def _pad(name: str, text: str, width: int, filler: str) -> str | None:
     text, filler = to_units(text)[:width], to_units(filler)
     missing = width - len(text)
     padding = (filler * (missing // len(filler) + 1))[:missing]
-    return from_units(padding + text if name == "lpad" else text + padding)
+    return from_units(padding + text if on_left else text + padding)
 
 
 @scalar("lpad", takes=(STRING, INT, STRING), returns=STRING, check=partial(_check_pad, "lpad"))
@@ -351,7 +351,7 @@ def lpad(text: str, width: int, filler: str) -> str | None:
     > SELECT lpad('7', 3, '0');
     007
     """
-    return _pad("lpad", text, width, filler)
+    return _pad(text, width, filler, on_left=True)
 
 
 @scalar("rpad", takes=(STRING, INT, STRING), returns=STRING, check=partial(_check_pad, "rpad"))
@@ -361,4 +361,4 @@ def rpad(text: str, width: int, filler: str) -> str | None:
     > SELECT rpad('ab', 5, '.');
     ab...
     """
-    return _pad("rpad", text, width, filler)
+    return _pad(text, width, filler, on_left=False)

@@ -7,7 +7,7 @@ from itertools import repeat
 
 from hiveplay.datatypes.types import BIGINT, INT, STRING, VOID, ArrayType, Field, MapType, StructType, Value
 from hiveplay.errors import ArgumentError, DataError, UnsupportedError
-from hiveplay.functions.definitions import Argument, BoundTable
+from hiveplay.functions.definitions import Argument, BoundTable, types_of
 from hiveplay.functions.registry import table
 from hiveplay.java.jackson import json_text, read_json
 from hiveplay.java.urls import url_part
@@ -110,7 +110,7 @@ def stack(arguments: Sequence[Argument]) -> BoundTable:
                 row[number] = None
             yield tuple(row)
 
-    return BoundTable(tuple(argument.type for argument in arguments), columns, generate)
+    return BoundTable(types_of(arguments), columns, generate)
 
 
 def _stacked_column(cells: Sequence[Argument], column: int, width: int) -> Field:
@@ -196,7 +196,7 @@ def replicate_rows(arguments: Sequence[Argument]) -> BoundTable:
         raise ArgumentError(
             f"The first argument to UDTFReplicateRows() must be a long (got {arguments[0].type} instead)."
         )
-    types = tuple(argument.type for argument in arguments)
+    types = types_of(arguments)
     columns = tuple(Field(f"col{index}", type) for index, type in enumerate(types))
     return BoundTable(types, columns, lambda *row: repeat(row, row[0] or 0))
 

@@ -9,7 +9,9 @@ from itertools import accumulate
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, INT, HiveType, Value
 from hiveplay.errors import ArgumentTypeError, DataError
 from hiveplay.functions.aggregate_checks import check_comparable, check_count
-from hiveplay.functions.definitions import Argument, BoundWindow, WindowPartition
+from hiveplay.functions.checks import class_cast_error
+from hiveplay.functions.definitions import Argument, BoundWindow, WindowPartition, types_of
+from hiveplay.functions.failures import check_converts
 from hiveplay.functions.registry import window
 
 
@@ -29,7 +31,7 @@ def _ranking(
     arguments: Sequence[Argument], returns: HiveType, evaluate: Callable[[WindowPartition], Sequence[Value]]
 ) -> BoundWindow:
     check_comparable(arguments)
-    return BoundWindow(tuple(argument.type for argument in arguments), returns, evaluate)
+    return BoundWindow(types_of(arguments), returns, evaluate)
 
 
 @window("rank", evaluator="GenericUDAFRankEvaluator", ranks=True)
@@ -115,14 +117,17 @@ def _neighbour(name: str, arguments: Sequence[Argument], direction: int) -> Boun
         raise ArgumentTypeError(1, message)
     if distance.value < 0:
         raise ArgumentTypeError(1, f"{name} amount can not be nagative. Specified: {distance.value}")
-    offset = direction * distance.value
+    offset, type = direction * distance.value, arguments[0].type
+    for default in arguments[2:]:
+        if type.is_primitive and not default.type.is_primitive:
+            raise class_cast_error(default.type, str(type))
+        check_converts(default.type, type)
 
     def evaluate(partition: WindowPartition) -> list[Value]:
         values, size = partition.arguments[0], partition.size
         defaults = partition.arguments[2] if len(arguments) == 3 else [None] * size
         return [values[row + offset] if 0 <= row + offset < size else defaults[row] for row in range(size)]
 
-    type = arguments[0].type
     return BoundWindow((type, INT, type)[: len(arguments)], type, evaluate)
 
 
@@ -165,7 +170,7 @@ def _frame_end(arguments: Sequence[Argument], *, last: bool) -> BoundWindow:
 
         return [pick(frame) for frame in partition.frames]
 
-    return BoundWindow(tuple(argument.type for argument in arguments), arguments[0].type, evaluate)
+    return BoundWindow(types_of(arguments), arguments[0].type, evaluate)
 
 
 @window("first_value", evaluator="GenericUDAFFirstValueEvaluator", takes_frame=True)
