@@ -134,9 +134,10 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
     table = _stamped(altered_table(old, change, context), context)
     if problem := checks.table_problem(table):
         raise DdlError(problem)
+    declared = table.columns
     if table.kind is not TableKind.VIEW:
-        storages.check_storage(table.storage, table.columns, table.properties)
-        table = replace(table, columns=tuple(storages.reported_columns(table.storage, table.columns)))
+        storages.check_storage(table.storage, declared, table.properties)
+        table = replace(table, columns=storages.reported_columns(table.storage, declared))
     if problem := checks.transaction_problem(table):
         raise DdlError(f"Unable to alter table. {problem}")
     names = {column.name for column in table.columns + table.partition_columns}
@@ -144,7 +145,8 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
         raise DdlError(
             f"Unable to alter table. The constraint {orphan.name} needs a column that would be gone"
         )
-    alter_columns.check_compatible(old.columns, table.columns, context)
+    if declared != old.columns:
+        alter_columns.check_compatible(old.columns, table.columns, context)
     context.catalog.put_table(table)
     if table.columns == old.columns:
         # Then Hive cascades nothing, even to partitions that have fallen behind.

@@ -68,7 +68,7 @@ def _partitions(statement: Analyze, table: Table, context: Context) -> list[Part
         if specs.full_values(table, spec) and not partitions:
             problem = "Invalid partitioning key/value specified in ANALYZE statement"
             raise SemanticError(f"{problem} : {java_map(spec)}", 30007)
-    elif spec:
+    elif spec and not (statement.noscan and all(spec.values())):
         specs.check_target(table, spec, statement.partition)
     return partitions
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from hiveplay.commands.lookup import DdlError
@@ -29,13 +30,23 @@ def avro_columns(declared: Sequence[Field], options: Mapping[str, str]) -> list[
     """`options` are the SerDe's properties and the table's."""
     literal = options.get("avro.schema.literal", "none")
     if literal == "none":
-        # Avro has no narrower integers.
-        narrow = (types.TINYINT, types.SMALLINT)
-        return [Field(c.name, types.INT if c.type in narrow else c.type, c.comment) for c in declared]
+        return [replace(column, type=_widened(column.type)) for column in declared]
     try:
         return _fields(json.loads(literal), {})
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise DdlError(f"avro.schema.literal is not the schema of a record: {error!r}") from None
+
+
+def _widened(type: HiveType) -> HiveType:
+    """Avro has no integers narrower than INT."""
+    match type:
+        case types.ArrayType(element):
+            return types.ArrayType(_widened(element))
+        case types.MapType(key, value):
+            return types.MapType(key, _widened(value))
+        case types.StructType(fields):
+            return types.StructType(tuple([replace(field, type=_widened(field.type)) for field in fields]))
+    return types.INT if type in (types.TINYINT, types.SMALLINT) else type
 
 
 def _fields(record: Any, named: dict[str, HiveType]) -> list[Field]:

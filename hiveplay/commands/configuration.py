@@ -10,7 +10,7 @@ from pathlib import Path
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.datatypes.types import STRING, Field
-from hiveplay.errors import CommandError, ExecutionError
+from hiveplay.errors import CommandError, ExecutionError, UnsupportedError
 from hiveplay.result import Result, ResultKind
 from hiveplay.settings import DEFAULTS, Settings, default, known_settings
 from hiveplay.syntax.listings import ShowConf
@@ -122,6 +122,10 @@ def _assign(name: str, value: str, settings: Settings) -> None:
                 raise CommandError(
                     f"Cannot modify {key} at runtime. It is in the list of parameters that can't be "
                     "modified at runtime or is prefixed by a restricted variable"
+                )
+            if (key, value) == ("hive.ddl.output.format", "json"):
+                raise UnsupportedError(
+                    "SHOW and DESCRIBE in JSON", hint="--format json prints their rows so."
                 )
             settings.set(key, value)
 

@@ -61,6 +61,12 @@ class Context:
         """Whether queries are only planned, and no file is read or changed."""
         return self.warehouse.is_scratch
 
+    @property
+    def time_zone(self) -> str | None:
+        """The zone that SET TIME ZONE chose, unless that is the machine's."""
+        zone = self.settings.changed.get("hive.local.time.zone", "").strip()
+        return None if zone.upper() in ("", "LOCAL") else zone
+
     def planning(self) -> PlanningContext:
         """Return what the planner needs for a statement that starts now."""
         from hiveplay.planner.context import PlanningContext
@@ -106,8 +112,7 @@ class Context:
         return Decimal(milliseconds + self._zone_offset(milliseconds // 1000) * 1000).scaleb(-3)
 
     def _zone_offset(self, instant: int) -> int:
-        zone = self.settings.changed.get("hive.local.time.zone", "").strip()
-        if zone.upper() in ("", "LOCAL"):
+        if (zone := self.time_zone) is None:
             return time.localtime(instant).tm_gmtoff
 
         from datetime import datetime

@@ -31,9 +31,14 @@ from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
 from hiveplay.result import Result
 from hiveplay.syntax.statements import CreateTable
 
-#: LIKE copies only the properties from which a SerDe learns how to read.
+#: Unless a setting names more, LIKE copies only the properties from which a SerDe learns how to read.
 _SERDE_PROPERTY_PREFIXES = ("field.", "collection.", "mapkey.", "escape.", "serialization.", "avro.schema.")
 _SERDE_PROPERTIES = ("orc.compress", "parquet.compression", "separatorChar", "quoteChar", "escapeChar")
+#: The SerDes that a format has only by default, each with the setting that chooses another.
+_SERDE_SETTINGS = {
+    storages.LAZY_SIMPLE_SERDE: "hive.default.serde",
+    storages.LAZY_BINARY_COLUMNAR_SERDE: "hive.default.rcfile.serde",
+}
 
 
 @handles(CreateTable)
@@ -78,22 +83,20 @@ def define_table(statement: CreateTable, context: Context) -> Table | None:
     database, name = qualify(statement.table, context)
     home = require_database(database, context).location
     table = _like(statement, context) if statement.like else _declared(statement, context)
-    properties = (
-        table.properties | statement.properties | ({"EXTERNAL": "TRUE"} if statement.external else {})
-    )
+    properties = _default_properties(context) | table.properties | statement.properties
+    if statement.external:
+        properties["EXTERNAL"] = "TRUE"
     table = replace(
         table,
         database=database,
         name=name,
-        kind=TableKind.EXTERNAL if statement.external else TableKind.MANAGED,
+        kind=TableKind.EXTERNAL if properties.get("EXTERNAL", "").lower() == "true" else TableKind.MANAGED,
         properties=properties,
         is_temporary=statement.temporary,
         location=_location(statement, home.child(folder_name(name)), context),
         owner=context.user,
         created=now(),
     )
-    if properties.get("EXTERNAL", "").lower() == "true":
-        table = replace(table, kind=TableKind.EXTERNAL)
     checks.check_transaction_manager(table, statement.table.span.source, context)
     return touched(table)
 
@@ -163,15 +166,24 @@ def _check_clauses(statement: CreateTable, context: Context) -> None:
         raise SemanticError("CREATE-TABLE-AS-SELECT cannot create external table", 10070)
 
 
-def _default_format(statement: CreateTable, context: Context) -> str:
-    managed = context.settings.get("hive.default.fileformat.managed") or "none"
-    if not statement.external and managed.lower() != "none":
-        return managed
-    return context.settings.get("hive.default.fileformat") or "TEXTFILE"
+def _default_properties(context: Context) -> dict[str, str]:
+    pairs = (context.settings.get("hive.table.parameters.default") or "").split(",")
+    return dict(pair.split("=", 1) for pair in pairs if "=" in pair)
+
+
+def _storage(statement: CreateTable, context: Context) -> storages.Storage:
+    """Return the statement's storage, with the settings' choices for what it leaves unsaid."""
+    file_format = context.settings.get("hive.default.fileformat.managed") or "none"
+    if statement.external or file_format.lower() == "none":
+        file_format = context.settings.get("hive.default.fileformat") or "TEXTFILE"
+    storage = checks.storage_of(statement.storage, file_format)
+    if statement.storage.serde is None and storage.serde in _SERDE_SETTINGS:
+        return replace(storage, serde=context.settings.get(_SERDE_SETTINGS[storage.serde]) or storage.serde)
+    return storage
 
 
 def _declared(statement: CreateTable, context: Context) -> Table:
-    storage = checks.storage_of(statement.storage, _default_format(statement, context))
+    storage = _storage(statement, context)
     columns = statement.columns
     if storage.serde.endswith(".AvroSerDe") and statement.query is None:
         from hiveplay.commands.avro_schemas import avro_columns
@@ -214,17 +226,18 @@ def _like(statement: CreateTable, context: Context) -> Table:
             "and source table in CREATE TABLE LIKE is partitioned."
         )
     clause = statement.storage
-    storage = checks.storage_of(clause, _default_format(statement, context))
+    storage = _storage(statement, context)
     table = Table("", "", model.columns, model.partition_columns, storage=storage)
     if model.kind is TableKind.VIEW:
         return replace(table, properties={"bucketing_version": "2"})
     # Hive takes only the classes from the statement, and only if it says STORED AS.
     if not (clause.stored_as or clause.input_format):
         storage = model.storage
+    also = (context.settings.get("hive.ddl.createtablelike.properties.whitelist") or "").split(",")
     properties = {
         key: value
         for key, value in model.properties.items()
-        if key.startswith(_SERDE_PROPERTY_PREFIXES) or key in _SERDE_PROPERTIES
+        if key.startswith(_SERDE_PROPERTY_PREFIXES) or key in (*_SERDE_PROPERTIES, *also)
     }
     storage = replace(storage, serde_properties=model.storage.serde_properties)
     return replace(table, storage=storage, buckets=model.buckets, skew=model.skew, properties=properties)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,7 +17,15 @@ from hiveplay.commands.descriptions import COLUMN_HEADER, FROM_DESERIALIZER, col
 from hiveplay.commands.dispatch import reads
 from hiveplay.commands.java_text import escape_java, java_hash_map, java_list
 from hiveplay.commands.lookup import DdlError, require_database, require_table
-from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType
+from hiveplay.datatypes.types import (
+    TIMESTAMP_LOCAL_TZ,
+    ArrayType,
+    Field,
+    HiveType,
+    MapType,
+    SimpleType,
+    StructType,
+)
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result
 from hiveplay.syntax.listings import DescribeDatabase, DescribeTable
@@ -29,16 +39,23 @@ def describe_table(statement: DescribeTable, context: Context) -> Result:
     partition = _partition(statement, table, context)
     if statement.column_path:
         return _describe_column(statement, table, partition, context)
-    columns = descriptions.shown_columns(table, partition)
-    if statement.formatted:
-        lines = column_lines(columns, header=True)
-    else:
-        lines = column_lines([*columns, *table.partition_columns])
-    if table.partition_columns and context.settings.flag("hive.display.partition.cols.separately"):
-        lines += ["", "# Partition Information", *column_lines(table.partition_columns, header=True)]
+    columns = _with_zones(descriptions.shown_columns(table, partition), context)
+    keys = _with_zones(table.partition_columns, context)
+    lines = column_lines(columns, header=True) if statement.formatted else column_lines([*columns, *keys])
+    if keys and context.settings.flag("hive.display.partition.cols.separately"):
+        lines += ["", "# Partition Information", *column_lines(keys, header=True)]
     if statement.formatted or statement.extended:
         lines += _details(statement, table, partition, context)
     return fetched(lines, COLUMN_HEADER, context)
+
+
+def _with_zones(columns: Sequence[Field], context: Context) -> list[Field]:
+    """Hive prints a zone after TIMESTAMP WITH LOCAL TIME ZONE. Here it is the session's."""
+    bare, zone = str(TIMESTAMP_LOCAL_TZ), context.time_zone or os.environ.get("TZ") or time.tzname[0]
+    return [
+        replace(column, type=SimpleType(str(column.type).replace(bare, f"{bare}('{zone}')")))
+        for column in columns
+    ]
 
 
 def _partition(statement: DescribeTable, table: Table, context: Context) -> Partition | None:

@@ -79,7 +79,7 @@ def truncate(statement: Truncate, context: Context, commit: Commit) -> None:
     if specs.full_values(table, spec) and not partitions:
         raise specs.not_found(spec)
     if statement.columns:
-        _refuse_column_truncation(table, spec)
+        _refuse_column_truncation(table, spec, statement.columns)
     if table.partition_columns:
         context.catalog.put_partitions(table, [_emptied(part, context, commit) for part in partitions])
     else:
@@ -91,13 +91,20 @@ def _emptied(stored: Stored, context: Context, commit: Commit) -> Stored:
     return touched(stored, statistics.of_nothing(stored.properties))
 
 
-def _refuse_column_truncation(table: Table, spec: specs.Spec) -> None:
+def _refuse_column_truncation(table: Table, spec: specs.Spec, names: Sequence[str]) -> None:
     if table.partition_columns and not spec:
         raise SemanticError(
             "org.apache.hadoop.hive.ql.metadata.Table$ValidationFailureSemanticException: "
             f"{table.qualified_name} table is partitioned but partition spec is not specified"
         )
     if table.storage.input_format != RCFILE_INPUT:
-        problem = "Only RCFileFormat supports column truncation."
-        raise WrappedError(problem)
+        raise WrappedError("Only RCFileFormat supports column truncation.")
+    skew = table.skew if table.skew and table.skew.as_directories else None
+    for name in names:
+        if all(column.name != name for column in table.columns):
+            raise WrappedError(f"Invalid column reference {name}")
+        for how, keys in (("bucketed", table.buckets), ("list bucketed", skew)):
+            if keys and name in keys.columns:
+                problem = f"A column on which a partition/table is {how} cannot be truncated."
+                raise WrappedError(f"{problem} {name}")
     raise UnsupportedError("truncating columns of an RCFile table")

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
+from hiveplay.commands.patterns import matches, names_like
 from hiveplay.functions.documentation import read_doc, synonyms
 from hiveplay.functions.registry import builtin
-from hiveplay.java.exceptions import JavaError
-from hiveplay.java.regexes import compile_regex
 from hiveplay.result import Result
 from hiveplay.syntax.listings import DescribeFunction, ShowFunctions
 
@@ -18,20 +17,11 @@ _HEADER = "tab_name"
 @handles(ShowFunctions)
 def show_functions(statement: ShowFunctions, context: Context) -> Result:
     names = sorted({*context.functions.names(), *context.macros})
-    if statement.pattern is not None:
-        patterns = [statement.pattern]
-        if statement.like:
-            patterns = ["(?i)" + part.replace("*", ".*") for part in statement.pattern.strip().split("|")]
-        names = [name for name in names if any(_matches(pattern, name) for pattern in patterns)]
+    if statement.like:
+        names = names_like(names, statement.pattern)
+    elif statement.pattern is not None:
+        names = [name for name in names if matches(statement.pattern, name)]
     return Result.of_lines(names, name=_HEADER)
-
-
-def _matches(pattern: str, name: str) -> bool:
-    """For Hive, an invalid pattern is one that matches nothing."""
-    try:
-        return compile_regex(pattern).fullmatch(name) is not None
-    except JavaError:
-        return False
 
 
 @handles(DescribeFunction)

@@ -17,6 +17,7 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.create_table import make_room
 from hiveplay.commands.lookup import Stored, folder_of, locate, touched
 from hiveplay.commands.partition_specs import new_partition
+from hiveplay.errors import ExecutionError
 from hiveplay.storage import Storage, codec_note
 
 if TYPE_CHECKING:
@@ -71,6 +72,9 @@ def publish_table(
         for written in staged:
             context.catalog.put_table(_filled(table, written, target, context, commit))
         return
+    if not staged and not context.check_only and context.settings.flag("hive.error.on.empty.partition"):
+        cure = "To turn off this error, set hive.error.on.empty.partition=false."
+        raise ExecutionError("MoveTask", f"This query creates no partitions. {cure}")
     if not target.overwrite:
         _warn_of_mixed_formats(table, staged, context)
     partitions = [

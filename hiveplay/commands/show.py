@@ -19,6 +19,7 @@ from hiveplay.commands.lookup import (
     written,
     written_in_full,
 )
+from hiveplay.commands.patterns import names_like
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import SemanticError
 from hiveplay.result import Result, ResultKind
@@ -38,20 +39,9 @@ def _listing(name: str, values: Iterable[str]) -> Result:
     return Result(ResultKind.ROWS, [Field(name, STRING)], [(value,) for value in values])
 
 
-def _matching(candidates: Iterable[str], pattern: str | None) -> list[str]:
-    """A pattern is a regex in which `*` means any text. `%` means nothing special."""
-    if pattern is None:
-        return list(candidates)
-    try:
-        choices = [re.compile(part.replace("*", ".*"), re.IGNORECASE) for part in pattern.strip().split("|")]
-    except re.error:
-        return []
-    return [name for name in candidates if any(choice.fullmatch(name) for choice in choices)]
-
-
 @reads(s.ShowDatabases)
 def show_databases(statement: s.ShowDatabases, context: Context) -> Result:
-    return _listing("database_name", _matching(context.catalog.database_names(), statement.pattern))
+    return _listing("database_name", names_like(context.catalog.database_names(), statement.pattern))
 
 
 @reads(s.ShowTables, s.ShowViews)
@@ -63,14 +53,16 @@ def show_tables(statement: s.ShowTables | s.ShowViews, context: Context) -> Resu
         found = context.catalog.table_names(database)
     if "%" in (statement.pattern or ""):
         context.note("In this pattern Hive 3.1 takes * for any text, and % for itself.")
-    return _listing("tab_name", _matching(found, statement.pattern))
+    elif statement.pattern == "":
+        context.note("In Hive 3.1 a pattern that is empty, or not in quotes, matches nothing.")
+    return _listing("tab_name", names_like(found, statement.pattern))
 
 
 @reads(s.ShowColumns)
 def show_columns(statement: s.ShowColumns, context: Context) -> Result:
     table = require_table(statement.table, context)
     columns = {column.name: column for column in (*shown_columns(table), *table.partition_columns)}
-    lines = column_lines([columns[name] for name in _matching(sorted(columns), statement.pattern)])
+    lines = column_lines([columns[name] for name in names_like(sorted(columns), statement.pattern)])
     return fetched([line.partition("\t")[0] for line in lines], ["field"], context)
 
 
@@ -102,7 +94,7 @@ def show_properties(statement: s.ShowProperties, context: Context) -> Result:
 def show_table_extended(statement: s.ShowTableExtended, context: Context) -> Result:
     database = statement.database or context.database
     if not statement.partition:
-        found = _matching(context.catalog.table_names(database), statement.pattern)
+        found = names_like(context.catalog.table_names(database), statement.pattern)
         tables = [table for name in found if (table := context.catalog.find_table(database, name))]
         lines = [line for table in tables for line in _status(table, None, context)]
         return Result.of_lines(lines, name="tab_name")

@@ -178,6 +178,8 @@ def table_problem(table: Table) -> str | None:
     if not is_valid_name(table.name):
         return f"[{table.name}]: is not a valid table name"
     names = [column.name for column in table.columns]
+    if not all(column.name for column in table.columns + table.partition_columns):
+        return "Invalid column name '' in the table definition"
     if duplicate := first_duplicate(names):
         return f"Duplicate column name {duplicate} in the table definition."
     for column in table.partition_columns:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.datatypes.types import Field, HiveType
-from hiveplay.storage import Storage
+from hiveplay.storage import PARQUET_SERDE, Storage
 
 #: Fixed, so that answers never depend on the machine.
 SPLIT_BYTES = 8 << 20
@@ -49,6 +49,10 @@ class Layout:
         if partition is None:
             return Layout(table.storage, table.columns, properties, name=table.name)
         stored = None if partition.columns == table.columns else partition.columns
+        if stored and partition.storage.serde == PARQUET_SERDE:
+            # Hive looks a file's columns up by the table's names, but only as many as the partition has.
+            pairs = zip(stored, table.columns, strict=False)
+            stored = tuple([Field(new.name, old.type) for old, new in pairs])
         return Layout(partition.storage, table.columns, properties, stored, table.name)
 
     @cached_property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hiveplay.datatypes.types import VOID
-from hiveplay.errors import ArgumentTypeError
+from hiveplay.errors import ArgumentError, ArgumentTypeError
 from hiveplay.functions.definitions import TableFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Constant, Expression, Origin
@@ -22,6 +22,9 @@ def plan_values(environment: Environment, source: Relation, branch: tree.Branch)
     assert branch.values and isinstance(branch.destination, tree.InsertTable)
     table = find_table(environment.context, branch.destination.table)
     names = [column.name for column in branch.destination.columns or table.columns]
+    if len(branch.destination.columns or ()) == 1 and len(branch.values[0]) > 1:
+        hint = "The column list names one column, and VALUES gives several."
+        raise ArgumentError("UDF tables only one argument", hint=hint)
     resolver = Resolver(environment, Scope())
 
     def value(node: tree.Expression, position: int) -> Expression:
