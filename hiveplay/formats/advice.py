@@ -96,6 +96,20 @@ class Advisor:
                 "header", count - 1, f"{text} looks like {kind}, but is read as data", f"To skip it: {cure};"
             )
             self._explained = count
+        if separator != b"\x01" and len(self._layout.columns) > 1:
+            self._check_spaces(separator, records)
+
+    def _check_spaces(self, separator: bytes, records: list[Sequence[bytes]]) -> None:
+        later_fields = [field for record in records for field in record[1:]]
+        if len(later_fields) > 1 and all(field.startswith(b" ") for field in later_fields):
+            problem = "a space follows each separator, and is read as part of the value"
+            self._say("spaces", 0, problem, "Hive does not trim spaces, but .import does.")
+        data = self._block.data
+        no_values = re.compile(b"^[ %s]+(?=[\r\n])" % re.escape(separator), re.MULTILINE)
+        # Spreadsheets leave such rows at either end.
+        found = no_values.search(data, 0, _SAMPLE_BYTES) or no_values.search(data, len(data) - _SAMPLE_BYTES)
+        if found and (row := len(data[: found.start()].splitlines())) >= self._explained:
+            self._say("blank", row, "a line without values is read as a row", "Remove it, or filter it out.")
 
     def _check_separator(self, separator: bytes, lines: list[bytes], records: list[Sequence[bytes]]) -> None:
         width = len(self._layout.columns)

@@ -34,6 +34,9 @@ def warnings(tmp_path, layout, read):
         (b"1,a\n,b\nNULL,c\n 4,d\nx,e\n", ["line 4", "' 4'", "t.id int", "spaces"]),
         (b"1,a\n\x1b[2J,b\n", ["'\\x1b[2J'"]),
         (b"1,a\n\n2,b\n", ["line 2", "blank"]),
+        (b"1,a\n  \n2,b\n", ["line 2", "without values"]),
+        pytest.param(b"1,a\r\n" * 9000 + b",\r\n", ["line 9001", "without values"], id="last row"),
+        (b"1, a\n2, b\n", ["line 1", "a space follows each separator"]),
     ],
 )
 def test_delimited_text(warnings, data, words):
