@@ -1,6 +1,7 @@
 """Hive on a laptop, with the lid off.
 
-The names here and `hiveplay.testing.Hive` are the whole Python API (docs/python.md). Each loads on first use.
+The names here and `hiveplay.testing.Hive` are the whole Python API (docs/stability.md).
+Each loads on first use.
 """
 
 from importlib import import_module
