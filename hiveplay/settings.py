@@ -52,6 +52,7 @@ DEFAULTS = {
     "hiveplay.spark.master": "local[*]",
     "hiveplay.split.size": "8M",
     "hiveplay.threads": "0",
+    "hiveplay.tree.width": "80",
 }
 
 _SIZE = r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?"
@@ -59,7 +60,9 @@ _SIZE = r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?"
 _TAKES = {
     "hiveplay.warnings": ("true|false", "true or false"),
     "hiveplay.engine": ("local|spark", "local or spark"),
-    **dict.fromkeys(["hiveplay.batch.size", "hiveplay.threads"], (r"\d{1,9}", "a whole number")),
+    **dict.fromkeys(
+        ["hiveplay.batch.size", "hiveplay.threads", "hiveplay.tree.width"], (r"\d{1,9}", "a whole number")
+    ),
     **dict.fromkeys(
         ["hiveplay.memory", "hiveplay.shuffle.range.size", "hiveplay.split.size"],
         (_SIZE, "a size, such as 512M or 2G"),

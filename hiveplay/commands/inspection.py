@@ -5,6 +5,7 @@ Those that run a statement give the executor no staging folder, so an INSERT wri
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from time import perf_counter
@@ -51,6 +52,11 @@ def _run(plan: Plan, observer: Observer, context: Context) -> None:
     execute(plan, context.execution(observer=observer))
 
 
+def _width(context: Context) -> int:
+    """Return at how many columns the line of an operator is cut."""
+    return context.settings.number("hiveplay.tree.width") or sys.maxsize
+
+
 def _result(lines: Iterable[str]) -> Result:
     return Result.of_lines(lines, ResultKind.PLAN)
 
@@ -59,7 +65,7 @@ def _result(lines: Iterable[str]) -> Result:
 def explain_tree(statement: ExplainTree, context: Context) -> Result:
     from hiveplay.explain.tree import tree_text
 
-    return _result(tree_text(_plan(statement.statement, "EXPLAIN TREE", context)))
+    return _result(tree_text(_plan(statement.statement, "EXPLAIN TREE", context), _width(context)))
 
 
 @reads(ExplainMermaid)
@@ -77,7 +83,7 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
     plan = _checked(plan_statement(explained, context, watch=steps.watch))
     query = explained if isinstance(explained, Query) else explained.query
     assert query
-    return _result(steps.text(query, plan))
+    return _result(steps.text(query, plan, _width(context)))
 
 
 def count_rows(plan: Plan, context: Context) -> dict[int, int]:
@@ -102,7 +108,7 @@ def profile(statement: Profile, context: Context) -> Result:
     start = perf_counter()
     _run(plan, meter, context)
     seconds = perf_counter() - start
-    return _result(profile_text(plan, meter.activities(), seconds))
+    return _result(profile_text(plan, meter.activities(), seconds, _width(context)))
 
 
 @reads(Trace)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from hiveplay.datatypes.casts import converter
@@ -24,6 +25,9 @@ from hiveplay.plan.events import Cell, Computed, Output, SourceRow, Step, Unmatc
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.plan.flow import merges_partials
 from hiveplay.plan.operators import GroupBy
+from hiveplay.syntax.script import QUOTED
+
+_QUALIFIED = re.compile(rf"`(\w+)`\.`(\w+)`|{QUOTED}")
 
 
 def source_name(source: SourceRow) -> str:
@@ -48,11 +52,16 @@ def _clause(condition: Expression) -> str:
 def piece(condition: Expression, otherwise: str) -> str:
     """Quote a condition as the user wrote it, after its clause."""
     span, clause = condition.origin and condition.origin.span, _clause(condition)
-    text = clip(one_line(span.text) if span else otherwise, 150)
+    text = clip(_unquoted(one_line(span.text)) if span else otherwise, 150)
     if clause in marks.SUBQUERY_CLAUSES:
         # The NOT in front of EXISTS lies outside the subquery's span.
         return f"NOT {text}" if clause == "NOT EXISTS" else text
     return f"{clause} {text}"
+
+
+def _unquoted(text: str) -> str:
+    """Drop the backticks around a table and its column, which Hive adds to every name in a view."""
+    return _QUALIFIED.sub(lambda match: f"{match[1]}.{match[2]}" if match[1] else match[0], text)
 
 
 def key_text(key: Sequence[Computed]) -> str:

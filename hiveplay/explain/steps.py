@@ -44,9 +44,17 @@ def _summary(node: Any) -> str | None:
             return span.text
         case tree.TableSource(table, alias, None):
             return f"table {table.span.text} {alias.name if alias else ''}"
-        case tree.Boundary() | tree.Frame():
-            return "ROWS or RANGE"
+        case tree.Frame(is_range, start, end):
+            ends = " AND ".join([_boundary(boundary) for boundary in (start, end) if boundary])
+            return f"{'RANGE' if is_range else 'ROWS'} {'BETWEEN ' if end else ''}{ends}"
     return None
+
+
+def _boundary(boundary: tree.Boundary) -> str:
+    if not boundary.direction:
+        return "CURRENT ROW"
+    amount = "UNBOUNDED" if boundary.amount is None else boundary.amount
+    return f"{amount} {'PRECEDING' if boundary.direction < 0 else 'FOLLOWING'}"
 
 
 def _caption(node: Any) -> str:
@@ -72,16 +80,12 @@ def _caption(node: Any) -> str:
     return str(kind.value) if isinstance(kind, Enum) else type(node).__name__
 
 
+#: What a field is called in the syntax tree, where that is not its name.
 _ROLES = {
     "source": "from",
-    "items": "",
-    "branches": "",
-    "arguments": "",
-    "expression": "",
-    "operand": "",
-    "keys": "",
-    "aliases": "",
-    "query": "",
+    **dict.fromkeys(
+        ["items", "branches", "arguments", "expression", "operand", "keys", "aliases", "query"], ""
+    ),
 }
 
 
@@ -175,7 +179,7 @@ class Steps:
             self.idle.append(step.replace("_", " "))
         self.previous = boxes
 
-    def text(self, query: tree.Query, plan: Plan) -> list[str]:
+    def text(self, query: tree.Query, plan: Plan, width: int) -> list[str]:
         never = [step for step in dict.fromkeys(self.idle) if step not in self.changes]
         idle = wrap(f"Changed nothing: {', '.join(never)}.") if never else []
         blocks = [
@@ -187,10 +191,10 @@ class Steps:
             "2. The query blocks, each with its clauses in the order in which they apply": blocks,
             "3. The naive graph, built clause by clause": self.naive,
             "4. What each rule changed": [*self.changes, *idle],
-            "5. The cut into stages": tree_text(plan),
+            "5. The cut into stages": tree_text(plan, width),
         }
         lines = [line for heading, body in sections.items() for line in ("", heading, "", *body)]
-        return [clip(line.rstrip(), WIDTH) for line in lines[1:]]
+        return [clip(line.rstrip(), width) for line in lines[1:]]
 
 
 def _differences(before: Sequence[Box], after: Sequence[Box]) -> list[str]:
@@ -205,8 +209,15 @@ def _differences(before: Sequence[Box], after: Sequence[Box]) -> list[str]:
         if operator not in old:
             lines.append(f"  + {box.title}{place(box)}  {box.detail}")
         elif box.text != old[operator].text:
-            lines += [
-                f"  ~ {old[operator].text}",
-                f"    {'→':>{len(box.title)}}  {box.detail}",
-            ]
+            was, now = _from_first_difference(old[operator].detail, box.detail)
+            lines += [f"  ~ {box.title}  {was}", f"    {'→':>{len(box.title)}}  {now}"]
     return lines
+
+
+def _from_first_difference(old: str, new: str) -> tuple[str, str]:
+    """Leave out a long start that two texts share, which would push their difference off the line."""
+    shared = next(
+        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
+    start = old.rfind(" ", 0, shared - WIDTH // 4) if shared > WIDTH // 2 else -1
+    return (old, new) if start < 0 else (f"…{old[start:]}", f"…{new[start:]}")

@@ -59,12 +59,12 @@ class _Way:
         self.told: dict[Output, SourceRow] = {}
         self.source: SourceRow | None = None
 
-    def journey(self, journey: Journey) -> None:
+    def journey(self, journey: Journey) -> list[str]:
         self.source = journey.source
-        self.lines += _heading(journey.source)
+        self.lines = _heading(journey.source)
         self.step(journey.first, "", row(journey.source.cells))
         self.end_line()
-        self.lines += [line for verdict in verdicts(journey) for line in wrap(verdict, "  ")]
+        return self.lines + [line for verdict in verdicts(journey) for line in wrap(verdict, "  ")]
 
     def end_line(self) -> None:
         if self.text:
@@ -143,10 +143,9 @@ def _heading(source: SourceRow, indent: str = "") -> list[str]:
 
 def journeys_text(plan: Plan, journeys: Sequence[Journey]) -> list[str]:
     way = _Way(plan)
-    for journey in journeys:
-        way.journey(journey)
-        way.lines.append("")
-    return way.lines
+    # A subquery that the plan runs twice has two scans, in which a row may go the same way.
+    texts = dict.fromkeys([tuple(way.journey(journey)) for journey in journeys])
+    return [line for text in texts for line in (*text, "")]
 
 
 def _making(step: Step) -> str:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from rich.cells import cell_len
+
 from hiveplay.explain.captions import join_clause, shuffle_keys
 from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.lanes import draw_lanes
@@ -24,17 +26,22 @@ def drawn(boxes: Sequence[Box]) -> list[str]:
     return lines
 
 
-def tree_text(plan: Plan) -> list[str]:
-    return [*[clip(line, WIDTH) for line in drawn(boxes_of_plan(plan))], "", *verdict(plan)]
+def tree_text(plan: Plan, width: int) -> list[str]:
+    return [*[clip(line, width) for line in drawn(boxes_of_plan(plan))], "", *verdict(plan)]
 
 
-def profile_text(plan: Plan, activities: Mapping[Operator, Activity], seconds: float) -> list[str]:
+def profile_text(
+    plan: Plan, activities: Mapping[Operator, Activity], seconds: float, width: int
+) -> list[str]:
     boxes = boxes_of_plan(plan)
     table = [("rows in", "rows out", "ms"), *[_figures(box, activities) for box in boxes]]
     widths = [max(7, *[len(figures[column]) for figures in table]) + 1 for column in range(3)]
+    drawing = ["", *drawn(boxes)]
+    # However wide the lines may be, the figures stay next to the longest.
+    room = min(width, max(WIDTH, max(map(cell_len, drawing)) + sum(widths) + 2)) - sum(widths) - 2
     lines = [
-        pad(line, WIDTH - sum(widths) - 2) + " ".join(map(str.rjust, figures, widths))
-        for line, figures in zip(["", *drawn(boxes)], table, strict=True)
+        pad(line, max(room, 1)) + " ".join(map(str.rjust, figures, widths))
+        for line, figures in zip(drawing, table, strict=True)
     ]
     total = f"{seconds * 1000:,.0f} ms in all, with one task running at a time."
     return [*[line.rstrip() for line in lines], "", *verdict(plan, activities), total]

@@ -241,3 +241,18 @@ def test_a_run_that_outgrows_the_memory_is_refused_and_not_kept(shop, verb):
     assert shop.lines(f"{verb} {query(1_000)}")
     with pytest.raises(HiveError, match=r"Unsupported: .* more than 1 MB of rows in memory"):
         shop.lines(f"{verb} {query(300_000)}")
+
+
+def test_a_views_condition_is_quoted_without_hives_backticks(shop):
+    shop.session.execute("create view east as select id from customers where region = 'east'")
+    try:
+        assert "dropped by WHERE customers.region = 'east'" in shop.words(
+            "trace where id = 2 select * from east"
+        )
+    finally:
+        shop.session.execute("drop view east")
+
+
+def test_a_row_that_goes_the_same_way_in_two_scans_is_told_once(shop):
+    sql = "select id from customers where id not in (select customer from orders where day = 'mon')"
+    assert shop.words(f"trace where no = 13 {sql}").count("never read") == 1

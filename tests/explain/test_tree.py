@@ -2,6 +2,10 @@ import re
 
 import pytest
 
+from hiveplay.explain.captions import title
+from hiveplay.plan import operators
+from hiveplay.plan.operators import Operator
+
 
 def test_branches_of_a_wide_union_share_a_lane(shop):
     lines = shop.lines(
@@ -81,3 +85,30 @@ def test_mermaid_keeps_text_inside_its_labels(shop):
 @pytest.mark.parametrize("test", ["id not in (select no from orders)", "id = (select no from orders)"])
 def test_a_test_on_a_subquery_reads_as_it_was_written(shop, test):
     assert f"Filter {test}" in shop.words(f"explain tree select name from customers where {test}")
+
+
+@pytest.mark.parametrize("verb", ["explain tree", "explain steps", "profile"])
+def test_lines_are_cut_at_the_width_that_is_set(shop, verb):
+    sql = f"{verb} select id from customers where name <> '{'x' * 30}' and region <> '{'y' * 30}z'"
+    assert max(map(len, shop.lines(sql))) == 80
+    shop.session.execute("SET hiveplay.tree.width=60")
+    assert not any("yz'" in line for line in shop.lines(sql) if "Filter" in line)
+    shop.session.execute("SET hiveplay.tree.width=0")
+    assert any("Filter" in line and "yz'" in line for line in shop.lines(sql))
+
+
+def test_steps_show_a_change_that_lies_far_along_a_line(shop):
+    columns = ", ".join(f"upper(name) c{number}" for number in range(9))
+    assert "upper(name), 3" in shop.words(f"explain steps select {columns}, id from customers where id = 3")
+
+
+def test_steps_spell_out_a_frame(shop):
+    sql = "select sum(id) over (order by id rows between 2 preceding and current row) from customers"
+    assert "frame: ROWS BETWEEN 2 PRECEDING AND CURRENT ROW" in shop.words(f"explain steps {sql}")
+
+
+def test_every_operator_has_a_name():
+    kinds = [
+        kind for kind in vars(operators).values() if isinstance(kind, type) and issubclass(kind, Operator)
+    ]
+    assert all(title(object.__new__(kind)) for kind in kinds if kind is not Operator)

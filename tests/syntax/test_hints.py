@@ -101,6 +101,7 @@ def test_hint(text, advice):
         ("ALTER TABLE t ADD COLUMN a INT", "ADD COLUMNS"),
         ("ALTER TABLE t RENAME COLUMN a TO b", "CHANGE"),
         ("REFRESH TABLE t", "does not need"),
+        ("TRACE RESULT SELECT 1", "TRACE RESULT WHERE condition query"),
     ],
 )
 def test_a_habit_from_another_database_gets_hives_way(text, advice):

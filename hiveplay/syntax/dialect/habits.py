@@ -123,6 +123,7 @@ _ALTERATIONS = {
     "^COMMENT": "Write SET TBLPROPERTIES ('comment' = '…').",
     "RECOVER PARTITIONS": "Write MSCK REPAIR TABLE name.",
 }
+_TRACE = "Write TRACE query, TRACE WHERE condition query, or TRACE RESULT WHERE condition query."
 _NEEDLESS = "Hive does not need this. Leave it out."
 #: By a statement's first word.
 _STATEMENTS = {
@@ -132,6 +133,16 @@ _STATEMENTS = {
     "WITH": {
         ") , ^SELECT|INSERT": "Remove the comma after the last common table.",
         ") ^CREATE TABLE": "Write CREATE TABLE name AS WITH … SELECT ….",
+    },
+    "TRACE": {
+        "TRACE ^_": _TRACE,
+        "TRACE RESULT ^_": _TRACE,
+        "TRACE|RESULT WHERE ^SELECT|WITH|FROM|INSERT": _TRACE,
+    },
+    "PROFILE": {"PROFILE ^_": "Write PROFILE before a query or an INSERT."},
+    "EXPLAIN": {
+        "^TRACE|PROFILE": "TRACE and PROFILE stand without EXPLAIN.",
+        "EXPLAIN _ ^TREE|STEPS|MERMAID": "TREE, STEPS and MERMAID take no other option.",
     },
     "DROP": {"^,": "Drop one at a time."},
     "SHOW": {"CREATE ^VIEW": "SHOW CREATE TABLE shows views too.", "^PARTITION": "Write PARTITIONS."},
