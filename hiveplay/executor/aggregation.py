@@ -160,6 +160,8 @@ def _sum(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups
 def _average(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending | None:
     bound, (column,) = aggregation.bound, arguments
     _, sum_field, input_field = bound.partial_type.fields  # type: ignore[attr-defined]
+    if not aggregation.takes_partial and bound.takes[0].is_text:
+        column = summands(column, bound.takes[0])
     values = pc.struct_field(column, [1]) if aggregation.takes_partial else column
     # A partial sum is NULL once it has overflowed.
     sums = None if aggregation.takes_partial and values.null_count else _total(values, sum_field.type, groups)
@@ -173,7 +175,7 @@ def _average(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
     def finish() -> pa.Array:
         if bound.returns == DOUBLE and not aggregation.gives_partial:
             divisors = pc.if_else(pc.equal(counts(), ZERO), pa.scalar(None, INDEX), counts())
-            return pc.divide(sums(), divisors.cast(pa.float64()))
+            return pc.divide(sums().cast(pa.float64(), safe=False), divisors.cast(pa.float64()))
         fields = [counts(), sums().fill_null(0), nulls(groups.count, input_field.type)]
         partials = pa.StructArray.from_arrays(fields, fields=list(arrow_type(bound.partial_type)))
         if aggregation.gives_partial:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.decimals import EXACT
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType, Value
+from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
 from hiveplay.executor.aggregation import Groups, aggregate, summands
 from hiveplay.executor.frames import aggregate_frames, distant_bounds, sum_frames
@@ -43,6 +44,8 @@ class Window:
         frame, name = call.frame, None if call.distinct else _builtin_name(call)
         if isinstance(call.function, AggregateFunction) and frame.start is None and frame.end is None:
             return _aggregated(call, arguments, self._partitions).take(self._partitions)
+        if frame.is_range and (frame.start, frame.end) != (None, None):
+            _check_range_key(self._ptf)
         if name == "sum" and call.bound.takes[0].is_text:
             arguments = [summands(arguments[0], call.bound.takes[0])]
             call = replace(call, bound=replace(call.bound, takes=(DOUBLE,)))
@@ -168,6 +171,15 @@ class Window:
             cancellation.check()
             values = [column[start:stop] for column in columns]
             yield WindowPartition(stop - start, values, peers[start:stop], frames[start:stop])
+
+
+def _check_range_key(ptf: PTF) -> None:
+    """Hive plans a RANGE over a single key of these types, and fails with its first row."""
+    if len(ptf.order_by) == 1 and (type := ptf.order_by[0].type).name in ("varchar", "char", "boolean"):
+        raise DataError(
+            f"Cannot set up a window on a key of the type {type}",
+            hint="Hive has no RANGE frame, which is the default, for it. Cast the ORDER BY key to STRING.",
+        )
 
 
 def _builtin_name(call: WindowCall) -> str | None:

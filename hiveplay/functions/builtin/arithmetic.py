@@ -16,6 +16,7 @@ from hiveplay.errors import DataError, NoMatchingMethodError
 from hiveplay.functions.builtin.intervals import bind_time_arithmetic
 from hiveplay.functions.checks import check_operands, class_cast_error, counts_as_number, wrong_operand
 from hiveplay.functions.definitions import Argument, BoundScalar
+from hiveplay.functions.failures import method_failure
 from hiveplay.functions.notation import operator
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import method_message, scalar
@@ -239,7 +240,8 @@ def div(dividend: int, divisor: int) -> int:
     3	-3
     """
     if not divisor:
-        raise DataError(f"{dividend} DIV 0: / by zero", hint="Unlike / and %, DIV does not give NULL for it.")
+        method = "LongWritable UDFOPLongDivide LongWritable LongWritable"
+        raise method_failure(method, (dividend, 0), "/ by zero", "Unlike / and %, DIV does not give NULL.")
     return wrap(quotient(dividend, divisor), 64)
 
 

@@ -22,7 +22,8 @@ def check_conditions(word: str, arguments: Sequence[Argument]) -> None:
 
 def _bind_connective(word: str, decisive: bool, arguments: Sequence[Argument]) -> BoundScalar:
     if len(arguments) < 2:
-        raise ArgumentCountError(f"The operator '{word}' accepts at least 2 argument.")
+        noun = "arguments" if word == "OR" else "argument"
+        raise ArgumentCountError(f"The operator '{word}' accepts at least 2 {noun}.")
     check_conditions(word, arguments)
 
     def evaluate(*conditions: Callable[[], bool | None]) -> bool | None:

@@ -12,11 +12,12 @@ from typing import TypeVar
 from hiveplay.datatypes.casts import BITS
 from hiveplay.datatypes.coercion import DECIMAL, Group, comparison_type
 from hiveplay.datatypes.types import BIGINT, DOUBLE, FLOAT, INT, VOID, Value
-from hiveplay.errors import DataError, NoMatchingMethodError
+from hiveplay.errors import NoMatchingMethodError
 from hiveplay.functions.checks import check_convertible, check_count, check_groups, check_numeric_operands
 from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import method_message, scalar
+from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import quotient, to_float, truncate, wrap
 from hiveplay.java.random import Random
 
@@ -305,9 +306,10 @@ def width_bucket(arguments: Sequence[Argument]) -> BoundScalar:
 
     def evaluate(value: Value, start: Value, end: Value, buckets: int) -> int:
         if buckets <= 0:
-            raise DataError("numBuckets in width_bucket function must be above 0")
+            raise JavaError("IllegalArgumentException", "numBuckets in width_bucket function must be above 0")
         if start == end:
-            raise DataError("maxValue cannot be equal to minValue in width_bucket function")
+            problem = "maxValue cannot be equal to minValue in width_bucket function"
+            raise JavaError("IllegalArgumentException", problem)
         is_before, is_after = (value < start, value >= end) if end > start else (value > start, value <= end)
         return 0 if is_before else wrap(buckets + 1) if is_after else place(value, start, end, buckets)
 
