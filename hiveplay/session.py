@@ -73,7 +73,7 @@ class Session:
             case "reset":
                 return run_reset(arguments, self.settings)
             case "dfs":
-                from hiveplay.commands.dfs import run_dfs
+                from hiveplay.commands.dfs.running import run_dfs
 
                 return run_dfs(self.expand(arguments), self.context)
             case "add" | "list" | "delete":

@@ -25,6 +25,7 @@ from hiveplay.commands.lookup import (
     touched,
     written_in_full,
 )
+from hiveplay.commands.partition_moves import move_folder
 from hiveplay.errors import SemanticError
 from hiveplay.syntax import alterations as s
 
@@ -205,7 +206,7 @@ def _rename(old: Table, database: str, name: str, context: Context, commit: Comm
     if _has_usual_location(old, context):
         assert old.location
         location = home.location.child(folder_name(name))
-        if partitions.move_folder(old.location, location, f"table {table.qualified_name}", context, commit):
+        if move_folder(old.location, location, f"table {table.qualified_name}", context, commit):
             table = replace(table, location=location)
             found = [replace(part, location=_moved(part.location, old.location, location)) for part in found]
     context.catalog.remove_table(old)

@@ -72,6 +72,14 @@ def check_columns(table: Table, spec: Spec, *, full: bool) -> None:
         raise SpecError(table, f": partition spec {java_map(spec)} {problem}")
 
 
+def check_full(table: Table, spec: Spec) -> None:
+    """Hive finds this fault while it looks the partition up, and so reports it under another class."""
+    try:
+        check_columns(table, spec, full=True)
+    except SpecError as error:
+        raise SemanticError(error.message.partition(" ")[2], hint=error.hint) from None
+
+
 def checked_spec(table: Table, clause: PartitionSpec, *, full: bool = False) -> Spec:
     """Check a clause's columns, and spell its values as their types do."""
     spec = unchecked_spec(clause)

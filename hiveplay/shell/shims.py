@@ -96,7 +96,7 @@ def _beeline(flags: Sequence[str], words: Sequence[str]) -> int:
 
 def _hadoop(flags: Sequence[str], words: Sequence[str]) -> int:
     """Both `hdfs` and `hadoop`."""
-    from hiveplay.commands.dfs import run_dfs_words
+    from hiveplay.commands.dfs.running import run_dfs_words
 
     match words:
         case ["--config" | "--loglevel", _, *rest]:

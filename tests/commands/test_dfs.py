@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from hiveplay.commands.dfs import run_dfs_words
+from hiveplay.commands.dfs.running import run_dfs_words
 from hiveplay.errors import HiveError
 
 

@@ -1,0 +1,1 @@
+"""`dfs` and `hdfs dfs`, on the folder that stands for the cluster's file system. Each is one commit."""
