@@ -49,7 +49,10 @@ class Catalog:
         self._execute("CREATE TEMP TABLE tables (database, name, record, PRIMARY KEY (database, name))")
 
     def _column(self, query: str, *parameters: str) -> list[Any]:
-        return [row[0] for row in self._execute(query, parameters).fetchall()]
+        values = [row[0] for row in self._execute(query, parameters).fetchall()]
+        if None in values:
+            raise DamagedRecordError(None)
+        return values
 
     def _records(self, query: str, *parameters: str) -> list[Any]:
         records = [decode(text) for text in self._column(query, *parameters)]

@@ -68,9 +68,11 @@ class Warehouse:
         with self._explained():
             try:
                 self._connection = self._open_catalog()
+                self.catalog = self._patiently(lambda: Catalog(self._connection))
             except PermissionError as error:
                 raise self._read_only("permission denied") from error
-            self.catalog = self._patiently(lambda: Catalog(self._connection))
+            except UnicodeDecodeError as error:
+                raise self._damaged("its catalog's schema is not text") from error
             self.paths = Paths(self.root, self._patiently(self.catalog.foreign_names))
         with self.reading():
             pass

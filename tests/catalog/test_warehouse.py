@@ -68,6 +68,9 @@ def test_a_newer_format_is_refused(folder):
             catalog.parent.parent, "UPDATE tables SET record = CAST(x'ff' AS TEXT)"
         ),
         lambda catalog: change_catalog(catalog.parent.parent, "UPDATE warehouse SET foreign_names = '['"),
+        lambda catalog: catalog.write_bytes(
+            catalog.read_bytes().replace(b"CREATE TABLE", b"CREATE \xffABLE")
+        ),
         lambda catalog: write_journal(catalog.parent / "commits/4", b"\0\0\n"),
     ],
 )
