@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import reads
 from hiveplay.commands.queries import is_planned, plan_statement
-from hiveplay.errors import HiveError, UnsupportedError
+from hiveplay.errors import CommandError, HiveError, UnsupportedError
 from hiveplay.result import Result, ResultKind
 from hiveplay.syntax.inspections import ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
 from hiveplay.syntax.statements import CreateTable
@@ -148,6 +148,6 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
     try:
         path.write_text(html, encoding="utf-8")
     except OSError as error:
-        raise HiveError(f"Cannot write {path}: {error.strerror}") from error
+        raise CommandError(f"Cannot write {path}: {error.strerror}") from error
     context.note(f"Wrote {path}. Open it in a browser.")
     return Result()
