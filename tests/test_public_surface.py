@@ -84,7 +84,7 @@ DOT_USAGES = {
     ".timer on|off",
     ".quit",
 }
-SETTINGS = "warnings memory threads engine spark.master batch.size split.size shuffle.range.size"
+SETTINGS = "warnings tree.width memory threads engine spark.master batch.size split.size shuffle.range.size"
 
 
 def signature(function):

@@ -35,7 +35,7 @@ def test_hints(cli):
         "select * from join_d2": "join_d1",
         "select nmae from people": "name",
         "select name, explode(skills) from people": "LATERAL VIEW",
-        "select c1，c2 from join_d1": "full-width",
+        "select c1，c2 from join_d1": "Type , instead",
         "create table t (date string)": "`date`",
     }
     assert {
