@@ -12,6 +12,7 @@ from operator import sub
 
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import is_implicitly_convertible
+from hiveplay.datatypes.ordering import sort_key
 from hiveplay.datatypes.types import (
     BIGINT,
     DOUBLE,
@@ -101,6 +102,20 @@ def percentile(arguments: Sequence[Argument]) -> BoundAggregate:
     return BoundAggregate((BIGINT, returns), state, returns, partial(_Percentile, returns is _DOUBLES))
 
 
+def _search(centres: Sequence[float], value: float) -> int:
+    """Bisect, but stop at the first centre that is neither less nor greater, as NaN is."""
+    low, high, place = 0, len(centres), 0
+    while low < high:
+        place = (low + high) // 2
+        if centres[place] > value:
+            high = place
+        elif centres[place] < value:
+            low = place = place + 1
+        else:
+            break
+    return place
+
+
 class _Histogram:
     """Ben-Haim and Tom-Tov's streaming histogram: past `limit` bins, the two closest become one."""
 
@@ -114,6 +129,8 @@ class _Histogram:
         self.heights: list[float] = []
         self.random = Random(31183)
         self.effort = 0
+        #: NaN has no place in the order, and infinite centres fuse into it.
+        self.is_sorted = True
 
     def add(self, *values: Value) -> None:
         value, limit = values
@@ -125,7 +142,8 @@ class _Histogram:
         self.insert(value)
 
     def insert(self, value: float) -> None:
-        place = bisect_left(self.centres, value)
+        self.is_sorted &= math.isfinite(value)
+        place = bisect_left(self.centres, value) if self.is_sorted else _search(self.centres, value)
         if place < len(self.centres) and self.centres[place] == value:
             self.heights[place] += 1
             return
@@ -171,7 +189,9 @@ class _Histogram:
         if partial is None or len(partial) < 2:
             return
         self.limit = self.limit or int(partial[0])
-        bins = sorted([*self.bins(), *zip(partial[1::2], partial[2::2], strict=True)], key=lambda bin: bin[0])
+        bins = [*self.bins(), *zip(partial[1::2], partial[2::2], strict=True)]
+        if self.centres:
+            bins.sort(key=lambda bin: sort_key(DOUBLE)(bin[0]))
         self.centres, self.heights = [bin[0] for bin in bins], [bin[1] for bin in bins]
         self.trim()
 
