@@ -28,6 +28,43 @@ def doubling_ctes(levels):
     return [f"WITH c0 AS (SELECT a FROM t), {steps} SELECT count(*) FROM c{levels}"]
 
 
+def doubling_views(levels):
+    views = [
+        f"CREATE VIEW v{n + 1} AS SELECT a FROM v{n} UNION ALL SELECT a FROM v{n}" for n in range(levels)
+    ]
+    return ["CREATE VIEW v0 AS SELECT a FROM t", *views]
+
+
+def doubling_wide_ctes(levels):
+    steps = series("c{m} AS (SELECT * FROM c{n} UNION ALL SELECT * FROM c{n})", levels)
+    return [f"WITH c0 AS (SELECT {series('a AS a{n}', 500)} FROM t), {steps} SELECT * FROM c{levels}"]
+
+
+def doubling_cases(levels):
+    case = "CASE WHEN a > 1 THEN true WHEN a > 0 THEN false END"
+    return [f"SELECT {f'{case} = (' * levels}a = 1{')' * levels} FROM t"]
+
+
+def lateral_views(count):
+    return f"SELECT * FROM t {series('LATERAL VIEW explode(array(a)) v{n} AS c{n}', count, ' ')}"
+
+
+def chained_joins(count):
+    return [f"SELECT count(*) FROM t t0 {series('JOIN t t{m} ON t{m}.a = t{n}.a + 1', count - 1, ' ')}"]
+
+
+def partitions(count):
+    numbers = f"LATERAL VIEW posexplode(split(space({count - 1}), ' ')) v AS n, blank"
+    return [
+        "SET hive.exec.dynamic.partition.mode=nonstrict",
+        f"SET hive.exec.max.dynamic.partitions={count}",
+        f"SET hive.exec.max.dynamic.partitions.pernode={count}",
+        "CREATE TABLE p (s STRING) PARTITIONED BY (n INT)",
+        f"INSERT INTO p PARTITION (n) SELECT s, n FROM t {numbers}",
+        "SELECT count(*) FROM p",
+    ]
+
+
 def doubling_columns(levels):
     return [
         "SELECT a FROM ("
@@ -70,10 +107,9 @@ CASES = {
             f"SELECT count(*) FROM {series('t t{n}', n)} WHERE {series('t{n}.a = t{m}.a', n - 1, ' AND ')}"
         ],
     ),
-    "lateral-views": (
-        64,
-        lambda n: [f"SELECT * FROM t {series('LATERAL VIEW explode(array(a)) v{n} AS c{n}', n, ' ')}"],
-    ),
+    "chained-joins": (64, chained_joins),
+    "lateral-views": (64, lambda n: [lateral_views(n)]),
+    "partitions": (2_000, partitions),
     "columns": (
         5_000,
         lambda n: [
@@ -87,6 +123,11 @@ CASES = {
     ),
     "statements": (10_000, lambda n: [f"SELECT a FROM t WHERE a = {number}" for number in range(n)]),
     "doubling-ctes": (40, doubling_ctes),
+    "doubling-wide-ctes": (40, doubling_wide_ctes),
+    "doubling-views": (40, doubling_views),
+    "doubling-explain": (64, lambda n: [f"EXPLAIN {lateral_views(n)}"]),
+    "doubling-cases": (60, doubling_cases),
+    "growing-keys": (256, chained_joins),
     "doubling-columns": (60, doubling_columns),
     "doubling-value": (60, lambda n: [f"SELECT length({'hex(' * n}s{')' * n}) FROM t"]),
     "repeat": (2_000_000_000, lambda n: [f"SELECT length(repeat(s, {n})) FROM t"]),
@@ -116,12 +157,12 @@ def measure(name, size):
 
 
 def main():
-    print(f"{'case':17}{'size':>14}{'half, s':>9}{'full, s':>9}{'MB':>6}  outcome")
+    print(f"{'case':19}{'size':>14}{'half, s':>9}{'full, s':>9}{'MB':>6}  outcome")
     for name in sys.argv[1:] or CASES:
         size = CASES[name][0]
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
             half, full = pool.map(measure, [name, name], [size // 2, size])
-        print(f"{name:17}{size:14,}{half[0]:9.2f}{full[0]:9.2f}{full[1]:6.0f}  {full[2]}", flush=True)
+        print(f"{name:19}{size:14,}{half[0]:9.2f}{full[0]:9.2f}{full[1]:6.0f}  {full[2]}", flush=True)
 
 
 if __name__ == "__main__":

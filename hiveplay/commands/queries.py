@@ -41,7 +41,7 @@ def plan_statement(
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_create_table_as, plan_query
 
-    planning = replace(context.planning(), is_logical=is_logical)
+    planning = replace(context.planning(), is_logical=is_logical, is_unseen=to_run)
     if isinstance(statement, Query):
         return plan_query(statement, planning, watch=watch)
 
@@ -54,13 +54,14 @@ def plan_statement(
         return Plan([])
     if to_run:
         check_new_target(statement, table, context)
-    plan = plan_create_table_as(statement.query, table, planning, watch)
-    for sink in plan.writes:
-        if isinstance(destination := sink.destination, ToTable):
-            check_query_columns(destination.table)
-            completed = replace(statement, columns=list(destination.table.columns))
-            destination.facts.update(creation_facts(completed, context))
-    return plan
+
+    def create(columns: tuple[Field, ...]) -> ToTable:
+        completed = replace(table, columns=columns)
+        check_query_columns(completed)
+        facts = creation_facts(replace(statement, columns=list(columns)), context)
+        return ToTable(completed, overwrite=True, creates=True, facts=facts)
+
+    return plan_create_table_as(statement.query, create, planning, watch)
 
 
 @handles(Query)
@@ -69,7 +70,7 @@ def run_query(statement: Query | CreateTable, context: Context) -> Result:
         write(lambda: plan_statement(statement, context, to_run=True), context)
         return Result()
     with context.warehouse.reading():
-        plan = plan_statement(statement, context)
+        plan = plan_statement(statement, context, to_run=True)
         if context.check_only:
             return Result(ResultKind.ROWS, plan.columns)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
+from hiveplay import limits
 from hiveplay.errors import DataError, ExecutionError
 from hiveplay.executor import cancellation
 from hiveplay.executor.context import Target
@@ -74,6 +75,7 @@ def _check_count(count: int, settings: Settings) -> None:
             f"Number of dynamic partitions created is {count}, which is more than {limit}. "
             f"To solve this try to set hive.exec.max.dynamic.partitions to at least {count}.",
         )
+    limits.PARTITIONS.check(count)
 
 
 def _contents(by_bucket: dict[int, list[Chunk]], buckets: int | None) -> list[list[Chunk]]:

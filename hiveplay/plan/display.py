@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from hiveplay.datatypes.casts import JAVA_CASTS
 from hiveplay.datatypes.printing import format_value
-from hiveplay.datatypes.types import CharType, DecimalType, HiveType, StructType, Value
+from hiveplay.datatypes.types import ArrayType, CharType, DecimalType, HiveType, MapType, StructType, Value
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, Widening
 
 _CAST_TARGETS = {
@@ -58,12 +58,21 @@ def _literal(value: Value, type: HiveType) -> str:
     if isinstance(type, StructType):
         fields = [_literal(v, field.type) for v, field in zip(value, type.fields, strict=True)]
         return f"const struct({','.join(fields)})"
+    if isinstance(type, ArrayType):
+        return f"Const {type} [{', '.join([_element(each, type.element) for each in value])}]"
+    if isinstance(type, MapType):
+        entries = [f"{_element(key, type.key)}={_element(item, type.value)}" for key, item in value.items()]
+        return f"Const {type} {{{', '.join(entries)}}}"
     if isinstance(value, bytes):
         return value.hex().upper()
     text = format_value(value, type)
     if isinstance(type, DecimalType) and "." in text:
         text = text.rstrip("0").rstrip(".")
     return _LITERALS.get(type.name, "{}").format(text)
+
+
+def _element(value: Value, type: HiveType) -> str:
+    return "null" if value is None else format_value(value, type)
 
 
 def _cast(operand: str, type: HiveType) -> str:

@@ -7,12 +7,12 @@ nests very deeply, so equality rests on a digest, and the walks here keep their 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import blake2b
+from operator import is_not
 from typing import Self
 
+from hiveplay import limits
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.errors import Span
 from hiveplay.functions.definitions import BoundScalar, ScalarFunction
@@ -35,17 +35,26 @@ class Expression:
     is_deterministic = True
     #: Whether it has the same value for every row.
     is_constant = False
+    #: How many parts it has, itself included. One that it shares counts at each use.
+    size = 1
     #: Where `evaluation.constant_value` keeps what it found.
     known_value: tuple[Value] | None = None
+    _column_names: tuple[str, ...] | None = None
     _digest: bytes
 
     def _seal(self, label: str, type: HiveType, operands: Sequence[Expression] = ()) -> None:
         self.type = type
-        self.operands = tuple(operands)
         head = f"{self.__class__.__name__} {type} {len(label)} {label}".encode(errors="surrogatepass")
-        self._digest = blake2b(head + b"".join([o._digest for o in operands]), digest_size=16).digest()
-        self.is_deterministic = all(o.is_deterministic for o in operands)
-        self.is_constant = all(o.is_constant for o in operands)
+        digest = blake2b(head, digest_size=16)
+        size, is_constant, is_deterministic = 1, True, True
+        for operand in operands:
+            digest.update(operand._digest)
+            size += operand.size
+            is_constant &= operand.is_constant
+            is_deterministic &= operand.is_deterministic
+        limits.EXPRESSION_SIZE.check(size)
+        self.operands, self.size, self._digest = tuple(operands), size, digest.digest()
+        self.is_constant, self.is_deterministic = is_constant, is_deterministic
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Expression) and self._digest == other._digest
@@ -60,8 +69,8 @@ class Expression:
     def with_origin(self, origin: Origin | None) -> Self:
         if origin is self.origin:
             return self
-        twin = copy(self)
-        twin.origin = origin
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__, origin=origin)
         return twin
 
     def walk(self) -> Iterator[Expression]:
@@ -72,34 +81,47 @@ class Expression:
             yield expression
             pending.extend(reversed(expression.operands))
 
-    @cached_property
+    @property
     def column_names(self) -> tuple[str, ...]:
         """The columns that it reads, in order and without repeats."""
-        return tuple(dict.fromkeys(e.name for e in self.walk() if isinstance(e, Column)))
+        if self._column_names is None:
+            names: dict[str, None] = {}
+            pending: list[Expression] = [self]
+            while pending:
+                part = pending.pop()
+                if part._column_names is not None:
+                    names.update(dict.fromkeys(part._column_names))
+                elif not part.is_constant:
+                    pending.extend(reversed(part.operands))
+            self._column_names = tuple(names)
+        return self._column_names
 
-    def rewrite(self, change: Callable[[Expression], Expression]) -> Expression:
+    def rewrite(self, change: Callable[[Expression], Expression], *, in_constants: bool = True) -> Expression:
         """Apply `change` to every part, operands first. A replacement inherits the part's origin."""
         done: list[Expression] = []
         pending: list[tuple[Expression, bool]] = [(self, False)]
         while pending:
             old, is_ready = pending.pop()
-            if old.operands and not is_ready:
-                pending.append((old, True))
-                pending.extend((operand, False) for operand in reversed(old.operands))
-                continue
             new = old
-            if old.operands:
+            if is_ready:
                 operands = done[-len(old.operands) :]
                 del done[-len(old.operands) :]
-                if any(a is not b for a, b in zip(operands, old.operands, strict=True)):
+                if any(map(is_not, operands, old.operands)):
                     new = old.with_operands(operands)
+            elif old.operands and (in_constants or not old.is_constant):
+                pending.append((old, True))
+                pending += [(operand, False) for operand in reversed(old.operands)]
+                continue
             new = change(new)
             done.append(new.with_origin(old.origin) if old.origin else new)
         return done[0]
 
     def substitute(self, replacements: Mapping[str, Expression]) -> Expression:
         """Replace the columns that `replacements` names."""
-        return self.rewrite(lambda e: replacements.get(e.name, e) if isinstance(e, Column) else e)
+        return self.rewrite(
+            lambda part: replacements.get(part.name, part) if isinstance(part, Column) else part,
+            in_constants=False,
+        )
 
 
 class Column(Expression):
@@ -110,7 +132,11 @@ class Column(Expression):
     def __init__(self, name: str, type: HiveType) -> None:
         self.name = name
         self._seal(name, type)
-        self.is_constant = False
+        self.is_constant, self._column_names = False, (name,)
+
+    def substitute(self, replacements: Mapping[str, Expression]) -> Expression:
+        replacement = replacements.get(self.name, self)
+        return replacement.with_origin(self.origin) if self.origin else replacement
 
 
 class Constant(Expression):

@@ -6,8 +6,10 @@ An operator's expressions name the columns in its parent's `schema`. Operators t
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import lru_cache
 from typing import TypeAlias
 
 from hiveplay.catalog.model import DataFile, Partition, Table
@@ -26,6 +28,9 @@ from hiveplay.storage import Storage
 #: What every scan offers beside its table's columns. ROW__ID is always NULL.
 BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID = "BLOCK__OFFSET__INSIDE__FILE", "INPUT__FILE__NAME", "ROW__ID"
 
+#: Nearly every operator has a `_col0`, and every rule asks for it.
+_column = lru_cache(maxsize=1 << 16)(Column)
+
 
 @dataclass(frozen=True, slots=True)
 class Slot:
@@ -42,7 +47,8 @@ class Slot:
 
     @property
     def column(self) -> Column:
-        return Column(self.name, self.type)
+        # Structs that are spelled differently compare equal, and must not share a column.
+        return (_column if self.type.is_primitive else Column)(self.name, self.type)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +57,9 @@ class Statistics:
 
     rows: int
     size: int
-    basic_state: str = "COMPLETE"
-    column_state: str = "NONE"
+    #: How far Hive trusts its figures for the rows, and for the columns: "NONE", "PARTIAL" or "COMPLETE".
+    basic_state: str
+    column_state: str
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -220,6 +227,10 @@ class JoinType(Enum):
     SEMI = "Left Semi Join"
     UNIQUE = "Unique Join"
 
+    @property
+    def is_outer(self) -> bool:
+        return self in (JoinType.LEFT, JoinType.RIGHT, JoinType.FULL)
+
 
 @dataclass(frozen=True, slots=True)
 class JoinCondition:
@@ -257,6 +268,14 @@ class Join(Operator):
     #: The aliases of the subqueries around it, as in `TableScan.path`.
     path: str = ""
 
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.null_safe)
+
+    @property
+    def is_outer(self) -> bool:
+        return any(condition.type.is_outer for condition in self.conditions)
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MapJoin(Join):
@@ -289,9 +308,6 @@ class Forward(Operator):
 @dataclass(eq=False, repr=False, kw_only=True)
 class Union(Operator):
     """Passes on the rows of all its parents, whose first columns match its schema by position."""
-
-    #: Whether columns that nothing needs were taken from it.
-    is_pruned: bool = False
 
     @property
     def widens(self) -> bool:
@@ -386,8 +402,8 @@ class ToTable:
     creates: bool = False
     #: INSERT OVERWRITE … IF NOT EXISTS.
     if_not_exists: bool = False
-    #: What EXPLAIN says of a CREATE TABLE AS statement, which the planner does not see.
-    facts: dict[str, object] = field(default_factory=dict)
+    #: What EXPLAIN says of a table that the statement creates.
+    facts: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,6 +49,10 @@ def inner_types(type: HiveType) -> list[HiveType]:
     return []
 
 
+def contains_type(type: HiveType, name: str) -> bool:
+    return type.name == name or any(contains_type(inner, name) for inner in inner_types(type))
+
+
 def scalar_function(name: str) -> ScalarFunction:
     function = builtin(name)
     assert isinstance(function, ScalarFunction), name

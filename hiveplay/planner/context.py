@@ -25,6 +25,8 @@ class PlanningContext:
     macros: Mapping[str, Macro] = field(default_factory=dict)
     #: Whether planning stops before the cut into stages, for EXPLAIN LOGICAL.
     is_logical: bool = False
+    #: Whether the plan is only run and never shown, and so needs no estimates.
+    is_unseen: bool = False
     #: Takes what the user should know although the statement goes on.
     warn: Callable[[str], None] = lambda message: None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import is_not
 
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.plan.evaluation import as_argument
@@ -27,13 +28,15 @@ _IS_DISTINCT = ScalarFunction("is distinct from", "", _bind_distinct, lambda sid
 
 def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter: bool = False) -> Expression:
     """In a filter NULL counts as false, which allows more."""
+    if not expression.operands and not isinstance(expression, Call):
+        return expression.substitute(constants) if expression.column_names else expression
     folded = _pushed_negation(expression)
     if isinstance(folded, Column):
         folded = constants.get(folded.name, folded)
     elif folded.operands and not isinstance(folded, FieldAccess):
         passes_on = is_filter and is_call(folded, "and", "or")
         operands = [fold(operand, constants, is_filter=passes_on) for operand in folded.operands]
-        if any(new is not old for new, old in zip(operands, folded.operands, strict=True)):
+        if any(map(is_not, operands, folded.operands)):
             folded = folded.with_operands(operands)
     folded = evaluated(folded)
     if isinstance(folded, Call):
@@ -78,9 +81,9 @@ def _shortcut(expression: Call, is_filter: bool) -> Expression | None:
     operands = expression.operands
     match expression.name:
         case "and":
-            return _and(operands, is_filter)
+            return _and(expression, is_filter)
         case "or":
-            return _connective("or", operands, neutral=FALSE, decisive=TRUE)
+            return _connective(expression, operands, neutral=FALSE, decisive=TRUE)
         case "unix_timestamp":
             return call("to_unix_timestamp", *operands)
         case "=":
@@ -95,15 +98,19 @@ def _shortcut(expression: Call, is_filter: bool) -> Expression | None:
 
 
 def _connective(
-    name: str, operands: Sequence[Expression], neutral: Constant, decisive: Constant
+    whole: Call, operands: Sequence[Expression], neutral: Constant, decisive: Constant
 ) -> Expression:
-    if decisive in operands:
-        return operands[operands.index(decisive)]
-    kept = [operand for operand in operands if operand != neutral]
-    return call(name, *kept) if len(kept) > 1 else kept[0] if kept else neutral
+    constants = [operand for operand in operands if isinstance(operand, Constant)]
+    if decisive in constants:
+        return constants[constants.index(decisive)]
+    kept = [operand for operand in operands if operand != neutral] if constants else operands
+    if len(kept) == len(whole.operands):
+        return whole
+    return call(whole.name, *kept) if len(kept) > 1 else kept[0] if kept else neutral
 
 
-def _and(operands: Sequence[Expression], is_filter: bool) -> Expression:
+def _and(whole: Call, is_filter: bool) -> Expression:
+    operands: Sequence[Expression] = whole.operands
     if is_filter:
         if null := next(
             (each for each in operands if isinstance(each, Constant) and each.value is None), None
@@ -118,7 +125,7 @@ def _and(operands: Sequence[Expression], is_filter: bool) -> Expression:
         operands = [
             each for each in operands if not (is_call(each, "isnotnull") and each.operands[0] in compared)
         ]
-    return _connective("and", operands, neutral=TRUE, decisive=FALSE)
+    return _connective(whole, operands, neutral=TRUE, decisive=FALSE)
 
 
 def _first_column(comparison: Expression) -> Expression | None:

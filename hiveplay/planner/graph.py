@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
 from itertools import count
 from typing import TypeVar
 
@@ -19,10 +18,17 @@ class OperatorGraph:
         #: In the order of their creation, which decides the numbers of the stages.
         self.scans: list[TableScan] = []
         self.next_id = count().__next__
+        #: What operators were before columns were pruned from them. Hive forgets that only in part.
+        self.before_pruning: dict[Operator, Operator] = {}
+        self._kinds: set[type[Operator]] = set()
+        self._columns = 0
 
     def add(self, operator: _Kind, *parents: Operator) -> _Kind:
         operator.id = self.next_id()
+        self._kinds.add(type(operator))
+        self._columns += len(operator.schema)
         limits.OPERATORS.check(operator.id)
+        limits.PLAN_COLUMNS.check(self._columns)
         for parent in parents:
             link(parent, operator)
         if isinstance(operator, TableScan):
@@ -34,7 +40,13 @@ class OperatorGraph:
         return downstream(self.scans)
 
     def find(self, kind: type[_Kind]) -> list[_Kind]:
-        return [operator for operator in self.operators() if isinstance(operator, kind)]
+        """Return the operators of just this class, in the order of `operators`."""
+        if kind not in self._kinds:
+            return []
+        return [operator for operator in self.operators() if type(operator) is kind]
+
+    def unpruned(self, operator: Operator) -> Operator:
+        return self.before_pruning.get(operator, operator)
 
     def insert_between(self, parent: Operator, child: Operator, operator: _Kind) -> _Kind:
         self.add(operator)
@@ -89,22 +101,22 @@ def replace(items: list[Operator], old: Operator, *new: Operator) -> None:
 
 def unlinked_copy(operator: _Kind) -> _Kind:
     """Twins share their lists, which is safe because rules replace a list and never change it."""
-    twin = copy(operator)
-    twin.parents, twin.children = [], []
+    twin = object.__new__(type(operator))
+    twin.__dict__.update(operator.__dict__, parents=[], children=[])
     return twin
 
 
 def downstream(sources: Sequence[Operator]) -> list[Operator]:
     """Return the sources and all that they reach, each after those of its parents that are reached."""
-    finished: dict[Operator, None] = {}
+    finished: list[Operator] = []
     seen: set[Operator] = set()
-    pending = [(source, False) for source in sources]
-    while pending:
-        operator, is_done = pending.pop()
-        if is_done:
-            finished[operator] = None
-        elif operator not in seen:
-            seen.add(operator)
-            pending.append((operator, True))
-            pending.extend((child, False) for child in operator.children)
-    return list(reversed(finished))
+
+    def visit(operators: Sequence[Operator]) -> None:
+        for operator in operators[::-1]:
+            if operator not in seen:
+                seen.add(operator)
+                visit(operator.children)
+                finished.append(operator)
+
+    visit(sources)
+    return finished[::-1]

@@ -14,7 +14,7 @@ from hiveplay.planner.clauses.blocks import plan_statement, plan_subquery
 from hiveplay.planner.clauses.destinations import named_columns
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import replace
-from hiveplay.planner.names.environment import Environment, Statement
+from hiveplay.planner.names.environment import Environment, Statement, TableCreation
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Scope
 from hiveplay.planner.nested_columns import find_nested_paths
@@ -24,7 +24,7 @@ from hiveplay.planner.stages.map_joins import MapJoins
 from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.staging import Stager
 from hiveplay.planner.stages.write_stages import WriteStages
-from hiveplay.planner.statistics.estimates import estimate_statistics
+from hiveplay.planner.statistics.annotation import estimate_statistics
 from hiveplay.syntax import tree
 
 #: Is shown the graph, by its scans, after each step.
@@ -47,16 +47,15 @@ def plan_query(
 
 
 def plan_create_table_as(
-    query: tree.Query, table: Table, context: PlanningContext, watch: Watcher | None = None
+    query: tree.Query, create: TableCreation, context: PlanningContext, watch: Watcher | None = None
 ) -> Plan:
-    """`table` has no columns yet. The plan's sink has it with those of the query."""
-    return _plan(query, Statement(context, plan_subquery, creates=table), RULES, watch)
+    return _plan(query, Statement(context, plan_subquery, creates=create), RULES, watch)
 
 
 def describe_view(query: tree.Query, context: PlanningContext) -> ViewDefinition:
     statement = Statement(context, plan_subquery, expansions={})
-    columns = named_columns(Environment(statement).plan(query))
-    statement.check_planners_agree()
+    with statement.planning():
+        columns = named_columns(Environment(statement).plan(query))
     source, position, pieces = query.span.source, query.span.start, []
     for span, text in sorted((statement.expansions or {}).items(), key=lambda item: item[0].start):
         if span.source is source and span.start >= position:
@@ -87,8 +86,8 @@ def resolve_expression(
 
 def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch: Watcher | None) -> Plan:
     graph, context = statement.graph, statement.context
-    plan_statement(query, Environment(statement))
-    statement.check_planners_agree()
+    with statement.planning():
+        plan_statement(query, Environment(statement))
     if watch:
         watch("naive graph", graph.scans)
     for rule in rules:
@@ -98,7 +97,8 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
                 watch(rule.name, graph.scans)
     for scan in graph.scans:
         _find_files(scan, context)
-    estimate_statistics(graph)
+    if not context.is_unseen:
+        estimate_statistics(graph)
     for scan in graph.scans:
         scan.nested_paths = find_nested_paths(scan)
         scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
+from hiveplay import limits
 from hiveplay.datatypes.hashing import bucket_number, row_hasher
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import HiveType
@@ -137,6 +138,7 @@ class WritingSink(KeepingSink):
                     hint="Raise hive.exec.max.dynamic.partitions.pernode, unless the cause is that the "
                     "partition columns are not last in the select list.",
                 )
+            limits.PARTITIONS.check(len(self._partitions))
             yield values, bucket
 
 

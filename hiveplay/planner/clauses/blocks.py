@@ -33,6 +33,8 @@ from hiveplay.planner.names.nodes import and_parts, window_expressions
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 from hiveplay.syntax import tree
 
+_SHARED = Origin("aggregate of an earlier INSERT")
+
 
 def plan_statement(query: tree.Query, environment: Environment) -> None:
     """Plan the outermost block, each of whose branches ends in a sink."""
@@ -45,6 +47,11 @@ def plan_statement(query: tree.Query, environment: Environment) -> None:
         (branch,) = branches
         plan_destination(environment, _plan_branch(environment, source, branch), branch, branches[branch])
         return
+    if selecting := next((branch for branch in branches if not branch.destination), None):
+        hint = "Each branch of a multi-insert needs an INSERT before its SELECT."
+        raise SemanticError(
+            "Invalid Load Table Work or Load File Work", 10322, span=selecting.span, hint=hint
+        )
     shareable = {
         branch: aggregated
         for branch in branches
@@ -54,9 +61,11 @@ def plan_statement(query: tree.Query, environment: Environment) -> None:
         if len(group) == 1:
             grouped = [_plan_groups(environment, source, group[0])]
         else:
-            grouped = plan_shared_shuffle(
-                environment, source, {branch: shareable[branch] for branch in group}
-            )
+            shared = {
+                branch: shareable.get(branch) or read_aggregation(environment, source.scope, [], [], _SHARED)
+                for branch in group
+            }
+            grouped = plan_shared_shuffle(environment, source, shared)
         for branch, relation in zip(group, grouped, strict=True):
             plan_destination(
                 environment, _plan_result(environment, relation, branch), branch, branches[branch]

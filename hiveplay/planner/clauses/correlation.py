@@ -17,7 +17,11 @@ from hiveplay.planner.clauses.aggregation import aggregate_calls
 from hiveplay.planner.clauses.group_by import Grouping, plan_group_by
 from hiveplay.planner.clauses.join_chains import JoinChain
 from hiveplay.planner.clauses.join_clauses import take_keys_from
-from hiveplay.planner.clauses.subquery_checks import correlated_window, exists_of_aggregate
+from hiveplay.planner.clauses.subquery_checks import (
+    correlated_window,
+    exists_of_aggregate,
+    uncorrelated_exists,
+)
 from hiveplay.planner.clauses.windows import window_calls
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import all_of, and_parts, descendants, subqueries_in
@@ -57,6 +61,8 @@ class Correlation:
         parts = and_parts(branch.where)
         correlated = [part for part in parts if self._outer_names(environment, inner.scope, part)]
         if not correlated:
+            if self.node.kind is tree.SubqueryKind.EXISTS:
+                environment.statement.needs_optimiser(uncorrelated_exists(self.node))
             return inner, branch
         if window_calls(selected):
             raise correlated_window(self.node)
@@ -77,11 +83,10 @@ class Correlation:
         items = [tree.SelectItem(key, [tree.Name(key.span, f"sq_corr_{n}")]) for n, key in enumerate(keys)]
         group_by = branch.group_by
         if is_grouped:
-            group_by = (
-                replace(group_by, keys=[*keys[::-1], *group_by.keys])
-                if group_by
-                else tree.GroupBy(branch.span, keys[::-1])
-            )
+            group_by = group_by or tree.GroupBy(branch.span, [])
+            grouped = set(map(environment.statement.fingerprint, group_by.keys))
+            new = [key for key in keys[::-1] if environment.statement.fingerprint(key) not in grouped]
+            group_by = replace(group_by, keys=[*new, *group_by.keys])
         return inner, replace(
             branch,
             items=[*branch.items, *items],

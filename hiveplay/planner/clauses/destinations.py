@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from hiveplay.catalog.model import Table, TableKind
 from hiveplay.datatypes.casts import JAVA_CASTS, check_cast, no_cast_method
-from hiveplay.datatypes.types import VOID, Field, HiveType
+from hiveplay.datatypes.types import VOID, Field
 from hiveplay.errors import NoMatchingMethodError, SemanticError
 from hiveplay.plan.expressions import Constant, Expression, Origin
 from hiveplay.plan.operators import Destination, FileSink, Order, ToDirectory, ToResult, ToTable
-from hiveplay.planner.calls import cast, inner_types
+from hiveplay.planner.calls import cast, contains_type
 from hiveplay.planner.clauses.constraints import default_value, enforce_constraints
 from hiveplay.planner.clauses.partition_specs import read_partition_spec
 from hiveplay.planner.clauses.relations import projected, shuffled
@@ -46,8 +46,7 @@ def plan_destination(environment: Environment, relation: Relation, branch: tree.
         ):
             raise SemanticError(f"The same output cannot be present multiple times:  {target.path}", 10087)
     elif statement.creates:
-        table = replace(statement.creates, columns=_new_columns(relation))
-        destination = ToTable(table, overwrite=True, creates=True)
+        destination = statement.creates(_new_columns(relation))
     else:
         destination = ToResult()
     origin = Origin("INSERT" if target else "SELECT", branch.span)
@@ -67,14 +66,10 @@ def named_columns(relation: Relation) -> tuple[Field, ...]:
     return tuple(fields.values())
 
 
-def _has_void(type: HiveType) -> bool:
-    return type == VOID or any(map(_has_void, inner_types(type)))
-
-
 def _new_columns(relation: Relation) -> tuple[Field, ...]:
     columns = named_columns(relation)
     for column in columns:
-        if _has_void(column.type):
+        if contains_type(column.type, VOID.name):
             message = "CREATE-TABLE-AS-SELECT creates a VOID type, please use CAST to specify the type"
             raise SemanticError(f"{message}, near field:  {column.name}", 10305)
     return columns
@@ -173,9 +168,9 @@ def _in_table_order(
     assert target.columns
     fields = [*table.columns, *dynamic]
     known = {field.name for field in fields}
-    given: dict[str, Expression] = {}
+    named: list[str] = []
     for column in target.columns:
-        if column.name in given:
+        if column.name in named:
             raise error_near(
                 column, f"Duplicate column name detected in {table.qualified_name} table schema specification"
             )
@@ -185,14 +180,14 @@ def _in_table_order(
                 f"'{column.name}' in insert schema specification is not found among regular columns of "
                 f"{table.qualified_name} nor dynamic partition columns.",
             )
-        given[column.name] = Constant(None, VOID)
-    if len(given) != len(relation.attributes):
+        named.append(column.name)
+    if len(named) != len(relation.attributes):
         where = f"{name}/{table.database}@{table.name}"
         message = (
-            f"Expected {len(given)} columns for {where}; select produces {len(relation.attributes)} columns"
+            f"Expected {len(named)} columns for {where}; select produces {len(relation.attributes)} columns"
         )
         raise error_near(target.columns[-1], message)
-    given = dict(zip(given, relation.attributes, strict=True))
+    given = dict(zip(named, relation.attributes, strict=True))
     values = [
         given.get(f.name) or default_value(environment, table, f.name) or Constant(None, f.type)
         for f in fields

@@ -56,10 +56,7 @@ class Grouping:
     key_results: list[Attribute] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.key_results = [
-            Attribute(key.type, label_of(key), key.table if isinstance(key, Attribute) else "")
-            for key in self.keys
-        ]
+        self.key_results = [Attribute(key.type, label_of(key), "") for key in self.keys]
         if self.sets:
             self.key_results.append(Attribute(BIGINT, "grouping__id", is_virtual=True))
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from hiveplay.plan.expressions import Expression, Origin
 from hiveplay.plan.operators import JoinCondition, JoinType
-from hiveplay.planner.clauses.joins import OUTER, JoinInput, plan_join
+from hiveplay.planner.clauses.joins import JoinInput, plan_join
 from hiveplay.planner.clauses.relations import filtered
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.scope import Attribute, Relation
@@ -90,7 +90,7 @@ class JoinChain:
 
     def _suits_step_before(self, step: Step, sides: tuple[set[int], set[int]]) -> bool:
         """An equality between earlier inputs can be a key of the inner join that brought them together."""
-        if step.right < 2 or step.right in sides[0] | sides[1] or self.steps[step.right - 2].type in OUTER:
+        if step.right < 2 or step.right in sides[0] | sides[1] or self.steps[step.right - 2].type.is_outer:
             return False
         touching = [side for side in sides if step.right - 1 in side]
         return not touching or touching == [{step.right - 1}]
@@ -163,7 +163,7 @@ class _SharedShuffle:
     def take(self, step: Step) -> bool:
         """Make `step` part of this Join, if it has the same keys and the rows stay the same."""
         types = {step.type, *[each.type for each in self.steps]}
-        is_inner, has_outer = types == {JoinType.INNER}, bool(types & set(OUTER))
+        is_inner, has_outer = types == {JoinType.INNER}, any(each.is_outer for each in types)
         tests = [*step.drops[0], *step.filters[0], *step.residual]
         if not (matching := self._matching(step)) or self.chain.inputs_of(*tests) & self.passed:
             return False

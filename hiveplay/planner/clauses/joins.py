@@ -9,6 +9,7 @@ from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.datatypes.types import HiveType
 from hiveplay.errors import SemanticError
 from hiveplay.plan.expressions import Column, Expression, Origin, Widening, conjuncts
+from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import Filter, GroupBy, GroupByMode, Join, JoinCondition, JoinType, Select
 from hiveplay.planner.calls import call, cast, conjunction
 from hiveplay.planner.clauses.relations import filtered, send
@@ -18,9 +19,6 @@ from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Relation, Scope, numbered_slots
 from hiveplay.syntax import tree
-
-NULL_KEY_TEST = "join key is not null"
-OUTER = (JoinType.LEFT, JoinType.RIGHT, JoinType.FULL)
 
 
 @dataclass
@@ -146,7 +144,7 @@ def _without_null_keys(
             key.is_virtual or (isinstance(placed, Column) and placed.name in tested)
         )
         if not is_null_safe and not is_exempt and key.is_deterministic:
-            checks.append(call("isnotnull", key).with_origin(Origin(NULL_KEY_TEST, origin.span)))
+            checks.append(call("isnotnull", key).with_origin(Origin(KEY_CHECK, origin.span)))
     if checks and isinstance(above, Filter) and not above.is_sampling and not above.children:
         above.predicate = conjunction([*conjuncts(above.predicate), *relation.place_all(checks)])
         return relation

@@ -22,13 +22,17 @@ from hiveplay.syntax import tree
 def shuffle_groups(
     environment: Environment, branches: Sequence[tree.Branch], aggregating: Mapping[tree.Branch, Aggregated]
 ) -> list[list[tree.Branch]]:
-    """Return the branches in Hive's order, which puts those with the same keys, or none, together."""
+    """Return the branches in Hive's order, which puts those with the same keys, or none, together.
+
+    A branch that does not aggregate is thus grouped too, if it follows one that aggregates all its rows.
+    """
     if not environment.settings.flag("hive.multigroupby.singlereducer"):
         return [[branch] for branch in branches]
     alike: dict[object, list[tree.Branch]] = {}
     for branch in branches:
         grouping = aggregating[branch].grouping if branch in aggregating else None
-        key = grouping and (frozenset(grouping.keys), frozenset(grouping.distinct_arguments))
+        keys = (grouping.keys, grouping.distinct_arguments) if grouping else ([], [])
+        key = tuple(map(frozenset, keys))
         alike.setdefault(branch if branch.lateral_view else key, []).append(branch)
     groups = []
     for group in alike.values():

@@ -34,8 +34,11 @@ class Output:
 def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.SelectItem]) -> list[Output]:
     resolver = Resolver(environment, scope)
     outputs: list[Output] = []
+    made_up = {f"_c{position}" for position, item in enumerate(items) if _is_nameless(item)}
     for item in items:
         node = item.expression
+        if len(item.aliases) == 1 and item.aliases[0].name in made_up:
+            item = replace(item, aliases=[])  # Hive's own name for the other column wins.
         if len(item.aliases) > 1:
             raise error_near(item.aliases[-1], "AS clause has an invalid number of aliases")
         if (matched := _matched_columns(resolver, node)) is not None:
@@ -61,12 +64,18 @@ def plan_outputs(
     origin = Origin("SELECT", branch.span)
     selected = projected(environment.graph, relation, expressions, attributes, Scope(bindings), origin)
     assert isinstance(selected.operator, Select)
-    selected.operator.is_star = len(branch.items) == 1 and isinstance(branch.items[0].expression, tree.Star)
+    only = branch.items[0].expression if len(branch.items) == 1 else None
+    # The `*` that stands for the columns of a union is not written, and Hive spells those out.
+    selected.operator.is_star = isinstance(only, tree.Star) and only.span.text.endswith("*")
     return selected
 
 
 def _label(node: tree.Expression, expression: Expression) -> str:
     return expression.label if isinstance(expression, Attribute) else " ".join(node.span.text.split())
+
+
+def _is_nameless(item: tree.SelectItem) -> bool:
+    return not item.aliases and not isinstance(item.expression, tree.Name | tree.Dot | tree.Star)
 
 
 def _name_of(item: tree.SelectItem, scope: Scope, position: int) -> tuple[str | None, str]:

@@ -9,7 +9,7 @@ from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Column, Constant, Expression, Origin
 from hiveplay.plan.operators import Filter, GroupBy, Limit, Operator, Order, ReduceSink, Script, Select, Slot
-from hiveplay.planner.calls import FALSE, TRUE
+from hiveplay.planner.calls import FALSE, TRUE, inner_types
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.names.scope import Attribute, Relation, Scope, numbered_slots
 from hiveplay.planner.provenance import sources_of
@@ -40,11 +40,8 @@ def projected(
     select = Select(expressions=placed, schema=numbered_slots(attributes), origin=origin)
     constants: dict[str, Expression] = {}
     for attribute, expression in zip(attributes, placed, strict=True):
-        if (
-            expression.is_constant
-            and expression.type.is_primitive
-            and (known := as_argument(expression)).is_constant
-        ):
+        is_flat = expression.is_constant and all(each.is_primitive for each in inner_types(expression.type))
+        if is_flat and (known := as_argument(expression)).is_constant:
             constants[attribute.name] = Constant(known.value, known.type)
     return Relation(graph.add(select, relation.operator), attributes, scope, constants)
 

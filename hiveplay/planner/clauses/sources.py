@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hiveplay.catalog.model import Table, TableKind
-from hiveplay.errors import SemanticError, Span, UnsupportedError
+from hiveplay.errors import SemanticError, Span
 from hiveplay.plan.expressions import Origin
 from hiveplay.planner.clauses.join_clauses import plan_join_clause
 from hiveplay.planner.clauses.joins import plan_unique_join
@@ -72,7 +72,10 @@ def _lateral_view_in_join(join: tree.Join, view: tree.LateralView) -> SemanticEr
     first: tree.Source = join
     while isinstance(first, tree.Join):
         first = first.left
-    place = first.call.token if isinstance(first, tree.LateralView) else _place(_leaves(first)[0])
+    if isinstance(first, tree.LateralView):
+        place = first.call.token
+    else:
+        place = first.table.span if isinstance(first, tree.TableSource) else _place(_leaves(first)[0])
     leaf = last_leaf(join.condition) if join.condition else _alias(_leaves(join.right)[-1])
     hint = f"Put the table and its LATERAL VIEW {view.call.name}(…) into a subquery, and join that."
     return error_on(place, leaf, 10085, "JOIN with a LATERAL VIEW is not supported", hint=hint)
@@ -144,7 +147,7 @@ def _entering(environment: Environment, leaf: tree.TableSource, kind: str, name:
         cycle = " -> ".join([*environment.expanding[environment.expanding.index(name) :], name])
         raise SemanticError(f"Recursive {kind} {name} detected (cycle: {cycle}).", span=leaf.table.span)
     if leaf.sample:
-        raise UnsupportedError(f"TABLESAMPLE of a {kind}", span=leaf.table.span)
+        environment.context.warn(f"Hive ignores TABLESAMPLE on a {kind}, and reads all of {name}.")
     return replace(environment.inside(_alias(leaf)), expanding=(*environment.expanding, name))
 
 
@@ -156,8 +159,11 @@ def _plan_common_table(environment: Environment, leaf: tree.TableSource) -> Rela
 def _plan_view(environment: Environment, leaf: tree.TableSource, view: Table) -> Relation:
     inner = replace(_entering(environment, leaf, "view", view.qualified_name), common_tables={})
     text = view.expanded_text or view.view_text or ""
+    parsed = environment.statement.views
     try:
-        relation = inner.plan(parse_query(text))
+        if text not in parsed:
+            parsed[text] = parse_query(text)
+        relation = inner.plan(parsed[text])
     except SemanticError as error:
         _, is_placed, message = error.message.partition("Line ")
         if not is_placed or not error.code:

@@ -14,6 +14,7 @@ from functools import partial
 from hiveplay.datatypes.types import BOOLEAN, INT
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Constant, Expression, Origin
+from hiveplay.plan.marks import SUBQUERY_MATCH, SUBQUERY_NULL
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.calls import EQUALS, FALSE, TRUE, call, cast, conjunction
 from hiveplay.planner.clauses.aggregation import read_aggregation
@@ -21,8 +22,8 @@ from hiveplay.planner.clauses.correlation import Correlation
 from hiveplay.planner.clauses.group_by import Aggregate, Grouping, builtin_aggregate, plan_group_by
 from hiveplay.planner.clauses.join_chains import JoinChain, Key
 from hiveplay.planner.clauses.relations import filtered
-from hiveplay.planner.clauses.subquery_checks import check_subquery, invalid_subquery
-from hiveplay.planner.messages import error_at
+from hiveplay.planner.clauses.subquery_checks import check_subquery, invalid_subquery, needs_optimiser
+from hiveplay.planner.guards import found_rows
 from hiveplay.planner.names.aliasing import aliased
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import all_of, and_parts, subqueries_in
@@ -41,10 +42,7 @@ def plan_condition(
     unmatched: list[Expression] = []
     found = subqueries_in([condition])
     if len(found) > 1:
-        reason = "Only 1 SubQuery expression is supported."
-        environment.statement.needs_optimiser(
-            error_at(found[1], 10249, "Unsupported SubQuery Expression", reason)
-        )
+        needs_optimiser(environment, found[1], "Only 1 SubQuery expression is supported.")
     for part in and_parts(condition) if found else [condition]:
         is_negated = isinstance(part, tree.Call) and part.name in ("not", "!")
         node = part.arguments[0] if isinstance(part, tree.Call) and is_negated else part
@@ -73,9 +71,7 @@ def plan_subquery_values(
     for node in subqueries_in(nodes):
         if environment.statement.fingerprint(node) not in relation.scope.computed:
             reason = "Only SubQuery expressions that are top level conjuncts are allowed"
-            environment.statement.needs_optimiser(
-                error_at(node, 10249, "Unsupported SubQuery Expression", reason)
-            )
+            needs_optimiser(environment, node, reason)
             relation = _with_value(environment, relation, node, is_negated=False)
     return relation
 
@@ -96,8 +92,8 @@ class _Subquery:
         is_negated: bool,
         tests_existence: bool,
     ) -> None:
-        self.environment, self.node = environment, node
-        check_subquery(node)
+        self.environment, self.node, self.is_negated = environment, node, is_negated
+        check_subquery(environment, node)
         self.outer = plan_subquery_values(environment, outer, [node.operand] if node.operand else [])
         kind = "subquery" if node.kind is _Kind.SCALAR else node.kind.value
         self.origin = Origin(f"NOT {kind}" if is_negated else kind, node.span)
@@ -162,9 +158,23 @@ class _Subquery:
         count, only = builtin_aggregate("count"), builtin_aggregate("max", self.column)
         relation = self._summarised(self.outer, self.rows, [count, only])
         if self._is_one_row:
-            return relation, call("if", _is_positive(count.result), only.result, self._value_of_no_rows())
+            return relation, call("if", self._has_rows(count), only.result, self._value_of_no_rows())
         is_single = call("<=", call("sq_count_check", count.result), Constant(1, INT))
         return relation, call("if", is_single, only.result, Constant(None, only.result.type))
+
+    def _has_rows(self, count: Aggregate) -> Expression:
+        """Under NOT IN, or with a count under IN, Hive fails on an outer row for which there are none."""
+        assert self.correlation.whole
+        has_rows, (calls, _) = _is_positive(count.result), self.correlation.whole
+        if self.node.kind is not _Kind.IN or not (self.is_negated or any(c.name == "count" for c in calls)):
+            return has_rows
+        # It never gets to a row whose NULL is not tested for equality.
+        skipped = [
+            call("isnull", self.resolver.resolve(link.outer))
+            for link in self.links
+            if link.node.name == "<=>"
+        ]
+        return call("and", found_rows(call("or", has_rows, *skipped) if skipped else has_rows), has_rows)
 
     def _value_of_no_rows(self) -> Expression:
         """Return what a subquery that aggregates everything gives where nothing matches: 0 for a count."""
@@ -195,11 +205,11 @@ class _Subquery:
         is_unknown = call(
             "or",
             call("isnull", self.operand),
-            call("<", known.result, count.result).with_origin(Origin("subquery null", self.node.span)),
+            call("<", known.result, count.result).with_origin(Origin(SUBQUERY_NULL, self.node.span)),
         )
         return relation, call(
             "when",
-            call("isnotnull", match).with_origin(Origin("subquery match", self.node.span)),
+            call("isnotnull", match).with_origin(Origin(SUBQUERY_MATCH, self.node.span)),
             TRUE,
             call("and", _is_positive(count.result), is_unknown),
             Constant(None, BOOLEAN),

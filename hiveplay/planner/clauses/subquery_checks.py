@@ -1,16 +1,16 @@
-"""The subqueries that even Hive's cost-based optimiser refuses."""
+"""The subqueries that Hive's rule-based planner refuses, and those that the cost-based one does too."""
 
 from __future__ import annotations
 
 from hiveplay.errors import SemanticError, Span
 from hiveplay.planner.clauses.aggregation import aggregate_calls
-from hiveplay.planner.messages import last_leaf
+from hiveplay.planner.messages import error_on, last_leaf
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import subqueries_in
 from hiveplay.syntax import tree
 
 _EXCEPTION = "org.apache.hadoop.hive.ql.optimizer.calcite.CalciteSubquerySemanticException"
-_UNSUPPORTED = "Unsupported SubQuery Expression"
+_UNSUPPORTED, _INVALID = "Unsupported SubQuery Expression", "Invalid SubQuery expression"
 
 
 def check_selected_subqueries(environment: Environment, branch: tree.Branch) -> None:
@@ -26,21 +26,33 @@ def check_selected_subqueries(environment: Environment, branch: tree.Branch) -> 
         raise SemanticError(f"{_EXCEPTION}: {_UNSUPPORTED} Invalid subquery. {reason}", span=found[0].span)
 
 
-def check_subquery(node: tree.Subquery) -> None:
+def check_subquery(environment: Environment, node: tree.Subquery) -> None:
     if isinstance(node.operand, tree.Subquery):
         reason = "IN/NOT IN subqueries are not allowed in LHS"
         raise SemanticError(
             f"{_EXCEPTION}: Line 0:-1 {_UNSUPPORTED} '{last_leaf(node)}': {reason}", span=node.span
         )
+    if environment.decorrelate:
+        needs_optimiser(environment, node, "Nested SubQuery expressions are not supported.")
     if node.query.source is None:
-        raise invalid_subquery(node, "From clause is missing in SubQuery.")
+        environment.statement.needs_optimiser(invalid_subquery(node, "From clause is missing in SubQuery."))
+
+
+def needs_optimiser(environment: Environment, node: tree.Subquery, reason: str) -> None:
+    """Note why the rule-based planner would refuse a subquery."""
+    error = error_on(None, last_leaf(node.operand or node), 10249, _UNSUPPORTED, reason)
+    error.span = node.span
+    environment.statement.needs_optimiser(error)
+
+
+def uncorrelated_exists(node: tree.Subquery) -> SemanticError:
+    reason = "For Exists/Not Exists operator SubQuery must be Correlated."
+    return error_on(_first_table(node.query.source), last_leaf(node), 10250, _INVALID, reason)
 
 
 def invalid_subquery(node: tree.Subquery, reason: str) -> SemanticError:
     where = f"in definition of SubQuery sq_1 [\n{node.span.text}\n] used as sq_1"
-    return SemanticError(
-        f"Line 0:-1 Invalid SubQuery expression '{last_leaf(node)}' {where}: {reason}", span=node.span
-    )
+    return SemanticError(f"Line 0:-1 {_INVALID} '{last_leaf(node)}' {where}: {reason}", span=node.span)
 
 
 def correlated_window(node: tree.Subquery) -> SemanticError:
@@ -52,7 +64,7 @@ def exists_of_aggregate(node: tree.Subquery) -> SemanticError:
         "A predicate on EXISTS/NOT EXISTS SubQuery with implicit Aggregation(no Group By clause) "
         "cannot be rewritten."
     )
-    return _refusal(node, 10250, "Invalid SubQuery expression", reason)
+    return _refusal(node, 10250, _INVALID, reason)
 
 
 def _refusal(node: tree.Subquery, code: int, message: str, reason: str) -> SemanticError:

@@ -32,9 +32,7 @@ def plan_values(environment: Environment, source: Relation, branch: tree.Branch)
             return default_value(environment, table, names[position]) or Constant(None, VOID)
         return resolver.resolve(node)
 
-    rows = []
-    for row in branch.values:
-        rows.append(call("struct", *[value(node, position) for position, node in enumerate(row)]))
+    rows = [call("struct", *[value(node, n) for n, node in enumerate(row)]) for row in branch.values]
     try:
         array = call("array", *rows)
     except ArgumentTypeError as error:

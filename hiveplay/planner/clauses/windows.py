@@ -11,11 +11,11 @@ from hiveplay.functions.definitions import AggregateFunction, WindowFunction
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Expression, Origin
 from hiveplay.plan.operators import PTF, Order, WindowCall, WindowFrame
-from hiveplay.planner.calls import ZERO
+from hiveplay.planner.calls import ZERO, contains_type
 from hiveplay.planner.clauses.aggregation import aggregate_arguments
 from hiveplay.planner.clauses.relations import order_of, select_all, shuffled
 from hiveplay.planner.names.environment import Environment
-from hiveplay.planner.names.nodes import descendants
+from hiveplay.planner.names.nodes import descendants, window_expressions
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Relation
 from hiveplay.syntax import tree
@@ -145,17 +145,19 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
     partition_by = resolver.resolve_all(window.partition_by) or [ZERO]
     sort = [(resolver.resolve(key.expression), order_of(key)) for key in window.order_by]
     sort = sort or [(key, Order()) for key in partition_by]
-    if (
-        any(use.window.frame and use.window.frame.is_range for use in uses)
-        and not sort[0][0].type.is_primitive
-    ):
-        raise SemanticError("Value Boundary expression must be of primitive type.", span=window.span)
+    for node in window_expressions(window):
+        if contains_type(resolver.resolve(node).type, "map"):
+            message = f"Partition Expression {node.span.text} is not a comparable expression"
+            raise SemanticError(message, span=node.span)
     keys = dict.fromkeys(partition_by, Order()) | dict(sort)
     origin = Origin("OVER", window.span)
     sorted_rows = shuffled(graph, relation, origin, list(keys.items()), list(dict.fromkeys(partition_by)))
 
     order_by = [key for key, _ in sort]
     calls = [_bind(resolver, sorted_rows, use, order_by) for use in uses]
+    if any(call.frame.is_range for call in calls) and not order_by[0].type.is_primitive:
+        message = f"Value Boundary expression must be of primitive type. Found: {order_by[0].type}"
+        raise SemanticError(message, span=window.span, hint="Give the window a frame of ROWS.")
     results = [
         Attribute(call.bound.returns, f"{use.node.name}()", "") for call, use in zip(calls, uses, strict=True)
     ]

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import count
 from typing import TypeAlias
 
 from hiveplay.catalog.model import Table
-from hiveplay.errors import HiveError, Span
-from hiveplay.plan.operators import FileSink
+from hiveplay.datatypes.types import Field
+from hiveplay.errors import HiveError, SemanticError, Span
+from hiveplay.plan.operators import FileSink, ToTable
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.names.nodes import Fingerprints
 from hiveplay.planner.names.scope import Relation
 from hiveplay.settings import Settings
 from hiveplay.syntax import tree
+
+#: The errors of names and arguments, after which Hive tries its rule-based planner.
+_RETRIED = (10002, 10004, 10009, 10014, 10015, 10016, 10025)
+
+#: For CREATE TABLE … AS: gets the query's columns, and returns the table that they go into.
+TableCreation: TypeAlias = Callable[[tuple[Field, ...]], ToTable]
 
 
 @dataclass
@@ -25,13 +33,14 @@ class Statement:
     context: PlanningContext
     #: Plans a query inside another. Blocks and their sources need each other, and meet here.
     plan_subquery: Callable[[tree.Query, Environment], Relation]
-    #: The table of CREATE TABLE … AS, still without columns.
-    creates: Table | None = None
+    creates: TableCreation | None = None
     graph: OperatorGraph = field(default_factory=OperatorGraph)
     fingerprint: Fingerprints = field(default_factory=Fingerprints)
     sinks: list[FileSink] = field(default_factory=list)
     #: As `Plan.tables`.
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
+    #: The queries of the views that were read, by their text.
+    views: dict[str, tree.Query] = field(default_factory=dict)
     #: While a view is defined: how parts of its text are spelled out.
     expansions: dict[Span, str] | None = None
     #: The aliases that Hive makes up for set operations.
@@ -48,7 +57,20 @@ class Statement:
     def needs_optimiser(self, error: HiveError) -> None:
         self.rule_based_error = self.rule_based_error or error
 
-    def check_planners_agree(self) -> None:
+    @contextmanager
+    def planning(self) -> Iterator[None]:
+        """Around the planning of the clauses: raise what Hive would, having tried both its planners."""
+        try:
+            yield
+        except SemanticError as error:
+            if not self.rule_based_error or error.code not in _RETRIED:
+                raise
+            # The cost-based optimiser gives up in silence, and the other planner stops before the real fault.
+            self.rule_based_error.span = error.span
+            self.rule_based_error.hint = (
+                f"Hive's message hides the cause: {error.message} {error.hint or ''}".strip()
+            )
+            raise self.rule_based_error from None
         if self.rule_based_error and self.is_rule_based:
             raise self.rule_based_error
         if self.sorts_by_position and self.is_rule_based:
@@ -100,8 +122,8 @@ class Environment:
     def inside(self, alias: str) -> Environment:
         """Return the environment of a subquery of this block."""
         drops_order = not self.path and self.settings.flag("hive.remove.orderby.in.subquery")
-        return replace(
-            self, path=self.path_of(alias), drops_order=drops_order, decorrelate=None, subqueries=count(1)
+        return Environment(
+            self.statement, self.path_of(alias), self.common_tables, self.expanding, drops_order
         )
 
     def plan(self, query: tree.Query) -> Relation:

@@ -32,6 +32,7 @@ from hiveplay.plan.expressions import Cast, Constant, Expression, FieldAccess, O
 from hiveplay.planner import messages
 from hiveplay.planner.calls import COMPARISONS, apply, conjunction, retype
 from hiveplay.planner.folding import NEVER_FOLDED
+from hiveplay.planner.guards import not_a_condition
 from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_on
 from hiveplay.planner.names.comparisons import compare
 from hiveplay.planner.names.environment import Environment, quoted
@@ -82,10 +83,10 @@ class Resolver:
         """Resolve a predicate, and mark each of its conjuncts with where it stands."""
         parts = and_parts(node)
         resolved = [self.resolve(part, node) for part in parts]
-        if len(parts) > 1:
-            self._apply(node, self._function(node), resolved)  # type: ignore[arg-type]
+        if isinstance(node, tree.Call) and len(parts) > 1:
+            self._apply(node, self._function(node), resolved)  # For the errors of AND.
         return conjunction(
-            _as_condition(value, part).with_origin(Origin(clause, part.span))
+            _as_condition(value, part, is_alone=len(parts) == 1).with_origin(Origin(clause, part.span))
             for value, part in zip(resolved, parts, strict=True)
         )
 
@@ -207,9 +208,8 @@ class Resolver:
             raise _reworded(error, node, [node.operand]) from None
         in_seconds = self.environment.settings.flag("hive.int.timestamp.conversion.in.seconds")
         if node.type == TIMESTAMP and in_seconds and (operand.type.is_integral or operand.type == BOOLEAN):
-            operand = Widening(
-                operand, DecimalType(19, 0)
-            )  # A decimal counts seconds, and an integer milliseconds.
+            # A decimal counts seconds, and an integer milliseconds.
+            operand = Widening(operand, DecimalType(19, 0))
         return Cast(operand, node.type)
 
     def _call(self, node: tree.Call) -> Expression:
@@ -278,16 +278,12 @@ class Resolver:
             raise
 
 
-def _as_condition(value: Expression, node: tree.Expression) -> Expression:
+def _as_condition(value: Expression, node: tree.Expression, is_alone: bool) -> Expression:
     if not value.type.is_primitive:
         raise error_near(node, f"Filter expression with non-boolean return type {value.type}")
-    return (
-        value
-        if value.type == BOOLEAN
-        else retype(value, BOOLEAN)
-        if value.type == VOID
-        else Widening(value, BOOLEAN)
-    )
+    if value.type in (BOOLEAN, VOID):
+        return retype(value, BOOLEAN)
+    return not_a_condition(value) if is_alone else Widening(value, BOOLEAN)
 
 
 def _reworded(

@@ -9,14 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hiveplay.plan.expressions import Constant, Expression
-from hiveplay.plan.operators import (
-    Filter,
-    GroupBy,
-    GroupByMode,
-    Operator,
-    ReduceSink,
-    Select,
-)
+from hiveplay.plan.operators import Filter, GroupBy, GroupByMode, ReduceSink, Select
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.provenance import definitions, restate
@@ -25,23 +18,22 @@ from hiveplay.planner.provenance import definitions, restate
 def fuse_shuffles(graph: OperatorGraph, context: PlanningContext) -> None:
     least_reducers = context.settings.number("hive.optimize.reducededuplication.min.reducer")
     for later in reversed(graph.find(ReduceSink)):
-        while later.children and (earlier := _shuffle_before(later)):
-            reducer = later.children[0]
-            if isinstance(reducer, Select) and _replace_earlier(graph, earlier, later):
-                continue
-            if isinstance(reducer, Select) and _adopt_keys(earlier, later, least_reducers):
-                _become_select(graph, later)
-            elif _may_complete(reducer) and _adopt_keys(earlier, later, least_reducers):
-                assert isinstance(reducer, GroupBy)
-                _complete_group_by(graph, later, reducer)
-            elif (
-                isinstance(reducer, GroupBy)
-                and reducer.mode is GroupByMode.FINAL
-                and later.parent.parent is earlier
-            ):
-                # Hive keeps both shuffles of a skewed aggregation, but only after it has aligned them.
-                _adopt_keys(earlier, later, least_reducers)
-            break
+        if later.children and (earlier := _shuffle_before(later)):
+            _fuse(graph, earlier, later, least_reducers)
+
+
+def _fuse(graph: OperatorGraph, earlier: ReduceSink, later: ReduceSink, least_reducers: int) -> None:
+    match later.children[0]:
+        case Select() as select:
+            if not _replace_earlier(graph, earlier, later) and _adopt_keys(earlier, later, least_reducers):
+                select.expressions = [each.substitute(definitions(later)) for each in select.expressions]
+                graph.remove(later)
+        case GroupBy() as group if _may_complete(group):
+            if _adopt_keys(earlier, later, least_reducers):
+                _complete_group_by(graph, later, group)
+        case GroupBy(mode=GroupByMode.FINAL) if later.parent.parent is earlier:
+            # Hive keeps both shuffles of a skewed aggregation, but only after it has aligned them.
+            _adopt_keys(earlier, later, least_reducers)
 
 
 def _shuffle_before(sink: ReduceSink) -> ReduceSink | None:
@@ -129,17 +121,9 @@ def _agree(first: Sequence[Expression], second: Sequence[Expression]) -> bool:
     return all(a == b and a.is_deterministic for a, b in zip(first, second, strict=False))
 
 
-def _become_select(graph: OperatorGraph, sink: ReduceSink) -> None:
-    select = sink.children[0]
-    assert isinstance(select, Select)
-    select.expressions = [expression.substitute(definitions(sink)) for expression in select.expressions]
-    graph.remove(sink)
-
-
-def _may_complete(reducer: Operator) -> bool:
+def _may_complete(reducer: GroupBy) -> bool:
     return (
-        isinstance(reducer, GroupBy)
-        and reducer.mode in (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE)
+        reducer.mode in (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE)
         and reducer.grouping_id_position is None
         and sum(aggregation.distinct for aggregation in reducer.aggregations) < 2
     )

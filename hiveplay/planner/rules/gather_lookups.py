@@ -20,7 +20,8 @@ def gather_lookups(graph: OperatorGraph, context: PlanningContext) -> None:
         return (_as_lookup(expression) if is_long else None) or expression
 
     for operator in graph.find(Filter):
-        operator.predicate = operator.predicate.rewrite(gather)
+        if operator.predicate.size > least:
+            operator.predicate = operator.predicate.rewrite(gather)
 
 
 def _as_lookup(disjunction: Expression) -> Expression | None:

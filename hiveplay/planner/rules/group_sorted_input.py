@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hiveplay.plan.expressions import Column, Constant
-from hiveplay.plan.operators import Filter, GroupBy, GroupByMode, Select, TableScan
+from hiveplay.plan.operators import Filter, GroupBy, GroupByMode, Operator, Select, TableScan
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.provenance import restate
@@ -18,17 +18,21 @@ def group_sorted_input(graph: OperatorGraph, context: PlanningContext) -> None:
     for first in graph.find(GroupBy):
         if first.mode is not GroupByMode.HASH or first.grouping_sets or not _arrives_grouped(first):
             continue
-        sink = first.children[0]
-        last = sink.children[0]
-        if (
-            isinstance(last, GroupBy)
-            and last.mode is GroupByMode.MERGE_PARTIAL
-            and len(last.schema) == len(first.schema)
-        ):
-            first.mode, first.schema = GroupByMode.FINAL, last.schema
+        merging = _merging(first)
+        if merging and len(merging[-1].schema) == len(first.schema):
+            first.mode, first.schema = GroupByMode.FINAL, merging[-1].schema
             first.aggregations = [replace(each, gives_partial=False) for each in first.aggregations]
-            graph.remove(sink)
-            graph.remove(last)
+            for operator in merging:
+                graph.remove(operator)
+
+
+def _merging(group: GroupBy) -> list[Operator]:
+    """Return the shuffles and Group Bys that finish the work of a partial one: one pair, or two for skew."""
+    sink = group.children[0]
+    reducer = sink.children[0]
+    if not isinstance(reducer, GroupBy) or reducer.grouping_id_position is not None:
+        return []
+    return [sink, reducer, *(_merging(reducer) if reducer.mode is GroupByMode.PARTIALS else [])]
 
 
 def _arrives_grouped(group: GroupBy) -> bool:

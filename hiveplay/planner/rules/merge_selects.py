@@ -30,4 +30,5 @@ def merge_selects(graph: OperatorGraph, context: PlanningContext) -> None:
             expression.substitute(sources).rewrite(evaluated) for expression in lower.expressions
         ]
         upper.schema, upper.is_star, upper.origin = lower.schema, lower.is_star, upper.origin or lower.origin
+        graph.before_pruning.pop(upper, None)
         graph.remove(lower)

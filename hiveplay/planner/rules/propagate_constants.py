@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from hiveplay.datatypes.types import BIGINT, DOUBLE, INT, SMALLINT, TINYINT, CharType, VarcharType
+from hiveplay.datatypes.types import BIGINT, DOUBLE, INT, SMALLINT, STRING, TINYINT, CharType, VarcharType
 from hiveplay.plan.expressions import Cast, Column, Constant, Expression, conjuncts
 from hiveplay.plan.operators import (
     Filter,
@@ -23,7 +23,6 @@ from hiveplay.plan.operators import (
     Union,
 )
 from hiveplay.planner.calls import FALSE, TRUE, is_call, retype
-from hiveplay.planner.clauses.joins import OUTER
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph
@@ -40,8 +39,8 @@ def propagate_constants(graph: OperatorGraph, context: PlanningContext) -> None:
     known: dict[Operator, _Constants] = {}
     for operator in graph.operators():
         known[operator] = _visit(operator, [known[parent] for parent in operator.parents])
-    for operator in graph.find(Filter):
-        if operator.predicate == TRUE:
+    for operator in known:
+        if isinstance(operator, Filter) and operator.predicate == TRUE:
             graph.remove(operator)
 
 
@@ -52,7 +51,10 @@ def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
             predicate = fold(operator.predicate, inputs[0], is_filter=True)
             is_null = isinstance(predicate, Constant) and predicate.value is None
             # Hive learns from each conjunct, even if another is false.
-            implied = _implied(operator.predicate if isinstance(predicate, Constant) else predicate)
+            parts = conjuncts(predicate)
+            if isinstance(predicate, Constant):
+                parts = [fold(part, inputs[0], is_filter=True) for part in conjuncts(operator.predicate)]
+            implied = _implied(parts)
             operator.predicate = FALSE.with_origin(predicate.origin) if is_null else predicate
             if isinstance(scan := operator.parent, TableScan):
                 scan.constants = {**scan.constants, **implied}
@@ -96,7 +98,7 @@ def _may_fold(sink: ReduceSink) -> bool:
     """An outer join may turn a constant into NULL."""
     child = sink.children[0]
     if isinstance(child, Join):
-        return not any(condition.type in (*OUTER, JoinType.UNIQUE) for condition in child.conditions)
+        return not child.is_outer and child.conditions[0].type is not JoinType.UNIQUE
     return not any(":" in name for name in sink.names)
 
 
@@ -111,10 +113,10 @@ def _common_constants(union: Union, inputs: Sequence[_Constants]) -> _Constants:
     return common
 
 
-def _implied(predicate: Expression) -> _Constants:
+def _implied(parts: Sequence[Expression]) -> _Constants:
     """Return the values that columns have in every row that passes."""
     implied = {}
-    for part in conjuncts(predicate):
+    for part in parts:
         operands = (
             [_without_widening(each) for each in part.operands]
             if is_call(part, "=", "<=>")
@@ -133,12 +135,11 @@ def _implied(predicate: Expression) -> _Constants:
 
 def _without_widening(expression: Expression) -> Expression:
     """Look through a cast that keeps different values apart."""
-    if (
-        isinstance(expression, Cast)
-        and expression.operand.type in (TINYINT, SMALLINT, INT)
-        and expression.type in (BIGINT, DOUBLE)
-    ):
-        return expression.operand
+    match expression:
+        case Cast(operand) if operand.type.is_integral and expression.type in (BIGINT, STRING):
+            return operand
+        case Cast(operand) if operand.type in (TINYINT, SMALLINT, INT) and expression.type == DOUBLE:
+            return operand
     return expression
 
 

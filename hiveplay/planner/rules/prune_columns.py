@@ -25,7 +25,7 @@ from hiveplay.plan.operators import (
     Union,
 )
 from hiveplay.planner.context import PlanningContext
-from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.graph import OperatorGraph, unlinked_copy
 
 _Item = TypeVar("_Item")
 
@@ -39,6 +39,8 @@ def prune_columns(graph: OperatorGraph, context: PlanningContext) -> None:
         if operator not in reached:
             wanted = {child: names for child, names in wanted.items() if isinstance(child, Union)}
         needed = set().union(*wanted.values()) if operator in reached else set(operator.names)
+        if len(needed) < len(operator.schema):
+            graph.before_pruning[operator] = unlinked_copy(operator)
         reads[operator] = _prune(operator, needed)
         for child, names in wanted.items():
             if _needs_select(operator, child, names):
@@ -108,7 +110,6 @@ def _prune(operator: Operator, needed: set[str]) -> list[set[str]]:
                 for tag, tests in enumerate(operator.filters)
             ]
         case Union():
-            operator.is_pruned |= len(needed) < len(operator.schema)
             reads = [
                 {p.name for own, p in zip(operator.schema, parent.schema, strict=True) if own.name in needed}
                 for parent in operator.parents

@@ -17,7 +17,7 @@ from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
 from hiveplay.planner.calls import COMPARISONS, TRUE, call, conjunction, inner_types, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
-from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.graph import OperatorGraph, downstream
 from hiveplay.planner.messages import strict_refusal
 
 
@@ -33,8 +33,9 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     tests = [_on_partition(each.predicate, names) if each else None for each in filters]
     found = [test for test in tests if test]
     what = "Queries against partitioned tables without a partition filter"
-    if not found and (refusal := strict_refusal(context.settings, "no.partition.filter", what)):
-        message = f'{refusal} No partition predicate for Alias "{scan.path}" Table "{table.name}"'
+    refusal = strict_refusal(context.settings, "no.partition.filter", what)
+    if refusal and not found and not _is_tested_later(scan, names):
+        message = f'{refusal} No partition predicate for Alias "{scan.alias}" Table "{table.name}"'
         raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
     if not any(each and not names.isdisjoint(each.predicate.column_names) for each in filters) and not all(
         tests
@@ -57,6 +58,20 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
         operator.predicate = fold(_without_settled(operator.predicate, names, rows), {}, is_filter=True)
         if operator.predicate == TRUE:
             graph.remove(operator)
+
+
+def _is_tested_later(scan: TableScan, names: set[str]) -> bool:
+    """Whether any Filter reads a partition column, which satisfies strict mode.
+
+    The cost-based optimiser makes an inner join of `a LEFT JOIN b … WHERE b.day = 1`, and prunes `b`.
+    """
+    labels = {slot.label for slot in scan.schema if slot.name in names}
+    return any(
+        slot.label in labels and slot.name in operator.predicate.column_names
+        for operator in downstream([scan])
+        if isinstance(operator, Filter)
+        for slot in operator.schema
+    )
 
 
 def _suits_metastore(test: Expression) -> bool:

@@ -8,11 +8,13 @@ hash map by that alias, whose order shows in the Filters that it makes.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from hiveplay import limits
 from hiveplay.datatypes.types import INT
 from hiveplay.java.hashes import hash_map_order, string_hash
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, Widening, conjuncts
+from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import (
     PTF,
     UDTF,
@@ -31,9 +33,8 @@ from hiveplay.plan.operators import (
     Union,
 )
 from hiveplay.planner.calls import conjunction, distinct_conjuncts, is_call
-from hiveplay.planner.clauses.joins import NULL_KEY_TEST
 from hiveplay.planner.context import PlanningContext
-from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.graph import OperatorGraph, downstream
 from hiveplay.planner.provenance import definitions, on_other_keys
 
 
@@ -46,12 +47,22 @@ class _Moving:
     def add(self, alias: str | None, conjunct: Expression) -> None:
         self._groups.setdefault(alias, {})[conjunct] = None
 
+    def add_under_first(self, aliases: Iterable[str | None], conjuncts: Sequence[Expression]) -> None:
+        """Hive adds these under every alias, but only the copies that come first in its map count."""
+        if conjuncts:
+            groups = {alias: self._groups.setdefault(alias, {}) for alias in aliases}
+            first = next(alias for alias in self._aliases() if alias in groups)
+            groups[first].update(dict.fromkeys(conjuncts))
+
+    def _aliases(self) -> list[str | None]:
+        aliases = list(self._groups)
+        return hash_map_order(aliases, lambda alias: string_hash(alias or "")) if aliases[1:] else aliases
+
     def items(self) -> list[tuple[str | None, Expression]]:
-        aliases = hash_map_order(self._groups, lambda alias: string_hash(alias or ""))
-        return [(alias, conjunct) for alias in aliases for conjunct in self._groups[alias]]
+        return [(alias, conjunct) for alias in self._aliases() for conjunct in self._groups[alias]]
 
     def conjuncts(self) -> list[Expression]:
-        return [conjunct for _, conjunct in self.items()]
+        return list(dict.fromkeys([conjunct for _, conjunct in self.items()]))
 
 
 def push_down_predicates(graph: OperatorGraph, context: PlanningContext) -> None:
@@ -63,9 +74,13 @@ class _PushDown:
         self.graph = graph
         #: What each operator hands to each of its parents, on that parent's columns.
         self.handed: dict[tuple[Operator, int], _Moving] = {}
+        #: The Filters whose conjuncts have all left or settled anew.
+        self._emptied: dict[Operator, None] = {}
+        #: The Filters that were made here.
+        self._stops: set[Operator] = set()
+        self._copied_terms = 0
 
     def run(self) -> None:
-        emptied: list[Filter] = []
         for operator in reversed(self.graph.operators()):
             arriving = self._arriving(operator)
             match operator:
@@ -78,7 +93,7 @@ class _PushDown:
                     self._settle(operator, arriving)
                 case Filter() if not operator.is_sampling:
                     self._visit_filter(operator, arriving)
-                    emptied.append(operator)
+                    self._emptied[operator] = None
                 case Join():
                     self._visit_join(operator, arriving)
                 case LateralViewJoin():
@@ -91,8 +106,11 @@ class _PushDown:
                     self._visit_grouping_sets(operator, arriving)
                 case _ if arriving:
                     self.handed[operator, 0], stuck = _sorted_out(operator, arriving, definitions(operator))
-                    self._settle(operator, stuck.conjuncts())
-        for operator in emptied:
+                    if not (
+                        stuck.items() and isinstance(operator, ReduceSink) and self._keep_filters(operator)
+                    ):
+                        self._settle(operator, stuck.conjuncts())
+        for operator in self._emptied:
             self.graph.remove(operator)
 
     def _arriving(self, operator: Operator) -> list[Expression]:
@@ -103,16 +121,35 @@ class _PushDown:
         ]
         if len(offers) == 1 or isinstance(operator, LateralViewForward):
             return offers[0][1]
-        # Hive takes out each Filter here and puts a new one at the end, which reorders the stages.
-        operator.children.sort(key=lambda child: isinstance(child, Filter))
+        operator.children.sort(key=self._replacement_rank)
         for child, wanted in offers:
-            if wanted and isinstance(child, Select) and child.is_star and child.names == operator.names:
+            if child in self._emptied:
+                while len(child.children) == 1 and child.children[0] in self._stops:
+                    child = child.children[0]
+                self._settle(child, wanted)
+            elif isinstance(child, Select) and child.is_star and child.names == operator.names:
                 self._settle(child, wanted)
             elif wanted:
                 predicate = conjunction(distinct_conjuncts(wanted))
                 stop = Filter(predicate=predicate, schema=operator.schema, origin=wanted[0].origin)
                 self.graph.insert_between(operator, child, stop)
         return []
+
+    def _replacement_rank(self, child: Operator) -> int:
+        """Hive puts a Filter that it replaces last among its siblings, which reorders the stages.
+
+        It first replaces those of which something stays behind.
+        """
+        return 0 if child not in self._emptied else 1 if child.children[0] in self._stops else 2
+
+    def _keep_filters(self, sink: ReduceSink) -> bool:
+        """Where a conjunct cannot pass a shuffle, the Filters below stay, unless one has been replaced."""
+        below = downstream([sink])
+        if not self._stops.isdisjoint(below):
+            return False
+        for operator in below:
+            self._emptied.pop(operator, None)
+        return True
 
     def _settle(self, operator: Operator, stopped: list[Expression]) -> None:
         """Test the conjuncts right below the operator. Nothing stands between a shuffle and its reducer."""
@@ -123,19 +160,18 @@ class _PushDown:
             }
             self._settle(reducer, [conjunct.substitute(names) for conjunct in stopped])
         elif stopped:
-            self.graph.filter_below(operator, conjunction(distinct_conjuncts(stopped))).origin = stopped[
-                0
-            ].origin
+            stop = self.graph.filter_below(operator, conjunction(distinct_conjuncts(stopped)))
+            stop.origin = stopped[0].origin
+            self._stops.add(stop)
 
     def _visit_filter(self, operator: Filter, arriving: list[Expression]) -> None:
-        same = definitions(operator)
         own = conjuncts(operator.predicate)
-        _, own_stuck = _sorted_out(operator, own, same)
-        _, others_stuck = _sorted_out(operator, arriving, same)
-        self.handed[operator, 0], _ = _sorted_out(operator, [*own, *arriving], same)
-        if others_stuck.items():  # Hive then keeps a copy of those that go on, too.
+        self.handed[operator, 0], stuck = _sorted_out(operator, [*own, *arriving])
+        if not stuck.items():
+            return
+        if _sorted_out(operator, arriving)[1].items():  # Hive then keeps a copy of those that go on, too.
             self._settle(operator, arriving)
-        self._settle(operator, own_stuck.conjuncts())
+        self._settle(operator, _sorted_out(operator, own)[1].conjuncts())
 
     def _visit_union(self, union: Union, arriving: list[Expression]) -> None:
         for tag, parent in enumerate(union.parents):
@@ -152,7 +188,7 @@ class _PushDown:
 
         def may_pass(conjunct: Expression) -> bool:
             return kept.issuperset(conjunct.column_names) or bool(
-                conjunct.origin and conjunct.origin.clause == NULL_KEY_TEST
+                conjunct.origin and conjunct.origin.clause == KEY_CHECK
             )
 
         self.handed[group, 0], stuck = _sorted_out(group, arriving, keys, may_pass)
@@ -166,34 +202,33 @@ class _PushDown:
 
         def may_pass(conjunct: Expression) -> bool:
             inputs = {tags[name] for name in conjunct.column_names}
-            return (
-                len(inputs) == 1 and inputs <= open_inputs
-                if inputs
-                else isinstance(conjunct, Constant) and bool(open_inputs)
-            )
+            return len(inputs) == 1 and inputs <= open_inputs if inputs else isinstance(conjunct, Constant)
 
-        passing, stuck = _sorted_out(
-            join, arriving, {slot.name: slot.column for slot in join.schema}, may_pass
-        )
+        passing, stuck = _sorted_out(join, arriving, may_pass=may_pass)
         self._settle(join, stuck.conjuncts())
-        sent = []
+        sent = [definitions(sink) for sink in sinks]
+        sources = {name: output.substitute(sent[tags[name]]) for name, output in outputs.items()}
+        moving = [self.handed.setdefault((sink, 0), _Moving()) for sink in sinks]
+        by_input: list[list[Expression]] = [[] for _ in sinks]
         for alias, conjunct in passing.items():
-            source = next((tags[name] for name in conjunct.column_names), None)
-            above = definitions(sinks[source]) if source is not None else {}
-            sent.append((source, alias, conjunct.substitute(outputs).substitute(above)))
-        for tag, sink in enumerate(sinks):
-            moving = self.handed[sink, 0] = _Moving()
-            for source, alias, conjunct in sent:
-                if source in (tag, None):
-                    moving.add(alias, conjunct)
-            # What holds for one input's keys holds for the keys that they match.
-            aliases = dict.fromkeys(slot.table for slot in sink.parent.schema)
-            for source, _, conjunct in sorted(
-                (each for each in sent if each[0] is not None), key=lambda each: each[0] or 0
-            ):
-                if copy := on_other_keys(conjunct, sinks[source or 0].keys, sink.keys):
-                    for alias in aliases:
-                        moving.add(alias, copy)
+            if conjunct.column_names:
+                tag, restated = tags[conjunct.column_names[0]], conjunct.substitute(sources)
+                moving[tag].add(alias, restated)
+                by_input[tag].append(restated)
+            else:
+                for each in moving:
+                    each.add(alias, conjunct)
+        # What holds for one input's keys holds for the keys that they match.
+        for target, each in zip(sinks, moving, strict=True):
+            copies = [
+                copy
+                for source, conditions in zip(sinks, by_input, strict=True)
+                for conjunct in conditions
+                if (copy := on_other_keys(conjunct, source.keys, target.keys))
+            ]
+            self._copied_terms += sum(copy.size for copy in copies)
+            limits.COPIED_TERMS.check(self._copied_terms, join.origin.span if join.origin else None)
+            each.add_under_first([slot.table for slot in target.parent.schema], copies)
 
     def _visit_lateral_view(self, join: LateralViewJoin, arriving: list[Expression]) -> None:
         inputs = [(tag, slot.column) for tag, parent in enumerate(join.parents) for slot in parent.schema]
@@ -202,8 +237,7 @@ class _PushDown:
         def tags_of(conjunct: Expression) -> set[int]:
             return {sources[name][0] for name in conjunct.column_names}
 
-        same = {slot.name: slot.column for slot in join.schema}
-        passing, stuck = _sorted_out(join, arriving, same, lambda conjunct: len(tags_of(conjunct)) < 2)
+        passing, stuck = _sorted_out(join, arriving, may_pass=lambda conjunct: len(tags_of(conjunct)) < 2)
         self._settle(join, stuck.conjuncts())
         renamed = {name: column for name, (_, column) in sources.items()}
         for tag in range(2):
@@ -216,20 +250,22 @@ class _PushDown:
 def _sorted_out(
     operator: Operator,
     arriving: Iterable[Expression],
-    sources: Mapping[str, Expression],
+    sources: Mapping[str, Expression] | None = None,
     may_pass: Callable[[Expression], bool] = lambda conjunct: True,
 ) -> tuple[_Moving, _Moving]:
-    """Return the conjuncts that pass, restated by `sources`, and those that do not."""
+    """Return the conjuncts that pass, restated by `sources` if there are any, and those that do not."""
     passing, stuck = _Moving(), _Moving()
     tables = {slot.name: slot.table for slot in operator.schema} if arriving else {}
     for conjunct in arriving:
         names = conjunct.column_names
         aliases = list(dict.fromkeys(tables[name] for name in names if tables[name] is not None))
-        is_plain = all(name in sources and not _is_computed(sources[name]) for name in names)
-        if is_plain and len(aliases) < 2 and may_pass(conjunct):
-            passing.add(aliases[0] if aliases else None, conjunct.substitute(sources))
+        blocked = {n for n in names if sources is not None and (n not in sources or _is_computed(sources[n]))}
+        if not blocked and len(aliases) < 2 and may_pass(conjunct):
+            passing.add(
+                aliases[0] if aliases else None, conjunct.substitute(sources) if sources else conjunct
+            )
         else:
-            stuck.add(_alias_until_stuck(conjunct, tables, sources)[0], conjunct)
+            stuck.add(_alias_until_stuck(conjunct, tables, blocked)[0], conjunct)
     return passing, stuck
 
 
@@ -238,15 +274,14 @@ def _is_computed(source: Expression) -> bool:
 
 
 def _alias_until_stuck(
-    expression: Expression, tables: dict[str, str | None], sources: Mapping[str, Expression]
+    expression: Expression, tables: dict[str, str | None], blocked: set[str]
 ) -> tuple[str | None, bool]:
     """Return the alias that Hive has found when it gives up on an expression, and whether it did."""
     if isinstance(expression, Column):
-        is_stuck = expression.name not in sources or _is_computed(sources[expression.name])
-        return tables[expression.name], is_stuck
+        return tables[expression.name], expression.name in blocked
     alias = None
     for operand in expression.operands:
-        own, is_stuck = _alias_until_stuck(operand, tables, sources)
+        own, is_stuck = _alias_until_stuck(operand, tables, blocked)
         if is_stuck or (own is not None and alias not in (None, own)):
             return alias, True
         alias = own if alias is None else alias
@@ -267,7 +302,7 @@ def _filterable_inputs(join: Join) -> set[int]:
 def _limit_ranks(ptf: PTF, arriving: list[Expression]) -> None:
     """Where only the first ranks are wanted, the shuffle can leave the other rows out."""
     ranks = {call.name for call in ptf.calls if call.function.name in ("rank", "dense_rank")}
-    limits = [
+    bounds = [
         bound.value + is_call(conjunct, "<=")
         for conjunct in arriving
         if is_call(conjunct, "<", "<=")
@@ -283,5 +318,5 @@ def _limit_ranks(ptf: PTF, arriving: list[Expression]) -> None:
         for call in ptf.calls
     )
     sink = ptf.parent.parent
-    if limits and not looks_ahead and isinstance(sink, ReduceSink):
-        sink.top_n = max(min(limits), 1)
+    if bounds and not looks_ahead and isinstance(sink, ReduceSink):
+        sink.top_n = max(min(bounds), 1)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import TypeAlias
 
+from hiveplay.datatypes.coercion import is_implicitly_convertible
+from hiveplay.datatypes.types import BOOLEAN, HiveType
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Column, Constant, Expression
-from hiveplay.plan.operators import Operator
-from hiveplay.planner.provenance import definitions
-from hiveplay.planner.statistics.widths import constant_width, object_width
+from hiveplay.plan.expressions import Cast, Column, Constant, Expression, FieldAccess
+from hiveplay.planner.calls import is_call
+from hiveplay.planner.statistics.widths import constant_length, stored_width, width_of_length
 
 #: What a row costs if no column is known.
 _REFERENCE = 8
@@ -19,58 +20,80 @@ _REFERENCE = 8
 
 @dataclass(frozen=True)
 class ColumnGuess:
-    width: int
+    type: HiveType
+    #: Characters for text, and otherwise bytes.
+    length: int
     distinct: int
     nulls: int = 0
-    #: The part of `width` that is the Java string around the text.
-    overhead: int = 0
 
 
 Guesses: TypeAlias = Mapping[str, ColumnGuess]
 
 
-def guess_outputs(operator: Operator, inputs: Guesses, rows: int) -> dict[str, ColumnGuess]:
-    virtual = {slot.name for slot in operator.parent.schema if slot.is_virtual}
-    guesses = {name: _guess(source, inputs, rows, virtual) for name, source in definitions(operator).items()}
+def guess_columns(
+    sources: Mapping[str, Expression], inputs: Guesses, rows: int, virtual: Container[str]
+) -> dict[str, ColumnGuess]:
+    """`virtual` names those of the input's columns that Hive guesses at although they are not computed."""
+    guesses = {name: _guess(source, inputs, rows, virtual) for name, source in sources.items()}
     return {name: guess for name, guess in guesses.items() if guess}
 
 
-def _guess(expression: Expression, inputs: Guesses, rows: int, virtual: set[str]) -> ColumnGuess | None:
-    if isinstance(expression, Column):
-        is_guessed = expression.name in virtual and expression.name not in inputs
-        return ColumnGuess(object_width(expression.type), rows) if is_guessed else inputs.get(expression.name)
+def _guess(expression: Expression, inputs: Guesses, rows: int, virtual: Container[str]) -> ColumnGuess | None:
+    type = expression.type
+    match expression:
+        case Column(name):
+            return inputs.get(name) or (
+                ColumnGuess(type, stored_width(type), rows) if name in virtual else None
+            )
+        case Constant(value):
+            length = constant_length(value, type)
+            return ColumnGuess(type, length, 0, rows) if value is None else ColumnGuess(type, length, 1)
+        case Cast(Column(name) as column) if name in inputs and is_implicitly_convertible(column.type, type):
+            return replace(inputs[name], type=type, length=stored_width(type))
+    distinct = 2 if type == BOOLEAN else _combinations(expression, inputs) or rows
+    return ColumnGuess(type, _length(expression), min(distinct, rows))
+
+
+def _length(expression: Expression) -> int:
+    """Hive knows the value of a constant call, unless it takes a part out of a container."""
     known = as_argument(expression)
-    width = constant_width(known.value, known.type) if known.is_constant else object_width(known.type)
-    if isinstance(expression, Constant):
-        return ColumnGuess(width, 0, rows) if expression.value is None else ColumnGuess(width, 1)
-    read = [inputs[name].distinct for name in expression.column_names if name in inputs]
-    return ColumnGuess(width, min(max(read), rows) if read else rows)
+    if known.is_constant and not any(
+        isinstance(part, FieldAccess) or is_call(part, "index") for part in expression.walk()
+    ):
+        return constant_length(known.value, known.type)
+    return stored_width(expression.type)
+
+
+def _combinations(expression: Expression, inputs: Guesses) -> int:
+    """Return how many values a call has, or 0 if that is unknown. Each further column counts for less."""
+    counts = sorted([inputs[name].distinct for name in expression.column_names if name in inputs])
+    if not counts or not expression.is_deterministic:
+        return 0
+    total = counts.pop()
+    for position, count in enumerate(reversed(counts), 1):
+        total = int(total * count ** (0.5**position))
+    return total
 
 
 def merged(first: Guesses, second: Guesses) -> Guesses:
-    """Of two columns with one name, the wider counts."""
-    result = dict(first)
-    for name, new in second.items():
-        old = result.get(name)
-        result[name] = _merged(old, new) if old else new
+    """Of two columns with one name, the first one's type counts, and the greater length."""
+    result = {**second, **first}
+    for name in first.keys() & second.keys():
+        old, new = first[name], second[name]
+        result[name] = ColumnGuess(
+            old.type, max(old.length, new.length), max(old.distinct, new.distinct), old.nulls + new.nulls
+        )
     return result
 
 
-def _merged(old: ColumnGuess, new: ColumnGuess) -> ColumnGuess:
-    width = max(old.width - old.overhead, new.width - new.overhead) + old.overhead
-    return ColumnGuess(width, max(old.distinct, new.distinct), old.nulls + new.nulls, old.overhead)
-
-
-def rescaled(guesses: Guesses, ratio: float) -> Guesses:
-    return {
-        name: replace(
-            guess, nulls=int(ratio * guess.nulls + 0.5), distinct=ceil(min(ratio, 1) * guess.distinct)
-        )
-        for name, guess in guesses.items()
-    }
+def rescaled(guess: ColumnGuess, ratio: float) -> ColumnGuess:
+    return replace(guess, nulls=int(ratio * guess.nulls + 0.5), distinct=ceil(min(ratio, 1) * guess.distinct))
 
 
 def data_size(guesses: Guesses, rows: int) -> int:
     if not guesses:
         return rows * _REFERENCE
-    return sum(guess.width * (rows - guess.nulls + 1 if guess.nulls else rows) for guess in guesses.values())
+    return sum(
+        width_of_length(guess.type, guess.length) * (rows - guess.nulls + 1 if guess.nulls else rows)
+        for guess in guesses.values()
+    )

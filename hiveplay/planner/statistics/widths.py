@@ -13,7 +13,7 @@ _FIXED = {
     "date": 56,
     "decimal": 112,
 }
-_TEXT, STRING_OBJECT, _ARRAY_OBJECT = 100, 84, 40
+_TEXT, _STRING_OBJECT, _ARRAY_OBJECT = 100, 84, 40
 
 
 def stored_width(type: HiveType) -> int:
@@ -32,12 +32,22 @@ def object_width(type: HiveType) -> int:
             return 552 + object_width(key) + object_width(value)
         case StructType(fields):
             return 32 + sum(8 + object_width(field.type) for field in fields)
+    if type.is_text or type.name == "binary":
+        return width_of_length(type, stored_width(type))
+    return _FIXED.get(type.name, 4)
+
+
+def width_of_length(type: HiveType, length: int) -> int:
+    """Return the width of a Java object whose content has that `stored_width`."""
     if type.is_text:
-        return STRING_OBJECT + stored_width(type)
-    return _java_array(_TEXT, 1) if type.name == "binary" else _FIXED.get(type.name, 4)
+        return _STRING_OBJECT + length
+    if type.name == "binary":
+        return _java_array(length, 1)
+    return _FIXED[type.name] if type.name in ("timestamp", "date", "decimal") else length
 
 
-def constant_width(value: Value, type: HiveType) -> int:
+def constant_length(value: Value, type: HiveType) -> int:
+    """Return the `stored_width` of a known value."""
     match type:
         case ArrayType(element) if value is not None:
             if not element.is_primitive:
@@ -48,13 +58,15 @@ def constant_width(value: Value, type: HiveType) -> int:
                 len(value), {"tinyint": 1, "boolean": 1}.get(element.name, object_width(element))
             )
         case MapType(key, item) if value is not None:
-            entries = sum(constant_width(k, key) + constant_width(v, item) for k, v in value.items())
+            entries = sum(_constant_width(k, key) + _constant_width(v, item) for k, v in value.items())
             return entries + 112 + 44 * len(value)
         case StructType(fields) if value is not None:
-            return 32 + sum(8 + constant_width(v, field.type) for v, field in zip(value, fields, strict=True))
-    if type.is_text:
-        return STRING_OBJECT + len(value or "")
-    return _java_array(len(value or b""), 1) if type.name == "binary" else object_width(type)
+            return 32 + sum(8 + _constant_width(v, each.type) for v, each in zip(value, fields, strict=True))
+    return len(value or "") if type.is_text or type.name == "binary" else object_width(type)
+
+
+def _constant_width(value: Value, type: HiveType) -> int:
+    return width_of_length(type, constant_length(value, type))
 
 
 def _java_array(length: int, width: int) -> int:
