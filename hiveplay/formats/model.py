@@ -19,6 +19,7 @@ SPLIT_BYTES = 8 << 20
 
 #: The session's settings that change how files are read.
 _SETTINGS = (
+    "hive.file.max.footer",
     "hive.lazysimple.extended_boolean_literal",
     "orc.force.positional.evolution",
     "parquet.column.index.access",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from hiveplay.datatypes.types import Value
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.advice import Advisor
 from hiveplay.formats.columns import to_array
 from hiveplay.formats.compression import compressor
@@ -43,6 +44,8 @@ class LineFormat(ABC):
         return self.framing.is_splittable(path)
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
+        if self.framing.footer_lines > int(self.layout.options.get("hive.file.max.footer", sys.maxsize)):
+            raise DataError("footer number exceeds the limit defined in hive.file.max.footer")
         for block in blocks(split, self.framing):
             for piece in block.pieces(self.batch_bytes):
                 rows = self.decode(piece, request.wanted, Advisor(self.layout, piece, request.warn))
