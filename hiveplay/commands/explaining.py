@@ -48,7 +48,9 @@ def explain(statement: Explain, context: Context) -> Result:
         return _printed(Plan([]), describe_command(explained, context), options, None)
     counts = None
     with context.warehouse.reading():
-        plan = plan_statement(explained, context, is_logical=ExplainOption.LOGICAL in options)
+        plan = plan_statement(
+            explained, context, is_explained=True, is_logical=ExplainOption.LOGICAL in options
+        )
         if ExplainOption.ANALYZE in options and ExplainOption.LOGICAL not in options:
             from hiveplay.commands.inspection import count_rows
 

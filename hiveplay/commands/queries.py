@@ -33,6 +33,7 @@ def plan_statement(
     context: Context,
     *,
     to_run: bool = False,
+    is_explained: bool = False,
     is_logical: bool = False,
     watch: Watcher | None = None,
 ) -> Plan:
@@ -41,7 +42,7 @@ def plan_statement(
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_create_table_as, plan_query
 
-    planning = replace(context.planning(), is_logical=is_logical, is_unseen=to_run)
+    planning = replace(context.planning(), is_explained=is_explained, is_logical=is_logical, is_unseen=to_run)
     if isinstance(statement, Query):
         return plan_query(statement, planning, watch=watch)
 

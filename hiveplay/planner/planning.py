@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from hiveplay.planner.names.environment import Environment, Statement, TableCrea
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Scope
 from hiveplay.planner.nested_columns import find_nested_paths
+from hiveplay.planner.optimiser import Optimiser
 from hiveplay.planner.rules import RULES, Rule
 from hiveplay.planner.stages.fetching import as_fetched, can_fetch
 from hiveplay.planner.stages.map_joins import MapJoins
@@ -43,13 +45,13 @@ class ViewDefinition:
 def plan_query(
     query: tree.Query, context: PlanningContext, rules: Sequence[Rule] = RULES, watch: Watcher | None = None
 ) -> Plan:
-    return _plan(query, Statement(context, plan_subquery), rules, watch)
+    return _plan(query, _naive_graph(query, context), rules, watch)
 
 
 def plan_create_table_as(
     query: tree.Query, create: TableCreation, context: PlanningContext, watch: Watcher | None = None
 ) -> Plan:
-    return _plan(query, Statement(context, plan_subquery, creates=create), RULES, watch)
+    return _plan(query, _naive_graph(query, context, create), RULES, watch)
 
 
 def describe_view(query: tree.Query, context: PlanningContext) -> ViewDefinition:
@@ -84,10 +86,25 @@ def resolve_expression(
     )
 
 
+def _naive_graph(
+    query: tree.Query, context: PlanningContext, creates: TableCreation | None = None
+) -> Statement:
+    """Like Hive, start again without the cost-based optimiser if it gives up."""
+
+    def attempt(context: PlanningContext, optimiser: Optimiser) -> Statement:
+        statement = Statement(context, plan_subquery, creates=creates, optimiser=optimiser)
+        with statement.planning():
+            plan_statement(query, Environment(statement))
+        return statement
+
+    first = attempt(context, Optimiser.of(context))
+    if first.optimiser.has_rewritten and (first.is_rule_based or first.optimiser.gives_up):
+        return attempt(dataclasses.replace(context, warn=lambda repeated: None), Optimiser())
+    return first
+
+
 def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch: Watcher | None) -> Plan:
     graph, context = statement.graph, statement.context
-    with statement.planning():
-        plan_statement(query, Environment(statement))
     if watch:
         watch("naive graph", graph.scans)
     for rule in rules:

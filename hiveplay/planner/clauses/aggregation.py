@@ -162,7 +162,7 @@ def _aggregate(resolver: Resolver, node: tree.Call) -> Aggregate:
     assert isinstance(function, AggregateFunction)
     arguments = aggregate_arguments(resolver, node)
     try:
-        bound = function.bind([as_argument(argument) for argument in arguments])
+        bound = resolver.statement.optimiser.aggregate(function, list(map(as_argument, arguments)))
     except HiveError as error:
         error.span = error.span or node.span
         raise

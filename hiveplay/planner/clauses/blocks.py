@@ -29,7 +29,7 @@ from hiveplay.planner.clauses.values import plan_values
 from hiveplay.planner.clauses.windows import plan_windows, window_calls
 from hiveplay.planner.messages import error_at, error_near
 from hiveplay.planner.names.environment import Environment
-from hiveplay.planner.names.nodes import and_parts, window_expressions
+from hiveplay.planner.names.nodes import and_parts, descendants, window_expressions
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 from hiveplay.syntax import tree
 
@@ -52,6 +52,7 @@ def plan_statement(query: tree.Query, environment: Environment) -> None:
         raise SemanticError(
             "Invalid Load Table Work or Load File Work", 10322, span=selecting.span, hint=hint
         )
+    environment.statement.optimiser.is_on = False  # It plans only the FROM of a multi-insert.
     shareable = {
         branch: aggregated
         for branch in branches
@@ -199,6 +200,11 @@ def _plan_having(
         if not relation.scope.ungrouped:
             raise error
         environment.statement.needs_optimiser(error)
+    names = {node.name for node in descendants([having]) if isinstance(node, tree.Name)}
+    named = [item.expression for item in branch.items if item.aliases and item.aliases[0].name in names]
+    environment.statement.optimiser.gives_up |= any(
+        call in named for call in aggregate_calls(environment, named)
+    )
     scope = relation.scope
     visible = relation.seen_as(scope.plus(_aliases_of_results(environment, scope, branch.items)))
     return plan_condition(environment, visible, having, "HAVING")

@@ -155,9 +155,8 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
 
     order_by = [key for key, _ in sort]
     calls = [_bind(resolver, sorted_rows, use, order_by) for use in uses]
-    if any(call.frame.is_range for call in calls) and not order_by[0].type.is_primitive:
-        message = f"Value Boundary expression must be of primitive type. Found: {order_by[0].type}"
-        raise SemanticError(message, span=window.span, hint="Give the window a frame of ROWS.")
+    if any(call.frame.is_range for call in calls):
+        _check_range_keys(order_by, window)
     results = [
         Attribute(call.bound.returns, f"{use.node.name}()", "") for call, use in zip(calls, uses, strict=True)
     ]
@@ -179,6 +178,17 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
     return select_all(
         graph, Relation(graph.add(ptf, sorted_rows.operator), [*results, *relation.attributes], scope)
     )
+
+
+def _check_range_keys(keys: Sequence[Expression], window: tree.Window) -> None:
+    for key in keys:
+        if not key.type.is_primitive:
+            message = f"Value Boundary expression must be of primitive type. Found: {key.type}"
+        elif key.type.name in ("void", "binary", "interval_year_month", "interval_day_time"):
+            message = f"Primitive type {key.type.name.upper()} not supported in Value Boundary expression"
+        else:
+            continue
+        raise SemanticError(message, span=window.span, hint="Give the window a frame of ROWS.")
 
 
 def _bind(resolver: Resolver, rows: Relation, use: _Use, order_by: list[Expression]) -> WindowCall:

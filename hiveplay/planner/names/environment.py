@@ -16,6 +16,7 @@ from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.names.nodes import Fingerprints
 from hiveplay.planner.names.scope import Relation
+from hiveplay.planner.optimiser import Optimiser
 from hiveplay.settings import Settings
 from hiveplay.syntax import tree
 
@@ -53,6 +54,7 @@ class Statement:
     rule_based_error: HiveError | None = None
     is_rule_based: bool = False
     sorts_by_position: bool = False
+    optimiser: Optimiser = field(default_factory=Optimiser)
 
     def needs_optimiser(self, error: HiveError) -> None:
         self.rule_based_error = self.rule_based_error or error

@@ -186,6 +186,7 @@ class Resolver:
                 hint=did_you_mean(name, names),
             )
         type = struct.fields[names.index(name)].type
+        self.statement.optimiser.gives_up |= struct is not operand.type
         return FieldAccess(
             operand, name, names.index(name), type if struct is operand.type else ArrayType(type)
         )
@@ -231,7 +232,7 @@ class Resolver:
             raise error_near(node, "Distinct keyword is not support in current context")
         if node.name == "index":
             _check_index(node, operands)
-        result = self._apply(node, function, operands)
+        result = self.statement.optimiser.call(self._apply(node, function, operands))
         return operands[0] if node.name in ("+", "positive") and len(operands) == 1 else result
 
     def _function(self, node: tree.Call) -> ScalarFunction:
