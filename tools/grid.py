@@ -36,7 +36,6 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
 BATCH = 40
-SETTINGS = {"hive.fetch.task.conversion": "more"}
 #: This is NULL unless the cost-based optimiser has planned the statement.
 SENTINEL = "year(concat('2024-06-15T10:30:00', substr(string(n), 9)))"
 
@@ -60,6 +59,11 @@ def select(cases: Sequence[Case], *extra: str) -> str:
     return f"SELECT {', '.join(f'{sql} AS c{place}' for place, sql in enumerate(columns))} {cases[0].clauses}"
 
 
+def fetch_setting(kind: str) -> str:
+    """Hive is quicker without a job, but `stack` then crashes on any column of a text table."""
+    return f"SET hive.fetch.task.conversion={'minimal' if kind == 'table' else 'more'}"
+
+
 def as_answers(cases: Sequence[Case], types: Sequence[str | None], rows: list[list[str]]) -> list[Answer]:
     if cases[0].kind == "table":
         return [Answer(None, ", ".join(filter(None, types)) or None, ["\t".join(row) for row in rows])]
@@ -69,6 +73,7 @@ def as_answers(cases: Sequence[Case], types: Sequence[str | None], rows: list[li
 
 
 def ask_hiveplay(session: Session, cases: Sequence[Case]) -> list[Answer]:
+    session.execute(fetch_setting(cases[0].kind))
     try:
         result = session.execute(select(cases))
         types = [column.type for column in result.columns]
@@ -80,6 +85,7 @@ def ask_hiveplay(session: Session, cases: Sequence[Case]) -> list[Answer]:
 
 def ask_hive(hive: RealHive, cases: Sequence[Case], *, optimised: bool) -> list[Answer]:
     kind = cases[0].kind
+    hive.run(fetch_setting(kind))
     statement = select(cases, f"max({SENTINEL})" if kind == "aggregate" else SENTINEL)
     # A marker after each value keeps the columns apart, whatever tabs and line breaks they hold.
     ok, lines = hive.run(re.sub(r"( AS c\d+)", r"\1, '¦'", statement))
@@ -136,7 +142,7 @@ def hive_answers(
         database.execute("CREATE TABLE IF NOT EXISTS answers (key PRIMARY KEY, answer)")
         known = dict(database.execute("SELECT key, answer FROM answers"))
         if missing := [case for case in expected if keys[case] not in known]:
-            settings = SETTINGS | {"edges": str(edges), "hive.cbo.enable": str(optimised).lower()}
+            settings = {"edges": str(edges), "hive.cbo.enable": str(optimised).lower()}
             hive = stack.enter_context(closing(RealHive(settings=settings)))
             hive.run(table_definition(str(edges.parent)))
             for fails, size in ((False, BATCH), (True, 1)):
@@ -149,8 +155,7 @@ def hive_answers(
 
 def hiveplay_answers(cases: Iterable[Case], edges: Path) -> dict[Case, Answer]:
     with Session() as session:
-        for key, value in (SETTINGS | {"edges": str(edges)}).items():
-            session.settings.set(key, value)
+        session.settings.set("edges", str(edges))
         session.execute(table_definition(str(edges.parent)))
         return dict(ask_all(partial(ask_hiveplay, session), cases, BATCH))
 

@@ -89,7 +89,7 @@ _ALIASES = ["var_pop(x_money)", "stddev(x_money)", "stddev_pop(x_money)"]
 _FRAMES = ["", "ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING"]
 _TABLE_FORMS = [
     *("explode({})", "explode(array({}, NULL))", "explode(map('k', {}))", "posexplode({})"),
-    *("inline({})", "inline(array(struct(n, {})))", "stack({}, n, n)", "stack(2, {0}, n, {0}, n)"),
+    *("inline({})", "inline(array(struct(n, {})))", "stack({}, n, n)", "stack(2, {}, n, NULL, n)"),
     *("json_tuple({}, 'a')", """json_tuple('{{"a":1,"12":[1.10],"":null}}', {})"""),
     *("parse_url_tuple({}, 'HOST')", "parse_url_tuple('http://h/p?a=1', 'QUERY:a', {})"),
     *("replicate_rows(2L, {})", "replicate_rows({} % 3, n)"),

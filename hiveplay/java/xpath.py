@@ -16,6 +16,10 @@ from hiveplay.java.numbers import BLANKS
 _NUMBER = re.compile(r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)")
 _PREFIX = re.compile(r"\b(?!xml:)([A-Za-z_][\w.-]*):(?!:)")
 _STRING = re.compile("'[^']*'|\"[^\"]*\"")
+#: Java takes any symbol beyond ASCII, such as a full-width slash, for part of a name.
+_STRING_OR_SYMBOL = re.compile(
+    rf"({_STRING.pattern})|(?<=[\w\x80-\U0010ffff])[^\x00-\x7f\xb7\u0300-\u1fff\w]"
+)
 #: lxml reads a number such as 1e3, which XPath 1.0 does not have.
 _EXPONENT = re.compile(r"(?<![\w.-])-?[0-9.]+[eE]")
 _XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
@@ -23,15 +27,14 @@ _XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
 
 def evaluate(xml: str, path: str, kind: str) -> Any:
     """Return the "string", "boolean", "number" or values of "nodes"; None for no XML or an invalid path."""
-    if not xml or not _is_valid(path):
+    query = _query(path)
+    if not xml or not query:
         return None
     found: list[Any] = []
     document, fault = _parse(xml)
     if fault:
         hint = f"The XML is not well formed: {fault}"
         raise JavaError("RuntimeException", f"Error loading expression '{path}'", hint=hint)
-    # lxml starts at the root element. Only inside a predicate can the document node be the context.
-    query = f"(/)[keep({path}, string({path}), boolean({path}))]"
     # A name with a prefix is valid in a path, but never matches.
     prefixes = dict.fromkeys(_PREFIX.findall(path), "unmatched")
     try:
@@ -54,14 +57,17 @@ def evaluate(xml: str, path: str, kind: str) -> Any:
 
 
 @lru_cache(maxsize=256)
-def _is_valid(path: str) -> bool:
+def _query(path: str) -> str | None:
+    """Return the query that hands the path's value to `keep`, or None for an invalid path."""
     if _EXPONENT.search(_STRING.sub("", path)):
-        return False
+        return None
+    path = _STRING_OR_SYMBOL.sub(lambda found: found[1] or "_unmatched_", path)
     try:
         etree.XPath(path)
     except (etree.XPathError, ValueError):
-        return False
-    return True
+        return None
+    # lxml starts at the root element. Only inside a predicate can the document node be the context.
+    return f"(/)[keep({path}, string({path}), boolean({path}))]"
 
 
 @lru_cache(maxsize=4)
