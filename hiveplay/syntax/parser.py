@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.syntax import inspections, tree
+from hiveplay.syntax.common_tables import refuse_nested_with
 from hiveplay.syntax.ddl import clauses
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.hive31 import open_parser
@@ -92,4 +93,6 @@ def _runnable(parser: QueryParser, context: str) -> Statement:
     query = parser.parse_query()
     # Hive finds every error of grammar before any of meaning, such as a number out of range.
     parser.finish()
-    return Lowering().query(query)
+    statement = Lowering().query(query)
+    refuse_nested_with(statement)
+    return statement

@@ -5,6 +5,7 @@ from __future__ import annotations
 from hiveplay import limits
 from hiveplay.datatypes.types import Field
 from hiveplay.syntax import statements, tree
+from hiveplay.syntax.common_tables import refuse_nested_with
 from hiveplay.syntax.ddl import clauses, constraints
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.queries import QueryParser
@@ -36,6 +37,7 @@ def create(parser: QueryParser) -> tree.Statement:
     table.properties = _table_properties(parser)
     if not table.like and parser.accept("AS"):
         table.query = clauses.final_select(parser, "create table statement")
+        refuse_nested_with(table.query)
     return table
 
 
