@@ -24,7 +24,7 @@ _DOT_COMMAND = re.compile(r"\.[A-Za-z][^\n]*")
 # With only its file on the line, `.page` goes on to the semicolon after its query.
 _OPEN_PAGE_COMMAND = re.compile(r"""\.page[ \t]+("[^"\n]*"|'[^'\n]*'|[^\s;]+)[ \t]*$""", re.MULTILINE)
 _COMMAND = re.compile(
-    r"(?:set(?!\s+(?:role|autocommit)(?!\S))|delete(?!\s+from\b)|reload(?!\s+functions?\b)"
+    r"(?:set(?!\s+(?:role|autocommit)(?!\S))|delete(?!\s+from\b)|reload(?!\s+function\b)"
     r"|reset|add|list|dfs|compile|source|quit|exit)(?![^\s;])",
     re.IGNORECASE,
 )

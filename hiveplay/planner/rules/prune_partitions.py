@@ -43,6 +43,7 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
         return
     test = scan.pruned_by = (call("or", *found) if len(found) > 1 else found[0]) if all(tests) else TRUE
     rows, is_plain = [], _suits_metastore(test)
+    scan.inputs, scan.pruned = [], []  # Its twins share the lists that it had.
     for partition in context.catalog.partitions(table):
         row = _values(table, partition)
         verdict = evaluate(
