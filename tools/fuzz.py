@@ -71,6 +71,28 @@ INSPECTIONS = [
     *[f"EXPLAIN {form}" for form in ("", "FORMATTED", "LOGICAL", "ANALYZE", "TREE", "STEPS", "MERMAID")],
     *("PROFILE", "TRACE", "TRACE", "TRACE WHERE {}", "TRACE RESULT WHERE {}", "TRACE RESULT WHERE true"),
 ]
+#: Queries around a query `q`, which may have a column `c`.
+NESTINGS = [
+    "SELECT * FROM ({q}) s ORDER BY 1 LIMIT 2",
+    "SELECT DISTINCT {c} FROM ({q}) s WHERE {c} IS NOT NULL",
+    "SELECT {c}, count(*), rank() OVER (ORDER BY {c}) FROM ({q}) s GROUP BY {c} WITH ROLLUP",
+    "SELECT e FROM ({q}) s LATERAL VIEW OUTER explode(array({c})) v AS e WHERE e = {c}",
+    *[f"({{q}}) {operator} ({{q}})" for operator in ("UNION ALL", "UNION", "EXCEPT ALL", "INTERSECT")],
+    *[
+        f"WITH w AS ({{q}}) SELECT a.* FROM w a {rest}"
+        for rest in (
+            "LEFT JOIN w b ON a.{c} = b.{c} AND b.{c} IS NULL",
+            "FULL JOIN (SELECT * FROM w LIMIT 1) b ON a.{c} <=> b.{c} WHERE b.{c} IS NULL",
+            "WHERE {c} NOT IN (SELECT {c} FROM w LIMIT 1)",
+            "WHERE EXISTS (SELECT 1 FROM w b WHERE a.{c} = b.{c})",
+            "WHERE {c} < (SELECT max(b.{c}) FROM w b WHERE a.{c} <> b.{c})",
+        )
+    ],
+]
+SWITCHES = [
+    *[f"hive.{name}" for name in ("auto.convert.join", "map.aggr", "groupby.skewindata", "optimize.ppd")],
+    *[f"hive.optimize.{name}" for name in ("reducededuplication", "constant.propagation")],
+]
 CONDITIONS = ["{} IS NOT NULL", "{} IS NULL", "{} > 1", "{} LIKE '%1%'", "{}"]
 FAMILIES = [
     ["+", "-", "*", "/", "%", "DIV", "&", "||", "=", "<", ">=", "<=>", "<>", "LIKE", "RLIKE", "AND", "OR"],
@@ -137,18 +159,26 @@ class Mutator:
 
     def mutate(self, sql: str) -> str:
         tokens = TOKEN.findall(sql)
-        is_inspected = self.random.random() < (0.4 if "SELECT" in sql.upper() else 0.05)
-        if is_inspected and tokens[0].upper() == "EXPLAIN" and tokens[1:]:
+        if tokens[0].upper() == "EXPLAIN" and tokens[1:] and self.random.random() < 0.5:
             del tokens[0]
-        for _ in range(self.random.choice([0 if is_inspected else 1, 1, 2, 3])):
+        is_query = tokens[0].upper() == "SELECT"
+        is_nested = is_query and self.random.random() < 0.3
+        is_inspected = self.random.random() < (0.4 if "SELECT" in sql.upper() else 0.05)
+        for _ in range(self.random.choice([0, 0, 1, 2] if is_nested or is_inspected else [1, 1, 2, 3])):
             change = self.replace if self.random.random() < 0.8 else self.scramble
             change(tokens)
-        return " ".join([self.inspection(tokens), *tokens] if is_inspected else tokens)
+        choose, mutant = self.random.choice, " ".join(tokens)
+        name = choose([a for a, b in pairwise(tokens) if is_name(a) and b.upper() in (",", "FROM")] or ["a"])
+        if is_nested:
+            mutant = choose(NESTINGS).format(q=mutant, c=name)
+        return (
+            f"{choose(INSPECTIONS).format(choose(CONDITIONS).format(name))} {mutant}"
+            if is_inspected
+            else mutant
+        )
 
-    def inspection(self, tokens: list[str]) -> str:
-        choose = self.random.choice
-        name = choose([token for token in tokens if is_name(token)] or VALUES)
-        return choose(INSPECTIONS).format(choose(CONDITIONS).format(name))
+    def switch(self) -> str:
+        return f"SET {self.random.choice(SWITCHES)}={self.random.choice(['true', 'false'])}"
 
     def replace(self, tokens: list[str]) -> None:
         choose = self.random.choice
@@ -235,7 +265,8 @@ def mutated_scripts(scripts: list[Path], seed: int, rounds: int, warehouse: Path
             for sql in statements:
                 mutants = [mutator.mutate(sql) for _ in range(rounds)] if can_mutate(sql) else []
                 pieces = [piece.text for mutant in mutants for piece in split_script(mutant)]
-                for text in [sql, *filter(can_mutate, pieces)]:
+                switches = [mutator.switch()] if mutator.random.random() < 0.1 else []
+                for text in [*switches, sql, *filter(can_mutate, pieces)]:
                     yield session, script.name, text
 
 
