@@ -61,6 +61,10 @@ class TermParser(Cursor):
         return node
 
     def parse_expression(self) -> exp.Expr:
+        token = self._curr
+        # Most items of a list are one token, and need not descend through every level of precedence.
+        if self.peek(1).word in (",", ")") and (token.is_name or token.word in (NUMBER, STRING, "NULL")):
+            return self._parse_head()
         expression = self._parse_disjunction()
         assert expression is not None
         return expression
