@@ -74,6 +74,11 @@ def test_common_mistakes_get_hives_words(text, line):
         ("SELECT a t.b FROM t", "A comma may be missing before t"),
         ("CREATE TABLE t (a INT b INT)", "A comma may be missing before b"),
         ("SELECT a FROM t WHERE a IN (SELECT b FROM u) c = 2", "AND or OR may be missing before c"),
+        ("CREATE TABLE t (key INT value STRING)", "A comma may be missing before value"),
+        ("CREATE TABLE t (a INT ROW FORMAT DELIMITED", "A ( lacks its )"),
+        ("SELECT a FROM t WHERE a IS NOT NULL key > 1", "AND or OR may be missing before key"),
+        ("SELECT a FROM t WHERE a NOT NULL", "IS NOT NULL"),
+        ("INSERT INTO t VALUE (1)", "VALUES"),
         ("SELECT CAST(a AS LONG)", "Write BIGINT"),
     ],
 )

@@ -39,7 +39,7 @@ _EXPRESSIONS = {
     "= ^<|>": "Write <= or >=.",
     "<|>|NOT ^=": "There must be no space inside <=, >= or !=.",
     "- ^>": "Hive has no arrows: use LATERAL VIEW explode() for arrays, and get_json_object() for JSON.",
-    "NOT NULL": "In a condition, write IS NOT NULL.",
+    "NOT ^NULL": "In a condition, write IS NOT NULL.",
     "IS ^IN|LIKE": "Remove the IS.",
     "IS NOT ^IN|LIKE": "Remove the IS.",
     "IN ( ^)": "IN needs at least one value.",
@@ -129,7 +129,7 @@ _NEEDLESS = "Hive does not need this. Leave it out."
 _STATEMENTS = {
     "CREATE": _CREATIONS,
     "ALTER": _ALTERATIONS,
-    "INSERT": {"^AS SELECT": "There is no AS before the query of an INSERT."},
+    "INSERT": {"^AS SELECT": "There is no AS before the query of an INSERT.", "^VALUE (": "Write VALUES."},
     "WITH": {
         ") , ^SELECT|INSERT": "Remove the comma after the last common table.",
         ") ^CREATE TABLE": "Write CREATE TABLE name AS WITH … SELECT ….",

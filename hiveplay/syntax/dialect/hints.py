@@ -14,19 +14,8 @@ from hiveplay.syntax.keywords import KEYWORDS, RESERVED
 
 #: What an input method types for the ASCII punctuation, where Unicode itself does not link the two.
 _LOOK_ALIKES = {
-    **{
-        "‘": "'",
-        "’": "'",
-        "“": '"',
-        "”": '"',
-        "。": ".",
-        "、": ",",
-        "【": "[",
-        "】": "]",
-        "《": "<",
-        "》": ">",
-    },
-    **{"–": "-", "—": "-", "−": "-", "·": "`", "≤": "<=", "≥": ">=", "≠": "<>", "×": "*"},
+    **dict(zip("‘’“”。、【】《》–—−·×", "''\"\".,[]<>---`*", strict=True)),
+    **{"≤": "<=", "≥": ">=", "≠": "<>"},
 }
 
 _OPERATORS = {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "/", "%", "||", "AND", "OR"}
@@ -63,7 +52,7 @@ _TABLE_ORDER = (
     "TBLPROPERTIES."
 )
 
-#: What may end a value. A name or a type's word may too.
+#: What, besides a name, may end a value or a column's definition.
 _VALUE_ENDS = {")", "]", "END", "NULL", "TRUE", "FALSE", NUMBER, STRING, *TYPE_WORDS}
 #: What joins the parts of a clause, by the word that starts it.
 _JOINTS = {
@@ -80,10 +69,10 @@ def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None)
         or _surplus(tokens, failed)
         or _reserved_word(tokens, failed)
         or usual
+        or _unbalanced(tokens)
         or _clause_order(tokens, failed)
         or _next_statement(tokens, failed, sql)
         or _misspelling(tokens, failed)
-        or _unbalanced(tokens)
         or _missing_joint(tokens, failed)
     )
 
@@ -171,9 +160,9 @@ def _next_statement(tokens: list[HiveToken], failed: int, sql: str) -> str | Non
 
 def _misspelling(tokens: list[HiveToken], failed: int) -> str | None:
     """A misspelt keyword is taken for an alias, so it may be the word before the one that failed."""
-    words = [*_CLAUSE_STARTS, "TABLE", "TABLES", "VALUES", "OVERWRITE"] if failed else _STATEMENT_STARTS
+    words = [*_CLAUSE_STARTS, "TABLE", "TABLES", "OVERWRITE"] if failed else _STATEMENT_STARTS
     for token in tokens[max(failed - 1, 0) : failed + 1]:
-        if token.is_name and token.word not in KEYWORDS and 3 < len(token.word) < 12:
+        if token.is_name and token.word.isalpha() and token.word not in KEYWORDS and 3 < len(token.word) < 12:
             for close in difflib.get_close_matches(token.word, words, 1, 0.75):
                 return f"Did you mean {close} instead of {token.text}?"
     return None
@@ -193,7 +182,10 @@ def _missing_joint(tokens: list[HiveToken], failed: int) -> str | None:
     """Two values touch. Hive may take the second one's first name for an alias, and fail after it."""
     second = failed - (tokens[failed].word in (".", "(") and tokens[failed - 1].is_name)
     before, token = tokens[second - 1], tokens[second]
-    starts_value = token.word in ("CASE", "CAST", "IF") or (token.is_name and token.word not in KEYWORDS)
+    is_keyword = token.word in ("ASC", "DESC") or (
+        token.word in KEYWORDS and tokens[second + 1].word not in _AFTER_NAME
+    )
+    starts_value = token.word in ("CASE", "CAST", "IF") or (token.is_name and not is_keyword)
     if starts_value and (before.is_name or before.word in _VALUE_ENDS):
         joint = _JOINTS.get(_clause_around(tokens, second))
         return joint and f"{joint} may be missing before {token.text}."
