@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hiveplay.datatypes.casts import cast_detour
+from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.functions.definitions import AggregateFunction, Argument, BoundAggregate
 from hiveplay.plan.expressions import Call, Cast, Expression
 from hiveplay.planner.calls import COMPARISONS, apply
@@ -48,7 +49,8 @@ class Optimiser:
             return call
         self.gives_up |= call.name == "<=>"
         floating = next((type for type in call.bound.takes if type.is_floating), None)
-        if not floating:
+        # A boolean has no type in common with a number, so that nothing is cast beside it.
+        if not floating or (call.name in COMPARISONS and any(each.type == BOOLEAN for each in call.operands)):
             return call
         operands = [
             each
