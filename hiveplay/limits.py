@@ -33,6 +33,7 @@ EXPRESSION_DEPTH = Limit(10_000, "levels of operators and calls in one expressio
 #: The optimiser writes some expressions into others, which can double them at each level.
 EXPRESSION_SIZE = Limit(1_000_000, "terms in one expression")
 TYPE_DEPTH = Limit(100, "levels of nested types")
+VIEW_DEPTH = Limit(1_000, "levels of views and common tables that read one another")
 JOINED_TABLES = Limit(256, "tables and lateral views in one FROM clause")
 SET_BRANCHES = Limit(2_000, "branches in one UNION, INTERSECT or EXCEPT")
 COLUMNS = Limit(20_000, "columns")
@@ -42,7 +43,7 @@ OPERATORS = Limit(40_000, "operators in one plan")
 PLAN_COLUMNS = Limit(1_000_000, "columns in all the operators of one plan")
 #: With `t2.a = t1.a + 1` down a chain of joins, each condition on a key is copied, and grows, at every one.
 COPIED_TERMS = Limit(250_000, "terms in the conditions that are copied across joins")
-PLAN_LINES = Limit(1_000_000, "lines in one EXPLAIN")
+PLAN_LINES = Limit(400_000, "lines in one EXPLAIN")
 GROUPING_SETS = Limit(65_536, "grouping sets")
 PARTITIONS = Limit(20_000, "partitions written by one insert")
 TEXT_LENGTH = Limit(100_000_000, "characters in a value that a function builds, pads or repeats")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from hiveplay import limits
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import BOOLEAN, INT, ArrayType, HiveType, MapType, StructType
-from hiveplay.functions.definitions import ScalarFunction
+from hiveplay.functions.definitions import ScalarFunction, TableFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Cast, Constant, Expression, conjuncts
@@ -56,6 +56,12 @@ def contains_type(type: HiveType, name: str) -> bool:
 def scalar_function(name: str) -> ScalarFunction:
     function = builtin(name)
     assert isinstance(function, ScalarFunction), name
+    return function
+
+
+def table_function(name: str) -> TableFunction:
+    function = builtin(name)
+    assert isinstance(function, TableFunction), name
     return function
 
 

@@ -31,7 +31,7 @@ def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter
     if not expression.operands and not isinstance(expression, Call):
         return expression.substitute(constants) if expression.column_names else expression
     folded = _pushed_negation(expression)
-    if isinstance(folded, Column):
+    if isinstance(folded, Column):  # NOT NOT column
         folded = constants.get(folded.name, folded)
     elif folded.operands and not isinstance(folded, FieldAccess):
         passes_on = is_filter and is_call(folded, "and", "or")
@@ -46,15 +46,8 @@ def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter
 
 def evaluated(expression: Expression) -> Expression:
     """Replace a call on primitive constants by its value, if that is primitive too, or a `struct`."""
-    if (
-        not expression.is_constant
-        or not isinstance(expression, Call | Cast)
-        or is_call(expression, *NEVER_FOLDED)
-    ):
-        return expression
-    if not all(
-        isinstance(operand, Constant) and operand.type.is_primitive for operand in expression.operands
-    ):
+    is_foldable = isinstance(expression, Call | Cast) and not is_call(expression, *NEVER_FOLDED)
+    if not (expression.is_constant and is_foldable and all(map(_is_primitive_constant, expression.operands))):
         return expression
     known = as_argument(expression)
     if known.is_constant and (
@@ -62,6 +55,10 @@ def evaluated(expression: Expression) -> Expression:
     ):
         return Constant(known.value, expression.type)
     return expression
+
+
+def _is_primitive_constant(expression: Expression) -> bool:
+    return isinstance(expression, Constant) and expression.type.is_primitive
 
 
 def _pushed_negation(expression: Expression) -> Expression:
@@ -87,9 +84,8 @@ def _shortcut(expression: Call, is_filter: bool) -> Expression | None:
         case "unix_timestamp":
             return call("to_unix_timestamp", *operands)
         case "=":
-            return _equality_inside_case(operands[0], operands[1]) or _equality_inside_case(
-                operands[1], operands[0]
-            )
+            left, right = operands
+            return _equality_inside_case(left, right) or _equality_inside_case(right, left)
         case "when" if len(operands) <= 3:
             return _choice(expression, operands[0], operands[1:], is_filter)
         case "case" if len(operands) <= 4 and not operands[0].is_constant and operands[0].is_deterministic:
@@ -112,10 +108,8 @@ def _connective(
 def _and(whole: Call, is_filter: bool) -> Expression:
     operands: Sequence[Expression] = whole.operands
     if is_filter:
-        if null := next(
-            (each for each in operands if isinstance(each, Constant) and each.value is None), None
-        ):
-            return null
+        if nulls := [each for each in operands if isinstance(each, Constant) and each.value is None]:
+            return nulls[0]
         # A comparison is never true of NULL, so it makes a test for NULL needless.
         compared = {
             _first_column(each)

@@ -109,14 +109,13 @@ def unlinked_copy(operator: _Kind) -> _Kind:
 def downstream(sources: Sequence[Operator]) -> list[Operator]:
     """Return the sources and all that they reach, each after those of its parents that are reached."""
     finished: list[Operator] = []
-    seen: set[Operator] = set()
-
-    def visit(operators: Sequence[Operator]) -> None:
-        for operator in operators[::-1]:
-            if operator not in seen:
-                seen.add(operator)
-                visit(operator.children)
-                finished.append(operator)
-
-    visit(sources)
+    _visit(sources, set(), finished)
     return finished[::-1]
+
+
+def _visit(operators: Sequence[Operator], seen: set[Operator], finished: list[Operator]) -> None:
+    for operator in reversed(operators):
+        if operator not in seen:
+            seen.add(operator)
+            _visit(operator.children, seen, finished)
+            finished.append(operator)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from hiveplay.plan.expressions import Column, Expression, Widening
 from hiveplay.plan.operators import (
@@ -63,25 +63,24 @@ def sources_of(operator: Operator) -> dict[str, Expression]:
     return {n: e if e.is_deterministic else Column(f"{operator.id}.{n}", e.type) for n, e in own.items()}
 
 
-def _unwidened(key: Expression) -> Expression:
+def in_terms_of(expression: Expression, known: Mapping[Expression, Expression]) -> Expression | None:
+    """Replace the largest parts that are `known`. Return None if a column stands outside them all."""
+    if expression in known:
+        return known[expression].with_origin(expression.origin)
+    if isinstance(expression, Column):
+        return None
+    operands = [new for operand in expression.operands if (new := in_terms_of(operand, known))]
+    if len(operands) < len(expression.operands):
+        return None
+    return expression.with_operands(operands).with_origin(expression.origin)
+
+
+def unwidened(key: Expression) -> Expression:
     return key.operand if isinstance(key, Widening) else key
 
 
-def on_other_keys(
-    expression: Expression, keys: Sequence[Expression], others: Sequence[Expression]
-) -> Expression | None:
+def on_other_keys(expression: Expression, source: ReduceSink, target: ReduceSink) -> Expression | None:
     """Restate an expression on one input's join keys as one on another's, if it reads nothing else."""
-    if not expression.is_deterministic:
-        return None
-    plain = [_unwidened(key) for key in keys]
-
-    def restated(part: Expression) -> Expression | None:
-        if part in plain:
-            return _unwidened(others[plain.index(part)]).with_origin(part.origin)
-        if isinstance(part, Column):
-            return None
-        operands = [new for operand in part.operands if (new := restated(operand))]
-        is_whole = len(operands) == len(part.operands)
-        return part.with_operands(operands).with_origin(part.origin) if is_whole else None
-
-    return restated(expression)
+    pairs = zip(reversed(source.keys), reversed(target.keys), strict=True)
+    keys = {unwidened(key): unwidened(other) for key, other in pairs}
+    return in_terms_of(expression, keys) if expression.is_deterministic else None

@@ -42,13 +42,14 @@ def table(run):
     [
         ("OPERATORS", 200, doubling_tables("a")),
         ("OPERATORS", 200, DOUBLING_VIEWS),
+        ("VIEW_DEPTH", 20, doubling_tables("a")),
         ("PLAN_COLUMNS", 2_000, doubling_tables(", ".join(f"a AS a{n}" for n in range(100)))),
         ("EXPRESSION_SIZE", 1_000, f"SELECT {DOUBLING_CASES} FROM t"),
         ("COPIED_TERMS", 500, chained_joins(LEVELS)),
         ("PLAN_LINES", 1_000, f"EXPLAIN SELECT * FROM t {LATERAL_VIEWS}"),
         ("PARTITIONS", 8, PARTITIONS),
     ],
-    ids=["common tables", "views", "wide tables", "cases", "join keys", "lateral views", "partitions"],
+    ids=["common tables", "views", "depth", "width", "cases", "join keys", "lateral views", "partitions"],
 )
 def test_past_a_limit_comes_a_refusal_that_names_it(run, monkeypatch, name, maximum, script):
     limit = replace(getattr(limits, name), maximum=maximum)

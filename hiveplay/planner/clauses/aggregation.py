@@ -102,35 +102,12 @@ def read_aggregation(
 ) -> Aggregated:
     """`users` are the expressions that will be resolved in the new scope."""
     resolver, fingerprint = Resolver(environment, scope), environment.statement.fingerprint
-    clause_has_sets = bool(clause and (clause.rollup or clause.cube or clause.grouping_sets is not None))
-    positions: dict[object, int] = {}
-    keys: list[Expression] = []
-    written: dict[int, int] = {}
-    for node in key_nodes:
-        is_star = isinstance(node, tree.Star)
-        for key in (
-            [b.attribute for b in resolver.star(node)]
-            if isinstance(node, tree.Star)
-            else [resolver.resolve(node)]
-        ):
-            # Hive drops a repeated key from GROUP BY, unless it is a constant, but not from DISTINCT.
-            is_repeatable = (isinstance(key, Constant) and not clause_has_sets) or (
-                not clause and not is_star and key.is_deterministic
-            )
-            identity = node if is_repeatable else key if key.is_deterministic else fingerprint(node)
-            if positions.setdefault(identity, len(keys)) == len(keys):
-                keys.append(key)
-            if not is_star:
-                written[fingerprint(node)] = positions[identity]
-            positions[key] = positions[identity]
+    keys, written = _read_keys(resolver, key_nodes, clause)
+    positions: dict[Expression, int] = {key: position for position, key in enumerate(keys)}
     aggregates = [_aggregate(resolver, node) for node in calls]
     sets = _grouping_sets(environment, clause, written, len(keys)) if clause else []
-    if sets and any(
-        argument in keys
-        for aggregate in aggregates
-        for argument in aggregate.arguments
-        if argument.column_names
-    ):
+    arguments = [argument for each in aggregates for argument in each.arguments if argument.column_names]
+    if sets and any(argument in positions for argument in arguments):
         raise SemanticError(
             "Grouping sets aggregations (with rollups or cubes) are not allowed if aggregation function "
             "parameters overlap with the aggregation functions columns",
@@ -155,6 +132,30 @@ def read_aggregation(
                 node, grouping_id, [written.get(fingerprint(a)) for a in node.arguments], len(keys)
             )
     return Aggregated(grouping, Scope(bindings, computed, ungrouped=scope))
+
+
+def _read_keys(
+    resolver: Resolver, nodes: Sequence[tree.Expression], clause: tree.GroupBy | None
+) -> tuple[list[Expression], dict[int, int]]:
+    """Return the keys, and the position among them of each one's fingerprint. DISTINCT has no `clause`."""
+    fingerprint = resolver.statement.fingerprint
+    keys: dict[object, tuple[int, Expression]] = {}
+    written: dict[int, int] = {}
+    for node in nodes:
+        if isinstance(node, tree.Star):
+            for binding in resolver.star(node):
+                keys.setdefault(binding.attribute, (len(keys), binding.attribute))
+            continue
+        key = resolver.resolve(node)
+        # Hive drops a repeated key from GROUP BY, unless it is a constant, but not from DISTINCT.
+        is_repeatable = not clause or (isinstance(key, Constant) and not _has_sets(clause))
+        identity = fingerprint(node) if not key.is_deterministic else node if is_repeatable else key
+        written[fingerprint(node)], _ = keys.setdefault(identity, (len(keys), key))
+    return [key for _, key in keys.values()], written
+
+
+def _has_sets(clause: tree.GroupBy) -> bool:
+    return clause.rollup or clause.cube or clause.grouping_sets is not None
 
 
 def _aggregate(resolver: Resolver, node: tree.Call) -> Aggregate:
@@ -188,7 +189,7 @@ def aggregate_arguments(resolver: Resolver, node: tree.Call) -> list[Expression]
 def _grouping_sets(
     environment: Environment, clause: tree.GroupBy, written: dict[int, int], count: int
 ) -> list[int]:
-    if not (clause.rollup or clause.cube or clause.grouping_sets is not None):
+    if not _has_sets(clause):
         return []
     if count > _MOST_SET_KEYS:
         raise SemanticError("Grouping sets size cannot be greater than 64", 10411, span=clause.span)

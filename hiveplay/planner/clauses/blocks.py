@@ -23,7 +23,7 @@ from hiveplay.planner.clauses.projection import plan_generator, plan_outputs, re
 from hiveplay.planner.clauses.relations import select_all
 from hiveplay.planner.clauses.set_operations import name_set_operations
 from hiveplay.planner.clauses.sources import plan_source
-from hiveplay.planner.clauses.subqueries import plan_condition, plan_subquery_values
+from hiveplay.planner.clauses.subqueries import plan_condition, plan_selected_subqueries
 from hiveplay.planner.clauses.subquery_checks import check_selected_subqueries
 from hiveplay.planner.clauses.values import plan_values
 from hiveplay.planner.clauses.windows import plan_windows, window_calls
@@ -46,7 +46,11 @@ def plan_statement(query: tree.Query, environment: Environment) -> None:
     if len(branches) == 1:
         (branch,) = branches
         plan_destination(environment, _plan_branch(environment, source, branch), branch, branches[branch])
-        return
+    else:
+        _plan_multi_insert(environment, source, branches)
+
+
+def _plan_multi_insert(environment: Environment, source: Relation, branches: dict[tree.Branch, str]) -> None:
     if selecting := next((branch for branch in branches if not branch.destination), None):
         hint = "Each branch of a multi-insert needs an INSERT before its SELECT."
         raise SemanticError(
@@ -85,22 +89,7 @@ def plan_subquery(query: tree.Query, environment: Environment) -> Relation:
 
 def _plan_from(query: tree.Query, environment: Environment) -> tuple[Environment, Relation]:
     for branch in query.branches:
-        check_clauses(branch)
-        check_selected_subqueries(environment, branch)
-        is_viewed = isinstance(query.source, tree.LateralView) or branch.lateral_view
-        if (
-            is_viewed
-            and branch.items
-            and not branch.transform
-            and table_function_of(environment, branch.items[0].expression)
-        ):
-            message = "UDTF's cannot be in a select expression when there is a lateral view"
-            raise SemanticError(message, 10082, span=branch.items[0].expression.span)
-        check_functions(environment, [*_selected(branch), *and_parts(branch.having)])
-        if branch.distinct and branch.group_by:
-            raise error_near(
-                branch.group_by.keys[-1], "SELECT DISTINCT and GROUP BY can not be in the same query"
-            )
+        _check_branch(environment, query, branch)
     own: dict[str, tree.Query] = {}
     for table in query.common_tables:
         if own.setdefault(table.name.name, table.query) is not table.query:
@@ -110,15 +99,35 @@ def _plan_from(query: tree.Query, environment: Environment) -> tuple[Environment
     return environment, plan_source(environment, query)
 
 
+def _check_branch(environment: Environment, query: tree.Query, branch: tree.Branch) -> None:
+    """Raise the errors that Hive finds before it looks at any table."""
+    check_clauses(branch)
+    check_selected_subqueries(environment, branch)
+    selected = _selected(branch)
+    is_viewed = isinstance(query.source, tree.LateralView) or branch.lateral_view
+    if is_viewed and selected and not branch.transform and table_function_of(environment, selected[0]):
+        message = "UDTF's cannot be in a select expression when there is a lateral view"
+        raise SemanticError(message, 10082, span=selected[0].span)
+    check_functions(environment, [*selected, *and_parts(branch.having), *_sorted_by(branch)])
+    if branch.distinct and branch.group_by:
+        raise error_near(
+            branch.group_by.keys[-1], "SELECT DISTINCT and GROUP BY can not be in the same query"
+        )
+
+
 def _selected(branch: tree.Branch) -> list[tree.Expression]:
     return [item.expression for item in branch.items]
+
+
+def _sorted_by(branch: tree.Branch) -> list[tree.Expression]:
+    """Return the keys of ORDER BY that may need more than the select list gives."""
+    return [] if branch.distinct else [key.expression for key in branch.order_by]
 
 
 def _after_grouping(branch: tree.Branch) -> list[tree.Expression]:
     """Return the expressions that are evaluated on groups, if the branch makes any."""
     named = [node for window in branch.windows.values() for node in window_expressions(window)]
-    sorted_by = [] if branch.distinct else [key.expression for key in branch.order_by]
-    return [*_selected(branch), *and_parts(branch.having), *named, *sorted_by]
+    return [*_selected(branch), *and_parts(branch.having), *named, *_sorted_by(branch)]
 
 
 def _plan_branch(environment: Environment, source: Relation, branch: tree.Branch) -> Relation:
@@ -153,7 +162,7 @@ def _plan_groups(environment: Environment, relation: Relation, branch: tree.Bran
     if branch.where:
         relation = plan_condition(environment, relation, branch.where, "WHERE")
     if branch.distinct:
-        relation = plan_subquery_values(environment, relation, _selected(branch))
+        relation = plan_selected_subqueries(environment, relation, _selected(branch))
         if [type(node) for node in _selected(branch)] == [tree.Star]:
             outputs = read_outputs(environment, relation.scope, branch.items)
             relation = plan_outputs(environment, relation, outputs, branch)
@@ -170,12 +179,11 @@ def _plan_result(environment: Environment, relation: Relation, branch: tree.Bran
     """Plan HAVING, the windows, the select list, the order and the limit."""
     if branch.having:
         relation = _plan_having(environment, relation, branch, branch.having)
-    sorted_by = [] if branch.distinct else [key.expression for key in branch.order_by]
-    if calls := window_calls([*_selected(branch), *sorted_by]):
+    if calls := window_calls([*_selected(branch), *_sorted_by(branch)]):
         relation = plan_windows(environment, relation, calls, branch.windows)
         if branch.distinct:
             relation = _grouped(environment, relation, _read_distinct(environment, relation.scope, branch))
-    relation = plan_subquery_values(environment, relation, _selected(branch))
+    relation = plan_selected_subqueries(environment, relation, _selected(branch))
 
     if generated := plan_generator(environment, relation, branch):
         headers = [binding.name for binding in generated.scope.bindings]

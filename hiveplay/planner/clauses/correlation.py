@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.plan.expressions import Origin
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.calls import COMPARISONS, EQUALS
@@ -20,6 +20,7 @@ from hiveplay.planner.clauses.join_clauses import take_keys_from
 from hiveplay.planner.clauses.subquery_checks import (
     correlated_window,
     exists_of_aggregate,
+    only_outer,
     uncorrelated_exists,
 )
 from hiveplay.planner.clauses.windows import window_calls
@@ -60,9 +61,9 @@ class Correlation:
             self.whole = aggregates, inner.scope
         parts = and_parts(branch.where)
         correlated = [part for part in parts if self._outer_names(environment, inner.scope, part)]
+        if error := self._rule_based_error(environment, inner.scope, correlated):
+            environment.statement.needs_optimiser(error)
         if not correlated:
-            if self.node.kind is tree.SubqueryKind.EXISTS:
-                environment.statement.needs_optimiser(uncorrelated_exists(self.node))
             return inner, branch
         if window_calls(selected):
             raise correlated_window(self.node)
@@ -83,10 +84,9 @@ class Correlation:
         items = [tree.SelectItem(key, [tree.Name(key.span, f"sq_corr_{n}")]) for n, key in enumerate(keys)]
         group_by = branch.group_by
         if is_grouped:
-            group_by = group_by or tree.GroupBy(branch.span, [])
-            grouped = set(map(environment.statement.fingerprint, group_by.keys))
-            new = [key for key in keys[::-1] if environment.statement.fingerprint(key) not in grouped]
-            group_by = replace(group_by, keys=[*new, *group_by.keys])
+            group_by = _also_grouped_by(
+                environment, group_by or tree.GroupBy(branch.span, []), keys, bool(aggregates)
+            )
         return inner, replace(
             branch,
             items=[*branch.items, *items],
@@ -95,6 +95,28 @@ class Correlation:
             limit=None,
             order_by=[],
         )
+
+    def _rule_based_error(
+        self, environment: Environment, inner: Scope, correlated: Sequence[tree.Expression]
+    ) -> SemanticError | None:
+        """That planner takes only a comparison of the subquery's columns with qualified outer ones."""
+        unseen, is_correlated = [], False
+        for part in correlated:
+            names = self._names(environment, inner, part)
+            is_bare = any(is_outer and isinstance(node, tree.Name) for node, is_outer in names)
+            if not is_bare and all(is_outer for _, is_outer in names):
+                return only_outer(part)
+            is_correlated |= not is_bare
+            if is_bare or not self._link(environment, inner, part, COMPARISONS):
+                unseen += [node for node, is_outer in names if is_outer]
+        if self.node.kind is tree.SubqueryKind.EXISTS and not is_correlated:
+            return uncorrelated_exists(self.node)
+        try:
+            Resolver(environment, inner).resolve_all(unseen)
+        except SemanticError as error:
+            error.hint = None
+            return error
+        return None
 
     def _ignores_limit(self, branch: tree.Branch) -> bool:
         """A LIMIT changes nothing for EXISTS, nor for a subquery that gives one row anyway."""
@@ -164,3 +186,16 @@ class Correlation:
                 Link(tree.Call(node.span, "<=>", node.span, [inside, node], True), inside, node)
             )
         return chain.plan().seen_as(scope)
+
+
+def _also_grouped_by(
+    environment: Environment, clause: tree.GroupBy, keys: Sequence[tree.Expression], has_aggregates: bool
+) -> tree.GroupBy:
+    """Where there are aggregates, Hive puts each key in front and turns the others round as it does so."""
+    fingerprint, grouped = environment.statement.fingerprint, list(clause.keys)
+    for key in keys:
+        if has_aggregates and not clause.rollup:
+            grouped = [key, *reversed(grouped)]
+        elif fingerprint(key) not in map(fingerprint, grouped):
+            grouped = [key, *grouped]
+    return replace(clause, keys=grouped)

@@ -145,7 +145,8 @@ class GroupByBuilder:
 
     def _distinct_keys(self, feed: Feed) -> list[Expression]:
         arguments = [argument for n in self._awaiting_distinct(feed) for argument in feed.arguments[n]]
-        return [argument for argument in dict.fromkeys(arguments) if argument not in feed.keys]
+        keys = set(feed.keys)
+        return [argument for argument in dict.fromkeys(arguments) if argument not in keys]
 
     def hash(self, feed: Feed, expands: bool) -> Feed:
         """Aggregate before the shuffle. The arguments of DISTINCT aggregates go on as further keys."""
@@ -217,16 +218,15 @@ class GroupByBuilder:
         # A key that is written twice travels once.
         travelling = dict(zip(written, feed.keys, strict=True))
         feed = replace(feed, keys=list(travelling.values()))
-        is_second = self.is_skewed and not spreads
-        partition_by = feed.keys[: len(self.grouping.keys)] if is_second else feed.keys
+        partition_by: list[Expression]
+        if spreads:
+            partition_by = [*feed.keys, *extra] if awaiting else [call("rand")]
+        else:  # The second shuffle of a skewed aggregation leaves the grouping id out.
+            partition_by = feed.keys[: len(self.grouping.keys)] if self.is_skewed else feed.keys
         sink = ReduceSink(
             keys=[*feed.keys, *extra],
             orders=[Order()] * (len(feed.keys) + len(extra)),
-            partition_by=partition_by
-            if not spreads
-            else [*feed.keys, *extra]
-            if awaiting
-            else [call("rand")],
+            partition_by=partition_by,
             outputs=[],
             reducers=None if feed.keys or spreads else 1,
             distinct_keys=len(extra),

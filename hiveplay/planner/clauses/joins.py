@@ -18,6 +18,7 @@ from hiveplay.planner.messages import strict_refusal
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Relation, Scope, numbered_slots
+from hiveplay.planner.provenance import unwidened
 from hiveplay.syntax import tree
 
 
@@ -138,7 +139,7 @@ def _without_null_keys(
     tested = above.predicate.column_names if isinstance(above, Filter) else ()
     checks = []
     for key, is_null_safe in zip(keys, null_safe, strict=True):
-        key = key.operand if isinstance(key, Widening) else key
+        key = unwidened(key)
         placed = relation.place(key)
         is_exempt = isinstance(key, Attribute) and (
             key.is_virtual or (isinstance(placed, Column) and placed.name in tested)

@@ -80,6 +80,7 @@ def plan_lateral_view(environment: Environment, relation: Relation, view: tree.L
     )
     assert isinstance(made.operator, UDTF)
     made.operator.outer = view.outer
+    environment.statement.viewed.update(attribute.name for attribute in made.attributes)
     attributes = [*kept.attributes, *made.attributes]
     join = graph.add(
         LateralViewJoin(schema=numbered_slots(attributes), origin=origin), kept.operator, made.operator

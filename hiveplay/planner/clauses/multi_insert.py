@@ -16,6 +16,7 @@ from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import and_parts, subqueries_in
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Relation
+from hiveplay.planner.provenance import in_terms_of
 from hiveplay.syntax import tree
 
 
@@ -82,7 +83,9 @@ def plan_shared_shuffle(
                 arguments[position] = first.arguments[position]
         feed = replace(feed, operator=forward, keys=keys, arguments=arguments)
         if test:
-            where = Filter(predicate=_restated(test, sent), schema=sink.schema, origin=Origin("WHERE"))
+            predicate = in_terms_of(test, {old: new for old, new in sent.items() if not old.is_constant})
+            assert predicate
+            where = Filter(predicate=predicate, schema=sink.schema, origin=Origin("WHERE"))
             feed = replace(feed, operator=graph.add(where, forward))
         operator = builder.group(feed, GroupByMode.COMPLETE).operator
         relations.append(Relation(operator, aggregated.grouping.results, aggregated.scope))
@@ -102,10 +105,3 @@ def _columns_outside(expression: Expression, keys: Sequence[Expression]) -> list
     if not expression.operands:
         return [expression] if expression.column_names else []
     return [column for operand in expression.operands for column in _columns_outside(operand, keys)]
-
-
-def _restated(expression: Expression, sent: Mapping[Expression, Expression]) -> Expression:
-    if expression in sent and not expression.is_constant:
-        return sent[expression].with_origin(expression.origin)
-    operands = [_restated(operand, sent) for operand in expression.operands]
-    return expression.with_operands(operands).with_origin(expression.origin)

@@ -36,7 +36,8 @@ def plan_scan(environment: Environment, table: Table | None, alias: str, origin:
         row_limit=None if table else 1,
         origin=origin,
     )
-    bindings = [Binding(alias, f.name.lower(), a, is_hidden=f in VIRTUAL_COLUMNS) for f, a in pairs]
+    shown = len(fields) - len(VIRTUAL_COLUMNS)
+    bindings = [Binding(alias, f.name.lower(), a, is_hidden=n >= shown) for n, (f, a) in enumerate(pairs)]
     return Relation(environment.graph.add(scan), attributes, Scope(bindings))
 
 

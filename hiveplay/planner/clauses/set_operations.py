@@ -9,12 +9,10 @@ from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import common_type, union_type
 from hiveplay.datatypes.types import BIGINT, DecimalType, Field
 from hiveplay.errors import SemanticError
-from hiveplay.functions.definitions import TableFunction
-from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Cast, Constant, Expression, Origin
 from hiveplay.plan.operators import Operator, Select, Union
-from hiveplay.planner.calls import call, cast
+from hiveplay.planner.calls import call, cast, table_function
 from hiveplay.planner.clauses.group_by import Grouping, builtin_aggregate, plan_group_by
 from hiveplay.planner.clauses.lateral_views import plan_table_function
 from hiveplay.planner.clauses.relations import filtered, projected, select_all
@@ -73,25 +71,17 @@ def _plan(
         else:
             sides.append(_plan(environment, side, inner_alias, alias, tolerant))
     fields = _common_fields(node, *sides)
-    origin = Origin(node.kind.value, node.span)
+    graph, origin = environment.graph, Origin(node.kind.value, node.span)
     if node.kind is not tree.SetKind.UNION:
-        hint = "Hive runs it only without LATERAL VIEW, TRANSFORM, TABLESAMPLE and SORT BY in the statement."
         environment.statement.needs_optimiser(
-            error_near(node.span, f"{node.kind.value} is not supported here", hint=hint)
+            error_near(node.span, f"{node.kind.value} is not supported here")
         )
-        return _named(
-            environment.graph, _by_counting(environment, node, sides, fields, origin), fields, alias
-        )
-    united = _union(environment.graph, sides, fields, alias, origin)
+        return _named(graph, _by_counting(environment, node, sides, fields, origin), fields, alias)
+    united = _union(graph, sides, fields, alias, origin)
     if not node.distinct:
         return united
     grouping = Grouping(list(united.attributes), [], origin)
-    return _named(
-        environment.graph,
-        plan_group_by(environment, select_all(environment.graph, united), grouping),
-        fields,
-        alias,
-    )
+    return _named(graph, plan_group_by(environment, select_all(graph, united), grouping), fields, alias)
 
 
 def _common_fields(node: tree.SetOperation, left: Relation, right: Relation) -> list[Field]:
@@ -141,9 +131,8 @@ def _union(
             operators[position] = operator.parent
             graph.remove(operator)
             break
-    union = next((each for each in operators if isinstance(each, Union)), None) or graph.add(
-        Union(origin=origin)
-    )
+    earlier = next((each for each in operators if isinstance(each, Union)), None)
+    union = earlier or graph.add(Union(origin=origin))
     for operator in operators:
         if operator is not union:
             link(operator, union)
@@ -206,9 +195,6 @@ def _by_counting(
     kept = filtered(graph, counted, call(">", times, _NONE).with_origin(origin))
     if node.distinct:
         return kept
-    replicate = builtin("replicate_rows")
-    assert isinstance(replicate, TableFunction)
-    copies = plan_table_function(
-        environment, kept, replicate, [times, *kept.attributes[: len(fields)]], [], origin
-    )
+    arguments = [times, *kept.attributes[: len(fields)]]
+    copies = plan_table_function(environment, kept, table_function("replicate_rows"), arguments, [], origin)
     return projected(graph, copies, copies.attributes[1:], copies.attributes[1:], Scope())

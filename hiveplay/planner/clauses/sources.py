@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hiveplay import limits
 from hiveplay.catalog.model import Table, TableKind
 from hiveplay.errors import SemanticError, Span
 from hiveplay.plan.expressions import Origin
@@ -146,6 +147,7 @@ def _entering(environment: Environment, leaf: tree.TableSource, kind: str, name:
     if name in environment.expanding:
         cycle = " -> ".join([*environment.expanding[environment.expanding.index(name) :], name])
         raise SemanticError(f"Recursive {kind} {name} detected (cycle: {cycle}).", span=leaf.table.span)
+    limits.VIEW_DEPTH.check(len(environment.expanding) + 1, leaf.table.span)
     if leaf.sample:
         environment.context.warn(f"Hive ignores TABLESAMPLE on a {kind}, and reads all of {name}.")
     return replace(environment.inside(_alias(leaf)), expanding=(*environment.expanding, name))

@@ -22,7 +22,13 @@ from hiveplay.planner.clauses.correlation import Correlation
 from hiveplay.planner.clauses.group_by import Aggregate, Grouping, builtin_aggregate, plan_group_by
 from hiveplay.planner.clauses.join_chains import JoinChain, Key
 from hiveplay.planner.clauses.relations import filtered
-from hiveplay.planner.clauses.subquery_checks import check_subquery, invalid_subquery, needs_optimiser
+from hiveplay.planner.clauses.subquery_checks import (
+    check_outer_names,
+    check_subquery,
+    invalid_subquery,
+    needs_optimiser,
+    selected_subquery,
+)
 from hiveplay.planner.guards import found_rows
 from hiveplay.planner.names.aliasing import aliased
 from hiveplay.planner.names.environment import Environment
@@ -38,12 +44,15 @@ def plan_condition(
     environment: Environment, relation: Relation, condition: tree.Expression, clause: str
 ) -> Relation:
     """Keep the rows for which WHERE or HAVING holds."""
-    rest: list[tree.Expression] = []
-    unmatched: list[Expression] = []
-    found = subqueries_in([condition])
+    if not (found := subqueries_in([condition])):
+        return filtered(
+            environment.graph, relation, Resolver(environment, relation.scope).condition(condition, clause)
+        )
     if len(found) > 1:
         needs_optimiser(environment, found[1], "Only 1 SubQuery expression is supported.")
-    for part in and_parts(condition) if found else [condition]:
+    rest: list[tree.Expression] = []
+    unmatched: list[Expression] = []
+    for part in and_parts(condition):
         is_negated = isinstance(part, tree.Call) and part.name in ("not", "!")
         node = part.arguments[0] if isinstance(part, tree.Call) and is_negated else part
         if isinstance(node, tree.Subquery) and (
@@ -55,7 +64,7 @@ def plan_condition(
         else:
             if isinstance(node, tree.Subquery) and node.kind is _Kind.IN:
                 relation = _with_value(environment, relation, node, is_negated)
-            relation = plan_subquery_values(environment, relation, [part]) if found else relation
+            relation = _with_values(environment, relation, [part])
             rest.append(part)
     remaining = all_of(rest)
     tests = [Resolver(environment, relation.scope).condition(remaining, clause)] if remaining else []
@@ -64,9 +73,16 @@ def plan_condition(
     )
 
 
-def plan_subquery_values(
-    environment: Environment, relation: Relation, nodes: Iterable[tree.Expression]
+def plan_selected_subqueries(
+    environment: Environment, relation: Relation, selected: Sequence[tree.Expression]
 ) -> Relation:
+    if not (found := subqueries_in(selected)):
+        return relation
+    environment.statement.needs_optimiser(selected_subquery(found[0]))
+    return _with_values(environment, relation, selected)
+
+
+def _with_values(environment: Environment, relation: Relation, nodes: Iterable[tree.Expression]) -> Relation:
     """Put the value of each subquery among the nodes into the relation's scope."""
     for node in subqueries_in(nodes):
         if environment.statement.fingerprint(node) not in relation.scope.computed:
@@ -94,7 +110,7 @@ class _Subquery:
     ) -> None:
         self.environment, self.node, self.is_negated = environment, node, is_negated
         check_subquery(environment, node)
-        self.outer = plan_subquery_values(environment, outer, [node.operand] if node.operand else [])
+        self.outer = _with_values(environment, outer, [node.operand] if node.operand else [])
         kind = "subquery" if node.kind is _Kind.SCALAR else node.kind.value
         self.origin = Origin(f"NOT {kind}" if is_negated else kind, node.span)
         self.resolver = Resolver(environment, self.outer.scope)
@@ -104,6 +120,10 @@ class _Subquery:
         inner = replace(environment.inside(alias), drops_order=False, decorrelate=self.correlation)
         self.rows = aliased(environment, inner.plan(node.query), alias, tolerant=True)
         self.links = self.correlation.links
+        check_outer_names(self.resolver, node.operand, [link.outer for link in self.links])
+        if is_negated:
+            rivals = self.outer.scope.rivals | {binding.name for binding in self.rows.scope.bindings}
+            self.outer = self.outer.seen_as(replace(self.outer.scope, rivals=rivals))
         selected = len(self.rows.attributes) - len(self.links)
         self.keys, self.column = self.rows.attributes[selected:], self.rows.attributes[0]
         if selected > 1 and node.kind is not _Kind.EXISTS:

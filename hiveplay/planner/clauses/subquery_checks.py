@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from hiveplay.errors import SemanticError, Span
+from hiveplay.errors import HiveError, SemanticError, Span
 from hiveplay.planner.clauses.aggregation import aggregate_calls
-from hiveplay.planner.messages import error_on, last_leaf
+from hiveplay.planner.messages import error_at, error_on, last_leaf
 from hiveplay.planner.names.environment import Environment
-from hiveplay.planner.names.nodes import subqueries_in
+from hiveplay.planner.names.nodes import descendants, subqueries_in
+from hiveplay.planner.names.resolver import Resolver
 from hiveplay.syntax import tree
 
 _EXCEPTION = "org.apache.hadoop.hive.ql.optimizer.calcite.CalciteSubquerySemanticException"
@@ -43,6 +44,36 @@ def needs_optimiser(environment: Environment, node: tree.Subquery, reason: str) 
     error = error_on(None, last_leaf(node.operand or node), 10249, _UNSUPPORTED, reason)
     error.span = node.span
     environment.statement.needs_optimiser(error)
+
+
+def selected_subquery(node: tree.Subquery) -> HiveError:
+    reason = "Currently SubQuery expressions are only allowed as Where and Having Clause predicates"
+    return HiveError(
+        f"CalciteSubquerySemanticException [Error 10249]: {_UNSUPPORTED}  {reason}", span=node.span
+    )
+
+
+def check_outer_names(
+    resolver: Resolver, operand: tree.Expression | None, others: list[tree.Expression]
+) -> None:
+    """Note what the rule-based planner has against the outer query's columns, on IN's left side or not."""
+    statement, scope = resolver.statement, resolver.scope
+    columns = descendants([operand] if operand else [], stop=lambda node: isinstance(node, tree.Dot))
+    is_bare = any(isinstance(node, tree.Name) for node in columns)
+    if operand and is_bare and len(scope.tables) > 1 and not scope.ungrouped:
+        reason = "Correlating expression contains ambiguous column references."
+        statement.needs_optimiser(error_at(operand, 10249, _UNSUPPORTED, reason))
+    for node in descendants([operand, *others] if operand else others):
+        binding = resolver.binding_of(node) if isinstance(node, tree.Dot) else None
+        if isinstance(node, tree.Dot) and binding and binding.attribute.name in statement.viewed:
+            hint = "Put the LATERAL VIEW into a subquery of its own."
+            statement.needs_optimiser(error_at(node.base, 10009, "Invalid table alias", hint=hint))
+
+
+def only_outer(condition: tree.Expression) -> SemanticError:
+    return error_at(
+        condition, 10249, _UNSUPPORTED, "SubQuery expression refers to Outer query expressions only."
+    )
 
 
 def uncorrelated_exists(node: tree.Subquery) -> SemanticError:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from hiveplay.datatypes.types import VOID
 from hiveplay.errors import ArgumentError, ArgumentTypeError
-from hiveplay.functions.definitions import TableFunction
-from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Constant, Expression, Origin
-from hiveplay.planner.calls import call
+from hiveplay.planner.calls import call, table_function
 from hiveplay.planner.clauses.constraints import default_value
 from hiveplay.planner.clauses.lateral_views import plan_table_function
 from hiveplay.planner.messages import error_on, last_leaf
@@ -41,6 +39,5 @@ def plan_values(environment: Environment, source: Relation, branch: tree.Branch)
         failure = error_on(None, last_leaf(row[-1]), 10016, "Argument type mismatch", error.detail, hint=hint)
         failure.span = row[-1].span
         raise failure from None
-    inline = builtin("inline")
-    assert isinstance(inline, TableFunction)
-    return plan_table_function(environment, source, inline, [array], [], Origin("VALUES", branch.span))
+    origin = Origin("VALUES", branch.span)
+    return plan_table_function(environment, source, table_function("inline"), [array], [], origin)

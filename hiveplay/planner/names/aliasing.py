@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hiveplay.errors import SemanticError
-from hiveplay.plan.operators import Filter, Limit
+from hiveplay.plan.operators import Filter, Limit, Slot
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 
@@ -38,7 +37,8 @@ def aliased(
             constants[new.name] = relation.constants[old.name]
     attributes = [binding.attribute for binding in bindings.values()]
     schema = [
-        replace(s, table=alias, label=a.label) for s, a in zip(operator.schema, attributes, strict=True)
+        Slot(slot.name, slot.type, attribute.label, alias, slot.is_virtual)
+        for slot, attribute in zip(operator.schema, attributes, strict=True)
     ]
     operator.schema = schema
     while isinstance(operator, Limit | Filter):

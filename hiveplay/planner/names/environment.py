@@ -42,6 +42,8 @@ class Statement:
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
     #: The queries of the views that were read, by their text.
     views: dict[str, tree.Query] = field(default_factory=dict)
+    #: The names of the attributes that lateral views make.
+    viewed: set[str] = field(default_factory=set)
     #: While a view is defined: how parts of its text are spelled out.
     expansions: dict[Span, str] | None = None
     #: The aliases that Hive makes up for set operations.
@@ -74,6 +76,10 @@ class Statement:
             )
             raise self.rule_based_error from None
         if self.rule_based_error and self.is_rule_based:
+            self.rule_based_error.hint = self.rule_based_error.hint or (
+                "Hive runs this only without LATERAL VIEW, TRANSFORM, TABLESAMPLE, and SORT, DISTRIBUTE or "
+                "CLUSTER BY in the statement."
+            )
             raise self.rule_based_error
         if self.sorts_by_position and self.is_rule_based:
             self.context.warn(

@@ -60,7 +60,7 @@ def is_equality(node: tree.Expression) -> bool:
 class Fingerprints:
     """Numbers expressions so that two get the same number if they are written alike.
 
-    That is how Hive matches a select item with a GROUP BY key: `f(t.a)` is not `f(a)`.
+    That is how Hive matches a select item with a GROUP BY key: `f(t.a)` is not `f(a)`, nor `"x"` `'x'`.
     """
 
     def __init__(self) -> None:
@@ -77,7 +77,7 @@ class Fingerprints:
 def _head(node: tree.Expression) -> object:
     match node:
         case tree.Literal():
-            return node.type, repr(node.value)
+            return node.type, repr(node.value), node.span.text.startswith('"')
         case tree.Name():
             return node.name
         case tree.Dot():

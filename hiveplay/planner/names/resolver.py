@@ -37,7 +37,7 @@ from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_
 from hiveplay.planner.names.comparisons import compare
 from hiveplay.planner.names.environment import Environment, quoted
 from hiveplay.planner.names.nodes import and_parts, children, descendants
-from hiveplay.planner.names.scope import Binding, Scope
+from hiveplay.planner.names.scope import Binding, Scope, ambiguous_column
 from hiveplay.planner.names.session_functions import macro_function, session_constant
 from hiveplay.syntax import tree
 
@@ -47,8 +47,13 @@ class Resolver:
         self.environment = environment
         self.statement = environment.statement
         self.scope = scope
+        #: The whole expression that is being resolved.
+        self._root: tree.Expression | None = None
 
     def resolve(self, node: tree.Expression, parent: tree.Expression | None = None) -> Expression:
+        """`parent` is the expression that `node` is an operand of."""
+        if not parent:
+            self._root = node
         if self.scope.computed and (known := self.scope.computed.get(self.statement.fingerprint(node))):
             if self.statement.expansions is not None:
                 self._expand_names(node)
@@ -58,6 +63,11 @@ class Resolver:
                 return Constant(node.value, node.type)
             case tree.Name() | tree.Dot() if binding := self.binding_of(node):
                 self._expand_name(node, binding)
+                if isinstance(node, tree.Name) and node.name in self.scope.rivals:
+                    hint = (
+                        f"The subquery selects a column of that name too. Write {binding.table}.{node.name}."
+                    )
+                    self.statement.needs_optimiser(ambiguous_column(node.name, hint))
                 return binding.attribute
             case tree.Name():
                 raise self._unknown_name(node, parent or node)
@@ -81,7 +91,7 @@ class Resolver:
 
     def condition(self, node: tree.Expression, clause: str) -> Expression:
         """Resolve a predicate, and mark each of its conjuncts with where it stands."""
-        parts = and_parts(node)
+        self._root, parts = node, and_parts(node)
         resolved = [self.resolve(part, node) for part in parts]
         if isinstance(node, tree.Call) and len(parts) > 1:
             self._apply(node, self._function(node), resolved)  # For the errors of AND.
@@ -147,30 +157,30 @@ class Resolver:
 
     def _unknown_name(self, node: tree.Name, parent: tree.Expression) -> SemanticError:
         visible, possible = self.scope.visible, self._possible_names()
+        if self.scope.ungrouped:
+            return self._not_grouped(parent if isinstance(parent, tree.Dot) else node, self.scope.ungrouped)
         if node.name in self.scope.tables:
             culprit = children(parent)[0] if isinstance(parent, tree.Call) and parent.is_operator else node
             return error_at(culprit, 10002, "Invalid column reference", possible)
-        if self.scope.ungrouped:
-            return self._not_grouped(node, parent, self.scope.ungrouped)
         known = [*[binding.name for binding in visible], *filter(None, self.scope.tables)]
         hint = did_you_mean(node.name, known)
         return error_at(node, 10004, "Invalid table alias or column reference", possible, hint=hint)
 
-    def _not_grouped(self, node: tree.Name, parent: tree.Expression, ungrouped: Scope) -> SemanticError:
-        column = parent if isinstance(parent, tree.Dot) else node
-        if ungrouped.named(node.name) or node.name in ungrouped.tables:
-            hint: str | None = (
-                f"Add {column.span.text} to GROUP BY, or put it inside an aggregate such as max()."
-            )
-        else:
-            hint = did_you_mean(node.name, [binding.name for binding in ungrouped.visible])
-        error = error_at(parent, 10025, "Expression not in GROUP BY key", hint=hint)
+    def _not_grouped(self, column: tree.Name | tree.Dot, ungrouped: Scope) -> SemanticError:
+        """After an aggregation, Hive blames the whole expression for any name that it does not know."""
+        name = column.field.name if isinstance(column, tree.Dot) else column.name
+        hint = did_you_mean(name, [binding.name for binding in ungrouped.visible])
+        if any(map(Resolver(self.environment, ungrouped).binding_of, descendants([column]))):
+            hint = f"Add {column.span.text} to GROUP BY, or put it inside an aggregate such as max()."
+        error = error_at(self._root or column, 10025, "Expression not in GROUP BY key", hint=hint)
         error.span = column.span
         return error
 
     def _field(self, node: tree.Dot) -> Expression:
         name = node.field.name
         if isinstance(node.base, tree.Name) and node.base.name in self.scope.tables:
+            if self.scope.ungrouped:
+                raise self._not_grouped(node, self.scope.ungrouped)
             raise error_at(node.field, 10002, "Invalid column reference", hint=self._column_hint(node))
         operand = self.resolve(node.base, node)
         struct = operand.type.element if isinstance(operand.type, ArrayType) else operand.type
@@ -193,8 +203,6 @@ class Resolver:
 
     def _column_hint(self, node: tree.Dot) -> str | None:
         name = node.field.name
-        if self.scope.ungrouped and Resolver(self.environment, self.scope.ungrouped).binding_of(node):
-            return f"Add {node.span.text} to GROUP BY, or put it inside an aggregate such as max()."
         if elsewhere := [binding for binding in self.scope.named(name) if binding.table]:
             return f"Did you mean {elsewhere[0].table}.{name}?"
         return did_you_mean(name, [binding.name for binding in self.scope.visible])
@@ -216,6 +224,8 @@ class Resolver:
     def _call(self, node: tree.Call) -> Expression:
         if node.over:
             hint = "A window function may stand only in the select list. Filter on it in an outer query."
+            if self.scope.ungrouped:
+                raise error_at(self._root or node, 10025, "Expression not in GROUP BY key", hint=hint)
             leaves = [each for each in descendants([node]) if isinstance(each, tree.Name)]
             raise error_at(
                 leaves[-1] if leaves else node,

@@ -7,7 +7,7 @@ shuffle and join. A `Relation` knows under which name each attribute leaves its 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
 
@@ -26,7 +26,9 @@ class Attribute(Column):
     def __init__(
         self, type: HiveType, label: str, table: str | None = None, is_virtual: bool = False
     ) -> None:
-        super().__init__(f"#{next(_numbers)}", type)
+        # A wide plan has a million of these, and the name alone tells them apart.
+        name = f"#{next(_numbers):015}"
+        self.name, self.type, self._digest, self._column_names = name, type, name.encode(), (name,)
         self.label = label
         self.table = table
         self.is_virtual = is_virtual
@@ -65,6 +67,8 @@ class Scope:
     computed: Mapping[int, Expression] = field(default_factory=dict)
     #: After an aggregation, the scope before it.
     ungrouped: Scope | None = None
+    #: The columns of a NOT IN or NOT EXISTS subquery, which the rule-based planner joins into the scope.
+    rivals: frozenset[str] = frozenset()
 
     @cached_property
     def _by_name(self) -> dict[str, list[Binding]]:
@@ -90,9 +94,7 @@ class Scope:
         found = self.named(name)
         if len({binding.table for binding in found} - {None}) > 1:
             tables = " or ".join(f"{binding.table}.{name}" for binding in found if binding.table)
-            raise SemanticError(
-                f"Column {name} Found in more than One Tables/Subqueries", hint=f"Write {tables}."
-            )
+            raise ambiguous_column(name, f"Write {tables}.")
         return found[-1] if found else None
 
     def find_in(self, table: str, name: str) -> Binding | None:
@@ -102,7 +104,13 @@ class Scope:
     def plus(
         self, bindings: Sequence[Binding] = (), computed: Mapping[int, Expression] | None = None
     ) -> Scope:
-        return Scope([*self.bindings, *bindings], {**self.computed, **(computed or {})}, self.ungrouped)
+        return Scope(
+            [*self.bindings, *bindings], {**self.computed, **(computed or {})}, self.ungrouped, self.rivals
+        )
+
+
+def ambiguous_column(name: str, hint: str) -> SemanticError:
+    return SemanticError(f"Column {name} Found in more than One Tables/Subqueries", hint=hint)
 
 
 @dataclass(frozen=True)
@@ -117,13 +125,9 @@ class Relation:
     constants: Mapping[str, Expression] = field(default_factory=dict)
 
     @cached_property
-    def columns(self) -> dict[str, Expression]:
-        pairs = zip(self.attributes, self.operator.schema, strict=True)
-        return {attribute.name: slot.column for attribute, slot in pairs}
-
-    @cached_property
     def _replacements(self) -> dict[str, Expression]:
-        return {**self.columns, **self.constants}
+        pairs = zip(self.attributes, self.operator.schema, strict=True)
+        return {**{attribute.name: slot.column for attribute, slot in pairs}, **self.constants}
 
     def place(self, expression: Expression) -> Expression:
         """Turn an expression on attributes into one on the operator's columns."""
@@ -134,7 +138,7 @@ class Relation:
 
     def through(self, operator: Operator) -> Relation:
         """Return the same attributes as they leave an operator further down."""
-        return replace(self, operator=operator)
+        return Relation(operator, self.attributes, self.scope, self.constants)
 
     def seen_as(self, scope: Scope) -> Relation:
-        return replace(self, scope=scope)
+        return Relation(self.operator, self.attributes, scope, self.constants)

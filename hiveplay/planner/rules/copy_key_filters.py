@@ -17,11 +17,12 @@ def copy_key_filters(graph: OperatorGraph, context: PlanningContext) -> None:
     copies: dict[Operator, list[Expression]] = {}
     for join in graph.find(Join):
         sinks = [parent for parent in join.parents if isinstance(parent, ReduceSink)]
+        edges = _edges(join)
         for position, source in enumerate(sinks):
             if not isinstance(source.parent, Filter):
                 continue
-            for target in [sinks[other] for other in _dependants(join, position)]:
-                predicate = on_other_keys(source.parent.predicate, source.keys, target.keys)
+            for target in [sinks[other] for other in _dependants(edges, position)]:
+                predicate = on_other_keys(source.parent.predicate, source, target)
                 if predicate and not _is_tested(target.parent, predicate):
                     copies.setdefault(target, []).append(predicate)
     for sink, predicates in copies.items():
@@ -35,20 +36,24 @@ def copy_key_filters(graph: OperatorGraph, context: PlanningContext) -> None:
             )
 
 
-def _dependants(join: Join, source: int) -> list[int]:
+def _edges(join: Join) -> list[list[int]]:
+    """Return for each input those that a condition joins to it, and whose unmatched rows it drops."""
+    edges: list[list[int]] = [[] for _ in join.parents]
+    for condition in join.conditions:
+        if condition.type in (JoinType.INNER, JoinType.SEMI, JoinType.LEFT):
+            edges[condition.left].append(condition.right)
+        if condition.type in (JoinType.INNER, JoinType.SEMI, JoinType.RIGHT):
+            edges[condition.right].append(condition.left)
+    return edges
+
+
+def _dependants(edges: list[list[int]], source: int) -> list[int]:
     """Return the inputs whose rows matter only if they match a row of `source`."""
-    edges = [
-        (c.left, c.right) for c in join.conditions if c.type in (JoinType.INNER, JoinType.SEMI, JoinType.LEFT)
-    ]
-    edges += [
-        (c.right, c.left)
-        for c in join.conditions
-        if c.type in (JoinType.INNER, JoinType.SEMI, JoinType.RIGHT)
-    ]
-    reached = [source]
-    for position in reached:
-        reached += [end for start, end in edges if start == position and end not in reached]
-    return sorted(reached[1:])
+    reached, pending = {source}, [source]
+    while pending:
+        pending += (new := set(edges[pending.pop()]) - reached)
+        reached |= new
+    return sorted(reached - {source})
 
 
 def _is_tested(operator: Operator, predicate: Expression) -> bool:

@@ -6,8 +6,9 @@ Select(a + 1) -> Select(_col0 * 2)   becomes   Select((a + 1) * 2)
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 
-from hiveplay.plan.expressions import Call, Cast, Column
+from hiveplay.plan.expressions import Call, Cast, Column, Expression
 from hiveplay.plan.operators import Select
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import evaluated
@@ -26,9 +27,13 @@ def merge_selects(graph: OperatorGraph, context: PlanningContext) -> None:
         )
         if any(count > 1 and isinstance(sources[name], Call | Cast) for name, count in uses.items()):
             continue
-        upper.expressions = [
-            expression.substitute(sources).rewrite(evaluated) for expression in lower.expressions
-        ]
+        upper.expressions = [_on_sources(expression, sources) for expression in lower.expressions]
         upper.schema, upper.is_star, upper.origin = lower.schema, lower.is_star, upper.origin or lower.origin
         graph.before_pruning.pop(upper, None)
         graph.remove(lower)
+
+
+def _on_sources(expression: Expression, sources: Mapping[str, Expression]) -> Expression:
+    return expression.rewrite(
+        lambda part: sources[part.name] if isinstance(part, Column) else evaluated(part)
+    )

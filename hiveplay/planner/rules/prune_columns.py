@@ -33,8 +33,9 @@ _Item = TypeVar("_Item")
 def prune_columns(graph: OperatorGraph, context: PlanningContext) -> None:
     #: For each operator, what it reads of each parent.
     reads: dict[Operator, list[set[str]]] = {}
-    reached = _reached(graph)
-    for operator in reversed(graph.operators()):
+    operators = graph.operators()
+    reached = _reached(operators)
+    for operator in reversed(operators):
         wanted = {child: reads[child][child.parents.index(operator)] for child in operator.children}
         if operator not in reached:
             wanted = {child: names for child, names in wanted.items() if isinstance(child, Union)}
@@ -49,10 +50,10 @@ def prune_columns(graph: OperatorGraph, context: PlanningContext) -> None:
                 )
 
 
-def _reached(graph: OperatorGraph) -> set[Operator]:
+def _reached(operators: Iterable[Operator]) -> set[Operator]:
     """Hive's walk stops at a script, so what follows only a script keeps all its columns."""
     reached: set[Operator] = set()
-    for operator in graph.operators():
+    for operator in operators:
         if not isinstance(operator, Script) and (
             not operator.parents or not reached.isdisjoint(operator.parents)
         ):

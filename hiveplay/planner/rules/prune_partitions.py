@@ -19,6 +19,7 @@ from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph, downstream
 from hiveplay.planner.messages import strict_refusal
+from hiveplay.settings import Settings
 
 
 def prune_partitions(graph: OperatorGraph, context: PlanningContext) -> None:
@@ -32,14 +33,10 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     filters = [_filter_of(child) for child in scan.children]
     tests = [_on_partition(each.predicate, names) if each else None for each in filters]
     found = [test for test in tests if test]
-    what = "Queries against partitioned tables without a partition filter"
-    refusal = strict_refusal(context.settings, "no.partition.filter", what)
-    if refusal and not found and not _is_tested_later(scan, names):
-        message = f'{refusal} No partition predicate for Alias "{scan.alias}" Table "{table.name}"'
-        raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
-    if not any(each and not names.isdisjoint(each.predicate.column_names) for each in filters) and not all(
-        tests
-    ):
+    if not found:
+        _check_strictness(scan, table, context.settings)
+    is_mentioned = any(each and not names.isdisjoint(each.predicate.column_names) for each in filters)
+    if not is_mentioned and not all(tests):
         return
     test = scan.pruned_by = (call("or", *found) if len(found) > 1 else found[0]) if all(tests) else TRUE
     rows, is_plain = [], _suits_metastore(test)
@@ -59,6 +56,14 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
         operator.predicate = fold(_without_settled(operator.predicate, names, rows), {}, is_filter=True)
         if operator.predicate == TRUE:
             graph.remove(operator)
+
+
+def _check_strictness(scan: TableScan, table: Table, settings: Settings) -> None:
+    what = "Queries against partitioned tables without a partition filter"
+    refusal = strict_refusal(settings, "no.partition.filter", what)
+    if refusal and not _is_tested_later(scan, {field.name for field in table.partition_columns}):
+        message = f'{refusal} No partition predicate for Alias "{scan.alias}" Table "{table.name}"'
+        raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
 
 
 def _is_tested_later(scan: TableScan, names: set[str]) -> bool:
@@ -134,6 +139,11 @@ def _partition_fields_in(lookup: Expression, names: set[str]) -> Expression | No
     return conjunction(tests).with_origin(lookup.origin) if tests else None
 
 
+def _is_plain(operand: Expression) -> bool:
+    parts = operand.operands if is_call(operand, "struct") else [operand]
+    return operand.is_constant or not any(part.operands for part in parts)
+
+
 def _without_settled(
     expression: Expression, names: set[str], rows: Sequence[Mapping[str, Value]]
 ) -> Expression:
@@ -143,15 +153,9 @@ def _without_settled(
     operands = [_without_settled(operand, names, rows) for operand in expression.operands]
     expression = expression.with_operands(operands).with_origin(expression.origin)
     # Hive gives up on a call around one whose results differ, unless it only combines truth values.
-    is_direct = is_call(expression, "and", "or", "not") or all(
-        each.is_constant or not each.operands for each in operands
-    )
-    if (
-        is_direct
-        and expression.type.is_primitive
-        and expression.column_names
-        and _reads_only(expression, names)
-    ):
+    is_direct = is_call(expression, "and", "or", "not") or all(map(_is_plain, operands))
+    is_on_partition = expression.column_names and _reads_only(expression, names)
+    if is_direct and is_on_partition and expression.type.is_primitive:
         results = {evaluate(expression, row) for row in rows}
         if len(results) == 1 and None not in results:
             return Constant(results.pop(), expression.type).with_origin(expression.origin)

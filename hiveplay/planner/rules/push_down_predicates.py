@@ -224,7 +224,7 @@ class _PushDown:
                 copy
                 for source, conditions in zip(sinks, by_input, strict=True)
                 for conjunct in conditions
-                if (copy := on_other_keys(conjunct, source.keys, target.keys))
+                if (copy := on_other_keys(conjunct, source, target))
             ]
             self._copied_terms += sum(copy.size for copy in copies)
             limits.COPIED_TERMS.check(self._copied_terms, join.origin.span if join.origin else None)

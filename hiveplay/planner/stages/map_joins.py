@@ -67,7 +67,8 @@ class MapJoins:
         return list(finished)
 
     def _convert(self, stage: MapReduceStage, join: Join) -> None:
-        feeds = [[scan for scan in stage.scans if sink in downstream([scan])] for sink in join.parents]
+        reached = {scan: set(downstream([scan])) for scan in stage.scans}
+        feeds = [[scan for scan in stage.scans if sink in reached[scan]] for sink in join.parents]
         candidates = _may_be_big(join)
         # A scan that serves something else too must stay in the job.
         shared = [
