@@ -16,7 +16,7 @@ from hiveplay.commands.dispatch import reads
 from hiveplay.commands.queries import is_planned, plan_statement
 from hiveplay.errors import CommandError, HiveError, UnsupportedError
 from hiveplay.result import Result, ResultKind
-from hiveplay.syntax.inspections import ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
+from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
 from hiveplay.syntax.statements import CreateTable
 from hiveplay.syntax.tree import Query
 
@@ -137,6 +137,8 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
     if isinstance(statement, Trace) and not statement.on_result:
         condition = statement.condition
         statement = statement.statement
+    if isinstance(statement, Trace | Profile | Explain | ExplainTree | ExplainSteps | ExplainMermaid):
+        raise HiveError(".page takes the query alone, or after TRACE WHERE and a condition.")
     with context.warehouse.reading():
         tracer = Tracer(_plan(statement, ".page", context), context)
         conditions = tracer.source_conditions(condition)

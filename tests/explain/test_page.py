@@ -92,3 +92,8 @@ def test_a_bad_name_is_refused(shop, tmp_path, name, message):
     with pytest.raises(HiveError, match=message):
         shop.session.call(lambda context: write_page(tmp_path / name, "select 1", context))
     assert not list(tmp_path.iterdir())
+
+
+def test_a_page_of_another_inspection_says_what_it_takes(shop, tmp_path):
+    with pytest.raises(HiveError, match="takes the query alone"):
+        shop.session.call(lambda context: write_page(tmp_path / "page.html", "profile select 1", context))
