@@ -16,11 +16,11 @@ class Limit:
     def check(self, amount: int, span: Span | None = None) -> None:
         """Refuse an amount past the limit."""
         if amount > self.maximum:
-            raise UnsupportedError(
-                f"more than {self.maximum:,} {self.unit}",
-                span=span,
-                hint="This is a limit of hiveplay's, not of Hive's.",
-            )
+            raise self.refusal(span)
+
+    def refusal(self, span: Span | None = None) -> UnsupportedError:
+        hint = "This is a limit of hiveplay's, not of Hive's."
+        return UnsupportedError(f"more than {self.maximum:,} {self.unit}", span=span, hint=hint)
 
 
 STATEMENT_SIZE = Limit(32_000_000, "characters in one statement")
@@ -47,6 +47,8 @@ PLAN_LINES = Limit(400_000, "lines in one EXPLAIN")
 GROUPING_SETS = Limit(65_536, "grouping sets")
 PARTITIONS = Limit(20_000, "partitions written by one insert")
 TEXT_LENGTH = Limit(100_000_000, "characters in a value that a function builds, pads or repeats")
+#: Ctrl-C cannot reach a match on a task's thread, so without this one that backtracks would never end.
+MATCH_TIME = Limit(20, "seconds for one regular expression on one value")
 
 #: Python's recursion limit, under which any statement within these limits is parsed, planned and run.
 PYTHON_FRAMES = 200_000

@@ -8,10 +8,11 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.utf16 import from_units, to_units
+from hiveplay.limits import MATCH_TIME
 
 #: The library's matches have the interface of the standard library's.
 Match: TypeAlias = re.Match[str]
@@ -31,12 +32,14 @@ class JavaRegex:
         self.pattern = pattern
         self._translation = translate(pattern)
         try:
-            self._compiled: re.Pattern[str] = regex.compile(self._translation.source, regex.V1)
+            compiled = regex.compile(self._translation.source, regex.V1)
         except regex.error as error:
             raise syntax_error(error.msg.capitalize(), pattern, -1) from None
-        self.search = self._compiled.search
-        self.fullmatch = self._compiled.fullmatch
-        self.groups = self._compiled.groups
+        self.search: Callable[..., Match | None] = _in_time(compiled.search)
+        self.fullmatch: Callable[[str], Match | None] = _in_time(compiled.fullmatch)
+        self.groups: int = compiled.groups
+        self._sub: Callable[[str, str], str] = _in_time(compiled.sub)
+        self._split: Callable[[str, int], list[str]] = _in_time(compiled.split)
 
     def matches(self, text: str) -> Iterator[Match]:
         """Yield the matches that Java finds. Unlike Python, it moves on by a character after an empty one."""
@@ -49,7 +52,7 @@ class JavaRegex:
         """Replace every match. In `replacement`, `$1` and `${name}` are groups and a backslash escapes."""
         is_plain = "$" not in replacement and "\\" not in replacement
         if is_plain and not self._translation.can_match_nothing:
-            return self._compiled.sub(replacement, text)
+            return self._sub(replacement, text)
         pieces, at = [], 0
         for match in self.matches(text):
             pieces.append(text[at : match.start()])
@@ -62,7 +65,7 @@ class JavaRegex:
     def split(self, text: str, most_cuts: int = -1) -> list[str]:
         """Cut `text` at the matches, but for an empty match at its start. Empty pieces are kept."""
         if not self.groups and not self._translation.can_match_nothing:
-            return self._compiled.split(text, maxsplit=max(most_cuts, 0))
+            return self._split(text, max(most_cuts, 0))
         pieces: list[str] = []
         at = 0
         for match in self.matches(text):
@@ -94,6 +97,16 @@ class JavaRegex:
         if not 0 <= number <= self.groups:
             hint = f"The pattern {self.pattern} has {self.groups} group(s). Group 0 is the whole match."
             raise JavaError("IndexOutOfBoundsException", f"No group {number}", hint=hint)
+
+
+def _in_time(method: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: object) -> Any:
+        try:
+            return method(*arguments, timeout=MATCH_TIME.maximum)
+        except TimeoutError:
+            raise MATCH_TIME.refusal() from None
+
+    return call
 
 
 @lru_cache(maxsize=1024)

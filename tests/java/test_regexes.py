@@ -1,9 +1,13 @@
 """The expected values are those of Java 8's `String.replaceAll`."""
 
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
+from hiveplay.errors import UnsupportedError
+from hiveplay.java import regexes
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.regexes import compile_regex
 
@@ -80,3 +84,9 @@ def test_a_runaway_pattern_can_be_interrupted():
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_a_runaway_pattern_ends_on_a_thread_that_no_signal_reaches(monkeypatch):
+    monkeypatch.setattr(regexes, "MATCH_TIME", replace(regexes.MATCH_TIME, maximum=0.05))
+    with ThreadPoolExecutor() as pool, pytest.raises(UnsupportedError, match="one regular expression"):
+        pool.submit(compile_regex(r"(a|aa)+\1(?:b|c)").replace_all, "a" * 200, "").result()

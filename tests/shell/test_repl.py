@@ -117,6 +117,10 @@ def test_ctrl_c_drops_the_input_or_cancels_the_statement_and_keeps_the_tables(te
     terminal.wait_for("Stage-")
     terminal.type("\x03", until="Cancelled")
     assert "Ctrl-C cancels" not in "\n".join(terminal.lines)
+    terminal.child.send("select concat(repeat('a', 200), s) rlike '(a|aa)+\\\\1[bc]' from n;\r")
+    terminal.wait_for("Ctrl-C cancels")
+    terminal.child.send("\x03")
+    terminal.wait_for_prompt()
     terminal.type("select count(*) from n;\r", until="3001")
     terminal.child.sendeof()
     assert terminal.exit_status() == 0
