@@ -121,7 +121,7 @@ class _Histogram:
 
     #: Each search for the closest pair reads all bins. Once the searches have read this many, bins are fused
     #: in bulk, which is as good an estimate as Hive's but no longer the same one.
-    _PATIENCE = 50_000_000
+    _PATIENCE = 10_000_000
 
     def __init__(self, limit: int = 0) -> None:
         self.limit = limit
