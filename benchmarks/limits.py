@@ -2,7 +2,8 @@
 
     python benchmarks/limits.py [NAME…]
 
-Each runs in a process of its own, at half its size and then in full, which shows how its time grows.
+Each runs in a process of its own, set up as the `hiveplay` command's, at half its size and then in full,
+which shows how its time grows.
 """
 
 import resource
@@ -11,6 +12,7 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
+from hiveplay.__main__ import own_the_process
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
@@ -140,6 +142,7 @@ def give_up(*_):
 
 def measure(name, size):
     """Return the CPU seconds, the peak megabytes and the outcome."""
+    own_the_process()
     statements = CASES[name][1](size)
     with Session() as session:
         for sql in SETUP:

@@ -40,7 +40,7 @@ COLUMNS = Limit(20_000, "columns")
 MACRO_CALLS = Limit(10_000, "calls of macros in one statement")
 #: Common tables and views are planned anew at each use, and Hive prints shared operators again.
 OPERATORS = Limit(40_000, "operators in one plan")
-PLAN_COLUMNS = Limit(1_000_000, "columns in all the operators of one plan")
+PLAN_COLUMNS = Limit(500_000, "columns in all the operators of one plan")
 #: With `t2.a = t1.a + 1` down a chain of joins, each condition on a key is copied, and grows, at every one.
 COPIED_TERMS = Limit(250_000, "terms in the conditions that are copied across joins")
 PLAN_LINES = Limit(400_000, "lines in one EXPLAIN")

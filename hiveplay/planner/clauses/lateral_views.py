@@ -45,6 +45,7 @@ def plan_table_function(
             span=names[0].span,
             hint=f"Here {function.name} gives {', '.join(field.name for field in bound.columns)}.",
         )
+    environment.statement.quote(*names)
     inputs = [Attribute(argument.type, label_of(argument)) for argument in arguments]
     select = projected(environment.graph, relation, arguments, inputs, Scope(), origin)
     column_names = [name.name for name in names] or [field.name.lower() for field in bound.columns]
@@ -80,6 +81,7 @@ def plan_lateral_view(environment: Environment, relation: Relation, view: tree.L
     )
     assert isinstance(made.operator, UDTF)
     made.operator.outer = view.outer
+    environment.statement.quote(view.alias)
     environment.statement.viewed.update(attribute.name for attribute in made.attributes)
     attributes = [*kept.attributes, *made.attributes]
     join = graph.add(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, Table
 from hiveplay.catalog.names import partition_value
-from hiveplay.datatypes.types import STRING, Field
+from hiveplay.datatypes.types import STRING, VOID, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.plan.evaluation import constant_value
 from hiveplay.planner.messages import error_near, error_on, last_leaf
@@ -69,6 +69,9 @@ def _last(target: tree.InsertTable) -> str:
 
 def _value(environment: Environment, node: tree.Expression, column: Field) -> str:
     expression = Resolver(environment, Scope()).resolve(node)
+    if expression.type == VOID:
+        message = f"Cannot add partition column {column.name} of type void as it cannot be converted to type"
+        raise SemanticError(f"{message} {column.type}", 10248, span=node.span)
     if not expression.is_constant or (value := constant_value(expression)) is None:
         return environment.settings.get("hive.exec.default.partition.name") or DEFAULT_PARTITION
     return partition_value(value, expression.type, column)

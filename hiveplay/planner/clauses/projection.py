@@ -52,7 +52,7 @@ def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.Se
             Output(expression, Binding(table, name, Attribute(expression.type, label, table)), name)
         )
         if is_named:
-            environment.statement.expand(item.aliases[0].span, quoted(written(item.aliases[0].span)))
+            environment.statement.quote(*item.aliases)
     return outputs
 
 

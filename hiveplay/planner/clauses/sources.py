@@ -103,7 +103,7 @@ def _plan_leaves(
             raise error_on(_place(leaf), written(_place(leaf)), 10008, "Ambiguous table alias", hint=hint)
         seen.add(_alias(leaf))
         if leaf.alias:
-            environment.statement.expand(leaf.alias.span, quoted(written(leaf.alias.span)))
+            environment.statement.quote(leaf.alias)
 
     tolerant = not environment.path and all(_selects_only_star(branch) for branch in query.branches)
     planned: dict[_Leaf, Relation] = {}
@@ -136,7 +136,8 @@ def _selects_only_star(branch: tree.Branch) -> bool:
 
 
 def _read_table(environment: Environment, leaf: tree.TableSource) -> Table:
-    table = find_table(environment.context, leaf.table)
+    found = environment.statement.found
+    table = found[leaf] = found.get(leaf) or find_table(environment.context, leaf.table)
     environment.statement.tables.append((table, tuple(name for name in environment.expanding if "." in name)))
     name = written_table(leaf.table).rpartition(".")[2]
     environment.statement.expand(leaf.table.span, quoted(table.database, name))

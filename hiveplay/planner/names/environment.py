@@ -14,6 +14,7 @@ from hiveplay.errors import HiveError, SemanticError, Span
 from hiveplay.plan.operators import FileSink, ToTable
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.messages import written
 from hiveplay.planner.names.nodes import Fingerprints
 from hiveplay.planner.names.scope import Relation
 from hiveplay.planner.optimiser import Optimiser
@@ -40,6 +41,8 @@ class Statement:
     sinks: list[FileSink] = field(default_factory=list)
     #: As `Plan.tables`.
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
+    #: What each name of a table was found to mean. A view's names come up again at each use.
+    found: dict[tree.TableSource, Table] = field(default_factory=dict)
     #: The queries of the views that were read, by their text.
     views: dict[str, tree.Query] = field(default_factory=dict)
     #: The names of the attributes that lateral views make.
@@ -90,6 +93,11 @@ class Statement:
     def expand(self, span: Span, text: str) -> None:
         if self.expansions is not None:
             self.expansions[span] = text
+
+    def quote(self, *names: tree.Name) -> None:
+        """Put aliases into backticks in the text of a view."""
+        for name in names if self.expansions is not None else ():
+            self.expand(name.span, quoted(written(name.span)))
 
 
 #: Gets a subquery's FROM and the rest of it, and returns them without references to the outer query.

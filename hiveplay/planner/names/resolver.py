@@ -139,7 +139,8 @@ class Resolver:
 
     def _expand_name(self, node: tree.Name | tree.Dot, binding: Binding) -> None:
         name = node.field if isinstance(node, tree.Dot) else node
-        self.statement.expand(node.span, quoted(binding.table, messages.written(name.span)))
+        if binding.table and self.statement.expansions is not None:
+            self.statement.expand(node.span, quoted(binding.table, messages.written(name.span)))
 
     def _expand_names(self, node: tree.Expression) -> None:
         """Spell out the names in an expression that was computed earlier, as they were spelled out there."""
