@@ -160,9 +160,9 @@ class Window:
         self, call: WindowCall, arguments: Sequence[pa.Array]
     ) -> Iterator[WindowPartition]:
         def ranges(frame: WindowFrame) -> list[range]:
-            return list(
-                map(range, *[pc.subtract(ends, self._starts).to_pylist() for ends in self._frames(frame)])
-            )
+            starts, stops = [pc.subtract(ends, self._starts).to_pylist() for ends in self._frames(frame)]
+            # Unlike `map`, a comprehension over millions of rows can be interrupted.
+            return [range(start, stop) for start, stop in zip(starts, stops, strict=True)]
 
         columns = list(map(to_values, arguments, call.bound.takes))
         frames = ranges(call.frame)
