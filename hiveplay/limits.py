@@ -47,6 +47,7 @@ PLAN_LINES = Limit(400_000, "lines in one EXPLAIN")
 GROUPING_SETS = Limit(65_536, "grouping sets")
 PARTITIONS = Limit(20_000, "partitions written by one insert")
 TEXT_LENGTH = Limit(100_000_000, "characters in a value that a function builds, pads or repeats")
+COPIED_ROWS = Limit(10_000_000, "copies of one row, by `replicate_rows`, INTERSECT ALL or EXCEPT ALL")
 #: Ctrl-C cannot reach a match on a task's thread, so without this one that backtracks would never end.
 MATCH_TIME = Limit(20, "seconds for one regular expression on one value")
 

@@ -36,3 +36,8 @@ def test_nothing_breaks_a_session(target, arguments):
     count, findings = TOOL["run"](TOOL[target](*arguments))
     assert count > 50
     assert findings == []
+
+
+def test_a_count_of_copies_that_would_fill_the_memory_is_refused(run):
+    with pytest.raises(HiveError, match="more than 10,000,000 copies of one row"):
+        run("SELECT replicate_rows(9223372036854775807, 1)")

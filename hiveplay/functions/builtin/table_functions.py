@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 
+from hiveplay import limits
 from hiveplay.datatypes.types import BIGINT, INT, STRING, VOID, ArrayType, Field, MapType, StructType, Value
 from hiveplay.errors import ArgumentError, DataError, UnsupportedError
 from hiveplay.functions.definitions import Argument, BoundTable, types_of
@@ -198,7 +199,12 @@ def replicate_rows(arguments: Sequence[Argument]) -> BoundTable:
         )
     types = types_of(arguments)
     columns = tuple(Field(f"col{index}", type) for index, type in enumerate(types))
-    return BoundTable(types, columns, lambda *row: repeat(row, row[0] or 0))
+
+    def copies(*row: Value) -> Iterator[tuple[Value, ...]]:
+        limits.COPIED_ROWS.check(row[0] or 0)
+        return repeat(row, row[0] or 0)
+
+    return BoundTable(types, columns, copies)
 
 
 @table("get_splits")
