@@ -16,7 +16,6 @@ from hiveplay.executor.spool import Chunk
 from hiveplay.formats.model import FileWarning
 from hiveplay.plan.operators import (
     GroupBy,
-    GroupByMode,
     IntermediateScan,
     Join,
     Limit,
@@ -165,6 +164,6 @@ def _needs_one_task(roots: Iterable[Operator], *, on_map_side: bool) -> bool:
                 return True
             case TableScan() if operator.row_limit is not None:
                 return True
-            case GroupBy() if on_map_side and operator.mode is not GroupByMode.HASH:
+            case GroupBy() if on_map_side and operator.needs_whole_groups:
                 return True
     return False

@@ -119,6 +119,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
         case op.GroupBy():
             return {
                 "aggregations": [_aggregation(each) for each in operator.aggregations],
+                "bucketGroup": _true(operator.is_bucket_group),
                 "keys": _typed(operator.keys) or None,
                 "mode": operator.mode.value,
                 **names,

@@ -107,6 +107,8 @@ class TableScan(Operator):
     #: The partitions that are not read, and the condition on the scan's columns that ruled them out.
     pruned: list[Partition] = field(default_factory=list)
     pruned_by: Expression | None = None
+    #: Whether Hive believes that pruning leaves nothing of the Filter below to test.
+    is_settled: bool = False
     #: TABLESAMPLE (n ROWS): at most so many rows of each split.
     row_limit: int | None = None
     #: Whether a TABLESAMPLE applies to it.
@@ -157,7 +159,7 @@ class Aggregation:
     function: AggregateFunction
     bound: BoundAggregate
     arguments: tuple[Expression, ...]
-    #: Whether equal arguments count once in a group. In hash mode such a result is never used.
+    #: Whether equal arguments count once in a group. In hash mode, see `GroupBy.settles_distinct`.
     distinct: bool = False
     #: Whether the one argument is another Group By's partial result, to be merged.
     takes_partial: bool = False
@@ -184,6 +186,14 @@ class GroupBy(Operator):
     prunes_grouping_id: bool = False
     #: Whether it took over from a hash Group By with other columns, which Hive goes on believing that it has.
     has_stale_schema: bool = False
+    #: Whether each file that it reads is sorted by its keys.
+    is_bucket_group: bool = False
+    #: Whether it works out its DISTINCT aggregates although it is in hash mode.
+    settles_distinct: bool = False
+
+    @property
+    def needs_whole_groups(self) -> bool:
+        return self.mode is not GroupByMode.HASH or self.settles_distinct
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,7 +18,6 @@ from hiveplay.planner.graph import replace
 from hiveplay.planner.names.environment import Environment, Statement, TableCreation
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Scope
-from hiveplay.planner.nested_columns import find_nested_paths
 from hiveplay.planner.optimiser import Optimiser
 from hiveplay.planner.rules import RULES, Rule
 from hiveplay.planner.stages.fetching import as_fetched, can_fetch
@@ -117,7 +116,6 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
     if not context.is_unseen:
         estimate_statistics(graph)
     for scan in graph.scans:
-        scan.nested_paths = find_nested_paths(scan)
         scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]
     if context.is_logical:
         return Plan([], tables=statement.tables, scans=graph.scans)

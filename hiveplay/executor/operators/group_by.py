@@ -14,7 +14,7 @@ from hiveplay.executor.keys import groupable
 from hiveplay.executor.operators.base import Running
 from hiveplay.formats.columns import nulls, to_scalar
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import Aggregation, GroupBy, GroupByMode
+from hiveplay.plan.operators import Aggregation, GroupBy
 
 #: In hash mode, partial results are forwarded after this many rows.
 _HASH_ROWS = 1 << 20
@@ -22,7 +22,7 @@ _HASH_ROWS = 1 << 20
 
 class RunningGroupBy(Running[GroupBy]):
     def open(self) -> None:
-        self._is_hash = self.plan.mode is GroupByMode.HASH
+        self._is_hash = not self.plan.needs_whole_groups
         self._inputs: dict[str, Evaluator] = {}
         self._names: dict[tuple[Expression, HiveType], str] = {}
         self._keys = [self._input(key, key.type) for key in self.plan.keys]

@@ -11,6 +11,7 @@ from hiveplay.planner.rules.copy_key_filters import copy_key_filters
 from hiveplay.planner.rules.fuse_shuffles import fuse_shuffles
 from hiveplay.planner.rules.gather_lookups import gather_lookups
 from hiveplay.planner.rules.group_sorted_input import group_sorted_input
+from hiveplay.planner.rules.keep_buckets import keep_buckets
 from hiveplay.planner.rules.merge_filters import merge_filters
 from hiveplay.planner.rules.merge_selects import merge_selects
 from hiveplay.planner.rules.propagate_constants import propagate_constants
@@ -19,6 +20,7 @@ from hiveplay.planner.rules.prune_partitions import prune_partitions
 from hiveplay.planner.rules.push_down_limits import push_down_limits
 from hiveplay.planner.rules.push_down_predicates import push_down_predicates
 from hiveplay.planner.rules.remove_identity_selects import remove_identity_selects
+from hiveplay.planner.rules.separate_partition_columns import separate_partition_columns
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ _PUSH_DOWN, _CONSTANTS = "hive.optimize.ppd", "hive.optimize.constant.propagatio
 
 RULES = (
     Rule(gather_lookups, ("hive.optimize.point.lookup",)),
+    Rule(separate_partition_columns, ("hive.optimize.partition.columns.separate",)),
     Rule(copy_key_filters, (_PUSH_DOWN,)),
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
     Rule(push_down_predicates, (_PUSH_DOWN,)),
@@ -44,6 +47,7 @@ RULES = (
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
     Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),
+    Rule(keep_buckets, ("hive.optimize.bucketingsorting",)),
     Rule(fuse_shuffles, ("hive.optimize.reducededuplication",)),
     Rule(merge_selects),
     Rule(merge_filters),

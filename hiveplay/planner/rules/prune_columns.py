@@ -26,6 +26,7 @@ from hiveplay.plan.operators import (
 )
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph, unlinked_copy
+from hiveplay.planner.rules.nested_columns import find_nested_paths
 
 _Item = TypeVar("_Item")
 
@@ -85,6 +86,7 @@ def _prune(operator: Operator, needed: set[str]) -> list[set[str]]:
     match operator:
         case TableScan():
             operator.needed = [name for name in operator.names if name in needed]
+            operator.nested_paths = find_nested_paths(operator)
             return []
         case FileSink() | UDTF() | Script():
             return [set(operator.parent.names)]

@@ -5,20 +5,19 @@ Scan(ds=1, ds=2) -> Filter(ds = 1 AND a > 0)   becomes   Scan(ds=1) -> Filter(a 
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-
 from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.errors import SemanticError
-from hiveplay.plan.evaluation import constant_value, evaluate
-from hiveplay.plan.expressions import Column, Constant, Expression
+from hiveplay.plan.evaluation import evaluate
+from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
-from hiveplay.planner.calls import COMPARISONS, TRUE, call, conjunction, inner_types, is_call
+from hiveplay.planner.calls import COMPARISONS, TRUE, call, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph, downstream
 from hiveplay.planner.messages import strict_refusal
+from hiveplay.planner.rules.partition_conditions import is_all_on_partition, on_partition, without_settled
 from hiveplay.settings import Settings
 
 
@@ -31,10 +30,11 @@ def prune_partitions(graph: OperatorGraph, context: PlanningContext) -> None:
 def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, table: Table) -> None:
     names = {field.name for field in table.partition_columns}
     filters = [_filter_of(child) for child in scan.children]
-    tests = [_on_partition(each.predicate, names) if each else None for each in filters]
+    tests = [on_partition(each.predicate, names) if each else None for each in filters]
     found = [test for test in tests if test]
     if not found:
         _check_strictness(scan, table, context.settings)
+    scan.is_settled = all(is_all_on_partition(each.predicate, names) for each in filters if each)
     is_mentioned = any(each and not names.isdisjoint(each.predicate.column_names) for each in filters)
     if not is_mentioned and not all(tests):
         return
@@ -49,11 +49,12 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
         # Hive leaves a partition for which the test is NULL to the Filter.
         if verdict or (verdict is None and DEFAULT_PARTITION not in partition.values):
             rows.append(row)
+            scan.is_settled &= verdict is not None
             scan.inputs.append(ScanInput(partition, tuple(context.catalog.files(table, partition))))
         else:
             scan.pruned.append(partition)
     for operator in filter(None, filters) if rows else ():
-        operator.predicate = fold(_without_settled(operator.predicate, names, rows), {}, is_filter=True)
+        operator.predicate = fold(without_settled(operator.predicate, rows), {}, is_filter=True)
         if operator.predicate == TRUE:
             graph.remove(operator)
 
@@ -101,62 +102,3 @@ def _values(table: Table, partition: Partition) -> dict[str, Value]:
         else converter(STRING, field.type)(text)
         for field, text in zip(table.partition_columns, partition.values, strict=True)
     }
-
-
-def _reads_only(expression: Expression, names: set[str]) -> bool:
-    return expression.is_deterministic and names.issuperset(expression.column_names)
-
-
-def _on_partition(predicate: Expression, names: set[str]) -> Expression | None:
-    """Return a condition on the partition columns that holds wherever the predicate does."""
-    if _reads_only(predicate, names):
-        return predicate
-    if is_call(predicate, "in") and is_call(predicate.operands[0], "struct"):
-        return _partition_fields_in(predicate, names)
-    if not is_call(predicate, "and", "or"):
-        return None
-    parts = [_on_partition(operand, names) for operand in predicate.operands]
-    known = [part for part in parts if part]
-    if is_call(predicate, "and"):
-        return conjunction(known) if known else None
-    return call("or", *known).with_origin(predicate.origin) if all(parts) else None
-
-
-def _partition_fields_in(lookup: Expression, names: set[str]) -> Expression | None:
-    """`(ds, a) IN ((1, 2), (3, 4))` says that `ds IN (1, 3)`."""
-    struct, *rows = lookup.operands
-    if not all(isinstance(row, Constant) and row.value is not None for row in rows):
-        return None
-    tests = [
-        call(
-            "in",
-            field,
-            *[Constant(constant_value(row)[position], inner_types(row.type)[position]) for row in rows],
-        )
-        for position, field in enumerate(struct.operands)
-        if isinstance(field, Column) and field.name in names
-    ]
-    return conjunction(tests).with_origin(lookup.origin) if tests else None
-
-
-def _is_plain(operand: Expression) -> bool:
-    parts = operand.operands if is_call(operand, "struct") else [operand]
-    return operand.is_constant or not any(part.operands for part in parts)
-
-
-def _without_settled(
-    expression: Expression, names: set[str], rows: Sequence[Mapping[str, Value]]
-) -> Expression:
-    """Replace each call on partition columns that comes out alike in all the `rows` by its result."""
-    if not expression.operands:
-        return expression
-    operands = [_without_settled(operand, names, rows) for operand in expression.operands]
-    expression = expression.with_operands(operands).with_origin(expression.origin)
-    # Hive gives up on a call around one whose results differ, unless it only combines truth values.
-    is_direct = is_call(expression, "and", "or", "not") or all(map(_is_plain, operands))
-    is_on_partition = expression.column_names and _reads_only(expression, names)
-    if is_direct and is_on_partition and expression.type.is_primitive:
-        results = {evaluate(expression, row) for row in rows}
-        if len(results) == 1 and None not in results:
-            return Constant(results.pop(), expression.type).with_origin(expression.origin)
-    return expression

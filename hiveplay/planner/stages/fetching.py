@@ -23,7 +23,7 @@ def can_fetch(graph: OperatorGraph, settings: Settings, limit: int | None) -> bo
     scan, *operators = graph.operators()
     assert isinstance(scan, TableScan)
     if mode != "more":
-        return _is_minimal(scan, operators, settings)
+        return _is_minimal(scan, operators)
     if any(isinstance(operator, ReduceSink | Script) for operator in operators):
         return False
     threshold = settings.number("hive.fetch.task.conversion.threshold")
@@ -46,19 +46,14 @@ def as_fetched(columns: Sequence[Field], last: Operator) -> list[Field]:
     ]
 
 
-def _is_minimal(scan: TableScan, operators: list[Operator], settings: Settings) -> bool:
-    partition_columns = {field.name for field in scan.table.partition_columns} if scan.table else set()
-    if scan.is_sampled or (partition_columns and not settings.flag("hive.optimize.ppd")):
+def _is_minimal(scan: TableScan, operators: list[Operator]) -> bool:
+    is_partitioned = bool(scan.table and scan.table.partition_columns)
+    if (scan.is_sampled and scan.row_limit is None) or (is_partitioned and not scan.is_settled):
         return False
-    first = operators[0]
-    filters_rows = isinstance(first, Filter) and (
-        bool(scan.inputs) or not partition_columns.issuperset(first.predicate.column_names)
-    )
-    allows_filters = bool(partition_columns) and not filters_rows
     return all(
         isinstance(each, Limit | FileSink)
         or _is_simple_select(each)
-        or (isinstance(each, Filter) and allows_filters)
+        or (isinstance(each, Filter) and is_partitioned)
         for each in operators
     )
 

@@ -9,7 +9,6 @@ from math import prod
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import (
     PTF,
-    ROW_ID,
     Filter,
     GroupBy,
     GroupByMode,
@@ -85,12 +84,13 @@ def _guessed(
 
 
 def _selected(graph: OperatorGraph, select: Select, source: Estimate) -> Estimate:
-    """Hive goes on counting the columns that were pruned from a Select."""
+    """Hive goes on counting the columns that were pruned from a Select, and a lateral view's last twice."""
     columns = _guessed(graph, select, definitions(graph.unpruned(select)) | definitions(select), source)
     is_viewed = isinstance(select.parent, LateralViewForward)
     if select.is_star and not is_viewed:
         return replace(source, columns=columns)
-    twice = {"": columns[ROW_ID]} if is_viewed and ROW_ID in columns else {}
+    last = graph.unpruned(select).names[-1] if select.is_star else None
+    twice = {"": columns[last]} if last in columns else {}
     return replace(source, columns=columns, size=data_size(columns | twice, source.rows))
 
 

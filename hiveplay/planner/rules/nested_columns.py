@@ -13,7 +13,6 @@ from hiveplay.plan.operators import (
     Select,
     TableScan,
 )
-from hiveplay.planner.calls import is_call
 
 _Path = tuple[str, ...]
 
@@ -55,15 +54,12 @@ def _paths(expressions: list[Expression]) -> list[_Path]:
     pending: list[tuple[Expression, _Path]] = [(expression, ()) for expression in reversed(expressions)]
     while pending:
         expression, fields = pending.pop()
+        if expression.type.name in ("array", "map"):
+            fields = ()  # Hive reads these whole.
         if isinstance(expression, Column):
             paths.append((expression.name, *fields))
         elif isinstance(expression, FieldAccess):
             pending.append((expression.operand, (expression.name.lower(), *fields)))
         else:
-            # Hive looks through an index into an array of structs, but not into a map.
-            sees_through = is_call(expression, "index") and expression.operands[0].type.name == "array"
-            inner = [
-                (each, fields if sees_through and not n else ()) for n, each in enumerate(expression.operands)
-            ]
-            pending.extend(reversed(inner))
+            pending += [(operand, ()) for operand in reversed(expression.operands)]
     return paths
