@@ -119,7 +119,8 @@ def _merge(sink: FileSink) -> Section:
             "Merge File Operator",
             {"Map Operator Tree": merger, "merge level": level, "input format": storage.input_format},
         )
-    scan = IntermediateScan(id=sink.id, source=sink, children=[FileSink(id=sink.id, destination=destination)])
+    merged = FileSink(id=sink.id, destination=destination, is_compressed=sink.is_compressed)
+    scan = IntermediateScan(id=sink.id, source=sink, children=[merged])
     return Section("Map Reduce", {"Map Operator Tree": Group([scan])})
 
 

@@ -379,6 +379,8 @@ class PTF(Operator):
     order_by: list[Expression]
     orders: list[Order]
     calls: list[WindowCall]
+    #: lead and lag without OVER, innermost first. The arguments of later calls read them by name.
+    offsets: list[WindowCall] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -432,6 +434,8 @@ class FileSink(Operator):
     """Writes the columns of its parent's schema, in order."""
 
     destination: Destination
+    #: Whether Hive's settings ask for compression.
+    is_compressed: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -8,7 +8,7 @@ from operator import is_not
 
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, Widening
 from hiveplay.planner.calls import COMPARISONS, FALSE, TRUE, apply, call, is_call, retype, scalar_function
 
 _OPPOSITES = {"=": "<>", "<": ">=", ">": "<=", "isnull": "isnotnull", "and": "or"}
@@ -30,6 +30,8 @@ def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter
     """In a filter NULL counts as false, which allows more."""
     if not expression.operands and not isinstance(expression, Call):
         return expression.substitute(constants) if expression.column_names else expression
+    if expression.type.is_text and _is_widened_column(expression):
+        return expression  # Hive does not convert constants between lengths.
     folded = _pushed_negation(expression)
     if isinstance(folded, Column):  # NOT NOT column
         folded = constants.get(folded.name, folded)
@@ -124,11 +126,16 @@ def _and(whole: Call, is_filter: bool) -> Expression:
 
 def _first_column(comparison: Expression) -> Expression | None:
     for operand in comparison.operands:
-        while isinstance(operand, Cast):
+        while isinstance(operand, Cast) and not _is_widened_column(operand):
             operand = operand.operand
-        if isinstance(operand, Column):
+        if isinstance(operand, Column | Widening):
             return operand
     return None
+
+
+def _is_widened_column(expression: Expression) -> bool:
+    """To Hive that is another column than the plain one."""
+    return isinstance(expression, Widening) and isinstance(expression.operand, Column)
 
 
 def _equality_inside_case(case: Expression, other: Expression) -> Expression | None:

@@ -169,7 +169,7 @@ def _is_skipped(destination: Destination, context: PlanningContext) -> bool:
 def _cut(statement: Statement, stages: StageGraph, sinks: Sequence[FileSink]) -> WriteStages:
     settings = statement.context.settings
     writes = WriteStages(stages, sinks, settings)
-    Stager(statement.graph, stages, writes).cut()
+    Stager(statement.graph, stages, writes, settings).cut()
     if settings.flag("hive.auto.convert.join"):
         MapJoins(statement.graph, stages, settings).convert()
     return writes

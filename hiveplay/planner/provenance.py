@@ -81,6 +81,5 @@ def unwidened(key: Expression) -> Expression:
 
 def on_other_keys(expression: Expression, source: ReduceSink, target: ReduceSink) -> Expression | None:
     """Restate an expression on one input's join keys as one on another's, if it reads nothing else."""
-    pairs = zip(reversed(source.keys), reversed(target.keys), strict=True)
-    keys = {unwidened(key): unwidened(other) for key, other in pairs}
+    keys = dict(zip(reversed(source.keys), reversed(target.keys), strict=True))
     return in_terms_of(expression, keys) if expression.is_deterministic else None

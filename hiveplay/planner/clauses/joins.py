@@ -46,9 +46,12 @@ def plan_join(
     kinds = {condition.type for condition in conditions}
     keeps_residual = bool(residual) and kinds != {JoinType.INNER}
     tested_only = {condition.right for condition in conditions if condition.type is JoinType.SEMI}
-    if not null_safe and (
+    if not (null_safe or environment.allows_products) and (
         refusal := strict_refusal(environment.settings, "cartesian.product", "Cartesian products")
     ):
+        if hidden := environment.statement.rule_based_error:
+            hidden.hint = f"Hive's message hides the cause: {refusal}"
+            raise hidden
         raise SemanticError(refusal, span=origin.span)
 
     join = Join(conditions=list(conditions), keys=[], null_safe=list(null_safe), filters=[], outputs=[])
@@ -139,10 +142,10 @@ def _without_null_keys(
     tested = above.predicate.column_names if isinstance(above, Filter) else ()
     checks = []
     for key, is_null_safe in zip(keys, null_safe, strict=True):
-        key = unwidened(key)
+        plain = unwidened(key)
         placed = relation.place(key)
-        is_exempt = isinstance(key, Attribute) and (
-            key.is_virtual or (isinstance(placed, Column) and placed.name in tested)
+        is_exempt = isinstance(plain, Attribute) and (
+            plain.is_virtual or (isinstance(placed, Column) and placed.name in tested)
         )
         if not is_null_safe and not is_exempt and key.is_deterministic:
             checks.append(call("isnotnull", key).with_origin(Origin(KEY_CHECK, origin.span)))

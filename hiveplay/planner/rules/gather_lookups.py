@@ -5,6 +5,9 @@ a = 1 OR a = 2 OR …   becomes   a IN (1, 2, …)
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from hiveplay.java.hashes import hash_map_order, string_hash
 from hiveplay.plan.expressions import Column, Constant, Expression, conjuncts
 from hiveplay.plan.operators import Filter
 from hiveplay.planner.calls import call, is_call
@@ -14,28 +17,25 @@ from hiveplay.planner.graph import OperatorGraph
 
 def gather_lookups(graph: OperatorGraph, context: PlanningContext) -> None:
     least = context.settings.number("hive.optimize.point.lookup.min")
-
-    def gather(expression: Expression) -> Expression:
-        is_long = is_call(expression, "or") and len(expression.operands) >= least
-        return (_as_lookup(expression) if is_long else None) or expression
-
     for operator in graph.find(Filter):
-        if operator.predicate.size > least:
-            operator.predicate = operator.predicate.rewrite(gather)
+        # Hive looks no deeper than the whole condition.
+        whole = operator.predicate
+        if is_call(whole, "or") and len(whole.operands) >= least and (lookup := _as_lookup(whole)):
+            operator.predicate = lookup.with_origin(whole.origin)
 
 
 def _as_lookup(disjunction: Expression) -> Expression | None:
     rows = [_equalities(alternative) for alternative in disjunction.operands]
-    columns = list(rows[0])
+    columns = hash_map_order(list(rows[0]), lambda column: string_hash(f"Column[{column.name}]"))
     if not columns or any(set(row) != set(columns) for row in rows):
         return None
-    lists = [columns, *[[row[column] for column in columns] for row in rows]]
+    lists: list[Sequence[Expression]] = [columns, *[[row[column] for column in columns] for row in rows]]
     return call("in", *[call("struct", *each) if len(each) > 1 else each[0] for each in lists])
 
 
-def _equalities(condition: Expression) -> dict[Expression, Expression]:
+def _equalities(condition: Expression) -> dict[Column, Expression]:
     """Return the constant that each column must equal, or nothing if the condition says anything else."""
-    found: dict[Expression, Expression] = {}
+    found: dict[Column, Expression] = {}
     for part in conjuncts(condition):
         match part.operands if is_call(part, "=") else ():
             case (Column() as column, Constant() as value) | (Constant() as value, Column() as column) if (

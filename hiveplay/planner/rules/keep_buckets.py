@@ -43,6 +43,8 @@ def _arrives_bucketed(shuffle: ReduceSink, table: Table, context: PlanningContex
         tuple((source[name], ascends) for name, ascends in wanted.sorted_by),
     )
     assert scan.table
+    if scan.table.properties.get("bucketing_version") != table.properties.get("bucketing_version"):
+        return False  # Hive overlooks that they hash differently, and fills the wrong buckets.
     files = context.catalog.files(scan.table, parts[0] if isinstance(parts[0], Partition) else None)
     # Several files for one bucket are not sorted as a whole.
     return parts[0].buckets == needed and 0 < len(files) <= wanted.count

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from hiveplay.datatypes.types import BOOLEAN, Value
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.expressions import Call, Column, Constant, Expression, Widening
+from hiveplay.plan.expressions import Call, Column, Constant, Expression, FieldAccess, Widening
 from hiveplay.planner.calls import FALSE, TRUE, call, conjunction, is_call
 from hiveplay.planner.folding import evaluated
 
@@ -17,7 +17,7 @@ _Rows = Sequence[Mapping[str, Value]]
 
 def on_partition(predicate: Expression, names: set[str]) -> Expression | None:
     """Return a condition on the partition columns that holds wherever the predicate does."""
-    if predicate.is_deterministic and names.issuperset(predicate.column_names):
+    if names.issuperset(predicate.column_names) and _may_prune(predicate):
         return predicate
     if _is_null_as_false(predicate):
         inner = on_partition(predicate.operands[0], names)
@@ -36,6 +36,14 @@ def is_all_on_partition(predicate: Expression, names: set[str]) -> bool:
     if is_call(predicate, "and", "or"):
         return all(is_all_on_partition(operand, names) for operand in predicate.operands)
     return on_partition(predicate, names) is not None
+
+
+def _may_prune(test: Expression) -> bool:
+    """Hive writes NULL for what it cannot prune by, and so gives up on a NULL of the user's too."""
+    return test.is_deterministic and not any(
+        isinstance(part, FieldAccess) or (isinstance(part, Constant) and part.value is None)
+        for part in test.walk()
+    )
 
 
 def _is_null_as_false(expression: Expression) -> bool:

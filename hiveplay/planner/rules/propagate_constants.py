@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from hiveplay.datatypes.types import BIGINT, DOUBLE, INT, SMALLINT, STRING, TINYINT, CharType, VarcharType
-from hiveplay.plan.expressions import Cast, Column, Constant, Expression, conjuncts
+from hiveplay.plan.expressions import Cast, Column, Constant, Expression, Widening, conjuncts
 from hiveplay.plan.operators import (
     Filter,
     GroupBy,
@@ -136,6 +136,8 @@ def _implied(parts: Sequence[Expression]) -> _Constants:
 def _without_widening(expression: Expression) -> Expression:
     """Look through a cast that keeps different values apart."""
     match expression:
+        case Widening(operand) if operand.type.name == expression.type.name:
+            return operand
         case Cast(operand) if operand.type.is_integral and expression.type in (BIGINT, STRING):
             return operand
         case Cast(operand) if operand.type in (TINYINT, SMALLINT, INT) and expression.type == DOUBLE:

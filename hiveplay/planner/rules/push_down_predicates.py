@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from hiveplay import limits
 from hiveplay.datatypes.types import INT
 from hiveplay.java.hashes import hash_map_order, string_hash
+from hiveplay.plan.evaluation import constant_value
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, Widening, conjuncts
 from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import (
@@ -31,8 +32,9 @@ from hiveplay.plan.operators import (
     Select,
     TableScan,
     Union,
+    WindowCall,
 )
-from hiveplay.planner.calls import conjunction, distinct_conjuncts, is_call
+from hiveplay.planner.calls import COMPARISONS, conjunction, distinct_conjuncts, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph, downstream
 from hiveplay.planner.provenance import definitions, on_other_keys
@@ -105,7 +107,8 @@ class _PushDown:
                 case GroupBy() if operator.grouping_sets:
                     self._visit_grouping_sets(operator, arriving)
                 case _ if arriving:
-                    self.handed[operator, 0], stuck = _sorted_out(operator, arriving, definitions(operator))
+                    plain = [_on_plain_columns(conjunct) for conjunct in arriving]
+                    self.handed[operator, 0], stuck = _sorted_out(operator, plain, definitions(operator))
                     if not (
                         stuck.items() and isinstance(operator, ReduceSink) and self._keep_filters(operator)
                     ):
@@ -269,6 +272,18 @@ def _sorted_out(
     return passing, stuck
 
 
+def _on_plain_columns(conjunct: Expression) -> Expression:
+    """Hive forgets that a join key was widened when it restates a test on it."""
+    if not is_call(conjunct, "isnotnull", *COMPARISONS):
+        return conjunct
+    operands = [
+        each.operand if isinstance(each, Widening) and each.type.name == each.operand.type.name else each
+        for each in conjunct.operands
+    ]
+    is_same = operands == list(conjunct.operands)
+    return conjunct if is_same else conjunct.with_operands(operands).with_origin(conjunct.origin)
+
+
 def _is_computed(source: Expression) -> bool:
     return _is_computed(source.operand) if isinstance(source, Widening) else isinstance(source, Call | Cast)
 
@@ -314,9 +329,16 @@ def _limit_ranks(ptf: PTF, arriving: list[Expression]) -> None:
         and bound.value
     ]
     looks_ahead = any(
-        call.name not in ranks and (call.frame.is_range or call.frame.end is None or call.frame.end > 0)
+        call.frame.is_range or call.frame.end is None or call.frame.end > 0
         for call in ptf.calls
+        if call.name not in ranks and call.function.name != "lead"
     )
     sink = ptf.parent.parent
     if bounds and not looks_ahead and isinstance(sink, ReduceSink):
-        sink.top_n = max(min(bounds), 1)
+        sink.top_n = max(min(bounds), 1) + max(map(_rows_ahead, ptf.calls))
+
+
+def _rows_ahead(call: WindowCall) -> int:
+    if call.function.name != "lead":
+        return 0
+    return int(constant_value(call.arguments[1]) or 0) if call.arguments[1:] else 1

@@ -37,7 +37,7 @@ def _partition_fields(operator: Filter) -> list[list[int]]:
         read = {tables.get(name) for name in expression.column_names}
         return read.pop() if len(read) == 1 and expression.is_deterministic else None
 
-    if table_of(struct):
+    if set(struct.column_names) <= set(tables):
         return []
     positions: dict[str, list[int]] = {}
     for position, field in enumerate(struct.operands):

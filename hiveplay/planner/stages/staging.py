@@ -22,13 +22,17 @@ from hiveplay.plan.stages import MapReduceStage
 from hiveplay.planner.graph import OperatorGraph, replace
 from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
+from hiveplay.settings import Settings
 
 
 class Stager:
-    def __init__(self, graph: OperatorGraph, stages: StageGraph, writes: WriteStages) -> None:
+    def __init__(
+        self, graph: OperatorGraph, stages: StageGraph, writes: WriteStages, settings: Settings
+    ) -> None:
         self.graph = graph
         self.stages = stages
         self.writes = writes
+        self.settings = settings
         #: The stage of each reducer and Union that the walk has reached.
         self._homes: dict[Operator, MapReduceStage] = {}
         self._merged_into: dict[MapReduceStage, MapReduceStage] = {}
@@ -54,6 +58,7 @@ class Stager:
             return
         self._seen.add(operator)
         if isinstance(operator, FileSink):
+            operator.is_compressed = self.settings.flag("hive.exec.compress.output")
             self.stages.add_root(self._current(stage))
             self.writes.follow(self._current(stage), operator)
         is_alone &= len(operator.children) == 1 or isinstance(operator, LateralViewForward)
@@ -106,6 +111,7 @@ class Stager:
         sink = self.graph.insert_between(
             parent, child, FileSink(destination=ToNextStage(), schema=parent.schema)
         )
+        sink.is_compressed = self.settings.flag("hive.exec.compress.intermediate")
         path = f"file:/tmp/-mr-{sink.id}" if isinstance(child, Union) else _stream_name(home)
         scan = self.graph.add(IntermediateScan(source=sink, schema=parent.schema, path=path))
         sink.children, scan.children = [], [child]
