@@ -149,7 +149,7 @@ def _without_null_keys(
         )
         if not is_null_safe and not is_exempt and key.is_deterministic:
             checks.append(call("isnotnull", key).with_origin(Origin(KEY_CHECK, origin.span)))
-    if checks and isinstance(above, Filter) and not above.is_sampling and not above.children:
+    if checks and isinstance(above, Filter) and not above.children:
         above.predicate = conjunction([*conjuncts(above.predicate), *relation.place_all(checks)])
         return relation
     return filtered(graph, relation, conjunction(checks))

@@ -33,6 +33,9 @@ class _Selectivity:
         if rows <= 1 and is_call(predicate, *_COMPOUND):
             return 1
         operands, guesses = predicate.operands, self.estimate.columns
+        tested = operands[0] if is_call(predicate, "not") else predicate
+        if isinstance(tested, Column) and tested.name in guesses:
+            return 0  # A guess at a boolean column counts neither true nor false values.
         column = next((each.name for each in operands if isinstance(each, Column)), "")
         constant = next((each for each in operands if isinstance(each, Constant)), None)
         match predicate.name if isinstance(predicate, Call) else None:
