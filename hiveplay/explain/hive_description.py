@@ -155,11 +155,17 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
         case op.LateralViewJoin():
             return names, {}
         case op.PTF():
-            return {"Function definitions": Group(_window_definitions(operator))}, {}
+            offsets = [
+                f"{_offset(operator, call.name)} (type: {call.bound.returns})" for call in operator.offsets
+            ]
+            return {
+                "Function definitions": Group(_window_definitions(operator)),
+                "Lead/Lag information": ", ".join(offsets) or None,
+            }, {}
         case op.Script():
             return {"command": operator.command, "output info": storage_entries(operator.output_storage)}, {}
         case op.FileSink():
-            return {"compressed": "false"}, {"table": table_entries(operator)}
+            return {"compressed": str(operator.is_compressed).lower()}, {"table": table_entries(operator)}
     return {}, {}
 
 
@@ -221,7 +227,7 @@ def _window_definitions(ptf: op.PTF) -> list[Section]:
         "order by": ", ".join(order_by),
         "partition by": ", ".join(map(display, ptf.partition_by)),
         "raw input shape": Group({}),
-        "window functions": Group([_window_function(call) for call in ptf.calls]),
+        "window functions": Group([_window_function(ptf, call) for call in ptf.calls]),
     }
     return [
         Section("Input definition", {"input alias": "ptf_0", "output shape": shape, "type": "WINDOWING"}),
@@ -229,7 +235,19 @@ def _window_definitions(ptf: op.PTF) -> list[Section]:
     ]
 
 
-def _window_function(call: op.WindowCall) -> Section:
+def _offset(ptf: op.PTF, name: str) -> str:
+    """Return what a column of a window function's arguments is called. It may be a lead or lag."""
+    call = next((call for call in ptf.offsets if call.name == name), None)
+    if not call:
+        return name
+    return f"{call.function.name}({_window_arguments(ptf, call) if len(call.arguments) == 2 else '...'})"
+
+
+def _window_arguments(ptf: op.PTF, call: op.WindowCall) -> str:
+    return ", ".join(display(argument, lambda name: _offset(ptf, name)) for argument in call.arguments)
+
+
+def _window_function(ptf: op.PTF, call: op.WindowCall) -> Section:
     def bound(offset: int | None, side: str) -> str:
         if offset is None:
             return f"{side}(MAX)"
@@ -241,7 +259,7 @@ def _window_function(call: op.WindowCall) -> Section:
         "window function definition",
         {
             "alias": call.name,
-            "arguments": ", ".join(map(display, call.arguments)) or None,
+            "arguments": _window_arguments(ptf, call) or None,
             "name": call.name.rpartition("_window_")[0],
             "window function": call.evaluator,
             "window frame": f"{'RANGE' if frame.is_range else 'ROWS'} {ends}",

@@ -23,6 +23,11 @@ _SWITCH = "hive.cbo.enable"
 _CAST_OPERANDS = {"+", "-", "*", "/", "%", "pmod", "in", "between", *COMPARISONS}
 
 
+def is_turned_off(context: PlanningContext) -> bool:
+    """The setting's default speaks of plans. Only a script that sets it speaks of the cluster."""
+    return _SWITCH in context.settings.changed and not context.settings.flag(_SWITCH)
+
+
 @dataclass
 class Optimiser:
     is_on: bool = False
@@ -32,9 +37,7 @@ class Optimiser:
 
     @classmethod
     def of(cls, context: PlanningContext) -> Optimiser:
-        """The setting's default speaks of plans. Only a script that sets it speaks of the cluster."""
-        is_turned_off = _SWITCH in context.settings.changed and not context.settings.flag(_SWITCH)
-        return cls(is_on=not (context.is_explained or is_turned_off))
+        return cls(is_on=not (context.is_explained or is_turned_off(context)))
 
     def aggregate(self, function: AggregateFunction, arguments: Sequence[Argument]) -> BoundAggregate:
         bound = function.bind(arguments)

@@ -14,6 +14,7 @@ class RunningPTF(Running[PTF]):
         self._partition_by = [compiler.column(key) for key in plan.partition_by]
         self._order_by = [compiler.column(key) for key in plan.order_by]
         self._arguments = [compiler.columns(call.arguments, call.bound.takes) for call in plan.calls]
+        self._offset_arguments = [compiler.columns(call.arguments, call.bound.takes) for call in plan.offsets]
         self._held: list[Batch] = []
 
     def process(self, batch: Batch, tag: int) -> None:
@@ -25,6 +26,9 @@ class RunningPTF(Running[PTF]):
         rows, self._held = Batch.concat(self._held), []
         partition_by = [compute(rows) for compute in self._partition_by]
         window = Window(self.plan, partition_by, [compute(rows) for compute in self._order_by], rows.length)
+        for call, arguments in zip(self.plan.offsets, self._offset_arguments, strict=True):
+            neighbours = window.compute(call, [compute(rows) for compute in arguments])
+            rows = rows.with_columns({**rows.columns, call.name: neighbours})
         results = [
             window.compute(call, [compute(rows) for compute in arguments])
             for call, arguments in zip(self.plan.calls, self._arguments, strict=True)

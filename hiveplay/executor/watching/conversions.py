@@ -110,7 +110,9 @@ def _expressions(operator: Operator) -> list[tuple[Operator, Expression, str]]:
                 *[argument for call in operator.aggregations for argument in call.arguments],
             ]
         case ops.PTF():
-            own = [argument for call in operator.calls for argument in call.arguments]
+            own = [argument for call in (*operator.offsets, *operator.calls) for argument in call.arguments]
+            made = {call.name for call in operator.offsets}
+            own = [argument for argument in own if made.isdisjoint(argument.column_names)]
         case ops.ReduceSink():
             role = "join key" if isinstance(operator.children[0], ops.Join) else ""
             return [(operator.parent, e, role if e in operator.keys else "") for e in operator.outputs]

@@ -71,9 +71,11 @@ def check_functions(environment: Environment, nodes: Iterable[tree.Expression]) 
 def group_by_keys(environment: Environment, branch: tree.Branch) -> list[tree.Expression]:
     keys = branch.group_by.keys if branch.group_by else []
     settings = environment.settings
-    if not (
-        settings.flag("hive.groupby.position.alias") or settings.flag("hive.groupby.orderby.position.alias")
-    ):
+    by_position = any(
+        map(settings.flag, ("hive.groupby.position.alias", "hive.groupby.orderby.position.alias"))
+    )
+    # Under ROLLUP, CUBE and GROUPING SETS, a number stays a number.
+    if not by_position or (branch.group_by and _has_sets(branch.group_by)):
         return keys
     return [
         _item_at(branch, key.value) if isinstance(key, tree.Literal) and key.type == INT else key

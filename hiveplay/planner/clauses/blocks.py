@@ -14,12 +14,12 @@ from hiveplay.planner.clauses.aggregation import (
     group_by_keys,
     read_aggregation,
 )
-from hiveplay.planner.clauses.destinations import plan_destination
+from hiveplay.planner.clauses.destinations import check_inserted_order, insert_in_subquery, plan_destination
 from hiveplay.planner.clauses.group_by import plan_group_by
 from hiveplay.planner.clauses.lateral_views import plan_lateral_view, table_function_of
 from hiveplay.planner.clauses.multi_insert import plan_shared_shuffle, shuffle_groups
 from hiveplay.planner.clauses.ordering import check_clauses, plan_limit, plan_ordering, read_ordering
-from hiveplay.planner.clauses.projection import plan_generator, plan_outputs, read_outputs
+from hiveplay.planner.clauses.projection import Output, plan_generator, plan_outputs, read_outputs
 from hiveplay.planner.clauses.relations import select_all
 from hiveplay.planner.clauses.set_operations import name_set_operations
 from hiveplay.planner.clauses.sources import plan_source
@@ -29,7 +29,7 @@ from hiveplay.planner.clauses.values import plan_values
 from hiveplay.planner.clauses.windows import plan_windows, window_calls
 from hiveplay.planner.messages import error_at, error_near
 from hiveplay.planner.names.environment import Environment
-from hiveplay.planner.names.nodes import and_parts, descendants, window_expressions
+from hiveplay.planner.names.nodes import and_parts, descendants, subqueries_in, window_expressions
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 from hiveplay.syntax import tree
 
@@ -56,7 +56,11 @@ def _plan_multi_insert(environment: Environment, source: Relation, branches: dic
         raise SemanticError(
             "Invalid Load Table Work or Load File Work", 10322, span=selecting.span, hint=hint
         )
-    environment.statement.optimiser.is_on = False  # It plans only the FROM of a multi-insert.
+    with environment.statement.without_optimiser():
+        _plan_inserts(environment, source, branches)
+
+
+def _plan_inserts(environment: Environment, source: Relation, branches: dict[tree.Branch, str]) -> None:
     shareable = {
         branch: aggregated
         for branch in branches
@@ -78,13 +82,22 @@ def _plan_multi_insert(environment: Environment, source: Relation, branches: dic
 
 
 def plan_subquery(query: tree.Query, environment: Environment) -> Relation:
-    (branch,) = query.branches
+    branch = _only_branch(query)
     if environment.drops_order and branch.limit is None:
         branch = replace(branch, order_by=[], sort_by=[])
     environment, source = _plan_from(query, environment)
     if environment.decorrelate:
         source, branch = environment.decorrelate(source, branch, environment)
     return _plan_branch(environment, source, branch)
+
+
+def _only_branch(query: tree.Query) -> tree.Branch:
+    for branch in query.branches:
+        if branch.destination:
+            raise insert_in_subquery(branch.destination)
+    if len(query.branches) > 1:
+        raise SemanticError("A subquery can have only one SELECT", span=query.branches[1].span)
+    return query.branches[0]
 
 
 def _plan_from(query: tree.Query, environment: Environment) -> tuple[Environment, Relation]:
@@ -101,7 +114,7 @@ def _plan_from(query: tree.Query, environment: Environment) -> tuple[Environment
 
 def _check_branch(environment: Environment, query: tree.Query, branch: tree.Branch) -> None:
     """Raise the errors that Hive finds before it looks at any table."""
-    check_clauses(branch)
+    check_clauses(environment, branch)
     check_selected_subqueries(environment, branch)
     selected = _selected(branch)
     is_viewed = isinstance(query.source, tree.LateralView) or branch.lateral_view
@@ -109,6 +122,10 @@ def _check_branch(environment: Environment, query: tree.Query, branch: tree.Bran
         message = "UDTF's cannot be in a select expression when there is a lateral view"
         raise SemanticError(message, 10082, span=selected[0].span)
     check_functions(environment, [*selected, *and_parts(branch.having), *_sorted_by(branch)])
+    star = next((node for node in selected if isinstance(node, tree.Star)), None)
+    if branch.distinct and star and len(selected) > 1 and not window_calls(selected):
+        hint = "After DISTINCT, Hive takes * only by itself. Name the columns."
+        raise SemanticError("TOK_ALLCOLREF is not supported in current context", span=star.span, hint=hint)
     if branch.distinct and branch.group_by:
         raise error_near(
             branch.group_by.keys[-1], "SELECT DISTINCT and GROUP BY can not be in the same query"
@@ -164,7 +181,7 @@ def _plan_groups(environment: Environment, relation: Relation, branch: tree.Bran
     if branch.distinct:
         relation = plan_selected_subqueries(environment, relation, _selected(branch))
         if [type(node) for node in _selected(branch)] == [tree.Star]:
-            outputs = read_outputs(environment, relation.scope, branch.items)
+            outputs = read_outputs(environment, relation, branch.items)
             relation = plan_outputs(environment, relation, outputs, branch)
     aggregated = _read_grouping(environment, relation.scope, branch)
     return _grouped(environment, relation, aggregated) if aggregated else relation
@@ -189,15 +206,28 @@ def _plan_result(environment: Environment, relation: Relation, branch: tree.Bran
         headers = [binding.name for binding in generated.scope.bindings]
         relation, ordering = generated, read_ordering(environment, branch, generated.scope)
     else:
-        outputs = read_outputs(environment, relation.scope, branch.items)
+        outputs = read_outputs(environment, relation, branch.items)
         headers = [output.header for output in outputs]
-        selected = Scope([output.binding for output in outputs])
+        selected = Scope(
+            [*[output.binding for output in outputs], *_keys_by_old_names(relation.scope, outputs)]
+        )
         ordering = read_ordering(environment, branch, selected, outputs, relation.scope)
         relation = plan_outputs(environment, relation, outputs + (ordering.extra if ordering else []), branch)
     environment.statement.headers = headers
     if ordering:
+        check_inserted_order(environment, branch, relation, ordering)
         relation = plan_ordering(environment, relation, ordering)
     return plan_limit(environment, relation, branch, ordering)
+
+
+def _keys_by_old_names(scope: Scope, outputs: Sequence[Output]) -> list[Binding]:
+    """A selected key of GROUP BY can still be sorted by under its table's name for it, despite an alias."""
+    results = {output.expression: output.binding.attribute for output in outputs} if scope.ungrouped else {}
+    return [
+        Binding(key.table, key.name, results[key.attribute], is_hidden=True, is_fallback=True)
+        for key in scope.visible
+        if key.attribute in results
+    ]
 
 
 def _plan_having(
@@ -208,6 +238,7 @@ def _plan_having(
         if not relation.scope.ungrouped:
             raise error
         environment.statement.needs_optimiser(error)
+    _check_distinct_in_having(environment, relation.scope, branch, having)
     names = {node.name for node in descendants([having]) if isinstance(node, tree.Name)}
     named = [item.expression for item in branch.items if item.aliases and item.aliases[0].name in names]
     environment.statement.optimiser.gives_up |= any(
@@ -216,6 +247,27 @@ def _plan_having(
     scope = relation.scope
     visible = relation.seen_as(scope.plus(_aliases_of_results(environment, scope, branch.items)))
     return plan_condition(environment, visible, having, "HAVING")
+
+
+def _check_distinct_in_having(
+    environment: Environment, scope: Scope, branch: tree.Branch, having: tree.Expression
+) -> None:
+    """Hive shuffles the arguments of the select list's DISTINCT aggregates, and forgets those of HAVING."""
+    if not branch.group_by or not environment.settings.flag("hive.map.aggr"):
+        return
+    fingerprint = environment.statement.fingerprint
+    selected = aggregate_calls(environment, _after_grouping(replace(branch, having=None)))
+    shuffled = {fingerprint(argument) for call in selected if call.distinct for argument in call.arguments}
+    for call in aggregate_calls(environment, [having]):
+        for argument in call.arguments if call.distinct else ():
+            if fingerprint(argument) in shuffled or fingerprint(argument) in scope.computed:
+                continue
+            hint = f"Hive needs {call.span.text} in the select list too."
+            error = error_at(argument, 10002, "Invalid column reference", hint=hint)
+            # Before a join or another aggregation, the cost-based optimiser selects the aggregate itself.
+            if not (subqueries_in([having]) or environment.is_aggregated):
+                raise error
+            environment.statement.needs_optimiser(error)
 
 
 def _aliases_of_results(

@@ -12,12 +12,14 @@ from hiveplay.plan.expressions import Constant, Expression, Origin
 from hiveplay.plan.operators import Destination, FileSink, Order, ToDirectory, ToResult, ToTable
 from hiveplay.planner.calls import cast, contains_type
 from hiveplay.planner.clauses.constraints import default_value, enforce_constraints
+from hiveplay.planner.clauses.ordering import Ordering
 from hiveplay.planner.clauses.partition_specs import read_partition_spec
 from hiveplay.planner.clauses.relations import projected, shuffled
 from hiveplay.planner.messages import error_near, error_on, last_leaf, written_table
 from hiveplay.planner.names.environment import Environment
-from hiveplay.planner.names.lookup import find_table
-from hiveplay.planner.names.scope import Attribute, Relation, Scope
+from hiveplay.planner.names.lookup import check_buckets, find_table
+from hiveplay.planner.names.resolver import Resolver
+from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 from hiveplay.storage import resolve_storage
 from hiveplay.syntax import tree
 
@@ -54,6 +56,40 @@ def plan_destination(environment: Environment, relation: Relation, branch: tree.
     statement.sinks.append(environment.graph.add(sink, relation.operator))
 
 
+def insert_in_subquery(target: tree.InsertTable | tree.InsertDirectory) -> SemanticError:
+    message = "Cannot insert in a subquery. Inserting to table "
+    if isinstance(target, tree.InsertDirectory):
+        return error_on(target.span, target.span.text, 10024, message)
+    return error_on(target.table.span, _last_leaf(target), 10024, message)
+
+
+def check_inserted_order(
+    environment: Environment, branch: tree.Branch, relation: Relation, ordering: Ordering
+) -> None:
+    """Under `INSERT INTO t (b, a)`, Hive renames the select list to `_col0`, `_col1`… before it sorts."""
+    target = branch.destination
+    if not isinstance(target, tree.InsertTable) or not target.columns:
+        return
+    width = len(find_table(environment.context, target.table).columns)
+    width += sum(part.value is None for part in target.partition)
+    tables = [binding.table for binding in relation.scope.bindings]
+    renamed = [
+        Binding(table, f"_col{position}", relation.attributes[0])
+        for position, table in enumerate([*tables, *[None] * width][:width])
+    ]
+    keys = [key.expression for key in (*branch.order_by, *branch.sort_by)]
+    keys = [*branch.cluster_by, *branch.distribute_by, *keys]
+    try:
+        Resolver(environment, Scope(renamed)).resolve_all(keys)
+    except SemanticError as error:
+        error.hint = "After INSERT with a list of columns, Hive cannot sort by name. Leave the list out."
+        # The cost-based optimiser sorts in a subquery of its own where it has to look behind the select list.
+        named = Resolver(environment, relation.scope)
+        if not ordering.extra and all(map(named.binding_of, keys)):
+            raise
+        environment.statement.needs_optimiser(error)
+
+
 def named_columns(relation: Relation) -> tuple[Field, ...]:
     """Return a query's columns as those of a new table or view."""
     fields: dict[str, Field] = {}
@@ -81,6 +117,10 @@ def _table_destination(environment: Environment, target: tree.InsertTable) -> To
     if table.kind is TableKind.VIEW:
         raise SemanticError(
             "A view cannot be used as target table for LOAD or INSERT", 10090, span=target.table.span
+        )
+    if table.kind is TableKind.EXTERNAL and not environment.settings.flag("hive.insert.into.external.tables"):
+        raise SemanticError(
+            f"Inserting into a external table is not allowed {table.name}", 10071, span=target.table.span
         )
     spec = read_partition_spec(environment, table, target)
     destination = ToTable(table, target.overwrite, spec, if_not_exists=target.if_not_exists)
@@ -119,6 +159,7 @@ def _as_table_rows(
     if expected != given:
         raise _mismatch(target, f"Table {name} has {expected} columns, but query has {given} columns.")
     if table.buckets:
+        check_buckets(table)
         values = _converted(relation, table, target)
         columns = {field.name: value for field, value in zip(table.columns, values, strict=False)}
         sort = [(columns[column], Order(not ascends, ascends)) for column, ascends in table.buckets.sorted_by]
@@ -196,9 +237,12 @@ def _in_table_order(
     return projected(environment.graph, relation, values, attributes, Scope())
 
 
-def _mismatch(target: tree.InsertTable, reason: str) -> SemanticError:
-    leaf = written_table(target.table)
+def _last_leaf(target: tree.InsertTable) -> str:
     if target.partition:
-        leaf = last_leaf(target.partition[-1].value or target.partition[-1].name)
+        return last_leaf(target.partition[-1].value or target.partition[-1].name)
+    return written_table(target.table)
+
+
+def _mismatch(target: tree.InsertTable, reason: str) -> SemanticError:
     message = "Cannot insert into target table because column number/types are different"
-    return error_on(target.table.span, leaf, 10044, message, reason)
+    return error_on(target.table.span, _last_leaf(target), 10044, message, reason)

@@ -61,6 +61,7 @@ def add_conjunct(chain: JoinChain, resolver: Resolver, node: tree.Expression, cl
     left, right = [
         Key(resolver.resolve(side, node), resolver.statement.fingerprint(side)) for side in node.arguments
     ]
+    resolver.statement.optimiser.gives_up |= node.name == "<=>"
     # Keys escape the checks of a written comparison: Hive joins on arrays, and a BIGINT with a STRING.
     chain.add_equality(left, right, node.name == "<=>", lambda: resolver.condition(node, clause))
 

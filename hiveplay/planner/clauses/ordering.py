@@ -28,7 +28,8 @@ class Ordering:
     extra: list[Output] = field(default_factory=list)
 
 
-def check_clauses(branch: tree.Branch) -> None:
+def check_clauses(environment: Environment, branch: tree.Branch) -> None:
+    environment.statement.is_rule_based |= bool(branch.cluster_by or branch.distribute_by or branch.sort_by)
     clauses = {
         "CLUSTER BY": branch.cluster_by,
         "DISTRIBUTE BY": branch.distribute_by,
@@ -68,7 +69,6 @@ def read_ordering(
     nodes = branch.cluster_by or branch.distribute_by or [key.expression for key in branch.sort_by]
     if not nodes:
         return None
-    environment.statement.is_rule_based = True
     clause = "CLUSTER BY" if branch.cluster_by else "DISTRIBUTE BY" if branch.distribute_by else "SORT BY"
     partition_by = resolver.resolve_all(branch.cluster_by or branch.distribute_by)
     sort = [(resolver.resolve(key.expression), order_of(key)) for key in branch.sort_by]
@@ -83,7 +83,7 @@ def _order_key(
     before: Scope | None,
     ordering: Ordering,
 ) -> Expression:
-    environment, columns = resolver.environment, resolver.scope.bindings
+    environment, columns = resolver.environment, resolver.scope.visible
     settings = environment.settings
     by_position = settings.flag("hive.orderby.position.alias") or settings.flag(
         "hive.groupby.orderby.position.alias"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.java.regexes import compile_regex
-from hiveplay.plan.expressions import Expression, Origin
+from hiveplay.plan.expressions import Cast, Column, Expression, Origin
 from hiveplay.plan.operators import Script, Select
 from hiveplay.planner.clauses.lateral_views import plan_table_function, table_function_of
 from hiveplay.planner.clauses.relations import projected
@@ -31,7 +31,10 @@ class Output:
     header: str
 
 
-def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.SelectItem]) -> list[Output]:
+def read_outputs(
+    environment: Environment, relation: Relation, items: Sequence[tree.SelectItem]
+) -> list[Output]:
+    scope = relation.scope
     resolver = Resolver(environment, scope)
     outputs: list[Output] = []
     made_up = {f"_c{position}" for position, item in enumerate(items) if _is_nameless(item)}
@@ -46,6 +49,9 @@ def read_outputs(environment: Environment, scope: Scope, items: Sequence[tree.Se
             continue
         expression = resolver.resolve(node)
         table, name = _name_of(item, scope, len(outputs))
+        if name.startswith("_c") and (inherited := _inherited_name(environment, relation, expression)):
+            taken = [*[o.binding.name for o in outputs], *[a.name for each in items for a in each.aliases]]
+            name = name if inherited in taken else inherited
         is_named = item.aliases and not name.startswith("sq_corr_")
         label = name if is_named else _label(node, expression)
         outputs.append(
@@ -89,6 +95,23 @@ def _name_of(item: tree.SelectItem, scope: Scope, position: int) -> tuple[str | 
         case tree.Dot(field=field):
             return None, field.name
     return None, f"_c{position}"
+
+
+def _inherited_name(environment: Environment, relation: Relation, expression: Expression) -> str | None:
+    """Hive makes up `_c0` for a column, or a cast of one, only if the plan calls that column `_col…`.
+
+    So `CAST(id AS INT)` is called `id` straight from a table, and a window function `rank_window_0`.
+    """
+    source = expression.operand if isinstance(expression, Cast) else expression
+    if not isinstance(source, Attribute):
+        return None
+    column, statement = relation.place(source), environment.statement
+    if not isinstance(column, Column) or column.name.startswith("_c"):
+        return None
+    # The cost-based optimiser names the columns of subqueries and views before any window is planned.
+    is_named_early = (environment.path or statement.expansions is not None) and not statement.is_rule_based
+    is_window = source in relation.scope.computed.values()
+    return None if is_window and is_named_early else column.name.lower()
 
 
 def _matched_columns(resolver: Resolver, node: tree.Expression) -> list[Binding] | None:
@@ -166,7 +189,7 @@ def _plan_transform(
 ) -> Relation:
     environment.statement.is_rule_based = True
     items = [replace(item, aliases=[]) for item in branch.items]
-    selected = plan_outputs(environment, relation, read_outputs(environment, relation.scope, items), branch)
+    selected = plan_outputs(environment, relation, read_outputs(environment, relation, items), branch)
     fields = transform.columns or [Field("key", STRING), Field("value", STRING)]
     names = [field.name for field in fields]
     if repeated := next((name for name in names if names.count(name) > 1), None):

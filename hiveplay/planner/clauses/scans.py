@@ -9,6 +9,7 @@ from hiveplay.plan.expressions import Constant, Expression, Origin
 from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID, Filter, TableScan
 from hiveplay.planner.calls import call
 from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.lookup import check_buckets
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
 from hiveplay.syntax import tree
@@ -70,6 +71,7 @@ def _in_bucket(
     if not keys:
         if not table.buckets:
             raise SemanticError(f"Sampling expression needed for non-bucketed table {table.name}", 10060)
+        check_buckets(table)
         keys = [relation.scope.named(name)[0].attribute for name in table.buckets.columns]
     hash_code = call("murmur_hash" if table.properties.get("bucketing_version") == "2" else "hash", *keys)
     bucket = call("%", call("&", hash_code, Constant(2**31 - 1, INT)), Constant(sample.denominator, INT))

@@ -65,7 +65,9 @@ def _plan(
         inner_alias = f"{side_alias}-subquery{number}"
         inner = environment.inside(inner_alias)
         if isinstance(side, tree.Query):
-            sides.append(aliased(environment, inner.plan(side), inner_alias, tolerant=tolerant))
+            sides.append(
+                aliased(environment, inner.plan(side), inner_alias, tolerant=tolerant, by_position=True)
+            )
         elif side.distinct:
             sides.append(plan_set_operation(inner, side, tolerant=False))
         else:

@@ -9,6 +9,7 @@ from hiveplay import limits
 from hiveplay.catalog.model import Table, TableKind
 from hiveplay.errors import SemanticError, Span
 from hiveplay.plan.expressions import Origin
+from hiveplay.planner.clauses.aggregation import aggregate_calls
 from hiveplay.planner.clauses.join_clauses import plan_join_clause
 from hiveplay.planner.clauses.joins import plan_unique_join
 from hiveplay.planner.clauses.lateral_views import plan_lateral_view
@@ -34,7 +35,7 @@ def plan_source(environment: Environment, query: tree.Query) -> Relation:
         is_outermost = not (
             environment.path or branch.destination or branch.order_by or branch.limit is not None
         )
-        return plan_set_operation(environment, source, tolerant=is_outermost)
+        return plan_set_operation(replace(environment, is_aggregated=False), source, tolerant=is_outermost)
     planned = _plan_leaves(environment, query, _leaves(source))
     where = query.branches[0].where if len(query.branches) == 1 else None
 
@@ -105,7 +106,11 @@ def _plan_leaves(
         if leaf.alias:
             environment.statement.quote(leaf.alias)
 
-    tolerant = not environment.path and all(_selects_only_star(branch) for branch in query.branches)
+    tolerant = not environment.path and not environment.statement.creates and _only_passes_on(query)
+    is_aggregated = isinstance(query.source, _Leaf) and (
+        environment.is_aggregated or _aggregates(environment, query.branches[0])
+    )
+    environment = replace(environment, is_aggregated=is_aggregated)
     planned: dict[_Leaf, Relation] = {}
     tables: dict[tree.TableSource, Table] = {}
     for leaf in leaves:
@@ -131,8 +136,20 @@ def _plan_leaves(
     return planned
 
 
-def _selects_only_star(branch: tree.Branch) -> bool:
-    return not branch.destination and all(isinstance(item.expression, tree.Star) for item in branch.items)
+def _aggregates(environment: Environment, branch: tree.Branch) -> bool:
+    selected = [item.expression for item in branch.items]
+    return bool(branch.group_by or branch.distinct or aggregate_calls(environment, selected))
+
+
+def _only_passes_on(query: tree.Query) -> bool:
+    """Whether it is `SELECT * FROM x`, with at most WHERE and LIMIT."""
+    branch = query.branches[0]
+    shuffles = (branch.group_by, branch.order_by, branch.sort_by, branch.distribute_by, branch.cluster_by)
+    return (
+        isinstance(query.source, _Leaf)
+        and [type(item.expression) for item in branch.items] == [tree.Star]
+        and not (branch.destination or any(shuffles))
+    )
 
 
 def _read_table(environment: Environment, leaf: tree.TableSource) -> Table:

@@ -7,7 +7,6 @@ keeps the unmatched rows. Elsewhere a join adds the columns that the subquery's 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import partial
 
@@ -32,7 +31,7 @@ from hiveplay.planner.clauses.subquery_checks import (
 from hiveplay.planner.guards import found_rows
 from hiveplay.planner.names.aliasing import aliased
 from hiveplay.planner.names.environment import Environment
-from hiveplay.planner.names.nodes import all_of, and_parts, subqueries_in
+from hiveplay.planner.names.nodes import all_of, and_parts, is_equality, subqueries_in
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Relation
 from hiveplay.syntax import tree
@@ -64,7 +63,8 @@ def plan_condition(
         else:
             if isinstance(node, tree.Subquery) and node.kind is _Kind.IN:
                 relation = _with_value(environment, relation, node, is_negated)
-            relation = _with_values(environment, relation, [part])
+            joining = replace(environment, allows_products=is_equality(part))
+            relation = _with_values(joining, relation, [part])
             rest.append(part)
     remaining = all_of(rest)
     tests = [Resolver(environment, relation.scope).condition(remaining, clause)] if remaining else []
@@ -109,7 +109,7 @@ class _Subquery:
         tests_existence: bool,
     ) -> None:
         self.environment, self.node, self.is_negated = environment, node, is_negated
-        check_subquery(environment, node)
+        check_subquery(Resolver(environment, outer.scope), node)
         self.outer = _with_values(environment, outer, [node.operand] if node.operand else [])
         kind = "subquery" if node.kind is _Kind.SCALAR else node.kind.value
         self.origin = Origin(f"NOT {kind}" if is_negated else kind, node.span)
@@ -117,8 +117,10 @@ class _Subquery:
         self.operand = self.resolver.resolve(node.operand) if node.operand else TRUE
         self.correlation = Correlation(node, self.outer, self.origin, tests_existence)
         alias = f"sq_{next(environment.subqueries)}"
-        inner = replace(environment.inside(alias), drops_order=False, decorrelate=self.correlation)
-        self.rows = aliased(environment, inner.plan(node.query), alias, tolerant=True)
+        inner = replace(
+            environment.inside(alias), drops_order=False, is_aggregated=False, decorrelate=self.correlation
+        )
+        self.rows = aliased(environment, inner.plan(node.query), alias, tolerant=True, by_position=True)
         self.links = self.correlation.links
         check_outer_names(self.resolver, node.operand, [link.outer for link in self.links])
         if is_negated:
@@ -238,17 +240,23 @@ class _Subquery:
 
     def _summarised(self, outer: Relation, rows: Relation, aggregates: list[Aggregate]) -> Relation:
         """Give each outer row the aggregates over the subquery's rows for it."""
-        compared = [cast(key, self._comparison(n, key).bound.takes[0]) for n, key in enumerate(self.keys)]
+        compared = [
+            cast(key, self._comparison(n, key).bound.takes[0]) if key.type.is_primitive else key
+            for n, key in enumerate(self.keys)
+        ]
         grouping = Grouping(compared, aggregates, self.origin)
         groups = plan_group_by(self.environment, rows, grouping)
         return self._join(
             JoinType.LEFT if self.links else JoinType.INNER, outer, groups, grouping.key_results
         )
 
-    def _comparison(self, position: int, key: Expression) -> Call:
+    def _sides(self, position: int, key: Expression) -> list[Expression]:
         link = self.links[position]
-        sides = [key if side is link.inner else self.resolver.resolve(side) for side in link.node.arguments]
-        return call(link.node.name, *sides).with_origin(replace(self.origin, span=link.node.span))
+        return [key if side is link.inner else self.resolver.resolve(side) for side in link.node.arguments]
+
+    def _comparison(self, position: int, key: Expression) -> Call:
+        node = self.links[position].node
+        return call(node.name, *self._sides(position, key)).with_origin(replace(self.origin, span=node.span))
 
     def _join(
         self,
@@ -261,13 +269,17 @@ class _Subquery:
         """Join where the links hold for `keys`, and where IN's left side equals `match`."""
         chain = JoinChain(self.environment, outer)
         chain.join(type, rows, self.origin)
-        conditions = [call("=", self.operand, match).with_origin(self.origin)] if match else []
-        for condition in conditions + [self._comparison(position, key) for position, key in enumerate(keys)]:
-            if condition.name in (*EQUALS, "<=>"):
-                left, right = map(Key, condition.operands)
-                chain.add_equality(left, right, condition.name == "<=>", partial(copy, condition))
+        if match:
+            equality = call("=", self.operand, match).with_origin(self.origin)
+            chain.add_equality(Key(self.operand), Key(match), False, lambda: equality)
+        for position, key in enumerate(keys):
+            name, condition = self.links[position].node.name, partial(self._comparison, position, key)
+            if name in (*EQUALS, "<=>"):
+                # Keys may be arrays, maps and structs, which a comparison may not.
+                left, right = map(Key, self._sides(position, key))
+                chain.add_equality(left, right, name == "<=>", condition)
             else:
-                chain.add_condition(condition)
+                chain.add_condition(condition())
         return chain.plan().seen_as(outer.scope)
 
 

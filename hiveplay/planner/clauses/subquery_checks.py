@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hiveplay.errors import HiveError, SemanticError, Span
 from hiveplay.planner.clauses.aggregation import aggregate_calls
-from hiveplay.planner.messages import error_at, error_on, last_leaf
+from hiveplay.planner.messages import error_at, error_on, last_leaf, written
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import descendants, subqueries_in
 from hiveplay.planner.names.resolver import Resolver
@@ -27,13 +27,19 @@ def check_selected_subqueries(environment: Environment, branch: tree.Branch) -> 
         raise SemanticError(f"{_EXCEPTION}: {_UNSUPPORTED} Invalid subquery. {reason}", span=found[0].span)
 
 
-def check_subquery(environment: Environment, node: tree.Subquery) -> None:
+def check_subquery(resolver: Resolver, node: tree.Subquery) -> None:
+    environment = resolver.environment
     if isinstance(node.operand, tree.Subquery):
         reason = "IN/NOT IN subqueries are not allowed in LHS"
         raise SemanticError(
             f"{_EXCEPTION}: Line 0:-1 {_UNSUPPORTED} '{last_leaf(node)}': {reason}", span=node.span
         )
-    if environment.decorrelate:
+    if environment.decorrelate and node.kind is tree.SubqueryKind.EXISTS:
+        # The rule-based planner reads on into the subquery, and takes its table for a column.
+        table = _first_table(node.query.source) or node.span
+        error = error_on(table, written(table), 10002, "Invalid column reference", resolver.possible_names())
+        environment.statement.needs_optimiser(error)
+    elif environment.decorrelate:
         needs_optimiser(environment, node, "Nested SubQuery expressions are not supported.")
     if node.query.source is None:
         environment.statement.needs_optimiser(invalid_subquery(node, "From clause is missing in SubQuery."))

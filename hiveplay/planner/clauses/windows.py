@@ -9,7 +9,7 @@ from math import inf
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.functions.definitions import AggregateFunction, WindowFunction
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Expression, Origin
+from hiveplay.plan.expressions import Column, Expression, Origin
 from hiveplay.plan.operators import PTF, Order, WindowCall, WindowFrame
 from hiveplay.planner.calls import ZERO, contains_type
 from hiveplay.planner.clauses.aggregation import aggregate_arguments
@@ -47,10 +47,6 @@ def plan_windows(
         partitioning = tuple(map(fingerprint, window.partition_by))
         ordering = tuple((fingerprint(key.expression), order_of(key)) for key in window.order_by)
         key = (partitioning, ordering or tuple((text, Order()) for text in partitioning))
-        # lead and lag without OVER look along the window of the call around them, so they go first.
-        for inner in _bare_offsets(node):
-            use = _Use(inner, replace(window, frame=None), f"{inner.name}_window_{number}_{inner.span.start}")
-            groups.setdefault((key, "inner"), []).append(use)
         groups.setdefault(key, []).append(_Use(node, window, f"{node.token.text}_window_{number}"))
 
     pending = list(groups.values())
@@ -71,16 +67,14 @@ def plan_windows(
 
 
 def _bare_offsets(node: tree.Call) -> list[tree.Call]:
+    """Return the leads and lags without OVER in a call's arguments, each after those inside it."""
     inner = descendants(node.arguments, stop=lambda each: isinstance(each, tree.Call) and bool(each.over))
-    return [
-        each
-        for each in inner
-        if isinstance(each, tree.Call) and each.name in ("lead", "lag") and not each.over
-    ]
+    calls = [each for each in inner if isinstance(each, tree.Call) and not each.over]
+    return sorted((call for call in calls if call.name in ("lead", "lag")), key=lambda call: call.span.end)
 
 
 def _is_ready(environment: Environment, relation: Relation, group: Sequence[_Use]) -> bool:
-    inner = [call for use in group for call in window_calls([use.node])[1:] + _bare_offsets(use.node)]
+    inner = [call for use in group for call in window_calls([use.node])[1:]]
     return all(environment.statement.fingerprint(call) in relation.scope.computed for call in inner)
 
 
@@ -140,7 +134,7 @@ def _frame(window: tree.Window, takes_frame: bool) -> WindowFrame:
 
 
 def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Use]) -> Relation:
-    graph, window = environment.graph, uses[0].window
+    graph, window, fingerprint = environment.graph, uses[0].window, environment.statement.fingerprint
     resolver = Resolver(environment, relation.scope)
     partition_by = resolver.resolve_all(window.partition_by) or [ZERO]
     sort = [(resolver.resolve(key.expression), order_of(key)) for key in window.order_by]
@@ -154,6 +148,13 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
     sorted_rows = shuffled(graph, relation, origin, list(keys.items()), list(dict.fromkeys(partition_by)))
 
     order_by = [key for key, _ in sort]
+    offsets: list[WindowCall] = []
+    for node in [node for use in uses for node in _bare_offsets(use.node)]:
+        # These look along the window of the call around them.
+        use = _Use(node, replace(window, frame=None), f"{node.name}_{len(offsets)}")
+        offsets.append(_bind(resolver, sorted_rows, use, order_by))
+        known = {fingerprint(node): Column(use.name, offsets[-1].bound.returns)}
+        resolver = Resolver(environment, resolver.scope.plus(computed=known))
     calls = [_bind(resolver, sorted_rows, use, order_by) for use in uses]
     if any(call.frame.is_range for call in calls):
         _check_range_keys(order_by, window)
@@ -165,13 +166,13 @@ def _plan_group(environment: Environment, relation: Relation, uses: Sequence[_Us
         order_by=sorted_rows.place_all(order_by),
         orders=[order for _, order in sort],
         calls=calls,
+        offsets=offsets,
         schema=[
             *[a.slot(call.name) for a, call in zip(results, calls, strict=True)],
             *sorted_rows.operator.schema,
         ],
         origin=origin,
     )
-    fingerprint = environment.statement.fingerprint
     scope = relation.scope.plus(
         computed={fingerprint(use.node): a for use, a in zip(uses, results, strict=True)}
     )

@@ -17,12 +17,12 @@ from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.messages import written
 from hiveplay.planner.names.nodes import Fingerprints
 from hiveplay.planner.names.scope import Relation
-from hiveplay.planner.optimiser import Optimiser
+from hiveplay.planner.optimiser import Optimiser, is_turned_off
 from hiveplay.settings import Settings
 from hiveplay.syntax import tree
 
-#: The errors of names and arguments, after which Hive tries its rule-based planner.
-_RETRIED = (10002, 10004, 10009, 10014, 10015, 10016, 10025)
+#: The errors of names, arguments and inserted columns, after which Hive tries its rule-based planner.
+_RETRIED = (10002, 10004, 10009, 10014, 10015, 10016, 10025, 10044)
 
 #: For CREATE TABLE … AS: gets the query's columns, and returns the table that they go into.
 TableCreation: TypeAlias = Callable[[tuple[Field, ...]], ToTable]
@@ -78,6 +78,15 @@ class Statement:
                 f"Hive's message hides the cause: {error.message} {error.hint or ''}".strip()
             )
             raise self.rule_based_error from None
+        if self.rule_based_error and is_turned_off(self.context):
+            self.rule_based_error.hint = "Hive runs this only with hive.cbo.enable=true."
+            raise self.rule_based_error
+        if self.rule_based_error and self.optimiser.gives_up:
+            self.rule_based_error.hint = (
+                "Hive runs this only without <=>, a field of an array of structs, or an aggregate's alias in "
+                "HAVING in the statement."
+            )
+            raise self.rule_based_error
         if self.rule_based_error and self.is_rule_based:
             self.rule_based_error.hint = self.rule_based_error.hint or (
                 "Hive runs this only without LATERAL VIEW, TRANSFORM, TABLESAMPLE, and SORT, DISTRIBUTE or "
@@ -89,6 +98,17 @@ class Statement:
                 "In a statement with LATERAL VIEW, TRANSFORM, TABLESAMPLE or SORT BY, Hive ignores the "
                 "numbers in ORDER BY unless hive.cbo.enable is false. Name the columns."
             )
+
+    @contextmanager
+    def without_optimiser(self) -> Iterator[None]:
+        """Around the branches of a multi-insert, of which the cost-based optimiser plans only the FROM."""
+        earlier, self.rule_based_error, self.optimiser.is_on = self.rule_based_error, None, False
+        gives_up = self.optimiser.gives_up
+        yield
+        error, self.rule_based_error, self.optimiser.gives_up = self.rule_based_error, earlier, gives_up
+        if error:
+            error.hint = "Hive runs this only in a statement with one INSERT, or inside its FROM."
+            raise error
 
     def expand(self, span: Span, text: str) -> None:
         if self.expansions is not None:
@@ -116,7 +136,11 @@ class Environment:
     expanding: tuple[str, ...] = ()
     #: Whether ORDER BY and SORT BY are left out unless they have a LIMIT.
     drops_order: bool = False
+    #: Whether the block's rows go straight into an aggregation, with no join or union in between.
+    is_aggregated: bool = False
     decorrelate: Decorrelator | None = None
+    #: Whether strict mode lets a join without keys pass. Hive makes a key of `x = (SELECT max(y) …)`.
+    allows_products: bool = False
     #: Numbers the subqueries in the block's expressions.
     subqueries: Iterator[int] = field(default_factory=lambda: count(1))
 
@@ -139,7 +163,12 @@ class Environment:
         """Return the environment of a subquery of this block."""
         drops_order = not self.path and self.settings.flag("hive.remove.orderby.in.subquery")
         return Environment(
-            self.statement, self.path_of(alias), self.common_tables, self.expanding, drops_order
+            self.statement,
+            self.path_of(alias),
+            self.common_tables,
+            self.expanding,
+            drops_order,
+            self.is_aggregated,
         )
 
     def plan(self, query: tree.Query) -> Relation:

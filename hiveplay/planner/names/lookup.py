@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hiveplay.catalog.model import Table
+from hiveplay.errors import UnsupportedError
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.messages import did_you_mean, error_on, written_table
 from hiveplay.syntax import tree
@@ -19,3 +20,12 @@ def find_table(context: PlanningContext, name: tree.TableName) -> Table:
     else:
         hint = f"There is no database {database}."
     raise error_on(name.span, written_table(name), 10001, "Table not found", hint=hint)
+
+
+def check_buckets(table: Table) -> None:
+    """REPLACE COLUMNS can take away a column that the table is clustered or sorted by."""
+    assert table.buckets
+    for name in (*table.buckets.columns, *dict(table.buckets.sorted_by)):
+        if all(field.name != name for field in table.columns):
+            hint = f"Run ALTER TABLE {table.name} NOT CLUSTERED, or cluster it by other columns."
+            raise UnsupportedError(f"buckets on {name}, which {table.name} no longer has", hint=hint)

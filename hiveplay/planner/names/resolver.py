@@ -151,13 +151,13 @@ class Resolver:
             for child in children(node):
                 self._expand_names(child)
 
-    def _possible_names(self) -> str:
+    def possible_names(self) -> str:
         qualify = len(self.scope.tables) > 1
         names = [f"{b.table}.{b.name}" if qualify and b.table else b.name for b in self.scope.visible]
         return f"(possible column names are: {', '.join(dict.fromkeys(names))})"
 
     def _unknown_name(self, node: tree.Name, parent: tree.Expression) -> SemanticError:
-        visible, possible = self.scope.visible, self._possible_names()
+        visible, possible = self.scope.visible, self.possible_names()
         if self.scope.ungrouped:
             return self._not_grouped(parent if isinstance(parent, tree.Dot) else node, self.scope.ungrouped)
         if node.name in self.scope.tables:
@@ -232,7 +232,7 @@ class Resolver:
                 leaves[-1] if leaves else node,
                 10002,
                 "Invalid column reference",
-                self._possible_names(),
+                self.possible_names(),
                 hint=hint,
             )
         if constant := session_constant(node, self.environment.context):
@@ -262,7 +262,7 @@ class Resolver:
                     span=node.span,
                     hint=messages.suggest_lateral_view(node),
                 )
-            case WindowFunction():
+            case WindowFunction() if name in ("lead", "lag"):
                 raise SemanticError(f"Missing over clause for function :  {name}", 10247, span=node.span)
             case None:
                 hint = did_you_mean(name, context.functions.names())

@@ -125,9 +125,8 @@ def _prune(operator: Operator, needed: set[str]) -> list[set[str]]:
             return [set(_keep(operator, needed | generated, kept.names)), set(made.names)]
         case PTF():
             results = {call.name for call in operator.calls}
-            read = _names(
-                operator.partition_by, operator.order_by, *[call.arguments for call in operator.calls]
-            )
+            arguments = [call.arguments for call in (*operator.offsets, *operator.calls)]
+            read = _names(operator.partition_by, operator.order_by, *arguments)
             _keep(operator, needed | results | read)
             return [set(operator.names) - results]
     needed = needed | (_names([operator.predicate]) if isinstance(operator, Filter) else set())
