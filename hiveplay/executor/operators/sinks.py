@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from hiveplay import limits
+from hiveplay.catalog.names import partition_value
 from hiveplay.datatypes.hashing import bucket_number, row_hasher
 from hiveplay.datatypes.printing import format_value
-from hiveplay.datatypes.types import HiveType
+from hiveplay.datatypes.types import DecimalType, Field, HiveType, Value
 from hiveplay.errors import DataError
 from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.context import Target
@@ -143,5 +144,10 @@ class WritingSink(KeepingSink):
 
 
 def _folder_names(column: pa.Array, type: HiveType, default: str) -> list[str]:
-    texts = ["" if value is None else format_value(value, type) for value in to_values(column, type)]
+    def spelled(value: Value) -> str:
+        if isinstance(type, DecimalType):  # As in a PARTITION clause, without trailing zeros.
+            return partition_value(value, type, Field("", type))
+        return format_value(value, type)
+
+    texts = ["" if value is None else spelled(value) for value in to_values(column, type)]
     return [text or default for text in texts]
