@@ -240,12 +240,9 @@ def _plan_having(
         environment.statement.needs_optimiser(error)
     _check_distinct_in_having(environment, relation.scope, branch, having)
     names = {node.name for node in descendants([having]) if isinstance(node, tree.Name)}
-    named = [item.expression for item in branch.items if item.aliases and item.aliases[0].name in names]
-    environment.statement.optimiser.gives_up |= any(
-        call in named for call in aggregate_calls(environment, named)
-    )
-    scope = relation.scope
-    visible = relation.seen_as(scope.plus(_aliases_of_results(environment, scope, branch.items)))
+    aliases = _aliases_of_results(environment, relation.scope, branch.items)
+    environment.statement.optimiser.gives_up |= any(alias.name in names for alias in aliases)
+    visible = relation.seen_as(relation.scope.plus(aliases))
     return plan_condition(environment, visible, having, "HAVING")
 
 

@@ -50,8 +50,7 @@ def read_outputs(
         expression = resolver.resolve(node)
         table, name = _name_of(item, scope, len(outputs))
         if name.startswith("_c") and (inherited := _inherited_name(environment, relation, expression)):
-            taken = [*[o.binding.name for o in outputs], *[a.name for each in items for a in each.aliases]]
-            name = name if inherited in taken else inherited
+            name = name if any(output.binding.name == inherited for output in outputs) else inherited
         is_named = item.aliases and not name.startswith("sq_corr_")
         label = name if is_named else _label(node, expression)
         outputs.append(

@@ -83,8 +83,8 @@ class Statement:
             raise self.rule_based_error
         if self.rule_based_error and self.optimiser.gives_up:
             self.rule_based_error.hint = (
-                "Hive runs this only without <=>, a field of an array of structs, or an aggregate's alias in "
-                "HAVING in the statement."
+                "Hive runs this only without <=>, a field of an array of structs, or an alias in HAVING in "
+                "the statement."
             )
             raise self.rule_based_error
         if self.rule_based_error and self.is_rule_based:
