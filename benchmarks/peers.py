@@ -64,9 +64,17 @@ def call(function: Callable[[], list[str]]) -> Run:
 
 
 def median(repeats: int, *contenders: Callable[[], Run]) -> list[Run]:
-    """Run the contenders in turns, so that a slow minute hits all alike, and return each one's median run."""
-    rounds = [[contender() for contender in contenders] for _ in range(repeats)]
-    return [sorted(runs, key=lambda run: run.seconds)[repeats // 2] for runs in zip(*rounds, strict=True)]
+    """Run the contenders in turns, so that a slow minute hits all alike, and return each one's median run.
+
+    Every other round goes backwards, so that none always follows the same one.
+    """
+    runs: list[list[Run]] = [[] for _ in contenders]
+    turns = list(zip(contenders, runs, strict=True))
+    for _ in range(repeats):
+        for contender, own in turns:
+            own.append(contender())
+        turns.reverse()
+    return [sorted(own, key=lambda run: run.seconds)[repeats // 2] for own in runs]
 
 
 def hiveplay(data: Dataset, sql: str, flags: Sequence[str] = ()) -> Run:
