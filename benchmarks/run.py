@@ -2,7 +2,7 @@
 
     pip install -e '.[bench]'
     python benchmarks/run.py                  text, parquet and start: a few minutes, and 1.2 GB of disk
-    python benchmarks/run.py large            ten times the scale, with --memory 2G: 10 GB of disk
+    python benchmarks/run.py large            ten times the scale, with --memory 2G: 40 GB of disk
     python benchmarks/run.py spark hive       the peers that need Java
 
 It runs on Linux and macOS.
