@@ -7,7 +7,7 @@ import re
 from collections.abc import Container, Sequence
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, Table
-from hiveplay.datatypes.types import STRING, DecimalType, Field, HiveType, Value
+from hiveplay.datatypes.types import STRING, Field, HiveType, Value
 from hiveplay.errors import SemanticError
 
 _RESERVED = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
@@ -45,9 +45,6 @@ def partition_value(value: Value, value_type: HiveType, column: Field) -> str:
             f"as it cannot be converted to type {column.type}",
             10248,
         )
-    if isinstance(column.type, DecimalType):
-        digits = f"{converted:f}"
-        return digits.rstrip("0").rstrip(".") if "." in digits else digits
     if isinstance(converted, bool):
         return str(converted).lower()
     return str(converted if column.type.is_text else converter(column.type, STRING)(converted))

@@ -15,9 +15,9 @@ from hiveplay.datatypes.types import DOUBLE, DecimalType, HiveType
 from hiveplay.executor import cancellation
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.evaluation import evaluate
-from hiveplay.executor.indexes import INDEX, ZERO, count_up, offsets_of, order_of
+from hiveplay.executor.indexes import INDEX, ZERO, count_up, order_of
 from hiveplay.executor.keys import group_numbers, groupable
-from hiveplay.formats.columns import arrow_type, contiguous, nulls, to_array, to_values
+from hiveplay.formats.columns import arrow_type, contiguous, nulls, offsets_of, to_array, to_values
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Cast, Column
 from hiveplay.plan.operators import Aggregation

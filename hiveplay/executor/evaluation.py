@@ -16,10 +16,9 @@ from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.branching import BRANCHERS, Operand
-from hiveplay.executor.indexes import offsets_of
 from hiveplay.executor.kernels import Kernel, call_kernel, cast_kernel
 from hiveplay.executor.watching.observer import Observer
-from hiveplay.formats.columns import arrow_type, to_array, to_scalar, to_values
+from hiveplay.formats.columns import arrow_type, offsets_of, to_array, to_scalar, to_values
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.limits import TEXT_LENGTH

@@ -8,6 +8,8 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.formats.columns import offsets_of
+
 INDEX = pa.int64()
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 
@@ -35,11 +37,6 @@ def where(flags: pa.Array) -> pa.Array:
 
 def append(indexes: pa.Array, last: int | None) -> pa.Array:
     return pa.concat_arrays([indexes, pa.array([last], INDEX)])
-
-
-def offsets_of(sizes: pa.Array) -> pa.Array:
-    """Return where runs of these sizes start, and lastly where they end: [2, 3] gives [0, 2, 5]."""
-    return pa.concat_arrays([pa.array([0], INDEX), pc.cumulative_sum(sizes)])
 
 
 def sizes_of(offsets: pa.Array) -> pa.Array:

@@ -23,12 +23,12 @@ from hiveplay.executor.indexes import (
     expand,
     is_true,
     number,
-    offsets_of,
     order_of,
     sizes_of,
     where,
 )
 from hiveplay.executor.keys import ASCENDING, run_offsets, run_starts, sort_order
+from hiveplay.formats.columns import offsets_of
 from hiveplay.plan.operators import Join, JoinType
 
 #: About how many pairs of rows are made at a time.

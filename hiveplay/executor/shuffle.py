@@ -58,9 +58,9 @@ class ShuffleInput:
             return batch
         return batch.take(first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit))
 
-    def sample(self, batch: Batch, range_size: int) -> list[pa.Array]:
-        """Return the keys of about one row in every 1/1024 of a range."""
-        count = min(batch.length, batch.size * 1024 // range_size + 1)
+    def sample(self, batch: Batch, size: int, range_size: int) -> list[pa.Array]:
+        """Return the keys of about one row in every 1/1024 of a range. `size` is the batch's."""
+        count = min(batch.length, size * 1024 // range_size + 1)
         rows = pa.array([(2 * i + 1) * batch.length // (2 * count) for i in range(count)], INDEX)
         return self.keys(batch.only([self.names[key] for key in self.sink.keys]).take(rows))
 

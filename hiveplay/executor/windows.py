@@ -16,9 +16,9 @@ from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
 from hiveplay.executor.aggregation import Groups, aggregate, summands
 from hiveplay.executor.frames import aggregate_frames, distant_bounds, sum_frames
-from hiveplay.executor.indexes import INDEX, ONE, count_up, number, offsets_of, run_numbers
+from hiveplay.executor.indexes import INDEX, ONE, count_up, number, run_numbers
 from hiveplay.executor.keys import groupable, run_offsets
-from hiveplay.formats.columns import nulls, to_array, to_values
+from hiveplay.formats.columns import nulls, offsets_of, to_array, to_values
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.operators import PTF, Aggregation, WindowCall, WindowFrame

@@ -134,8 +134,12 @@ def rebuild_lists(lists: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa
 
 def list_offsets(lists: pa.Array) -> pa.Array:
     """Return where each list starts among the flattened items, and lastly their number."""
-    ends = pc.cumulative_sum(lists.value_lengths().fill_null(0))
-    return pa.concat_arrays([pa.array([0], pa.int32()), ends])
+    return offsets_of(lists.value_lengths().fill_null(0))
+
+
+def offsets_of(sizes: pa.Array) -> pa.Array:
+    """Return where runs of these sizes start, and lastly where they end: [2, 3] gives [0, 2, 5]."""
+    return pa.concat_arrays([pa.array([0], sizes.type), pc.cumulative_sum(sizes)])
 
 
 def rebuild_structs(structs: pa.Array, fields: list[pa.Array], type: pa.DataType) -> pa.Array:

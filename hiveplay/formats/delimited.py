@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hiveplay.datatypes.printing import json_formatter
 from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, HiveType
 from hiveplay.formats.advice import Advisor
-from hiveplay.formats.columns import content
 from hiveplay.formats.fields import decode_fields, parse_fields, parse_texts, print_fields
 from hiveplay.formats.lazy import Dialect
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
 from hiveplay.formats.spelling import format_column, is_finite
-from hiveplay.formats.splitting import SMALL_BLOCK, pick, split_even, split_ragged
-from hiveplay.formats.text import LineFormat
+from hiveplay.formats.splitting import SMALL_BLOCK, may_split_evenly, pick, split_even, split_ragged
+from hiveplay.formats.text import LineFormat, join_lines
 from hiveplay.storage import text_encoding
 
 
@@ -53,9 +51,9 @@ class Delimited(LineFormat):
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
         data, dialect = block.data, self.dialect
-        if len(data) <= SMALL_BLOCK or block.terminator or self.encoding != "utf-8":
+        if not may_split_evenly(block, wanted) or self.encoding != "utf-8":
             return None
-        if dialect.last_takes_rest or self._is_escaped(data) or len(set(wanted)) < len(wanted):
+        if dialect.last_takes_rest or self._is_escaped(data):
             return None
         types = self.layout.types
         doubles = {index: pa.float64() for index in wanted if types[index] == DOUBLE}
@@ -100,8 +98,7 @@ class Delimited(LineFormat):
 
     def encode(self, columns: Sequence[pa.Array]) -> bytes:
         fields = [self._print(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
-        lines = pc.binary_join_element_wise(*fields, pa.scalar(self.separator, pa.binary()))
-        return content(pc.binary_join_element_wise(lines, b"", b"\n"))
+        return join_lines(fields, self.separator)
 
     def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
         return print_fields(self.dialect, values, type)

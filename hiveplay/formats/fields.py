@@ -17,6 +17,7 @@ from hiveplay.formats.columns import (
     content,
     map_distinct,
     null_where,
+    offsets_of,
     rebuild_lists,
     rebuild_structs,
 )
@@ -26,9 +27,13 @@ from hiveplay.formats.spelling import decode_text, format_column, parse_column
 from hiveplay.formats.splitting import fields_at, without_null_text
 
 
+def _has_escapes(dialect: Dialect, fields: pa.Array) -> bool:
+    return bool(dialect.escape and dialect.escape in content(fields))
+
+
 def decode_fields(dialect: Dialect, fields: pa.Array, type: HiveType) -> tuple[pa.Array, int | None]:
     """Return the text of a primitive type's fields, and the first of them that is not UTF-8."""
-    if type.is_text and dialect.escape and dialect.escape in content(fields):
+    if type.is_text and _has_escapes(dialect, fields):
         fields = map_distinct(fields, BINARY, BINARY, dialect.unescape)
     return decode_text(fields)
 
@@ -65,7 +70,7 @@ def parse_fields(dialect: Dialect, fields: pa.Array, type: HiveType, level: int 
 
 
 def _cut(dialect: Dialect, fields: pa.Array, level: int, most_cuts: int = -1) -> pa.Array:
-    if not dialect.escape or dialect.escape not in content(fields):
+    if not _has_escapes(dialect, fields):
         return pc.split_pattern(fields, dialect.separators[level], max_splits=most_cuts)
     pieces = [None if data is None else dialect.split(data, level, most_cuts) for data in fields.to_pylist()]
     return pa.array(pieces, pa.list_(pa.binary()))
@@ -87,9 +92,8 @@ def _parse_maps(dialect: Dialect, fields: pa.Array, type: MapType, level: int) -
     )
     owned = pc.add(pc.multiply(pc.list_parent_indices(lists), len(keys)), keys.dictionary_encode().indices)
     is_kept = pc.equal(pc.index_in(owned, owned, skip_nulls=True), pa.arange(0, len(keys))).fill_null(False)
-    kept_before = pa.concat_arrays([pa.array([0], pa.int32()), pc.cumulative_sum(is_kept.cast(pa.int32()))])
     entries = pa.StructArray.from_arrays([keys, values], fields=list(arrow_type(type).value_type))
-    offsets = kept_before.take(lists.offsets)
+    offsets = offsets_of(is_kept.cast(pa.int32())).take(lists.offsets)
     return pa.ListArray.from_arrays(offsets, entries.filter(is_kept), mask=fields.is_null())
 
 

@@ -12,13 +12,13 @@ from hiveplay.datatypes.casts import check_cast
 from hiveplay.datatypes.types import STRING, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.advice import Advisor
-from hiveplay.formats.columns import content, to_array
+from hiveplay.formats.columns import to_array
 from hiveplay.formats.evolution import evolve
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.spelling import decode_text
-from hiveplay.formats.splitting import SMALL_BLOCK, has_blank_line, split_even
-from hiveplay.formats.text import LineFormat
+from hiveplay.formats.splitting import has_blank_line, may_split_evenly, split_even
+from hiveplay.formats.text import LineFormat, join_lines
 
 
 class OpenCsv(LineFormat):
@@ -56,7 +56,7 @@ class OpenCsv(LineFormat):
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
         """Arrow reads UTF-8 that has no blank line, no escape, and quotes only around whole fields."""
-        if len(block.data) <= SMALL_BLOCK or block.terminator or len(set(wanted)) < len(wanted):
+        if not may_split_evenly(block, wanted):
             return None
         text, undecodable = decode_text(pa.array([block.data]))
         if undecodable is not None or not self.quote.isascii() or has_blank_line(block.data):
@@ -102,9 +102,7 @@ class OpenCsv(LineFormat):
 
     def encode(self, columns: Sequence[pa.Array]) -> bytes:
         fields = [self._quoted(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
-        return content(
-            pc.binary_join_element_wise(pc.binary_join_element_wise(*fields, self.separator), "", "\n")
-        )
+        return join_lines(fields, self.separator.encode())
 
     def _quoted(self, values: pa.Array, type: HiveType) -> pa.Array:
         # CREATE TABLE AS hands over the query's own types.
@@ -112,4 +110,4 @@ class OpenCsv(LineFormat):
         texts = evolve(values, type, STRING)
         for special in dict.fromkeys([self.written_escape, self.quote]):
             texts = pc.replace_substring(texts, special, self.written_escape + special)
-        return pc.binary_join_element_wise(self.quote, texts, self.quote, "").fill_null("")
+        return pc.binary_join_element_wise(self.quote, texts, self.quote, "").fill_null("").cast(pa.binary())

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.formats.columns import contiguous, null_where
+from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Rows
 
 #: Python cuts a block of up to so many bytes sooner than Arrow gets started.
@@ -48,6 +49,11 @@ def fields_at(records: pa.Array, wanted: Sequence[int], null: bytes) -> list[pa.
 
 def without_null_text(fields: pa.Array, null: bytes) -> pa.Array:
     return null_where(pc.equal(fields, pa.scalar(null, pa.binary())), fields)
+
+
+def may_split_evenly(block: Block, wanted: Sequence[int]) -> bool:
+    """`split_even` pays only for a large block, and needs the usual line ends and no column twice."""
+    return len(block.data) > SMALL_BLOCK and not block.terminator and len(set(wanted)) == len(wanted)
 
 
 def split_even(

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Value
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.advice import Advisor
-from hiveplay.formats.columns import to_array
+from hiveplay.formats.columns import content, to_array
 from hiveplay.formats.compression import compressor
 from hiveplay.formats.lines import Block, Framing, blocks
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
@@ -74,6 +75,12 @@ class LineFormat(ABC):
         return Rows(
             [to_array([record[index] for record in records], types[index]) for index in wanted], len(records)
         )
+
+
+def join_lines(fields: Sequence[pa.Array], separator: bytes) -> bytes:
+    """Return a line for each row of these binary columns, which hold no NULL."""
+    lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, pa.binary()))
+    return content(pc.binary_join_element_wise(lines, b"", b"\n"))
 
 
 class LineWriter:

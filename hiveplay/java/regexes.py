@@ -115,11 +115,15 @@ def compile_regex(pattern: str) -> JavaRegex:
     return JavaRegex(pattern)
 
 
+def literal_text(pattern: str) -> str | None:
+    """Return the one text that a pattern matches, if it is as plain as that."""
+    return re.sub(r"(?s)\\(.)", r"\1", pattern) if _PLAIN.fullmatch(pattern) else None
+
+
 @lru_cache(maxsize=1024)
 def splitter(pattern: str, most_cuts: int = -1) -> Callable[[str], list[str]]:
     """Return a function that cuts text at `pattern` and keeps empty pieces, as `split(pattern, -1)` does."""
-    if _PLAIN.fullmatch(pattern):
-        separator = re.sub(r"(?s)\\(.)", r"\1", pattern)
+    if separator := literal_text(pattern):
         return lambda text: text.split(separator, most_cuts)
     split = partial(compile_regex(pattern).split, most_cuts=most_cuts)
     if pattern:

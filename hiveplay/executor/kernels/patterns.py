@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
 from hiveplay.formats.columns import content, list_offsets, null_where, patch
+from hiveplay.java.regexes import literal_text
 from hiveplay.plan.expressions import Call
 
 _BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
 _SAMPLE_ROWS = 4096
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
-_LITERAL = re.compile(r"(?:[^\\.$|()\[{^?*+]|\\[^a-zA-Z0-9])+")
 
 _ESCAPE = r"\\[dDwWsStnr]|\\[!-/:-@\[-`{-~]"
 _MEMBER = r"[^\\\[\]&^-]"
@@ -32,11 +32,6 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-
-
-def _literal(pattern: str) -> str | None:
-    """Return the one text that a pattern matches, if it is as plain as that."""
-    return re.sub(r"(?s)\\(.)", r"\1", pattern) if _LITERAL.fullmatch(pattern) else None
 
 
 def _tokens(pattern: str) -> list[re.Match[str]] | None:
@@ -156,7 +151,7 @@ def split(call: Call) -> Kernel | None:
     given = known_constants(call)
     if not given:
         return None
-    if separator := _literal(given[0]):
+    if separator := literal_text(given[0]):
         return lambda texts, _: pc.split_pattern(texts, separator)
     tokens = _tokens(given[0])
     if not tokens or any(token["anchor"] for token in tokens) or re.search(given[0], ""):
@@ -169,7 +164,7 @@ def str_to_map(call: Call) -> Kernel | None:
     given = known_constants(call)
     if given is None:
         return None
-    between, within = [_literal(pattern) for pattern in [*given, *[",", ":"][len(given) :]]]
+    between, within = [literal_text(pattern) for pattern in [*given, *[",", ":"][len(given) :]]]
     if not between or not within:
         return None
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 
 from hiveplay import limits
-from hiveplay.catalog.names import partition_value
+from hiveplay.datatypes.decimals import format_decimal
 from hiveplay.datatypes.hashing import bucket_number, row_hasher
-from hiveplay.datatypes.printing import format_value
-from hiveplay.datatypes.types import DecimalType, Field, HiveType, Value
+from hiveplay.datatypes.printing import formatter
+from hiveplay.datatypes.types import DecimalType, HiveType
 from hiveplay.errors import DataError
 from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.context import Target
@@ -57,8 +57,9 @@ class RunningReduceSink(Running[ReduceSink]):
     def _send(self, rows: Batch) -> None:
         environment, tag = self.context.environment, self.plan.children[0].parents.index(self.plan)
         rows = rows if self.watcher else self._input.top(rows)
-        self.context.output.samples.append(self._input.sample(rows, environment.limits.range))
-        self.context.output.shuffled.append((tag, environment.spool.keep(rows)))
+        chunk = environment.spool.keep(rows)
+        self.context.output.samples.append(self._input.sample(rows, chunk.size, environment.limits.range))
+        self.context.output.shuffled.append((tag, chunk))
 
 
 class KeepingSink(Running[Operator]):
@@ -144,10 +145,7 @@ class WritingSink(KeepingSink):
 
 
 def _folder_names(column: pa.Array, type: HiveType, default: str) -> list[str]:
-    def spelled(value: Value) -> str:
-        if isinstance(type, DecimalType):  # As in a PARTITION clause, without trailing zeros.
-            return partition_value(value, type, Field("", type))
-        return format_value(value, type)
-
-    texts = ["" if value is None else spelled(value) for value in to_values(column, type)]
+    # As in a PARTITION clause, a decimal loses its trailing zeros.
+    spell = format_decimal if isinstance(type, DecimalType) else formatter(type)
+    texts = ["" if value is None else spell(value) for value in to_values(column, type)]
     return [text or default for text in texts]

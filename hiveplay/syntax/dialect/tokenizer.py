@@ -127,7 +127,7 @@ class HiveTokenizer(Hive.Tokenizer):
             elif kind != "comment":
                 stray = stray or Span(sql, start, position)
             if len(tokens) > limits.TOKENS.maximum:
-                limits.TOKENS.check(len(tokens))
+                raise limits.TOKENS.refusal()
         tokens.append(HiveToken(TokenType.SENTINEL, END, "", len(sql)))
         return tokens, stray
 

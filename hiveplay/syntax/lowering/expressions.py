@@ -53,7 +53,7 @@ class ExpressionLowering:
             raise unknown(node)
         self._depth += 1
         if self._depth > limits.EXPRESSION_DEPTH.maximum:
-            limits.EXPRESSION_DEPTH.check(self._depth, span_of(node))
+            raise limits.EXPRESSION_DEPTH.refusal(span_of(node))
         result = lower(self, node)
         self._depth -= 1
         return result
