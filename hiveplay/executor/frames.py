@@ -46,7 +46,11 @@ def distant_bounds(
             distance = sign * _distance(other, key, type)
             return bool(distance > offset if offset > 0 else distance >= offset)
 
-        return bisect_left(keys, True, filled.start, filled.stop, key=is_past)
+        found = bisect_left(keys, True, filled.start, filled.stop, key=is_past)
+        # To Hive, a text is at no distance from NULL.
+        if type.is_text and found == (filled.stop if offset > 0 else filled.start):
+            return size if offset > 0 else 0
+        return found
 
     return [for_null if key is None else border(key) for key in keys]
 
