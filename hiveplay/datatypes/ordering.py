@@ -40,6 +40,12 @@ def sort_key(type: HiveType) -> Key:
     return lambda value: () if value is None else (value,)
 
 
+def holds_null(value: Value) -> bool:
+    """Tell whether a value is NULL, or has a NULL at any depth."""
+    parts = [*value.items()] if isinstance(value, dict) else value
+    return any(map(holds_null, parts)) if isinstance(parts, list | tuple) else value is None
+
+
 def sorts_natively(type: HiveType) -> bool:
     """Tell whether Python's own operators order the type's values, other than NULL, as Hive does."""
     return type.is_primitive and not type.is_floating and not isinstance(type, CharType)

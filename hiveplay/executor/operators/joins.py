@@ -8,13 +8,15 @@ from typing import TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import BOOLEAN
+from hiveplay.datatypes.ordering import holds_null
+from hiveplay.datatypes.types import BOOLEAN, HiveType
 from hiveplay.executor.batch import Batch, rows_that_fit
 from hiveplay.executor.indexes import TRUE, count_up, is_true, order_of
 from hiveplay.executor.keys import comparable
 from hiveplay.executor.matching import JoinedRows, Side, match
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
+from hiveplay.formats.columns import null_where, to_values
 from hiveplay.plan.expressions import columns_in
 from hiveplay.plan.operators import Join, MapJoin
 
@@ -36,7 +38,15 @@ class _Joining(Running[_Join]):
         passes: dict[int, pa.Array] = {}
         for index, test in self._filters[tag]:
             passes[index] = pc.and_(passes.get(index, TRUE), is_true(test(batch)))
-        return Side(batch.length, [comparable(key(batch), type) for key, type in self._keys[tag]], passes)
+        keys = [self._key(index, key(batch), type) for index, (key, type) in enumerate(self._keys[tag])]
+        return Side(batch.length, keys, passes)
+
+    def _key(self, index: int, column: pa.Array, type: HiveType) -> pa.Array:
+        if type.is_primitive or self.plan.null_safe[index] or isinstance(self.plan, MapJoin):
+            return comparable(column, type)
+        # Behind a shuffle, a key with a NULL inside it matches nothing.
+        spoilt = pa.array(list(map(holds_null, to_values(column, type))), pa.bool_())
+        return null_where(spoilt, comparable(column, type))
 
     def _join(self, inputs: Sequence[Batch], sides: Sequence[Side]) -> None:
         values = {name: (tag, compute(inputs[tag])) for name, (tag, compute) in self._outputs.items()}

@@ -8,6 +8,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.ordering import holds_null
 from hiveplay.executor.evaluation import evaluate as evaluate_column
 from hiveplay.executor.indexes import is_true
 from hiveplay.executor.keys import comparable
@@ -140,7 +141,8 @@ class Causes:
 
         if failed := _first_failure(tests(tag), row.cells()):
             return event(0, failed)
-        if any(part.value is None and not safe for part, safe in zip(key, join.null_safe, strict=False)):
+        strict = [part.value for part, safe in zip(key, join.null_safe, strict=False) if not safe]
+        if None in strict or (holds_null(strict) and not isinstance(join, ops.MapJoin)):
             return event()
         candidates = self._with_key(self._producer(join.parents[other]), tuple(join.keys[other]), key)
         if not len(candidates):

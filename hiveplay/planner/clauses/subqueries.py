@@ -218,8 +218,10 @@ class _Subquery:
         known = builtin_aggregate("count", self.column)
         relation = self._summarised(self.outer, twin, [count, known])
         # Values that differ may be equal in the type that they are compared in, and must match only once.
-        compared = call("=", self.operand, self.column).bound.takes[1]
-        grouping = Grouping([*self.keys, cast(self.column, compared)], [], self.origin)
+        compared: Expression = self.column
+        if compared.type.is_primitive:
+            compared = cast(compared, call("=", self.operand, compared).bound.takes[1])
+        grouping = Grouping([*self.keys, compared], [], self.origin)
         *keys, match = grouping.key_results
         relation = self._join(
             JoinType.LEFT, relation, plan_group_by(self.environment, self.rows, grouping), keys, match
@@ -258,6 +260,9 @@ class _Subquery:
         node = self.links[position].node
         return call(node.name, *self._sides(position, key)).with_origin(replace(self.origin, span=node.span))
 
+    def _equality(self, match: Expression) -> Call:
+        return call("=", self.operand, match).with_origin(self.origin)
+
     def _join(
         self,
         type: JoinType,
@@ -269,13 +274,12 @@ class _Subquery:
         """Join where the links hold for `keys`, and where IN's left side equals `match`."""
         chain = JoinChain(self.environment, outer)
         chain.join(type, rows, self.origin)
+        # Keys may be arrays, maps and structs, which a comparison may not.
         if match:
-            equality = call("=", self.operand, match).with_origin(self.origin)
-            chain.add_equality(Key(self.operand), Key(match), False, lambda: equality)
+            chain.add_equality(Key(self.operand), Key(match), False, partial(self._equality, match))
         for position, key in enumerate(keys):
             name, condition = self.links[position].node.name, partial(self._comparison, position, key)
             if name in (*EQUALS, "<=>"):
-                # Keys may be arrays, maps and structs, which a comparison may not.
                 left, right = map(Key, self._sides(position, key))
                 chain.add_equality(left, right, name == "<=>", condition)
             else:
