@@ -164,7 +164,9 @@ def _update_statistics(stored: Stored, change: s.UpdateStatistics, context: Cont
         figures = ", ".join(sorted(_COLUMN_FIGURES))
         hint = f"Name a partition if the table has any, and only these figures: {figures}."
         raise ExecutionError("ColumnStatsUpdateTask", hint=hint)
-    context.note("Plans here are estimated without column statistics, so these figures change none.")
+    context.note(
+        "These figures are not kept: plans here use no column statistics, and DESCRIBE computes its own."
+    )
     return stored
 
 
