@@ -102,7 +102,7 @@ def read_aggregation(
     clause: tree.GroupBy | None = None,
     users: Iterable[tree.Expression] = (),
 ) -> Aggregated:
-    """`users` are the expressions that will be resolved in the new scope."""
+    """`users` are the expressions that may call grouping() in the new scope."""
     resolver, fingerprint = Resolver(environment, scope), environment.statement.fingerprint
     keys, written = _read_keys(resolver, key_nodes, clause)
     positions: dict[Expression, int] = {key: position for position, key in enumerate(keys)}

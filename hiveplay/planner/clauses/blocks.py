@@ -156,14 +156,15 @@ def _plan_branch(environment: Environment, source: Relation, branch: tree.Branch
 def _read_grouping(environment: Environment, scope: Scope, branch: tree.Branch) -> Aggregated | None:
     if branch.distinct:
         return None if window_calls(_selected(branch)) else _read_distinct(environment, scope, branch)
-    users = _after_grouping(branch)
-    calls = aggregate_calls(environment, users)
+    calls = aggregate_calls(environment, _after_grouping(branch))
     if not branch.group_by and not calls:
         return None
     origin = (
         Origin("GROUP BY", branch.group_by.span) if branch.group_by else Origin(calls[0].name, calls[0].span)
     )
     keys = group_by_keys(environment, branch)
+    # Hive gives grouping() its meaning only in the select list and in HAVING.
+    users = [*_selected(branch), *and_parts(branch.having)]
     return read_aggregation(environment, scope, keys, calls, origin, branch.group_by, users)
 
 

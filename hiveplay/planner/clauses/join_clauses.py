@@ -12,7 +12,7 @@ from hiveplay.plan.expressions import Origin
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.calls import call
 from hiveplay.planner.clauses.join_chains import JoinChain, Key
-from hiveplay.planner.messages import did_you_mean, error_at
+from hiveplay.planner.messages import did_you_mean, error_at, written
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.nodes import and_parts, descendants, is_equality
 from hiveplay.planner.names.resolver import Resolver
@@ -39,15 +39,17 @@ def plan_join_clause(
             environment.statement.needs_optimiser(error)
         right = plan_input(join.right)
         chain.join(JoinType[join.kind.name], right, Origin(join.kind.value, join.span))
-        joined = (
-            _add_using(chain, join, scope, right.scope) if join.using else scope.plus(right.scope.bindings)
-        )
+        if join.using:
+            _add_using(chain, join, scope, right.scope)
+        joined = scope.plus(right.scope.bindings)
         for part in and_parts(join.condition):
             _check_names(part, joined)
             add_conjunct(chain, Resolver(environment, joined), part, "ON")
         scope = scope if join.kind is tree.JoinKind.SEMI else joined
     if last.kind in (tree.JoinKind.INNER, tree.JoinKind.SEMI):
         take_keys_from(and_parts(where), chain, Resolver(environment, scope))
+    if last.using:
+        scope = replace(scope, starred=_starred_after_using(last, scope))
     return chain.plan().seen_as(scope)
 
 
@@ -88,25 +90,28 @@ def _check_names(condition: tree.Expression, scope: Scope) -> None:
                 raise error_at(node, 10008, "Ambiguous table alias", hint=f"Write {' or '.join(tables)}.")
 
 
-def _add_using(chain: JoinChain, join: tree.Join, left: Scope, right: Scope) -> Scope:
-    """Join on the named columns, each of which `*` then shows once, and first."""
-    refusal = error_at(join.using[-1], 10011, "Invalid function")
-    chain.environment.statement.needs_optimiser(refusal)
-    shown: list[Binding] = []
-    twins: list[Binding] = []
+def _add_using(chain: JoinChain, join: tree.Join, left: Scope, right: Scope) -> None:
+    """Join on the named columns. Hive spells the condition out with one table's alias on each side."""
+    statement, at = chain.environment.statement, join.using[-1]
+    statement.needs_optimiser(error_at(at, 10011, "Invalid function"))
+    if isinstance(join.left, tree.Join) or join.kind is tree.JoinKind.SEMI:
+        hint = "Hive takes USING only in the first join of a FROM, and not in a semi join. Write ON."
+        raise statement.refusal(at.span, hint)
     for name in join.using:
         ours, theirs = left.find(name.name), right.find(name.name)
         if not ours or not theirs:
-            refusal.hint = f"USING needs a column {name.name} on both sides."
-            raise refusal
+            raise statement.refusal(name.span, f"USING needs a column {name.name} on both sides.")
         chain.add_equality(
             Key(ours.attribute),
             Key(theirs.attribute),
             False,
             partial(call, "=", ours.attribute, theirs.attribute),
         )
-        ours, theirs = (theirs, ours) if join.kind is tree.JoinKind.RIGHT else (ours, theirs)
-        shown.append(ours)
-        twins.append(theirs)
-    rest = [binding for binding in (*left.bindings, *right.bindings) if binding not in shown]
-    return Scope([*shown, *[replace(b, is_fallback=True) if b in twins else b for b in rest]])
+
+
+def _starred_after_using(join: tree.Join, scope: Scope) -> list[Binding]:
+    """`*` shows each column of USING once, and first. Hive overlooks one that is written with a capital."""
+    names = dict.fromkeys(name.name for name in join.using if written(name.span) == name.name)
+    side = -1 if join.kind is tree.JoinKind.RIGHT else 0
+    rest = [binding for binding in scope.visible if binding.name not in names]
+    return [*[scope.named(name)[side] for name in names], *rest]

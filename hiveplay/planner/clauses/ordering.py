@@ -13,6 +13,7 @@ from hiveplay.planner.clauses.projection import Output
 from hiveplay.planner.clauses.relations import limited, order_of, projected, shuffled
 from hiveplay.planner.messages import error_near, strict_refusal
 from hiveplay.planner.names.environment import Environment
+from hiveplay.planner.names.nodes import descendants
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope, label_of
 from hiveplay.syntax import tree
@@ -104,10 +105,11 @@ def _order_key(
     except SemanticError as error:
         if before is None:
             raise
-        # The cost-based optimiser also looks at what the select list was made from.
-        aliases = [Binding(None, o.binding.name, o.binding.attribute, is_fallback=True) for o in outputs]
+        if any(isinstance(each, tree.Call) and each.name == "grouping" for each in descendants([node])):
+            error.hint = "Hive has no grouping() in ORDER BY. Select it under an alias, and sort by that."
+            raise
         try:
-            key = Resolver(environment, before.plus(aliases)).resolve(node)
+            key = Resolver(environment, _behind_select_list(before, outputs)).resolve(node)
         except SemanticError:
             raise error from None
         error.hint = (
@@ -120,6 +122,26 @@ def _order_key(
             return output.binding.attribute
     ordering.extra.append(Output(key, Binding(None, "", Attribute(key.type, label_of(key))), ""))
     return ordering.extra[-1].binding.attribute
+
+
+def _behind_select_list(before: Scope, outputs: Sequence[Output]) -> Scope:
+    """The cost-based optimiser also sorts by what the select list was made from.
+
+    If that list selects columns under the name of just one table, an ambiguous name means that table's.
+    """
+    tables = {output.binding.table for output in outputs} - {None}
+    if len(tables) == 1 and not before.ungrouped:
+        taken = {binding.name for binding in before.bindings if binding.table in tables}
+        bindings = [
+            replace(binding, is_fallback=True)
+            if binding.name in taken and binding.table not in tables
+            else binding
+            for binding in before.bindings
+        ]
+        before = replace(before, bindings=bindings)
+    return before.plus(
+        [Binding(None, o.binding.name, o.binding.attribute, is_fallback=True) for o in outputs]
+    )
 
 
 def plan_ordering(environment: Environment, relation: Relation, ordering: Ordering) -> Relation:

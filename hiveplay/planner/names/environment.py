@@ -16,13 +16,13 @@ from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.messages import written
 from hiveplay.planner.names.nodes import Fingerprints
-from hiveplay.planner.names.scope import Relation
+from hiveplay.planner.names.scope import AmbiguousColumnError, Relation
 from hiveplay.planner.optimiser import Optimiser, is_turned_off
 from hiveplay.settings import Settings
 from hiveplay.syntax import tree
 
 #: The errors of names, arguments and inserted columns, after which Hive tries its rule-based planner.
-_RETRIED = (10002, 10004, 10009, 10014, 10015, 10016, 10025, 10044)
+_RETRIED = (10002, 10004, 10009, 10014, 10015, 10016, 10025, 10032, 10033, 10042, 10044)
 
 #: For CREATE TABLE … AS: gets the query's columns, and returns the table that they go into.
 TableCreation: TypeAlias = Callable[[tuple[Field, ...]], ToTable]
@@ -64,20 +64,24 @@ class Statement:
     def needs_optimiser(self, error: HiveError) -> None:
         self.rule_based_error = self.rule_based_error or error
 
+    def refusal(self, span: Span | None, hint: str) -> HiveError:
+        """Return the rule-based planner's error, for a fault at which the cost-based optimiser gives up."""
+        assert self.rule_based_error
+        self.rule_based_error.span, self.rule_based_error.hint = span, hint
+        return self.rule_based_error
+
     @contextmanager
     def planning(self) -> Iterator[None]:
         """Around the planning of the clauses: raise what Hive would, having tried both its planners."""
         try:
             yield
         except SemanticError as error:
-            if not self.rule_based_error or error.code not in _RETRIED:
+            is_retried = error.code in _RETRIED or isinstance(error, AmbiguousColumnError)
+            if not self.rule_based_error or not is_retried:
                 raise
             # The cost-based optimiser gives up in silence, and the other planner stops before the real fault.
-            self.rule_based_error.span = error.span
-            self.rule_based_error.hint = (
-                f"Hive's message hides the cause: {error.message} {error.hint or ''}".strip()
-            )
-            raise self.rule_based_error from None
+            cause = f"{error.message}. {error.hint}" if error.hint else error.message
+            raise self.refusal(error.span, f"Hive's message hides the cause: {cause}") from None
         if self.rule_based_error and is_turned_off(self.context):
             self.rule_based_error.hint = "Hive runs this only with hive.cbo.enable=true."
             raise self.rule_based_error

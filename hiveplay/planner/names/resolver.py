@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hiveplay import limits
 from hiveplay.datatypes.casts import check_cast
@@ -37,7 +38,7 @@ from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_
 from hiveplay.planner.names.comparisons import compare
 from hiveplay.planner.names.environment import Environment, quoted
 from hiveplay.planner.names.nodes import and_parts, children, descendants
-from hiveplay.planner.names.scope import Binding, Scope, ambiguous_column
+from hiveplay.planner.names.scope import AmbiguousColumnError, Binding, Scope
 from hiveplay.planner.names.session_functions import macro_function, session_constant
 from hiveplay.syntax import tree
 
@@ -67,7 +68,7 @@ class Resolver:
                     hint = (
                         f"The subquery selects a column of that name too. Write {binding.table}.{node.name}."
                     )
-                    self.statement.needs_optimiser(ambiguous_column(node.name, hint))
+                    self.statement.needs_optimiser(AmbiguousColumnError(node.name, hint))
                 return binding.attribute
             case tree.Name():
                 raise self._unknown_name(node, parent or node)
@@ -112,7 +113,7 @@ class Resolver:
 
     def _starred_arguments(self, node: tree.Star) -> list[Expression]:
         """After an aggregation, Hive takes the keys and the aggregates for the columns."""
-        bindings = self.star(node)
+        bindings = Resolver(self.environment, replace(self.scope, starred=())).star(node)
         if not self.scope.ungrouped:
             return [binding.attribute for binding in bindings if not binding.attribute.is_virtual]
         if node.qualifier:
@@ -121,12 +122,13 @@ class Resolver:
 
     def star(self, node: tree.Star) -> list[Binding]:
         scope = self.scope.ungrouped or self.scope
+        bindings = scope.starred or scope.visible
         if not node.qualifier:
-            return [binding for binding in scope.visible if not binding.is_fallback]
+            return [binding for binding in bindings if not binding.is_fallback]
         if node.qualifier not in scope.tables:
             hint = did_you_mean(node.qualifier, filter(None, scope.tables))
             raise error_at(node, 10009, "Invalid table alias", hint=hint)
-        return [binding for binding in scope.visible if binding.table == node.qualifier]
+        return [binding for binding in bindings if binding.table == node.qualifier]
 
     def binding_of(self, node: tree.Expression) -> Binding | None:
         """Return what `column` or `table.column` stands for."""

@@ -56,7 +56,7 @@ class Binding:
     attribute: Attribute
     #: Left out of `*`.
     is_hidden: bool = False
-    #: Found only where no other binding has the name: the right side's column in USING, an outer query's.
+    #: Found only where no other binding has the name: an outer query's column, or an alias in HAVING.
     is_fallback: bool = False
 
 
@@ -69,6 +69,8 @@ class Scope:
     ungrouped: Scope | None = None
     #: The columns of a NOT IN or NOT EXISTS subquery, which the rule-based planner joins into the scope.
     rivals: frozenset[str] = frozenset()
+    #: What `*` in a select list stands for, where that is not the visible bindings in their order.
+    starred: Sequence[Binding] = ()
 
     @cached_property
     def _by_name(self) -> dict[str, list[Binding]]:
@@ -94,7 +96,7 @@ class Scope:
         found = self.named(name)
         if len({binding.table for binding in found} - {None}) > 1:
             tables = " or ".join(f"{binding.table}.{name}" for binding in found if binding.table)
-            raise ambiguous_column(name, f"Write {tables}.")
+            raise AmbiguousColumnError(name, f"Write {tables}.")
         return found[-1] if found else None
 
     def find_in(self, table: str, name: str) -> Binding | None:
@@ -104,13 +106,13 @@ class Scope:
     def plus(
         self, bindings: Sequence[Binding] = (), computed: Mapping[int, Expression] | None = None
     ) -> Scope:
-        return Scope(
-            [*self.bindings, *bindings], {**self.computed, **(computed or {})}, self.ungrouped, self.rivals
-        )
+        computed = {**self.computed, **(computed or {})}
+        return Scope([*self.bindings, *bindings], computed, self.ungrouped, self.rivals, self.starred)
 
 
-def ambiguous_column(name: str, hint: str) -> SemanticError:
-    return SemanticError(f"Column {name} Found in more than One Tables/Subqueries", hint=hint)
+class AmbiguousColumnError(SemanticError):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(f"Column {name} Found in more than One Tables/Subqueries", hint=hint)
 
 
 @dataclass(frozen=True)
