@@ -44,7 +44,7 @@ def plan_join_clause(
         joined = scope.plus(right.scope.bindings)
         for part in and_parts(join.condition):
             _check_names(part, joined)
-            add_conjunct(chain, Resolver(environment, joined), part, "ON")
+            add_conjunct(chain, Resolver(environment, joined, in_join=True), part, "ON")
         scope = scope if join.kind is tree.JoinKind.SEMI else joined
     if last.kind in (tree.JoinKind.INNER, tree.JoinKind.SEMI):
         take_keys_from(and_parts(where), chain, Resolver(environment, scope))

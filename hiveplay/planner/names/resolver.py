@@ -44,10 +44,11 @@ from hiveplay.syntax import tree
 
 
 class Resolver:
-    def __init__(self, environment: Environment, scope: Scope) -> None:
+    def __init__(self, environment: Environment, scope: Scope, *, in_join: bool = False) -> None:
         self.environment = environment
         self.statement = environment.statement
         self.scope = scope
+        self._in_join = in_join
         #: The whole expression that is being resolved.
         self._root: tree.Expression | None = None
 
@@ -64,11 +65,7 @@ class Resolver:
                 return Constant(node.value, node.type)
             case tree.Name() | tree.Dot() if binding := self.binding_of(node):
                 self._expand_name(node, binding)
-                if isinstance(node, tree.Name) and node.name in self.scope.rivals:
-                    hint = (
-                        f"The subquery selects a column of that name too. Write {binding.table}.{node.name}."
-                    )
-                    self.statement.needs_optimiser(AmbiguousColumnError(node.name, hint))
+                self._check_ambiguity(node, binding)
                 return binding.attribute
             case tree.Name():
                 raise self._unknown_name(node, parent or node)
@@ -138,6 +135,18 @@ class Resolver:
             case tree.Dot(base=tree.Name(name=table)):
                 return self.scope.find_in(table, node.field.name)
         return None
+
+    def _check_ambiguity(self, node: tree.Name | tree.Dot, binding: Binding) -> None:
+        if isinstance(node, tree.Name):
+            if node.name in self.scope.rivals:
+                hint = f"The subquery selects a column of that name too. Write {binding.table}.{node.name}."
+                self.statement.needs_optimiser(AmbiguousColumnError(node.name, hint))
+        elif binding.table and not self._in_join and self.scope.is_ambiguous(binding.table):
+            # Outside ON, Hive looks a table's alias up among the columns too.
+            hint = (
+                f"Several tables have a column {binding.table}. Give the table {binding.table} another alias."
+            )
+            raise AmbiguousColumnError(binding.table, hint)
 
     def _expand_name(self, node: tree.Name | tree.Dot, binding: Binding) -> None:
         name = node.field if isinstance(node, tree.Dot) else node

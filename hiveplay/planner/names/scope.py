@@ -92,9 +92,12 @@ class Scope:
         found = self._by_name.get(name, [])
         return [binding for binding in found if not binding.is_fallback] or found
 
+    def is_ambiguous(self, name: str) -> bool:
+        return name in self._by_name and len({binding.table for binding in self.named(name)} - {None}) > 1
+
     def find(self, name: str) -> Binding | None:
         found = self.named(name)
-        if len({binding.table for binding in found} - {None}) > 1:
+        if len(found) > 1 and self.is_ambiguous(name):
             tables = " or ".join(f"{binding.table}.{name}" for binding in found if binding.table)
             raise AmbiguousColumnError(name, f"Write {tables}.")
         return found[-1] if found else None
