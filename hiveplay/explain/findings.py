@@ -51,6 +51,12 @@ def warning_text(finding: Finding) -> str:
                 f" {counted(count, 'value')} into NULL{':' if count == 1 else ', such as'}"
                 f" {literal(example, operand.type)}."
             )
+        case findings.UnseenNull(source, cast, example, type):
+            return (
+                f"{clip(sql(cast, labels(source)), 80)} IS NOT NULL is false here for"
+                f" {literal(example, type)}, but true in Hive 3.1.3, whose cost-based"
+                " optimiser leaves the cast out. On the cluster, SET hive.cbo.enable=false."
+            )
         case findings.LostDigits(source, operand, example):
             return (
                 f"{clip(sql(operand, labels(source)), 80)} was compared as a double, which cannot tell"

@@ -49,6 +49,15 @@ class MadeNulls(NamedTuple):
     example: Value
 
 
+class UnseenNull(NamedTuple):
+    """IS NOT NULL tested a cast that made a NULL of `example`, which the cost-based optimiser overlooks."""
+
+    source: Operator
+    cast: Expression
+    example: Value
+    type: HiveType
+
+
 class LostDigits(NamedTuple):
     """Integers were compared as doubles, which cannot tell `example` from its neighbours."""
 
@@ -57,4 +66,6 @@ class LostDigits(NamedTuple):
     example: Value
 
 
-Finding: TypeAlias = ViewDroppedRows | NotInMetNull | PaddingRemoved | RowsMultiplied | MadeNulls | LostDigits
+Finding: TypeAlias = (
+    ViewDroppedRows | NotInMetNull | PaddingRemoved | RowsMultiplied | MadeNulls | UnseenNull | LostDigits
+)

@@ -98,6 +98,8 @@ class Plan:
     #: The tables and views that are read, each with the names of the views that it is reached through.
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
     scans: list[TableScan] = field(default_factory=list)
+    #: Whether a stock Hive would plan the statement with its cost-based optimiser.
+    is_cost_based: bool = False
 
     def stages(self) -> list[Stage]:
         """Return every stage, in the order in which Hive prints them."""

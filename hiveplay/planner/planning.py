@@ -97,7 +97,7 @@ def _naive_graph(
         return statement
 
     first = attempt(context, Optimiser.of(context))
-    if first.optimiser.has_rewritten and (first.is_rule_based or first.optimiser.gives_up):
+    if first.optimiser.has_rewritten and first.defeats_optimiser:
         return attempt(dataclasses.replace(context, warn=lambda repeated: None), Optimiser())
     return first
 
@@ -122,6 +122,7 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
     is_read = isinstance(statement.sinks[0].destination, ToResult)
     plan = _plan_reading(statement, query.branches[0].limit) if is_read else _plan_writing(statement)
     plan.tables, plan.scans = statement.tables, graph.scans
+    plan.is_cost_based = statement.optimiser.is_on and not statement.defeats_optimiser
     return plan
 
 

@@ -31,6 +31,15 @@ VIEW = "select part from phones lateral view {} explode(split(phone, ',')) t as 
         ("select cast(code as int) from orders", "Converting code to int turned 1 value into NULL: 'x'."),
         ("select no from orders where code > 8", "Converting code to double turned 1 value into NULL: 'x'."),
         ("select no from orders where no <> ''", "'' becomes NULL when it is converted to double"),
+        (
+            "select no from orders where cast(code as int) is not null",
+            "is false here for 'x', but true in Hive",
+        ),
+        (
+            "select no from orders where not cast(code as int) is null",
+            "is false here for 'x', but true in Hive",
+        ),
+        ("select 1 from orders o join customers c on int(o.code) = c.id", "Converting o.code to int"),
         ("select id = text from ids t", "was compared as a double, which cannot tell"),
         ("select 1 from ids a join ids b on a.id = b.text", "was compared as a double"),
     ],
@@ -67,6 +76,8 @@ def test_a_likely_mistake_gets_one_line(shop, sql, warning, map_joins):
         "select 1 from orders o left semi join phones p on o.customer = p.customer",
         "select cast(code as int) from orders where day = 'tue'",
         "select nvl(cast(code as int), 0), cast(code as int) is null from orders",
+        "select no from orders where cast(code as int) is not null sort by no",
+        "select no from orders where cast(no as string) is not null",
         "select id / 2, cast(id as double), id = 5, big = 1 from ids t",
     ],
 )

@@ -14,8 +14,9 @@ from hiveplay.datatypes.types import BIGINT, DOUBLE, HiveType, Value
 from hiveplay.formats.columns import to_values
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Call, Cast, Expression
-from hiveplay.plan.findings import LostDigits, MadeNulls
+from hiveplay.plan.findings import LostDigits, MadeNulls, UnseenNull
 from hiveplay.plan.flow import Flow
+from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import Plan
 
@@ -39,6 +40,7 @@ class Conversions:
         self._plan = plan
         self._lock = threading.Lock()
         self._nulls: dict[tuple[Expression, Expression], MadeNulls] = {}
+        self._unseen: dict[Expression, UnseenNull] = {}
         self._digits: dict[Expression, LostDigits] = {}
 
     @cached_property
@@ -57,21 +59,47 @@ class Conversions:
                     ]
         return uses
 
+    @cached_property
+    def _tested_casts(self) -> dict[Expression, Operator]:
+        """Return each cast that the user tests with IS NOT NULL, and the operator whose columns it names."""
+        return {
+            part.operands[0]: source
+            for operator in Flow(self._plan).operators
+            for source, root, _ in _expressions(operator)
+            for part in root.walk()
+            if isinstance(part, Call)
+            and part.name == "isnotnull"
+            and isinstance(part.operands[0], Cast)
+            and not (part.origin and part.origin.clause == KEY_CHECK)
+        }
+
     def look(
         self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
-        if after.null_count > before.null_count and (use := self._uses.get(where)) and not use.is_handled:
-            lost = before.filter(pc.and_(before.is_valid(), after.is_null()))
-            # Blank text is how files say that there is no value.
-            lost = lost.filter(pc.match_substring_regex(lost, r"\S")) if operand.type.is_text else lost
-            if len(lost):
-                with self._lock:
-                    first = MadeNulls(use.source, operand, target, 0, _first(lost, operand.type))
-                    known = self._nulls.get((where, operand), first)
-                    self._nulls[where, operand] = known._replace(values=known.values + len(lost))
+        if after.null_count > before.null_count:
+            self._look_at_nulls(
+                where, operand, target, before.filter(pc.and_(before.is_valid(), after.is_null()))
+            )
         is_id = target == DOUBLE and (operand.type == BIGINT or operand.type.is_text)
         if is_id and (isinstance(where, Cast) or getattr(where, "name", "") in _EQUALITIES):
             self._look_at_ids(where, operand, before, after)
+
+    def _look_at_nulls(
+        self, where: Expression, operand: Expression, target: HiveType, lost: pa.Array
+    ) -> None:
+        if self._plan.is_cost_based and (source := self._tested_casts.get(where)):
+            self._unseen.setdefault(
+                where, UnseenNull(source, where, _first(lost, operand.type), operand.type)
+            )
+        if not (use := self._uses.get(where)) or use.is_handled:
+            return
+        # Blank text is how files say that there is no value.
+        lost = lost.filter(pc.match_substring_regex(lost, r"\S")) if operand.type.is_text else lost
+        if len(lost):
+            with self._lock:
+                first = MadeNulls(use.source, operand, target, 0, _first(lost, operand.type))
+                known = self._nulls.get((where, operand), first)
+                self._nulls[where, operand] = known._replace(values=known.values + len(lost))
 
     def _look_at_ids(self, where: Expression, operand: Expression, before: pa.Array, after: pa.Array) -> None:
         ends = [end.as_py() or 0 for end in pc.min_max(after).values()]
@@ -86,7 +114,8 @@ class Conversions:
         if len(long) and (isinstance(where, Call) or use.inside in _EQUALITIES):
             self._digits[operand] = LostDigits(use.source, operand, _first(long, operand.type))
 
-    def findings(self) -> Iterator[MadeNulls | LostDigits]:
+    def findings(self) -> Iterator[MadeNulls | UnseenNull | LostDigits]:
+        yield from self._unseen.values()
         yield from {(found.operand, found.target): found for found in self._nulls.values()}.values()
         # Both sides of a comparison tell of the same mistake.
         yield from list(self._digits.values())[:1]

@@ -61,6 +61,10 @@ class Statement:
     sorts_by_position: bool = False
     optimiser: Optimiser = field(default_factory=Optimiser)
 
+    @property
+    def defeats_optimiser(self) -> bool:
+        return self.is_rule_based or self.optimiser.gives_up
+
     def needs_optimiser(self, error: HiveError) -> None:
         self.rule_based_error = self.rule_based_error or error
 
