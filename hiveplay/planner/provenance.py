@@ -24,16 +24,22 @@ def definitions(operator: Operator) -> dict[str, Expression]:
         case Select(expressions=expressions) | ReduceSink(outputs=expressions):
             return dict(zip(operator.names, expressions, strict=True))
         case GroupBy():
-            keys = list(enumerate(operator.keys))
-            if operator.prunes_grouping_id:
-                keys = [(n, key) for n, key in keys if n != operator.grouping_id_position]
-            pairs = zip(operator.names, keys, strict=False)
-            return {name: key for name, (n, key) in pairs if _is_always_kept(operator, n)}
+            return {
+                name: operator.keys[n]
+                for name, n in key_positions(operator).items()
+                if _is_always_kept(operator, n)
+            }
         case PTF():
             return {slot.name: slot.column for slot in operator.schema[len(operator.calls) :]}
         case Filter() | Limit() | Forward() | LateralViewForward():
             return {slot.name: slot.column for slot in operator.schema}
     return {}
+
+
+def key_positions(group: GroupBy) -> dict[str, int]:
+    """Return, for each of a Group By's columns that is a key, its place among the keys."""
+    pruned = group.grouping_id_position if group.prunes_grouping_id else None
+    return dict(zip(group.names, [n for n in range(len(group.keys)) if n != pruned], strict=False))
 
 
 def _is_always_kept(group: GroupBy, key: int) -> bool:
