@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from decimal import localcontext
 from itertools import accumulate, pairwise
+from typing import overload
 
 from hiveplay.datatypes.decimals import EXACT
 from hiveplay.datatypes.ordering import sort_key
@@ -19,6 +19,28 @@ from hiveplay.plan.operators import Order
 Row = tuple[Value, ...]
 #: Frames up to this size are aggregated one by one, which gives Hive's last digits.
 _NARROW = 64
+
+
+class Frames(Sequence[range]):
+    """A range of rows for each row. Made on demand, for a list of millions would take a gigabyte."""
+
+    def __init__(self, starts: Sequence[int], stops: Sequence[int]) -> None:
+        self._starts, self._stops = starts, stops
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    @overload
+    def __getitem__(self, index: int) -> range: ...
+    @overload
+    def __getitem__(self, index: slice) -> Frames: ...
+    def __getitem__(self, index: int | slice) -> range | Frames:
+        if isinstance(index, slice):
+            return Frames(self._starts[index], self._stops[index])
+        return range(self._starts[index], self._stops[index])
+
+    def __iter__(self) -> Iterator[range]:
+        return cancellation.checked(map(range, self._starts, self._stops))
 
 
 def distant_bounds(
@@ -41,18 +63,22 @@ def distant_bounds(
         for_null = nulls.stop if offset > 0 else 0
     sign = -1 if order.descending else 1
 
-    def border(key: Value) -> int:
-        def is_past(other: Value) -> bool:
-            distance = sign * _distance(other, key, type)
-            return bool(distance > offset if offset > 0 else distance >= offset)
+    def is_past(other: Value, key: Value) -> bool:
+        distance = sign * _distance(other, key, type)
+        return bool(distance > offset if offset > 0 else distance >= offset)
 
-        found = bisect_left(keys, True, filled.start, filled.stop, key=is_past)
-        # To Hive, a text is at no distance from NULL.
-        if type.is_text and found == (filled.stop if offset > 0 else filled.start):
-            return size if offset > 0 else 0
-        return found
-
-    return [for_null if key is None else border(key) for key in keys]
+    # To Hive, a text is at no distance from NULL.
+    edge, beyond = (filled.stop, size) if offset > 0 else (filled.start, 0)
+    beyond = beyond if type.is_text else edge
+    borders, border = [for_null] * size, filled.start
+    for row in cancellation.checked(filled):
+        if (key := keys[row]) != key:
+            borders[row] = filled.stop
+            continue
+        while border < filled.stop and not is_past(keys[border], key):
+            border += 1
+        borders[row] = beyond if border == edge else border
+    return borders
 
 
 def _distance(a: Value, b: Value, type: HiveType) -> Value:
@@ -129,7 +155,7 @@ def sum_frames(
 
     That decides a double's last digits, and makes the sum of a frame of NULLs 0 once a value has left it.
     """
-    counts = list(accumulate([value is not None for value in values], initial=0))
+    counts = list(cancellation.checked(accumulate([value is not None for value in values], initial=0)))
     with localcontext(EXACT):
         totals = (_prefix_differences if streams else _running_totals)(values, frames, counts)
     if not averages:
@@ -155,7 +181,7 @@ def _merged(start: Callable[[], Accumulator], partial: Value) -> Value:
 def _prefix_differences(
     values: Sequence[Value], frames: Sequence[range], counts: Sequence[int]
 ) -> list[Value]:
-    prefixes = list(accumulate([value or 0 for value in values], initial=0))
+    prefixes = list(cancellation.checked(accumulate([value or 0 for value in values], initial=0)))
     return [prefixes[f.stop] - prefixes[f.start] if f and counts[f.stop] else None for f in frames]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import localcontext
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,15 +15,16 @@ from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType, Value
 from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
 from hiveplay.executor.aggregation import Groups, aggregate, summands
-from hiveplay.executor.frames import aggregate_frames, distant_bounds, sum_frames
+from hiveplay.executor.frames import Frames, aggregate_frames, distant_bounds, sum_frames
 from hiveplay.executor.indexes import INDEX, ONE, count_up, number, run_numbers
 from hiveplay.executor.keys import groupable, run_offsets
-from hiveplay.formats.columns import nulls, offsets_of, to_array, to_values
+from hiveplay.formats.columns import arrow_type, nulls, offsets_of, to_array, to_values
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.operators import PTF, Aggregation, WindowCall, WindowFrame
 
 _PEERS = WindowFrame(is_range=True, start=0, end=0)
+_WHOLE = pa.decimal128(38, 0)
 
 
 class Window:
@@ -113,22 +114,28 @@ class Window:
         return pc.subtract(before.take(pc.max_element_wise(starts, stops)), before.take(starts))
 
     def _running_total(self, call: WindowCall, values: pa.Array) -> pa.Array:
+        type = call.bound.returns
+        if type == BIGINT:
+            totals = self._sums_so_far(call.frame, values)
+        elif isinstance(type, DecimalType) and (units := _small_units(values)) is not None:
+            totals = self._sums_so_far(call.frame, units).cast(_WHOLE).view(arrow_type(type))
+        else:
+            totals = self._totals_by_step(call, values)
+        return pc.if_else(self._count(call.frame, values).cast(pa.bool_()), totals, nulls(len(totals), type))
+
+    def _sums_so_far(self, frame: WindowFrame, integers: pa.Array) -> pa.Array:
+        before = offsets_of(integers.fill_null(0))
+        return pc.subtract(before.take(self._bounds(frame, is_start=False)), before.take(self._starts))
+
+    def _totals_by_step(self, call: WindowCall, values: pa.Array) -> pa.Array:
         """Add up step by step, where a step is a row, or in a RANGE frame all rows that sort equal."""
         type, steps = call.bound.returns, run_numbers(self._peers()) if call.frame.is_range else self._rows
-        if type == BIGINT:
-            before = offsets_of(values.fill_null(0))
-            totals = pc.subtract(
-                before.take(self._bounds(call.frame, is_start=False)), before.take(self._starts)
-            )
-        else:
-            sums = _aggregated(call, [values], steps) if call.frame.is_range else values
-            amounts = sums.fill_null(0).to_pylist()
-            running: list[Value] = []
-            with localcontext(EXACT):
-                for start, stop in pairwise([*steps.take(self._offsets[:-1]).to_pylist(), len(amounts)]):
-                    running += accumulate(amounts[start:stop])
-            totals = to_array(running, type).take(steps)
-        return pc.if_else(self._count(call.frame, values).cast(pa.bool_()), totals, nulls(len(totals), type))
+        sums = _aggregated(call, [values], steps) if call.frame.is_range else values
+        amounts = to_values(sums.fill_null(0), type)
+        spans = pairwise([*steps.take(self._offsets[:-1]).to_pylist(), len(amounts)])
+        running = chain.from_iterable(accumulate(amounts[start:stop]) for start, stop in spans)
+        with localcontext(EXACT):
+            return to_array(list(cancellation.checked(running)), type).take(steps)
 
     def by_definition(self, call: WindowCall, arguments: Sequence[pa.Array]) -> pa.Array:
         compute, parts = self._definition(call), []
@@ -147,7 +154,7 @@ class Window:
         if name not in ("sum", "avg") or call.distinct:
             return lambda partition: aggregate_frames(
                 bound,
-                list(zip(*partition.arguments, strict=True)) or [()] * partition.size,
+                list(cancellation.checked(zip(*partition.arguments, strict=True))) or [()] * partition.size,
                 partition.frames,
                 distinct=call.distinct,
             )
@@ -159,10 +166,9 @@ class Window:
     def _python_partitions(
         self, call: WindowCall, arguments: Sequence[pa.Array]
     ) -> Iterator[WindowPartition]:
-        def ranges(frame: WindowFrame) -> list[range]:
-            starts, stops = [pc.subtract(ends, self._starts).to_pylist() for ends in self._frames(frame)]
-            # Unlike `map`, a comprehension over millions of rows can be interrupted.
-            return [range(start, stop) for start, stop in zip(starts, stops, strict=True)]
+        def ranges(frame: WindowFrame) -> Sequence[range]:
+            borders = [pc.subtract(ends, self._starts) for ends in self._frames(frame)]
+            return Frames(*[memoryview(each.buffers()[1]).cast("q") for each in borders])
 
         columns = list(map(to_values, arguments, call.bound.takes))
         frames = ranges(call.frame)
@@ -195,6 +201,13 @@ def _aggregated(call: WindowCall, arguments: Sequence[pa.Array], groups: pa.Arra
     assert isinstance(call.bound, BoundAggregate)
     aggregation = Aggregation(call.function, call.bound, call.arguments, call.distinct)
     return aggregate(aggregation, arguments, Groups([groups], len(groups)))()
+
+
+def _small_units(decimals: pa.Array) -> pa.Array | None:
+    """Return decimals as counts of their last place, if every sum of them surely fits in 64 bits."""
+    units = decimals.view(_WHOLE)
+    largest = max(abs(int(end.as_py() or 0)) for end in pc.min_max(units).values())
+    return units.cast(pa.int64()) if largest * len(units) < 1 << 63 else None
 
 
 def _cannot_overflow(call: WindowCall) -> bool:

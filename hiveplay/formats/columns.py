@@ -21,6 +21,8 @@ from hiveplay.errors import UnsupportedError
 
 SECONDS = pa.decimal128(21, 9)
 
+#: So many values go to or from Python in one call, which Ctrl-C cannot interrupt.
+_STEP = 1 << 17
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _BITS_OF = {"float": pa.int32(), "double": pa.int64()}
 _SIMPLE_TYPES = {
@@ -62,6 +64,9 @@ def arrow_type(type: HiveType) -> pa.DataType:
 
 
 def to_array(values: Sequence[Value], type: HiveType) -> pa.Array:
+    if len(values) > _STEP:
+        starts = range(0, len(values), _STEP)
+        return pa.concat_arrays([to_array(values[start : start + _STEP], type) for start in starts])
     if prepare := _map_unpacker(type):
         values = [None if value is None else prepare(value) for value in values]
     try:
@@ -75,6 +80,9 @@ def to_scalar(value: Value, type: HiveType) -> pa.Scalar:
 
 
 def to_values(array: pa.Array | pa.ChunkedArray, type: HiveType) -> list[Value]:
+    if len(array) > _STEP:
+        starts = range(0, len(array), _STEP)
+        return [value for start in starts for value in to_values(array.slice(start, _STEP), type)]
     if type.is_primitive or pa.types.is_null(array.type):
         values: list[Value] = array.to_pylist()
         return values
