@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from hiveplay.catalog.model import DataFile, Partition, Table
-from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.types import STRING, Value
+from hiveplay.catalog.names import partition_row
+from hiveplay.datatypes.types import Value
 from hiveplay.executor.batch import Batch
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
@@ -47,12 +47,7 @@ def file_parts(scan: TableScan, settings: Settings) -> Iterator[FilePart]:
 def fixed_values(table: Table, part: FilePart) -> dict[str, Value]:
     """Return the columns that are the same throughout a file."""
     values: dict[str, Value] = {INPUT_FILE_NAME: f"file:{part.file.path.as_posix()}"}
-    for column, text in zip(
-        table.partition_columns, part.partition.values if part.partition else (), strict=True
-    ):
-        # The default partition's name is converted as any other, so a string column shows it.
-        values[column.name] = converter(STRING, column.type)(text)
-    return values
+    return values | partition_row(table, part.partition.values if part.partition else ())
 
 
 class RunningTableScan(Running[TableScan]):

@@ -6,7 +6,7 @@ Scan(ds=1, ds=2) -> Filter(ds = 1 AND a > 0)   becomes   Scan(ds=1) -> Filter(a 
 from __future__ import annotations
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
-from hiveplay.datatypes.casts import converter
+from hiveplay.catalog.names import partition_row
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.errors import SemanticError
 from hiveplay.plan.evaluation import evaluate
@@ -96,9 +96,8 @@ def _filter_of(operator: Operator) -> Filter | None:
 
 def _values(table: Table, partition: Partition) -> dict[str, Value]:
     """The default partition is NULL, except that a string column holds its name."""
-    return {
-        field.name: None
-        if text == DEFAULT_PARTITION and field.type != STRING
-        else converter(STRING, field.type)(text)
-        for field, text in zip(table.partition_columns, partition.values, strict=True)
-    }
+    row = partition_row(table, partition.values)
+    for field, text in zip(table.partition_columns, partition.values, strict=True):
+        if text == DEFAULT_PARTITION and field.type != STRING:
+            row[field.name] = None
+    return row
