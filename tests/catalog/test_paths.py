@@ -175,3 +175,8 @@ def test_on_windows_no_folder_gets_a_name_that_it_forbids(run, root, monkeypatch
         "1\t<a|b:c>."
     ]
     assert names(root / "con-.db/aux-") == ["k=%3Ca%7Cb%3Ac%3E%2E"]
+
+
+def test_values_can_be_written_to_a_directory(run, tmp_path):
+    run(f"INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}' VALUES (1, 'a'), (2, NULL)")
+    assert (tmp_path / "000000_0").read_bytes() == b"1\x01a\n2\x01\\N\n"

@@ -17,16 +17,17 @@ from hiveplay.syntax import tree
 
 
 def plan_values(environment: Environment, source: Relation, branch: tree.Branch) -> Relation:
-    assert branch.values and isinstance(branch.destination, tree.InsertTable)
-    table = find_table(environment.context, branch.destination.table)
-    names = [column.name for column in branch.destination.columns or table.columns]
-    if len(branch.destination.columns or ()) == 1 and len(branch.values[0]) > 1:
+    assert branch.values
+    target = branch.destination if isinstance(branch.destination, tree.InsertTable) else None
+    table = find_table(environment.context, target.table) if target else None
+    names = [column.name for column in target.columns or table.columns] if target and table else []
+    if target and len(target.columns or ()) == 1 and len(branch.values[0]) > 1:
         hint = "The column list names one column, and VALUES gives several."
         raise ArgumentError("UDF tables only one argument", hint=hint)
     resolver = Resolver(environment, Scope())
 
     def value(node: tree.Expression, position: int) -> Expression:
-        if isinstance(node, tree.Name) and node.name == "default" and position < len(names):
+        if table and isinstance(node, tree.Name) and node.name == "default" and position < len(names):
             return default_value(environment, table, names[position]) or Constant(None, VOID)
         return resolver.resolve(node)
 
