@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from hiveplay.errors import UnsupportedError
 from hiveplay.formats.advice import Advisor
+from hiveplay.formats.evolution import evolve
 from hiveplay.formats.lines import Block
 from hiveplay.formats.model import Layout
 from hiveplay.formats.registry import format_for
 from hiveplay.formats.text import LineFormat
+from hiveplay.storage import reported_columns
 
 
 def encode_rows(columns: Sequence[pa.Array], layout: Layout) -> bytes:
@@ -21,11 +24,13 @@ def encode_rows(columns: Sequence[pa.Array], layout: Layout) -> bytes:
 
 
 def decode_rows(data: bytes, layout: Layout) -> list[pa.Array]:
-    """Read whole lines."""
-    block = Block(data, Path("the script's output"))
-    return (
-        _line_format(layout).decode(block, range(len(layout.columns)), Advisor(layout, block, None)).columns
-    )
+    """Read whole lines. A SerDe that knows only strings has them converted to the declared types."""
+    block, declared = Block(data, Path("the script's output")), layout.types
+    layout = replace(layout, columns=reported_columns(layout.storage, layout.columns))
+    if any(not type.is_primitive and type != read for type, read in zip(declared, layout.types, strict=True)):
+        raise UnsupportedError(f"nested values from a script through {layout.storage.serde}")
+    rows = _line_format(layout).decode(block, range(len(declared)), Advisor(layout, block, None))
+    return list(map(evolve, rows.columns, layout.types, declared))
 
 
 def _line_format(layout: Layout) -> LineFormat:
