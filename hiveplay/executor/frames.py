@@ -64,18 +64,17 @@ def distant_bounds(
     sign = -1 if order.descending else 1
 
     def is_past(other: Value, key: Value) -> bool:
-        distance = sign * _distance(other, key, type)
+        distance = 0 if other == key else sign * _distance(other, key, type)
         return bool(distance > offset if offset > 0 else distance >= offset)
 
-    # To Hive, a text is at no distance from NULL.
-    edge, beyond = (filled.stop, size) if offset > 0 else (filled.start, 0)
-    beyond = beyond if type.is_text else edge
-    borders, border = [for_null] * size, filled.start
-    for row in cancellation.checked(filled):
-        if (key := keys[row]) != key:
-            borders[row] = filled.stop
-            continue
-        while border < filled.stop and not is_past(keys[border], key):
+    # To Hive, a number is at no distance from NaN, nor a text from NULL.
+    nans = sum([key != key for key in keys]) if type.is_floating else 0
+    ordered = filled[nans:] if order.descending else filled[: len(filled) - nans]
+    reach = range(size) if type.is_text else filled
+    edge, beyond = (ordered.stop, reach.stop) if offset > 0 else (ordered.start, reach.start)
+    borders, border = [for_null if key is None else beyond for key in keys], ordered.start
+    for row in cancellation.checked(ordered):
+        while border < ordered.stop and not is_past(keys[border], keys[row]):
             border += 1
         borders[row] = beyond if border == edge else border
     return borders
@@ -85,7 +84,7 @@ def _distance(a: Value, b: Value, type: HiveType) -> Value:
     if isinstance(a, date):
         return (a - b).days
     if isinstance(a, str | bytes):
-        return 0 if a == b else math.inf if a > b else -math.inf
+        return math.inf if a > b else -math.inf
     # Hive drops the fraction of a distance between decimals.
     return int(a - b) if type.name == "decimal" else a - b
 
