@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,8 +80,8 @@ class Dataset:
         partial.rename(self.folder)
 
     def _convert(self, table: str, path: Path) -> None:
-        import duckdb
-
+        """Use a process of its own: a child's peak memory counts from its parent's."""
         text = Dataset(self.root, self.scale, "text")
         text.generate()
-        duckdb.sql(f"COPY (SELECT * EXCLUDE rest FROM {text.duckdb_source(table)}) TO '{path}'")
+        sql = f"COPY (SELECT * EXCLUDE rest FROM {text.duckdb_source(table)}) TO '{path}'"
+        subprocess.run([sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", sql], check=True)
