@@ -84,4 +84,5 @@ class Dataset:
         text = Dataset(self.root, self.scale, "text")
         text.generate()
         sql = f"COPY (SELECT * EXCLUDE rest FROM {text.duckdb_source(table)}) TO '{path}'"
-        subprocess.run([sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", sql], check=True)
+        command = [sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", sql]
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
