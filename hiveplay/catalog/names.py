@@ -10,7 +10,6 @@ from hiveplay.catalog.model import DEFAULT_PARTITION, Table
 from hiveplay.datatypes.types import STRING, Field, HiveType, Value
 from hiveplay.errors import SemanticError
 
-_INTEGER = re.compile(r"[+-]?[0-9]+")
 _RESERVED = re.compile(r"""[\x00-\x1f"#%'*/:=?\\\x7f{\[\]^]""")
 #: Windows lets no folder have one of these names, even before a dot.
 _DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
@@ -36,17 +35,12 @@ def partition_name(table: Table, values: Sequence[str]) -> str:
 def partition_row(table: Table, values: Sequence[str]) -> dict[str, Value]:
     """Return a partition's columns as a query sees them.
 
-    Unlike a cast, Hive reads `5.0` as NULL here if the column is an integer. The default partition's name is
-    read as any other, so a string column shows it.
+    The default partition's name is read as any other, so a string column shows it.
     """
-    from hiveplay.datatypes.casts import converter
+    from hiveplay.datatypes.casts import strict_reader
 
-    return {
-        column.name: None
-        if column.type.is_integral and not _INTEGER.fullmatch(text)
-        else converter(STRING, column.type)(text)
-        for column, text in zip(table.partition_columns, values, strict=True)
-    }
+    pairs = zip(table.partition_columns, values, strict=True)
+    return {column.name: strict_reader(column.type)(text) for column, text in pairs}
 
 
 def partition_value(value: Value, value_type: HiveType, column: Field) -> str:

@@ -48,6 +48,7 @@ Converter: TypeAlias = Callable[[Value], Value]
 #: How many bits each integer type has.
 BITS = {"tinyint": 8, "smallint": 16, "int": 32, "bigint": 64}
 
+_PLAIN_INTEGER = re.compile(r"[+-]?[0-9]+")
 _INTEGER = re.compile(r"\s*([+-]?)(?=[\d.])0*(\d{0,19})(?:\.\d*)?\s*", re.ASCII)
 _FALSE_WORDS = ("", "0", "no", "off", "false")
 
@@ -80,6 +81,15 @@ def converter(source: HiveType, target: HiveType) -> Converter:
     if convert in (identity, _to_null):
         return convert
     return lambda value: None if value is None else convert(value)
+
+
+@cache
+def strict_reader(type: HiveType) -> Converter:
+    """Like a cast from STRING, except that an integer takes only a sign and digits: `5.0` is NULL."""
+    cast = converter(STRING, type)
+    if type.is_integral:
+        return lambda text: cast(text) if _PLAIN_INTEGER.fullmatch(text) else None
+    return cast
 
 
 def cast_detour(source: HiveType, target: HiveType) -> HiveType:

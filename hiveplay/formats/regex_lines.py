@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.casts import strict_reader
 from hiveplay.datatypes.temporal import parse_date
 from hiveplay.datatypes.types import STRING, HiveType
 from hiveplay.errors import DataError
@@ -18,18 +17,13 @@ from hiveplay.formats.text import LineFormat
 from hiveplay.formats.timestamps import read_timestamp
 from hiveplay.java.regexes import compile_regex
 
-_INTEGER = re.compile(r"[+-]?[0-9]+")
-
 
 def strict_parser(type: HiveType) -> TextParser:
     """Return the `valueOf` of the type's Java class, which gives None where that would throw."""
     if type.name == "boolean":
         return lambda text: text.lower() == "true"
-    cast = converter(STRING, type)
-    if type.is_integral:
-        return lambda text: cast(text) if _INTEGER.fullmatch(text) else None
     parsers: dict[str, TextParser] = {"date": parse_date, "timestamp": read_timestamp}
-    return parsers.get(type.name, cast)
+    return parsers.get(type.name) or strict_reader(type)
 
 
 class RegexLines(LineFormat):

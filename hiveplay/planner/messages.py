@@ -92,10 +92,12 @@ def error_on(
     return SemanticError(text, code if place and "\n" not in text else None, span=place, hint=hint)
 
 
-def error_near(node: tree.Expression | Span, message: str, *, hint: str | None = None) -> SemanticError:
-    """`1:7 message. Error encountered near token 'leaf'`."""
-    span, leaf = (node, written(node)) if isinstance(node, Span) else (node.span, last_leaf(node))
-    text = f"{span.position} {message}. Error encountered near token '{leaf}'"
+def error_near(
+    node: tree.Expression | Span, message: str, *, hint: str | None = None, leaf: str | None = None
+) -> SemanticError:
+    """`1:7 message. Error encountered near token 'leaf'`. The leaf is the node's last, unless given."""
+    span, last = (node, written(node)) if isinstance(node, Span) else (node.span, last_leaf(node))
+    text = f"{span.position} {message}. Error encountered near token '{leaf or last}'"
     return SemanticError(text, span=span, hint=hint)
 
 

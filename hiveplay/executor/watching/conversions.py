@@ -77,22 +77,21 @@ class Conversions:
         self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
         if after.null_count > before.null_count:
-            self._look_at_nulls(
-                where, operand, target, before.filter(pc.and_(before.is_valid(), after.is_null()))
-            )
+            self._look_at_nulls(where, operand, target, before, after)
         is_id = target == DOUBLE and (operand.type == BIGINT or operand.type.is_text)
         if is_id and (isinstance(where, Cast) or getattr(where, "name", "") in _EQUALITIES):
             self._look_at_ids(where, operand, before, after)
 
     def _look_at_nulls(
-        self, where: Expression, operand: Expression, target: HiveType, lost: pa.Array
+        self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
-        if self._plan.is_cost_based and (source := self._tested_casts.get(where)):
-            self._unseen.setdefault(
-                where, UnseenNull(source, where, _first(lost, operand.type), operand.type)
-            )
+        is_new = self._plan.is_cost_based and where not in self._unseen
+        if is_new and (source := self._tested_casts.get(where)):
+            example = _first(_lost(before, after), operand.type)
+            self._unseen.setdefault(where, UnseenNull(source, where, example, operand.type))
         if not (use := self._uses.get(where)) or use.is_handled:
             return
+        lost = _lost(before, after)
         # Blank text is how files say that there is no value.
         lost = lost.filter(pc.match_substring_regex(lost, r"\S")) if operand.type.is_text else lost
         if len(lost):
@@ -119,6 +118,11 @@ class Conversions:
         yield from {(found.operand, found.target): found for found in self._nulls.values()}.values()
         # Both sides of a comparison tell of the same mistake.
         yield from list(self._digits.values())[:1]
+
+
+def _lost(before: pa.Array, after: pa.Array) -> pa.Array:
+    """Return the values that a conversion made NULL."""
+    return before.filter(pc.and_(before.is_valid(), after.is_null()))
 
 
 def _first(values: pa.Array, type: HiveType) -> Value:

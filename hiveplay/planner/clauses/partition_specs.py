@@ -7,7 +7,7 @@ from hiveplay.catalog.names import partition_value
 from hiveplay.datatypes.types import STRING, VOID, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.plan.evaluation import constant_value
-from hiveplay.planner.messages import error_on, last_leaf
+from hiveplay.planner.messages import error_near, error_on, last_leaf
 from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Scope
@@ -112,10 +112,9 @@ def _check_dynamic(environment: Environment, spec: dict[str, str | None], target
             span=target.partition[0].name.span,
         )
     if not settings.flag("hive.exec.dynamic.partition"):
-        at = target.table.span
-        raise SemanticError(
-            f"{at.position} Dynamic partition is disabled. Either enable it by setting "
-            "hive.exec.dynamic.partition=true or specify partition column values. "
-            f"Error encountered near token '{_last(target) if target.partition else target.table.name}'",
-            span=at,
+        raise error_near(
+            target.table.span,
+            "Dynamic partition is disabled. Either enable it by setting hive.exec.dynamic.partition=true or "
+            "specify partition column values",
+            leaf=_last(target) if target.partition else target.table.name,
         )
