@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hiveplay.dbapi import (
+    from hiveplay.api.dbapi import (
         BINARY,
         DATETIME,
         NUMBER,
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
         paramstyle,
         threadsafety,
     )
-    from hiveplay.user_functions import udaf, udf, udtf
+    from hiveplay.api.user_functions import udaf, udf, udtf
 
 __version__ = "0.1.0"
 
@@ -81,7 +81,7 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'hiveplay' has no attribute {name!r}")
     home = "user_functions" if name in ("udaf", "udf", "udtf") else "dbapi"
-    return getattr(import_module(f"hiveplay.{home}"), name)
+    return getattr(import_module(f"hiveplay.api.{home}"), name)
 
 
 def __dir__() -> list[str]:

@@ -13,13 +13,13 @@ from typing import Self
 
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.commands import dispatch
-from hiveplay.commands.configuration import expand_variables, run_reset, run_set
 from hiveplay.commands.context import Context
-from hiveplay.commands.java_functions import SessionFunctions
+from hiveplay.commands.ddl.java_functions import SessionFunctions
+from hiveplay.commands.result import Result
+from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
+from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import FileError, HiveError, InternalError, UnsupportedError
-from hiveplay.limits import PYTHON_FRAMES
-from hiveplay.result import Result
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import BLANKS, command_name
 from hiveplay.syntax.variables import REFERENCE
@@ -77,7 +77,7 @@ class Session:
 
                 return run_dfs(self.expand(arguments), self.context)
             case "add" | "list" | "delete":
-                from hiveplay.commands.resources import run_resource_command
+                from hiveplay.commands.session.resources import run_resource_command
 
                 return run_resource_command(name, self.expand(arguments), self.context)
             case "reload":

@@ -9,21 +9,21 @@ from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any, Self
 
+from hiveplay.api.dbapi import Connection, DataError, Parameters, ProgrammingError, Row, translated_errors
+from hiveplay.api.python_values import from_python, row_from_python
+from hiveplay.api.scripts import Quit, ScriptRunner
 from hiveplay.catalog.model import Table
+from hiveplay.catalog.storage import resolve_storage
 from hiveplay.datatypes.temporal import format_timestamp
 from hiveplay.datatypes.types import TIMESTAMP, Field, Value
-from hiveplay.dbapi import Connection, DataError, Parameters, ProgrammingError, Row, translated_errors
-from hiveplay.formats.columns import to_array
 from hiveplay.formats.model import Layout
 from hiveplay.formats.writing import open_writer
-from hiveplay.python_values import from_python, row_from_python
-from hiveplay.scripts import Quit, ScriptRunner
 from hiveplay.session import Session
-from hiveplay.storage import resolve_storage
 from hiveplay.syntax.quoting import quoted
+from hiveplay.vectors.columns import to_array
 
 if TYPE_CHECKING:
-    from hiveplay.user_functions import UserFunction
+    from hiveplay.api.user_functions import UserFunction
 
 __all__ = ["Hive"]
 

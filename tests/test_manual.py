@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from hiveplay.settings import DEFAULTS
+from hiveplay.conf.settings import DEFAULTS
 from hiveplay.shell.arguments import _parser
 from hiveplay.shell.dot_commands import DOT_COMMANDS
 

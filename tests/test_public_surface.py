@@ -9,7 +9,7 @@ import pytest
 
 import hiveplay
 from hiveplay import testing
-from hiveplay.settings import DEFAULTS
+from hiveplay.conf.settings import DEFAULTS
 from hiveplay.shell.arguments import _parser
 from hiveplay.shell.dot_commands import DOT_COMMANDS
 from hiveplay.shell.result_formats import FORMATS

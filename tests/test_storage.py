@@ -1,6 +1,6 @@
 import pytest
 
-from hiveplay.storage import codec_note, file_extension, resolve_storage
+from hiveplay.catalog.storage import codec_note, file_extension, resolve_storage
 
 
 @pytest.mark.parametrize(

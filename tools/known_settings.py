@@ -1,4 +1,4 @@
-"""Write hiveplay/known_settings.tsv: the settings of real Hive, with their types, choices and defaults.
+"""Write hiveplay/conf/known_settings.tsv: the settings of real Hive, with their types, choices and defaults.
 
 python tools/known_settings.py
 """
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import realhive
 
-TARGET = realhive.HERE.parent / "hiveplay" / "known_settings.tsv"
+TARGET = realhive.HERE.parent / "hiveplay" / "conf" / "known_settings.tsv"
 
 #: Hive reads these from the machine that it runs on, or from its test tree.
 MACHINE_BOUND = re.compile(r".*\.bin\.path|hive\.security\.authorization\.sqlstd\.confwhitelist")

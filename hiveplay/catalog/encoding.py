@@ -11,8 +11,8 @@ from functools import lru_cache
 from typing import Any
 
 from hiveplay.catalog import model
+from hiveplay.catalog.storage import Storage
 from hiveplay.datatypes import types
-from hiveplay.storage import Storage
 
 _TAG = "$"
 _CLASSES: dict[str, type] = {

@@ -7,8 +7,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Protocol
 
+from hiveplay.catalog.storage import Storage
 from hiveplay.datatypes.types import Field
-from hiveplay.storage import Storage
 
 #: The folder name of a partition whose value is NULL or empty.
 DEFAULT_PARTITION = "__HIVE_DEFAULT_PARTITION__"

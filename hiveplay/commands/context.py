@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING
 
 from hiveplay.catalog.store import Catalog
 from hiveplay.catalog.warehouse import Warehouse
-from hiveplay.commands.query_catalog import QueryCatalog
+from hiveplay.commands.dml.query_catalog import QueryCatalog
+from hiveplay.conf.settings import Settings, login_name
 from hiveplay.datatypes.types import STRING, TIMESTAMP
 from hiveplay.errors import HiveError
 from hiveplay.functions.registry import Registry
-from hiveplay.settings import Settings, login_name
 
 if TYPE_CHECKING:
-    from hiveplay.executor.engine import Progress
+    from hiveplay.executor.engines.local import Progress
+    from hiveplay.executor.observer import Observer
     from hiveplay.executor.run import Options
-    from hiveplay.executor.watching.observer import Observer
     from hiveplay.planner.context import PlanningContext
     from hiveplay.syntax.tree import Macro
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from hiveplay.catalog.commit import Commit
 from hiveplay.commands.context import Context
-from hiveplay.result import Result
+from hiveplay.commands.result import Result
 
 _Command = TypeVar("_Command", bound=Callable[[Any, Context], Result])
 _Change = TypeVar("_Change", bound=Callable[[Any, Context, Commit], None])
@@ -19,25 +19,25 @@ _COMMANDS: dict[type, Callable[[Any, Context], Result]] = {}
 _MODULES = {
     statement: module
     for module, statements in {
-        "alter_table": "AlterTable",
-        "analyze": "Analyze",
-        "configuration": "ShowConf",
-        "create_table": "CreateTable",
-        "databases": "CreateDatabase AlterDatabase DropDatabase Use",
-        "describe": "DescribeTable DescribeDatabase",
-        "dropping": "DropTable DropView Truncate",
-        "explaining": "Explain",
-        "function_help": "ShowFunctions DescribeFunction",
-        "inspection": "ExplainTree ExplainSteps ExplainMermaid Profile Trace",
-        "java_functions": "CreateFunction DropFunction ReloadFunctions",
-        "loading": "Load",
-        "macros": "CreateMacro DropMacro",
-        "msck": "Msck",
-        "queries": "Query",
-        "show": "ShowDatabases ShowTables ShowViews ShowColumns ShowPartitions ShowProperties "
+        "ddl.alter_table": "AlterTable",
+        "ddl.analyze": "Analyze",
+        "session.configuration": "ShowConf",
+        "ddl.create_table": "CreateTable",
+        "ddl.databases": "CreateDatabase AlterDatabase DropDatabase Use",
+        "show.describe": "DescribeTable DescribeDatabase",
+        "ddl.drop_table": "DropTable DropView Truncate",
+        "explain.hive_explain": "Explain",
+        "show.function_help": "ShowFunctions DescribeFunction",
+        "explain.inspection": "ExplainTree ExplainSteps ExplainMermaid Profile Trace",
+        "ddl.java_functions": "CreateFunction DropFunction ReloadFunctions",
+        "dml.loading": "Load",
+        "ddl.macros": "CreateMacro DropMacro",
+        "partitions.msck": "Msck",
+        "dml.queries": "Query",
+        "show.listings": "ShowDatabases ShowTables ShowViews ShowColumns ShowPartitions ShowProperties "
         "ShowTableExtended",
-        "show_create": "ShowCreateTable ShowCreateDatabase",
-        "views": "CreateView AlterViewAs",
+        "show.show_create": "ShowCreateTable ShowCreateDatabase",
+        "ddl.views": "CreateView AlterViewAs",
     }.items()
     for statement in statements.split()
 }

@@ -13,14 +13,14 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 
 from hiveplay.datatypes.types import DOUBLE, DecimalType, HiveType
 from hiveplay.executor import cancellation
-from hiveplay.executor.batch import Batch
 from hiveplay.executor.evaluation import evaluate
-from hiveplay.executor.indexes import INDEX, ZERO, count_up, order_of
-from hiveplay.executor.keys import group_numbers, groupable
-from hiveplay.formats.columns import arrow_type, contiguous, nulls, offsets_of, to_array, to_values
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Cast, Column
 from hiveplay.plan.operators import Aggregation
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.columns import arrow_type, contiguous, nulls, offsets_of, to_array, to_values
+from hiveplay.vectors.indexes import INDEX, ZERO, count_up, order_of
+from hiveplay.vectors.keys import group_numbers, groupable
 
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]

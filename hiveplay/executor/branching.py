@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import HiveType
-from hiveplay.executor.batch import Batch
-from hiveplay.executor.indexes import count_up, is_true
-from hiveplay.executor.keys import groupable
-from hiveplay.formats.columns import nulls
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.columns import nulls
+from hiveplay.vectors.indexes import count_up, is_true
+from hiveplay.vectors.keys import groupable
 
 _Evaluator = Callable[[Batch], "pa.Array"]
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from hiveplay.conf.settings import Settings
 from hiveplay.executor.evaluation import Compiler
-from hiveplay.executor.spool import Chunk, Spool
-from hiveplay.executor.watching.observer import Observer
+from hiveplay.executor.exchange.spool import Chunk, Spool
+from hiveplay.executor.observer import Observer
 from hiveplay.formats.model import FileWarning
-from hiveplay.settings import Settings
 
 
 @dataclass(frozen=True)

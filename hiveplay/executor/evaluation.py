@@ -11,18 +11,18 @@ from itertools import repeat
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.conf.limits import TEXT_LENGTH
 from hiveplay.datatypes.casts import cast_detour, converter, identity
 from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
-from hiveplay.executor.batch import Batch
 from hiveplay.executor.branching import BRANCHERS, Operand
 from hiveplay.executor.kernels import Kernel, call_kernel, cast_kernel
-from hiveplay.executor.watching.observer import Observer
-from hiveplay.formats.columns import arrow_type, offsets_of, to_array, to_scalar, to_values
+from hiveplay.executor.observer import Observer
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.functions.registry import builtin
-from hiveplay.limits import TEXT_LENGTH
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar, to_values
 
 #: Gives an array, or a scalar that stands for every row.
 _Compiled = Callable[[Batch], "pa.Array | pa.Scalar"]

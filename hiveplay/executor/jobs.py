@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
-from hiveplay.executor.batch import Batch
 from hiveplay.executor.context import Environment, TaskContext, TaskOutput
+from hiveplay.executor.exchange.shuffle import Range, Shuffle
+from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.scans import FilePart, file_parts
 from hiveplay.executor.pipeline import build, operators_from
-from hiveplay.executor.shuffle import Range, Shuffle
-from hiveplay.executor.spool import Chunk
 from hiveplay.formats.model import FileWarning
 from hiveplay.plan.operators import (
     GroupBy,
@@ -23,6 +22,7 @@ from hiveplay.plan.operators import (
     Script,
     TableScan,
 )
+from hiveplay.vectors.batch import Batch
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

@@ -10,22 +10,22 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.errors import DataError, HiveError, UnsupportedError
 from hiveplay.executor.context import Environment, Limits, TaskOutput
-from hiveplay.executor.engine import Engine, LocalEngine, Progress
+from hiveplay.executor.engines.local import Engine, LocalEngine, Progress
+from hiveplay.executor.exchange.spool import Chunk, Spool
+from hiveplay.executor.file_writer import StagedPartition, stage
 from hiveplay.executor.jobs import Job
+from hiveplay.executor.observer import Observer
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.result_file import as_read_back
-from hiveplay.executor.spool import Chunk, Spool
-from hiveplay.executor.staging import StagedPartition, stage
-from hiveplay.executor.watching.observer import Observer
-from hiveplay.formats.columns import to_values
 from hiveplay.formats.model import FileWarning
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
 from hiveplay.plan.stages import FetchStage, LocalStage, MapReduceStage, Plan
-from hiveplay.settings import Settings
+from hiveplay.vectors.columns import to_values
 
 __all__ = ["FetchError", "Options", "Outcome", "Progress", "StagedPartition", "execute"]
 
@@ -124,7 +124,7 @@ def _engine(environment: Environment, options: Options, *, spark: bool) -> closi
         raise UnsupportedError(
             "the Spark engine without PySpark", hint="In hiveplay's checkout, run: pip install '.[spark]'"
         )
-    from hiveplay.executor.spark import SparkEngine
+    from hiveplay.executor.engines.spark import SparkEngine
 
     return closing(SparkEngine(environment, report))
 

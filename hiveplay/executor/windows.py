@@ -16,12 +16,12 @@ from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
 from hiveplay.executor.aggregation import Groups, aggregate, summands
 from hiveplay.executor.frames import Frames, aggregate_frames, distant_bounds, sum_frames
-from hiveplay.executor.indexes import INDEX, ONE, count_up, number, run_numbers
-from hiveplay.executor.keys import groupable, run_offsets
-from hiveplay.formats.columns import arrow_type, nulls, offsets_of, to_array, to_values
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.operators import PTF, Aggregation, WindowCall, WindowFrame
+from hiveplay.vectors.columns import arrow_type, nulls, offsets_of, to_array, to_values
+from hiveplay.vectors.indexes import INDEX, ONE, count_up, number, run_numbers
+from hiveplay.vectors.keys import groupable, run_offsets
 
 _PEERS = WindowFrame(is_range=True, start=0, end=0)
 _WHOLE = pa.decimal128(38, 0)

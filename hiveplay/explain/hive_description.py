@@ -9,11 +9,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from hiveplay.catalog.storage import LAZY_BINARY_SERDE, SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
 from hiveplay.functions.definitions import WindowFunction
 from hiveplay.plan import operators as op
 from hiveplay.plan.display import display
 from hiveplay.plan.expressions import Expression
-from hiveplay.storage import LAZY_BINARY_SERDE, SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
 
 
 @dataclass(frozen=True)

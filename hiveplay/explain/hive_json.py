@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from itertools import count
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
 from hiveplay.explain.hive_stages import StageDescription, shown_children
 from hiveplay.plan.display import display

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from hiveplay.catalog.storage import ORC_INPUT, RCFILE_INPUT
 from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, table_entries
 from hiveplay.plan import stages
 from hiveplay.plan.operators import FileSink, IntermediateScan, Operator, ReduceSink, ToDirectory, ToTable
-from hiveplay.storage import ORC_INPUT, RCFILE_INPUT
 
 STATISTICS = Section("Stats Work", {"Basic Stats Work": Group({})})
 

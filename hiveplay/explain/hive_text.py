@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
 from hiveplay.explain.hive_stages import StageDescription, shown_children
 from hiveplay.plan.operators import Operator

@@ -11,8 +11,8 @@ from typing import Protocol
 import pyarrow as pa
 
 from hiveplay.catalog.model import Partition, Table
+from hiveplay.catalog.storage import PARQUET_SERDE, Storage
 from hiveplay.datatypes.types import Field, HiveType
-from hiveplay.storage import PARQUET_SERDE, Storage
 
 #: Fixed, so that answers never depend on the machine.
 SPLIT_BYTES = 8 << 20

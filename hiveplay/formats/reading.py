@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from hiveplay.catalog.model import DataFile
 from hiveplay.errors import DataError
-from hiveplay.formats.columns import nulls
-from hiveplay.formats.evolution import evolve
+from hiveplay.formats.columnar.schema_evolution import evolve
 from hiveplay.formats.model import SPLIT_BYTES, FileStatistics, FileWarning, Layout, Request, Rows, Split
 from hiveplay.formats.registry import format_for
+from hiveplay.vectors.columns import nulls
 
 
 def splits(file: DataFile, layout: Layout) -> list[Split]:

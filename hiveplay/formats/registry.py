@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from importlib import import_module
 
-from hiveplay import storage
+from hiveplay.catalog import storage
 from hiveplay.errors import UnsupportedError
 from hiveplay.formats.model import Format, Layout
 
@@ -18,16 +18,16 @@ _TEXT_INPUTS = (
 
 #: For each SerDe: the input formats that it goes with, and our module and class.
 _FORMATS = {
-    storage.LAZY_SIMPLE_SERDE: (_TEXT_INPUTS, "delimited", "Delimited"),
-    storage.DELIMITED_JSON_SERDE: (_TEXT_INPUTS, "delimited", "DelimitedJson"),
-    storage.MULTI_DELIMIT_SERDE: (_TEXT_INPUTS, "delimited", "MultiDelimited"),
-    storage.CSV_SERDE: (_TEXT_INPUTS, "opencsv", "OpenCsv"),
-    storage.JSON_SERDE: (_TEXT_INPUTS, "json_lines", "JsonLines"),
-    storage.HCATALOG_JSON_SERDE: (_TEXT_INPUTS, "json_lines", "JsonLines"),
-    storage.REGEX_SERDE: (_TEXT_INPUTS, "regex_lines", "RegexLines"),
-    storage.CONTRIB_REGEX_SERDE: (_TEXT_INPUTS, "regex_lines", "RegexLines"),
-    storage.ORC_SERDE: ((storage.ORC_INPUT,), "orc", "Orc"),
-    storage.PARQUET_SERDE: ((storage.PARQUET_INPUT,), "parquet", "Parquet"),
+    storage.LAZY_SIMPLE_SERDE: (_TEXT_INPUTS, "text.delimited", "Delimited"),
+    storage.DELIMITED_JSON_SERDE: (_TEXT_INPUTS, "text.delimited", "DelimitedJson"),
+    storage.MULTI_DELIMIT_SERDE: (_TEXT_INPUTS, "text.delimited", "MultiDelimited"),
+    storage.CSV_SERDE: (_TEXT_INPUTS, "text.opencsv", "OpenCsv"),
+    storage.JSON_SERDE: (_TEXT_INPUTS, "text.json_lines", "JsonLines"),
+    storage.HCATALOG_JSON_SERDE: (_TEXT_INPUTS, "text.json_lines", "JsonLines"),
+    storage.REGEX_SERDE: (_TEXT_INPUTS, "text.regex_lines", "RegexLines"),
+    storage.CONTRIB_REGEX_SERDE: (_TEXT_INPUTS, "text.regex_lines", "RegexLines"),
+    storage.ORC_SERDE: ((storage.ORC_INPUT,), "columnar.orc", "Orc"),
+    storage.PARQUET_SERDE: ((storage.PARQUET_INPUT,), "columnar.parquet", "Parquet"),
 }
 
 

@@ -9,13 +9,13 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from hiveplay.conf.limits import TEXT_LENGTH
 from hiveplay.errors import UnsupportedError
 from hiveplay.java.date_patterns import date_formatter
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.hashes import long_hash, string_hash
 from hiveplay.java.numbers import double_bits, float_bits, format_double, quotient
 from hiveplay.java.utf16 import from_units, to_units
-from hiveplay.limits import TEXT_LENGTH
 
 _SPECIFIER = re.compile(
     r"%(?:(\d+)\$)?([-#+ 0,(<]*)(\d+)?(?:\.(\d+))?([tT]?[a-zA-Z%])|%(.?)|[^%]+", re.S | re.A

@@ -12,9 +12,9 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NoReturn
 
+from hiveplay.conf.limits import NESTING
 from hiveplay.java.numbers import format_double
 from hiveplay.java.utf16 import from_units
-from hiveplay.limits import NESTING
 
 _ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\(.)', re.DOTALL)
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]', re.DOTALL)

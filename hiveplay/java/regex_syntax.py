@@ -10,10 +10,10 @@ import re
 from dataclasses import dataclass
 from typing import NoReturn
 
+from hiveplay.conf.limits import Limit
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.regex_classes import property_class, shorthand_class
 from hiveplay.java.utf16 import from_units
-from hiveplay.limits import Limit
 
 _LINE_END = r"\n\r\x85\u2028\u2029"
 _NOT_INSIDE_CRLF = r"(?!(?<=\r)\n)"

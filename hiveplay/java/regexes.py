@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
+from hiveplay.conf.limits import MATCH_TIME
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.utf16 import from_units, to_units
-from hiveplay.limits import MATCH_TIME
 
 #: The library's matches have the interface of the standard library's.
 Match: TypeAlias = re.Match[str]

@@ -12,7 +12,7 @@ from hashlib import blake2b
 from operator import is_not
 from typing import Self
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.errors import Span
 from hiveplay.functions.definitions import BoundScalar, ScalarFunction

@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import TypeAlias
 
 from hiveplay.catalog.model import DataFile, Partition, Table
+from hiveplay.catalog.storage import Storage
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.functions.definitions import (
     AggregateFunction,
@@ -23,7 +24,6 @@ from hiveplay.functions.definitions import (
     WindowFunction,
 )
 from hiveplay.plan.expressions import Column, Constant, Expression, Origin
-from hiveplay.storage import Storage
 
 #: What every scan offers beside its table's columns. ROW__ID is always NULL.
 BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID = "BLOCK__OFFSET__INSIDE__FILE", "INPUT__FILE__NAME", "ROW__ID"

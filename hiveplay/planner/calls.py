@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import BOOLEAN, INT, ArrayType, HiveType, MapType, StructType
 from hiveplay.functions.definitions import ScalarFunction, TableFunction

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from hiveplay.catalog.model import CatalogReader
+from hiveplay.conf.settings import Settings
 from hiveplay.functions.definitions import Function
 from hiveplay.functions.registry import Registry
-from hiveplay.settings import Settings
 from hiveplay.syntax.tree import Macro
 
 

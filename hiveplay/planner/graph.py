@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import TypeVar
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Filter, Operator, Select, Slot, TableScan
 

@@ -8,10 +8,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import DATE, TIMESTAMP
 from hiveplay.errors import SemanticError, Span
 from hiveplay.planner.names.nodes import children
-from hiveplay.settings import Settings
 from hiveplay.syntax import tree
 
 #: Hive's parser makes up the first leaf of these calls, which therefore has no place.

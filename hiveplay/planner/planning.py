@@ -15,16 +15,16 @@ from hiveplay.planner.clauses.blocks import plan_statement, plan_subquery
 from hiveplay.planner.clauses.destinations import named_columns
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import replace
+from hiveplay.planner.mapreduce.fetching import as_fetched, can_fetch
+from hiveplay.planner.mapreduce.map_joins import MapJoins
+from hiveplay.planner.mapreduce.stage_graph import StageGraph
+from hiveplay.planner.mapreduce.staging import Stager
+from hiveplay.planner.mapreduce.write_stages import WriteStages
 from hiveplay.planner.names.environment import Environment, Statement, TableCreation
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Scope
 from hiveplay.planner.optimiser import Optimiser
 from hiveplay.planner.rules import RULES, Rule
-from hiveplay.planner.stages.fetching import as_fetched, can_fetch
-from hiveplay.planner.stages.map_joins import MapJoins
-from hiveplay.planner.stages.stage_graph import StageGraph
-from hiveplay.planner.stages.staging import Stager
-from hiveplay.planner.stages.write_stages import WriteStages
 from hiveplay.planner.statistics.annotation import estimate_statistics
 from hiveplay.syntax import tree
 

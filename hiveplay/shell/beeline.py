@@ -8,11 +8,11 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
 
+from hiveplay.api.scripts import Quit
+from hiveplay.commands.result import Result, ResultKind
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import CommandError, ExecutionError, HiveError, UnsupportedError
-from hiveplay.result import Result, ResultKind
-from hiveplay.scripts import Quit
 from hiveplay.session import Session
 from hiveplay.shell.arguments import FlagParser, assignment, respelled
 from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions

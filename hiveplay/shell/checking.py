@@ -6,9 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from hiveplay.api.scripts import Quit
+from hiveplay.commands.result import Result
 from hiveplay.errors import HiveError
-from hiveplay.result import Result
-from hiveplay.scripts import Quit
 from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
 from hiveplay.shell.console import Style

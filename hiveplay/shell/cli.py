@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hiveplay.commands.configuration import read_hive_site
+from hiveplay.api.samples import add_samples
+from hiveplay.api.scripts import Quit, decode_argument, decode_script
+from hiveplay.commands.session.configuration import read_hive_site
+from hiveplay.conf.settings import Settings
 from hiveplay.errors import HiveError
-from hiveplay.samples import add_samples
-from hiveplay.scripts import Quit, decode_argument, decode_script
 from hiveplay.session import Session, as_hive_errors
-from hiveplay.settings import Settings
 from hiveplay.shell.arguments import parse_arguments
 from hiveplay.shell.console import prepare_streams, say
 from hiveplay.shell.result_formats import FORMATS
@@ -61,7 +61,7 @@ def open_session(arguments: Namespace) -> Session:
     if arguments.database:
         session.use(arguments.database)
     for path in arguments.functions:
-        from hiveplay.user_functions import load_functions
+        from hiveplay.api.user_functions import load_functions
 
         for function in load_functions(path):
             session.functions.add(function)

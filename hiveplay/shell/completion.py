@@ -10,10 +10,10 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from hiveplay.catalog.model import Table
+from hiveplay.conf.settings import DEFAULTS, known_settings
 from hiveplay.datatypes.types import Field, StructType
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
-from hiveplay.settings import DEFAULTS, known_settings
 from hiveplay.shell.dot_commands import DOT_COMMANDS
 from hiveplay.shell.highlighting import WORDS
 from hiveplay.shell.result_formats import FORMATS

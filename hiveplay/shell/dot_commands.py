@@ -12,10 +12,10 @@ from inspect import signature
 from pathlib import Path
 from typing import TypeVar
 
+from hiveplay.api.scripts import Quit
 from hiveplay.commands.context import Context
+from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import CommandError
-from hiveplay.result import Result, ResultKind
-from hiveplay.scripts import Quit
 from hiveplay.shell.result_formats import FORMATS
 from hiveplay.shell.runner import Shell
 from hiveplay.syntax.quoting import quoted
@@ -129,7 +129,7 @@ def _schema(shell: Shell, table: str | None = None) -> None:
 @_dot(".import FILE [TABLE]")
 def _import(shell: Shell, file: str, table: str | None = None) -> None:
     """make a table of CSV, JSON Lines, Parquet or ORC"""
-    from hiveplay.commands.importing import import_file
+    from hiveplay.commands.dml.importing import import_file
 
     _run_slow(shell, lambda context: import_file(file, table, context))
 
@@ -143,7 +143,7 @@ def _read(shell: Shell, file: str) -> int:
 @_dot(".page FILE.html QUERY")
 def _page(shell: Shell, file: str, query: str) -> None:
     """write a page that plays the query, row by row"""
-    from hiveplay.commands.inspection import write_page
+    from hiveplay.commands.explain.inspection import write_page
 
     _run_slow(shell, lambda context: write_page(_path(file), query, context))
 

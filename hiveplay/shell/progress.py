@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from hiveplay.commands.context import Context
 
 if TYPE_CHECKING:
-    from hiveplay.executor.engine import Progress
+    from hiveplay.executor.engines.local import Progress
 
 #: A statement that ends sooner than this shows nothing.
 _PATIENCE = 1.0

@@ -18,10 +18,10 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
 from hiveplay import __version__
+from hiveplay.api.samples import add_samples
+from hiveplay.api.scripts import Quit
+from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import HiveError
-from hiveplay.result import Result, ResultKind
-from hiveplay.samples import add_samples
-from hiveplay.scripts import Quit
 from hiveplay.session import Session
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer

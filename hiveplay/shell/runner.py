@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from shutil import get_terminal_size
 from typing import TextIO
 
+from hiveplay.api.scripts import ScriptRunner
+from hiveplay.commands.result import Result, ResultKind
 from hiveplay.datatypes.types import Value
 from hiveplay.errors import HiveError, SemanticError
-from hiveplay.result import Result, ResultKind
-from hiveplay.scripts import ScriptRunner
 from hiveplay.session import Session
 from hiveplay.shell.console import Style, has_colour, make_harmless, say, wrapped, write_lines
 from hiveplay.shell.result_formats import Format, Listing, table, tsv

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Callable
 
+from hiveplay.conf.limits import VARIABLE_GROWTH
 from hiveplay.errors import HiveError
-from hiveplay.limits import VARIABLE_GROWTH
 
 REFERENCE = re.compile(r"\$\{([^}$ ]+)\}")
 

@@ -83,6 +83,6 @@ def test_freezing_the_clock(hive):
 
 
 def test_the_plugin_loads_nothing_until_it_is_used():
-    program = "import sys, hiveplay.pytest_plugin; print(*[m for m in sys.modules if 'hiveplay' in m])"
+    program = "import sys, hiveplay.api.pytest_plugin; print(*[m for m in sys.modules if 'hiveplay' in m])"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
-    assert loaded.split() == ["hiveplay", "hiveplay.pytest_plugin"]
+    assert loaded.split() == ["hiveplay", "hiveplay.api", "hiveplay.api.pytest_plugin"]

@@ -3,8 +3,8 @@ from datetime import datetime
 import pytest
 
 import hiveplay
+from hiveplay.api.user_functions import load_functions
 from hiveplay.errors import HiveError
-from hiveplay.user_functions import load_functions
 
 
 @hiveplay.udtf("word STRING, size INT", java_class="com.example.Words")

@@ -168,7 +168,7 @@ def test_values_that_differ_in_case_get_two_folders_where_case_does_not_count(ru
 
 
 def test_on_windows_no_folder_gets_a_name_that_it_forbids(run, root, monkeypatch):
-    for module in ("hiveplay.catalog.names", "hiveplay.commands.partition_specs"):
+    for module in ("hiveplay.catalog.names", "hiveplay.commands.partitions.specs"):
         monkeypatch.setattr(f"{module}.os", SimpleNamespace(**vars(os) | {"name": "nt"}))
     run("CREATE DATABASE con; CREATE TABLE con.aux (n INT) PARTITIONED BY (k STRING)")
     assert run("INSERT INTO con.aux PARTITION (k='<a|b:c>.') VALUES (1); SELECT * FROM con.aux") == [

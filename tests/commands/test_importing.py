@@ -2,7 +2,7 @@
 
 import pytest
 
-from hiveplay.commands.importing import import_file
+from hiveplay.commands.dml.importing import import_file
 from hiveplay.errors import HiveError
 
 CLEAN = """\

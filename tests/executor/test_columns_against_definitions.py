@@ -10,13 +10,13 @@ import pytest
 
 from hiveplay.datatypes.ordering import sort_key
 from hiveplay.executor.aggregation import Groups, aggregate, by_definition, result_type
-from hiveplay.executor.keys import comparable, sort_order, sorts_before
 from hiveplay.executor.windows import Window
-from hiveplay.formats.columns import to_array, to_values
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.operators import Aggregation, Order
 from hiveplay.syntax.parser import parse_type
+from hiveplay.vectors.columns import to_array, to_values
+from hiveplay.vectors.keys import comparable, sort_order, sorts_before
 
 VALUES = {
     "bigint": [0, 1, -7, 2**63 - 1],

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from hiveplay.api.user_functions import load_functions
 from hiveplay.errors import DataError
 from hiveplay.session import Session
-from hiveplay.user_functions import load_functions
 
 pyspark = pytest.importorskip("pyspark")
 pytestmark = pytest.mark.skipif(

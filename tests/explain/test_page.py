@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from hiveplay.commands.inspection import write_page
+from hiveplay.commands.explain.inspection import write_page
 from hiveplay.errors import HiveError
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from hiveplay.api.samples import add_samples
 from hiveplay.datatypes.printing import format_value
-from hiveplay.samples import add_samples
 from hiveplay.shell.result_formats import Listing, table
 
 ROOT = Path(__file__).parent.parent.parent

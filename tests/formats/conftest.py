@@ -1,11 +1,11 @@
 import pytest
 
 from hiveplay.catalog.model import DataFile
+from hiveplay.catalog.storage import resolve_storage
 from hiveplay.formats import reading
-from hiveplay.formats.columns import to_values
 from hiveplay.formats.model import Layout
-from hiveplay.storage import resolve_storage
 from hiveplay.syntax.parser import parse_columns
+from hiveplay.vectors.columns import to_values
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hiveplay.storage import CSV_SERDE, JSON_SERDE
+from hiveplay.catalog.storage import CSV_SERDE, JSON_SERDE
 
 COLUMNS = "id INT, name STRING"
 

@@ -8,10 +8,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from hiveplay.errors import DataError, UnsupportedError
-from hiveplay.formats import columnar, reading
-from hiveplay.formats.columns import to_array
+from hiveplay.formats import reading
+from hiveplay.formats.columnar import columnar_format as columnar
 from hiveplay.formats.model import Split
 from hiveplay.formats.writing import open_writer
+from hiveplay.vectors.columns import to_array
 
 FAR, FINE = Decimal("253402300799.000000000"), Decimal("1.000000001")
 both_formats = pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])

@@ -1,7 +1,7 @@
 import pytest
 
 from hiveplay.datatypes.types import INT, STRING, ArrayType, MapType
-from hiveplay.formats import columns
+from hiveplay.vectors import columns
 
 
 @pytest.mark.parametrize(

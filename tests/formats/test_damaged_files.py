@@ -6,11 +6,11 @@ from random import Random
 
 import pytest
 
+from hiveplay.catalog.storage import CSV_SERDE, JSON_SERDE
 from hiveplay.errors import DataError, HiveError
 from hiveplay.formats import reading
-from hiveplay.formats.discovery.files import discover
-from hiveplay.formats.discovery.model import Unreadable
-from hiveplay.storage import CSV_SERDE, JSON_SERDE
+from hiveplay.formats.sniffing.files import discover
+from hiveplay.formats.sniffing.model import Unreadable
 
 DATA = Path(__file__).parent.parent / "data" / "formats"
 ROUNDS = int(os.environ.get("HIVEPLAY_FUZZ_ROUNDS", "15"))

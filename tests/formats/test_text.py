@@ -6,13 +6,14 @@ from random import Random
 
 import pytest
 
+from hiveplay.catalog.storage import CSV_SERDE, DELIMITED_JSON_SERDE, TEXT_OUTPUT
 from hiveplay.errors import HiveError, UnsupportedError
-from hiveplay.formats import compression, delimited, reading
-from hiveplay.formats.columns import to_array
+from hiveplay.formats import reading
 from hiveplay.formats.model import FileStatistics, Split
-from hiveplay.formats.streams import decode_rows, encode_rows
+from hiveplay.formats.text import compression, delimited
+from hiveplay.formats.text.streams import decode_rows, encode_rows
 from hiveplay.formats.writing import open_writer
-from hiveplay.storage import CSV_SERDE, DELIMITED_JSON_SERDE, TEXT_OUTPUT
+from hiveplay.vectors.columns import to_array
 
 TEXT = b"\xef\xbb\xbftitle\r\nname\na\rbb\r\n\n\xef\xbb\xbfc\r\rlast"
 #: Each row with its line and its offset.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.errors import UnsupportedError
 
 LEVELS = 30

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hiveplay.samples import sample_folder
+from hiveplay.api.samples import sample_folder
 from hiveplay.shell.cli import main
 
 FIRST_EXAMPLE = "select c1, upper(c2) from join_d1 where c3 > '1.2';"

@@ -2,7 +2,7 @@ import pytest
 from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
 
-from hiveplay.samples import add_samples
+from hiveplay.api.samples import add_samples
 from hiveplay.shell.completion import HiveCompleter
 from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.repl import is_complete

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.errors import UnsupportedError
 from hiveplay.syntax.parser import parse_expression, parse_query, parse_statement
 

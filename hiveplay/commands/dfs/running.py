@@ -11,8 +11,8 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.dfs.call import UPLOADS, Call
 from hiveplay.commands.dfs.changing import CHANGING
 from hiveplay.commands.dfs.reading import READING, TESTS
+from hiveplay.commands.result import Result
 from hiveplay.errors import CommandError, UnsupportedError
-from hiveplay.result import Result
 
 #: The flags that each command follows, or that make no difference here.
 _FLAGS = {

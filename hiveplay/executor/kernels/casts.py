@@ -22,9 +22,9 @@ from hiveplay.datatypes.types import (
     HiveType,
 )
 from hiveplay.executor.kernels.registry import Kernel
-from hiveplay.formats.columns import arrow_type, map_distinct, null_where, nulls, patch, seconds_of, ticks_of
-from hiveplay.formats.fitting import fit_decimals, fit_integers, fit_text, round_decimals
-from hiveplay.formats.spelling import format_column, parse_column
+from hiveplay.vectors.columns import arrow_type, map_distinct, null_where, nulls, patch, seconds_of, ticks_of
+from hiveplay.vectors.narrowing import fit_decimals, fit_integers, fit_text, round_decimals
+from hiveplay.vectors.text_conversion import format_column, parse_column
 
 #: A double holds every whole number of so many digits.
 _EXACT_DIGITS = 15

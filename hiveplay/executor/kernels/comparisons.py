@@ -13,8 +13,8 @@ from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, CharType, DecimalType, HiveType
 from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, constants, kernel
-from hiveplay.formats.columns import null_where, to_array
 from hiveplay.plan.expressions import Call, Constant
+from hiveplay.vectors.columns import null_where, to_array
 
 _TESTS = {
     "=": pc.equal,

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.ordering import sorts_natively
 from hiveplay.datatypes.types import HiveType, MapType
 from hiveplay.executor.kernels.registry import Datum, Kernel, TableKernel, as_arrays, kernel, table_kernel
-from hiveplay.formats.columns import arrow_type, list_offsets, null_where
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import arrow_type, list_offsets, null_where
 
 
 def _parents(lists: pa.Array) -> pa.Array:

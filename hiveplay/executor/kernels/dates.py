@@ -14,8 +14,8 @@ from hiveplay.datatypes.types import STRING, TIMESTAMP
 from hiveplay.executor.kernels.casts import whole_seconds
 from hiveplay.executor.kernels.distinct import by_definition, once_per_value
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.formats.columns import null_where, patch
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import null_where, patch
 
 #: Before the Gregorian calendar, Java's days are not Arrow's.
 _DAY = r"(1[6-9]|[2-9]\d)\d\d-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.kernels.registry import Datum, Kernel
-from hiveplay.formats.columns import map_distinct, to_scalar, to_values
-from hiveplay.formats.spelling import FEW
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import map_distinct, to_scalar, to_values
+from hiveplay.vectors.text_conversion import FEW
 
 
 def by_definition(call: Call, given: Sequence[Value]) -> Callable[[pa.Array], pa.Array]:

@@ -16,8 +16,8 @@ from hiveplay.datatypes.types import DOUBLE, STRING
 from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.formats.columns import null_where, patch
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import null_where, patch
 
 #: For fewer rows, compiling the patterns takes longer than parsing.
 _LEAST_ROWS = 64

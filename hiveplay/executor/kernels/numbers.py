@@ -10,9 +10,9 @@ from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType
 from hiveplay.executor.kernels.casts import column_converter, round_scaled
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.formats.columns import null_where, patch
-from hiveplay.formats.fitting import SAFE_DIVISOR_DIGITS, fit_decimals, round_decimals
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import null_where, patch
+from hiveplay.vectors.narrowing import SAFE_DIVISOR_DIGITS, fit_decimals, round_decimals
 
 _OPERATIONS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
 _BITWISE = {"&": pc.bit_wise_and, "|": pc.bit_wise_or, "^": pc.bit_wise_xor}

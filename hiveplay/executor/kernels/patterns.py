@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.formats.columns import content, list_offsets, null_where, patch
 from hiveplay.java.regexes import literal_text
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import content, list_offsets, null_where, patch
 
 _BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
 _SAMPLE_ROWS = 4096

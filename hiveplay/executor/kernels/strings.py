@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import STRING, ArrayType
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, kernel, known_constants
-from hiveplay.formats.columns import content, patch, rebuild_lists
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import content, patch, rebuild_lists
 
 #: A longer padding is left to the definition, which limits it.
 _LONGEST_PADDING = 1000

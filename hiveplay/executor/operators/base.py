@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from hiveplay.executor import cancellation
-from hiveplay.executor.batch import Batch
 from hiveplay.executor.context import TaskContext
 from hiveplay.plan.operators import Operator
+from hiveplay.vectors.batch import Batch
 
 _Planned = TypeVar("_Planned", bound=Operator)
 

@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.aggregation import Groups, Pending, aggregate, argument_types, result_type
-from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.evaluation import Evaluator
-from hiveplay.executor.keys import groupable
 from hiveplay.executor.operators.base import Running
-from hiveplay.formats.columns import nulls, to_scalar
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Aggregation, GroupBy
+from hiveplay.vectors.batch import Batch, Buffer
+from hiveplay.vectors.columns import nulls, to_scalar
+from hiveplay.vectors.keys import groupable
 
 #: In hash mode, partial results are forwarded after this many rows.
 _HASH_ROWS = 1 << 20

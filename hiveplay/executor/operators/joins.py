@@ -10,15 +10,15 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.ordering import holds_null
 from hiveplay.datatypes.types import BOOLEAN, HiveType
-from hiveplay.executor.batch import Batch, rows_that_fit
-from hiveplay.executor.indexes import TRUE, count_up, is_true, order_of
-from hiveplay.executor.keys import comparable
-from hiveplay.executor.matching import JoinedRows, Side, match
+from hiveplay.executor.merge_join import JoinedRows, Side, match
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
-from hiveplay.formats.columns import null_where, to_values
 from hiveplay.plan.expressions import columns_in
 from hiveplay.plan.operators import Join, MapJoin
+from hiveplay.vectors.batch import Batch, rows_that_fit
+from hiveplay.vectors.columns import null_where, to_values
+from hiveplay.vectors.indexes import TRUE, count_up, is_true, order_of
+from hiveplay.vectors.keys import comparable
 
 _Join = TypeVar("_Join", bound=Join)
 

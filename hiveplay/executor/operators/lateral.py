@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Value
 from hiveplay.executor import cancellation
-from hiveplay.executor.batch import Batch, rows_that_fit
-from hiveplay.executor.indexes import INDEX, count_up, number, order_of
 from hiveplay.executor.kernels import table_kernel
 from hiveplay.executor.operators.base import Running
-from hiveplay.formats.columns import to_array, to_values
 from hiveplay.plan.operators import UDTF, LateralViewForward, LateralViewJoin, Operator
+from hiveplay.vectors.batch import Batch, rows_that_fit
+from hiveplay.vectors.columns import to_array, to_values
+from hiveplay.vectors.indexes import INDEX, count_up, number, order_of
 
 
 class RunningLateralViewForward(Running[LateralViewForward]):

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from hiveplay.executor.batch import Batch
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.windows import Window
 from hiveplay.plan.operators import PTF
+from hiveplay.vectors.batch import Batch
 
 
 class RunningPTF(Running[PTF]):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from hiveplay.datatypes.types import BOOLEAN
-from hiveplay.executor.batch import Batch
-from hiveplay.executor.indexes import is_true
 from hiveplay.executor.operators.base import Running
 from hiveplay.plan.operators import Filter, Limit, Select, Union
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.indexes import is_true
 
 
 class RunningFilter(Running[Filter]):

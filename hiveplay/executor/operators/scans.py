@@ -9,16 +9,16 @@ import pyarrow as pa
 
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.names import partition_row
+from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import Value
-from hiveplay.executor.batch import Batch
+from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
-from hiveplay.executor.spool import Chunk
 from hiveplay.formats import reading
-from hiveplay.formats.columns import to_scalar
 from hiveplay.formats.model import FileWarning, Layout, Split
 from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, IntermediateScan, TableScan
-from hiveplay.settings import Settings
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.columns import to_scalar
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,15 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from hiveplay.catalog.storage import Storage
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
-from hiveplay.executor.batch import Batch
 from hiveplay.executor.operators.base import Running
 from hiveplay.formats.model import Layout
-from hiveplay.formats.streams import decode_rows, encode_rows
+from hiveplay.formats.text.streams import decode_rows, encode_rows
 from hiveplay.plan.operators import Script, Slot
-from hiveplay.storage import Storage
+from hiveplay.vectors.batch import Batch
 
 
 class RunningScript(Running[Script]):

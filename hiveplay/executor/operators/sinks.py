@@ -6,21 +6,21 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.decimals import format_decimal
 from hiveplay.datatypes.hashing import bucket_number, row_hasher
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.types import DecimalType, HiveType
 from hiveplay.errors import DataError
-from hiveplay.executor.batch import Batch, Buffer
 from hiveplay.executor.context import Target
-from hiveplay.executor.indexes import INDEX, order_of, sizes_of
-from hiveplay.executor.keys import comparable, group_numbers, run_offsets
+from hiveplay.executor.exchange.shuffle import ShuffleInput
+from hiveplay.executor.exchange.spool import in_parts
 from hiveplay.executor.operators.base import Running
-from hiveplay.executor.shuffle import ShuffleInput
-from hiveplay.executor.spool import in_parts
-from hiveplay.formats.columns import to_values
 from hiveplay.plan.operators import FileSink, Operator, ReduceSink, Slot, ToTable
+from hiveplay.vectors.batch import Batch, Buffer
+from hiveplay.vectors.columns import to_values
+from hiveplay.vectors.indexes import INDEX, order_of, sizes_of
+from hiveplay.vectors.keys import comparable, group_numbers, run_offsets
 
 #: How many rows wait together, in memory or in one file.
 _CHUNK_ROWS = 1 << 17

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import AnyStr
 
+from hiveplay.conf.limits import TEXT_LENGTH
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import Group
 from hiveplay.datatypes.types import (
@@ -29,7 +30,6 @@ from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.utf16 import from_units, to_units
-from hiveplay.limits import TEXT_LENGTH
 
 _LONGEST_CHAR, _LONGEST_VARCHAR = 255, 65535
 _TO_THE_END = 2**31 - 1

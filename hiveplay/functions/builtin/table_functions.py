@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.types import BIGINT, INT, STRING, VOID, ArrayType, Field, MapType, StructType, Value
 from hiveplay.errors import ArgumentError, DataError, UnsupportedError
 from hiveplay.functions.definitions import Argument, BoundTable, types_of

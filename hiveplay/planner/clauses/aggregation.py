@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.types import BIGINT, INT
 from hiveplay.errors import ArgumentError, HiveError, SemanticError
 from hiveplay.functions.definitions import AggregateFunction, WindowFunction

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hiveplay.catalog.model import Table, TableKind
+from hiveplay.catalog.storage import resolve_storage
 from hiveplay.datatypes.casts import JAVA_CASTS, check_cast, no_cast_method
 from hiveplay.datatypes.types import VOID, Field
 from hiveplay.errors import NoMatchingMethodError, SemanticError
@@ -20,7 +21,6 @@ from hiveplay.planner.names.environment import Environment
 from hiveplay.planner.names.lookup import check_buckets, find_table
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope
-from hiveplay.storage import resolve_storage
 from hiveplay.syntax import tree
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from hiveplay.catalog.storage import DELIMITED_JSON_SERDE, LAZY_SIMPLE_SERDE, Storage
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.java.regexes import compile_regex
@@ -16,7 +17,6 @@ from hiveplay.planner.messages import error_at, error_near, error_on, suggest_la
 from hiveplay.planner.names.environment import Environment, quoted
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Relation, Scope, numbered_slots
-from hiveplay.storage import DELIMITED_JSON_SERDE, LAZY_SIMPLE_SERDE, Storage
 from hiveplay.syntax import tree
 from hiveplay.syntax.storage import StorageClause
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hiveplay import limits
 from hiveplay.catalog.model import Table, TableKind
+from hiveplay.conf import limits
 from hiveplay.errors import SemanticError, Span
 from hiveplay.plan.expressions import Origin
 from hiveplay.planner.clauses.aggregation import aggregate_calls

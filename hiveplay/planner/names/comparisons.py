@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
+from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import BIGINT, STRING, CharType, DecimalType, HiveType
@@ -13,7 +14,6 @@ from hiveplay.functions.definitions import ScalarFunction
 from hiveplay.plan.expressions import Column, Constant, Expression
 from hiveplay.planner.calls import EQUALS, FALSE, apply, retype
 from hiveplay.planner.messages import strict_refusal
-from hiveplay.settings import Settings
 
 _INTEGER = re.compile(r"[-+]?[0-9]+")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,4})?")

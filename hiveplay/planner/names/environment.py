@@ -9,6 +9,7 @@ from itertools import count
 from typing import TypeAlias
 
 from hiveplay.catalog.model import Table
+from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import HiveError, SemanticError, Span
 from hiveplay.plan.operators import FileSink, ToTable
@@ -18,7 +19,6 @@ from hiveplay.planner.messages import written
 from hiveplay.planner.names.nodes import Fingerprints
 from hiveplay.planner.names.scope import AmbiguousColumnError, Relation
 from hiveplay.planner.optimiser import Optimiser, is_turned_off
-from hiveplay.settings import Settings
 from hiveplay.syntax import tree
 
 #: The errors of names, arguments and inserted columns, after which Hive tries its rule-based planner.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.casts import check_cast
 from hiveplay.datatypes.coercion import is_implicitly_convertible
 from hiveplay.datatypes.types import (

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.rules.copy_key_filters import copy_key_filters
-from hiveplay.planner.rules.fuse_shuffles import fuse_shuffles
-from hiveplay.planner.rules.gather_lookups import gather_lookups
+from hiveplay.planner.rules.deduplicate_reduce_sinks import deduplicate_reduce_sinks
 from hiveplay.planner.rules.group_sorted_input import group_sorted_input
 from hiveplay.planner.rules.keep_buckets import keep_buckets
 from hiveplay.planner.rules.merge_filters import merge_filters
@@ -20,6 +19,7 @@ from hiveplay.planner.rules.prune_partitions import prune_partitions
 from hiveplay.planner.rules.push_down_limits import push_down_limits
 from hiveplay.planner.rules.push_down_predicates import push_down_predicates
 from hiveplay.planner.rules.remove_identity_selects import remove_identity_selects
+from hiveplay.planner.rules.rewrite_or_to_in import rewrite_or_to_in
 from hiveplay.planner.rules.separate_partition_columns import separate_partition_columns
 
 
@@ -37,7 +37,7 @@ class Rule:
 _PUSH_DOWN, _CONSTANTS = "hive.optimize.ppd", "hive.optimize.constant.propagation"
 
 RULES = (
-    Rule(gather_lookups, ("hive.optimize.point.lookup",)),
+    Rule(rewrite_or_to_in, ("hive.optimize.point.lookup",)),
     Rule(separate_partition_columns, ("hive.optimize.partition.columns.separate",)),
     Rule(copy_key_filters, (_PUSH_DOWN,)),
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
@@ -48,7 +48,7 @@ RULES = (
     Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),
     Rule(keep_buckets, ("hive.optimize.bucketingsorting",)),
-    Rule(fuse_shuffles, ("hive.optimize.reducededuplication",)),
+    Rule(deduplicate_reduce_sinks, ("hive.optimize.reducededuplication",)),
     Rule(merge_selects),
     Rule(merge_filters),
     Rule(remove_identity_selects, ("hive.optimize.remove.identity.project",)),

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
 from hiveplay.catalog.names import partition_row
+from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import STRING, Value
 from hiveplay.errors import SemanticError
 from hiveplay.plan.evaluation import evaluate
@@ -18,7 +19,6 @@ from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph, downstream
 from hiveplay.planner.messages import strict_refusal
 from hiveplay.planner.rules.partition_conditions import is_all_on_partition, on_partition, without_settled
-from hiveplay.settings import Settings
 
 
 def prune_partitions(graph: OperatorGraph, context: PlanningContext) -> None:

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.types import INT
 from hiveplay.java.hashes import hash_map_order, string_hash
 from hiveplay.plan.evaluation import constant_value

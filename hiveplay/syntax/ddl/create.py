@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes.types import Field
 from hiveplay.syntax import statements, tree
 from hiveplay.syntax.common_tables import refuse_nested_with

@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 
 from sqlglot.parsers.hive import HiveParser
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.errors import ParseError, Span
 from hiveplay.syntax import literals
 from hiveplay.syntax.dialect.tokenizer import END, NUMBER, STRING, HiveToken

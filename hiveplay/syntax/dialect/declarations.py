@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes import types
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.errors import HiveError, SemanticError

@@ -12,7 +12,7 @@ from functools import cache
 from sqlglot import Token, TokenType
 from sqlglot.dialects.hive import Hive
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.errors import Span
 from hiveplay.syntax.keywords import RESERVED
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from sqlglot import exp
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.datatypes import types
 from hiveplay.errors import UnsupportedError
 from hiveplay.syntax import literals, tree

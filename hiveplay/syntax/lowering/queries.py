@@ -6,7 +6,7 @@ import re
 
 from sqlglot import exp
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.syntax import tree
 from hiveplay.syntax.dialect.nodes import span_of, token_of

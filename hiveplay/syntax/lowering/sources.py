@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlglot import exp
 
-from hiveplay import limits
+from hiveplay.conf import limits
 from hiveplay.errors import SemanticError, Span
 from hiveplay.syntax import literals, tree
 from hiveplay.syntax.dialect import nodes

@@ -36,11 +36,11 @@ from hiveplay.datatypes.types import (
 from hiveplay.errors import HiveError
 from hiveplay.executor.kernels import call_kernel, cast_kernel, table_kernel
 from hiveplay.executor.kernels.registry import CALL_KERNELS, TABLE_KERNELS
-from hiveplay.formats.columns import arrow_type, to_array, to_scalar, to_values
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.registry import builtin
 from hiveplay.java.numbers import to_float
 from hiveplay.plan.expressions import Call, Column, Constant
+from hiveplay.vectors.columns import arrow_type, to_array, to_scalar, to_values
 
 MONEY = DecimalType(10, 2)
 DECIMALS = [

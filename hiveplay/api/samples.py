@@ -1,0 +1,39 @@
+"""The tables that a temporary warehouse starts with."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from hiveplay.catalog.model import Table
+from hiveplay.catalog.storage import Storage
+from hiveplay.catalog.warehouse import Warehouse
+from hiveplay.datatypes.types import DOUBLE, INT, STRING, ArrayType, Field, HiveType, MapType, StructType
+
+
+def sample_folder() -> Path:
+    """A wheel has the samples inside the package, and a checkout has them beside it."""
+    package = Path(__file__).parents[1]
+    return (package if (package / "sample_data").is_dir() else package.parent) / "sample_data"
+
+
+def add_samples(warehouse: Warehouse) -> None:
+    _add(warehouse, "join_d1.csv", {"field.delim": ","}, c1=INT, c2=STRING, c3=DOUBLE, c4=STRING)
+    _add(warehouse, "window_test_table.tsv", {"field.delim": "\t"}, id=INT, sq=STRING)
+    _add(
+        warehouse,
+        "people.tsv",
+        {"field.delim": "\t", "collection.delim": "|", "mapkey.delim": ":"},
+        name=STRING,
+        skills=ArrayType(STRING),
+        scores=MapType(STRING, INT),
+        home=StructType((Field("city", STRING), Field("code", INT))),
+        event=STRING,
+        url=STRING,
+    )
+
+
+def _add(warehouse: Warehouse, file_name: str, delimiters: dict[str, str], **types: HiveType) -> None:
+    file = sample_folder() / file_name
+    columns = tuple(Field(name, column_type) for name, column_type in types.items())
+    storage = Storage(serde_properties=delimiters | {"serialization.format": delimiters["field.delim"]})
+    warehouse.add_sample(Table("default", file.stem, columns, storage=storage), file)

@@ -1,0 +1,1 @@
+"""CREATE, ALTER, DROP and ANALYZE of databases, tables, views and functions."""

@@ -1,0 +1,110 @@
+"""DROP TABLE, DROP VIEW and TRUNCATE."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hiveplay.catalog import statistics
+from hiveplay.catalog.commit import Commit
+from hiveplay.catalog.model import Partition, Table, TableKind
+from hiveplay.catalog.storage import RCFILE_INPUT
+from hiveplay.catalog.warehouse import data_files
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import changes
+from hiveplay.commands.lookup import (
+    DdlError,
+    Stored,
+    WrappedError,
+    find_table,
+    folder_of,
+    require_table,
+    touched,
+    written,
+)
+from hiveplay.commands.partitions import specs
+from hiveplay.errors import SemanticError, UnsupportedError
+from hiveplay.syntax.statements import DropTable, DropView, Truncate
+
+
+@changes(DropTable, DropView)
+def drop_table(statement: DropTable | DropView, context: Context, commit: Commit) -> None:
+    name = statement.view if isinstance(statement, DropView) else statement.table
+    is_lenient = statement.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent")
+    table = find_table(name, context) if is_lenient else require_table(name, context)
+    if table is None:
+        return
+    is_view = table.kind is TableKind.VIEW
+    if is_view == isinstance(statement, DropView):
+        drop(table, context, commit)
+    elif not statement.if_exists:
+        raise DdlError(f"Cannot drop a {'view with DROP TABLE' if is_view else 'base table with DROP VIEW'}")
+
+
+def drop(table: Table, context: Context, commit: Commit) -> None:
+    """Remove a table or a view, with its files if it owns them."""
+    if owns_files(table):
+        partitions = context.catalog.partitions(table)
+        home = folder_of(table, context)
+        elsewhere = [part for part in partitions if not folder_of(part, context).is_relative_to(home)]
+        remove_files([*elsewhere, table], context, commit)
+    context.catalog.remove_table(table)
+    for child in [] if table.is_temporary else context.catalog.tables_with_foreign_keys():
+        kept = [constraint for constraint in child.constraints if constraint.parent != table.qualified_name]
+        context.catalog.put_table(replace(child, constraints=tuple(kept)))
+
+
+def owns_files(table: Table) -> bool:
+    purges = table.properties.get("external.table.purge", "").lower() == "true"
+    return table.kind is TableKind.MANAGED or (table.kind is TableKind.EXTERNAL and purges)
+
+
+def remove_files(owners: Sequence[Table | Partition], context: Context, commit: Commit) -> None:
+    for owner in owners:
+        folder = folder_of(owner, context)
+        commit.remove(folder)
+        if not context.warehouse.paths.owns(folder) and not context.check_only and data_files(folder):
+            context.note(f"The files in {folder} were left, because hiveplay did not write them.")
+
+
+@changes(Truncate)
+def truncate(statement: Truncate, context: Context, commit: Commit) -> None:
+    table = require_table(statement.table, context)
+    if table.kind is not TableKind.MANAGED:
+        raise SemanticError(f"Cannot truncate non-managed table {written(statement.table)}.", 10146)
+    if statement.partition and not table.partition_columns:
+        raise SemanticError(f"Partition spec for non partitioned table {written(statement.table)}.", 10148)
+    spec = specs.checked_spec(table, statement.partition)
+    partitions = specs.matching_partitions(table, spec, context)
+    if specs.full_values(table, spec) and not partitions:
+        raise specs.not_found(spec)
+    if statement.columns:
+        _refuse_column_truncation(table, spec, statement.columns)
+    if table.partition_columns:
+        context.catalog.put_partitions(table, [_emptied(part, context, commit) for part in partitions])
+    else:
+        context.catalog.put_table(_emptied(table, context, commit))
+
+
+def _emptied(stored: Stored, context: Context, commit: Commit) -> Stored:
+    commit.clear(folder_of(stored, context), task="DDLTask")
+    return touched(stored, statistics.of_nothing(stored.properties))
+
+
+def _refuse_column_truncation(table: Table, spec: specs.Spec, names: Sequence[str]) -> None:
+    if table.partition_columns and not spec:
+        raise SemanticError(
+            "org.apache.hadoop.hive.ql.metadata.Table$ValidationFailureSemanticException: "
+            f"{table.qualified_name} table is partitioned but partition spec is not specified"
+        )
+    if table.storage.input_format != RCFILE_INPUT:
+        raise WrappedError("Only RCFileFormat supports column truncation.")
+    skew = table.skew if table.skew and table.skew.as_directories else None
+    for name in names:
+        if all(column.name != name for column in table.columns):
+            raise WrappedError(f"Invalid column reference {name}")
+        for how, keys in (("bucketed", table.buckets), ("list bucketed", skew)):
+            if keys and name in keys.columns:
+                problem = f"A column on which a partition/table is {how} cannot be truncated."
+                raise WrappedError(f"{problem} {name}")
+    raise UnsupportedError("truncating columns of an RCFile table")

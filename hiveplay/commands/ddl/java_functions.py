@@ -1,0 +1,147 @@
+"""CREATE and DROP FUNCTION, which record a Java class's name, and the Python functions that stand in."""
+
+from __future__ import annotations
+
+from typing import NoReturn, Protocol
+
+from hiveplay.catalog.model import StoredFunction
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.result import Result
+from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
+from hiveplay.functions.definitions import Function, ScalarFunction
+from hiveplay.functions.registry import Registry, builtin
+from hiveplay.syntax.statements import CreateFunction, DropFunction, ReloadFunctions
+
+_HOW_TO_STAND_IN = """\
+Write a stand-in in Python, and load it with --functions FILE.py.
+    import hiveplay
+
+    @hiveplay.udf("STRING", java_class="{java_class}")
+    def {name}(value):
+        return value
+For a table function use @hiveplay.udtf("a STRING, b INT") and yield rows,
+and for an aggregate @hiveplay.udaf."""
+
+
+class PythonFunction(Protocol):
+    """What the decorators of `hiveplay.api.user_functions` make."""
+
+    name: str
+    java_class: str | None
+
+    def definition(self, name: str) -> Function: ...
+
+
+class MissingClassError(UnsupportedError):
+    """A call of a Java function that has no stand-in."""
+
+    def __init__(self, name: str, java_class: str) -> None:
+        hint = _HOW_TO_STAND_IN.format(java_class=java_class, name=name.rpartition(".")[2])
+        super().__init__(f"{name} is the Java class {java_class}, and hiveplay runs no Java", hint=hint)
+        self.java_class = java_class
+
+    def refuse(self, arguments: object) -> NoReturn:
+        raise self
+
+
+class SessionFunctions(Registry):
+    """Finds temporary functions first, then Python's and the built-in ones, then the warehouse's."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        #: The Java class of each temporary function.
+        self.temporary: dict[str, str] = {}
+        self._stand_ins: dict[str, PythonFunction] = {}
+        self._context = context
+
+    def copy(self, context: Context) -> SessionFunctions:
+        """Return the same functions for another context, which may change them."""
+        copied = SessionFunctions(context)
+        copied.own, copied.temporary, copied._stand_ins = {**self.own}, {**self.temporary}, self._stand_ins
+        return copied
+
+    def add(self, function: PythonFunction) -> None:
+        self.own[function.name] = function.definition(function.name)
+        if function.java_class:
+            self._stand_ins[function.java_class] = function
+
+    def find(self, name: str) -> Function | None:
+        """Raises `MissingClassError` for a Java function without a stand-in."""
+        name = name.lower()
+        if name in self.temporary:
+            return self._stand_in(name, self.temporary[name])
+        if function := super().find(name):
+            return function
+        database, _, bare_name = name.rpartition(".")
+        with self._context.warehouse.reading():
+            stored = self._context.catalog.find_function(database or self._context.database, bare_name)
+        return self._stand_in(f"{stored.database}.{stored.name}", stored.java_class) if stored else None
+
+    def find_documented(self, name: str) -> Function | None:
+        """Find a function in order to describe it, which takes no stand-in."""
+        try:
+            return self.find(name)
+        except MissingClassError as missing:
+            doc = f"The Java class {missing.java_class}, which needs a stand-in in Python."
+            return ScalarFunction(name, doc, missing.refuse)
+
+    def names(self) -> list[str]:
+        with self._context.warehouse.reading():
+            stored = [
+                f"{function.database}.{function.name}" for function in self._context.catalog.functions()
+            ]
+        return sorted({*super().names(), *self.temporary, *stored})
+
+    def _stand_in(self, name: str, java_class: str) -> Function:
+        if java_class not in self._stand_ins:
+            raise MissingClassError(name, java_class)
+        return self._stand_ins[java_class].definition(name)
+
+
+@handles(CreateFunction)
+def create_function(statement: CreateFunction, context: Context) -> Result:
+    name = statement.name.lower()
+    if statement.temporary:
+        if statement.database:
+            raise SemanticError("Temporary function cannot be created with a qualified name.")
+        _temporary_functions(context)[name] = statement.java_class
+        return Result()
+    database = (statement.database or context.database).lower()
+    with context.warehouse.commit():
+        if not context.warehouse.has_database(database):
+            cause = "org.apache.hadoop.hive.ql.parse.SemanticException"
+            raise SemanticError(f"{cause}: Database does not exist: {database}")
+        if context.catalog.find_function(database, name):
+            detail = f"AlreadyExistsException(message:Function {name} already exists)"
+            raise ExecutionError("FunctionTask", detail)
+        context.catalog.put_function(StoredFunction(database, name, statement.java_class))
+    return Result()
+
+
+@handles(DropFunction)
+def drop_function(statement: DropFunction, context: Context) -> Result:
+    name, temporary = statement.name.lower(), _temporary_functions(context)
+    database = (statement.database or context.database).lower()
+    if statement.temporary and name in temporary:
+        del temporary[name]
+        return Result()
+    with context.warehouse.commit():
+        if not statement.temporary and context.catalog.find_function(database, name):
+            context.catalog.remove_function(database, name)
+        elif not statement.database and name not in temporary and builtin(name):
+            raise SemanticError(f"Cannot drop native function {statement.name}", 10301)
+        elif not (statement.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent")):
+            raise SemanticError(f"Invalid function {statement.name}", 10011)
+    return Result()
+
+
+@handles(ReloadFunctions)
+def reload_functions(statement: ReloadFunctions, context: Context) -> Result:
+    """The catalog is read at every call, so there is nothing to reload."""
+    return Result()
+
+
+def _temporary_functions(context: Context) -> dict[str, str]:
+    assert isinstance(context.functions, SessionFunctions)
+    return context.functions.temporary

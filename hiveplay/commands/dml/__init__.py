@@ -1,0 +1,1 @@
+"""The statements that read and write rows: queries, inserts, LOAD and `.import`."""

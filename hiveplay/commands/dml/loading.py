@@ -1,0 +1,205 @@
+"""LOAD DATA: moves or copies files into a table unread, or inserts their rows where they need sorting out."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from hiveplay.catalog import statistics
+from hiveplay.catalog import storage as storages
+from hiveplay.catalog.commit import Commit
+from hiveplay.catalog.model import Location, Table, TableKind
+from hiveplay.catalog.names import is_hidden
+from hiveplay.catalog.paths import scheme_of
+from hiveplay.catalog.warehouse import data_files
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.dml.publishing import partition_to_fill, place_files, recounted
+from hiveplay.commands.dml.query_catalog import QueryCatalog
+from hiveplay.commands.lookup import Stored, find_table, folder_of, locate, missing_table, written
+from hiveplay.commands.partitions import specs
+from hiveplay.commands.result import Result
+from hiveplay.errors import SemanticError
+from hiveplay.syntax.quoting import quoted
+from hiveplay.syntax.statements import Load
+from hiveplay.syntax.tree import InsertTable
+
+#: How the files of each format that Hive can recognise begin.
+_MAGIC = {
+    storages.ORC_INPUT: (b"ORC",),
+    storages.SEQUENCE_INPUT: (b"SEQ",),
+    storages.RCFILE_INPUT: (b"RCF\x01", b"SEQ\x06/org.apache.hadoop.hive.ql.io.RCFile"),
+}
+
+
+@handles(Load)
+def load(statement: Load, context: Context) -> Result:
+    with context.warehouse.writing():
+        table, spec = load_target(statement, context)
+        values = specs.full_values(table, spec)
+        sources = [] if context.check_only else _sources(statement, context)
+        if _needs_insert(table, values, sources, context):
+            _insert(statement, table, spec, sources, context)
+            return Result()
+        partition = context.catalog.find_partition(table, values) if values else None
+        if table.kind is TableKind.MANAGED and context.settings.flag("hive.fileformat.check"):
+            _check_format((partition or table).storage.input_format, sources)
+        moves = not statement.local and all(context.warehouse.paths.owns(source) for source in sources)
+        if not statement.local and not moves:
+            context.note("Hive would move these files. They lie outside the warehouse, so they were copied.")
+        with context.warehouse.commit() as commit:
+            load_files(
+                table, sources, context, commit, values=values, overwrite=statement.overwrite, move=moves
+            )
+    return Result()
+
+
+def load_files(
+    table: Table,
+    sources: Sequence[Path],
+    context: Context,
+    commit: Commit,
+    *,
+    values: Sequence[str] | None = None,
+    overwrite: bool = False,
+    move: bool = False,
+) -> None:
+    """Put files into a table, or into its partition with these `values`."""
+    # They are taken first, because they may lie in the very folder that is overwritten.
+    files = [(source.name, commit.hold(source, copy=not move)) for source in sources]
+
+    def filled(stored: Stored) -> Stored:
+        place_files(folder_of(stored, context), files, overwrite, commit)
+        return recounted(stored, statistics.doubted(stored.properties), context)
+
+    if values:
+        context.catalog.put_partitions(table, [filled(partition_to_fill(table, values, overwrite, context))])
+    else:
+        context.catalog.put_table(filled(table))
+
+
+def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
+    name = statement.table
+    table = find_table(name, context)
+    if table is None:
+        message = f"Line {name.span.position} Table not found '{written(name).rpartition('.')[2]}'"
+        raise missing_table(message, name, context)
+    spec = specs.checked_spec(table, statement.partition)
+    if spec:
+        specs.check_target(table, spec, statement.partition)
+    is_strict = (context.settings.get("hive.exec.dynamic.partition.mode") or "").lower() == "strict"
+    if spec and is_strict and not any(spec.values()):
+        raise SemanticError(
+            "Dynamic partition strict mode requires at least one static partition column. "
+            "To turn this off set hive.exec.dynamic.partition.mode=nonstrict",
+            10096,
+        )
+    if table.kind is TableKind.VIEW:
+        raise SemanticError("A view cannot be used as target table for LOAD or INSERT", 10090)
+    if table.skew and table.skew.as_directories:
+        raise SemanticError("A stored-as-directories table cannot be used as target for LOAD", 10195)
+    return table, spec
+
+
+def _sources(statement: Load, context: Context) -> list[Path]:
+    """Return the files and folders that the path names, or those in the one folder that it names."""
+    span = statement.path_span
+    if statement.local and scheme_of(statement.path) not in (None, "file"):
+        problem = 'Source file system should be "file" if "local" is specified'
+        raise SemanticError(f"Line {span.position} Path is not legal '{span.text}': {problem}", span=span)
+    location = locate(statement.path, context, local=statement.local)
+    paths = context.warehouse.paths
+    found = [path for path in paths.matches(paths.path(location)) if not is_hidden(path.name)]
+    if len(found) == 1 and found[0].is_dir():
+        found = sorted(path for path in found[0].iterdir() if not is_hidden(path.name))
+    if not found:
+        raise SemanticError(
+            f"Line {span.position} Invalid path '{span.text}': "
+            f"No files matching path {paths.display(location)}",
+            span=span,
+            hint=_missing_hint(statement, location),
+        )
+    return found
+
+
+def _missing_hint(statement: Load, location: Location) -> str | None:
+    if is_hidden(Path(statement.path).name):
+        return "Hive passes over files whose names start with _ or a dot."
+    if location.written:
+        return "Put the file there with `dfs -put`, or name one on this machine with LOAD DATA LOCAL."
+    return None
+
+
+def _check_format(input_format: str, sources: Sequence[Path]) -> None:
+    def all_begin_with(magic: tuple[bytes, ...]) -> bool:
+        return all(start.startswith(magic) for start in starts)
+
+    starts = [_start_of(source) for source in sources if source.is_file()]
+    if input_format in _MAGIC:
+        fits = all_begin_with(_MAGIC[input_format])
+    else:
+        # A text file may begin with the same letters, but not go on with a control character.
+        is_binary = all(start[3:4] < b" " and start[3:4] not in b"\t\r" for start in starts)
+        is_other = starts and is_binary and any(all_begin_with(magic) for magic in _MAGIC.values())
+        fits = input_format != storages.TEXT_INPUT or not is_other
+    if not fits:
+        raise SemanticError(
+            "Unable to load data to destination table. Error: The file that you are trying to load does not "
+            "match the file format of the destination table.",
+            hint="LOAD converts nothing. Load the file into a table of its format, and INSERT from there.",
+        )
+
+
+def _start_of(file: Path) -> bytes:
+    with file.open("rb") as stream:
+        return stream.read(64)
+
+
+def _needs_insert(
+    table: Table, values: Sequence[str] | None, sources: Sequence[Path], context: Context
+) -> bool:
+    if (table.partition_columns and not values) or any(source.is_dir() for source in sources):
+        return True
+    if table.buckets is None:
+        return False
+    mode = (context.settings.get("hive.mapred.mode") or "").lower()
+    if mode == "strict" or (not mode and context.settings.flag("hive.strict.checks.bucketing")):
+        return True
+    # Without that check, Hive trusts files that are named as one bucket each.
+    numbers = [source.name.partition("_")[0] for source in sources]
+    buckets = {int(number) for number in numbers if number.isdecimal() and int(number) < table.buckets.count}
+    return len(buckets) != len(sources)
+
+
+def _insert(
+    statement: Load, table: Table, spec: specs.Spec, sources: Sequence[Path], context: Context
+) -> None:
+    """Read the files as a table of the target's shape, and insert its rows."""
+    from hiveplay.commands.dml.queries import write
+    from hiveplay.planner.planning import plan_query
+    from hiveplay.syntax.parser import parse_query
+
+    if statement.overwrite:
+        context.warn("Hive 3.1 turns this LOAD into an INSERT INTO, so OVERWRITE removes no rows.")
+    storage = table.storage
+    if clause := statement.storage:
+        storage = replace(storage, input_format=clause.input_format or "", serde=clause.serde or "")
+    columns = table.columns + tuple([key for key in table.partition_columns if not spec.get(key.name)])
+    source = Table(table.database, f"{table.name}__temp_table_for_load_data__", columns, storage=storage)
+    catalog = QueryCatalog(context.warehouse, context.settings, context.warn, source)
+    catalog.loaded_files = [
+        file
+        for path in sources
+        for file in catalog.reachable(data_files(path), path.parent if path.is_dir() else path)
+    ]
+
+    target = quoted(table.database, table.name)
+    query = parse_query(f"INSERT INTO {target} SELECT * FROM {quoted(source.name)}")
+    destination = query.branches[0].destination
+    assert isinstance(destination, InsertTable)
+    destination.partition = statement.partition
+    settings = copy.deepcopy(context.settings)
+    settings.set("hive.exec.dynamic.partition.mode", "nonstrict")
+    write(lambda: plan_query(query, replace(context.planning(), catalog=catalog, settings=settings)), context)

@@ -1,0 +1,127 @@
+"""Puts staged or loaded files into their tables, partitions and directories, and keeps the statistics."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hiveplay.catalog import statistics
+from hiveplay.catalog.commit import Commit
+from hiveplay.catalog.model import Partition, Table
+from hiveplay.catalog.names import free_name, partition_name
+from hiveplay.catalog.storage import Storage, codec_note
+from hiveplay.catalog.warehouse import data_files
+from hiveplay.commands.context import Context
+from hiveplay.commands.ddl.create_table import make_room
+from hiveplay.commands.lookup import Stored, folder_of, locate, touched
+from hiveplay.commands.partitions.specs import new_partition
+from hiveplay.errors import ExecutionError
+
+if TYPE_CHECKING:
+    from hiveplay.executor.run import StagedPartition
+    from hiveplay.plan.operators import ToDirectory, ToTable
+
+
+def place_files(folder: Path, files: Sequence[tuple[str, Path]], overwrite: bool, commit: Commit) -> None:
+    """Put files into a folder under these names, or under Hive's `_copy_1` of one that is taken."""
+    if overwrite:
+        commit.clear(folder)
+    taken = set(os.listdir(folder)) if folder.is_dir() else set()
+    named = {}
+    for name, file in files:
+        name = free_name(name, taken)
+        taken.add(name)
+        named[name] = file
+    commit.add_files(folder, named)
+
+
+def partition_to_fill(table: Table, values: Sequence[str], inherits: bool, context: Context) -> Partition:
+    """Return the partition, new if need be. If it `inherits`, it takes its table's present storage.
+
+    As in Hive an old partition keeps its columns even then, so one added without CASCADE stays NULL in it.
+    """
+    partition = context.catalog.find_partition(table, values)
+    if partition is None:
+        partition = new_partition(table, values, context)
+        if context.settings.flag("hive.stats.autogather"):
+            partition = replace(partition, properties=statistics.of_nothing(partition.properties))
+    return replace(partition, storage=table.storage, buckets=table.buckets) if inherits else partition
+
+
+def recounted(stored: Stored, properties: Mapping[str, str], context: Context) -> Stored:
+    """Give a table or a partition these properties, with the figures of the files that it has now."""
+    files = [] if context.check_only else data_files(folder_of(stored, context))
+    return touched(stored, statistics.with_files(properties, files))
+
+
+def publish_table(
+    target: ToTable, staged: Sequence[StagedPartition], context: Context, commit: Commit
+) -> None:
+    table = target.table
+    if target.creates:
+        make_room(table, context, commit)
+        context.catalog.put_table(table)
+    else:
+        # An earlier branch of a multi-insert may have changed its statistics.
+        table = context.catalog.find_table(table.database, table.name) or table
+    _note_codec(table.storage, table.properties, context)
+    if not table.partition_columns:
+        for written in staged:
+            context.catalog.put_table(_filled(table, written, target, context, commit))
+        return
+    if not staged and not context.check_only and context.settings.flag("hive.error.on.empty.partition"):
+        cure = "To turn off this error, set hive.error.on.empty.partition=false."
+        raise ExecutionError("MoveTask", f"This query creates no partitions. {cure}")
+    if not target.overwrite:
+        _warn_of_mixed_formats(table, staged, context)
+    partitions = [
+        _filled(partition_to_fill(table, written.values, True, context), written, target, context, commit)
+        for written in staged
+    ]
+    context.catalog.put_partitions(table, partitions)
+
+
+def _warn_of_mixed_formats(table: Table, staged: Sequence[StagedPartition], context: Context) -> None:
+    for written in staged:
+        old = context.catalog.find_partition(table, written.values)
+        if old and old.storage != table.storage and context.warehouse.files(table, old):
+            context.warn(
+                f"The files of {partition_name(table, old.values)} were written before the storage of "
+                f"{table.name} changed, and as in Hive are now read in the new way. Overwrite them."
+            )
+
+
+def _filled(
+    stored: Stored, written: StagedPartition, target: ToTable, context: Context, commit: Commit
+) -> Stored:
+    replaces = target.overwrite or target.creates
+    folder = folder_of(stored, context)
+    if not os.path.lexists(folder) and written.folder.is_dir() and context.warehouse.paths.owns(folder):
+        # One step for each of perhaps thousands of new partitions.
+        commit.move(written.folder, folder)
+    else:
+        place_files(folder, _staged_files(written), replaces, commit)
+    if not context.settings.flag("hive.stats.autogather"):
+        return recounted(stored, statistics.doubted(stored.properties), context)
+    count = statistics.with_rows if replaces else statistics.with_more_rows
+    return recounted(stored, count(stored.properties, written.rows, written.raw_size), context)
+
+
+def publish_directory(
+    target: ToDirectory, staged: Sequence[StagedPartition], context: Context, commit: Commit
+) -> None:
+    _note_codec(target.storage, {}, context)
+    folder = context.warehouse.paths.path(locate(target.path, context, local=target.local))
+    place_files(folder, [file for written in staged for file in _staged_files(written)], True, commit)
+
+
+def _note_codec(storage: Storage, properties: Mapping[str, str], context: Context) -> None:
+    if not context.check_only and (note := codec_note(storage, properties, context.settings.get)):
+        context.note_once(note)
+
+
+def _staged_files(written: StagedPartition) -> list[tuple[str, Path]]:
+    return [(file.path.name, file.path) for file in data_files(written.folder)]

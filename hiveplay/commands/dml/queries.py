@@ -1,0 +1,124 @@
+"""Queries, inserts and CREATE TABLE AS SELECT: each is planned, executed and published."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeGuard
+
+from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE, reported_columns
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.result import Result, ResultKind
+from hiveplay.datatypes.types import Field
+from hiveplay.syntax.statements import CreateTable
+from hiveplay.syntax.tree import Query
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from hiveplay.executor.run import Outcome
+    from hiveplay.plan.stages import Plan
+    from hiveplay.planner.planning import Watcher
+
+
+def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
+    """Tell whether a statement has a plan of operators."""
+    return isinstance(statement, Query) or (
+        isinstance(statement, CreateTable) and statement.query is not None
+    )
+
+
+def plan_statement(
+    statement: Query | CreateTable,
+    context: Context,
+    *,
+    to_run: bool = False,
+    is_explained: bool = False,
+    is_logical: bool = False,
+    watch: Watcher | None = None,
+) -> Plan:
+    """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
+    from hiveplay.plan.operators import ToTable
+    from hiveplay.plan.stages import Plan
+    from hiveplay.planner.planning import plan_create_table_as, plan_query
+
+    planning = replace(context.planning(), is_explained=is_explained, is_logical=is_logical, is_unseen=to_run)
+    if isinstance(statement, Query):
+        return plan_query(statement, planning, watch=watch)
+
+    from hiveplay.commands.ddl.create_table import check_new_target, check_query_columns, define_table
+    from hiveplay.commands.explain.creation_facts import creation_facts
+
+    assert statement.query
+    table = define_table(statement, context)
+    if table is None:
+        return Plan([])
+    if to_run:
+        check_new_target(statement, table, context)
+
+    def create(columns: tuple[Field, ...]) -> ToTable:
+        completed = replace(table, columns=columns)
+        check_query_columns(completed)
+        facts = creation_facts(replace(statement, columns=list(columns)), context)
+        return ToTable(completed, overwrite=True, creates=True, facts=facts)
+
+    return plan_create_table_as(statement.query, create, planning, watch)
+
+
+@handles(Query)
+def run_query(statement: Query | CreateTable, context: Context) -> Result:
+    if isinstance(statement, CreateTable) or any(branch.destination for branch in statement.branches):
+        write(lambda: plan_statement(statement, context, to_run=True), context)
+        return Result()
+    with context.warehouse.reading():
+        plan = plan_statement(statement, context, to_run=True)
+        if context.check_only:
+            return Result(ResultKind.ROWS, plan.columns)
+
+        from hiveplay.commands.dml.running import run_plan
+
+        return Result(ResultKind.ROWS, _result_columns(plan), run_plan(plan, context).rows())
+
+
+def _result_columns(plan: Plan) -> list[Field]:
+    """Hive lower-cases the fields of a struct, except where it fetches them straight from ORC or Parquet."""
+    table = plan.fetch.scan.table if plan.fetch and plan.fetch.scan else None
+    if table is None or table.storage.serde not in (ORC_SERDE, PARQUET_SERDE):
+        return plan.columns
+
+    from hiveplay.commands.show.descriptions import as_declared
+
+    return [replace(column, type=as_declared(column.type)) for column in plan.columns]
+
+
+def write(make_plan: Callable[[], Plan], context: Context) -> None:
+    """Make a plan that writes and run it. No other writer gets between its reading and its commit."""
+    with context.warehouse.writing() as staging:
+        plan = make_plan()
+        if not plan.writes:
+            return
+        if context.check_only:
+            _publish(plan, None, context)
+            return
+
+        from hiveplay.commands.dml.running import run_plan
+
+        staging.mkdir(parents=True, exist_ok=True)
+        _publish(plan, run_plan(plan, context, staging), context)
+
+
+def _publish(plan: Plan, outcome: Outcome | None, context: Context) -> None:
+    from hiveplay.commands.dml.publishing import publish_directory, publish_table
+    from hiveplay.plan.operators import ToDirectory, ToTable
+
+    with context.warehouse.commit() as commit:
+        for sink in plan.writes:
+            staged = outcome.staged[sink] if outcome else []
+            match sink.destination:
+                case ToTable(table=table, creates=True) as target:
+                    table = replace(table, columns=tuple(reported_columns(table.storage, table.columns)))
+                    publish_table(replace(target, table=table), staged, context, commit)
+                case ToTable() as target:
+                    publish_table(target, staged, context, commit)
+                case ToDirectory() as target:
+                    publish_directory(target, staged, context, commit)

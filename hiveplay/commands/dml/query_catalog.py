@@ -1,0 +1,57 @@
+"""The catalog as one query sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hiveplay.catalog.model import DataFile, Partition, Table
+from hiveplay.catalog.warehouse import Warehouse
+from hiveplay.conf.settings import Settings
+
+_RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
+
+
+@dataclass
+class QueryCatalog:
+    """A `CatalogReader`, which like Hive on MapReduce passes over folders inside a table's own."""
+
+    warehouse: Warehouse
+    settings: Settings
+    warn: Callable[[str], None]
+    #: The files of a LOAD, as a table that is in no catalog.
+    loaded: Table | None = None
+    loaded_files: Sequence[DataFile] = ()
+
+    def has_database(self, name: str) -> bool:
+        return self.warehouse.has_database(name)
+
+    def find_table(self, database: str, name: str) -> Table | None:
+        is_loaded = self.loaded and name == self.loaded.name
+        return self.loaded if is_loaded else self.warehouse.find_table(database, name)
+
+    def table_names(self, database: str) -> list[str]:
+        return self.warehouse.table_names(database)
+
+    def partitions(self, table: Table) -> list[Partition]:
+        return self.warehouse.partitions(table)
+
+    def files(self, table: Table, partition: Partition | None = None) -> list[DataFile]:
+        location = (partition or table).location
+        if location is None:
+            return list(self.loaded_files)
+        return self.reachable(self.warehouse.files(table, partition), self.warehouse.paths.path(location))
+
+    def reachable(self, files: list[DataFile], top: Path) -> list[DataFile]:
+        """Return those of the files at or below `top` that Hive would read."""
+        near = [file for file in files if top in (file.path, file.path.parent)]
+        if len(near) == len(files) or any(
+            map(self.settings.flag, (_RECURSIVE, "mapred.input.dir.recursive"))
+        ):
+            return files
+        self.warn(
+            f"The files in the folders inside {top} are not read, and a Hive that only fetches rows fails on "
+            f"them. Declare the folders as partitions, or SET {_RECURSIVE}=true."
+        )
+        return near

@@ -1,0 +1,25 @@
+"""Runs a plan, and then warns of what went wrong unnoticed."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from hiveplay.commands.context import Context
+from hiveplay.executor.run import Outcome, execute
+from hiveplay.plan.stages import Plan
+from hiveplay.tracing.warnings.detectors import Suspicions
+
+
+def run_plan(plan: Plan, context: Context, staging: Path | None = None) -> Outcome:
+    if not (context.wants_warnings and context.settings.flag("hiveplay.warnings")):
+        return execute(plan, context.execution(staging))
+    suspicions = Suspicions(plan)
+    outcome = execute(plan, context.execution(staging, suspicions))
+    if findings := list(suspicions.findings()):
+        from hiveplay.explain.findings import warning_text
+        from hiveplay.explain.naming import shorten_labels
+
+        shorten_labels(plan)
+        for text in dict.fromkeys([warning_text(finding) for finding in findings]):
+            context.warn(text)
+    return outcome

@@ -1,0 +1,1 @@
+"""EXPLAIN in all its forms, PROFILE and TRACE."""

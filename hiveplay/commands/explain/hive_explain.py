@@ -1,0 +1,96 @@
+"""Hive's EXPLAIN."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.dml.queries import is_planned, plan_statement
+from hiveplay.commands.result import Result, ResultKind
+from hiveplay.conf.settings import default
+from hiveplay.errors import UnsupportedError
+from hiveplay.explain.hive_stages import StageDescription, describe_stages
+from hiveplay.explain.hive_text import explain_logical, explain_text
+from hiveplay.plan.stages import Plan
+from hiveplay.syntax.inspections import Explain, ExplainOption
+
+#: Settings that change Hive's plans and none of hiveplay's.
+_NOT_FOLLOWED = {
+    "hive.auto.convert.sortmerge.join",
+    "hive.cbo.enable",
+    "hive.compute.query.using.stats",
+    "hive.execution.engine",
+    "hive.ignore.mapjoin.hint",
+    "hive.optimize.bucketmapjoin",
+    "hive.optimize.bucketmapjoin.sortedmerge",
+    "hive.optimize.correlation",
+    "hive.optimize.index.filter",
+    "hive.optimize.metadataonly",
+    "hive.optimize.skewjoin",
+    "hive.optimize.skewjoin.compiletime",
+    "hive.optimize.sort.dynamic.partition",
+    "hive.optimize.union.remove",
+    "hive.ppd.recognizetransivity",
+    "hive.stats.column.autogather",
+    "hive.stats.fetch.column.stats",
+    "hive.vectorized.execution.enabled",
+}
+
+
+@handles(Explain)
+def explain(statement: Explain, context: Context) -> Result:
+    options, explained = statement.options, statement.statement
+    for option in (ExplainOption.AUTHORIZATION, ExplainOption.REOPTIMIZATION):
+        if option in options:
+            raise UnsupportedError(f"EXPLAIN {option.value}")
+    if not is_planned(explained):
+        from hiveplay.commands.explain.command_plans import describe_command
+
+        return _printed(Plan([]), describe_command(explained, context), options, None)
+    counts = None
+    with context.warehouse.reading():
+        plan = plan_statement(
+            explained, context, is_explained=True, is_logical=ExplainOption.LOGICAL in options
+        )
+        if ExplainOption.ANALYZE in options and ExplainOption.LOGICAL not in options:
+            from hiveplay.commands.explain.inspection import count_rows
+
+            counts = count_rows(plan, context)
+    _note_differences(options, context)
+    return _printed(plan, describe_stages(plan), options, counts)
+
+
+def _printed(
+    plan: Plan,
+    stages: list[StageDescription],
+    options: frozenset[ExplainOption],
+    actual_rows: Mapping[int, int] | None,
+) -> Result:
+    if options & {ExplainOption.DEPENDENCY, ExplainOption.FORMATTED}:
+        from hiveplay.explain.hive_json import explain_dependency, explain_formatted
+
+        if ExplainOption.DEPENDENCY in options:
+            return Result.of_lines(explain_dependency(plan))
+        return Result.of_lines(explain_formatted(stages, actual_rows))
+    lines = explain_logical(plan) if ExplainOption.LOGICAL in options else explain_text(stages, actual_rows)
+    if ExplainOption.VECTORIZATION in options:
+        conditions = "  enabledConditionsNotMet: [hive.vectorized.execution.enabled IS false]"
+        lines = ["PLAN VECTORIZATION:", "  enabled: false", conditions, "", *lines]
+    return Result.of_lines(lines, ResultKind.PLAN)
+
+
+def _note_differences(options: frozenset[ExplainOption], context: Context) -> None:
+    if ExplainOption.EXTENDED in options:
+        context.note(
+            "This is the plain plan. What EXTENDED adds (paths, table properties) only a cluster has."
+        )
+    differing = [
+        f"{key}={value}"
+        for key, value in context.settings.changed.items()
+        if key in _NOT_FOLLOWED and value.lower() != (default(key) or "").lower()
+    ]
+    if differing:
+        context.note_once(
+            f"hiveplay does not follow {', '.join(differing)}, so the cluster's plan will differ."
+        )

@@ -1,0 +1,155 @@
+"""The statements that take the lid off: EXPLAIN TREE, STEPS, MERMAID and ANALYZE, PROFILE, TRACE and `.page`.
+
+Those that run a statement give the executor no staging folder, so an INSERT writes nothing.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import reads
+from hiveplay.commands.dml.queries import is_planned, plan_statement
+from hiveplay.commands.result import Result, ResultKind
+from hiveplay.errors import CommandError, HiveError, UnsupportedError
+from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
+from hiveplay.syntax.statements import CreateTable
+from hiveplay.syntax.tree import Query
+
+if TYPE_CHECKING:
+    from hiveplay.executor.observer import Observer
+    from hiveplay.plan.stages import Plan
+
+_SAMPLE_ROWS = 10
+
+
+def _planned(statement: object, name: str) -> Query | CreateTable:
+    if not is_planned(statement):
+        hint = f"{name} takes a SELECT, an INSERT or a CREATE TABLE … AS SELECT."
+        raise UnsupportedError(f"{name} of a statement without a query", hint=hint)
+    return statement
+
+
+def _checked(plan: Plan) -> Plan:
+    from hiveplay.explain.naming import shorten_labels
+
+    if not plan.fetch and not plan.writes:
+        raise HiveError("The table exists already, so this statement would run no query.")
+    return shorten_labels(plan)
+
+
+def _plan(statement: object, name: str, context: Context) -> Plan:
+    return _checked(plan_statement(_planned(statement, name), context))
+
+
+def _run(plan: Plan, observer: Observer, context: Context) -> None:
+    from hiveplay.executor.run import execute
+
+    execute(plan, context.execution(observer=observer))
+
+
+def _width(context: Context) -> int:
+    """Return at how many columns the line of an operator is cut."""
+    return context.settings.number("hiveplay.tree.width") or sys.maxsize
+
+
+def _result(lines: Iterable[str]) -> Result:
+    return Result.of_lines(lines, ResultKind.PLAN)
+
+
+@reads(ExplainTree)
+def explain_tree(statement: ExplainTree, context: Context) -> Result:
+    from hiveplay.explain.tree import tree_text
+
+    return _result(tree_text(_plan(statement.statement, "EXPLAIN TREE", context), _width(context)))
+
+
+@reads(ExplainMermaid)
+def explain_mermaid(statement: ExplainMermaid, context: Context) -> Result:
+    from hiveplay.explain.mermaid import mermaid_text
+
+    return Result.of_lines(mermaid_text(_plan(statement.statement, "EXPLAIN MERMAID", context)))
+
+
+@reads(ExplainSteps)
+def explain_steps(statement: ExplainSteps, context: Context) -> Result:
+    from hiveplay.explain.steps import Steps
+
+    explained, steps = _planned(statement.statement, "EXPLAIN STEPS"), Steps()
+    plan = _checked(plan_statement(explained, context, is_explained=True, watch=steps.watch))
+    query = explained if isinstance(explained, Query) else explained.query
+    assert query
+    return _result(steps.text(query, plan, _width(context)))
+
+
+def count_rows(plan: Plan, context: Context) -> dict[int, int]:
+    """Run a plan for EXPLAIN ANALYZE, and return the rows out of each operator by its id."""
+    from hiveplay.tracing.profiler import Meter
+
+    meter = Meter(context.settings.size("hiveplay.memory"))
+    if not context.check_only:
+        _run(plan, meter, context)
+    return {operator.id: activity.rows_out for operator, activity in meter.activities().items()}
+
+
+@reads(Profile)
+def profile(statement: Profile, context: Context) -> Result:
+    from hiveplay.explain.tree import profile_text
+    from hiveplay.tracing.profiler import Meter
+
+    plan = _plan(statement.statement, "PROFILE", context)
+    meter = Meter(context.settings.size("hiveplay.memory"))
+    if context.check_only:
+        return Result()
+    start = perf_counter()
+    _run(plan, meter, context)
+    seconds = perf_counter() - start
+    return _result(profile_text(plan, meter.activities(), seconds, _width(context)))
+
+
+@reads(Trace)
+def trace(statement: Trace, context: Context) -> Result:
+    from hiveplay.commands.explain.trace import Tracer
+
+    tracer = Tracer(_plan(statement.statement, "TRACE", context), context)
+    condition = statement.condition
+    finish = tracer.backwards(condition) if condition and statement.on_result else tracer.forwards(condition)
+    if context.check_only:
+        return Result()
+    _run(tracer.plan, tracer.recording, context)
+    return _result(finish())
+
+
+def write_page(path: Path, sql: str, context: Context) -> Result:
+    """Run a statement and write the page about it. `TRACE WHERE` in front chooses the rows for its player."""
+    from hiveplay.commands.explain.trace import Tracer
+    from hiveplay.explain.page import page_html
+    from hiveplay.syntax.parser import parse_statement
+
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise HiveError(f"The page's name must end in .html: {path}", hint="Write .page plan.html SELECT …")
+    sql = sql.strip().removesuffix(";")
+    statement, condition = parse_statement(sql), None
+    if isinstance(statement, Trace) and not statement.on_result:
+        condition = statement.condition
+        statement = statement.statement
+    if isinstance(statement, Trace | Profile | Explain | ExplainTree | ExplainSteps | ExplainMermaid):
+        raise HiveError(".page takes the query alone, or after TRACE WHERE and a condition.")
+    with context.warehouse.reading():
+        tracer = Tracer(_plan(statement, ".page", context), context)
+        conditions = tracer.source_conditions(condition)
+        if context.check_only:
+            return Result()
+        _run(tracer.plan, recording := tracer.recording, context)
+        journeys, _ = tracer.journeys(conditions)
+    html = page_html(sql, tracer.plan, recording.activities(), recording.samples(_SAMPLE_ROWS), journeys)
+    try:
+        path.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise CommandError(f"Cannot write {path}: {error.strerror}") from error
+    context.note(f"Wrote {path}. Open it in a browser.")
+    return Result()

@@ -1,0 +1,1 @@
+"""The statements that add, drop, move and repair partitions."""

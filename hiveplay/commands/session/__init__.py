@@ -1,0 +1,1 @@
+"""The statements that change only the session: SET, RESET and ADD FILE."""

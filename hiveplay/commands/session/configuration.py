@@ -1,0 +1,181 @@
+"""SET, RESET and SHOW CONF, and the settings of hive-site.xml."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from hiveplay.commands.context import Context
+from hiveplay.commands.dispatch import handles
+from hiveplay.commands.result import Result, ResultKind
+from hiveplay.conf.settings import DEFAULTS, Settings, default, known_settings
+from hiveplay.datatypes.types import STRING, Field
+from hiveplay.errors import CommandError, ExecutionError, UnsupportedError
+from hiveplay.syntax.listings import ShowConf
+from hiveplay.syntax.variables import substitute
+
+#: Older versions had these, and Hive 3.1 still lets scripts set them.
+_RETIRED = {
+    "hive.enforce.bucketing",
+    "hive.enforce.sorting",
+    "hive.llap.zk.sm.keytab.file",
+    "hive.llap.zk.sm.principal",
+    "hive.mapred.supports.subdirectories",
+    "hive.outerjoin.supports.filters",
+}
+
+_TIME_ZONE = re.compile(r"\Atime\s+zone\s", re.IGNORECASE)
+_INTEGER = re.compile(r"[+-]?\d{1,40}")
+_FLOAT = re.compile(r"\s*[+-]?(NaN|Infinity|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?[fFdD]?)\s*")
+_SECRET = re.compile("password|paswd|pswd", re.IGNORECASE)
+
+_IS_OF_TYPE: dict[str, Callable[[str], object]] = {
+    "INT": lambda value: _INTEGER.fullmatch(value) and -(2**31) <= int(value) < 2**31,
+    "LONG": lambda value: _INTEGER.fullmatch(value) and -(2**63) <= int(value) < 2**63,
+    "FLOAT": _FLOAT.fullmatch,
+}
+
+_UNDEFINED = {
+    "env": "an environmental variable",
+    "hiveconf": "a hive configuration variable",
+    "hivevar": "a hive variable",
+    "system": "a system property",
+}
+
+
+def expand_variables(text: str, settings: Settings) -> str:
+    if "${" not in text or not settings.flag("hive.variable.substitute"):
+        return text
+    return substitute(text, settings.variable, settings.number("hive.variable.substitute.depth"))
+
+
+def run_set(arguments: str, settings: Settings) -> Result:
+    if arguments in ("", "-v"):
+        return _show(_list_settings(settings, with_defaults=arguments == "-v"))
+    name, assigns, value = _TIME_ZONE.sub("hive.local.time.zone=", arguments).partition("=")
+    if not assigns:
+        return _show([_describe(name, settings)])
+    _assign(name.strip(), expand_variables(value.strip(), settings), settings)
+    return Result()
+
+
+def run_reset(arguments: str, settings: Settings) -> Result:
+    keys = [key for key in arguments.split() if key != "-d"]
+    if arguments and not keys:
+        raise CommandError("No variable names specified")
+    for key in keys or list(settings.changed):
+        if "-d" in arguments.split() and (value := default(key)) is not None:
+            settings.set(key, value)
+        else:
+            settings.reset(key)
+    return Result()
+
+
+@handles(ShowConf)
+def show_conf(statement: ShowConf, context: Context) -> Result:
+    """Give a stock Hive's default and the type. Of Hive's description, only the choices are known."""
+    known = known_settings().get(statement.key)
+    if known is None:
+        raise ExecutionError("DDLTask", f"invalid configuration name {statement.key}")
+    choices = f"Expects one of [{known.choices}]." if known.choices else ""
+    columns = [Field(name, STRING) for name in ("default", "type", "desc")]
+    return Result(ResultKind.ROWS, columns, [(known.default or "", known.type, choices)])
+
+
+def read_hive_site(settings: Settings) -> None:
+    """Take the settings of $HIVE_CONF_DIR/hive-site.xml, if there is one. Nothing is connected to."""
+    folder = os.environ.get("HIVE_CONF_DIR")
+    if not folder or not (path := Path(folder, "hive-site.xml")).exists():
+        return
+    from xml.etree import ElementTree
+
+    try:
+        properties = ElementTree.parse(path).findall("property")
+    except (OSError, LookupError, ValueError, ElementTree.ParseError) as error:
+        raise CommandError(f"Cannot read {path}: {error}") from error
+    for entry in properties:
+        name, value = entry.findtext("name"), entry.findtext("value")
+        if name and value:
+            settings.set(name.strip(), value.strip(), initial=True)
+
+
+def _show(lines: Iterable[str]) -> Result:
+    return Result.of_lines(lines, ResultKind.TEXT, "set")
+
+
+def _assign(name: str, value: str, settings: Settings) -> None:
+    namespace, _, key = name.partition(":")
+    match namespace if key else None:
+        case "hivevar":
+            settings.variables[key] = value
+        case "system":
+            settings.system[key] = value
+        case "env":
+            raise CommandError("env:* variables can not be set.")
+        case _:
+            key = name.removeprefix("hiveconf:")
+            if settings.flag("hive.conf.validation"):
+                _validate(key, value, f"'SET {name}={value}' FAILED")
+            if _is_listed(key, "hive.conf.restricted.list", settings):
+                raise CommandError(
+                    f"Cannot modify {key} at runtime. It is in the list of parameters that can't be "
+                    "modified at runtime or is prefixed by a restricted variable"
+                )
+            if (key, value) == ("hive.ddl.output.format", "json"):
+                raise UnsupportedError(
+                    "SHOW and DESCRIBE in JSON", hint="--format json prints their rows so."
+                )
+            settings.set(key, value)
+
+
+def _validate(key: str, value: str, failed: str) -> None:
+    known = known_settings().get(key)
+    if known is None:
+        if key.startswith(("hive.", "hiveplay.")) and key not in _RETIRED and key not in DEFAULTS:
+            raise CommandError(f"hive configuration {key} does not exists.", hint=_unknown_key_hint(key))
+    elif known.type in _IS_OF_TYPE and not _IS_OF_TYPE[known.type](value):
+        raise CommandError(f"{failed} because {key} expects {known.type} type value.")
+    elif known.choices and value.lower() not in known.choices.lower().split(", "):
+        raise CommandError(f"{failed} in validation : Invalid value.. expects one of [{known.choices}].")
+
+
+def _unknown_key_hint(key: str) -> str:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(key, [*known_settings(), *DEFAULTS], n=1, cutoff=0.85)
+    advice = "SET hive.conf.validation=false accepts any key."
+    return f"Did you mean {nearest[0]}? {advice}" if nearest else advice
+
+
+def _is_listed(key: str, list_key: str, settings: Settings) -> bool:
+    prefixes = [prefix.strip() for prefix in (settings.get(list_key) or "").split(",")]
+    return key.startswith(tuple(filter(None, prefixes)))
+
+
+def _is_hidden(name: str, settings: Settings) -> bool:
+    if name.startswith(("env:", "system:")):
+        return _SECRET.search(name) is not None
+    return _is_listed(name.removeprefix("hiveconf:"), "hive.conf.hidden.list", settings)
+
+
+def _describe(name: str, settings: Settings) -> str:
+    if _is_hidden(name, settings):
+        return f"{name} is a hidden config"
+    namespace = name.partition(":")[0]
+    value = settings.get(name)
+    if value is None:
+        value = settings.variable(name)
+    if value is not None:
+        return f"{name}={value}"
+    if namespace in _UNDEFINED:
+        raise CommandError(f"{name} is undefined as {_UNDEFINED[namespace]}")
+    return f"{name} is undefined"
+
+
+def _list_settings(settings: Settings, with_defaults: bool) -> list[str]:
+    keys = {*DEFAULTS, *settings.changed, *(known_settings() if with_defaults else ())}
+    values = {key: settings.get(key) for key in keys if not _is_hidden(key, settings)}
+    values |= {f"hivevar:{name}": value for name, value in settings.variables.items()}
+    return [f"{key}={values[key]}" for key in sorted(values) if values[key] is not None]

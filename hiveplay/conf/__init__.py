@@ -1,0 +1,1 @@
+"""A session's settings, and hiveplay's fixed limits."""

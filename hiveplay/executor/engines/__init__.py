@@ -1,0 +1,1 @@
+"""Where tasks run: on this machine's threads, or on Spark."""

@@ -1,0 +1,148 @@
+"""Keeps the rows that wait between tasks: in memory while there is room, and in files beyond that."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import pyarrow as pa
+
+from hiveplay.errors import DataError
+from hiveplay.vectors.batch import Batch
+
+_LINEAGE = " lineage"
+
+
+class _Stored(NamedTuple):
+    """Where in a file a batch lies. Its columns lie together, so that one read fetches a piece of a range."""
+
+    path: Path
+    schema: pa.Schema
+    offset: int
+    size: int
+
+    def load(self, length: int) -> Batch:
+        with pa.OSFile(str(self.path)) as file:
+            file.seek(self.offset)
+            stored = pa.ipc.read_record_batch(file.read_buffer(self.size), self.schema)
+        columns = dict(zip(self.schema.names, stored[:length].columns, strict=True))
+        lineage = columns.pop(_LINEAGE, None)
+        return Batch(columns, length, lineage)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Chunk:
+    """Rows in memory or in a file."""
+
+    source: Batch | _Stored
+    length: int
+    #: In bytes.
+    size: int
+
+    @staticmethod
+    def of(batch: Batch) -> Chunk:
+        return Chunk(batch, batch.length, batch.size)
+
+    def first(self, count: int) -> Chunk:
+        return replace(self, length=min(count, self.length))
+
+    def load(self) -> Batch:
+        source = self.source
+        return source.slice(0, self.length) if isinstance(source, Batch) else source.load(self.length)
+
+    def detached(self) -> Chunk:
+        """Return a copy in memory that holds nothing but these rows, and so pickles small."""
+        batch = self.load()
+        columns = {name: pa.concat_arrays([column]) for name, column in batch.columns.items()}
+        return replace(self, source=batch.with_columns(columns))
+
+
+def in_parts(batch: Batch, lengths: Sequence[int]) -> list[Chunk]:
+    """Cut a batch into chunks of so many rows. They share its memory, and its size in proportion."""
+    size, starts = batch.size, accumulate(lengths, initial=0)
+    return [
+        Chunk(batch.slice(start, length), length, size * length // batch.length)
+        for start, length in zip(starts, lengths, strict=False)
+    ]
+
+
+class Spool:
+    """Any thread may use it. Its folder is made when first needed, and lasts as long as the spool."""
+
+    def __init__(self, room: int, parent: Path | None = None, folder: Path | None = None) -> None:
+        self._room = room
+        self._parent = parent
+        self._folder = folder
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A copy in another process shares the folder, and leaves its removal to this one.
+        return Spool, (self._room, None, self._ready_folder())
+
+    def keep(self, batch: Batch) -> Chunk:
+        return self.keep_together([Chunk.of(batch)])[0]
+
+    def keep_together(self, chunks: list[Chunk]) -> list[Chunk]:
+        size = sum([chunk.size for chunk in chunks])
+        with self._lock:
+            if size <= self._room:
+                self._room -= size
+                return chunks
+        return self.store(chunks)
+
+    def store(self, chunks: list[Chunk]) -> list[Chunk]:
+        """Move the chunks that are still in memory into one new file."""
+        if not any(isinstance(chunk.source, Batch) for chunk in chunks):
+            return chunks
+        try:
+            handle, name = tempfile.mkstemp(".arrow", dir=self._ready_folder())
+            with open(handle, "wb") as file:
+                return [_append(chunk, Path(name), file) for chunk in chunks]
+        except OSError as error:
+            hint = "Free some disk space, point TMPDIR at a larger disk, or raise --memory."
+            raise DataError(f"Rows could not be spilled to disk: {error}", hint=hint) from error
+
+    def release(self, chunks: Sequence[Chunk]) -> None:
+        """Give back the room of kept chunks. Those that were kept together must go together."""
+        with self._lock:
+            self._room += sum([chunk.size for chunk in chunks if isinstance(chunk.source, Batch)])
+        for path in {chunk.source.path for chunk in chunks if isinstance(chunk.source, _Stored)}:
+            path.unlink()
+
+    def _ready_folder(self) -> Path:
+        with self._lock:
+            if self._folder is None:
+                if self._parent:
+                    self._parent.mkdir(parents=True, exist_ok=True)
+                self._folder = Path(tempfile.mkdtemp(prefix="hiveplay-spool-", dir=self._parent))
+                weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+            return self._folder
+
+
+def _append(chunk: Chunk, path: Path, file: BinaryIO) -> Chunk:
+    if not isinstance(batch := chunk.source, Batch):
+        return chunk
+    columns = batch.columns if batch.lineage is None else {**batch.columns, _LINEAGE: batch.lineage}
+    stored = pa.RecordBatch.from_pydict(columns)
+    return replace(chunk, source=_Stored(path, stored.schema, file.tell(), file.write(stored.serialize())))
+
+
+def pack(chunks: Iterable[Chunk], size: int) -> Iterator[list[Chunk]]:
+    """Yield the chunks in order, in lists of about `size` bytes."""
+    pending: list[Chunk] = []
+    filled = 0
+    for chunk in chunks:
+        if pending and filled + chunk.size > size:
+            yield pending
+            pending, filled = [], 0
+        pending.append(chunk)
+        filled += chunk.size
+    if pending:
+        yield pending

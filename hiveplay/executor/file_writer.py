@@ -1,0 +1,114 @@
+"""Writes the rows that reached a table's or a directory's sink into files, ready to be published."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+from hiveplay.catalog.storage import file_extension
+from hiveplay.conf import limits
+from hiveplay.conf.settings import Settings
+from hiveplay.errors import DataError, ExecutionError
+from hiveplay.executor import cancellation
+from hiveplay.executor.context import Target
+from hiveplay.executor.engines.local import Engine
+from hiveplay.executor.exchange.spool import Chunk, pack
+from hiveplay.formats.model import FileStatistics, Layout
+from hiveplay.formats.writing import open_writer
+from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
+
+#: About how many bytes of rows go into one file, unless it is a bucket.
+_FILE_SIZE = 128 << 20
+
+
+@dataclass(frozen=True)
+class StagedPartition:
+    """The files that a sink wrote for one partition, or for a destination that has none."""
+
+    #: One for each partition column, static ones too, as text and not escaped.
+    values: tuple[str, ...]
+    #: Holds only data files, named as Hive names them: `000000_0`.
+    folder: Path
+    rows: int
+    raw_size: int
+
+
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    layout: Layout
+    chunks: list[Chunk]
+
+
+def stage(
+    sink: FileSink, written: Sequence[tuple[Target, Chunk]], folder: Path, settings: Settings, engine: Engine
+) -> list[StagedPartition]:
+    destination = sink.destination
+    if isinstance(destination, ToDirectory):
+        layout, spec, buckets = Layout(destination.storage, destination.columns), [], None
+    else:
+        assert isinstance(destination, ToTable)
+        table = destination.table
+        layout, spec = Layout.of(table, None, settings.get), list(destination.partition.values())
+        buckets = table.buckets.count if table.buckets else None
+    partitions: dict[tuple[str, ...], dict[int, list[Chunk]]] = {} if None in spec else {(): {}}
+    for (values, bucket), chunk in written:
+        partitions.setdefault(values, {}).setdefault(bucket, []).append(chunk)
+    if None in spec:
+        _check_count(len(partitions), settings)
+    files: dict[tuple[str, ...], list[_File]] = {}
+    extension = file_extension(layout.storage, settings.get)
+    for index, (values, by_bucket) in enumerate(sorted(partitions.items())):
+        (place := folder / f"{sink.id}-{index}").mkdir()
+        contents = enumerate(_contents(by_bucket, buckets))
+        files[values] = [_File(place / f"{n:06}_0{extension}", layout, chunks) for n, chunks in contents]
+    statistics = iter(engine.each(_write, [file for group in files.values() for file in group]))
+    return [_staged(spec, values, group, statistics) for values, group in files.items()]
+
+
+def _check_count(count: int, settings: Settings) -> None:
+    if count > (limit := settings.number("hive.exec.max.dynamic.partitions")):
+        raise ExecutionError(
+            "MoveTask",
+            f"Number of dynamic partitions created is {count}, which is more than {limit}. "
+            f"To solve this try to set hive.exec.max.dynamic.partitions to at least {count}.",
+        )
+    limits.PARTITIONS.check(count)
+
+
+def _contents(by_bucket: dict[int, list[Chunk]], buckets: int | None) -> list[list[Chunk]]:
+    """Return the rows of each file. Hive writes empty ones too: one for each bucket, or else just one."""
+    if buckets:
+        return [by_bucket.get(bucket, []) for bucket in range(buckets)]
+    return list(pack(by_bucket.get(0, []), _FILE_SIZE)) or [[]]
+
+
+def _write(file: _File) -> FileStatistics:
+    # An attempt that is lost halfway must leave nothing among the data files.
+    attempt = file.path.parent.with_name(f"{uuid4().hex}-{file.path.name}")
+    try:
+        writer = open_writer(attempt, file.layout)
+        try:
+            for chunk in file.chunks:
+                cancellation.check()
+                writer.write(list(chunk.load().columns.values()))
+        finally:
+            statistics = writer.close()
+        attempt.replace(file.path)
+    except OSError as error:
+        raise DataError(f"The rows could not be written: {error}") from error
+    return statistics
+
+
+def _staged(
+    spec: Sequence[str | None],
+    dynamic: tuple[str, ...],
+    files: Sequence[_File],
+    statistics: Iterator[FileStatistics],
+) -> StagedPartition:
+    found, counts = iter(dynamic), [next(statistics) for _ in files]
+    values = tuple([next(found) if value is None else value for value in spec])
+    rows, raw_size = sum([c.rows for c in counts]), sum([c.raw_data_size for c in counts])
+    return StagedPartition(values, files[0].path.parent, rows, raw_size)

@@ -1,1 +1,0 @@
-"""Watches a run: row counts, warnings and traces."""

@@ -1,0 +1,1 @@
+"""ORC and Parquet."""

@@ -1,0 +1,207 @@
+"""Between the Arrow types that ORC and Parquet files have, and those that `columns` gives Hive's types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta, tzinfo
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes import types
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY
+from hiveplay.datatypes.types import ArrayType, CharType, DecimalType, Field, HiveType, MapType, StructType
+from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.vectors.columns import (
+    SECONDS,
+    arrow_type,
+    map_distinct,
+    rebuild_lists,
+    rebuild_structs,
+    seconds_of,
+    ticks_of,
+)
+from hiveplay.vectors.text_conversion import decode_text
+
+_HIVE_TYPES = {
+    pa.null(): types.VOID,
+    pa.bool_(): types.BOOLEAN,
+    pa.int8(): types.TINYINT,
+    pa.int16(): types.SMALLINT,
+    pa.int32(): types.INT,
+    pa.int64(): types.BIGINT,
+    pa.uint8(): types.SMALLINT,
+    pa.uint16(): types.INT,
+    pa.uint32(): types.BIGINT,
+    pa.uint64(): DecimalType(20, 0),
+    pa.float16(): types.FLOAT,
+    pa.float32(): types.FLOAT,
+    pa.float64(): types.DOUBLE,
+    pa.string(): types.STRING,
+    pa.large_string(): types.STRING,
+    pa.string_view(): types.STRING,
+    pa.binary(): types.BINARY,
+    pa.large_binary(): types.BINARY,
+    pa.binary_view(): types.BINARY,
+    pa.date32(): types.DATE,
+    pa.date64(): types.DATE,
+}
+
+#: The days of the years 1 to 9999, counted from 1970.
+_DAYS = range(-719162, 2932897)
+
+
+def _is_list(type: pa.DataType) -> bool:
+    return isinstance(type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+
+
+def hive_type(type: pa.DataType) -> HiveType:
+    """Return the Hive type that holds every value of a file's type."""
+    if pa.types.is_map(type):
+        return MapType(hive_type(type.key_type), hive_type(type.item_type))
+    if _is_list(type):
+        return ArrayType(hive_type(type.value_type))
+    if pa.types.is_struct(type):
+        return StructType(tuple([Field(field.name.lower(), hive_type(field.type)) for field in type]))
+    if pa.types.is_dictionary(type):
+        return hive_type(type.value_type)
+    if pa.types.is_timestamp(type):
+        return types.TIMESTAMP
+    if pa.types.is_decimal(type) and 0 <= type.scale <= type.precision <= 38:
+        return DecimalType(type.precision, type.scale)
+    if pa.types.is_fixed_size_binary(type):
+        return types.BINARY
+    if type not in _HIVE_TYPES:
+        raise UnsupportedError(f"a file's values of type {type}")
+    return _HIVE_TYPES[type]
+
+
+def adopt(values: pa.Array, nanos: pa.Array | None = None, zone: tzinfo | None = None) -> pa.Array:
+    """Return a file's values as a column of their `hive_type`.
+
+    `nanos` is the same column with its timestamps in nanoseconds, which wrap around outside 1677 to 2262.
+    It supplies the digits that `values` lacks. With a `zone`, timestamps become what its clocks showed.
+    """
+    type = values.type
+    target = arrow_type(hive_type(type))
+    if pa.types.is_dictionary(type):
+        return adopt(values.dictionary_decode())
+    if pa.types.is_map(type) or _is_list(type):
+        fine = None if nanos is None else _as_lists(nanos).flatten()
+        if pa.types.is_map(type):
+            return rebuild_lists(
+                _as_lists(values), lambda pairs: _adopt_fields(pairs, fine, zone, target.value_type)
+            )
+        return rebuild_lists(_as_lists(values), lambda items: adopt(items, fine, zone))
+    if pa.types.is_struct(type):
+        return _adopt_fields(values, nanos, zone, target)
+    if pa.types.is_timestamp(type):
+        return _adopt_timestamps(values, nanos, zone)
+    if target == pa.string():
+        return decode_text(values.cast(pa.binary()))[0]
+    values = values.cast(target)
+    if target == pa.date32():
+        _check_years(values.view(pa.int32()), 1)
+    return values
+
+
+def _adopt_fields(
+    structs: pa.Array, nanos: pa.Array | None, zone: tzinfo | None, target: pa.DataType
+) -> pa.Array:
+    places = range(structs.type.num_fields)
+    fields = [adopt(structs.field(at), None if nanos is None else nanos.field(at), zone) for at in places]
+    return rebuild_structs(structs, fields, target)
+
+
+def _as_lists(values: pa.Array) -> pa.Array:
+    if pa.types.is_map(values.type):
+        return values.view(pa.list_(values.type.field(0).type))
+    return values.cast(pa.list_(values.type.value_field))
+
+
+def _adopt_timestamps(moments: pa.Array, nanos: pa.Array | None, zone: tzinfo | None) -> pa.Array:
+    ticks, unit = moments.view(pa.int64()), moments.type.unit
+    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[unit]
+    shifted = ticks
+    if zone:
+        shifted = pc.add(
+            ticks, pc.multiply(_zone_offsets(pc.divide(ticks, 60 * per_second), zone), per_second)
+        )
+    _check_years(shifted, SECONDS_PER_DAY * per_second)
+    seconds = seconds_of(shifted.view(moments.type))
+    if nanos is None or nanos.type.unit == unit:
+        return seconds
+    rest = pc.subtract(nanos.view(pa.int64()), pc.multiply(ticks, 1000))
+    return pc.add(seconds, seconds_of(rest.view(pa.timestamp("ns")))).cast(SECONDS)
+
+
+def _zone_offsets(minutes: pa.Array, zone: tzinfo) -> pa.Array:
+    def offset(minute: int) -> int:
+        minute = min(max(minute, _DAYS[1] * 1440), _DAYS[-2] * 1440)
+        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(minutes=minute)
+        return int((moment.astimezone(zone).utcoffset() or timedelta()).total_seconds())
+
+    return map_distinct(minutes, types.BIGINT, types.BIGINT, offset)
+
+
+def _check_years(ticks: pa.Array, ticks_per_day: int) -> None:
+    if any(
+        tick is not None and tick // ticks_per_day not in _DAYS for tick in pc.min_max(ticks).as_py().values()
+    ):
+        raise UnsupportedError("a file's dates outside the years 1 to 9999")
+
+
+def leaves(values: pa.Array, type: HiveType) -> Iterator[tuple[pa.Array, HiveType]]:
+    """Yield the primitive values in a column, however deep they lie."""
+    match type:
+        case ArrayType():
+            yield from leaves(values.flatten(), type.element)
+        case MapType():
+            keys, items = values.flatten().flatten()
+            yield from leaves(keys, type.key)
+            yield from leaves(items, type.value)
+        case StructType():
+            for field_values, field in zip(values.flatten(), type.fields, strict=True):
+                yield from leaves(field_values, field.type)
+        case _:
+            yield values, type
+
+
+def export(values: pa.Array, type: HiveType, unit: str) -> pa.Array:
+    """Undo `adopt`, and strip the padding of a CHAR. Timestamps must fit `unit`."""
+
+    def inner(type: HiveType) -> Callable[[pa.Array], pa.Array]:
+        return lambda values: export(values, type, unit)
+
+    match type:
+        case ArrayType():
+            return rebuild_lists(values, inner(type.element))
+        case MapType():
+            return _export_maps(values, inner(type.key), inner(type.value))
+        case StructType():
+            fields = [
+                inner(field.type)(field_values)
+                for field_values, field in zip(values.flatten(), type.fields, strict=True)
+            ]
+            named = pa.struct(
+                [(field.name, array.type) for field, array in zip(type.fields, fields, strict=True)]
+            )
+            return rebuild_structs(values, fields, named)
+        case CharType():
+            return pc.ascii_rtrim(values, " ")
+    if type.name.startswith("interval") or type == types.VOID:
+        raise UnsupportedError(f"values of type {type} in ORC and Parquet")
+    return ticks_of(values, unit) if type == types.TIMESTAMP else values
+
+
+def _export_maps(
+    maps: pa.Array, export_keys: Callable[[pa.Array], pa.Array], export_items: Callable[[pa.Array], pa.Array]
+) -> pa.Array:
+    def export_entries(entries: pa.Array) -> pa.Array:
+        keys, items = export_keys(entries.field(0)), export_items(entries.field(1))
+        if keys.null_count:
+            raise DataError("A map with a NULL key cannot be stored in ORC or Parquet")
+        return rebuild_structs(entries, [keys, items], pa.map_(keys.type, items.type).field(0).type)
+
+    lists = rebuild_lists(maps, export_entries)
+    return lists.view(pa.map_(*[field.type for field in lists.type.value_type]))

@@ -1,0 +1,256 @@
+"""ORC as Hive 3.1 reads and writes it: columns match by name where the file has names, and types convert."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from decimal import Decimal
+from importlib.resources import files
+from math import floor
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import orc
+
+from hiveplay.catalog.storage import ORC_INPUT, columnar_codec
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY
+from hiveplay.datatypes.types import (
+    BINARY,
+    DOUBLE,
+    STRING,
+    TIMESTAMP,
+    DecimalType,
+    Field,
+    HiveType,
+    StructType,
+)
+from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.formats.columnar.columnar_format import (
+    BATCH_ROWS,
+    ColumnarWriter,
+    check_magic,
+    find_columns,
+    rows_at,
+)
+from hiveplay.formats.columnar.file_types import adopt, hive_type, leaves
+from hiveplay.formats.columnar.schema_evolution import cast_values, evolve
+from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
+from hiveplay.java.zones import time_zone
+from hiveplay.vectors.columns import map_distinct, patch, to_array
+from hiveplay.vectors.narrowing import fit_integers, fit_text
+
+#: What Hive counts for each value, which is the size of its Java object. Text and binary add their length.
+_VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp": 40, "binary": 0}
+_SMALL_VALUE_SIZE = 4
+_STRING_SIZE = 84
+_UNNAMED = re.compile(r"_col\d+")
+_TRANSACTIONAL = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"]
+
+# The ORC library looks time zones up in this folder, which Windows and slim Linux images lack.
+if not Path("/usr/share/zoneinfo/US/Pacific").exists():
+    os.environ.setdefault("TZDIR", str(files("tzdata") / "zoneinfo"))
+
+
+class Orc:
+    evolves_schema = True
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def is_splittable(self, path: Path) -> bool:
+        """Arrow does not tell where the stripes lie."""
+        return False
+
+    def read(self, split: Split, request: Request) -> Iterator[Rows]:
+        check_magic(split, b"ORC", "ORC")
+        file = open_orc(split.path)
+        names = file.schema.names
+        by_name = not self.layout.is_on("orc.force.positional.evolution") and not all(
+            map(_UNNAMED.fullmatch, names)
+        )
+        places = find_columns(split, self.layout, request, names, by_name)
+        present = sorted({place for place in places if place is not None})
+        first = 0
+        for length, arrays in read_stripes(file, split.path, present):
+            found = dict(zip(present, arrays, strict=True))
+            columns = [
+                None
+                if place is None
+                else evolve(
+                    found[place],
+                    hive_type(file.schema.types[place]),
+                    self.layout.types[index],
+                    _convert,
+                    by_name,
+                )
+                for place, index in zip(places, request.wanted, strict=True)
+            ]
+            yield rows_at(first, length, columns, self.layout, request)
+            first += length
+
+    def open_writer(self, path: Path) -> ColumnarWriter:
+        return _Writer(path, self.layout)
+
+    def measure(self, path: Path) -> FileStatistics:
+        size, count, end = _RawSize(), 0, path.stat().st_size
+        for rows in self.read(Split(path, 0, end, end), Request(range(len(self.layout.columns)))):
+            size.add(rows.columns, self.layout.types)
+            count += rows.length
+        return FileStatistics(count, size.total(least_texts=1))
+
+
+def open_orc(path: Path) -> orc.ORCFile:
+    file = orc.ORCFile(path)
+    if file.schema.names == _TRANSACTIONAL:
+        raise UnsupportedError("the files of a transactional table")
+    return file
+
+
+def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[tuple[int, list[pa.Array]]]:
+    """Yield batches of the file's columns at `places`, each column of its `hive_type`."""
+    if not places:
+        yield from [(min(BATCH_ROWS, file.nrows - first), []) for first in range(0, file.nrows, BATCH_ROWS)]
+        return
+    for stripe in range(file.nstripes):
+        try:
+            batch = file.read_stripe(stripe, places)
+        except pa.ArrowInvalid as error:
+            if "out of range for nanosecond" not in str(error):
+                raise
+            columns = _read_distant_times(path, stripe, places, file.schema)
+        else:
+            batch.validate()
+            columns = [adopt(column) for column in batch.columns]
+        for at, place in enumerate(places):
+            if pa.types.is_timestamp(file.schema.types[place]):
+                columns[at] = _mended_around_1970(columns[at], path, stripe)
+            columns[at] = _unpadded(columns[at], path, place)
+        for first in range(0, len(columns[0]), BATCH_ROWS):
+            sliced = [column.slice(first, BATCH_ROWS) for column in columns]
+            yield len(sliced[0]), sliced
+
+
+@contextmanager
+def _second_reader(path: Path, **options: Any) -> Iterator[Any]:
+    """Open the file with a slower library, which shows what Arrow's reader hides."""
+    import pyorc
+
+    try:
+        with path.open("rb") as file:
+            yield pyorc.Reader(file, **options)
+    except (pyorc.ParseError, RuntimeError, ValueError, OverflowError) as error:
+        raise OSError(str(error)) from None
+
+
+def _unpadded(values: pa.Array, path: Path, place: int) -> pa.Array:
+    """Arrow gives a CHAR column as strings with their padding."""
+    if values.type != pa.string() or not pc.ends_with(values, " ").true_count:
+        return values
+    with _second_reader(path) as reader:
+        is_char = str(list(reader.schema.fields.values())[place]).startswith("char")
+    return pc.ascii_rtrim(values, " ") if is_char else values
+
+
+def _mended_around_1970(seconds: pa.Array, path: Path, stripe: int) -> pa.Array:
+    """ORC stores a time before 1970 a second late if it has milliseconds.
+
+    Java undoes that before it shifts the time to its writer's zone, and Arrow after. In between they differ.
+    """
+    is_near = pc.less(pc.abs(seconds), Decimal(SECONDS_PER_DAY))
+    if not is_near.true_count:
+        return seconds
+    with _second_reader(path) as reader:
+        zone = time_zone(reader.read_stripe(stripe).writer_timezone)
+    offset = int((zone.utcoffset(datetime(1970, 1, 1)) or timedelta()).total_seconds())
+
+    def mend(time: Decimal) -> Decimal:
+        if time - floor(time) < Decimal("0.001"):
+            return time
+        return time + (offset - 1 <= time < -1) - (0 <= time < offset)
+
+    return patch(seconds, is_near, seconds, lambda near: map_distinct(near, TIMESTAMP, TIMESTAMP, mend))
+
+
+def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
+    """Arrow stops at a timestamp after 2262, such as the customary 9999-12-31."""
+    from pyorc import TypeKind
+    from pyorc.converters import TimestampConverter
+
+    class Seconds(TimestampConverter):
+        @staticmethod
+        def from_orc(seconds: int, nanoseconds: int, timezone: object) -> Any:
+            return Decimal(seconds * 10**9 + nanoseconds).scaleb(-9)
+
+    with _second_reader(path, column_indices=places, converters={TypeKind.TIMESTAMP: Seconds}) as reader:
+        rows = reader.read_stripe(stripe).read()
+    row_type = StructType(tuple([Field("", hive_type(schema.types[place])) for place in places]))
+    columns: list[pa.Array] = to_array(rows, row_type).flatten()
+    return columns
+
+
+def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
+    if not (source.is_primitive and target.is_primitive):
+        raise DataError(
+            f"ORC does not support type conversion from file type {source} to reader type {target}"
+        )
+    if source.is_integral and target.is_integral:
+        return fit_integers(values, target)
+    if source.is_floating and (target.is_integral or target == DOUBLE):
+        # ORC goes by the digits that a number prints with, and does not wrap it around.
+        exact = DecimalType(38, 19) if target.is_integral else STRING
+        return cast_values(cast_values(values, source, exact), exact, target)
+    if source == BINARY and target.is_text:
+        return fit_text(map_distinct(values, source, STRING, lambda data: data.hex(" ")), target)
+    return cast_values(values, source, target)
+
+
+class _RawSize:
+    """Adds up Hive's rawDataSize, which takes each text to be as long as its column's average."""
+
+    def __init__(self) -> None:
+        self._fixed = 0
+        #: The count and the bytes of the texts at each place in the row.
+        self._texts: dict[int, tuple[int, int]] = {}
+
+    def add(self, columns: Sequence[pa.Array], types: Sequence[HiveType]) -> None:
+        found = [leaf for column, type in zip(columns, types, strict=True) for leaf in leaves(column, type)]
+        for place, (values, type) in enumerate(found):
+            count = len(values) - values.null_count
+            length = (
+                pc.sum(pc.binary_length(values)).as_py() or 0 if type.is_text or type.name == "binary" else 0
+            )
+            if type.is_text:
+                counted, measured = self._texts.get(place, (0, 0))
+                self._texts[place] = counted + count, measured + length
+            else:
+                self._fixed += count * _VALUE_SIZES.get(type.name, _SMALL_VALUE_SIZE) + length
+
+    def total(self, least_texts: int = 0) -> int:
+        """ANALYZE counts one text even in a column that has none."""
+        texts = [(max(count, least_texts), length) for count, length in self._texts.values()]
+        return self._fixed + sum(count * (_STRING_SIZE + length // count) for count, length in texts if count)
+
+
+class _Writer(ColumnarWriter):
+    def __init__(self, path: Path, layout: Layout) -> None:
+        super().__init__(path, layout)
+        self._size = _RawSize()
+
+    def write(self, columns: Sequence[pa.Array]) -> None:
+        super().write(columns)
+        self._size.add(columns, self.layout.types)
+
+    def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
+        codec = columnar_codec(ORC_INPUT, self.layout.options).replace("NONE", "UNCOMPRESSED")
+        with orc.ORCWriter(str(self.path), compression=codec, dictionary_key_size_threshold=0.8) as writer:
+            writer.write(schema.empty_table())
+            for table in tables:
+                writer.write(table)
+
+    def raw_data_size(self) -> int:
+        return self._size.total()

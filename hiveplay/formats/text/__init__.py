@@ -1,0 +1,1 @@
+"""The formats with a row on each line."""

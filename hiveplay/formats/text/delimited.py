@@ -1,0 +1,142 @@
+"""Delimited text: Hive's LazySimpleSerDe, and the two SerDes that vary it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from hiveplay.catalog.storage import text_encoding
+from hiveplay.datatypes.printing import json_formatter
+from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, HiveType
+from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
+from hiveplay.formats.text.diagnostics import Advisor
+from hiveplay.formats.text.fields import decode_fields, parse_fields, parse_texts, print_fields
+from hiveplay.formats.text.lazy_simple_serde import Dialect
+from hiveplay.formats.text.line_format import LineFormat, join_lines
+from hiveplay.formats.text.lines import Block
+from hiveplay.formats.text.splitting import SMALL_BLOCK, may_split_evenly, pick, split_even, split_ragged
+from hiveplay.vectors.text_conversion import format_column, is_finite
+
+
+class Delimited(LineFormat):
+    counts_raw_size = True
+    batch_bytes = SPLIT_BYTES
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self.dialect = Dialect(layout)
+        self.encoding = text_encoding(layout.options)
+        self.separator = self.dialect.separators[0]
+        self._most_cuts = len(layout.columns) - self.dialect.last_takes_rest
+
+    def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        advisor.check_start(self.separator, lambda line: self._to_utf8(line, advisor).split(self.separator))
+        advisor.check_quotes(self.separator)
+        rows = self._split_evenly(block, wanted)
+        if rows is None:
+            advisor.check_blank_lines()
+            rows = self._split(block, wanted, advisor)
+        columns = [
+            self._parse(fields, index, advisor) for fields, index in zip(rows.columns, wanted, strict=True)
+        ]
+        return Rows(columns, rows.length)
+
+    def _is_escaped(self, data: bytes) -> bool:
+        escape, null = self.dialect.escape, self.dialect.null
+        # The usual escape is also the start of the usual NULL text, where it escapes nothing.
+        return bool(escape) and data.count(escape or b"") > (
+            data.count(null) if (escape, null) == (b"\\", b"\\N") else 0
+        )
+
+    def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
+        data, dialect = block.data, self.dialect
+        if not may_split_evenly(block, wanted) or self.encoding != "utf-8":
+            return None
+        if dialect.last_takes_rest or self._is_escaped(data):
+            return None
+        types = self.layout.types
+        doubles = {index: pa.float64() for index in wanted if types[index] == DOUBLE}
+        as_bytes = dict.fromkeys(wanted, pa.binary())
+        if doubles:
+            rows = split_even(data, self.separator, as_bytes | doubles, dialect.null)
+            # Arrow knows more spellings of infinity and NaN than Java does.
+            if rows and all(is_finite(column) for column in rows.columns if column.type == pa.float64()):
+                return rows
+        return split_even(data, self.separator, as_bytes, dialect.null)
+
+    def _split(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        lines = block.lines
+        if self.encoding != "utf-8":
+            lines = [self._to_utf8(line, advisor, row) for row, line in enumerate(lines)]
+        if len(block.data) <= SMALL_BLOCK or self._is_escaped(block.data):
+            return pick(
+                [self.dialect.split(line, 0, self._most_cuts) for line in lines], wanted, self.dialect.null
+            )
+        return split_ragged(lines, self.separator, wanted, self.dialect.null, self._most_cuts)
+
+    def _to_utf8(self, line: bytes, advisor: Advisor, row: int | None = None) -> bytes:
+        if self.encoding == "utf-8":
+            return line
+        text = line.decode(self.encoding, "replace")
+        if row is not None and "\ufffd" in text:
+            advisor.report_encoding(row)
+        return text.encode(errors="replace")
+
+    def _parse(self, fields: pa.Array, index: int, advisor: Advisor) -> pa.Array:
+        type = self.layout.columns[index].type
+        if fields.type != pa.binary():
+            return fields
+        if type == BINARY or not type.is_primitive:
+            return parse_fields(self.dialect, fields, type)
+        texts, undecodable = decode_fields(self.dialect, fields, type)
+        if undecodable is not None:
+            advisor.report_encoding(undecodable)
+        values = parse_texts(self.dialect, texts, type)
+        advisor.check_values(index, texts, values)
+        return values
+
+    def encode(self, columns: Sequence[pa.Array]) -> bytes:
+        fields = [self._print(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
+        return join_lines(fields, self.separator)
+
+    def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
+        return print_fields(self.dialect, values, type)
+
+    def to_file_encoding(self, data: bytes) -> bytes:
+        if self.encoding == "utf-8":
+            return data
+        # Hive encodes the rows, but not the line feeds between them.
+        lines = data.decode(errors="replace").split("\n")
+        return b"".join([line.encode(self.encoding, "replace") + b"\n" for line in lines[:-1]])
+
+
+class DelimitedJson(Delimited):
+    """What TRANSFORM writes to its script: nested values are JSON."""
+
+    def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
+        if type.is_primitive and type != BINARY:
+            return super()._print(values, type)
+        return super()._print(format_column(values, type, json_formatter(type)), STRING)
+
+
+class MultiDelimited(Delimited):
+    """MultiDelimitSerDe: the separator is a whole string, and the last column takes the rest of the line."""
+
+    counts_raw_size = False
+
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self.separator = layout.options.get("field.delim", "").encode() or b"\x01"
+
+    def _split_evenly(self, block: Block, wanted: Sequence[int]) -> None:
+        return None
+
+    def _split(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
+        records = []
+        for row, line in enumerate(block.lines):
+            *fields, rest = self._to_utf8(line, advisor, row).split(
+                self.separator, len(self.layout.columns) - 1
+            )
+            records.append([*fields, rest.replace(self.separator, b"\x01")])
+        return pick(records, wanted, self.dialect.null)

@@ -1,0 +1,222 @@
+"""Under `hive.auto.convert.join`, turns joins whose other inputs fit into memory into map joins.
+
+Where the sizes are not known in advance, Hive plans one map join for each input that could be the big one,
+and keeps the shuffle as their backup. hiveplay then runs the backup, whose rows are the same.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import Any
+
+from hiveplay.conf.settings import Settings
+from hiveplay.plan.operators import (
+    FileSink,
+    HashTableSink,
+    IntermediateScan,
+    Join,
+    JoinType,
+    MapJoin,
+    Operator,
+    ReduceSink,
+    TableScan,
+)
+from hiveplay.plan.stages import ConditionalStage, LocalStage, MapReduceStage, Stage
+from hiveplay.planner.graph import OperatorGraph, downstream, replace, unlinked_copy
+from hiveplay.planner.mapreduce.stage_graph import StageGraph
+from hiveplay.planner.provenance import definitions
+
+_Scan = TableScan | IntermediateScan
+
+
+class MapJoins:
+    def __init__(self, graph: OperatorGraph, stages: StageGraph, settings: Settings) -> None:
+        self.graph = graph
+        self.stages = stages
+        self.is_unconditional = settings.flag("hive.auto.convert.join.noconditionaltask")
+        self.memory = settings.number("hive.auto.convert.join.noconditionaltask.size")
+        self.small_table = settings.number("hive.mapjoin.smalltable.filesize")
+        #: The scans that fill the hash tables of each converted stage.
+        self._small: dict[MapReduceStage, list[_Scan]] = {}
+        self._backups: dict[MapReduceStage, Stage] = {}
+
+    def convert(self) -> None:
+        for stage in self._last_first():
+            if isinstance(stage, MapReduceStage) and isinstance(stage.reducer, Join):
+                self._convert(stage, stage.reducer)
+        for stage in self._last_first():
+            if isinstance(stage, ConditionalStage):
+                stage.alternatives = [self._with_local_work(each) for each in stage.alternatives]
+            elif stage in self._small:
+                self._with_local_work(stage)
+
+    def _last_first(self) -> list[Stage]:
+        """Return the stages, each after those that wait for it. Alternatives come with their conditional."""
+        finished: dict[Stage, None] = {}
+
+        def visit(stage: Stage) -> None:
+            if stage not in finished:
+                for each in stage.alternatives if isinstance(stage, ConditionalStage) else [stage]:
+                    for child in each.children:
+                        visit(child)
+                finished[stage] = None
+
+        for root in self.stages.roots:
+            visit(root)
+        return list(finished)
+
+    def _convert(self, stage: MapReduceStage, join: Join) -> None:
+        reached = {scan: set(downstream([scan])) for scan in stage.scans}
+        feeds = [[scan for scan in stage.scans if sink in reached[scan]] for sink in join.parents]
+        candidates = _may_be_big(join)
+        # A scan that serves something else too must stay in the job.
+        shared = [
+            tag for tag, scans in enumerate(feeds) if any(_has_side_outputs(scan, join) for scan in scans)
+        ]
+        if shared:
+            candidates = [tag for tag in candidates if shared == [tag]]
+        sizes = [_size(scans) for scans in feeds]
+
+        def others(tag: int) -> list[int | None]:
+            return sizes[:tag] + sizes[tag + 1 :]
+
+        fitting = [
+            tag
+            for tag in candidates
+            if None not in others(tag) and sum(filter(None, others(tag))) <= self.memory
+        ]
+        if fitting and self.is_unconditional:
+            converted = self._as_map_join(
+                stage.scans, join, max(reversed(fitting), key=lambda tag: sizes[tag] or 0), feeds
+            )
+            self.stages.absorb(stage, converted)
+            self.stages.hand_over(stage, converted)
+            self._merge_into_child(converted)
+            return
+        viable = [
+            tag for tag in candidates if not sizes[tag] or sum(filter(None, others(tag))) <= self.small_table
+        ]
+        if viable:
+            self._offer_alternatives(stage, join, viable, feeds)
+
+    def _offer_alternatives(
+        self, stage: MapReduceStage, join: Join, viable: list[int], feeds: list[list[_Scan]]
+    ) -> None:
+        alternatives: list[Stage] = []
+        for tag in viable:
+            twins = self._copy(stage.scans)
+            own_join, own_feeds = twins[join], [[twins[scan] for scan in scans] for scans in feeds]
+            converted = self._as_map_join([twins[scan] for scan in stage.scans], own_join, tag, own_feeds)
+            self._backups[converted] = stage
+            alternatives.append(converted)
+        choice = ConditionalStage(
+            number=self.stages.next_number(), alternatives=[*alternatives, stage], chosen=stage
+        )
+        self.stages.absorb(stage, choice)
+        for child in stage.children:
+            for alternative in alternatives:
+                self.stages.depend(alternative, child)
+
+    def _copy(self, scans: Sequence[_Scan]) -> dict[Any, Any]:
+        twins = {operator: unlinked_copy(operator) for operator in downstream(scans)}
+        for operator, twin in twins.items():
+            twin.id = self.graph.next_id()
+            twin.parents = [twins.get(parent, parent) for parent in operator.parents]
+            twin.children = [twins[child] for child in operator.children]
+        return twins
+
+    def _as_map_join(
+        self, scans: Sequence[_Scan], join: Join, big: int, feeds: Sequence[Sequence[_Scan]]
+    ) -> MapReduceStage:
+        sinks = [parent for parent in join.parents if isinstance(parent, ReduceSink)]
+        sent = [definitions(sink) for sink in sinks]
+        map_join = MapJoin(**{field.name: getattr(join, field.name) for field in fields(Join)}, big=big)
+        map_join.keys = map_join.planned_keys = [sink.keys for sink in sinks]
+        map_join.filters = [
+            [(n, test.substitute(sent[tag])) for n, test in tests] for tag, tests in enumerate(join.filters)
+        ]
+        map_join.outputs = [(tag, output.substitute(sent[tag])) for tag, output in join.outputs]
+        map_join.parents = []
+        for child in map_join.children:
+            replace(child.parents, join, map_join)
+        for tag, sink in enumerate(sinks):
+            above = sink.parent
+            if tag == big:
+                map_join.parents.append(above)
+                replace(above.children, sink, map_join)
+            else:
+                table = self.graph.add(
+                    HashTableSink(join=map_join, schema=above.schema, parents=[above], origin=join.origin)
+                )
+                map_join.parents.append(table)
+                replace(above.children, sink, table)
+        converted = MapReduceStage(number=self.stages.next_number(), scans=list(feeds[big]))
+        self._small[converted] = [scan for scan in scans if scan not in feeds[big]]
+        return converted
+
+    def _merge_into_child(self, stage: MapReduceStage) -> None:
+        """A map join needs no job of its own if the next one can read its big table."""
+        child = stage.children[0] if len(stage.children) == 1 else None
+        sinks = [operator for operator in downstream(stage.scans) if isinstance(operator, FileSink)]
+        if not isinstance(child, MapReduceStage) or len(stage.scans) > 1 or len(sinks) > 1:
+            return
+        readers = [
+            scan for scan in child.scans if isinstance(scan, IntermediateScan) and scan.source is sinks[0]
+        ]
+        small = [*self._small.get(child, []), *self._small[stage]]
+        size = _size(small)
+        if (
+            not readers
+            or size is None
+            or size > self.memory
+            or stage.scans[0].path in [scan.path for scan in child.scans if scan not in readers]
+        ):
+            return
+        above, below = sinks[0].parent, readers[0].children[0]
+        replace(above.children, sinks[0], below)
+        replace(below.parents, readers[0], above)
+        child.scans = [*[scan for scan in child.scans if scan is not readers[0]], *stage.scans]
+        self._small[child] = small
+        del self._small[stage]
+        self.stages.detach(stage, child)
+        self.stages.absorb(stage, child)
+
+    def _with_local_work(self, stage: Stage) -> Stage:
+        """Put the filling of its hash tables before a stage with map joins. Return what now comes first."""
+        if not isinstance(stage, MapReduceStage) or stage not in self._small:
+            return stage
+        local = LocalStage(
+            number=self.stages.next_number(), scans=self._small[stage], backup=self._backups.get(stage)
+        )
+        self.stages.absorb(stage, local)
+        self.stages.depend(local, stage)
+        return local
+
+
+def _size(scans: Sequence[_Scan]) -> int | None:
+    """Hive knows no size of what an earlier stage writes, nor of a scan without partitions to read."""
+    tables = [scan for scan in scans if isinstance(scan, TableScan) and (scan.inputs or not scan.table)]
+    size = sum(file.size for scan in tables for each in scan.inputs for file in each.files)
+    return size if len(tables) == len(scans) else None
+
+
+def _has_side_outputs(scan: Operator, join: Join) -> bool:
+    after_join = set(downstream([join]))
+    return any(isinstance(each, FileSink) and each not in after_join for each in downstream([scan]))
+
+
+def _may_be_big(join: Join) -> list[int]:
+    """Only the streamed input can keep its unmatched rows."""
+    candidates: set[int] = set()
+    is_open, padded = True, range(0)
+    for condition in join.conditions:
+        if condition.type in (JoinType.FULL, JoinType.UNIQUE):
+            return []
+        if condition.type is JoinType.RIGHT:
+            candidates, is_open, padded = {condition.right}, True, range(condition.right)
+        elif condition.type is not JoinType.INNER:
+            candidates, is_open = candidates or {condition.left}, False
+        elif is_open:
+            candidates |= {condition.left, condition.right} - set(padded)
+    return sorted(candidates)

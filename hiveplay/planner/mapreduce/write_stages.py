@@ -1,0 +1,75 @@
+"""The stages after a write: merging small files, moving them into place, counting them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from hiveplay.conf.settings import Settings
+from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
+from hiveplay.plan.stages import (
+    ConditionalStage,
+    CreateTableStage,
+    MapReduceStage,
+    MergeStage,
+    MoveStage,
+    Stage,
+    StatsStage,
+)
+from hiveplay.planner.mapreduce.stage_graph import StageGraph
+
+
+class WriteStages:
+    def __init__(self, stages: StageGraph, sinks: Sequence[FileSink], settings: Settings) -> None:
+        """The moves get the first numbers, those into existing tables before the others."""
+        self.stages = stages
+        self.settings = settings
+        ordered = sorted(sinks, key=lambda sink: not isinstance(sink.destination, ToTable))
+        self.moves = {sink: MoveStage(number=stages.next_number(), sink=sink) for sink in ordered}
+
+    def follow(self, stage: MapReduceStage, sink: FileSink) -> None:
+        """Add what comes after `stage` for one of its sinks."""
+        if sink not in self.moves:
+            return
+        move, destination = self.moves[sink], sink.destination
+        if isinstance(destination, ToTable) and self.settings.flag("hive.stats.autogather"):
+            self.stages.depend(move, StatsStage(number=self.stages.next_number(), sink=sink))
+        is_mergeable = (
+            not destination.local if isinstance(destination, ToDirectory) else _has_loose_files(sink)
+        )
+        if is_mergeable and self.settings.flag(
+            "hive.merge.mapredfiles" if stage.reducer else "hive.merge.mapfiles"
+        ):
+            self._merge_files(stage, sink, move)
+        else:
+            self.stages.depend(stage, move)
+
+    def _merge_files(self, stage: Stage, sink: FileSink, move: MoveStage) -> None:
+        """Hive merges all the files, or none, or those of some partitions, once it sees their sizes."""
+        number = self.stages.next_number
+        merge_all, move_all = (
+            MergeStage(number=number(), sink=sink),
+            MoveStage(number=number(), sink=sink, is_interim=True),
+        )
+        merge_some, move_rest = (
+            MergeStage(number=number(), sink=sink),
+            MoveStage(number=number(), sink=sink, is_interim=True),
+        )
+        choice = ConditionalStage(
+            number=number(), alternatives=[move_all, merge_all, merge_some], chosen=move_all
+        )
+        self.stages.depend(stage, choice)
+        self.stages.depend(merge_some, move_rest)
+        for last in (move_all, merge_all, move_rest):
+            self.stages.depend(last, move)
+
+    def add_table_creation(self) -> None:
+        for sink, move in self.moves.items():
+            if isinstance(sink.destination, ToTable) and sink.destination.creates:
+                creation = CreateTableStage(number=self.stages.next_number(), sink=sink)
+                self.stages.hand_over(move, creation)
+                self.stages.depend(move, creation)
+
+
+def _has_loose_files(sink: FileSink) -> bool:
+    assert isinstance(sink.destination, ToTable)
+    return sink.destination.creates or not sink.destination.table.buckets

@@ -1,0 +1,1 @@
+"""Detects likely mistakes during an ordinary run."""

@@ -1,0 +1,1 @@
+"""Hive's types as Arrow's: columns, batches and keys."""
