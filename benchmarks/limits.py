@@ -12,9 +12,9 @@ import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 
-from hiveplay.__main__ import own_the_process
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
+from hiveplay.shell.process import own_the_process
 
 #: CPU seconds.
 PATIENCE = 120

@@ -1,1 +1,1 @@
-"""Renders plans and watched runs as text, JSON and pictures."""
+"""Renders plans as text, JSON and pictures."""

@@ -6,13 +6,12 @@ Whatever comes from the user's data or SQL passes through `plain`, so that it ca
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from hiveplay.datatypes.printing import format_value
 from hiveplay.datatypes.types import HiveType, Value
-from hiveplay.plan.events import Cell
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
 from hiveplay.plan.operators import Operator
 
@@ -78,14 +77,6 @@ def literal(value: Value, type: HiveType) -> str:
     text = shown(value, type)
     is_bare = value is None or type.is_numeric or type.name == "boolean" or not type.is_primitive
     return text if is_bare or text.startswith("'") else f"'{text}'"
-
-
-def row(cells: Sequence[Cell]) -> str:
-    return f"({listed([shown(cell.value, cell.type) for cell in cells[:12]], len(cells), 12)})"
-
-
-def equations(cells: Iterable[Cell], verb: str = "=") -> str:
-    return listed([f"{plain(cell.label)} {verb} {shown(cell.value, cell.type)}" for cell in cells])
 
 
 def labels(operator: Operator) -> dict[str, str]:

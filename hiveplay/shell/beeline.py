@@ -16,9 +16,11 @@ from hiveplay.errors import CommandError, ExecutionError, HiveError, Unsupported
 from hiveplay.session import Session
 from hiveplay.shell.arguments import FlagParser, assignment, respelled
 from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions
-from hiveplay.shell.cli import open_session, run_scripts
+from hiveplay.shell.cli import run_scripts
 from hiveplay.shell.failures import show_failure
-from hiveplay.shell.runner import Preferences, Shell
+from hiveplay.shell.frontend import Preferences
+from hiveplay.shell.runner import Shell
+from hiveplay.shell.startup import open_session
 from hiveplay.syntax.script import COMMENT, QUOTED, ScriptStatement, command_name
 
 #: Beeline's exit status for every failure but a bad flag.

@@ -12,7 +12,8 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
 from hiveplay.shell.console import Style
-from hiveplay.shell.runner import Preferences, Shell
+from hiveplay.shell.frontend import Preferences
+from hiveplay.shell.runner import Shell
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import ScriptStatement
 

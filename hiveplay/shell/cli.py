@@ -9,16 +9,15 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from hiveplay.api.samples import add_samples
 from hiveplay.api.scripts import Quit, decode_argument, decode_script
-from hiveplay.commands.session.configuration import read_hive_site
-from hiveplay.conf.settings import Settings
 from hiveplay.errors import HiveError
-from hiveplay.session import Session, as_hive_errors
+from hiveplay.session import as_hive_errors
 from hiveplay.shell.arguments import parse_arguments
 from hiveplay.shell.console import prepare_streams, say
+from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.result_formats import FORMATS
-from hiveplay.shell.runner import Preferences, Shell
+from hiveplay.shell.runner import Shell
+from hiveplay.shell.startup import open_session
 
 #: What a shell reports for a program that SIGINT ended.
 INTERRUPTED = 130
@@ -52,36 +51,6 @@ def run_as_command(work: Callable[[], int]) -> int:
         return 0
 
 
-def open_session(arguments: Namespace) -> Session:
-    """Return a session with the tables, the settings and the functions that the flags ask for."""
-    session = Session(arguments.warehouse, check_only=arguments.check)
-    if arguments.warehouse is None:
-        add_samples(session.context.warehouse)
-    _configure(session.settings, arguments)
-    if arguments.database:
-        session.use(arguments.database)
-    for path in arguments.functions:
-        from hiveplay.api.user_functions import load_functions
-
-        for function in load_functions(path):
-            session.functions.add(function)
-    return session
-
-
-def _configure(settings: Settings, arguments: Namespace) -> None:
-    read_hive_site(settings)
-    engine = {
-        "hiveplay.memory": arguments.memory,
-        "hiveplay.engine": arguments.engine,
-        "hiveplay.spark.master": arguments.master,
-    }
-    for key, value in [*arguments.hiveconf, *engine.items()]:
-        if value is not None:
-            settings.set(key, decode_argument(value, f"--hiveconf {key}", arguments.encoding), initial=True)
-    for name, value in arguments.hivevar:
-        settings.variables[name] = decode_argument(value, f"--hivevar {name}", arguments.encoding)
-
-
 def run_scripts(shell: Shell, arguments: Namespace) -> int:
     """Run the scripts, the SQL or the standard input that the flags name."""
     if arguments.sql:
@@ -112,7 +81,7 @@ def _hiverc_files() -> list[str]:
 
 def run_command_line(arguments: Namespace) -> int:
     if arguments.shims:
-        from hiveplay.shell.shims import write_shims
+        from hiveplay.shell.launchers import write_shims
 
         return write_shims(arguments)
     chosen_format = FORMATS.get(arguments.format)

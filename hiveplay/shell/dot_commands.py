@@ -16,8 +16,8 @@ from hiveplay.api.scripts import Quit
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import CommandError
+from hiveplay.shell.frontend import Frontend
 from hiveplay.shell.result_formats import FORMATS
-from hiveplay.shell.runner import Shell
 from hiveplay.syntax.quoting import quoted
 
 #: A backslash escapes nothing, since Windows has it in paths.
@@ -53,7 +53,7 @@ class DotCommand:
 DOT_COMMANDS: dict[str, DotCommand] = {}
 
 
-def run_dot_command(shell: Shell, text: str) -> int:
+def run_dot_command(shell: Frontend, text: str) -> int:
     name, *rest = shell.session.expand(text).split(None, 1)
     command = DOT_COMMANDS.get(name.lower())
     if command is None:
@@ -87,7 +87,7 @@ def _dot(usage: str) -> Callable[[_Run], _Run]:
     return register
 
 
-def _print(shell: Shell, lines: list[str]) -> None:
+def _print(shell: Frontend, lines: list[str]) -> None:
     shell.show(Result.of_lines(lines, ResultKind.TEXT))
 
 
@@ -95,27 +95,27 @@ def _path(file: str) -> Path:
     return Path(os.path.expanduser(file))
 
 
-def _run_slow(shell: Shell, command: Callable[[Context], Result]) -> None:
+def _run_slow(shell: Frontend, command: Callable[[Context], Result]) -> None:
     with shell.progress():
         result = shell.session.call(command)
     shell.show(result)
 
 
 @_dot(".help")
-def _help(shell: Shell) -> None:
+def _help(shell: Frontend) -> None:
     """show this"""
     commands = [f"  {command.usage:<25}{command.purpose}" for command in DOT_COMMANDS.values()]
     _print(shell, [*_HELP.split("\n"), *commands])
 
 
 @_dot(".tables [DATABASE]")
-def _tables(shell: Shell, database: str | None = None) -> None:
+def _tables(shell: Frontend, database: str | None = None) -> None:
     """list the tables and views"""
     shell.show(shell.session.execute("SHOW TABLES" + (f" IN {quoted(database)}" if database else "")))
 
 
 @_dot(".schema [TABLE]")
-def _schema(shell: Shell, table: str | None = None) -> None:
+def _schema(shell: Frontend, table: str | None = None) -> None:
     """show the CREATE statement of one table, or of all"""
     context = shell.session.context
     names = [table] if table else map(quoted, context.warehouse.table_names(context.database))
@@ -127,7 +127,7 @@ def _schema(shell: Shell, table: str | None = None) -> None:
 
 
 @_dot(".import FILE [TABLE]")
-def _import(shell: Shell, file: str, table: str | None = None) -> None:
+def _import(shell: Frontend, file: str, table: str | None = None) -> None:
     """make a table of CSV, JSON Lines, Parquet or ORC"""
     from hiveplay.commands.dml.importing import import_file
 
@@ -135,13 +135,13 @@ def _import(shell: Shell, file: str, table: str | None = None) -> None:
 
 
 @_dot(".read FILE")
-def _read(shell: Shell, file: str) -> int:
+def _read(shell: Frontend, file: str) -> int:
     """run a script"""
     return shell.run_file(file)
 
 
 @_dot(".page FILE.html QUERY")
-def _page(shell: Shell, file: str, query: str) -> None:
+def _page(shell: Frontend, file: str, query: str) -> None:
     """write a page that plays the query, row by row"""
     from hiveplay.commands.explain.inspection import write_page
 
@@ -149,7 +149,7 @@ def _page(shell: Shell, file: str, query: str) -> None:
 
 
 @_dot(".mode [FORMAT]")
-def _mode(shell: Shell, name: str | None = None) -> None:
+def _mode(shell: Frontend, name: str | None = None) -> None:
     """table, tsv, csv, json, markdown or vertical"""
     if name is None:
         _print(shell, [shell.row_format.__name__])
@@ -160,7 +160,7 @@ def _mode(shell: Shell, name: str | None = None) -> None:
 
 
 @_dot(".output [FILE]")
-def _output(shell: Shell, file: str | None = None) -> None:
+def _output(shell: Frontend, file: str | None = None) -> None:
     """send results to a file, or back to the screen"""
     try:
         target = sys.stdout if file is None else _path(file).open("w", encoding="utf-8", newline="")
@@ -170,7 +170,7 @@ def _output(shell: Shell, file: str | None = None) -> None:
 
 
 @_dot(".timer on|off")
-def _timer(shell: Shell, switch: str) -> None:
+def _timer(shell: Frontend, switch: str) -> None:
     """show how long each statement took"""
     if switch.lower() not in ("on", "off"):
         raise CommandError("Usage: .timer on|off")
@@ -178,6 +178,6 @@ def _timer(shell: Shell, switch: str) -> None:
 
 
 @_dot(".quit")
-def _quit(shell: Shell) -> None:
+def _quit(shell: Frontend) -> None:
     """leave, as do quit and exit"""
     raise Quit

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.executor.evaluation import evaluate
-from hiveplay.plan import events
 from hiveplay.plan import operators as ops
-from hiveplay.plan.events import Ancestry, Contribution, Step
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.flow import merges_partials
 from hiveplay.plan.operators import Operator
-from hiveplay.tracing.forward_lineage import Follower, group_key
+from hiveplay.tracing import events
+from hiveplay.tracing.events import BackwardTrace, Contribution, Step
+from hiveplay.tracing.forward_lineage import ForwardLineage, group_key
 from hiveplay.tracing.recording import Links, Recording, ids_of
 from hiveplay.tracing.sources import Sources
 from hiveplay.vectors.batch import Batch
@@ -23,12 +23,12 @@ from hiveplay.vectors.indexes import INDEX, ONE, is_true, order_of
 _MOST_SOURCES = 10
 
 
-class Ancestors:
+class BackwardLineage:
     def __init__(self, recording: Recording, sources: Sources) -> None:
         self._recording = recording
         self._flow = recording.flow
         self._sources = sources
-        self._follower = Follower(recording, sources)
+        self._forward = ForwardLineage(recording, sources)
 
     def find(self, sink: Operator, condition: Expression, names: Sequence[str]) -> pa.Array:
         """Return the places of a sink's rows that meet a condition, which calls their columns `names`."""
@@ -43,7 +43,7 @@ class Ancestors:
             pc.is_in(ids_of(self._recording.received(sink).chunks), value_set=ids_of(found))
         )
 
-    def of(self, sink: Operator, place: int) -> Ancestry:
+    def of(self, sink: Operator, place: int) -> BackwardTrace:
         row = self._recording.row(self._recording.received(sink)[place].as_py())
         #: For each operator, its rows behind this one, each with the number of ways in which it is.
         uses = {sink: [pa.table({"id": pa.array([row.id], INDEX), "uses": pa.repeat(ONE, 1)})]}
@@ -64,7 +64,7 @@ class Ancestors:
                 own = above if len(feeders) == 1 else above.filter(self._is_from(feeder, above["id"]))
                 if len(own):
                     uses.setdefault(feeder, []).append(own)
-        return Ancestry(sink, place + 1, list(row.cells().values()), making, sources)
+        return BackwardTrace(sink, place + 1, list(row.cells().values()), making, sources)
 
     def _is_from(self, operator: Operator, ids: pa.ChunkedArray) -> pa.ChunkedArray:
         made = self._recording.out_of(operator)
@@ -95,7 +95,7 @@ class Ancestors:
         if len(ids) > 1:
             return []
         count = len(self._recording.links(operator).starting_at(pa.array([parent.id], INDEX)).children)
-        return [Step(operator, self._follower.event(operator, parent, made, count))]
+        return [Step(operator, self._forward.event(operator, parent, made, count))]
 
 
 def _totals(tables: list[pa.Table]) -> tuple[pa.Array, pa.Array]:

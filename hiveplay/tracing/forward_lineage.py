@@ -7,47 +7,48 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.plan import events, marks
+from hiveplay.plan import marks
 from hiveplay.plan import operators as ops
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.events import Arrival, Cell, Computed, Event, Journey, Output, SourceRow, Step
 from hiveplay.plan.expressions import conjuncts
 from hiveplay.plan.operators import Operator
-from hiveplay.tracing.profiler import KEEPERS
+from hiveplay.tracing import events
+from hiveplay.tracing.events import Arrival, Cell, Computed, Event, ForwardTrace, Output, SourceRow, Step
+from hiveplay.tracing.profiler import SINKS
 from hiveplay.tracing.recording import Links, Recording, Row, ids_of
 from hiveplay.tracing.sources import Place, Sources, named
-from hiveplay.tracing.why_not import Causes, computed
+from hiveplay.tracing.why_not import WhyNot, computed
 from hiveplay.vectors.indexes import INDEX, number, where
 
-#: How many of the rows that one step makes are followed, and how many such forks a journey may take in all.
+#: How many of the rows that one step makes are followed, and how many such forks one trace may take in all.
 _WIDTH, _FORKS = 3, 8
 
 
-class Follower:
+class ForwardLineage:
     def __init__(self, recording: Recording, sources: Sources) -> None:
         self._recording = recording
         self._flow = recording.flow
         self._sources = sources
-        self._causes = Causes(recording)
-        #: Of the journey in hand: its links, its rows that lead to a sink, and the forks that it has left.
+        self._why_not = WhyNot(recording)
+        #: Of the row being traced: its links, its rows that lead to a sink, and the forks that it has left.
         self._links: Mapping[Operator, Links] = {}
         self._arriving = pa.array([], INDEX)
         self._forks = 0
         self._groups: dict[int, Output] = {}
 
-    def journeys(self, places: Sequence[Place]) -> list[Journey]:
+    def traces(self, places: Sequence[Place]) -> list[ForwardTrace]:
         ids = [self._sources.id_at(place) for place in places]
         every = {operator: self._recording.links(operator) for operator in self._flow.operators}
         # One pass over the whole run leaves little for each row to search.
         wanted = self._descendants([id for id in ids if id is not None], every)
-        journeys = []
+        traces = []
         for place, id in zip(places, ids, strict=True):
             source = self._sources.whole_row(place)
             if id is None:
-                journeys.append(Journey(source, Step(place.scan, self._unread(place, source)), []))
+                traces.append(ForwardTrace(source, Step(place.scan, self._unread(place, source)), []))
             else:
-                journeys.append(self._journey(source, self._recording.row(id), wanted))
-        return journeys
+                traces.append(self._trace(source, self._recording.row(id), wanted))
+        return traces
 
     def _descendants(self, ids: Sequence[int], links: Mapping[Operator, Links]) -> dict[Operator, Links]:
         found: dict[Operator, Links] = {}
@@ -59,7 +60,7 @@ class Follower:
             found[operator] = links[operator].starting_at(ids_of([start, *above]))
         return found
 
-    def _journey(self, source: SourceRow, row: Row, links: Mapping[Operator, Links]) -> Journey:
+    def _trace(self, source: SourceRow, row: Row, links: Mapping[Operator, Links]) -> ForwardTrace:
         self._links, self._forks = self._descendants([row.id], links), _FORKS
         arrivals = []
         for sink in self._flow.sinks:
@@ -72,7 +73,9 @@ class Follower:
         for operator in reversed(self._flow.operators):
             leading = self._links[operator].ending_at(self._arriving).parents
             self._arriving = pc.unique(ids_of([self._arriving, *leading.chunks]))
-        return Journey(source, Step(source.scan, events.Passed(), [self._output(source.scan, row)]), arrivals)
+        return ForwardTrace(
+            source, Step(source.scan, events.Passed(), [self._output(source.scan, row)]), arrivals
+        )
 
     def _unread(self, place: Place, source: SourceRow) -> Event:
         scan = place.scan
@@ -106,7 +109,7 @@ class Follower:
         if isinstance(operator, ops.Join):
             others = [id for id in row.parents if id not in (None, came_from)]
             output.partners = [self.identify(self._recording.row(id or 0)) for id in others]
-            output.padding = self._causes.padding(row)
+            output.padding = self._why_not.padding(row)
         output.next = [self._step(consumer, operator, row) for consumer in self._flow.consumers[operator]]
         return output
 
@@ -114,7 +117,7 @@ class Follower:
         """Name a row after the one source row that it stands for, or else by its values."""
         above: Row | None = row
         while above and not isinstance(above.operator, ops.TableScan | ops.Join | ops.GroupBy | ops.UDTF):
-            row, above = above, self._causes.parent(above)
+            row, above = above, self._why_not.parent(above)
         if above and isinstance(above.operator, ops.TableScan) and above.operator.table:
             return named(self._sources.place_of(above))
         return list(row.cells().values())
@@ -127,7 +130,7 @@ class Follower:
             return Step(operator, self._ending(operator, feeder, row))
         if operator in self._flow.sinks:
             return Step(operator, events.Delivered(self._position(operator, row)))
-        if isinstance(operator, KEEPERS):
+        if isinstance(operator, SINKS):
             return Step(operator, events.Passed(), [self._output(operator, row)])
         followed = [self._recording.row(id) for id in self._choose(made)]
         event = self.event(operator, row, followed[0], len(made))
@@ -155,20 +158,20 @@ class Follower:
                 return events.Kept([Computed(test.expression, test.inputs, True) for test in tests])
             case ops.ReduceSink():
                 return events.Sent(
-                    self._causes.sent_key(made, operator.partition_by or operator.keys),
+                    self._why_not.sent_key(made, operator.partition_by or operator.keys),
                     not operator.partition_by,
                 )
             case ops.Join():
                 tag = made.parents.index(row.id)
                 is_alone = sum(id is not None for id in made.parents) == 1
-                padding = self._causes.padding(made) if is_alone and count == 1 else None
+                padding = self._why_not.padding(made) if is_alone and count == 1 else None
                 return padding or events.Matched(
-                    operator, tag, self._causes.join_key(operator, tag, row), count
+                    operator, tag, self._why_not.join_key(operator, tag, row), count
                 )
             case ops.GroupBy():
-                return events.Merged(group_key(operator, made), len(self._causes.members(made)), count)
+                return events.Merged(group_key(operator, made), len(self._why_not.members(made)), count)
             case ops.UDTF():
-                return self._causes.generated(operator, row, count)
+                return self._why_not.generated(operator, row, count)
             case ops.PTF():
                 results = list(made.cells(operator.names[: len(operator.calls)]).values())
                 return events.Windowed([computed(key, row) for key in operator.partition_by], results)
@@ -182,15 +185,15 @@ class Follower:
         reason: Event | None = None
         match operator:
             case ops.Filter():
-                reason = self._causes.dropped(operator, row)
+                reason = self._why_not.dropped(operator, row)
             case ops.Limit() if position:
                 reason = events.Cut(operator.count, operator.offset, position)
             case ops.Join():
-                reason = self._causes.unmatched(operator, operator.parents.index(feeder), row)
+                reason = self._why_not.unmatched(operator, operator.parents.index(feeder), row)
             case ops.UDTF() if (
-                position and not operator.outer and self._recording.is_barren(operator, row.id)
+                position and not operator.outer and self._recording.gave_nothing(operator, row.id)
             ):
-                reason = self._causes.generated(operator, row, 0)
+                reason = self._why_not.generated(operator, row, 0)
             case ops.Script():
                 reason = events.Scripted()
         return reason or self._cut(operator)

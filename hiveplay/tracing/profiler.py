@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 
 from hiveplay.errors import UnsupportedError
 from hiveplay.executor.observer import Observer
-from hiveplay.plan.events import Activity, Cell
 from hiveplay.plan.operators import FileSink, HashTableSink, ListSink, Operator, ReduceSink, Slot
+from hiveplay.tracing.events import Activity, Cell
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.keys import comparable, group_numbers
 
 #: These keep the rows that they get, and forward nothing.
-KEEPERS = (FileSink, HashTableSink, ListSink)
+SINKS = (FileSink, HashTableSink, ListSink)
 
 _HEAVIEST = 3
 
@@ -34,7 +34,7 @@ def cells_at(batch: Batch, index: int, slots: Sequence[Slot]) -> list[Cell]:
     ]
 
 
-class Meter(Observer):
+class Profiler(Observer):
     sees_everything = True
 
     def __init__(self, memory: int) -> None:
@@ -57,7 +57,7 @@ class Meter(Observer):
                 self._kept_size += buffer.size
         if self._kept_size > self._memory:
             raise UnsupportedError(
-                f"watching a run that keeps more than {self._memory / 2**20:,.0f} MB of rows in memory",
+                f"tracing a run that keeps more than {self._memory / 2**20:,.0f} MB of rows in memory",
                 hint="Read fewer rows, such as one partition, or raise hiveplay.memory.",
             )
 
@@ -72,7 +72,7 @@ class Meter(Observer):
         self._busy.append(operator)
         if batch is not None:
             self._activities[operator].rows_in += batch.length
-            self._activities[operator].rows_out += batch.length if isinstance(operator, KEEPERS) else 0
+            self._activities[operator].rows_out += batch.length if isinstance(operator, SINKS) else 0
 
     def leaving(self, operator: Operator) -> None:
         self._charge()

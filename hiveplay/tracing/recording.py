@@ -18,11 +18,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.catalog.model import DataFile
-from hiveplay.plan.events import Cell
 from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import UDTF, GroupBy, Join, Operator, Script, TableScan
 from hiveplay.plan.stages import Plan
-from hiveplay.tracing.profiler import KEEPERS, Meter, cells_at
+from hiveplay.tracing.events import Cell
+from hiveplay.tracing.profiler import SINKS, Profiler, cells_at
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.indexes import INDEX, number
 
@@ -91,7 +91,7 @@ class SplitRead:
     batches: list[Made]
 
 
-class Recording(Meter):
+class Recording(Profiler):
     def __init__(self, plan: Plan, memory: int) -> None:
         super().__init__(memory)
         self.plan = plan
@@ -105,13 +105,13 @@ class Recording(Meter):
         self._joined: Sequence[pa.Array] = ()
         #: For each Group By, its input rows with their places among the rows that it made.
         self._groups: defaultdict[Operator, list[tuple[pa.Array, pa.Array]]] = defaultdict(list)
-        self._fertile: defaultdict[Operator, list[pa.Array]] = defaultdict(list)
+        self._productive: defaultdict[Operator, list[pa.Array]] = defaultdict(list)
 
     def entering(self, operator: Operator, batch: Batch | None = None, tag: int = 0) -> None:
         super().entering(operator, batch, tag)
         if batch is not None and batch.lineage is not None:
             self._received[operator].append(batch.lineage)
-            if isinstance(operator, KEEPERS):
+            if isinstance(operator, SINKS):
                 self._links[operator].append((batch.lineage, batch.lineage))
 
     def reading(self, scan: TableScan, file: DataFile) -> None:
@@ -131,7 +131,7 @@ class Recording(Meter):
 
     def generated(self, operator: UDTF, batch: Batch, parents: pa.Array) -> None:
         if batch.lineage is not None:
-            self._fertile[operator].append(batch.lineage.take(pc.unique(parents)))
+            self._productive[operator].append(batch.lineage.take(pc.unique(parents)))
 
     def forwarding(self, operator: Operator, batch: Batch) -> Batch:
         super().forwarding(operator, batch)
@@ -165,13 +165,13 @@ class Recording(Meter):
         """Return the rows that an operator got, in that order."""
         return pa.chunked_array(self._received[operator], INDEX)
 
-    def is_barren(self, operator: UDTF, id: int) -> bool:
+    def gave_nothing(self, operator: UDTF, id: int) -> bool:
         """Return whether the function gave nothing for the input row `id`."""
-        return bool(pc.index(pa.chunked_array(self._fertile[operator], INDEX), number(id)).as_py() < 0)
+        return bool(pc.index(pa.chunked_array(self._productive[operator], INDEX), number(id)).as_py() < 0)
 
     def out_of(self, operator: Operator) -> pa.ChunkedArray:
         """Return the rows that an operator forwarded or kept, in that order."""
-        if isinstance(operator, KEEPERS):
+        if isinstance(operator, SINKS):
             return self.received(operator)
         return pa.chunked_array([made.batch.lineage for made in self.made_by[operator]], INDEX)
 

@@ -13,9 +13,9 @@ from hiveplay.executor.evaluation import evaluate
 from hiveplay.executor.operators.scans import FilePart, fixed_values
 from hiveplay.formats import reading
 from hiveplay.formats.model import Layout
-from hiveplay.plan.events import SourceRow
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Slot, TableScan
+from hiveplay.tracing.events import SourceRow
 from hiveplay.tracing.profiler import cells_at
 from hiveplay.tracing.recording import Recording, Row
 from hiveplay.vectors.batch import Batch

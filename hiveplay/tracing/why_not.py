@@ -12,11 +12,11 @@ from hiveplay.datatypes.ordering import holds_null
 from hiveplay.executor.evaluation import evaluate as evaluate_column
 from hiveplay.plan import operators as ops
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.events import Cell, Computed, Dropped, Generated, Unmatched
 from hiveplay.plan.expressions import Column, Expression, conjuncts
 from hiveplay.plan.flow import view_join
 from hiveplay.plan.marks import subquery_mark
 from hiveplay.plan.operators import Join, JoinType, Operator
+from hiveplay.tracing.events import Cell, Computed, Dropped, Generated, Unmatched
 from hiveplay.tracing.recording import Recording, Row, ids_of
 from hiveplay.vectors.columns import to_array
 from hiveplay.vectors.indexes import is_true
@@ -27,7 +27,7 @@ Cause = Unmatched | Generated | Computed
 
 def _on_cells(expression: Expression, cells: Mapping[str, Cell]) -> Computed:
     inputs = {name: cells[name] for name in expression.column_names}
-    # Chance would fall otherwise a second time. Whoever knows the outcome fills it in.
+    # Non-deterministic: a second evaluation could differ, so the caller fills in the outcome.
     value = (
         evaluate(expression, {n: c.value for n, c in inputs.items()}) if expression.is_deterministic else None
     )
@@ -45,12 +45,12 @@ def _first_failure(tests: Sequence[Expression], cells: Mapping[str, Cell]) -> Co
     return None
 
 
-def _blame_chance(tests: Sequence[Expression], cells: Mapping[str, Cell]) -> Computed | None:
-    by_chance = [part for test in tests for part in conjuncts(test) if not part.is_deterministic]
-    return Computed(by_chance[0], _on_cells(by_chance[0], cells).inputs, False) if by_chance else None
+def _blame_non_deterministic(tests: Sequence[Expression], cells: Mapping[str, Cell]) -> Computed | None:
+    candidates = [part for test in tests for part in conjuncts(test) if not part.is_deterministic]
+    return Computed(candidates[0], _on_cells(candidates[0], cells).inputs, False) if candidates else None
 
 
-class Causes:
+class WhyNot:
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
         self._key_columns = cache(self._compute_key_columns)
@@ -67,7 +67,7 @@ class Causes:
 
     def dropped(self, operator: ops.Filter, row: Row) -> Dropped | None:
         cells, tests = row.cells(operator.predicate.column_names), [operator.predicate]
-        if not (test := _first_failure(tests, cells) or _blame_chance(tests, cells)):
+        if not (test := _first_failure(tests, cells) or _blame_non_deterministic(tests, cells)):
             return None
         if marked := [part for part in test.expression.walk() if subquery_mark(part)]:
             return Dropped(
@@ -79,7 +79,7 @@ class Causes:
         return Dropped(test)
 
     def generated(self, operator: ops.UDTF, row: Row, count: int) -> Generated:
-        count = 0 if self._recording.is_barren(operator, row.id) else count
+        count = 0 if self._recording.gave_nothing(operator, row.id) else count
         return Generated(operator, list(row.cells().values()), count, view_join(operator) is not None)
 
     def sent_key(self, sent: Row, keys: Sequence[Expression]) -> list[Computed]:
@@ -151,7 +151,7 @@ class Causes:
         failed = _first_failure(tests(other), first.cells())
         if not failed and join.residual and condition is join.conditions[-1]:
             cells = self._paired(join, {tag: row, other: first}, key)
-            failed = _first_failure(join.residual, cells) or _blame_chance(join.residual, cells)
+            failed = _first_failure(join.residual, cells) or _blame_non_deterministic(join.residual, cells)
         return event(len(candidates), failed) if failed else None
 
     def _paired(self, join: Join, rows: dict[int, Row], key: Sequence[Computed]) -> dict[str, Cell]:
@@ -214,7 +214,7 @@ class Causes:
         if isinstance(operator, ops.UDTF):
             return (
                 self.generated(operator, parent, 0)
-                if self._recording.is_barren(operator, parent.id)
+                if self._recording.gave_nothing(operator, parent.id)
                 else None
             )
         if isinstance(operator, ops.LateralViewJoin):

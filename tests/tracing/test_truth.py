@@ -1,4 +1,4 @@
-"""Over generated queries, watching changes no result, and every verdict agrees with the result.
+"""Over generated queries, tracing changes no result, and every verdict agrees with the result.
 
 Each source row has an id of its own, and each query carries the ids into its result. So the result itself
 says which source rows are behind which of its rows, without any help from lineage.
@@ -98,19 +98,19 @@ def test_traces_tell_the_truth(warehouse, seed):
     plan = plan_statement(parse_statement(sql), warehouse.context)
     assert list(execute(plan, warehouse.context.execution(observer=Recording(plan, 1 << 30))).rows()) == rows
 
-    journeys = paragraphs(warehouse, f"trace {sql}")
-    assert len(journeys) == sum({"a": 6, "b": 6, "c": 7}[t] for t in "abc" if t not in generator.tables)
-    for journey in journeys:
-        source = re.search(r"\(([abc]\d),", journey)[1]
+    traces = paragraphs(warehouse, f"trace {sql}")
+    assert len(traces) == sum({"a": 6, "b": 6, "c": 7}[t] for t in "abc" if t not in generator.tables)
+    for trace in traces:
+        source = re.search(r"\(([abc]\d),", trace)[1]
         reached = [str(number) for number, row in enumerate(rows, 1) if source in row[0].split()]
         if reached:
             more = f" and {len(reached) - 8} more" if len(reached) > 8 else ""
-            assert journey.endswith(f"result row{'s' * (len(reached) > 1)} {', '.join(reached[:8])}{more}")
+            assert trace.endswith(f"result row{'s' * (len(reached) > 1)} {', '.join(reached[:8])}{more}")
         else:
-            assert "✗" in journey and "✓" not in journey
-        assert "dropped by LIMIT" not in journey or " limit " in sql
+            assert "✗" in trace and "✓" not in trace
+        assert "dropped by LIMIT" not in trace or " limit " in sql
 
-    for ancestry in paragraphs(warehouse, f"trace result where true {sql}")[: min(len(rows), 5)]:
-        behind = rows[int(re.match(r"result row (\d+)", ancestry)[1]) - 1][0].split()
-        told = re.findall(r"(?<!result) row \d \(([abc]\d), [^)]*\)(?: used (\d+) times)?", ancestry)
+    for trace in paragraphs(warehouse, f"trace result where true {sql}")[: min(len(rows), 5)]:
+        behind = rows[int(re.match(r"result row (\d+)", trace)[1]) - 1][0].split()
+        told = re.findall(r"(?<!result) row \d \(([abc]\d), [^)]*\)(?: used (\d+) times)?", trace)
         assert sorted(source for source, uses in told for _ in range(int(uses or 1))) == sorted(behind)

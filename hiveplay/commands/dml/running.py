@@ -7,17 +7,17 @@ from pathlib import Path
 from hiveplay.commands.context import Context
 from hiveplay.executor.run import Outcome, execute
 from hiveplay.plan.stages import Plan
-from hiveplay.tracing.warnings.detectors import Suspicions
+from hiveplay.tracing.warnings.detectors import WarningDetector
 
 
 def run_plan(plan: Plan, context: Context, staging: Path | None = None) -> Outcome:
     if not (context.wants_warnings and context.settings.flag("hiveplay.warnings")):
         return execute(plan, context.execution(staging))
-    suspicions = Suspicions(plan)
-    outcome = execute(plan, context.execution(staging, suspicions))
-    if findings := list(suspicions.findings()):
-        from hiveplay.explain.findings import warning_text
+    detector = WarningDetector(plan)
+    outcome = execute(plan, context.execution(staging, detector))
+    if findings := list(detector.findings()):
         from hiveplay.explain.naming import shorten_labels
+        from hiveplay.tracing.warnings.messages import warning_text
 
         shorten_labels(plan)
         for text in dict.fromkeys([warning_text(finding) for finding in findings]):

@@ -88,27 +88,27 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
 
 def count_rows(plan: Plan, context: Context) -> dict[int, int]:
     """Run a plan for EXPLAIN ANALYZE, and return the rows out of each operator by its id."""
-    from hiveplay.tracing.profiler import Meter
+    from hiveplay.tracing.profiler import Profiler
 
-    meter = Meter(context.settings.size("hiveplay.memory"))
+    profiler = Profiler(context.settings.size("hiveplay.memory"))
     if not context.check_only:
-        _run(plan, meter, context)
-    return {operator.id: activity.rows_out for operator, activity in meter.activities().items()}
+        _run(plan, profiler, context)
+    return {operator.id: activity.rows_out for operator, activity in profiler.activities().items()}
 
 
 @reads(Profile)
 def profile(statement: Profile, context: Context) -> Result:
-    from hiveplay.explain.tree import profile_text
-    from hiveplay.tracing.profiler import Meter
+    from hiveplay.tracing.profiler import Profiler
+    from hiveplay.tracing.reports.profile_text import profile_text
 
     plan = _plan(statement.statement, "PROFILE", context)
-    meter = Meter(context.settings.size("hiveplay.memory"))
+    profiler = Profiler(context.settings.size("hiveplay.memory"))
     if context.check_only:
         return Result()
     start = perf_counter()
-    _run(plan, meter, context)
+    _run(plan, profiler, context)
     seconds = perf_counter() - start
-    return _result(profile_text(plan, meter.activities(), seconds, _width(context)))
+    return _result(profile_text(plan, profiler.activities(), seconds, _width(context)))
 
 
 @reads(Trace)
@@ -127,8 +127,8 @@ def trace(statement: Trace, context: Context) -> Result:
 def write_page(path: Path, sql: str, context: Context) -> Result:
     """Run a statement and write the page about it. `TRACE WHERE` in front chooses the rows for its player."""
     from hiveplay.commands.explain.trace import Tracer
-    from hiveplay.explain.page import page_html
     from hiveplay.syntax.parser import parse_statement
+    from hiveplay.tracing.reports.page import page_html
 
     if path.suffix.lower() not in (".html", ".htm"):
         raise HiveError(f"The page's name must end in .html: {path}", hint="Write .page plan.html SELECT …")
@@ -145,8 +145,8 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
         if context.check_only:
             return Result()
         _run(tracer.plan, recording := tracer.recording, context)
-        journeys, _ = tracer.journeys(conditions)
-    html = page_html(sql, tracer.plan, recording.activities(), recording.samples(_SAMPLE_ROWS), journeys)
+        traces, _ = tracer.traces(conditions)
+    html = page_html(sql, tracer.plan, recording.activities(), recording.samples(_SAMPLE_ROWS), traces)
     try:
         path.write_text(html, encoding="utf-8")
     except OSError as error:

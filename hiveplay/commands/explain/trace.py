@@ -10,17 +10,17 @@ from hiveplay.commands.context import Context
 from hiveplay.datatypes.types import BOOLEAN, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.explain.captions import scan_name
-from hiveplay.explain.trace_text import ancestries_text, journeys_text
 from hiveplay.explain.wording import counted, listed, wrap
-from hiveplay.plan.events import Journey
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import FileSink, Operator, TableScan, ToDirectory, ToTable
 from hiveplay.plan.stages import Plan
 from hiveplay.planner.planning import resolve_expression
 from hiveplay.syntax import tree
-from hiveplay.tracing.backward_lineage import Ancestors
-from hiveplay.tracing.forward_lineage import Follower
+from hiveplay.tracing.backward_lineage import BackwardLineage
+from hiveplay.tracing.events import ForwardTrace
+from hiveplay.tracing.forward_lineage import ForwardLineage
 from hiveplay.tracing.recording import Recording
+from hiveplay.tracing.reports.trace_text import backward_text, forward_text
 from hiveplay.tracing.sources import Sources
 
 _SOURCE_ROWS, _RESULT_ROWS = 20, 5
@@ -43,8 +43,8 @@ class Tracer:
         conditions = self.source_conditions(condition)
 
         def text() -> list[str]:
-            journeys, total = self.journeys(conditions)
-            lines = journeys_text(self.plan, journeys)
+            traces, total = self.traces(conditions)
+            lines = forward_text(self.plan, traces)
             if not self._scans:
                 return ["No table is read: LIMIT 0 leaves nothing to do."]
             if not total:
@@ -54,13 +54,13 @@ class Tracer:
                     "",
                     "",
                 )
-            if total == len(journeys):
+            if total == len(traces):
                 return lines[:-1]
             if condition:
                 return lines + wrap(
-                    f"These are {len(journeys)} of the {counted(total)} that meet the condition."
+                    f"These are {len(traces)} of the {counted(total)} that meet the condition."
                 )
-            first = f"These are the first {len(journeys)} source rows. To follow others:"
+            first = f"These are the first {len(traces)} source rows. To follow others:"
             return [*lines, first, _TRACE_WHERE]
 
         return text
@@ -100,17 +100,17 @@ class Tracer:
             raise SemanticError(f"The condition of TRACE must be a boolean, not {type}", span=condition.span)
         return bound
 
-    def journeys(self, conditions: Mapping[TableScan, Expression | None]) -> tuple[list[Journey], int]:
+    def traces(self, conditions: Mapping[TableScan, Expression | None]) -> tuple[list[ForwardTrace], int]:
         """Follow the first rows that meet their scan's condition, the scans taking turns. Also count them."""
         found = [self._sources.find(scan, condition, _SOURCE_ROWS) for scan, condition in conditions.items()]
         turns = sorted(
             [(turn, scan) for scan, (places, _) in enumerate(found) for turn in range(len(places))]
         )
         chosen = sorted([(scan, turn) for turn, scan in turns[:_SOURCE_ROWS]])
-        journeys = Follower(self.recording, self._sources).journeys(
+        traces = ForwardLineage(self.recording, self._sources).traces(
             [found[scan][0][turn] for scan, turn in chosen]
         )
-        return journeys, sum(total for _, total in found)
+        return traces, sum(total for _, total in found)
 
     def backwards(self, condition: tree.Expression) -> Callable[[], list[str]]:
         """Return what writes the sources of the result rows that meet a condition, once the plan has run."""
@@ -120,14 +120,14 @@ class Tracer:
         conditions = self._bind(condition, scopes, hint)
 
         def text() -> list[str]:
-            ancestors = Ancestors(self.recording, self._sources)
+            lineage = BackwardLineage(self.recording, self._sources)
             found = {
-                s: ancestors.find(s, test, [c.name for c in scopes[s][0]]) for s, test in conditions.items()
+                s: lineage.find(s, test, [c.name for c in scopes[s][0]]) for s, test in conditions.items()
             }
             first = [
                 (sink, place) for sink, places in found.items() for place in places[:_RESULT_ROWS].to_pylist()
             ]
-            lines = ancestries_text([ancestors.of(sink, place) for sink, place in first[:_RESULT_ROWS]])
+            lines = backward_text([lineage.of(sink, place) for sink, place in first[:_RESULT_ROWS]])
             total = sum(map(len, found.values()))
             if not total:
                 return [

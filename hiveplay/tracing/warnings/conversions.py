@@ -13,11 +13,11 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import BIGINT, DOUBLE, HiveType, Value
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Call, Cast, Expression
-from hiveplay.plan.findings import LostDigits, MadeNulls, UnseenNull
 from hiveplay.plan.flow import Flow
 from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import Plan
+from hiveplay.tracing.warnings.findings import LostDigits, MadeNulls, UnseenNull
 from hiveplay.vectors.columns import to_values
 
 #: From here on, a double no longer holds every integer.

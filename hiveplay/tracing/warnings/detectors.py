@@ -1,6 +1,6 @@
 """Notices, during an ordinary run, what really happened and is likely a mistake.
 
-This watches every query, so each look costs a pass over an array of row numbers at most.
+This observes every query, so each check costs a pass over an array of row numbers at most.
 """
 
 from __future__ import annotations
@@ -16,9 +16,13 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import evaluate
 from hiveplay.executor.observer import Observer
-from hiveplay.plan.conversions import failed_conversions
 from hiveplay.plan.expressions import Constant, Expression
-from hiveplay.plan.findings import (
+from hiveplay.plan.operators import UDTF, Filter, Join
+from hiveplay.plan.stages import Plan
+from hiveplay.tracing.failed_conversions import failed_conversions
+from hiveplay.tracing.warnings import suppression
+from hiveplay.tracing.warnings.conversions import Conversions
+from hiveplay.tracing.warnings.findings import (
     Finding,
     MadeNulls,
     NotInMetNull,
@@ -26,17 +30,13 @@ from hiveplay.plan.findings import (
     RowsMultiplied,
     ViewDroppedRows,
 )
-from hiveplay.plan.operators import UDTF, Filter, Join
-from hiveplay.plan.stages import Plan
-from hiveplay.tracing.warnings import suppression
-from hiveplay.tracing.warnings.conversions import Conversions
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import is_true
 from hiveplay.vectors.keys import comparable
 
 
-class Suspicions(Observer):
+class WarningDetector(Observer):
     def __init__(self, plan: Plan) -> None:
         self._lock = threading.Lock()
         #: `rows`: what the join on this thread is about to hand to its Filter.

@@ -11,7 +11,6 @@ from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_n
 from hiveplay.explain.wording import (
     clip,
     counted,
-    equations,
     listed,
     literal,
     one_line,
@@ -19,13 +18,15 @@ from hiveplay.explain.wording import (
     shown,
     sql,
 )
-from hiveplay.plan import events, marks
-from hiveplay.plan.conversions import failed_conversions
-from hiveplay.plan.events import Cell, Computed, Output, SourceRow, Step, Unmatched
+from hiveplay.plan import marks
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.plan.flow import merges_partials
 from hiveplay.plan.operators import GroupBy
 from hiveplay.syntax.script import QUOTED
+from hiveplay.tracing import events
+from hiveplay.tracing.events import Cell, Computed, Output, SourceRow, Step, Unmatched
+from hiveplay.tracing.failed_conversions import failed_conversions
+from hiveplay.tracing.reports.cells import equations
 
 _QUALIFIED = re.compile(rf"`(\w+)`\.`(\w+)`|{QUOTED}")
 

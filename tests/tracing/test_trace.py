@@ -193,7 +193,7 @@ def test_a_result_column_goes_by_any_of_its_names(shop, condition):
 @pytest.mark.parametrize(
     "prefix", ["trace", "trace result where phone = 'Ann'", "profile", "explain analyze"]
 )
-def test_a_watched_insert_writes_nothing(shop, prefix):
+def test_a_traced_insert_writes_nothing(shop, prefix):
     assert shop.lines(f"{prefix} insert overwrite table phones select id, name from customers")
     assert shop.lines(f"{prefix} create table copy as select name phone from customers")
     assert shop.lines("select phone from phones") == ["a,b", None, "c"]

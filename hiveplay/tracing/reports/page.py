@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from hiveplay.explain.graph import Box, boxes_of_plan
-from hiveplay.explain.reasons import company, fate, note, source_name
-from hiveplay.explain.trace_text import verdicts
-from hiveplay.explain.tree import verdict
 from hiveplay.explain.wording import clip, one_line, shown
-from hiveplay.plan.events import Activity, Cell, Journey, Step
 from hiveplay.plan.expressions import conjuncts
 from hiveplay.plan.operators import Filter, Operator, ReduceSink
 from hiveplay.plan.stages import Plan
+from hiveplay.tracing.events import Activity, Cell, ForwardTrace, Step
+from hiveplay.tracing.reports.profile_text import shuffle_loads
+from hiveplay.tracing.reports.reasons import company, fate, note, source_name
+from hiveplay.tracing.reports.trace_text import verdicts
 
 _MOST_COLUMNS = 100
 
@@ -72,7 +72,7 @@ def _spans(operator: Operator | None, sql: str) -> list[tuple[int, int]]:
 def _frames(
     step: Step, cells: Sequence[Cell], numbers: Mapping[Operator | None, int]
 ) -> list[dict[str, Any]]:
-    """Flatten a row's way into what the player shows, one branch after another."""
+    """Flatten a row's path into what the player shows, one branch after another."""
     box, ending = numbers[step.operator], fate(step)
     if not step.outputs:
         return [{"box": box, "text": ending or note(step), "dropped": bool(ending), **_table([cells])}]
@@ -98,7 +98,7 @@ def page_html(
     plan: Plan,
     activities: Mapping[Operator, Activity],
     samples: Mapping[Operator, Sequence[Sequence[Cell]]],
-    journeys: Sequence[Journey],
+    traces: Sequence[ForwardTrace],
 ) -> str:
     boxes = boxes_of_plan(plan)
     places = _places(boxes)
@@ -111,7 +111,7 @@ def page_html(
 
     data = {
         "sql": sql,
-        "verdict": verdict(plan, activities),
+        "verdict": shuffle_loads(plan, activities),
         "boxes": [
             {
                 "title": box.title,
@@ -126,13 +126,13 @@ def page_html(
             }
             for box in boxes
         ],
-        "journeys": [
+        "traces": [
             {
-                "name": source_name(journey.source),
-                "verdicts": verdicts(journey),
-                "frames": _frames(journey.first, journey.source.cells, numbers),
+                "name": source_name(trace.source),
+                "verdicts": verdicts(trace),
+                "frames": _frames(trace.first, trace.source.cells, numbers),
             }
-            for journey in journeys
+            for trace in traces
         ],
     }
     # Without "<" no value can end the script element. The page then puts values only into text nodes.

@@ -1,4 +1,4 @@
-"""TRACE: each row's way through the operators, and a verdict."""
+"""TRACE: each row's path through the operators, and a verdict."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name, title
-from hiveplay.explain.reasons import company, fate, gave, key_text, no_match, note, source_name
-from hiveplay.explain.wording import counted, equations, listed, plain, row, wrap
-from hiveplay.plan import events
-from hiveplay.plan.events import Ancestry, Journey, Output, SourceRow, Step
+from hiveplay.explain.wording import counted, listed, plain, wrap
 from hiveplay.plan.operators import LateralViewJoin, ListSink, Select, TableScan
 from hiveplay.plan.stages import Plan
+from hiveplay.tracing import events
+from hiveplay.tracing.events import BackwardTrace, ForwardTrace, Output, SourceRow, Step
+from hiveplay.tracing.reports.cells import equations, row
+from hiveplay.tracing.reports.reasons import company, fate, gave, key_text, no_match, note, source_name
 
 _DEEPEST_INDENT = 32
 _MOST_FATES = 3
@@ -28,16 +29,16 @@ def steps_of(step: Step) -> Iterator[Step]:
             pending.extend(reversed([later for output in step.outputs for later in output.next]))
 
 
-def verdicts(journey: Journey) -> list[str]:
+def verdicts(trace: ForwardTrace) -> list[str]:
     """Say which rows a source row reached, or else what stopped it."""
     lines = []
-    for arrival in journey.arrivals:
+    for arrival in trace.arrivals:
         name, numbers = sink_name(arrival.sink), arrival.numbers
         rows = f"row{'s' * (len(numbers) > 1)} {listed([f'{n:,}' for n in numbers[:8]], len(numbers), 8)}"
         lines.append(f"✓ reached result {rows}" if name == "result" else f"✓ reached {name}, as {rows}")
     if lines:
         return lines
-    steps = list(steps_of(journey.first))
+    steps = list(steps_of(trace.first))
     fates = [f"✗ {text}" for text in dict.fromkeys([fate(step) for step in steps]) if text]
     if len(fates) > _MOST_FATES or any(step.omitted for step in steps):
         fates[_MOST_FATES:] = ["✗ the other rows made of it were dropped too"]
@@ -47,7 +48,7 @@ def verdicts(journey: Journey) -> list[str]:
     return fates + [f"· it is only there for {clause} to look up" for clause in dict.fromkeys(lookups)]
 
 
-class _Way:
+class _PathWriter:
     """Writes steps as chains of arrows. A line ends after each note, and the chain forks where rows do."""
 
     def __init__(self, plan: Plan) -> None:
@@ -55,16 +56,16 @@ class _Way:
         self.lines: list[str] = []
         self.text = ""
         self.first = self.rest = "  "
-        #: For each group whose way is told, the source row under which it is.
+        #: For each group whose path is told, the source row under which it is.
         self.told: dict[Output, SourceRow] = {}
         self.source: SourceRow | None = None
 
-    def journey(self, journey: Journey) -> list[str]:
-        self.source = journey.source
-        self.lines = _heading(journey.source)
-        self.step(journey.first, "", row(journey.source.cells))
+    def write(self, trace: ForwardTrace) -> list[str]:
+        self.source = trace.source
+        self.lines = _heading(trace.source)
+        self.step(trace.first, "", row(trace.source.cells))
         self.end_line()
-        return self.lines + [line for verdict in verdicts(journey) for line in wrap(verdict, "  ")]
+        return self.lines + [line for verdict in verdicts(trace) for line in wrap(verdict, "  ")]
 
     def end_line(self) -> None:
         if self.text:
@@ -141,10 +142,10 @@ def _heading(source: SourceRow, indent: str = "") -> list[str]:
     )
 
 
-def journeys_text(plan: Plan, journeys: Sequence[Journey]) -> list[str]:
-    way = _Way(plan)
+def forward_text(plan: Plan, traces: Sequence[ForwardTrace]) -> list[str]:
+    writer = _PathWriter(plan)
     # A subquery that the plan runs twice has two scans, in which a row may go the same way.
-    texts = dict.fromkeys([tuple(way.journey(journey)) for journey in journeys])
+    texts = dict.fromkeys([tuple(writer.write(trace)) for trace in traces])
     return [line for text in texts for line in (*text, "")]
 
 
@@ -164,15 +165,13 @@ def _making(step: Step) -> str:
     return note(step)
 
 
-def ancestries_text(ancestries: Sequence[Ancestry]) -> list[str]:
+def backward_text(traces: Sequence[BackwardTrace]) -> list[str]:
     lines: list[str] = []
-    for ancestry in ancestries:
-        lines += wrap(
-            f"{sink_name(ancestry.sink)} row {ancestry.number:,}  {row(ancestry.cells)}", "", "    "
-        )
-        for step in ancestry.making:
+    for trace in traces:
+        lines += wrap(f"{sink_name(trace.sink)} row {trace.number:,}  {row(trace.cells)}", "", "    ")
+        for step in trace.making:
             lines += wrap(f"← {_making(step)}", "  ")
-        for contribution in ancestry.sources:
+        for contribution in trace.sources:
             for source, uses in contribution.rows:
                 lines += _heading(source, "  ")
                 place = [f"line {source.line:,} of {plain(str(source.file))}"] if source.file else []
@@ -180,7 +179,7 @@ def ancestries_text(ancestries: Sequence[Ancestry]) -> list[str]:
                 lines += [f"    {text}" for text in [f"used {uses:,} times"] * (uses > 1) + place]
             if more := contribution.count - len(contribution.rows):
                 lines.append(f"  and {counted(more, 'more row')} of {scan_name(contribution.scan)}")
-        if not ancestry.sources:
+        if not trace.sources:
             lines.append("  no source row is behind it")
         lines.append("")
     return lines

@@ -22,7 +22,7 @@ for (const box of all(".box")) {
   box.click();
   seen.samples.push([texts("#operator")[0], texts("#samples td"), texts("#sql mark")]);
 }
-for (const option of all("#journey option")) {
+for (const option of all("#trace option")) {
   option.selected = true;
   option.parentNode.dispatchEvent(new Event("change"));
   const way = [];

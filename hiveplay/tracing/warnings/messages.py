@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from hiveplay.explain.captions import input_name, join_clause, join_keys
-from hiveplay.explain.reasons import piece
-from hiveplay.explain.wording import clip, counted, equations, labels, literal, one_line, sql
-from hiveplay.plan import findings
-from hiveplay.plan.events import Cell
+from hiveplay.explain.wording import clip, counted, labels, literal, one_line, sql
 from hiveplay.plan.expressions import Constant
-from hiveplay.plan.findings import Finding
+from hiveplay.tracing.events import Cell
+from hiveplay.tracing.reports.cells import equations
+from hiveplay.tracing.reports.reasons import piece
+from hiveplay.tracing.warnings import findings
+from hiveplay.tracing.warnings.findings import Finding
 
 
 def warning_text(finding: Finding) -> str:

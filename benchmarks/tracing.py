@@ -1,6 +1,6 @@
 """Measure what warnings and traces cost, in CPU seconds, on a GROUP BY over a join of generated text files.
 
-python benchmarks/watching.py
+python benchmarks/tracing.py
 """
 
 import resource

@@ -1,7 +1,4 @@
-"""What watching a run finds out, as plain data: counts, and the ways of single rows.
-
-`executor.watching` makes these and `explain` words them.
-"""
+"""What tracing finds out, as plain data: counts, and the lineage of single rows. `reports/` words them."""
 
 from __future__ import annotations
 
@@ -216,7 +213,7 @@ class Arrival:
 
 
 @dataclass(frozen=True)
-class Journey:
+class ForwardTrace:
     source: SourceRow
     first: Step
     #: Complete, whatever the steps omit.
@@ -233,7 +230,7 @@ class Contribution:
 
 
 @dataclass(frozen=True)
-class Ancestry:
+class BackwardTrace:
     """Where one row of a result came from."""
 
     sink: Operator

@@ -1,0 +1,38 @@
+"""Process-wide settings for the commands that hiveplay starts as."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+
+#: Arrow imports these wherever they are installed, which doubles the start. hiveplay uses neither.
+_UNUSED = ("numpy", "pandas")
+
+
+class _NarrowFinder(PathFinder):
+    """Finds modules as if the unused ones were not installed."""
+
+    @classmethod
+    def find_spec(
+        cls, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return None if fullname in _UNUSED else super().find_spec(fullname, path, target)
+
+
+def own_the_process() -> None:
+    """Do what would be rude in a program that merely imports hiveplay."""
+    # Most of what a start allocates lives until the end, so searching it for garbage is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Ending by an exception removes the temporary files.
+    for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):
+        if signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
+            signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
+    # A user's functions may import anything.
+    if not any(word.startswith("--functions") for word in sys.argv):
+        sys.meta_path[:] = [_NarrowFinder if finder is PathFinder else finder for finder in sys.meta_path]

@@ -1,0 +1,1 @@
+"""What a traced run found, as text and as a page."""
