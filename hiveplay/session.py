@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Self
 
+from hiveplay.catalog.dry_run import DryWarehouse, NoData
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
@@ -31,7 +32,7 @@ class Session:
     def __init__(self, warehouse: str | os.PathLike[str] | None = None, *, check_only: bool = False) -> None:
         """Without a folder, tables last until `close`. With `check_only` nothing runs, and nothing lasts."""
         with as_hive_errors():
-            self.context = Context(Warehouse(warehouse, scratch=check_only))
+            self.context = Context(DryWarehouse(warehouse) if check_only else Warehouse(warehouse))
         self.settings = self.context.settings
         self.functions = self.context.functions = SessionFunctions(self.context)
 
@@ -42,7 +43,10 @@ class Session:
     def call(self, command: Callable[[Context], Result]) -> Result:
         """Run a command that has no statement, such as `.import`, with the same care."""
         with _deep_recursion, as_hive_errors():
-            result = command(self.context)
+            try:
+                result = command(self.context)
+            except NoData:
+                return Result()
         return result if isinstance(result.rows, Sequence) else replace(result, rows=_guarded(result.rows))
 
     def expand(self, text: str) -> str:

@@ -37,9 +37,10 @@ class Commit:
         self._journal.make_folder(folder)
 
     def move(self, source: Path, target: Path) -> None:
-        """Rename a file or a folder within the warehouse."""
-        self._journal.make_folder(target.parent)
-        self._journal.rename(source, target)
+        """Rename a file or a folder within the warehouse, if it is there. The new name must be free."""
+        if os.path.lexists(source) or os.path.lexists(target):
+            self._journal.make_folder(target.parent)
+            self._journal.rename(source, target)
 
     def hold(self, file: Path, *, copy: bool) -> Path:
         """Take a file of the warehouse, or a copy of any, to where no other step of the commit touches it."""
@@ -68,10 +69,10 @@ class Commit:
         if is_outside and files:
             self._mark(folder, _marked(folder) | {name: _digest(folder / name) for name in files})
 
-    def remove(self, path: Path) -> None:
-        """Remove a file or a folder. Outside the warehouse, leave whatever hiveplay did not write."""
+    def remove(self, path: Path) -> Path | None:
+        """Remove a file or a folder. Return one of the files that are left because they are not ours."""
         if self._paths.is_root(path):
-            return
+            return None
         if self._paths.owns(path):
             if os.path.lexists(path):
                 self._journal.rename(path, self._aside(None))
@@ -80,6 +81,7 @@ class Commit:
                 self._remove_marked(folder)
         elif _is_unchanged(path, _marked(path.parent)):
             self._journal.rename(path, self._aside(path.parent))
+        return self._foreign_file(path) if path.exists() else None
 
     def clear(self, folder: Path, *, task: str = "MoveTask") -> None:
         """Empty a folder that is to be overwritten, or refuse if it holds someone else's data."""
@@ -143,28 +145,6 @@ class Commit:
             self._scratches[outside] = outside / f"{_SCRATCH_PREFIX}{os.urandom(6).hex()}"
             self._journal.make_scratch(self._scratches[outside])
         return self._scratches[outside] / name
-
-
-class DryCommit(Commit):
-    """Changes no file: the commit of a scratch catalog, whose tables still name the real folders."""
-
-    def make_folder(self, folder: Path) -> None:
-        pass
-
-    def move(self, source: Path, target: Path) -> None:
-        pass
-
-    def hold(self, file: Path, *, copy: bool) -> Path:
-        return file
-
-    def add_files(self, folder: Path, files: Mapping[str, Path]) -> None:
-        pass
-
-    def remove(self, path: Path) -> None:
-        pass
-
-    def clear(self, folder: Path, *, task: str = "MoveTask") -> None:
-        pass
 
 
 def _digest(path: Path) -> str:

@@ -22,7 +22,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from hiveplay.catalog.commit import Commit, DryCommit
+from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.encoding import DamagedRecordError
 from hiveplay.catalog.journal import Journal
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
@@ -48,13 +48,9 @@ class WarehouseError(HiveError):
 class Warehouse:
     """One session's view of a warehouse, with that session's temporary tables. It is a `CatalogReader`."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None, *, scratch: bool = False) -> None:
-        """Open or create the warehouse in `folder`. Without one, make a warehouse that lasts until `close`.
-
-        With `scratch`, work on a copy of the catalog in memory, see no data and change no file.
-        """
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        """Open or create the warehouse in `folder`. Without one, make one that lasts until `close`."""
         self.is_temporary = folder is None
-        self.is_scratch = scratch
         #: Called before waiting for another process.
         self.on_wait: Callable[[], None] = lambda: None
         self._session_folders: list[Path] = []
@@ -81,16 +77,8 @@ class Warehouse:
         """Drop the temporary tables, and the whole warehouse if it is temporary."""
         self._cleanup()
 
-    def scratch_copy(self) -> Warehouse:
-        """Return a scratch warehouse with this one's catalog, temporary tables included."""
-        scratch = Warehouse(scratch=True)
-        scratch.paths = self.paths
-        with self.reading():
-            self._connection.backup(scratch._connection)
-            for database in self.catalog.database_names():
-                for table in self.catalog.tables(database):
-                    scratch.catalog.put_table(table)
-        return scratch
+    def require_data(self) -> None:
+        """Say that the statement cannot go on without reading files. A dry run ends it here."""
 
     def has_database(self, name: str) -> bool:
         with self.reading():
@@ -112,9 +100,18 @@ class Warehouse:
         with self.reading():
             return self.catalog.partitions(table)
 
-    def files(self, table: Table, partition: Partition | None = None) -> list[DataFile]:
+    def files(self, table: Table | Partition, partition: Partition | None = None) -> list[DataFile]:
         location = (partition or table).location
-        return data_files(self.paths.path(location)) if location and not self.is_scratch else []
+        return data_files(self.paths.path(location)) if location else []
+
+    def sources(self, pattern: Path) -> list[Path]:
+        """Return what LOAD takes: all that a path names, or all in the one folder that it names."""
+        found = [path for path in self.paths.matches(pattern) if not is_hidden(path.name)]
+        if len(found) == 1 and found[0].is_dir():
+            found = sorted(path for path in found[0].iterdir() if not is_hidden(path.name))
+        if not found:
+            raise FileNotFoundError(pattern)
+        return found
 
     def temporary_location(self) -> Location:
         """Return a new place for a temporary table."""
@@ -147,10 +144,13 @@ class Warehouse:
                 self._undo_interrupted()
 
     @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Be the only writer. Yield a folder to stage files in, which is not yet made and goes away after."""
+    def writing(self) -> Iterator[Path | None]:
+        """Be the only writer. Yield a folder to stage files in, or None if no file is to be written.
+
+        The folder is not yet made, and goes away afterwards.
+        """
         staging = self._private / "staging"
-        if self._is_writing or self.is_scratch:
+        if self._is_writing:
             yield staging
             return
         with self._explained(), self._writer_lock():
@@ -168,17 +168,18 @@ class Warehouse:
         with self.writing(), self._transaction("EXCLUSIVE"):
             with closing(self._journal(self.catalog.commits() + 1)) as journal:
                 self.catalog.count_commit()
-                yield (DryCommit if self.is_scratch else Commit)(journal, self.paths)
+                yield self._new_commit(journal)
             self._connection.execute("COMMIT")
+
+    def _new_commit(self, journal: Journal) -> Commit:
+        return Commit(journal, self.paths)
 
     def _journal(self, number: int) -> Journal:
         return Journal(self._private / "commits" / str(number), self.root)
 
     def _is_interrupted(self) -> bool:
         """Tell, under the catalog's lock, whether a commit has taken steps and was never counted."""
-        return (
-            self._journal(self._patiently(self.catalog.commits) + 1).folder.exists() and not self.is_scratch
-        )
+        return self._journal(self._patiently(self.catalog.commits) + 1).folder.exists()
 
     def _undo_interrupted(self) -> None:
         with self._transaction("EXCLUSIVE"):
@@ -231,24 +232,27 @@ class Warehouse:
         return self._session_folders[-1]
 
     def _open_catalog(self) -> sqlite3.Connection:
-        if self.is_temporary or (self.is_scratch and not self._private.exists()):
-            self._connections.append(memory := _connect(None))
-            create_schema(memory)
-            return memory
+        if self.is_temporary:
+            return self._empty_catalog()
         if not self._private.exists():
             self._create()
+        connection = self._stored_catalog()
+        # Keeping SQLite's own journal file saves making and deleting it in every commit.
+        self._patiently(lambda: connection.execute("PRAGMA journal_mode = PERSIST").fetchall())
+        return connection
+
+    def _empty_catalog(self) -> sqlite3.Connection:
+        self._connections.append(memory := _connect(None))
+        create_schema(memory)
+        return memory
+
+    def _stored_catalog(self) -> sqlite3.Connection:
         if not (self._private / _CATALOG).exists():
             raise self._damaged(f"{PRIVATE_FOLDER}/{_CATALOG} is missing")
         self._connections.append(connection := _connect(self._private / _CATALOG))
         self._check_version(
             self._patiently(lambda: connection.execute("PRAGMA user_version").fetchall())[0][0]
         )
-        if self.is_scratch:
-            self._connections.append(memory := _connect(None))
-            connection.backup(memory)
-            return memory
-        # Keeping SQLite's own journal file saves making and deleting it in every commit.
-        self._patiently(lambda: connection.execute("PRAGMA journal_mode = PERSIST").fetchall())
         return connection
 
     def _create(self) -> None:

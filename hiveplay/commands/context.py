@@ -57,11 +57,6 @@ class Context:
         return self.warehouse.catalog
 
     @property
-    def check_only(self) -> bool:
-        """Whether queries are only planned, and no file is read or changed."""
-        return self.warehouse.is_scratch
-
-    @property
     def time_zone(self) -> str | None:
         """The zone that SET TIME ZONE chose, unless that is the machine's."""
         zone = self.settings.changed.get("hive.local.time.zone", "").strip()
@@ -84,6 +79,8 @@ class Context:
 
     def execution(self, staging: Path | None = None, observer: Observer | None = None) -> Options:
         """Return what the executor needs."""
+        self.warehouse.require_data()
+
         from hiveplay.executor.run import Options
 
         return Options(

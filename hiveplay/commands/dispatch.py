@@ -11,7 +11,7 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result
 
 _Command = TypeVar("_Command", bound=Callable[[Any, Context], Result])
-_Change = TypeVar("_Change", bound=Callable[[Any, Context, Commit], None])
+_Change = TypeVar("_Change", bound=Callable[[Any, Context, Commit], object])
 
 _COMMANDS: dict[type, Callable[[Any, Context], Result]] = {}
 
@@ -90,4 +90,9 @@ def command_for(kind: type) -> Callable[[Any, Context], Result]:
 
 def run(statement: object, context: Context) -> Result:
     """Carry out a statement from `syntax.parser.parse_statement`."""
-    return command_for(type(statement))(statement, context)
+    from hiveplay.syntax.statements import CreateTable
+    from hiveplay.syntax.tree import Query
+
+    # CREATE TABLE AS SELECT is planned, run and published like any query that writes.
+    is_query = isinstance(statement, CreateTable) and statement.query
+    return command_for(Query if is_query else type(statement))(statement, context)

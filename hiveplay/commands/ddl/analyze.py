@@ -79,9 +79,9 @@ def _analyzed(
     partition = stored if isinstance(stored, Partition) else None
     files = context.warehouse.files(table, partition)
     properties = statistics.with_files(stored.properties, files)
-    if not context.check_only and (
-        not statement.noscan or stored.storage.input_format in _COUNTED_IN_FOOTERS
-    ):
+    if not statement.noscan or stored.storage.input_format in _COUNTED_IN_FOOTERS:
+        context.warehouse.require_data()
+
         from hiveplay.formats.model import Layout
         from hiveplay.formats.reading import measure
 

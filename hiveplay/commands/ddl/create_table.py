@@ -12,7 +12,7 @@ from hiveplay.catalog.names import folder_name
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl import table_checks as checks
 from hiveplay.commands.ddl.drop_table import drop
-from hiveplay.commands.dispatch import handles
+from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
     DdlError,
     WrappedError,
@@ -27,7 +27,6 @@ from hiveplay.commands.lookup import (
     written,
     written_in_full,
 )
-from hiveplay.commands.result import Result
 from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
 from hiveplay.syntax.statements import CreateTable
 
@@ -41,17 +40,7 @@ _SERDE_SETTINGS = {
 }
 
 
-@handles(CreateTable)
-def run_create_table(statement: CreateTable, context: Context) -> Result:
-    if statement.query:
-        from hiveplay.commands.dml.queries import run_query
-
-        return run_query(statement, context)
-    with context.warehouse.commit() as commit:
-        create_table(statement, context, commit)
-    return Result()
-
-
+@changes(CreateTable)
 def create_table(statement: CreateTable, context: Context, commit: Commit) -> Table | None:
     """Carry out a CREATE TABLE without a query. Return the table, unless IF NOT EXISTS found one."""
     table = define_table(statement, context)

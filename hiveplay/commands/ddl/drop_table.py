@@ -9,7 +9,6 @@ from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Partition, Table, TableKind
 from hiveplay.catalog.storage import RCFILE_INPUT
-from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
@@ -62,8 +61,7 @@ def owns_files(table: Table) -> bool:
 def remove_files(owners: Sequence[Table | Partition], context: Context, commit: Commit) -> None:
     for owner in owners:
         folder = folder_of(owner, context)
-        commit.remove(folder)
-        if not context.warehouse.paths.owns(folder) and not context.check_only and data_files(folder):
+        if commit.remove(folder):
             context.note(f"The files in {folder} were left, because hiveplay did not write them.")
 
 

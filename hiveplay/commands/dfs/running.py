@@ -42,6 +42,7 @@ def run_dfs_words(words: Sequence[str], context: Context, out: BinaryIO, stdin: 
         raise UnsupportedError(f"dfs -{name}", hint=f"hiveplay has {known}.")
     if unknown := flags.difference(_FLAGS.get(name, "").split()):
         raise UnsupportedError(f"dfs -{name} {min(unknown)}")
+    context.warehouse.require_data()
     if name in READING:
         with context.warehouse.reading():
             return int(READING[name](call) is False)
@@ -58,8 +59,6 @@ def run_dfs(arguments: str, context: Context) -> Result:
         words = list(lexer)
     except ValueError as error:
         raise CommandError(f"dfs: {error}") from None
-    if context.check_only:
-        return Result()
     out = io.BytesIO()
     if status := run_dfs_words(words, context, out, io.BytesIO()):
         raise CommandError(f"Command {arguments} failed with exit code = {status}")

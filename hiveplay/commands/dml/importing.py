@@ -54,7 +54,7 @@ def import_file(path: str, table: str | None, context: Context) -> Result:
                 )
             defined = define_table(statement, context)
             assert defined
-            files = [] if context.check_only else [staging / "000000_0"]
+            files = [staging / "000000_0"] if staging else []
             rows = sum(_copy_rows(found, source, file, defined) for file in files)
         except Unreadable as error:
             raise ImportFailed(path, str(error), error.cure) from None

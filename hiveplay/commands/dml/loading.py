@@ -39,7 +39,7 @@ def load(statement: Load, context: Context) -> Result:
     with context.warehouse.writing():
         table, spec = load_target(statement, context)
         values = specs.full_values(table, spec)
-        sources = [] if context.check_only else _sources(statement, context)
+        sources = _sources(statement, context)
         if _needs_insert(table, values, sources, context):
             _insert(statement, table, spec, sources, context)
             return Result()
@@ -104,24 +104,21 @@ def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
 
 
 def _sources(statement: Load, context: Context) -> list[Path]:
-    """Return the files and folders that the path names, or those in the one folder that it names."""
     span = statement.path_span
     if statement.local and scheme_of(statement.path) not in (None, "file"):
         problem = 'Source file system should be "file" if "local" is specified'
         raise SemanticError(f"Line {span.position} Path is not legal '{span.text}': {problem}", span=span)
     location = locate(statement.path, context, local=statement.local)
     paths = context.warehouse.paths
-    found = [path for path in paths.matches(paths.path(location)) if not is_hidden(path.name)]
-    if len(found) == 1 and found[0].is_dir():
-        found = sorted(path for path in found[0].iterdir() if not is_hidden(path.name))
-    if not found:
+    try:
+        return context.warehouse.sources(paths.path(location))
+    except FileNotFoundError:
         raise SemanticError(
             f"Line {span.position} Invalid path '{span.text}': "
             f"No files matching path {paths.display(location)}",
             span=span,
             hint=_missing_hint(statement, location),
-        )
-    return found
+        ) from None
 
 
 def _missing_hint(statement: Load, location: Location) -> str | None:

@@ -12,7 +12,7 @@ from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.catalog.names import free_name, partition_name
-from hiveplay.catalog.storage import Storage, codec_note
+from hiveplay.catalog.storage import Storage, codec_note, reported_columns
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import make_room
@@ -22,7 +22,8 @@ from hiveplay.errors import ExecutionError
 
 if TYPE_CHECKING:
     from hiveplay.executor.run import StagedPartition
-    from hiveplay.plan.operators import ToDirectory, ToTable
+    from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
+    from hiveplay.plan.stages import Plan
 
 
 def place_files(folder: Path, files: Sequence[tuple[str, Path]], overwrite: bool, commit: Commit) -> None:
@@ -53,26 +54,43 @@ def partition_to_fill(table: Table, values: Sequence[str], inherits: bool, conte
 
 def recounted(stored: Stored, properties: Mapping[str, str], context: Context) -> Stored:
     """Give a table or a partition these properties, with the figures of the files that it has now."""
-    files = [] if context.check_only else data_files(folder_of(stored, context))
+    files = context.warehouse.files(stored)
     return touched(stored, statistics.with_files(properties, files))
 
 
-def publish_table(
+def publish(plan: Plan, staged: Mapping[FileSink, Sequence[StagedPartition]], context: Context) -> None:
+    """Commit the tables that a plan creates, and the files that its run has staged."""
+    from hiveplay.plan.operators import ToDirectory, ToTable
+
+    with context.warehouse.commit() as commit:
+        for sink in plan.writes:
+            if isinstance(target := sink.destination, ToTable) and target.creates:
+                table = target.table
+                table = replace(table, columns=reported_columns(table.storage, table.columns))
+                make_room(table, context, commit)
+                context.catalog.put_table(table)
+        for sink, partitions in staged.items():
+            match sink.destination:
+                case ToTable() as target:
+                    _publish_table(target, partitions, context, commit)
+                case ToDirectory() as target:
+                    _publish_directory(target, partitions, context, commit)
+
+
+def _publish_table(
     target: ToTable, staged: Sequence[StagedPartition], context: Context, commit: Commit
 ) -> None:
-    table = target.table
-    if target.creates:
-        make_room(table, context, commit)
-        context.catalog.put_table(table)
-    else:
-        # An earlier branch of a multi-insert may have changed its statistics.
-        table = context.catalog.find_table(table.database, table.name) or table
+    # An earlier branch of a multi-insert may have changed its statistics.
+    table = context.catalog.find_table(
+        target.table.database, target.table.name, temporary=target.table.is_temporary
+    )
+    assert table
     _note_codec(table.storage, table.properties, context)
     if not table.partition_columns:
         for written in staged:
             context.catalog.put_table(_filled(table, written, target, context, commit))
         return
-    if not staged and not context.check_only and context.settings.flag("hive.error.on.empty.partition"):
+    if not staged and context.settings.flag("hive.error.on.empty.partition"):
         cure = "To turn off this error, set hive.error.on.empty.partition=false."
         raise ExecutionError("MoveTask", f"This query creates no partitions. {cure}")
     if not target.overwrite:
@@ -110,7 +128,7 @@ def _filled(
     return recounted(stored, count(stored.properties, written.rows, written.raw_size), context)
 
 
-def publish_directory(
+def _publish_directory(
     target: ToDirectory, staged: Sequence[StagedPartition], context: Context, commit: Commit
 ) -> None:
     _note_codec(target.storage, {}, context)
@@ -119,7 +137,7 @@ def publish_directory(
 
 
 def _note_codec(storage: Storage, properties: Mapping[str, str], context: Context) -> None:
-    if not context.check_only and (note := codec_note(storage, properties, context.settings.get)):
+    if note := codec_note(storage, properties, context.settings.get):
         context.note_once(note)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeGuard
 
-from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE, reported_columns
+from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.result import Result, ResultKind
@@ -16,7 +16,6 @@ from hiveplay.syntax.tree import Query
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from hiveplay.executor.run import Outcome
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import Watcher
 
@@ -72,8 +71,7 @@ def run_query(statement: Query | CreateTable, context: Context) -> Result:
         return Result()
     with context.warehouse.reading():
         plan = plan_statement(statement, context, to_run=True)
-        if context.check_only:
-            return Result(ResultKind.ROWS, plan.columns)
+        context.warehouse.require_data()
 
         from hiveplay.commands.dml.running import run_plan
 
@@ -97,28 +95,13 @@ def write(make_plan: Callable[[], Plan], context: Context) -> None:
         plan = make_plan()
         if not plan.writes:
             return
-        if context.check_only:
-            _publish(plan, None, context)
-            return
 
-        from hiveplay.commands.dml.running import run_plan
+        from hiveplay.commands.dml.publishing import publish
 
-        staging.mkdir(parents=True, exist_ok=True)
-        _publish(plan, run_plan(plan, context, staging), context)
+        staged = {}
+        if staging:
+            from hiveplay.commands.dml.running import run_plan
 
-
-def _publish(plan: Plan, outcome: Outcome | None, context: Context) -> None:
-    from hiveplay.commands.dml.publishing import publish_directory, publish_table
-    from hiveplay.plan.operators import ToDirectory, ToTable
-
-    with context.warehouse.commit() as commit:
-        for sink in plan.writes:
-            staged = outcome.staged[sink] if outcome else []
-            match sink.destination:
-                case ToTable(table=table, creates=True) as target:
-                    table = replace(table, columns=tuple(reported_columns(table.storage, table.columns)))
-                    publish_table(replace(target, table=table), staged, context, commit)
-                case ToTable() as target:
-                    publish_table(target, staged, context, commit)
-                case ToDirectory() as target:
-                    publish_directory(target, staged, context, commit)
+            staging.mkdir(parents=True, exist_ok=True)
+            staged = run_plan(plan, context, staging).staged
+        publish(plan, staged, context)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import closing, suppress
 
+from hiveplay.catalog.dry_run import DryWarehouse, NoData
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.alter_table import operation_name
@@ -43,7 +44,7 @@ def _rehearse(statement: Statement, context: Context) -> bool:
     """Meet the statement's errors in a run on a scratch catalog, and tell whether it has rows to fetch."""
     assert isinstance(context.functions, SessionFunctions)
     # Hive's EXPLAIN stops short of the errors that only a task finds.
-    with closing(context.warehouse.scratch_copy()) as scratch, suppress(ExecutionError):
+    with closing(DryWarehouse.copy_of(context.warehouse)) as scratch, suppress(ExecutionError, NoData):
         rehearsal = Context(scratch, context.settings, database=context.database, macros=dict(context.macros))
         rehearsal.functions = context.functions.copy(rehearsal)
         return dispatch.run(statement, rehearsal).kind is not ResultKind.NONE

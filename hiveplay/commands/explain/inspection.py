@@ -47,9 +47,11 @@ def _plan(statement: object, name: str, context: Context) -> Plan:
 
 
 def _run(plan: Plan, observer: Observer, context: Context) -> None:
+    options = context.execution(observer=observer)
+
     from hiveplay.executor.run import execute
 
-    execute(plan, context.execution(observer=observer))
+    execute(plan, options)
 
 
 def _width(context: Context) -> int:
@@ -91,8 +93,7 @@ def count_rows(plan: Plan, context: Context) -> dict[int, int]:
     from hiveplay.tracing.profiler import Profiler
 
     profiler = Profiler(context.settings.size("hiveplay.memory"))
-    if not context.check_only:
-        _run(plan, profiler, context)
+    _run(plan, profiler, context)
     return {operator.id: activity.rows_out for operator, activity in profiler.activities().items()}
 
 
@@ -103,8 +104,6 @@ def profile(statement: Profile, context: Context) -> Result:
 
     plan = _plan(statement.statement, "PROFILE", context)
     profiler = Profiler(context.settings.size("hiveplay.memory"))
-    if context.check_only:
-        return Result()
     start = perf_counter()
     _run(plan, profiler, context)
     seconds = perf_counter() - start
@@ -118,8 +117,6 @@ def trace(statement: Trace, context: Context) -> Result:
     tracer = Tracer(_plan(statement.statement, "TRACE", context), context)
     condition = statement.condition
     finish = tracer.backwards(condition) if condition and statement.on_result else tracer.forwards(condition)
-    if context.check_only:
-        return Result()
     _run(tracer.plan, tracer.recording, context)
     return _result(finish())
 
@@ -142,8 +139,6 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
     with context.warehouse.reading():
         tracer = Tracer(_plan(statement, ".page", context), context)
         conditions = tracer.source_conditions(condition)
-        if context.check_only:
-            return Result()
         _run(tracer.plan, recording := tracer.recording, context)
         traces, _ = tracer.traces(conditions)
     html = page_html(sql, tracer.plan, recording.activities(), recording.samples(_SAMPLE_ROWS), traces)

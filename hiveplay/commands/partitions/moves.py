@@ -30,12 +30,12 @@ def move_folder(source: Location, target: Location, what: str, context: Context,
     if not (paths.owns(old) and paths.owns(new)):
         context.note(f"The files stay in {old}, because hiveplay moves none outside its warehouse.")
         return False
-    if new.exists() and not context.check_only:
+    try:
+        commit.move(old, new)
+    except FileExistsError:
         raise DdlError(
             f"Unable to alter table. New location for this {what} already exists : {paths.display(target)}"
-        )
-    if old.exists():
-        commit.move(old, new)
+        ) from None
     return True
 
 

@@ -23,12 +23,13 @@ def msck(statement: Msck, context: Context) -> Result:
         raise SemanticError("empty table creation??", hint="Write MSCK REPAIR TABLE and the table's name.")
     with context.warehouse.commit() as commit:
         table = require_table(statement.table, context)
-        lines = _check(table, statement, context, commit) if table.location and not context.check_only else []
+        lines = _check(table, statement, context, commit) if table.location else []
     return Result.of_lines(lines, ResultKind.TEXT, "report") if lines else Result()
 
 
 def _check(table: Table, statement: Msck, context: Context, commit: Commit) -> list[str]:
     assert table.location
+    context.warehouse.require_data()
     if not folder_of(table, context).exists():
         return [f"Tables missing on filesystem:\t{table.name}"]
     known = context.catalog.partitions(table)

@@ -38,8 +38,7 @@ def run_resource_command(verb: str, arguments: str, context: Context) -> Result:
 
 
 def _add_file(name: str, context: Context) -> None:
-    if context.check_only:
-        return
+    context.warehouse.require_data()
     paths = context.warehouse.paths
     path = paths.path(paths.locate(name, user=context.user, local=scheme_of(name) is None))
     if not path.exists():

@@ -31,7 +31,7 @@ def column_figures(table: Table, partition: Partition | None, column: Field, con
     parts = [partition] if partition else context.catalog.partitions(table)
     marks = [stored.properties for stored in (parts if table.partition_columns else [table])]
     is_marked = all(column.name in statistics.accurate_columns(properties) for properties in marks)
-    if context.check_only or not is_marked or not any(statistics.figure(mark, "numRows") for mark in marks):
+    if not is_marked or not any(statistics.figure(mark, "numRows") for mark in marks):
         return [""] * len(FIGURES)
 
     from hiveplay.commands.dml.queries import run_query
