@@ -123,6 +123,10 @@ class Settings:
         value = (self.get(key) or "").strip().lower()
         return value == "true" or (value != "false" and default(key) == "true")
 
+    @property
+    def is_tez(self) -> bool:
+        return (self.get("hive.execution.engine") or "").lower() == "tez"
+
     def number(self, key: str) -> int:
         value = self.get(key) or "0"
         try:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -51,25 +52,35 @@ class Environment:
     resources: Sequence[Path] = ()
     #: Whether anyone wants to hear of files that seem to be misread.
     warns: bool = False
+    #: For each Reduce Sink that feeds several reducers, by its id, how many.
+    reducers: Mapping[int, int] = field(default_factory=dict)
 
     @property
     def is_watched(self) -> bool:
         return self.observer is not None and self.observer.sees_everything
 
 
-#: The values of the dynamic partition columns, and the bucket.
+#: The values of the dynamic partition columns, and the bucket or else the reducer.
 Target = tuple[tuple[str, ...], int]
+
+
+class Sent(NamedTuple):
+    """Rows on their way through a shuffle."""
+
+    #: The id of their Reduce Sink, and the number of their reducer.
+    sink: int
+    reducer: int
+    chunk: Chunk
 
 
 @dataclass
 class TaskOutput:
     """The rows that reached the ends of a task's operators. Sinks are known by their ids."""
 
-    #: Each with the tag under which the reducer gets it.
-    shuffled: list[tuple[int, Chunk]] = field(default_factory=list)
-    #: The keys of a few rows of each of those chunks, from which the borders of ranges are chosen.
-    samples: list[list[pa.Array]] = field(default_factory=list)
-    #: For a later stage or the user. The columns are named by position.
+    shuffled: list[Sent] = field(default_factory=list)
+    #: For each Reduce Sink, the keys of a few of its rows, from which the borders of ranges are chosen.
+    samples: defaultdict[int, list[list[pa.Array]]] = field(default_factory=lambda: defaultdict(list))
+    #: For a map join, a Union, a later stage or the user. The columns are named by position.
     kept: defaultdict[int, list[Chunk]] = field(default_factory=lambda: defaultdict(list))
     #: For a table or a directory.
     written: defaultdict[int, list[tuple[Target, Chunk]]] = field(default_factory=lambda: defaultdict(list))
@@ -77,8 +88,9 @@ class TaskOutput:
 
     def add(self, later: TaskOutput) -> None:
         self.shuffled += later.shuffled
-        self.samples += later.samples
         self.warnings += later.warnings
+        for sink, samples in later.samples.items():
+            self.samples[sink] += samples
         for sink, chunks in later.kept.items():
             self.kept[sink] += chunks
         for sink, targets in later.written.items():
@@ -86,9 +98,13 @@ class TaskOutput:
 
 
 class TaskContext:
-    def __init__(self, environment: Environment, earlier: Mapping[int, list[Chunk]]) -> None:
+    def __init__(
+        self, environment: Environment, earlier: Mapping[int, list[Chunk]], reducer: int = 0
+    ) -> None:
         self.environment = environment
-        #: What the sinks of earlier stages kept.
+        #: What the sinks of earlier vertices kept.
         self.earlier = earlier
+        #: The number of the reducer that this task is, or is a part of.
+        self.reducer = reducer
         self.compiler = Compiler(environment.observer)
         self.output = TaskOutput()

@@ -43,8 +43,14 @@ class _File:
 
 
 def stage(
-    sink: FileSink, written: Sequence[tuple[Target, Chunk]], folder: Path, settings: Settings, engine: Engine
+    sink: FileSink,
+    written: Sequence[tuple[Target, Chunk]],
+    folder: Path,
+    settings: Settings,
+    engine: Engine,
+    reducers: int,
 ) -> list[StagedPartition]:
+    """Each of the `reducers` that ran the sink has a file of its own, unless the table has buckets."""
     destination = sink.destination
     if isinstance(destination, ToDirectory):
         layout, spec, buckets = Layout(destination.storage, destination.columns), [], None
@@ -62,7 +68,11 @@ def stage(
     extension = file_extension(layout.storage, settings.get)
     for index, (values, by_bucket) in enumerate(sorted(partitions.items())):
         (place := folder / f"{sink.id}-{index}").mkdir()
-        contents = enumerate(_contents(by_bucket, buckets))
+        contents: Iterator[tuple[int, list[Chunk]]] = enumerate(
+            _contents(by_bucket, buckets or (reducers if reducers > 1 else None))
+        )
+        if not buckets and None in spec:
+            contents = ((number, chunks) for number, chunks in contents if chunks)
         files[values] = [_File(place / f"{n:06}_0{extension}", layout, chunks) for n, chunks in contents]
     statistics = iter(engine.each(_write, [file for group in files.values() for file in group]))
     return [_staged(spec, values, group, statistics) for values, group in files.items()]
@@ -79,7 +89,7 @@ def _check_count(count: int, settings: Settings) -> None:
 
 
 def _contents(by_bucket: dict[int, list[Chunk]], buckets: int | None) -> list[list[Chunk]]:
-    """Return the rows of each file. Hive writes empty ones too: one for each bucket, or else just one."""
+    """Return the rows of each file. Hive writes empty ones too: one to a bucket or reducer, or just one."""
     if buckets:
         return [by_bucket.get(bucket, []) for bucket in range(buckets)]
     return list(pack(by_bucket.get(0, []), _FILE_SIZE)) or [[]]

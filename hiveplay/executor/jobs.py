@@ -1,8 +1,8 @@
-"""A stage as map tasks and reduce tasks. An engine decides where and when they run."""
+"""A vertex as map tasks or reduce tasks. An engine decides where and when they run."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -11,7 +11,7 @@ from hiveplay.executor.context import Environment, TaskContext, TaskOutput
 from hiveplay.executor.exchange.shuffle import Range, Shuffle
 from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.scans import FilePart, file_parts
-from hiveplay.executor.pipeline import build, operators_from
+from hiveplay.executor.pipeline import build, running_operators
 from hiveplay.formats.model import FileWarning
 from hiveplay.plan.operators import (
     GroupBy,
@@ -22,11 +22,11 @@ from hiveplay.plan.operators import (
     Script,
     TableScan,
 )
+from hiveplay.plan.stages import EdgeType, Vertex
 from hiveplay.vectors.batch import Batch
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-Scan = TableScan | IntermediateScan
 #: What a scan reads at a time. None stands for the one row of a query without FROM.
 Part = FilePart | Chunk | None
 
@@ -50,22 +50,31 @@ class MapTask:
 
 @dataclass
 class Job:
-    """The work of one stage."""
+    """The work of one vertex."""
 
-    number: int
-    scans: Sequence[Scan]
-    reducer: Operator | None
+    stage: int
+    vertex: Vertex
     environment: Environment
-    #: What the sinks of earlier stages kept, by their ids.
+    #: What the sinks of earlier vertices kept, by their ids.
     earlier: Mapping[int, list[Chunk]]
 
     @cached_property
     def shuffle(self) -> Shuffle | None:
-        return Shuffle(self.reducer, self.environment.limits.range) if self.reducer else None
+        return Shuffle(self.vertex.roots[0], self.environment.limits.range) if self.vertex.shuffles else None
+
+    @cached_property
+    def operators(self) -> set[Operator]:
+        return set(running_operators(self.vertex))
+
+    @cached_property
+    def scans(self) -> list[Operator]:
+        """Where a map task's rows come from. For a Union vertex, these are operators of earlier ones."""
+        senders = [edge.sender for edge in self.vertex.inputs if edge.type is EdgeType.CONTAINS]
+        return list(dict.fromkeys(senders)) or self.vertex.roots
 
     def map_tasks(self) -> list[MapTask]:
         """Pack the splits of each table into tasks, small files together as Hive does."""
-        is_one = _needs_one_task(self.scans, on_map_side=True)
+        is_one = _needs_one_task(self.operators, on_map_side=True)
         tasks: list[MapTask] = []
         for sources in self._sources():
             if not (is_one and tasks):
@@ -83,12 +92,13 @@ class Job:
                     tasks[-1].size += _size(part)
         return tasks
 
-    def _sources(self) -> list[list[tuple[Scan, list[Part]]]]:
+    def _sources(self) -> list[list[tuple[Operator, list[Part]]]]:
         """Return the scans with their parts, those of one table together."""
-        by_table: dict[object, list[tuple[Scan, list[Part]]]] = {}
+        by_table: dict[object, list[tuple[Operator, list[Part]]]] = {}
         for scan in self.scans:
-            if isinstance(scan, IntermediateScan):
-                by_table[scan] = [(scan, [*self.earlier.get(scan.source.id, [])])]
+            if not isinstance(scan, TableScan):
+                keeper = scan.source if isinstance(scan, IntermediateScan) else scan
+                by_table[scan] = [(scan, [*self.earlier.get(keeper.id, [])])]
             elif scan.table is None:
                 by_table.setdefault(None, []).append((scan, [None]))
             else:
@@ -102,7 +112,7 @@ class Job:
 
     def run_map(self, task: MapTask, ahead: Mapper = map) -> TaskOutput:
         context, wanted = TaskContext(self.environment, self.earlier), set(task.scans)
-        running = build([scan for scan in self.scans if scan.id in wanted], context)
+        running = build([scan for scan in self.scans if scan.id in wanted], self.operators, context)
 
         def read(item: tuple[int, Part]) -> tuple[Any, Part, Iterable[Batch], list[FileWarning]]:
             scan, part = running[item[0]], item[1]
@@ -124,14 +134,16 @@ class Job:
 
     @property
     def needs_one_reducer(self) -> bool:
+        """Whether one task must get all the ranges of a reducer."""
         assert self.shuffle
-        return not self.shuffle.partition_keys or _needs_one_task([self.shuffle.reducer], on_map_side=False)
+        return not self.shuffle.partition_keys or _needs_one_task(self.operators, on_map_side=False)
 
-    def run_reduce(self, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:
+    def run_reduce(self, number: int, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:
+        """Run the reducer of this number on some of its ranges."""
         shuffle, environment = self.shuffle, self.environment
         assert shuffle
-        context = TaskContext(environment, self.earlier)
-        reducer = build([shuffle.reducer], context)[shuffle.reducer.id]
+        context = TaskContext(environment, self.earlier, number)
+        reducer = build([shuffle.reducer], self.operators, context)[shuffle.reducer.id]
 
         def arrange(part: Range) -> list[tuple[int, Batch]]:
             with reducer.watched():
@@ -156,9 +168,9 @@ def _size(part: Part) -> int:
     return 1 if part is None else part.size
 
 
-def _needs_one_task(roots: Iterable[Operator], *, on_map_side: bool) -> bool:
+def _needs_one_task(operators: Iterable[Operator], *, on_map_side: bool) -> bool:
     """Return whether the answer would depend on how the rows are shared out."""
-    for operator in operators_from(roots):
+    for operator in operators:
         match operator:
             case Limit() | Script():
                 return True

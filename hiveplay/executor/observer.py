@@ -18,7 +18,7 @@ import pyarrow as pa
 from hiveplay.catalog.model import DataFile
 from hiveplay.datatypes.types import HiveType
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import UDTF, Filter, GroupBy, Join, Operator, TableScan
+from hiveplay.plan.operators import UDTF, Filter, GroupBy, Join, Operator, ReduceSink, TableScan
 
 if TYPE_CHECKING:
     from hiveplay.vectors.batch import Batch
@@ -44,6 +44,9 @@ class Observer:
     def forwarding(self, operator: Operator, batch: Batch) -> Batch:
         """`operator` has made `batch`. Return the batch that its children or its shuffle get instead."""
         return batch
+
+    def partitioned(self, sink: ReduceSink, reducer: int, rows: int) -> None:
+        """`sink`, which feeds several reducers, has sent so many more rows to one of them."""
 
     def grouped(self, operator: GroupBy, batch: Batch, groups: pa.Array) -> None:
         """Row `i` of `batch` went into row `groups[i]` of those that `operator` forwards from now on."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
 from typing import Any
 
 from hiveplay.executor.context import TaskContext
@@ -12,11 +12,18 @@ from hiveplay.executor.operators.joins import RunningJoin, RunningMapJoin
 from hiveplay.executor.operators.lateral import RunningLateralViewForward, RunningLateralViewJoin, RunningUDTF
 from hiveplay.executor.operators.ptf import RunningPTF
 from hiveplay.executor.operators.rows import RunningFilter, RunningLimit, RunningSelect, RunningUnion
-from hiveplay.executor.operators.scans import RunningIntermediateScan, RunningTableScan
+from hiveplay.executor.operators.scans import RunningIntermediateScan, RunningTableScan, UnionScan
 from hiveplay.executor.operators.script import RunningScript
-from hiveplay.executor.operators.sinks import KeepingSink, RunningReduceSink, WritingSink
+from hiveplay.executor.operators.sinks import (
+    BroadcastingSink,
+    KeepingSink,
+    RunningReduceSink,
+    UnionSink,
+    WritingSink,
+)
 from hiveplay.plan import operators as planned
 from hiveplay.plan.operators import Operator
+from hiveplay.plan.stages import Vertex
 
 _RUNNING: dict[type[Operator], type[Running[Any]]] = {
     planned.TableScan: RunningTableScan,
@@ -28,6 +35,7 @@ _RUNNING: dict[type[Operator], type[Running[Any]]] = {
     planned.Forward: Running,
     planned.GroupBy: RunningGroupBy,
     planned.Join: RunningJoin,
+    planned.MergeJoin: RunningJoin,
     planned.MapJoin: RunningMapJoin,
     planned.LateralViewForward: RunningLateralViewForward,
     planned.UDTF: RunningUDTF,
@@ -41,34 +49,48 @@ _RUNNING: dict[type[Operator], type[Running[Any]]] = {
 }
 
 
-def _children_in_task(operator: Operator) -> list[Operator]:
-    return [] if isinstance(operator, planned.ReduceSink | planned.FileSink) else operator.children
+def running_operators(vertex: Vertex) -> list[Operator]:
+    """Return the operators of a vertex, less the branches that only prune partitions."""
+
+    def is_idle(operator: Operator) -> bool:
+        while len(operator.children) == 1 and isinstance(operator, planned.Select | planned.GroupBy):
+            operator = operator.children[0]
+        return isinstance(operator, planned.PruningEvent)
+
+    return [operator for operator in vertex.operators() if not is_idle(operator)]
 
 
-def operators_from(roots: Iterable[Operator]) -> Iterator[Operator]:
-    """Yield the operators that run in one task with `roots`, each once."""
-    seen: set[Operator] = set()
-    pending = list(roots)
-    while pending:
-        if (operator := pending.pop()) not in seen:
-            seen.add(operator)
-            pending.extend(_children_in_task(operator))
-            yield operator
+def build(roots: Iterable[Operator], operators: Container[Operator], context: TaskContext) -> dict[int, Any]:
+    """Return the running operators at `roots` by their ids, linked to all below them among `operators`.
 
+    A root that is not among `operators` ran in an earlier vertex, and its rows are read back.
+    """
+    running: dict[Operator, Running[Any]] = {}
 
-def build(roots: Iterable[Operator], context: TaskContext) -> dict[int, Any]:
-    """Return the running operators by their ids, linked as in the plan."""
-    running = {operator: _kind_of(operator)(operator, context) for operator in operators_from(roots)}
-    for operator, parent in running.items():
-        for child in dict.fromkeys(_children_in_task(operator)):
-            for tag in [tag for tag, other in enumerate(child.parents) if other is operator]:
-                parent.children.append((running[child], tag))
-                running[child].open_parents += 1
-    return {operator.id: instance for operator, instance in running.items()}
+    def start(operator: Operator) -> Running[Any]:
+        if operator in running:
+            return running[operator]
+        is_here = operator in operators
+        parent = running[operator] = (_kind_of(operator) if is_here else UnionScan)(operator, context)
+        children = [] if isinstance(operator, planned.ReduceSink) else list(dict.fromkeys(operator.children))
+        for child in [child for child in children if child in operators]:
+            tags = [tag for tag, other in enumerate(child.parents) if other is operator]
+            # What is read back goes to the Unions alone.
+            if is_here or isinstance(child, planned.Union):
+                parent.children += [(start(child), tag) for tag in tags]
+        if is_here and any(isinstance(child, planned.Union) and child not in operators for child in children):
+            parent.children.append((UnionSink(operator, context), 0))
+        for below, _ in parent.children:
+            below.open_parents += 1
+        return parent
+
+    return {root.id: start(root) for root in roots}
 
 
 def _kind_of(operator: Operator) -> type[Running[Any]]:
-    writes = isinstance(operator, planned.FileSink) and isinstance(
-        operator.destination, planned.ToTable | planned.ToDirectory
-    )
-    return WritingSink if writes else _RUNNING[type(operator)]
+    match operator:
+        case planned.FileSink(destination=planned.ToTable() | planned.ToDirectory()):
+            return WritingSink
+        case planned.ReduceSink(children=[planned.MapJoin()]):
+            return BroadcastingSink
+    return _RUNNING[type(operator)]

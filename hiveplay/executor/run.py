@@ -1,4 +1,4 @@
-"""Runs a plan: its stages in order, then the writing of its files, then the fetch."""
+"""Runs a plan: its vertices in order, then the writing of its files, then the fetch."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from hiveplay.executor.result_file import as_read_back
 from hiveplay.formats.model import FileWarning
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
-from hiveplay.plan.stages import FetchStage, LocalStage, MapReduceStage, Plan
+from hiveplay.plan.stages import FetchStage, Plan, Vertex
 from hiveplay.vectors.columns import to_values
 
 __all__ = ["FetchError", "Options", "Outcome", "Progress", "StagedPartition", "execute"]
@@ -81,21 +81,30 @@ class Outcome:
 
 def execute(plan: Plan, options: Options) -> Outcome:
     limits = Limits.of(options.settings)
-    stages = [step for step in plan.running_order() if isinstance(step, MapReduceStage | LocalStage)]
-    spark = _uses_spark(options) and bool(stages)
+    vertices = plan.vertices()
+    shared = [vertex for _, vertex in vertices if vertex.reducers > 1]
+    reducers = {edge.sender.id: vertex.reducers for vertex in shared for edge in vertex.shuffles}
+    files = {operator: vertex.reducers for vertex in shared for operator in vertex.operators()}
+    spark = _uses_spark(options) and bool(vertices)
     # The rest of the memory is for the tasks at work.
     spool = Spool(limits.memory // 4, options.scratch if spark else None)
     environment = Environment(
-        options.settings, limits, spool, options.observer, options.resources, bool(options.warn)
+        options.settings, limits, spool, options.observer, options.resources, bool(options.warn), reducers
     )
     output, staged = TaskOutput(), {}
     with _engine(environment, options, spark=spark) as engine:
-        for step in stages:
-            reducer = step.reducer if isinstance(step, MapReduceStage) else None
-            output.add(_run(engine, Job(step.number, step.scans, reducer, environment, output.kept)))
+        for step, vertex in vertices:
+            output.add(_run(engine, Job(step.number, vertex, environment, output.kept)))
         if options.staging:
             for sink in plan.writes:
-                staged[sink] = stage(sink, output.written[sink.id], options.staging, options.settings, engine)
+                staged[sink] = stage(
+                    sink,
+                    output.written[sink.id],
+                    options.staging,
+                    options.settings,
+                    engine,
+                    files.get(sink, 1),
+                )
         chunks = _fetch(plan.fetch, environment, engine, output) if plan.fetch else []
     if options.warn:
         _warn_once_for_each_cause(output.warnings, options.warn)
@@ -144,7 +153,9 @@ def _run(engine: Engine, job: Job) -> TaskOutput:
 def _fetch(fetch: FetchStage, environment: Environment, engine: Engine, output: TaskOutput) -> list[Chunk]:
     if fetch.scan:
         try:
-            output.add(_run(engine, Job(fetch.number, [fetch.scan], None, environment, {})))
+            output.add(
+                _run(engine, Job(fetch.number, Vertex(name="fetch", roots=[fetch.scan]), environment, {}))
+            )
         except DataError as error:
             raise FetchError(error) from error
     chunks, room = [], fetch.limit

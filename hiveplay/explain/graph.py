@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from hiveplay.explain.captions import detail, title
 from hiveplay.plan.flow import Flow, feeders, operator_order
-from hiveplay.plan.operators import Operator, ReduceSink
-from hiveplay.plan.stages import LocalStage, MapReduceStage, Plan
+from hiveplay.plan.operators import Operator
+from hiveplay.plan.stages import Plan
 
 
 @dataclass(eq=False)
@@ -17,7 +17,7 @@ class Box:
     detail: str
     #: None for the Fetch, which is a stage and no operator.
     operator: Operator | None
-    #: Where it runs: "map 1", "reduce 1", "local 3" or "fetch". Empty before the cut into stages.
+    #: The name of its vertex, or "fetch". Empty before the cut into stages.
     side: str = ""
     parents: list[Box] = field(default_factory=list, repr=False)
 
@@ -26,7 +26,7 @@ class Box:
         return f"{self.title}  {self.detail}".rstrip()
 
 
-def below(first: Sequence[Operator], *, past_shuffles: bool) -> list[Operator]:
+def below(first: Sequence[Operator]) -> list[Operator]:
     """Return these operators and those that they feed directly or not."""
     found: dict[Operator, None] = {}
     pending = list(reversed(first))
@@ -34,25 +34,13 @@ def below(first: Sequence[Operator], *, past_shuffles: bool) -> list[Operator]:
         operator = pending.pop()
         if operator not in found:
             found[operator] = None
-            if past_shuffles or not isinstance(operator, ReduceSink):
-                pending.extend(reversed(operator.children))
+            pending.extend(reversed(operator.children))
     return list(found)
-
-
-def _sides(plan: Plan) -> dict[Operator, str]:
-    sides: dict[Operator, str] = {}
-    for stage in plan.running_order():
-        if isinstance(stage, MapReduceStage | LocalStage):
-            side = "map" if isinstance(stage, MapReduceStage) else "local"
-            sides |= dict.fromkeys(below(stage.scans, past_shuffles=False), f"{side} {stage.number}")
-        if isinstance(stage, MapReduceStage) and stage.reducer:
-            sides |= dict.fromkeys(below([stage.reducer], past_shuffles=False), f"reduce {stage.number}")
-    return sides
 
 
 def boxes_of_graph(scans: Sequence[Operator]) -> list[Box]:
     """Return the operators below some scans, each after its parents."""
-    last = [operator for operator in below(scans, past_shuffles=True) if not operator.children]
+    last = [operator for operator in below(scans) if not operator.children]
     boxes = {operator: Box(title(operator), detail(operator), operator) for operator in operator_order(last)}
     for operator, box in boxes.items():
         box.parents = [boxes[feeder] for feeder in feeders(operator)]
@@ -61,7 +49,8 @@ def boxes_of_graph(scans: Sequence[Operator]) -> list[Box]:
 
 def boxes_of_plan(plan: Plan) -> list[Box]:
     """Return what runs, each box after its parents."""
-    flow, sides = Flow(plan), _sides(plan)
+    flow = Flow(plan)
+    sides = {operator: vertex.name for _, vertex in plan.vertices() for operator in vertex.operators()}
     boxes = {op: Box(title(op), detail(op), op, sides.get(op, "fetch")) for op in flow.operators}
     for operator, box in boxes.items():
         box.parents = [boxes[feeder] for feeder in flow.feeders[operator]]

@@ -52,6 +52,8 @@ _NAMES: dict[type[op.Operator], tuple[str, str]] = {
     op.GroupBy: ("Group By Operator", "GBY"),
     op.ReduceSink: ("Reduce Output Operator", "RS"),
     op.Join: ("Join Operator", "JOIN"),
+    op.MergeJoin: ("Merge Join Operator", "MERGEJOIN"),
+    op.PruningEvent: ("Dynamic Partitioning Event Operator", "EVENT"),
     op.MapJoin: ("Map Join Operator", "MAPJOIN"),
     op.HashTableSink: ("HashTable Sink Operator", "HASHTABLESINK"),
     op.Limit: ("Limit", "LIM"),

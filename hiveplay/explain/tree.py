@@ -9,7 +9,7 @@ from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.lanes import draw_lanes
 from hiveplay.explain.wording import clip, counted, listed, wrap
 from hiveplay.plan.operators import Join, Operator, ReduceSink
-from hiveplay.plan.stages import MapReduceStage, Plan
+from hiveplay.plan.stages import Plan, TezStage, Vertex
 
 
 def drawn(boxes: Sequence[Box]) -> list[str]:
@@ -27,22 +27,19 @@ def tree_text(plan: Plan, width: int) -> list[str]:
     return [*[clip(line, width) for line in drawn(boxes_of_plan(plan))], "", *verdict(plan)]
 
 
-def verdict(plan: Plan, load: Callable[[Sequence[ReduceSink]], list[str]] | None = None) -> list[str]:
+def verdict(plan: Plan, load: Callable[[Vertex], list[str]] | None = None) -> list[str]:
     """Count the shuffles, and give each one's cause and keys, with its `load` if the plan has run."""
-    reducers = [
-        (s.number, s.reducer) for s in plan.running_order() if isinstance(s, MapReduceStage) and s.reducer
-    ]
-    if not reducers:
-        return ["No shuffle"]
-    lines = [f"{counted(len(reducers), 'shuffle')}:"]
-    for number, reducer in reducers:
-        sinks = [parent for parent in reducer.parents if isinstance(parent, ReduceSink)]
+    reducing = [(stage, vertex) for stage, vertex in plan.vertices() if vertex.shuffles]
+    lines = [f"{counted(len(reducing), 'shuffle')}:" if reducing else "No shuffle"]
+    for stage, vertex in reducing:
+        sinks = [edge.sender for edge in vertex.shuffles if isinstance(edge.sender, ReduceSink)]
         keys = listed(list(dict.fromkeys([shuffle_keys(sink) for sink in sinks])), most=4).replace(
             ", by ", " = "
         )
-        lines += wrap(f"Stage-{number}, for {_cause(reducer, sinks[0])}: {keys}", "  ")
-        if load:
-            lines += load(sinks)
+        place = vertex if isinstance(stage, TezStage) else stage
+        among = f", among {vertex.reducers:,} reducers" if vertex.reducers > 1 else ""
+        lines += wrap(f"{place}, for {_cause(vertex.roots[0], sinks[0])}: {keys}{among}", "  ")
+        lines += load(vertex) if load else []
     return lines
 
 

@@ -16,5 +16,8 @@ class Random:
         self._state = (self._state * _MULTIPLIER + 11) & _MASK
         return self._state >> (48 - bits)
 
+    def next_int(self) -> int:
+        return (self._next(32) ^ 1 << 31) - (1 << 31)
+
     def next_double(self) -> float:
         return ((self._next(26) << 27) + self._next(27)) / (1 << 53)

@@ -222,6 +222,8 @@ class ReduceSink(Operator):
     distinct_keys: int = 0
     #: If set, only rows under the first `top_n` different keys are needed (in each partition, for a window).
     top_n: int | None = None
+    #: Whether its rows already are at the right reducer and in order, so that Tez only hands them on.
+    is_forwarding: bool = False
 
     @property
     def values(self) -> list[Expression]:
@@ -288,13 +290,23 @@ class Join(Operator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MapJoin(Join):
-    """Streams input `big` past the others, each of which a `HashTableSink` gathered in an earlier stage.
+class MergeJoin(Join):
+    """Tez's join behind a shuffle."""
 
-    Those sinks stand in `parents`, but do not list the join among their children.
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MapJoin(Join):
+    """Streams input `big` past the others, which earlier vertices have gathered.
+
+    On Tez a `ReduceSink` broadcasts each of those. On MapReduce a `HashTableSink` keeps it, which stands in
+    `parents` but does not list the join among its children.
     """
 
     big: int
+    #: Whether each task needs only one bucket of the other inputs.
+    is_bucketed: bool = False
+    #: Whether Hive's hash tables may spill to disk: its hybrid grace hash join.
+    may_spill: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -302,6 +314,18 @@ class HashTableSink(Operator):
     """Keeps its input for a map join."""
 
     join: MapJoin | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class PruningEvent(Operator):
+    """Tells Tez which partitions `target` has to read: those where `key` has one of the values it gets.
+
+    The join that these values come from drops the other partitions' rows anyway, so a run may ignore it.
+    """
+
+    target: TableScan
+    #: On one partition column.
+    key: Expression
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -318,6 +342,9 @@ class Forward(Operator):
 @dataclass(eq=False, repr=False, kw_only=True)
 class Union(Operator):
     """Passes on the rows of all its parents, whose first columns match its schema by position."""
+
+    #: Whether it is in a Union vertex, apart from its parents, as on Tez.
+    is_vertex: bool = False
 
     @property
     def widens(self) -> bool:

@@ -1,12 +1,92 @@
-"""A plan: the operator graph cut into the stages that Hive would run."""
+"""A plan: the operator graph cut into vertices, which edges join and stages group."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import Enum
 
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
-from hiveplay.plan.operators import FileSink, IntermediateScan, ListSink, Operator, TableScan
+from hiveplay.plan.operators import (
+    FileSink,
+    IntermediateScan,
+    ListSink,
+    Operator,
+    ReduceSink,
+    TableScan,
+    Union,
+)
+
+
+class EdgeType(Enum):
+    """How rows get from one vertex to another, by Tez's names."""
+
+    #: Shuffles: sorted, unsorted, from each task to its one partner, and from all to all of a cross product.
+    SIMPLE = "SIMPLE_EDGE"
+    CUSTOM_SIMPLE = "CUSTOM_SIMPLE_EDGE"
+    ONE_TO_ONE = "ONE_TO_ONE_EDGE"
+    XPROD = "XPROD_EDGE"
+    #: Into a map join: all rows to every task, or to each task those of its bucket.
+    BROADCAST = "BROADCAST_EDGE"
+    CUSTOM = "CUSTOM_EDGE"
+    #: Into a Union. Hive runs the Union's operators within the source's own tasks.
+    CONTAINS = "CONTAINS"
+
+
+@dataclass(frozen=True, eq=False)
+class Edge:
+    """The rows of `sender`, an operator of `source`, go to `receiver` in the vertex that has this input."""
+
+    type: EdgeType
+    source: Vertex
+    sender: Operator
+    receiver: Operator
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Vertex:
+    """The operators that run together in each of some tasks. No operator is in two vertices.
+
+    Operators keep their links across an edge: the parents of a reducer are the `ReduceSink`s.
+    """
+
+    #: "Map 1", "Reducer 2" or "Union 3" on Tez. On MapReduce "map", "reduce" or "local", and the stage.
+    name: str
+    #: Where its rows begin: scans, or the one operator behind a shuffle, or Unions.
+    roots: list[Operator]
+    #: From the vertices of the same stage.
+    inputs: list[Edge] = field(default_factory=list)
+    #: Among how many reducers Hive's partitioning shares its rows. With 1 they come as from a single reducer.
+    reducers: int = 1
+    #: How many reducers Hive would start, judging by its estimates. They do not change the rows.
+    estimated_reducers: int | None = None
+    #: Whether Hive would run it with its vectorised operators.
+    is_vectorized: bool = False
+
+    @property
+    def shuffles(self) -> list[Edge]:
+        """The inputs that reach its root through a shuffle."""
+        return [
+            edge
+            for edge in self.inputs
+            if isinstance(edge.sender, ReduceSink) and edge.receiver in self.roots
+        ]
+
+    def operators(self) -> list[Operator]:
+        """Return its operators, each after one that feeds it."""
+        is_union = isinstance(self.roots[0], Union)
+        found: dict[Operator, None] = {}
+        pending = self.roots[::-1]
+        while pending:
+            if (operator := pending.pop()) not in found:
+                found[operator] = None
+                if not isinstance(operator, ReduceSink):
+                    children = operator.children[::-1]
+                    pending += [c for c in children if is_union or not (isinstance(c, Union) and c.is_vertex)]
+        return list(found)
+
+    def __repr__(self) -> str:
+        return self.name
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -21,18 +101,28 @@ class Stage:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class MapReduceStage(Stage):
-    """Rows flow from the scans to the sinks, through the one shuffle in front of `reducer` if there is one.
+class JobStage(Stage):
+    """A stage that runs operators."""
 
-    Operators keep their links across that shuffle: the reducer's parents are the `ReduceSink`s.
-    """
+    #: Each after those that feed it.
+    vertices: list[Vertex] = field(default_factory=list)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TezStage(JobStage):
+    """A whole query, as one graph of vertices."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MapReduceStage(JobStage):
+    """A map vertex with `scans`, and a reduce vertex if there is a `reducer`."""
 
     scans: list[TableScan | IntermediateScan] = field(default_factory=list)
     reducer: Operator | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class LocalStage(Stage):
+class LocalStage(JobStage):
     """Scans the small inputs of map joins into their `HashTableSink`s."""
 
     scans: list[TableScan | IntermediateScan] = field(default_factory=list)
@@ -61,6 +151,11 @@ class MoveStage(Stage):
 
     sink: FileSink
     is_interim: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class DependencyStage(Stage):
+    """Does nothing. On Tez, the moves into tables wait for it."""
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -112,6 +207,11 @@ class Plan:
                 branches = stage.alternatives if isinstance(stage, ConditionalStage) else []
                 pending.extend(reversed(branches + stage.children))
         return [*seen, *([self.fetch] if self.fetch else [])]
+
+    def vertices(self) -> list[tuple[Stage, Vertex]]:
+        """Return the vertices that run, each after those it waits for."""
+        jobs = [stage for stage in self.running_order() if isinstance(stage, JobStage)]
+        return [(stage, vertex) for stage in jobs for vertex in stage.vertices]
 
     def running_order(self) -> list[Stage]:
         """Return the stages that run, each after those it waits for."""

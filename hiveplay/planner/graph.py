@@ -48,6 +48,11 @@ class OperatorGraph:
     def unpruned(self, operator: Operator) -> Operator:
         return self.before_pruning.get(operator, operator)
 
+    def narrow_scans(self) -> None:
+        """Leave each scan only the columns that it reads, once the estimates no longer need the others."""
+        for scan in self.scans:
+            scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]
+
     def insert_between(self, parent: Operator, child: Operator, operator: _Kind) -> _Kind:
         self.add(operator)
         operator.parents, operator.children = [parent], [child]

@@ -9,23 +9,17 @@ from dataclasses import dataclass
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
 from hiveplay.plan.expressions import Column, Expression
-from hiveplay.plan.operators import Destination, FileSink, ListSink, ScanInput, TableScan, ToResult, ToTable
-from hiveplay.plan.stages import FetchStage, MapReduceStage, Plan
+from hiveplay.plan.operators import ScanInput, TableScan
+from hiveplay.plan.stages import Plan
 from hiveplay.planner.clauses.blocks import plan_statement, plan_subquery
 from hiveplay.planner.clauses.destinations import named_columns
+from hiveplay.planner.compiling import compile_plan
 from hiveplay.planner.context import PlanningContext
-from hiveplay.planner.graph import replace
-from hiveplay.planner.mapreduce.fetching import as_fetched, can_fetch
-from hiveplay.planner.mapreduce.map_joins import MapJoins
-from hiveplay.planner.mapreduce.stage_graph import StageGraph
-from hiveplay.planner.mapreduce.staging import Stager
-from hiveplay.planner.mapreduce.write_stages import WriteStages
 from hiveplay.planner.names.environment import Environment, Statement, TableCreation
 from hiveplay.planner.names.resolver import Resolver
 from hiveplay.planner.names.scope import Attribute, Binding, Scope
 from hiveplay.planner.optimiser import Optimiser
 from hiveplay.planner.rules import RULES, Rule
-from hiveplay.planner.statistics.annotation import estimate_statistics
 from hiveplay.syntax import tree
 
 #: Is shown the graph, by its scans, after each step.
@@ -113,14 +107,7 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
                 watch(rule.name, graph.scans)
     for scan in graph.scans:
         _find_files(scan, context)
-    if not context.is_unseen:
-        estimate_statistics(graph)
-    for scan in graph.scans:
-        scan.schema = [slot for slot in scan.schema if slot.name in scan.needed]
-    if context.is_logical:
-        return Plan([], tables=statement.tables, scans=graph.scans)
-    is_read = isinstance(statement.sinks[0].destination, ToResult)
-    plan = _plan_reading(statement, query.branches[0].limit) if is_read else _plan_writing(statement)
+    plan = compile_plan(graph, statement.sinks, statement.headers, query.branches[0].limit, context)
     plan.tables, plan.scans = statement.tables, graph.scans
     plan.is_cost_based = statement.optimiser.is_on and not statement.defeats_optimiser
     return plan
@@ -130,47 +117,3 @@ def _find_files(scan: TableScan, context: PlanningContext) -> None:
     if scan.table and not scan.pruned_by:
         partitions = context.catalog.partitions(scan.table) if scan.table.partition_columns else [None]
         scan.inputs = [ScanInput(each, tuple(context.catalog.files(scan.table, each))) for each in partitions]
-
-
-def _plan_reading(statement: Statement, limit: int | None) -> Plan:
-    graph, (sink,), stages = statement.graph, statement.sinks, StageGraph()
-    columns = [Field(header, slot.type) for header, slot in zip(statement.headers, sink.schema, strict=True)]
-    fetch = FetchStage(number=stages.next_number(), sink=graph.add(ListSink(schema=sink.schema)), limit=limit)
-    if limit == 0:
-        return Plan([], fetch, columns)
-    if can_fetch(graph, statement.context.settings, limit):
-        fetch.scan, fetch.sink.parents = graph.scans[0], [sink.parent]
-        replace(sink.parent.children, sink, fetch.sink)
-        return Plan([], fetch, as_fetched(columns, sink.parent))
-    _cut(statement, stages, [])
-    fetch.source = sink
-    plan = Plan(stages.roots, fetch, columns)
-    fetch.parents = [
-        stage for stage in plan.stages() if isinstance(stage, MapReduceStage) and not stage.children
-    ]
-    return plan
-
-
-def _plan_writing(statement: Statement) -> Plan:
-    if any(_is_skipped(sink.destination, statement.context) for sink in statement.sinks):
-        return Plan([])
-    stages = StageGraph()
-    _cut(statement, stages, statement.sinks).add_table_creation()
-    return Plan(stages.roots, writes=statement.sinks)
-
-
-def _is_skipped(destination: Destination, context: PlanningContext) -> bool:
-    """Whether it is a partition that exists, under IF NOT EXISTS. Hive then skips the whole statement."""
-    if not isinstance(destination, ToTable) or not destination.if_not_exists:
-        return False
-    values = tuple(destination.partition.values())
-    return any(partition.values == values for partition in context.catalog.partitions(destination.table))
-
-
-def _cut(statement: Statement, stages: StageGraph, sinks: Sequence[FileSink]) -> WriteStages:
-    settings = statement.context.settings
-    writes = WriteStages(stages, sinks, settings)
-    Stager(statement.graph, stages, writes, settings).cut()
-    if settings.flag("hive.auto.convert.join"):
-        MapJoins(statement.graph, stages, settings).convert()
-    return writes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -251,3 +252,5 @@ class Activity:
     seconds: float = 0.0
     #: Of a shuffle: the keys with the most rows, and how many each had.
     heaviest: Sequence[tuple[Sequence[Cell], int]] = ()
+    #: Of a shuffle to several reducers: the rows that went to each, by its number.
+    reducers: Counter[int] = field(default_factory=Counter)

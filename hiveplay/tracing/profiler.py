@@ -85,6 +85,9 @@ class Profiler(Observer):
             self.keep(keys.columns.values())
         return batch
 
+    def partitioned(self, sink: ReduceSink, reducer: int, rows: int) -> None:
+        self._activities[sink].reducers[reducer] += rows
+
     def activities(self) -> defaultdict[Operator, Activity]:
         """Return what each operator did, once the run is over."""
         while self._keys:

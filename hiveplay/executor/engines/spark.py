@@ -1,6 +1,6 @@
-"""The engine that runs each stage as a Spark job, with the same tasks and operators as the local one.
+"""The engine that runs each vertex as a Spark job, with the same tasks and operators as the local one.
 
-Spark schedules, shuffles and retries. What a stage keeps for later goes into the run's spool, a folder that
+Spark schedules, shuffles and retries. What a vertex keeps for later goes into the run's spool, a folder that
 all workers see. Only the files that a finished task names are ever read, so a lost attempt does no harm.
 """
 
@@ -12,6 +12,7 @@ import pickle
 import re
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -27,15 +28,15 @@ from pyspark.errors import PySparkException
 
 from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.errors import DataError, ExecutionError, HiveError
-from hiveplay.executor.context import Environment, TaskOutput
+from hiveplay.executor.context import Environment, Sent, TaskOutput
 from hiveplay.executor.engines.local import Progress
 from hiveplay.executor.evaluation import bind
-from hiveplay.executor.exchange.shuffle import Range
-from hiveplay.executor.exchange.spool import Chunk
+from hiveplay.executor.exchange.shuffle import Range, Shuffle
 from hiveplay.executor.jobs import Job, MapTask
 from hiveplay.functions.definitions import Function, ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Expression
+from hiveplay.plan.stages import Vertex
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -43,62 +44,72 @@ _ON_THIS_MACHINE = re.compile(r"local(-cluster)?(\[.*\])?|spark://(127\.0\.0\.1|
 
 
 @dataclass(frozen=True)
-class _Mapped:
-    """What the driver hears of a map task."""
+class _Done:
+    """What the driver hears of a task."""
 
+    #: The number of the reducer, and of the task among those of that reducer or of the map vertex.
+    place: tuple[int, int]
     output: TaskOutput
-    shuffled_size: int
+    #: How many bytes each Reduce Sink sent, by its id.
+    sizes: Counter[int]
 
 
 @dataclass(frozen=True)
 class _Shuffled:
     """Rows that stay in Spark."""
 
-    #: The task's number and the chunk's, which restore the order of arrival.
-    place: tuple[int, int]
-    tag: int
-    chunk: Chunk
+    #: The task's place and the chunk's number, which restore the order of arrival.
+    place: tuple[int, int, int]
+    sent: Sent
 
 
 class SparkEngine:
     def __init__(self, environment: Environment, report: Callable[[Progress], None]) -> None:
         self._spark = _connect(environment)
         self._report = report
+        #: The records of each vertex that has run.
+        self._records: dict[Vertex, RDD[Any]] = {}
+        self._shipped: list[Any] = []
+        self._sizes: Counter[int] = Counter()
+        self._samples: dict[int, list[list[pa.Array]]] = {}
 
     def run(self, job: Job) -> TaskOutput:
-        tasks, output = job.map_tasks(), TaskOutput()
         # A warning observer stays behind, since what it heard on a worker would not come back.
         shipped = self._spark.broadcast(
             _pickled(replace(job, environment=replace(job.environment, observer=None)))
         )
-        records = self._spark.parallelize(list(enumerate(tasks)), len(tasks)).flatMap(partial(_map, shipped))
-        records.persist(StorageLevel.MEMORY_AND_DISK)
-        try:
-            self._report(Progress(job.number, "map", 0, len(tasks)))
-            mapped = _collect(records.filter(lambda record: not isinstance(record, _Shuffled)))
-            outputs = [task.output for task in mapped]
-            if job.shuffle:
-                outputs += self._shuffle(job, shipped, records, mapped)
-        finally:
-            records.unpersist()
-            shipped.unpersist()
-        for done in outputs:
-            output.add(done)
+        self._shipped.append(shipped)
+        records = self._reduce(job, job.shuffle, shipped) if job.shuffle else self._map(job, shipped)
+        self._records[job.vertex] = records.persist(StorageLevel.MEMORY_AND_DISK)
+        output = TaskOutput()
+        tasks = _collect(records.filter(lambda record: not isinstance(record, _Shuffled)))
+        for task in sorted(tasks, key=lambda task: task.place):
+            output.add(task.output)
+            self._sizes += task.sizes
+        self._samples |= output.samples
+        output.samples.clear()
         return output
 
-    def _shuffle(self, job: Job, shipped: Any, records: RDD[Any], mapped: list[_Mapped]) -> list[TaskOutput]:
-        assert job.shuffle
-        size = sum([task.shuffled_size for task in mapped])
-        count = job.shuffle.range_count(size)
-        samples = [sample for task in mapped for sample in task.output.samples]
-        borders = job.shuffle.borders(samples, count) if count > 1 else None
-        reducers = 1 if job.needs_one_reducer else count
-        self._report(Progress(job.number, "reduce", 0, reducers))
-        pieces = records.filter(lambda record: isinstance(record, _Shuffled)).flatMap(
-            partial(_cut, shipped, borders)
+    def _map(self, job: Job, shipped: Any) -> RDD[Any]:
+        tasks = job.map_tasks()
+        self._report(Progress(job.stage, "map", 0, len(tasks)))
+        return self._spark.parallelize(list(enumerate(tasks)), len(tasks)).flatMap(partial(_map, shipped))
+
+    def _reduce(self, job: Job, shuffle: Shuffle, shipped: Any) -> RDD[Any]:
+        size, tags = sum([self._sizes[sink] for sink in shuffle.tags]), shuffle.tags
+        count = shuffle.range_count(size)
+        samples = [sample for sink in tags for sample in self._samples.pop(sink, [])]
+        borders = shuffle.borders(samples, count) if count > 1 else None
+        each = 1 if job.needs_one_reducer else count
+        tasks = min(job.vertex.reducers * each, max(count, 4 * self._spark.defaultParallelism))
+        self._report(Progress(job.stage, "reduce", 0, tasks))
+        sources = dict.fromkeys([edge.source for edge in job.vertex.shuffles])
+        records = self._spark.union([self._records[source] for source in sources])
+        pieces = records.filter(lambda record: isinstance(record, _Shuffled) and record.sent.sink in tags)
+        ranges = pieces.flatMap(partial(_cut, shipped, borders, each)).repartitionAndSortWithinPartitions(
+            tasks, lambda key: key[0][0] * each + key[0][1]
         )
-        ranges = pieces.repartitionAndSortWithinPartitions(reducers, lambda key: key[0] % reducers)
-        return _collect(ranges.mapPartitions(partial(_reduce, shipped, size)))
+        return ranges.mapPartitionsWithIndex(partial(_reduce, shipped, size))
 
     def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         if not items:
@@ -108,6 +119,8 @@ class SparkEngine:
 
     def close(self) -> None:
         """PySpark itself cancels its jobs on Ctrl-C, and the context serves the next statement too."""
+        for held in (*self._records.values(), *self._shipped):
+            held.unpersist()
 
 
 def _connect(environment: Environment) -> SparkContext:
@@ -204,37 +217,57 @@ def _attempt(function: Callable[[_Item], _Result], item: _Item) -> _Result | Hiv
         return error
 
 
-def _map(shipped: Any, item: tuple[int, MapTask]) -> Iterator[_Mapped | _Shuffled | HiveError]:
+def _map(shipped: Any, item: tuple[int, MapTask]) -> Iterator[_Done | _Shuffled | HiveError]:
     job, (number, task) = _unpacked(shipped), item
-    output = _attempt(job.run_map, task)
-    if isinstance(output, HiveError):
-        yield output
-        return
-    for index, (tag, chunk) in enumerate(output.shuffled):
-        yield _Shuffled((number, index), tag, chunk.detached())
-        job.environment.spool.release([chunk])
-    yield _Mapped(_stored(output, job), sum([chunk.size for _, chunk in output.shuffled]))
+    return _records(_attempt(job.run_map, task), (0, number), job)
 
 
-def _cut(shipped: Any, borders: list[pa.Array] | None, rows: _Shuffled) -> Iterator[tuple[Any, Any]]:
+def _cut(
+    shipped: Any, borders: list[pa.Array] | None, tasks: int, rows: _Shuffled
+) -> Iterator[tuple[Any, Any]]:
+    """Key the rows by their task's place, their range and their own place. Each reducer has `tasks` tasks."""
+    sink, reducer, chunk = rows.sent
     if borders is None:
-        yield (0, rows.place), (rows.tag, rows.chunk)
+        yield ((reducer, 0), 0, rows.place), (sink, chunk)
         return
     shuffle = _unpacked(shipped).shuffle
     assert shuffle
-    for index, chunk in shuffle.cut(rows.tag, rows.chunk.load(), borders).items():
-        yield (index, rows.place), (rows.tag, chunk.detached())
+    for index, part in shuffle.cut(shuffle.tags[sink], chunk.load(), borders).items():
+        yield ((reducer, index % tasks), index, rows.place), (sink, part.detached())
 
 
-def _reduce(shipped: Any, size: int, pieces: Iterable[tuple[Any, Any]]) -> Iterator[TaskOutput | HiveError]:
+def _reduce(
+    shipped: Any, size: int, partition: int, pieces: Iterable[tuple[Any, Any]]
+) -> Iterator[_Done | _Shuffled | HiveError]:
     job = _unpacked(shipped)
-    assert job.shuffle
-    if job.shuffle.range_count(size) == 1:
-        ranges = job.shuffle.uncut((piece for _, piece in pieces), size)
-    else:
-        ranges = (Range([piece for _, piece in run]) for _, run in groupby(pieces, lambda pair: pair[0][0]))
-    output = _attempt(job.run_reduce, ranges)
-    yield output if isinstance(output, HiveError) else _stored(output, job)
+    shuffle = job.shuffle
+    assert shuffle
+    tagged = ((key, (shuffle.tags[sink], chunk)) for key, (sink, chunk) in pieces)
+    is_idle = True
+    for place, own in groupby(tagged, lambda pair: pair[0][0]):
+        if shuffle.range_count(size) == 1:
+            ranges = shuffle.uncut((piece for _, piece in own), size)
+        else:
+            ranges = (Range([piece for _, piece in run]) for _, run in groupby(own, lambda pair: pair[0][1]))
+        is_idle = False
+        yield from _records(_attempt(partial(job.run_reduce, place[0]), ranges), place, job)
+    # Without any rows, one reducer still runs.
+    if is_idle and not size and not partition:
+        yield from _records(_attempt(partial(job.run_reduce, 0), []), (0, 0), job)
+
+
+def _records(
+    output: TaskOutput | HiveError, place: tuple[int, int], job: Job
+) -> Iterator[_Done | _Shuffled | HiveError]:
+    if isinstance(output, HiveError):
+        yield output
+        return
+    sizes: Counter[int] = Counter()
+    for index, sent in enumerate(output.shuffled):
+        yield _Shuffled((*place, index), sent._replace(chunk=sent.chunk.detached()))
+        job.environment.spool.release([sent.chunk])
+        sizes[sent.sink] += sent.chunk.size
+    yield _Done(place, _stored(output, job), sizes)
 
 
 def _stored(output: TaskOutput, job: Job) -> TaskOutput:

@@ -1,4 +1,4 @@
-"""Brings the rows of a stage's Reduce Sinks into the order that its reducer expects.
+"""Brings the rows of some Reduce Sinks into the order that their reducer expects.
 
 A large shuffle is cut into ranges of keys, each small enough to sort in memory. One after the other they
 give the order of a single reducer, and where rows need only meet their own partition, each is a task.
@@ -99,6 +99,8 @@ class Shuffle:
             for tag, parent in enumerate(reducer.parents)
             if isinstance(parent, ReduceSink)
         }
+        #: The tag of each Reduce Sink, by its id.
+        self.tags = {source.sink.id: tag for tag, source in self.inputs.items()}
         self._range_size = range_size
         self._first = next(iter(self.inputs.values()))
         sink = self._first.sink

@@ -16,7 +16,7 @@ from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.formats import reading
 from hiveplay.formats.model import FileWarning, Layout, Split
-from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, IntermediateScan, TableScan
+from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, Operator, TableScan
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_scalar
 
@@ -91,7 +91,7 @@ class RunningTableScan(Running[TableScan]):
                     break
 
 
-class RunningIntermediateScan(Running[IntermediateScan]):
+class RunningIntermediateScan(Running[Operator]):
     def read(self, part: Chunk, warnings: list[FileWarning]) -> Iterator[Batch]:
         yield named_for(self.plan.schema, part.load())
 
@@ -99,3 +99,10 @@ class RunningIntermediateScan(Running[IntermediateScan]):
         with self.watched():
             for batch in batches:
                 self.forward_in_slices(batch)
+
+
+class UnionScan(RunningIntermediateScan):
+    """Hands a Union vertex the rows that `plan` made in an earlier one. Nobody watches it."""
+
+    def open(self) -> None:
+        self.watcher = None

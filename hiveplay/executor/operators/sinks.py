@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import pyarrow as pa
 
 from hiveplay.conf import limits
 from hiveplay.datatypes.decimals import format_decimal
-from hiveplay.datatypes.hashing import bucket_number, row_hasher
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.types import DecimalType, HiveType
 from hiveplay.errors import DataError
-from hiveplay.executor.context import Target
+from hiveplay.executor.context import Sent, Target
+from hiveplay.executor.exchange.partitioning import Partitioner, bucket_numbers
 from hiveplay.executor.exchange.shuffle import ShuffleInput
 from hiveplay.executor.exchange.spool import in_parts
 from hiveplay.executor.operators.base import Running
 from hiveplay.plan.operators import FileSink, Operator, ReduceSink, Slot, ToTable
 from hiveplay.vectors.batch import Batch, Buffer
 from hiveplay.vectors.columns import to_values
-from hiveplay.vectors.indexes import INDEX, order_of, sizes_of
+from hiveplay.vectors.indexes import order_of, sizes_of
 from hiveplay.vectors.keys import comparable, group_numbers, run_offsets
 
 #: How many rows wait together, in memory or in one file.
 _CHUNK_ROWS = 1 << 17
+#: The column that holds the number of each row's reducer, where there are several.
+_REDUCER = "reducer"
 
 
 def by_position(schema: Sequence[Slot], batch: Batch) -> Batch:
@@ -39,8 +42,11 @@ def named_for(schema: Sequence[Slot], batch: Batch) -> Batch:
 
 class RunningReduceSink(Running[ReduceSink]):
     def open(self) -> None:
+        compiler = self.context.compiler
         self._input = ShuffleInput(self.plan)
-        self._columns = {name: self.context.compiler.column(e) for e, name in self._input.names.items()}
+        self._columns = {name: compiler.column(e) for e, name in self._input.names.items()}
+        if reducers := self.context.environment.reducers.get(self.plan.id):
+            self._columns[_REDUCER] = Partitioner(self.plan, reducers, compiler)
         self._buffer = Buffer(_CHUNK_ROWS)
 
     def process(self, batch: Batch, tag: int) -> None:
@@ -55,21 +61,42 @@ class RunningReduceSink(Running[ReduceSink]):
             self._send(rows)
 
     def _send(self, rows: Batch) -> None:
-        environment, tag = self.context.environment, self.plan.children[0].parents.index(self.plan)
+        environment, output = self.context.environment, self.context.output
         rows = rows if self.watcher else self._input.top(rows)
-        chunk = environment.spool.keep(rows)
-        self.context.output.samples.append(self._input.sample(rows, chunk.size, environment.limits.range))
-        self.context.output.shuffled.append((tag, chunk))
+        output.samples[self.plan.id].append(self._input.sample(rows, rows.size, environment.limits.range))
+        for reducer, part in self._by_reducer(rows):
+            output.shuffled.append(Sent(self.plan.id, reducer, environment.spool.keep(part)))
+
+    def _by_reducer(self, rows: Batch) -> Iterator[tuple[int, Batch]]:
+        if _REDUCER not in rows.columns:
+            yield 0, rows
+            return
+        rows = rows.take(order_of(rows.columns[_REDUCER]))
+        reducers = rows.columns.pop(_REDUCER)
+        for start, end in pairwise(run_offsets([reducers], rows.length).to_pylist()):
+            reducer = reducers[start].as_py()
+            if self.watcher:
+                self.watcher.partitioned(self.plan, reducer, end - start)
+            yield reducer, rows.slice(start, end - start)
+
+
+class BroadcastingSink(RunningReduceSink):
+    """Keeps its rows for a map join."""
+
+    def _send(self, rows: Batch) -> None:
+        kept = by_position(self.plan.schema, self._input.outputs(rows))
+        self.context.output.kept[self.plan.id].append(self.context.environment.spool.keep(kept))
 
 
 class KeepingSink(Running[Operator]):
     """Keeps its rows for a later stage or for the user."""
 
     def open(self) -> None:
+        self._schema = self.plan.parent.schema
         self._buffer = Buffer(_CHUNK_ROWS)
 
     def process(self, batch: Batch, tag: int) -> None:
-        for rows in self._buffer.add(by_position(self.plan.parent.schema, batch)):
+        for rows in self._buffer.add(by_position(self._schema, batch)):
             self._keep(rows)
 
     def close(self) -> None:
@@ -78,6 +105,13 @@ class KeepingSink(Running[Operator]):
 
     def _keep(self, rows: Batch) -> None:
         self.context.output.kept[self.plan.id].append(self.context.environment.spool.keep(rows))
+
+
+class UnionSink(KeepingSink):
+    """Stands behind `plan`, and keeps its rows for a Union vertex. Nobody watches it."""
+
+    def open(self) -> None:
+        self._schema, self._buffer, self.watcher = self.plan.schema, Buffer(_CHUNK_ROWS), None
 
 
 class WritingSink(KeepingSink):
@@ -98,7 +132,7 @@ class WritingSink(KeepingSink):
         keys += [] if buckets is None else [buckets]
         rows, written = rows.only(map(str, range(self._width))), self.context.output.written[self.plan.id]
         if not keys:
-            written.append((((), 0), self.context.environment.spool.keep(rows)))
+            written.append((((), self.context.reducer), self.context.environment.spool.keep(rows)))
             return
         numbers, _ = group_numbers(keys, rows.length)
         order = order_of(numbers)
@@ -113,11 +147,8 @@ class WritingSink(KeepingSink):
             return None
         places = [[column.name for column in table.columns].index(name) for name in table.buckets.columns]
         types = [table.columns[place].type for place in places]
-        hash_of = row_hasher(types, table.properties.get("bucketing_version") == "2")
-        rows = zip(
-            *[to_values(arrays[place], type) for place, type in zip(places, types, strict=True)], strict=True
-        )
-        return pa.array([bucket_number(hash_of(row), table.buckets.count) for row in rows], INDEX)
+        murmur = table.properties.get("bucketing_version") == "2"
+        return bucket_numbers([arrays[place] for place in places], types, table.buckets.count, murmur=murmur)
 
     def _targets(
         self, rows: pa.Array, dynamic: Sequence[pa.Array], buckets: pa.Array | None
@@ -130,7 +161,7 @@ class WritingSink(KeepingSink):
         ]
         limit = settings.number("hive.exec.max.dynamic.partitions.pernode")
         for index, bucket in enumerate(
-            [0] * len(rows) if buckets is None else buckets.take(rows).to_pylist()
+            [self.context.reducer] * len(rows) if buckets is None else buckets.take(rows).to_pylist()
         ):
             values = tuple([column[index] for column in texts])
             self._partitions.add(values)

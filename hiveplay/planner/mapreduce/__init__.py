@@ -1,1 +1,1 @@
-"""Cuts the optimised graph into stages."""
+"""Compiles the optimised graph for MapReduce: a chain of stages, each with at most one shuffle."""

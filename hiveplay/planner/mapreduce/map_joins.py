@@ -7,7 +7,6 @@ and keeps the shuffle as their backup. hiveplay then runs the backup, whose rows
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import fields
 from typing import Any
 
 from hiveplay.conf.settings import Settings
@@ -16,16 +15,14 @@ from hiveplay.plan.operators import (
     HashTableSink,
     IntermediateScan,
     Join,
-    JoinType,
     MapJoin,
     Operator,
-    ReduceSink,
     TableScan,
 )
 from hiveplay.plan.stages import ConditionalStage, LocalStage, MapReduceStage, Stage
 from hiveplay.planner.graph import OperatorGraph, downstream, replace, unlinked_copy
-from hiveplay.planner.mapreduce.stage_graph import StageGraph
-from hiveplay.planner.provenance import definitions
+from hiveplay.planner.stages import joins
+from hiveplay.planner.stages.stage_graph import StageGraph
 
 _Scan = TableScan | IntermediateScan
 
@@ -69,7 +66,7 @@ class MapJoins:
     def _convert(self, stage: MapReduceStage, join: Join) -> None:
         reached = {scan: set(downstream([scan])) for scan in stage.scans}
         feeds = [[scan for scan in stage.scans if sink in reached[scan]] for sink in join.parents]
-        candidates = _may_be_big(join)
+        candidates = joins.may_be_big(join)
         # A scan that serves something else too must stay in the job.
         shared = [
             tag for tag, scans in enumerate(feeds) if any(_has_side_outputs(scan, join) for scan in scans)
@@ -129,28 +126,13 @@ class MapJoins:
     def _as_map_join(
         self, scans: Sequence[_Scan], join: Join, big: int, feeds: Sequence[Sequence[_Scan]]
     ) -> MapReduceStage:
-        sinks = [parent for parent in join.parents if isinstance(parent, ReduceSink)]
-        sent = [definitions(sink) for sink in sinks]
-        map_join = MapJoin(**{field.name: getattr(join, field.name) for field in fields(Join)}, big=big)
-        map_join.keys = map_join.planned_keys = [sink.keys for sink in sinks]
-        map_join.filters = [
-            [(n, test.substitute(sent[tag])) for n, test in tests] for tag, tests in enumerate(join.filters)
-        ]
-        map_join.outputs = [(tag, output.substitute(sent[tag])) for tag, output in join.outputs]
-        map_join.parents = []
-        for child in map_join.children:
-            replace(child.parents, join, map_join)
-        for tag, sink in enumerate(sinks):
-            above = sink.parent
-            if tag == big:
-                map_join.parents.append(above)
-                replace(above.children, sink, map_join)
-            else:
-                table = self.graph.add(
-                    HashTableSink(join=map_join, schema=above.schema, parents=[above], origin=join.origin)
-                )
-                map_join.parents.append(table)
-                replace(above.children, sink, table)
+        map_join = joins.converted(join, MapJoin, big=big)
+        joins.bypass_sinks(map_join, range(len(join.parents)))
+        for tag, above in enumerate(map_join.parents):
+            if tag != big:
+                table = HashTableSink(join=map_join, schema=above.schema, parents=[above], origin=join.origin)
+                map_join.parents[tag] = self.graph.add(table)
+                replace(above.children, map_join, table)
         converted = MapReduceStage(number=self.stages.next_number(), scans=list(feeds[big]))
         self._small[converted] = [scan for scan in scans if scan not in feeds[big]]
         return converted
@@ -204,19 +186,3 @@ def _size(scans: Sequence[_Scan]) -> int | None:
 def _has_side_outputs(scan: Operator, join: Join) -> bool:
     after_join = set(downstream([join]))
     return any(isinstance(each, FileSink) and each not in after_join for each in downstream([scan]))
-
-
-def _may_be_big(join: Join) -> list[int]:
-    """Only the streamed input can keep its unmatched rows."""
-    candidates: set[int] = set()
-    is_open, padded = True, range(0)
-    for condition in join.conditions:
-        if condition.type in (JoinType.FULL, JoinType.UNIQUE):
-            return []
-        if condition.type is JoinType.RIGHT:
-            candidates, is_open, padded = {condition.right}, True, range(condition.right)
-        elif condition.type is not JoinType.INNER:
-            candidates, is_open = candidates or {condition.left}, False
-        elif is_open:
-            candidates |= {condition.left, condition.right} - set(padded)
-    return sorted(candidates)

@@ -21,8 +21,8 @@ from hiveplay.plan.operators import (
 )
 from hiveplay.plan.stages import MapReduceStage
 from hiveplay.planner.graph import OperatorGraph, replace
-from hiveplay.planner.mapreduce.stage_graph import StageGraph
-from hiveplay.planner.mapreduce.write_stages import WriteStages
+from hiveplay.planner.stages.stage_graph import StageGraph
+from hiveplay.planner.stages.write_stages import WriteStages
 
 
 class Stager:
@@ -58,7 +58,6 @@ class Stager:
             return
         self._seen.add(operator)
         if isinstance(operator, FileSink):
-            operator.is_compressed = self.settings.flag("hive.exec.compress.output")
             self.stages.add_root(self._current(stage))
             self.writes.follow(self._current(stage), operator)
         is_alone &= len(operator.children) == 1 or isinstance(operator, LateralViewForward)

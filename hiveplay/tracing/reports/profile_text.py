@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
@@ -10,9 +11,11 @@ from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.tree import drawn, verdict
 from hiveplay.explain.wording import WIDTH, clip, counted, pad
 from hiveplay.plan.operators import IntermediateScan, Operator, TableScan
-from hiveplay.plan.stages import Plan
+from hiveplay.plan.stages import Plan, Vertex
 from hiveplay.tracing.events import Activity
 from hiveplay.tracing.reports.cells import equations
+
+_MOST_REDUCERS = 10
 
 
 def profile_text(
@@ -45,7 +48,11 @@ def _figures(box: Box, activities: Mapping[Operator, Activity]) -> tuple[str, st
 
 
 def shuffle_loads(plan: Plan, activities: Mapping[Operator, Activity]) -> list[str]:
-    return verdict(plan, lambda sinks: _load([activities[sink] for sink in sinks]))
+    def load(vertex: Vertex) -> list[str]:
+        sent = [activities[edge.sender] for edge in vertex.shuffles]
+        return _load(sent) + _reducer_loads(sent, vertex.reducers)
+
+    return verdict(plan, load)
 
 
 def _load(activities: Sequence[Activity]) -> list[str]:
@@ -58,4 +65,23 @@ def _load(activities: Sequence[Activity]) -> list[str]:
         lines.append(
             clip(f"    {count:>{len(f'{total:,}')},} ({count / total:.0%}) under {equations(key)}", WIDTH)
         )
+    return lines
+
+
+def _reducer_loads(activities: Sequence[Activity], reducers: int) -> list[str]:
+    """Give the rows of each reducer, or of the busiest among very many."""
+    rows = sum([activity.reducers for activity in activities], Counter[int]())
+    if not (total := rows.total()):
+        return []
+    shown = sorted(
+        sorted(range(min(reducers, max(rows) + _MOST_REDUCERS)), key=lambda n: -rows[n])[:_MOST_REDUCERS]
+    )
+    digits, width = len(str(shown[-1])), len(f"{max(rows.values()):,}")
+    lines = [
+        f"    reducer {n:{digits}}: {rows[n]:{width},} {f'({rows[n] / total:.0%})':>6} "
+        f"{'█' * round(20 * rows[n] / total)}".rstrip()
+        for n in shown
+    ]
+    if others := reducers - len(shown):
+        lines.append(f"    and {counted(total - sum([rows[n] for n in shown]))} at the {others:,} others")
     return lines

@@ -9,13 +9,14 @@ from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
 from hiveplay.plan.stages import (
     ConditionalStage,
     CreateTableStage,
+    DependencyStage,
     MapReduceStage,
     MergeStage,
     MoveStage,
     Stage,
     StatsStage,
 )
-from hiveplay.planner.mapreduce.stage_graph import StageGraph
+from hiveplay.planner.stages.stage_graph import StageGraph
 
 
 class WriteStages:
@@ -25,9 +26,12 @@ class WriteStages:
         self.settings = settings
         ordered = sorted(sinks, key=lambda sink: not isinstance(sink.destination, ToTable))
         self.moves = {sink: MoveStage(number=stages.next_number(), sink=sink) for sink in ordered}
+        #: On Tez, what the moves into existing tables wait for.
+        self.collector: DependencyStage | None = None
 
-    def follow(self, stage: MapReduceStage, sink: FileSink) -> None:
+    def follow(self, stage: Stage, sink: FileSink) -> None:
         """Add what comes after `stage` for one of its sinks."""
+        sink.is_compressed = self.settings.flag("hive.exec.compress.output")
         if sink not in self.moves:
             return
         move, destination = self.moves[sink], sink.destination
@@ -36,12 +40,18 @@ class WriteStages:
         is_mergeable = (
             not destination.local if isinstance(destination, ToDirectory) else _has_loose_files(sink)
         )
-        if is_mergeable and self.settings.flag(
-            "hive.merge.mapredfiles" if stage.reducer else "hive.merge.mapfiles"
-        ):
+        if is_mergeable and self.settings.flag(_merge_switch(stage)):
             self._merge_files(stage, sink, move)
         else:
-            self.stages.depend(stage, move)
+            self._move_after(stage, move)
+
+    def _move_after(self, stage: Stage, move: MoveStage) -> None:
+        if self.collector:
+            self.stages.depend(stage, self.collector)
+            destination = move.sink.destination
+            if isinstance(destination, ToTable) and not destination.creates:
+                stage = self.collector
+        self.stages.depend(stage, move)
 
     def _merge_files(self, stage: Stage, sink: FileSink, move: MoveStage) -> None:
         """Hive merges all the files, or none, or those of some partitions, once it sees their sizes."""
@@ -60,14 +70,21 @@ class WriteStages:
         self.stages.depend(stage, choice)
         self.stages.depend(merge_some, move_rest)
         for last in (move_all, merge_all, move_rest):
-            self.stages.depend(last, move)
+            self._move_after(last, move)
 
     def add_table_creation(self) -> None:
         for sink, move in self.moves.items():
             if isinstance(sink.destination, ToTable) and sink.destination.creates:
                 creation = CreateTableStage(number=self.stages.next_number(), sink=sink)
                 self.stages.hand_over(move, creation)
-                self.stages.depend(move, creation)
+                for last in filter(None, [self.collector, move]):
+                    self.stages.depend(last, creation)
+
+
+def _merge_switch(stage: Stage) -> str:
+    if not isinstance(stage, MapReduceStage):
+        return "hive.merge.tezfiles"
+    return "hive.merge.mapredfiles" if stage.reducer else "hive.merge.mapfiles"
 
 
 def _has_loose_files(sink: FileSink) -> bool:

@@ -1,0 +1,61 @@
+"""Hive's partitioning: which bucket a row belongs to, and which of several reducers gets it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.hashing import bucket_number, row_hasher
+from hiveplay.datatypes.types import HiveType
+from hiveplay.executor.evaluation import Compiler
+from hiveplay.java.random import Random
+from hiveplay.plan.flow import feeders
+from hiveplay.plan.operators import Join, Operator, ReduceSink, TableScan, Union
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.columns import to_values
+from hiveplay.vectors.indexes import INDEX
+
+#: The seed with which each of Hive's tasks deals out rows that have no partition columns.
+_SEED = 12345
+
+
+def bucket_numbers(
+    columns: Sequence[pa.Array], types: Sequence[HiveType], count: int, *, murmur: bool
+) -> pa.Array:
+    hash_of = row_hasher(types, murmur)
+    rows = zip(*[to_values(column, type) for column, type in zip(columns, types, strict=True)], strict=True)
+    return pa.array([bucket_number(hash_of(row), count) for row in rows], INDEX)
+
+
+class Partitioner:
+    """Chooses the reducers for the rows that one task sends through `sink`."""
+
+    def __init__(self, sink: ReduceSink, reducers: int, compiler: Compiler) -> None:
+        self._reducers = reducers
+        self._types = [key.type for key in sink.partition_by]
+        self._keys = [compiler.column(key) for key in sink.partition_by]
+        # Hive lets each input of a join choose its own hash, and so loses matches. Here the first decides.
+        self._murmur = _uses_murmur(sink.children[0].parent)
+        self._random = Random(_SEED)
+
+    def __call__(self, batch: Batch) -> pa.Array:
+        if not self._keys:
+            draws = [self._random.next_int() for _ in range(batch.length)]
+            return pa.array([bucket_number(draw, self._reducers) for draw in draws], INDEX)
+        columns = [_without_negative_zero(key(batch)) for key in self._keys]
+        return bucket_numbers(columns, self._types, self._reducers, murmur=self._murmur)
+
+
+def _uses_murmur(operator: Operator) -> bool:
+    """A table's `bucketing_version` holds as far down as the first join or Union."""
+    while not isinstance(operator, TableScan | Join | Union):
+        operator = feeders(operator)[0]
+    table = operator.table if isinstance(operator, TableScan) else None
+    return table is not None and table.properties.get("bucketing_version") == "2"
+
+
+def _without_negative_zero(column: pa.Array) -> pa.Array:
+    """-0.0 equals 0.0, so both must reach one reducer."""
+    return pc.add(column, pa.scalar(0, column.type)) if pa.types.is_floating(column.type) else column

@@ -1,0 +1,1 @@
+"""What the MapReduce compiler and the Tez compiler have in common."""
