@@ -66,25 +66,30 @@ def build(roots: Iterable[Operator], operators: Container[Operator], context: Ta
     A root that is not among `operators` ran in an earlier vertex, and its rows are read back.
     """
     running: dict[Operator, Running[Any]] = {}
+    return {root.id: _start(root, operators, running, context) for root in roots}
 
-    def start(operator: Operator) -> Running[Any]:
-        if operator in running:
-            return running[operator]
-        is_here = operator in operators
-        parent = running[operator] = (_kind_of(operator) if is_here else UnionScan)(operator, context)
-        children = [] if isinstance(operator, planned.ReduceSink) else list(dict.fromkeys(operator.children))
-        for child in [child for child in children if child in operators]:
+
+def _start(
+    operator: Operator,
+    operators: Container[Operator],
+    running: dict[Operator, Running[Any]],
+    context: TaskContext,
+) -> Running[Any]:
+    if operator in running:
+        return running[operator]
+    is_here = operator in operators
+    parent = running[operator] = (_kind_of(operator) if is_here else UnionScan)(operator, context)
+    children = [] if isinstance(operator, planned.ReduceSink) else list(dict.fromkeys(operator.children))
+    for child in children:
+        # What is read back goes to the Unions alone.
+        if child in operators and (is_here or isinstance(child, planned.Union)):
             tags = [tag for tag, other in enumerate(child.parents) if other is operator]
-            # What is read back goes to the Unions alone.
-            if is_here or isinstance(child, planned.Union):
-                parent.children += [(start(child), tag) for tag in tags]
-        if is_here and any(isinstance(child, planned.Union) and child not in operators for child in children):
-            parent.children.append((UnionSink(operator, context), 0))
-        for below, _ in parent.children:
-            below.open_parents += 1
-        return parent
-
-    return {root.id: start(root) for root in roots}
+            parent.children += [(_start(child, operators, running, context), tag) for tag in tags]
+    if is_here and any(isinstance(child, planned.Union) and child not in operators for child in children):
+        parent.children.append((UnionSink(operator, context), 0))
+    for below, _ in parent.children:
+        below.open_parents += 1
+    return parent
 
 
 def _kind_of(operator: Operator) -> type[Running[Any]]:

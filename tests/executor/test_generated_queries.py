@@ -172,6 +172,14 @@ def test_rows_do_not_change_with_the_way_of_joining_and_grouping(hive, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_rows_do_not_change_with_tez_or_with_several_reducers(hive, seed):
+    tez = {"hive.execution.engine": "tez", "hive.auto.convert.join": "true" if seed % 2 else "false"}
+    several = {"mapreduce.job.reduces": "3", "hiveplay.shuffle.range.size": "150" if seed % 3 else "1M"}
+    for sql, settings in zip(queries(seed), [tez, several, tez | several], strict=True):
+        assert Counter(rows_of(hive, sql, settings)) == Counter(rows_of(hive, sql)), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_condition_is_true_false_or_null(hive, seed):
     generator = Generator(seed)
     whole, p = f"SELECT * FROM ({generator.query(1)}) z", generator.condition(["z"])

@@ -79,6 +79,27 @@ def test_rows_and_their_order_are_the_local_engines(hive, sql):
     assert rows(hive, "spark", sql) == expected
 
 
+@pytest.mark.parametrize("setting", ["hive.auto.convert.join=true", "mapreduce.job.reduces=3"])
+def test_a_tez_plan_gives_the_local_engines_rows_in_their_order(hive, setting):
+    sql = """SELECT u.k, count(*), max(b.x)
+        FROM (SELECT k, word FROM t UNION ALL SELECT min(k), word FROM t GROUP BY word) u
+        JOIN t b ON u.word = b.word GROUP BY u.k"""
+    on_mapreduce = rows(hive, "local", sql)
+    changes = dict([setting.split("="), ("hive.execution.engine", "tez")])
+    for key, value in changes.items():
+        hive.settings.set(key, value)
+    try:
+        expected = rows(hive, "local", sql)
+        assert sorted(expected, key=str) == sorted(on_mapreduce, key=str)
+        assert rows(hive, "spark", sql) == expected
+        assert rows(hive, "spark", "SELECT count(*) FROM (SELECT k FROM t WHERE k > 9 GROUP BY k) a") == [
+            (0,)
+        ]
+    finally:
+        for key in changes:
+            del hive.settings.changed[key]
+
+
 def test_an_insert_is_all_or_nothing(hive):
     hive.execute("CREATE TABLE p (word STRING) PARTITIONED BY (k INT)")
     rows(hive, "spark", "INSERT INTO p PARTITION (k) SELECT word, k FROM t")

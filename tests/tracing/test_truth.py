@@ -19,6 +19,8 @@ CONDITIONS = ["k > 1", "v <> 'x'", "k is null", "k = 1 or v = 'x,y'", "k is not 
 ON_EXTRAS = ["", "", " and l.v = 'x'", " and r.k > 1", " and l.v < r.v"]
 SETTINGS = {
     "hive.auto.convert.join": ["false", "false", "true"],
+    "hive.execution.engine": ["mr", "tez"],
+    "mapreduce.job.reduces": ["-1", "-1", "3"],
     "hive.map.aggr": ["true", "true", "false"],
     "hive.fetch.task.conversion": ["minimal", "more"],
     "hiveplay.batch.size": ["2", "1000"],
