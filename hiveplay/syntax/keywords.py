@@ -35,3 +35,22 @@ _UNRESERVED = """
 RESERVED = frozenset(_RESERVED.split())
 #: Every word of the grammar.
 KEYWORDS = RESERVED | frozenset(_UNRESERVED.split())
+
+PRIMITIVE_TYPE_WORDS = frozenset(
+    {
+        *(
+            "TINYINT",
+            "SMALLINT",
+            "INT",
+            "BIGINT",
+            "BOOLEAN",
+            "FLOAT",
+            "DOUBLE",
+            "DECIMAL",
+            "DATE",
+            "DATETIME",
+        ),
+        *("TIMESTAMP", "TIMESTAMPLOCALTZ", "STRING", "VARCHAR", "CHAR", "BINARY"),
+    }
+)
+TYPE_WORDS = PRIMITIVE_TYPE_WORDS | {"ARRAY", "MAP", "STRUCT", "UNIONTYPE"}

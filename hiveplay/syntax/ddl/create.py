@@ -9,7 +9,7 @@ from hiveplay.syntax.common_tables import refuse_nested_with
 from hiveplay.syntax.ddl import clauses, constraints
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.queries import QueryParser
-from hiveplay.syntax.keywords import KEYWORDS, RESERVED
+from hiveplay.syntax.keywords import KEYWORDS, RESERVED, TYPE_WORDS
 
 
 def create(parser: QueryParser) -> tree.Statement:
@@ -64,9 +64,7 @@ def _table_layout(parser: QueryParser, table: statements.CreateTable) -> None:
 
 
 def _table_element(parser: QueryParser, table: statements.CreateTable) -> None:
-    is_column_named_check = (
-        parser.word == "CHECK" and parser.peek(1).word in declarations.TYPE_WORDS & RESERVED
-    )
+    is_column_named_check = parser.word == "CHECK" and parser.peek(1).word in TYPE_WORDS & RESERVED
     if parser.word in constraints.TABLE_CONSTRAINT_STARTS and not is_column_named_check:
         table.constraints.append(constraints.table_constraint(parser))
     elif parser.peek().is_name:

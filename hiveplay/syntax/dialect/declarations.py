@@ -8,6 +8,7 @@ from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.syntax.dialect.cursor import Cursor
 from hiveplay.syntax.dialect.tokenizer import STRING
+from hiveplay.syntax.keywords import PRIMITIVE_TYPE_WORDS
 from hiveplay.syntax.storage import StorageClause
 
 _SIMPLE_TYPES = {
@@ -24,13 +25,11 @@ _SIMPLE_TYPES = {
     "STRING": types.STRING,
     "BINARY": types.BINARY,
 }
-_PRIMITIVE_WORDS = {*_SIMPLE_TYPES, "DECIMAL", "VARCHAR", "CHAR", "DATETIME"}
 _FOREIGN_TYPES = {
     **dict.fromkeys(("TEXT", "LONGTEXT", "CLOB", "VARCHAR2", "NVARCHAR", "JSON"), "STRING"),
     **dict.fromkeys(("LONG", "SIGNED", "UNSIGNED", "INT8", "INT64"), "BIGINT"),
     **{"NUMBER": "DECIMAL(38, 10)", "REAL": "FLOAT", "BOOL": "BOOLEAN", "BLOB": "BINARY"},
 }
-TYPE_WORDS = _PRIMITIVE_WORDS | {"ARRAY", "MAP", "STRUCT", "UNIONTYPE"}
 
 
 def read_type(cursor: Cursor, depth: int = 1) -> HiveType:
@@ -63,7 +62,7 @@ def _struct_field(cursor: Cursor, depth: int) -> Field:
 
 def read_primitive_type(cursor: Cursor, context: str = "primitive type specification") -> HiveType:
     first = cursor.position
-    if cursor.word not in _PRIMITIVE_WORDS:
+    if cursor.word not in PRIMITIVE_TYPE_WORDS:
         meant = _FOREIGN_TYPES.get(cursor.word)
         cursor.unrecognized(context, hint=meant and f"Hive has no type {cursor.word}. Write {meant}.")
     word = cursor.take().word

@@ -7,10 +7,9 @@ import unicodedata
 from collections import Counter
 
 from hiveplay.errors import Span
-from hiveplay.syntax.dialect.declarations import TYPE_WORDS
 from hiveplay.syntax.dialect.habits import find_habit
 from hiveplay.syntax.dialect.tokenizer import END, NUMBER, STRING, HiveToken
-from hiveplay.syntax.keywords import KEYWORDS, RESERVED
+from hiveplay.syntax.keywords import KEYWORDS, RESERVED, TYPE_WORDS
 
 #: What an input method types for the ASCII punctuation, where Unicode itself does not link the two.
 _LOOK_ALIKES = {

@@ -11,6 +11,7 @@ from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.sources import SourceParser
 from hiveplay.syntax.dialect.terms import SET_OPERATORS, starts_argument
 from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER
+from hiveplay.syntax.keywords import TYPE_WORDS
 
 _SELECT_STARTS = {"SELECT", "MAP", "REDUCE"}
 QUERY_STARTS = _SELECT_STARTS | {"WITH", "FROM", "INSERT", "("}
@@ -197,9 +198,7 @@ class QueryParser(SourceParser):
     def _parse_script_columns(self) -> list[types.Field]:
         wrapped = self.accept("(")
         # MAP may also start the next branch of the query.
-        if self.peek(1).word in declarations.TYPE_WORDS and (
-            self.peek(1).word != "MAP" or self.peek(2).word == "<"
-        ):
+        if self.peek(1).word in TYPE_WORDS and (self.peek(1).word != "MAP" or self.peek(2).word == "<"):
             columns = declarations.read_columns(self)
         else:
             names = self.listed_while(self.name, lambda token: token.is_name)
