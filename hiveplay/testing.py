@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any, Self
 
-from hiveplay.api.dbapi import Connection, DataError, Parameters, ProgrammingError, Row, translated_errors
+from hiveplay.api.dbapi import Connection, DataError, ProgrammingError, Row, translated_errors
+from hiveplay.api.parameters import Parameters
 from hiveplay.api.python_values import from_python, row_from_python
 from hiveplay.api.scripts import Quit, ScriptRunner
 from hiveplay.catalog.model import Table
@@ -50,7 +51,7 @@ class Hive:
         """Run a script as `hive -f` would, with variables as for `run`."""
         __tracebackhide__ = True
         with self._running(variables) as runner:
-            runner.run_file(path)
+            runner.run_file(runner.script_path(os.fspath(path)))
 
     def query(self, sql: str, parameters: Parameters | None = None) -> list[Row]:
         """Run a statement and return its rows."""

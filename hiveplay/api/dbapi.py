@@ -10,7 +10,8 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from hiveplay import errors
-from hiveplay.api.python_values import literal, row_converter
+from hiveplay.api.parameters import Parameters, bind
+from hiveplay.api.python_values import row_converter
 from hiveplay.api.samples import add_samples
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.datatypes.types import DecimalType, Field, Value
@@ -27,7 +28,6 @@ apilevel = "2.0"
 threadsafety = 1
 paramstyle = "pyformat"
 
-Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any]
 Row: TypeAlias = tuple[Any, ...]
 
 
@@ -284,12 +284,8 @@ def translated_errors() -> Iterator[None]:
 
 def _bind(operation: str, parameters: Parameters) -> str:
     try:
-        if isinstance(parameters, Mapping):
-            return operation % {name: literal(value) for name, value in parameters.items()}
-        if isinstance(parameters, str | bytes):
-            raise TypeError("they must be a sequence or a mapping of values")
-        return operation % tuple(literal(value) for value in parameters)
-    except (KeyError, TypeError, ValueError) as error:
+        return bind(operation, parameters)
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
         advice = "Mark each with %s or %(name)s, and write a percent sign as %%."
         raise ProgrammingError(f"The parameters do not fit the statement: {error!r}. {advice}") from None
 

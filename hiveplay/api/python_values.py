@@ -7,7 +7,6 @@ interval a `timedelta` and a struct a `dict`.
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -16,11 +15,8 @@ from typing import Any
 
 from hiveplay.datatypes import types
 from hiveplay.datatypes.casts import converter, identity
-from hiveplay.datatypes.temporal import format_timestamp, make_timestamp, split_timestamp
+from hiveplay.datatypes.temporal import make_timestamp, split_timestamp
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, Value
-
-#: Besides what Hive's strings must escape, the brace of `${`, which would start a variable even there.
-_SPECIAL_IN_STRINGS = re.compile(r"""[\\'"]|(?<=\$)\{|([\x00-\x1f])""")
 
 
 @cache
@@ -56,14 +52,14 @@ def row_converter(columns: Sequence[Field]) -> Callable[[Sequence[Value]], tuple
 
 def from_python(value: Any, hive_type: HiveType) -> Value:
     """Return Python's value as one of the type. Raise ValueError where Hive would quietly give NULL."""
-    if (value := _plain(value)) is None:
+    if (value := unwrapped(value)) is None:
         return None
     match hive_type:
-        case ArrayType(element) if _is_collection(value):
+        case ArrayType(element) if is_collection(value):
             return [from_python(item, element) for item in value]
-        case MapType(key, item) if isinstance(value, Mapping) or _is_collection(value):
+        case MapType(key, item) if isinstance(value, Mapping) or is_collection(value):
             return {from_python(k, key): from_python(v, item) for k, v in dict(value).items()}
-        case StructType(fields) if isinstance(value, Mapping) or _is_collection(value):
+        case StructType(fields) if isinstance(value, Mapping) or is_collection(value):
             return row_from_python(value, fields)
     converted = _cast(value, hive_type) if hive_type.is_primitive else None
     if converted is None:
@@ -80,49 +76,13 @@ def row_from_python(row: Any, columns: Sequence[Field]) -> tuple[Value, ...]:
             raise ValueError(f"{unknown[0]!r} is not one of the columns ({', '.join(names)})")
         values = [by_name.get(name) for name in names]
     else:
-        values = list(row) if _is_collection(row) else [row]
+        values = list(row) if is_collection(row) else [row]
     if len(values) != len(columns):
         raise ValueError(f"{row!r} does not have one value for each of ({', '.join(names)})")
     return tuple([from_python(value, column.type) for value, column in zip(values, columns, strict=True)])
 
 
-def literal(value: Any) -> str:
-    """Return HiveQL that stands for the value, whatever it holds. A sequence gives the list after IN."""
-    match value := _plain(value):
-        case None:
-            return "NULL"
-        case bool():
-            return "TRUE" if value else "FALSE"
-        case int() | float() | Decimal():
-            return _number_literal(value)
-        case str():
-            escaped = _SPECIAL_IN_STRINGS.sub(lambda m: f"\\u{ord(m[1]):04x}" if m[1] else f"\\{m[0]}", value)
-            return f"'{escaped}'"
-        case bytes() | bytearray() | memoryview():
-            return f"unhex('{value.hex()}')"
-        case datetime():
-            return f"TIMESTAMP '{format_timestamp(_to_timestamp(value))}'"
-        case date():
-            return f"DATE '{value.isoformat()}'"
-        case Mapping():
-            return f"map({', '.join([literal(part) for entry in value.items() for part in entry])})"
-        case list() | tuple() | set() | frozenset():
-            return f"({', '.join([literal(item) for item in value])})"
-    raise ValueError(f"a {type(value).__name__} cannot be a parameter")
-
-
-def _number_literal(number: int | float | Decimal) -> str:
-    if isinstance(number, int):
-        text = str(int(number))
-    elif math.isfinite(number):
-        text = f"{number:f}BD" if isinstance(number, Decimal) else f"{float(number)!r}D"
-    else:
-        return f"CAST('{Decimal(number)}' AS DOUBLE)"
-    # After a minus sign, a second one would start a comment.
-    return f"({text})" if text.startswith("-") else text
-
-
-def _plain(value: Any) -> Any:
+def unwrapped(value: Any) -> Any:
     """Unwrap the values of NumPy and pandas, without importing either."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
@@ -131,7 +91,7 @@ def _plain(value: Any) -> Any:
     return value.tolist() if type(value).__module__ == "numpy" else value
 
 
-def _is_collection(value: Any) -> bool:
+def is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
 
 

@@ -1,5 +1,5 @@
 import random
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pandas
@@ -7,6 +7,7 @@ import pyarrow
 import pytest
 
 import hiveplay
+from hiveplay.api.parameters import bind
 
 
 @pytest.fixture
@@ -40,17 +41,40 @@ def test_description(connection):
     assert connection.execute("describe window_test_table").fetchone()[:2] == ("id", "int")
 
 
-def test_parameters_come_back_as_they_went_in(connection):
-    values = (
-        *(None, True, -5, 2**62, -1.5, 1e-300, float("inf"), Decimal("-0.125"), Decimal("1E+3"), b"\x00\xff"),
-        *(date(2024, 2, 29), datetime(2024, 2, 29, 1, 2, 3, 456789), {"a": 1}),
+def test_parameters_come_back_as_from_pyhive(connection):
+    kept = (
+        None,
+        True,
+        -5,
+        2**62,
+        1e-300,
+        float("inf"),
+        Decimal("-0.125"),
+        Decimal("1E+3"),
+        b"\x00\xff",
+        {"a": 1},
     )
-    assert connection.execute("select " + ", ".join(["%s"] * len(values)), values).fetchone() == values
-    assert connection.execute("select 1-%(n)s, 7 %% 4, array%(l)s", {"n": -1, "l": [1]}).fetchone() == (
-        2,
-        3,
-        [1],
-    )
+    changed = {0.1: Decimal("0.1"), b"ab": "ab", date(2024, 2, 29): "2024-02-29"}
+    sql = "select " + ", ".join(["%s"] * (len(kept) + len(changed)))
+    assert connection.execute(sql, [*kept, *changed]).fetchone() == (*kept, *changed.values())
+    sql = "select 1-%(n)s, 1-%(n)d, 7 %% 4, array%(l)s"
+    assert connection.execute(sql, {"n": -1, "l": [1]}).fetchone() == (2, 2, 3, [1])
+
+
+@pytest.mark.parametrize(
+    ("operation", "value", "sent"),
+    [
+        ("ts > %s", datetime(2024, 1, 2, 3, tzinfo=UTC), "ts > '2024-01-02 03:00:00.000000'"),
+        ("partition (k='%s')", -1, "partition (k='-1')"),
+        ("'2024-%02d'", 7, "'2024-07'"),
+        ("%.2f", 0.125, "0.12"),
+        ("in %s", range(2), "in (0,1)"),
+        ("in %s", iter(["a", None]), "in ('a',NULL)"),
+        ("IN %s", {"a": 1}, "IN ('a')"),
+    ],
+)
+def test_the_text_is_what_pyhive_sends(operation, value, sent):
+    assert bind(operation, [value]) == sent
 
 
 def test_a_string_stays_a_value_whatever_it_holds(connection):
