@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias
@@ -39,11 +39,13 @@ class SourceRow:
     partition: Partition | None
     #: Its place in the table, or in its partition, from 1.
     number: int
-    #: Every column of the table, whether the query reads it or not.
+    #: The columns of the table that are not withheld, whether the query reads them or not.
     cells: Sequence[Cell] = ()
     file: Path | None = None
     #: In ORC and Parquet, its number in the file.
     line: int | None = None
+    #: The columns, partition columns among them, whose values must not be shown.
+    withheld: Collection[str] = ()
 
 
 @dataclass(frozen=True)

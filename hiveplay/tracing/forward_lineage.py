@@ -16,7 +16,7 @@ from hiveplay.tracing import events
 from hiveplay.tracing.events import Arrival, Cell, Computed, Event, ForwardTrace, Output, SourceRow, Step
 from hiveplay.tracing.profiler import SINKS
 from hiveplay.tracing.recording import Links, Recording, Row, ids_of
-from hiveplay.tracing.sources import Place, Sources, named
+from hiveplay.tracing.sources import Place, Sources
 from hiveplay.tracing.why_not import WhyNot, computed
 from hiveplay.vectors.indexes import INDEX, number, where
 
@@ -119,7 +119,7 @@ class ForwardLineage:
         while above and not isinstance(above.operator, ops.TableScan | ops.Join | ops.GroupBy | ops.UDTF):
             row, above = above, self._why_not.parent(above)
         if above and isinstance(above.operator, ops.TableScan) and above.operator.table:
-            return named(self._sources.place_of(above))
+            return self._sources.named(self._sources.place_of(above))
         return list(row.cells().values())
 
     def _step(self, operator: Operator, feeder: Operator, row: Row) -> Step:

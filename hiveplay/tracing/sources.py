@@ -44,7 +44,8 @@ class Place:
 
 
 class Sources:
-    def __init__(self, recording: Recording, catalog: CatalogReader) -> None:
+    def __init__(self, recording: Recording, catalog: CatalogReader, *, only_used_columns: bool) -> None:
+        self._only_used_columns = only_used_columns
         self._recording = recording
         self._catalog = catalog
         #: The batch that was last read whole, since rows are asked for in runs, after its first place.
@@ -111,11 +112,17 @@ class Sources:
             before += offset
         return Place(scan)
 
+    def named(self, place: Place) -> SourceRow:
+        """Return a source row without reading its values."""
+        withheld = _unused_columns(place.scan) if self._only_used_columns else ()
+        partition = place.part.partition if place.part else None
+        return SourceRow(place.scan, partition, place.number, withheld=withheld)
+
     def whole_row(self, place: Place) -> SourceRow:
-        source, part, table = named(place), place.part, place.scan.table
+        source, part, table = self.named(place), place.part, place.scan.table
         if part is None or table is None:
             return source
-        columns = [*table.columns, *table.partition_columns]
+        columns = [c for c in (*table.columns, *table.partition_columns) if c.name not in source.withheld]
         slots = [
             Slot(column.name, column.type) for column in columns if not _UNREADABLE.search(str(column.type))
         ]
@@ -128,9 +135,11 @@ class Sources:
         return replace(source, cells=cells_at(rows, index, slots), file=part.file.path, line=line)
 
 
-def named(place: Place) -> SourceRow:
-    """Return a source row without reading its values."""
-    return SourceRow(place.scan, place.part.partition if place.part else None, place.number)
+def _unused_columns(scan: TableScan) -> set[str]:
+    columns = [*scan.table.columns, *scan.table.partition_columns] if scan.table else []
+    return {column.name for column in columns}.difference(
+        scan.needed, scan.pruned_by.column_names if scan.pruned_by else ()
+    )
 
 
 def _holds(first: Place, rows: Batch, place: Place) -> bool:

@@ -10,6 +10,7 @@ import pytest
 
 from hiveplay.commands.explain.inspection import write_page
 from hiveplay.errors import HiveError
+from hiveplay.session import Session
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]
@@ -97,3 +98,37 @@ def test_a_bad_name_is_refused(shop, tmp_path, name, message):
 def test_a_page_of_another_inspection_says_what_it_takes(shop, tmp_path):
     with pytest.raises(HiveError, match="takes the query alone"):
         shop.session.call(lambda context: write_page(tmp_path / "page.html", "profile select 1", context))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select count(*) from users",
+        "select name from users",
+        "select name from users limit 1",
+        "select name from (select * from users) u where id > 1",
+        "select a.name from users a left join users b on a.id = b.id",
+        "select name from (select *, rank() over (order by id) r from users) u where r = 1",
+        "select name from (select * from users union all select * from users) u",
+        "select name from (select * from users order by id limit 1) u",
+        "select x from (select * from users lateral view explode(array(id)) v as x) u",
+        "select name from users a where exists (select * from users b where a.id = b.id)",
+        "trace where password like 'h%' select name from users",
+    ],
+)
+def test_a_page_holds_only_the_columns_that_the_query_uses(users, tmp_path, query):
+    users.call(lambda context: write_page(tmp_path / "page.html", query, context))
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "hunter" not in page and ("Annika" in page) == ("name" in query)
+
+
+@pytest.fixture(scope="module")
+def users():
+    with Session() as session:
+        session.execute(
+            "create table users (id int, name string, password string) partitioned by (pin string)"
+        )
+        session.execute(
+            "insert into users partition (pin='hunter3') values (1, 'Annika', 'hunter2'), (2, 'Bo', '')"
+        )
+        yield session

@@ -137,7 +137,7 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
     if isinstance(statement, Trace | Profile | Explain | ExplainTree | ExplainSteps | ExplainMermaid):
         raise HiveError(".page takes the query alone, or after TRACE WHERE and a condition.")
     with context.warehouse.reading():
-        tracer = Tracer(_plan(statement, ".page", context), context)
+        tracer = Tracer(_plan(statement, ".page", context), context, only_used_columns=True)
         conditions = tracer.source_conditions(condition)
         _run(tracer.plan, recording := tracer.recording, context)
         traces, _ = tracer.traces(conditions)

@@ -31,11 +31,11 @@ _Scope = tuple[Sequence[Field], Mapping[str, str]]
 
 
 class Tracer:
-    def __init__(self, plan: Plan, context: Context) -> None:
+    def __init__(self, plan: Plan, context: Context, *, only_used_columns: bool = False) -> None:
         self.plan = plan
         self.recording = Recording(plan, context.settings.size("hiveplay.memory"))
         self._context = context
-        self._sources = Sources(self.recording, context.warehouse)
+        self._sources = Sources(self.recording, context.warehouse, only_used_columns=only_used_columns)
         self._scans = [scan for scan in self.recording.flow.operators if isinstance(scan, TableScan)]
 
     def forwards(self, condition: tree.Expression | None) -> Callable[[], list[str]]:

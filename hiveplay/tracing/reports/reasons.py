@@ -38,7 +38,8 @@ def source_name(source: SourceRow) -> str:
     partition = ""
     if source.partition:
         pairs = zip(table.partition_columns, source.partition.values, strict=True)
-        partition = f" [{plain('/'.join([f'{column.name}={value}' for column, value in pairs]))}]"
+        spec = [f"{key.name}={'…' if key.name in source.withheld else value}" for key, value in pairs]
+        partition = f" [{plain('/'.join(spec))}]"
     return f"{scan_name(source.scan)}{partition} row {source.number:,}"
 
 
