@@ -84,7 +84,8 @@ DOT_USAGES = {
     ".timer on|off",
     ".quit",
 }
-SETTINGS = "warnings tree.width memory threads engine spark.master batch.size split.size shuffle.range.size"
+SETTINGS = """warnings tree.width memory threads engine spark.master batch.size split.size shuffle.range.size
+    csv.escape.formulas"""
 
 
 def signature(function):

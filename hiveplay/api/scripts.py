@@ -6,7 +6,9 @@ import os
 import re
 from pathlib import Path
 
+from hiveplay.catalog.paths import scheme_of
 from hiveplay.conf.limits import SCRIPT_DEPTH
+from hiveplay.conf.settings import login_name
 from hiveplay.errors import CommandError, HiveError
 from hiveplay.session import Session, as_hive_errors
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
@@ -66,6 +68,13 @@ class ScriptRunner:
             return self.run_script(script, name)
         finally:
             self._open_files.pop()
+
+    def script_path(self, name: str) -> str:
+        """Return the file that the Hive CLI's -f or -i means, which may be a `file:` or a cluster's URI."""
+        if scheme_of(name) is None:
+            return name
+        paths = self.session.context.warehouse.paths
+        return str(paths.path(paths.locate(name, user=login_name())))
 
     def run_script(self, script: str, origin: str = "") -> int:
         """Run `script` up to its first failure, or to its end under hive.cli.errors.ignore."""

@@ -46,6 +46,7 @@ DEFAULTS = {
     "hive.vectorized.execution.enabled": "false",
     "hiveplay.warnings": "true",
     "hiveplay.batch.size": "131072",
+    "hiveplay.csv.escape.formulas": "true",
     "hiveplay.engine": "local",
     "hiveplay.memory": "2G",
     "hiveplay.shuffle.range.size": "32M",
@@ -58,7 +59,7 @@ DEFAULTS = {
 _SIZE = r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?"
 #: What hiveplay's own settings take: a pattern, and the same in words.
 _TAKES = {
-    "hiveplay.warnings": ("true|false", "true or false"),
+    **dict.fromkeys(["hiveplay.csv.escape.formulas", "hiveplay.warnings"], ("true|false", "true or false")),
     "hiveplay.engine": ("local|spark", "local or spark"),
     **dict.fromkeys(
         ["hiveplay.batch.size", "hiveplay.threads", "hiveplay.tree.width"], (r"\d{1,9}", "a whole number")
@@ -139,6 +140,11 @@ class Settings:
         """Return one of hiveplay's own sizes in bytes."""
         number, unit = re.findall(_SIZE, (self.get(key) or "").lower())[0]
         return max(1, int(float(number) * 1024 ** " kmgt".index(unit or " ")))
+
+    def is_listed(self, key: str, list_key: str) -> bool:
+        """Tell whether `key` starts with one of the prefixes that the setting `list_key` lists."""
+        prefixes = [prefix.strip() for prefix in (self.get(list_key) or "").split(",")]
+        return key.startswith(tuple(filter(None, prefixes)))
 
     def set(self, key: str, value: str, *, initial: bool = False) -> None:
         if key in _TAKES and not re.fullmatch(_TAKES[key][0], value, re.IGNORECASE | re.ASCII):

@@ -11,6 +11,8 @@ from itertools import pairwise
 from typing import NoReturn
 
 from hiveplay import __version__
+from hiveplay.conf.secrets import masked
+from hiveplay.conf.settings import Settings
 from hiveplay.shell.result_formats import FORMATS
 
 _DESCRIPTION = """\
@@ -22,9 +24,13 @@ _ONE_DASH_FLAGS = ("-hiveconf", "-hivevar", "-define", "-database", "-silent", "
 
 
 class FlagParser(argparse.ArgumentParser):
+    #: The Hive CLI's exit status for a bad flag, where argparse would give 2.
+    failure_status = 1
+
     def error(self, message: str) -> NoReturn:
-        # The Hive CLI and Beeline both exit with 1 here, where argparse would give 2.
-        self.exit(1, f"{self.prog}: {message}\nTry {self.prog} --help\n")
+        self.exit(
+            self.failure_status, f"{self.prog}: {masked(message, Settings())}\nTry {self.prog} --help\n"
+        )
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:

@@ -6,52 +6,52 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from contextlib import suppress
 
-from hiveplay.api.scripts import Quit
+from hiveplay.api.scripts import Quit, decode_argument
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.datatypes.printing import format_value
-from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import CommandError, ExecutionError, HiveError, UnsupportedError
 from hiveplay.session import Session
-from hiveplay.shell.arguments import FlagParser, assignment, respelled
-from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions
+from hiveplay.shell.beeline_arguments import JdbcUrl, parse_beeline_arguments, parse_url, set_option
+from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions, cell_text
 from hiveplay.shell.cli import run_scripts
+from hiveplay.shell.console import say
 from hiveplay.shell.failures import show_failure
 from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.runner import Shell
 from hiveplay.shell.startup import open_session
 from hiveplay.syntax.script import COMMENT, QUOTED, ScriptStatement, command_name
 
-#: Beeline's exit status for every failure but a bad flag.
-_FAILED = 2
+#: Beeline's exit status for a script that fails. With -e, it is the number of those that failed.
+_SCRIPT_FAILED = 2
 
-#: The options that concern a connection or a terminal, which change nothing here.
-_IGNORED = re.compile(
-    "autocommit|autosave|color|fastconnect|incremental|incrementalbufferrows|isolation|maxhistoryrows|maxwidth"
-    "|showdbinprompt|shownestederrs|showwarnings|truncatetable|verbose"
-)
 _OWN_LINE = re.compile(rf"^[ \t]*(?P<own>#|![a-z])[^\n]*|{QUOTED}|{COMMENT}", re.MULTILINE | re.DOTALL)
-_URL = re.compile(r"(?i:jdbc:hive2)://[^/;?#]*(?:/([^;?#]*))?")
 
 
 def run_beeline(arguments: Namespace, words: Sequence[str]) -> int:
     """`arguments` are the launcher's own, and `words` are Beeline's."""
-    flags, options = _parse(words)
+    flags, options = parse_beeline_arguments(words)
+    if flags.e and flags.f:
+        say("The '-e' and '-f' options cannot be specified simultaneously")
+        return 1
     if not flags.e and not flags.f and sys.stdin.isatty():
         raise UnsupportedError("Beeline's prompt", hint="Give -e SQL or -f FILE, or run `hive` for a prompt.")
-    arguments.hiveconf += flags.hiveconf
-    arguments.hivevar += flags.hivevar
-    arguments.sql, arguments.files = flags.e, flags.f
+    url, failed = parse_url(flags.u), 1 if flags.e else _SCRIPT_FAILED
+    arguments.database = url.database or arguments.database
+    arguments.hiveconf += url.settings + flags.hiveconf
+    arguments.hivevar += url.variables + flags.hivevar
+    arguments.files = flags.f
     try:
-        arguments.database = _database_of(flags.u) or arguments.database
         with open_session(arguments) as session:
             beeline = Beeline(session, options, arguments.encoding)
-            failed = any(beeline.run_file(path) for path in flags.i) or run_scripts(beeline, arguments)
+            if any(beeline.run_file(path) for path in flags.i):
+                return failed
+            if flags.e:
+                return beeline.run_commands(flags.e)
+            return failed if run_scripts(beeline, arguments) else 0
     except HiveError as error:
         show_failure(error)
-        return _FAILED
-    return _FAILED if failed else 0
+        return failed
 
 
 class Beeline(Shell):
@@ -61,11 +61,23 @@ class Beeline(Shell):
 
     @property
     def ignores_errors(self) -> bool:
-        return self._options.force
+        # The statements of one -e stop at a failure, even under --force.
+        return self._options.force and self.is_in_file
 
     @property
     def prints_as_hive_cli(self) -> bool:
         return False
+
+    def script_path(self, name: str) -> str:
+        return name
+
+    def run_commands(self, commands: Sequence[str]) -> int:
+        """Run each -e, whatever became of the one before, and count those that fail."""
+        failures = 0
+        with suppress(Quit):
+            for command in commands:
+                failures += bool(self.run_script(decode_argument(command, "-e", self.encoding), "-e"))
+        return failures
 
     def run_script(self, script: str, origin: str = "") -> int:
         return super().run_script(_as_hive_cli_script(script), origin)
@@ -80,7 +92,10 @@ class Beeline(Shell):
         self.tell(f"{rows} {verb}" + f" ({seconds:.3f} seconds)" * self._options.showelapsedtime)
 
     def lines(self, result: Result) -> Iterable[str]:
-        rows = (list(map(self._cell, row, result.columns)) for row in result.rows)
+        types = [column.type for column in result.columns]
+        rows = (
+            [cell_text(*pair, self._options) for pair in zip(row, types, strict=True)] for row in result.rows
+        )
         names = [column.name for column in result.columns]
         return self.as_text(BEELINE_FORMATS[self._options.outputformat](names, rows, self._options))
 
@@ -92,7 +107,7 @@ class Beeline(Shell):
         else:
             code = getattr(error, "code", None) or 40000
             line = f"compiling statement: {error} (state={'42S02' if code == 10001 else 42000},code={code})"
-        show_failure(error, statement, first_line=f"Error: Error while {line}")
+        show_failure(error, statement, self.session.settings, f"Error: Error while {line}")
 
     def remark(self, text: str, statement: ScriptStatement) -> None:
         if statement.warning is None or statement.warning not in text:
@@ -106,63 +121,23 @@ class Beeline(Shell):
             case ["sh", _, *_]:
                 super().run_program(words[1:])
             case ["connect", url, *_]:
-                self.session.use(_database_of(url) or "default")
+                self._connect(parse_url(url))
             case ["run", path]:
                 if self.run_file(path):
                     raise CommandError(f"{path} failed")
             case ["set", name, value] | ["outputformat" as name, value]:
-                _set_option(self._options, name, value)
+                set_option(self._options, name, value)
                 self.preferences.silent = self._options.silent
             case ["close" | "closeall"]:
                 pass
             case _:
                 raise UnsupportedError(f"Beeline's command !{words[0]}")
 
-    def _cell(self, value: Value, column: Field) -> str:
-        text = "" if value is None and self._options.nullemptystring else format_value(value, column.type)
-        return text.replace("\r", "\\r").replace("\n", "\\n") if self._options.escapecrlf else text
-
-
-def _parse(words: Sequence[str]) -> tuple[Namespace, BeelineOptions]:
-    parser = FlagParser(prog="beeline", allow_abbrev=False)
-    parser.add_argument("-u", metavar="URL", help="only its database counts")
-    for flag in ("-e", "-f", "-i"):
-        parser.add_argument(flag, action="append", default=[])
-    for flag in ("--hiveconf", "--hivevar"):
-        parser.add_argument(flag, action="append", default=[], type=assignment, metavar="KEY=VALUE")
-    for flag in ("-n", "-p", "-w", "-d", "-a", "-c", "-r", "--password-file", "--property-file"):
-        parser.add_argument(flag, nargs="?", help="ignored")
-    flags, rest = parser.parse_known_args(respelled(words))
-    options = BeelineOptions()
-    for word in rest:
-        name, has_value, value = word.lstrip("-").partition("=")
-        try:
-            _set_option(options, name, value if has_value else "true")
-        except HiveError as error:
-            parser.error(error.message)
-    return flags, options
-
-
-def _set_option(options: BeelineOptions, name: str, value: str) -> None:
-    key = name.lower()
-    if _IGNORED.fullmatch(key):
-        return
-    if key not in [option.name for option in fields(options)]:
-        raise UnsupportedError(f"Beeline's option {name}")
-    match getattr(options, key):
-        case bool():
-            setattr(options, key, value.lower() in ("true", "yes", "on", "1"))
-        case int() if re.fullmatch(r"-?\d{1,9}", value):
-            setattr(options, key, int(value))
-        case str() if key != "outputformat" or value in BEELINE_FORMATS:
-            setattr(options, key, value)
-        case _:
-            raise CommandError(f"{name} cannot be {value}")
-
-
-def _database_of(url: str | None) -> str | None:
-    match = _URL.match((url or "").strip("\"'"))
-    return match[1] if match else None
+    def _connect(self, url: JdbcUrl) -> None:
+        self.session.use(url.database or "default")
+        for key, value in url.settings:
+            self.session.settings.set(key, value, initial=True)
+        self.session.settings.variables.update(url.variables)
 
 
 def _as_hive_cli_script(script: str) -> str:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from html import escape
+from decimal import Decimal
 from itertools import chain, islice
+
+from hiveplay.datatypes.printing import format_value
+from hiveplay.datatypes.types import BINARY, TIMESTAMP, DecimalType, HiveType, Value
 
 Cells = Sequence[str]
 
@@ -24,9 +27,25 @@ class BeelineOptions:
     delimiterfordsv: str = "|"
     nullemptystring: bool = False
     escapecrlf: bool = False
+    convertbinaryarraytostring: bool = True
     showelapsedtime: bool = True
     silent: bool = False
     force: bool = False
+
+
+def cell_text(value: Value, value_type: HiveType, options: BeelineOptions) -> str:
+    """Beeline prints the JDBC driver's Java objects, some of which differ from the Hive CLI's text."""
+    if value is None:
+        return "" if options.nullemptystring else "NULL"
+    text = format_value(value, value_type)
+    if value_type == TIMESTAMP and "." not in text:
+        return f"{text}.0"
+    if isinstance(value_type, DecimalType):
+        # Python's Decimal turns to an exponent exactly where Java's BigDecimal does.
+        return str(Decimal(text))
+    if value_type == BINARY and not options.convertbinaryarraytostring:
+        return str(memoryview(value).cast("b").tolist())
+    return text.replace("\r", "\\r").replace("\n", "\\n") if options.escapecrlf else text
 
 
 def _table(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
@@ -68,19 +87,26 @@ def _separated(separator: str | None, quote: str = "") -> BeelineFormat:
     return lines
 
 
+def _escaped(text: str) -> str:
+    """Beeline escapes the last two. It leaves `&` bare, which is not XML."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace('"', "&quot;")
+
+
 def _xml_attributes(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+    names = [_escaped(name) for name in names]
     yield "<resultset>"
     for row in rows:
-        attributes = [f'{name}="{escape(cell)}"' for name, cell in zip(names, row, strict=True)]
+        attributes = [f'{name}="{_escaped(cell)}"' for name, cell in zip(names, row, strict=True)]
         yield f"  <result {' '.join(attributes)}/>"
     yield "</resultset>"
 
 
 def _xml_elements(names: Cells, rows: Iterable[Cells], options: BeelineOptions) -> Iterator[str]:
+    names = [_escaped(name) for name in names]
     yield "<resultset>"
     for row in rows:
         yield "  <result>"
-        yield from (f"    <{name}>{escape(cell)}</{name}>" for name, cell in zip(names, row, strict=True))
+        yield from (f"    <{name}>{_escaped(cell)}</{name}>" for name, cell in zip(names, row, strict=True))
         yield "  </result>"
     yield "</resultset>"
 

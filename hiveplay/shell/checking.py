@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result
+from hiveplay.conf.secrets import masked
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
@@ -33,7 +34,7 @@ class Checker(Shell):
         for path in arguments.files:
             try:
                 with _own_session(self.session), suppress(Quit):
-                    self.run_file(path)
+                    self.run_file(self.script_path(path))
             except HiveError as error:
                 self.fail(error, ScriptStatement("", path))
         if self._errors:
@@ -62,7 +63,9 @@ class Checker(Shell):
         self._errors += 1
         hint = (error.hint or "").partition("\n")[0]
         message = " ".join(error.message.splitlines()) + (f" ({hint})" if hint else "")
-        self.write(self.as_text([f"{statement.locate(error.span)}: {message}"]))
+        self.write(
+            self.as_text([f"{statement.locate(error.span)}: {masked(message, self.session.settings)}"])
+        )
         self.show_traceback(error)
 
     def remark(self, text: str, statement: ScriptStatement) -> None:

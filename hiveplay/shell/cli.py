@@ -13,7 +13,7 @@ from hiveplay.api.scripts import Quit, decode_argument, decode_script
 from hiveplay.errors import HiveError
 from hiveplay.session import as_hive_errors
 from hiveplay.shell.arguments import parse_arguments
-from hiveplay.shell.console import prepare_streams, say
+from hiveplay.shell.console import discard, prepare_streams, say
 from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.result_formats import FORMATS
 from hiveplay.shell.runner import Shell
@@ -45,9 +45,9 @@ def run_as_command(work: Callable[[], int]) -> int:
             say("Interrupted")
             return INTERRUPTED
     except BrokenPipeError:
-        # The reader has seen enough, as `head` does. Python's own last flush must not complain.
+        # The reader of `hdfs dfs -cat` has seen enough.
         with suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            discard(sys.stdout)
         return 0
 
 
@@ -59,7 +59,7 @@ def run_scripts(shell: Shell, arguments: Namespace) -> int:
         return shell.run_piped(decode_script(sys.stdin.buffer.read(), "<stdin>", shell.encoding))
     status = 0
     for path in arguments.files:
-        if (status := shell.run_file(path)) and not shell.ignores_errors:
+        if (status := shell.run_file(shell.script_path(path))) and not shell.ignores_errors:
             break
     return status
 
@@ -68,7 +68,7 @@ def run_init_files(shell: Shell, paths: Sequence[str] | None) -> int:
     silent, shell.preferences.silent = shell.preferences.silent, True
     status = 0
     for path in _hiverc_files() if paths is None else paths:
-        status = status or shell.run_file(path)
+        status = status or shell.run_file(shell.script_path(path))
     shell.preferences.silent = silent
     return status
 

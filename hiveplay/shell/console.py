@@ -61,10 +61,17 @@ def write_lines(lines: Iterable[str], stream: TextIO) -> None:
         stream.writelines(f"{line}\n" for line in lines)
         stream.flush()
     except OSError as error:
-        # This is how Windows reports a pipe that its reader has closed.
-        if os.name == "nt" and error.errno == errno.EINVAL:
-            raise BrokenPipeError from error
-        raise
+        # EINVAL is how Windows reports a pipe that its reader has closed.
+        if not isinstance(error, BrokenPipeError) and (os.name, error.errno) != ("nt", errno.EINVAL):
+            raise
+        # The reader has seen enough, as `head` does. The script goes on: it may have tables to write.
+        discard(stream)
+
+
+def discard(stream: TextIO) -> None:
+    """Send all that is still written to a stream nowhere, Python's own last flush included."""
+    with open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def say(text: str, style: Style = Style.PLAIN) -> None:
@@ -72,7 +79,7 @@ def say(text: str, style: Style = Style.PLAIN) -> None:
     sys.stdout.flush()
     if sys.stderr.isatty():
         text = make_harmless(text)
-    print(style.apply(text) if has_colour(sys.stderr) else text, file=sys.stderr, flush=True)
+    write_lines([style.apply(text) if has_colour(sys.stderr) else text], sys.stderr)
 
 
 def wrapped(prose: str) -> str:

@@ -15,6 +15,7 @@ from typing import TypeVar
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result, ResultKind
+from hiveplay.conf.secrets import secret_reference
 from hiveplay.errors import CommandError
 from hiveplay.shell.frontend import Frontend
 from hiveplay.shell.result_formats import FORMATS
@@ -54,6 +55,9 @@ DOT_COMMANDS: dict[str, DotCommand] = {}
 
 
 def run_dot_command(shell: Frontend, text: str) -> int:
+    if reference := secret_reference(text, shell.session.settings):
+        # `.page` would save it with the query.
+        raise CommandError(f"A dot command cannot take the secret {reference}")
     name, *rest = shell.session.expand(text).split(None, 1)
     command = DOT_COMMANDS.get(name.lower())
     if command is None:

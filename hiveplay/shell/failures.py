@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from rich.cells import cell_len
 
+from hiveplay.conf.secrets import masked, secret_reference
+from hiveplay.conf.settings import Settings
 from hiveplay.errors import HiveError, Span
 from hiveplay.shell.console import Style, make_harmless, say, wrapped
 from hiveplay.syntax.script import ScriptStatement
@@ -12,16 +16,23 @@ from hiveplay.syntax.script import ScriptStatement
 _CONTEXT = 34
 
 
-def show_failure(error: HiveError, statement: ScriptStatement | None = None, first_line: str = "") -> None:
-    say(first_line or str(error), Style.RED)
+def show_failure(
+    error: HiveError,
+    statement: ScriptStatement | None = None,
+    settings: Settings | None = None,
+    first_line: str = "",
+) -> None:
+    settings = settings or Settings()
+    say(masked(first_line or str(error), settings), Style.RED)
     if statement and statement.origin:
         say(f"  at {statement.locate(error.span)}", Style.DIM)
-    if error.span:
-        excerpt, caret = _excerpt(error.span)
+    # A span's text has the variables replaced, and the statement's has not.
+    if error.span and not (statement and secret_reference(statement.text, settings)):
+        excerpt, caret = _excerpt(replace(error.span, source=masked(error.span.source, settings)))
         say(f"    {excerpt}")
         say(f"    {caret}", Style.RED)
     elif statement and statement.origin:
-        first_line = statement.text.partition("\n")[0]
+        first_line = masked(statement.text, settings).partition("\n")[0]
         say(f"    {_visible(first_line[: 2 * _CONTEXT])}{' …' * (len(first_line) > 2 * _CONTEXT)}")
     if error.hint:
         say(wrapped("  Hint: " + error.hint.replace("\n", "\n  ")), Style.CYAN)

@@ -90,6 +90,8 @@ class Frontend(ScriptRunner):
             result.rows,
             prints_header=settings.flag("hive.cli.print.header"),
             escapes_line_breaks=settings.flag("hive.cli.print.escape.crlf"),
+            escapes_formulas=settings.flag("hiveplay.csv.escape.formulas"),
+            note=self.session.context.note,
             width=get_terminal_size().columns if self.output.isatty() else None,
         )
         return self.row_format(listing)

@@ -8,6 +8,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from hiveplay.conf.secrets import masked
 from hiveplay.errors import CommandError
 from hiveplay.shell.console import say
 from hiveplay.shell.startup import open_session
@@ -31,12 +32,15 @@ def write_shims(arguments: Namespace) -> int:
         hint = "Choose an empty folder, and put it first on PATH."
         raise CommandError(f"{folder} already holds {', '.join(taken)}, so nothing was written", hint=hint)
     # A mistake in the flags shows now, not in the middle of a script.
-    open_session(arguments).close()
+    with open_session(arguments) as session:
+        words = " ".join(["", *flags])
+        mode = 0o755 if masked(words, session.settings) == words else 0o700
     folder.mkdir(parents=True, exist_ok=True)
     for path, text in launchers.items():
+        path.touch(mode)
+        path.chmod(mode)
         # cmd.exe reads a batch file in the console's code page.
         path.write_bytes(text.encode("oem") if path.suffix == ".cmd" else os.fsencode(text))
-        path.chmod(0o755)
     if not arguments.silent:
         say(f"Wrote {', '.join(_TOOLS)}. To use them:")
         say(f'  export PATH={shlex.quote(str(folder.resolve()))}:"$PATH"')

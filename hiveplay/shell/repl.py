@@ -6,14 +6,12 @@ import sys
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
 from prompt_toolkit.completion import Completer, DynamicCompleter
 from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
@@ -25,6 +23,7 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
+from hiveplay.shell.history import open_history
 from hiveplay.shell.runner import Shell
 from hiveplay.syntax.script import split_script
 
@@ -110,7 +109,7 @@ class Repl(Shell):
             completer=DynamicCompleter(completer),
             complete_while_typing=False,
             reserve_space_for_menu=6,
-            history=_history(),
+            history=open_history(self.session.settings),
             enable_open_in_editor=True,
             tempfile_suffix=".sql",
             include_default_pygments_style=False,
@@ -162,16 +161,6 @@ def _key_bindings() -> KeyBindings:
 @Condition
 def _in_indentation() -> bool:
     return not get_app().current_buffer.document.current_line_before_cursor.strip()
-
-
-def _history() -> History:
-    try:
-        path = Path.home() / ".hiveplay_history"
-        # Statements may hold secrets.
-        path.touch(0o600)
-    except (OSError, RuntimeError):
-        return InMemoryHistory()
-    return FileHistory(path)
 
 
 def _load_ahead() -> None:

@@ -6,11 +6,17 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import TypeAlias
 
 from hiveplay.datatypes.printing import format_value, formatter
 from hiveplay.datatypes.types import BOOLEAN, ArrayType, Field, HiveType, MapType, StructType, Value
 from hiveplay.session import short_names
+
+#: How a spreadsheet knows a formula. Chinese and Japanese editions take the full-width signs too.
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@－＝＋＠].", re.DOTALL)
+_NUMBER = re.compile(r" *[-+](?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)? *", re.ASCII)
+_NEEDS_QUOTES = re.compile('[",\r\n]|^$')
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,9 @@ class Listing:
     #: Hive's settings hive.cli.print.header and hive.cli.print.escape.crlf, for its own format.
     prints_header: bool = False
     escapes_line_breaks: bool = False
+    #: The setting hiveplay.csv.escape.formulas.
+    escapes_formulas: bool = True
+    note: Callable[[str], None] = lambda text: None
     #: The terminal's width, if it is one.
     width: int | None = None
 
@@ -49,26 +58,51 @@ def tsv(listing: Listing) -> Iterator[str]:
 
 def csv(listing: Listing) -> Iterator[str]:
     """NULL is an empty field and the empty string is `""`, which the csv module cannot tell apart."""
+    escaped = 0
 
     def field(text: str) -> str:
-        return '"' + text.replace('"', '""') + '"' if re.search('[",\r\n]|^$', text) else text
+        nonlocal escaped
+        if listing.escapes_formulas and _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+            text, escaped = f"'{text}", escaped + 1
+        return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+    def writer(column: Field) -> Callable[[Value], str]:
+        show = formatter(column.type)
+        return show if column.type.is_numeric else lambda value: field(show(value))
 
     yield ",".join(map(field, listing.names))
-    formatters = [formatter(column.type) for column in listing.columns]
+    writers = [writer(column) for column in listing.columns]
     for row in listing.rows:
-        pairs = zip(formatters, row, strict=True)
-        yield ",".join(["" if value is None else field(show(value)) for show, value in pairs])
+        yield ",".join(
+            ["" if value is None else write(value) for write, value in zip(writers, row, strict=True)]
+        )
+    if escaped:
+        listing.note(
+            f"{escaped:,} field{'s' * (escaped > 1)} got a leading ', so that no spreadsheet runs text as"
+            " a formula. SET hiveplay.csv.escape.formulas=false writes exact CSV."
+        )
 
 
 def json(listing: Listing) -> Iterator[str]:
     """An array, with one object to a line."""
-    fields = zip(listing.names, listing.columns, strict=True)
+    fields = zip(_distinct(listing.names), listing.columns, strict=True)
     row_type = StructType(tuple(Field(name, column.type) for name, column in fields))
     held = None
     for row in listing.rows:
         yield "[" if held is None else f"  {held},"
         held = _as_json(row, row_type)
     yield from ["[]"] if held is None else [f"  {held}", "]"]
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Number a name that repeats, since a reader of JSON keeps only one value for each."""
+    distinct: list[str] = []
+    for name in names:
+        numbered = (f"{name}_{number}" for number in count(1))
+        distinct.append(
+            next(n for n in numbered if n not in (*names, *distinct)) if name in distinct else name
+        )
+    return distinct
 
 
 def _as_json(value: Value, value_type: HiveType) -> str:

@@ -6,6 +6,7 @@ import sys
 import time
 
 from hiveplay.commands.result import Result
+from hiveplay.conf.secrets import masked
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.session import Session
 from hiveplay.shell.console import Style, say, wrapped
@@ -30,7 +31,7 @@ class Shell(Frontend):
 
     def run_statement(self, statement: ScriptStatement) -> int:
         if self.preferences.verbose:
-            self.write(self.as_text(statement.text.split("\n")))
+            self.write(self.as_text(masked(statement.text, self.session.settings).split("\n")))
         if statement.warning:
             self.remark(f"Warning: {statement.warning}", statement)
         status = super().run_statement(statement)
@@ -73,7 +74,7 @@ class Shell(Frontend):
         is_unknown_table = isinstance(error, SemanticError) and error.code == 10001
         if is_unknown_table and self.session.context.warehouse.is_temporary:
             error.hint = error.hint or "Tables from an earlier run are gone, unless both use --warehouse DIR."
-        show_failure(error, statement)
+        show_failure(error, statement, self.session.settings)
         self.show_traceback(error)
 
     def show_traceback(self, error: HiveError) -> None:

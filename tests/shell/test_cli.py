@@ -196,12 +196,13 @@ def test_debug_adds_the_traceback_of_an_internal_error(cli, monkeypatch):
     assert "Traceback" in cli("--debug", "-e", "set a").err
 
 
-def test_a_closed_pipe_ends_the_run_quietly():
-    command = [*HIVEPLAY, "-S", "-e", "set -v;" * 50]
+def test_a_script_runs_to_its_end_after_its_reader_has_left(home):
+    command = [*HIVEPLAY, "-S", "--warehouse", "w", "-e", "set -v;" * 50 + "create table t (a int)"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.readline()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert (home / "w" / "t").is_dir()
 
 
 def test_pipes_get_utf8_in_any_locale():

@@ -67,3 +67,17 @@ def test_a_long_result_is_drawn_in_blocks_and_loses_no_row(monkeypatch):
     monkeypatch.setattr(tables, "BLOCK_ROWS", 2)
     lines = draw_table(["n"], [True], [[str(n)] for n in range(5)], width=None)
     assert "".join(line[2] for line in lines if line.startswith("│")) == "n01n23n4"
+
+
+def test_csv_keeps_a_spreadsheet_from_running_text(cli):
+    query = "select '=1+1' `=a`, '@SUM(1)' b, ' -1+1' c, '＝1,2' d, '-1.5e3' e, -1 f, '-' g, 'a=b' h"
+    outcome = cli("--format", "csv", "-e", query)
+    assert outcome.lines == ["'=a,b,c,d,e,f,g,h", """'=1+1,'@SUM(1),' -1+1,"'＝1,2",-1.5e3,-1,-,a=b"""]
+    assert "Note: 5 fields got a leading '" in outcome.err
+    exact = cli("--format", "csv", "-e", f"set hiveplay.csv.escape.formulas=false; {query}")
+    assert "'" not in exact.out + exact.err + cli("-e", query).out + cli("--format", "json", "-e", query).out
+
+
+def test_json_gives_each_column_a_name_of_its_own(cli):
+    outcome = cli("--format", "json", "-e", "select 1 a, 2 a, 3 a_1")
+    assert outcome.lines[1] == '  {"a": 1, "a_2": 2, "a_1": 3}'

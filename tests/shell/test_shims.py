@@ -78,13 +78,57 @@ def test_beelines_other_formats(beeline):
     assert {flags: beeline(*flags.split(), "-e", query).lines for flags in printed} == printed
 
 
-def test_beelines_failures(beeline):
+def test_beelines_failures(beeline, write):
     script = "select * from nope; select 1"
     outcome = beeline("-e", script)
-    assert (outcome.status, outcome.out) == (2, "")
+    assert (outcome.status, outcome.out) == (1, "")
     assert outcome.err.startswith("Error: Error while compiling statement: FAILED: SemanticException")
-    assert "| 1    |" in beeline("--force=true", "-e", script).out
-    assert [beeline(flag).status for flag in ("--nope", "--outputformat=nope")] == [1, 1]
+    assert beeline("--force=true", "-e", script).out == ""
+    outcome = beeline("-e", script, "-e", "select 2", "-e", "selec")
+    assert (outcome.status, outcome.lines[3]) == (2, "| 2    |")
+    assert beeline("-f", write("x.sql", script)).status == 2
+    outcome = beeline("--force", "-f", "x.sql")
+    assert (outcome.status, outcome.lines[3]) == (0, "| 1    |")
+    outcome = beeline("-e", "select 1", "-f", "x.sql")
+    assert (outcome.status, outcome.out) == (1, "")
+    assert beeline("-x", "-e", "select 1").status == 255
+
+
+def test_beeline_ignores_the_options_that_it_does_not_know(beeline):
+    outcome = beeline("--nope=1", "--outputformat=nope", "--headerInterval=x", "-e", "select 1")
+    assert (outcome.status, outcome.lines[3], outcome.err.count("Beeline ignores")) == (0, "| 1    |", 3)
+    assert "Unsupported" in beeline("--numberFormat=0.0", "-e", "select 1").err
+
+
+def test_beeline_prints_javas_timestamps_and_decimals(beeline):
+    cells = {
+        "timestamp '2024-01-02 03:04:05'": "2024-01-02 03:04:05.0",
+        "timestamp '2024-01-02 03:04:05.25'": "2024-01-02 03:04:05.25",
+        "cast(0 as decimal(20,10))": "0E-10",
+        "cast(0.0000001 as decimal(20,10))": "1.000E-7",
+        "cast(0 as decimal(20,6))": "0.000000",
+        "unhex('01ff')": "[1, -1]",
+    }
+    flags = ["--outputformat=tsv2", "--convertBinaryArrayToString=false"]
+    script = f"create table v stored as orc as select {', '.join(cells)}; select * from v"
+    assert beeline(*flags, "-e", script).lines[1].split("\t") == list(cells.values())
+
+
+def test_beeline_takes_settings_and_variables_from_the_url(tool):
+    url = "jdbc:hive2://localhost/default;auth=noSasl?k=v;j=a%20b#dt=2024;n=1"
+    query = "select '${hiveconf:k}', '${hiveconf:j}', '${dt}', '${n}'"
+    flags = ["--outputformat=csv2", "-e", query]
+    assert tool("beeline", "-u", url, "--hivevar", "n=2", *flags).lines[1] == "v,a b,2024,2"
+    assert tool("beeline", "-e", f"!connect {url}", *flags).lines[1] == "v,a b,2024,1"
+
+
+def test_hive_runs_a_script_at_a_uri(tool, write, home):
+    tool("hdfs", "dfs", "-put", write("x.sql", "select 1;"), "/x.sql")
+    assert (
+        tool("hive", "-i", "hdfs://namenode/x.sql", "-f", f"file:///{home.as_posix()}/x.sql").lines
+        == ["1"] * 2
+    )
+    assert tool("hive", "-f", "hdfs:/nope.sql").status == 3
 
 
 def test_beelines_scripts(beeline, write):

@@ -10,6 +10,7 @@ from pathlib import Path
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.result import Result, ResultKind
+from hiveplay.conf.secrets import is_hidden, is_secret
 from hiveplay.conf.settings import DEFAULTS, Settings, default, known_settings
 from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import CommandError, ExecutionError, UnsupportedError
@@ -118,7 +119,7 @@ def _assign(name: str, value: str, settings: Settings) -> None:
             key = name.removeprefix("hiveconf:")
             if settings.flag("hive.conf.validation"):
                 _validate(key, value, f"'SET {name}={value}' FAILED")
-            if _is_listed(key, "hive.conf.restricted.list", settings):
+            if settings.is_listed(key, "hive.conf.restricted.list"):
                 raise CommandError(
                     f"Cannot modify {key} at runtime. It is in the list of parameters that can't be "
                     "modified at runtime or is prefixed by a restricted variable"
@@ -149,15 +150,10 @@ def _unknown_key_hint(key: str) -> str:
     return f"Did you mean {nearest[0]}? {advice}" if nearest else advice
 
 
-def _is_listed(key: str, list_key: str, settings: Settings) -> bool:
-    prefixes = [prefix.strip() for prefix in (settings.get(list_key) or "").split(",")]
-    return key.startswith(tuple(filter(None, prefixes)))
-
-
 def _is_hidden(name: str, settings: Settings) -> bool:
     if name.startswith(("env:", "system:")):
         return _SECRET.search(name) is not None
-    return _is_listed(name.removeprefix("hiveconf:"), "hive.conf.hidden.list", settings)
+    return is_hidden(name.removeprefix("hiveconf:"), settings)
 
 
 def _describe(name: str, settings: Settings) -> str:
@@ -176,6 +172,10 @@ def _describe(name: str, settings: Settings) -> str:
 
 def _list_settings(settings: Settings, with_defaults: bool) -> list[str]:
     keys = {*DEFAULTS, *settings.changed, *(known_settings() if with_defaults else ())}
-    values = {key: settings.get(key) for key in keys if not _is_hidden(key, settings)}
+    values = {key: settings.get(key) for key in keys}
     values |= {f"hivevar:{name}": value for name, value in settings.variables.items()}
-    return [f"{key}={values[key]}" for key in sorted(values) if values[key] is not None]
+    return [
+        f"{key}={values[key]}"
+        for key in sorted(values)
+        if values[key] is not None and not is_secret(key, settings)
+    ]

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hiveplay.catalog.storage import Storage
+from hiveplay.conf.secrets import is_hidden
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
@@ -81,9 +82,10 @@ class RunningScript(Running[Script]):
             raise DataError(f"The script '{command}' exited with code {status}", hint=complaint or None)
 
     def _variables(self) -> dict[str, str]:
-        """A script finds the settings in its environment: `a.b` as `a_b`."""
-        settings = self.context.environment.settings.changed
-        return os.environ | {re.sub(r"[^0-9A-Za-z]", "_", key): value for key, value in settings.items()}
+        """A script finds the settings in its environment, `a.b` as `a_b`, but not those that Hive hides."""
+        settings = self.context.environment.settings
+        shown = {key: value for key, value in settings.changed.items() if not is_hidden(key, settings)}
+        return os.environ | {re.sub(r"[^0-9A-Za-z]", "_", key): value for key, value in shown.items()}
 
 
 def _layout(storage: Storage, schema: Sequence[Slot]) -> Layout:
