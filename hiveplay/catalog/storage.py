@@ -195,21 +195,32 @@ def _text_codec(storage: Storage, setting: Callable[[str], str | None]) -> str |
 
 def file_extension(storage: Storage, setting: Callable[[str], str | None]) -> str:
     """Return how the name of a new file ends. `setting` looks up one of the session's settings."""
-    return _TEXT_CODECS.get(_text_codec(storage, setting) or "", "")
+    codec, chosen = _text_codec(storage, setting), setting("hive.output.file.extension") or ""
+    if any(character in chosen for character in "/\\:\0"):
+        raise SemanticError(f"hive.output.file.extension cannot be part of a file's name: {chosen}")
+    if codec and codec not in _TEXT_CODECS:
+        # Plain text is written instead, which a name such as `.snappy` would make unreadable.
+        return ""
+    return chosen or _TEXT_CODECS.get(codec or "", "")
 
 
 def codec_note(
     storage: Storage, properties: Mapping[str, str], setting: Callable[[str], str | None]
 ) -> str | None:
-    """Return a sentence for the user if writing calls for a codec that we lack."""
+    """Return a sentence for the user if writing calls for a codec that we lack, or that the name belies."""
     if storage.input_format in _COLUMNAR_CODECS:
         options = {**storage.serde_properties, **properties}
         used = columnar_codec(storage.input_format, options)
         asked = options.get(_COLUMNAR_CODECS[storage.input_format][0], used).upper()
         return None if asked == used else f"hiveplay lacks the codec {asked}, and writes {used} instead."
     codec = _text_codec(storage, setting)
-    return (
-        f"hiveplay lacks {codec}, and writes plain text instead."
-        if codec and codec not in _TEXT_CODECS
-        else None
-    )
+    if codec and codec not in _TEXT_CODECS:
+        return f"hiveplay lacks {codec}, and writes plain text instead."
+    extension = file_extension(storage, setting)
+    named = next((suffix for suffix in _TEXT_CODECS.values() if extension.endswith(suffix)), None)
+    if storage.output_format == TEXT_OUTPUT and named != _TEXT_CODECS.get(codec or ""):
+        return (
+            f"hiveplay compresses as the extension {extension} says. Hive would write"
+            f" {f'with {codec}' if codec else 'plain text'} under that name, and could not read it back."
+        )
+    return None

@@ -2,6 +2,8 @@
 
 import pytest
 
+from hiveplay.errors import HiveError
+
 
 @pytest.fixture
 def said(session):
@@ -51,3 +53,17 @@ def test_the_clock_follows_the_session_time_zone(session, zone):
     utc = session.context.planning().now
     session.execute(f"SET TIME ZONE {zone}")
     assert round((session.context.planning().now - utc) / 3600) == 8
+
+
+@pytest.mark.parametrize(
+    ("extension", "compress", "notes"), [(".csv", True, 1), (".gz", False, 1), (".x.deflate", True, 0)]
+)
+def test_an_extension_that_belies_the_codec_is_noted(run, said, extension, compress, notes):
+    run(f"SET hive.output.file.extension={extension}; SET hive.exec.compress.output={compress}")
+    assert run("CREATE TABLE t AS SELECT 1 a; SELECT * FROM t") == ["1"]
+    assert sum("could not read it back" in note for note in said) == notes
+
+
+def test_an_extension_cannot_lead_out_of_the_folder(run):
+    with pytest.raises(HiveError, match="cannot be part of a file's name"):
+        run("SET hive.output.file.extension=/../../x; CREATE TABLE t AS SELECT 1 a")
