@@ -17,11 +17,14 @@ from hiveplay.datatypes.types import Field, HiveType
 #: Fixed, so that answers never depend on the machine.
 SPLIT_BYTES = 8 << 20
 
+ORC_CASE_SENSITIVE = "orc.schema.evolution.case.sensitive"
+
 #: The session's settings that change how files are read.
 _SETTINGS = (
     "hive.file.max.footer",
     "hive.lazysimple.extended_boolean_literal",
     "orc.force.positional.evolution",
+    ORC_CASE_SENSITIVE,
     "parquet.column.index.access",
     "textinputformat.record.delimiter",
 )
@@ -61,8 +64,8 @@ class Layout:
         """A SerDe sees the table's properties as well as its own, and the table's win."""
         return {**self.storage.serde_properties, **self.properties}
 
-    def is_on(self, option: str) -> bool:
-        return self.options.get(option, "").lower() == "true"
+    def is_on(self, option: str, default: bool = False) -> bool:
+        return self.options.get(option, str(default)).lower() == "true"
 
     @property
     def types(self) -> list[HiveType]:
@@ -92,7 +95,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class FileWarning:
-    """A file reads as in Hive, but surely not as its owner meant."""
+    """A file is read or written as in Hive, but surely not as its owner meant."""
 
     #: The same for each warning of one cause in one table, of which only the first is worth showing.
     key: str
@@ -110,12 +113,18 @@ class Request:
     offsets: bool = False
     warn: Callable[[FileWarning], None] | None = None
 
+    def report(self, key: str, message: str) -> None:
+        if self.warn:
+            self.warn(FileWarning(key, message))
+
 
 @dataclass(frozen=True)
 class FileStatistics:
     rows: int = 0
     #: Hive's rawDataSize, which each format counts in its own way.
     raw_data_size: int = 0
+    #: What was written that will not read back as it was.
+    warnings: tuple[FileWarning, ...] = ()
 
 
 class Writer(Protocol):

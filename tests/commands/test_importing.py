@@ -79,12 +79,42 @@ def test_ways_to_save_a_table(imported, run, way):
         (["2023-02-30"], "STRING", "no day"),
         (["2024-01-31T08:15:00Z"], "STRING", "time zone"),
         (["1", "2", "Total"], "STRING", "totals"),
+        (["12", "1e5", "2E3"], "STRING", "'1e5' may be a code"),
+        (["1e5", "2.5E-3"], "DOUBLE", None),
+        (["1.9", "1.10", "1.1"], "STRING", "'1.1' and '1.10' would be one number"),
+        (["1.10", "1.25", "2"], "DOUBLE", None),
     ],
 )
 def test_a_type_holds_every_value(imported, values, type, words):
     columns, warnings = imported("n;v\n" + "".join(f"1;{value}\n" for value in values))
     assert columns[1] == f"v {type}"
     assert words in warnings[0] if words else not warnings
+
+
+def test_versions_are_told_by_their_name(imported):
+    assert imported("app_version,price\n1.9,1.9\n1.10,1.10\n")[0] == ["app_version STRING", "price DOUBLE"]
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr("hiveplay.formats.sniffing.files._PIECE_BYTES", 61)
+    monkeypatch.setattr("hiveplay.formats.sniffing.files._MEMORY_BYTES", 100)
+
+
+def test_the_last_piece_of_a_csv_file_counts(imported, run, small_pieces):
+    rows = [f'{n},{n},{n},"x{chr(10) * (n % 50 == 0)}"' for n in range(300)]
+    columns, (warning,) = imported("\r\n".join(["a,b,c,d", *rows, "", "3000000000, 0.5,n/a,王"]))
+    assert columns == ["a BIGINT", "b DOUBLE", "c STRING", "d STRING"]
+    assert "(line 309)" in warning
+    assert run("SELECT count(*), sum(a), sum(b), sum(length(d)) FROM t") == ["301\t3000044850\t44850.5\t307"]
+
+
+def test_the_last_piece_of_a_json_file_counts(imported, run, small_pieces):
+    records = [f'{{"a":{n},"b":true,"m":{{"k{n}":{n}}},"s":"{"王" * 30}"}}' for n in range(210)]
+    columns, (warning,) = imported("[" + ",\n".join([*records, '{"a":0.5,"b":[],"new":1}']) + "]", "t.json")
+    assert columns == ["a DOUBLE", "b STRING", "m MAP<STRING, INT>", "s STRING", "new INT"]
+    assert "(record 211)" in warning
+    assert run("SELECT count(*), sum(a), max(m['k7']), min(b) FROM t") == ["211\t21945.5\t7\t[]"]
 
 
 def test_names(imported):
@@ -138,6 +168,7 @@ def test_columnar_files(imported, run, session, stored_as):
         ('{"a":1}\n{"a":1,"a":2}\n', "line 2"),
         pytest.param('{"a":' + "[" * 30 + "]" * 30 + "}", "nest", id="deep"),
         pytest.param('{"a":' + "[" * 1_000_000, "Unsupported", id="endless"),
+        ('[{"a":1},\n{"a":2}', "line 2.*not closed"),
         ("\n", "no rows"),
     ],
 )

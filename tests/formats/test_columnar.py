@@ -1,10 +1,12 @@
 """ORC and Parquet. What real Hive makes of the same files is in tests/scripts/formats."""
 
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyorc
 import pytest
 
 from hiveplay.errors import DataError, UnsupportedError
@@ -14,6 +16,7 @@ from hiveplay.formats.model import Split
 from hiveplay.formats.writing import open_writer
 from hiveplay.vectors.columns import to_array
 
+DATA = Path(__file__).parent.parent / "data" / "formats"
 FAR, FINE = Decimal("253402300799.000000000"), Decimal("1.000000001")
 both_formats = pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
 
@@ -46,12 +49,32 @@ def test_a_file_without_rows(tmp_path, layout, read, stored_as):
     assert read(tmp_path / "f", table) == []
 
 
+def test_parquet_cannot_hold_both_nanoseconds_and_far_years(tmp_path, layout):
+    with pytest.raises(UnsupportedError, match="nanoseconds"):
+        write(tmp_path / "f", layout("at TIMESTAMP", stored_as="PARQUET"), [(FAR,), (FINE,)])
+
+
+def test_orc_timestamps_as_java_reads_them(tmp_path, layout, read):
+    table = layout(
+        "at TIMESTAMP, s STRUCT<Seen:ARRAY<TIMESTAMP>,d:DATE>, n DECIMAL(38,2), c CHAR(2)", stored_as="ORC"
+    )
+    early = Decimal("-302443199.5")
+    rows = [(early, ([FAR, FINE], date(1, 1, 1)), Decimal("9" * 36 + ".99"), "a "), (None, None, None, None)]
+    assert write(tmp_path / "f", table, rows).warnings == ()
+    assert read(tmp_path / "f", table) == rows
+
+    class Parts(pyorc.converters.TimestampConverter):
+        from_orc = staticmethod(lambda seconds, nanoseconds, zone: (seconds, nanoseconds))
+
+    with (tmp_path / "f").open("rb") as file:
+        stored = next(pyorc.Reader(file, converters={pyorc.TypeKind.TIMESTAMP: Parts}))
+    assert stored[0] == (-302443200, 500_000_000)
+    (warning,) = write(tmp_path / "g", table, [(Decimal("-0.5"), None, None, None)]).warnings
+    assert "last second of 1969" in warning.message
+
+
 @both_formats
-def test_what_arrow_cannot_write_is_refused(tmp_path, layout, run, stored_as):
-    with pytest.raises(UnsupportedError, match="nanoseconds"):
-        run(f"CREATE TABLE t STORED AS {stored_as} AS SELECT TIMESTAMP '9999-12-31 23:59:59.999999999' t")
-    with pytest.raises(UnsupportedError, match="nanoseconds"):
-        write(tmp_path / "f", layout("at TIMESTAMP", stored_as=stored_as), [(FAR,), (FINE,)])
+def test_a_null_key_is_refused(tmp_path, layout, stored_as):
     with pytest.raises(DataError, match="NULL key"):
         write(tmp_path / "g", layout("m MAP<INT,INT>", stored_as=stored_as), [({None: 1},)])
 
@@ -64,6 +87,22 @@ def test_a_renamed_column_is_null_with_a_warning(tmp_path, layout, read, stored_
         tmp_path / "f", layout("x INT, B INT, added INT", stored_as=stored_as), warn=found.append
     ) == [(None, 2, None)]
     assert ["no column 'x'" in warning.message for warning in found] == [True]
+
+
+@pytest.mark.parametrize(
+    ("file", "columns", "words"),
+    [
+        ("capitals.orc", "id BIGINT", "SET orc.schema.evolution.case.sensitive=false"),
+        ("capitals.orc", "st STRUCT<a:BIGINT,b:BIGINT>", "t.st.a is NULL"),
+        ("integers.parquet", "u32 BIGINT", "holds 3000000000, which Hive reads as NULL"),
+        ("integers.parquet", "i32 DOUBLE", "rounds to a FLOAT"),
+        ("integers.parquet", "us TIMESTAMP", "Hive 3.1 reads only as BIGINT"),
+    ],
+)
+def test_surprises_have_a_warning(layout, read, file, columns, words):
+    found = []
+    read(DATA / file, layout(columns, stored_as=file.partition(".")[2]), warn=found.append)
+    assert [words in warning.message for warning in found] == [True]
 
 
 def test_orc_without_names_matches_by_position(tmp_path, layout, read):

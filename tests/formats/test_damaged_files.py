@@ -47,8 +47,8 @@ def test_damage(tmp_path, layout, read, name):
     table, random, path, messages = layout(columns, **options), Random(name), tmp_path / name, []
 
     def imported():
-        with reading.reading_errors(path):
-            list(discover(path, messages.append).batches)
+        with reading.reading_errors(path), discover(path, messages.append) as found:
+            list(found.batches)
 
     for _ in range(ROUNDS):
         path.write_bytes(damaged((DATA / name).read_bytes(), random))
@@ -66,7 +66,7 @@ def test_damage(tmp_path, layout, read, name):
 
 @pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
 def test_text_in_a_columnar_table(layout, read, stored_as):
-    with pytest.raises(DataError, match="not in the table's format"):
+    with pytest.raises(DataError, match=r"it is not an? (ORC|Parquet) file"):
         read(DATA / "quotes.csv", layout("a INT", stored_as=stored_as))
 
 

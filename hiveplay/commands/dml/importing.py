@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from hiveplay.catalog.model import Table
@@ -40,10 +41,12 @@ def import_file(path: str, table: str | None, context: Context) -> Result:
     """Return the DDL of the new table, which is named after the file unless `table` is given."""
     source = context.warehouse.paths.path(context.warehouse.paths.on_machine(path))
     name = _table_name(path, table)
-    with context.warehouse.writing() as staging:
+    with context.warehouse.writing() as staging, ExitStack() as stack:
         try:
             with reading_errors(source):
-                found = discover(source, lambda message: context.warn(f"{path}: {message}"))
+                found = stack.enter_context(
+                    discover(source, lambda message: context.warn(f"{path}: {message}"))
+                )
             ddl = _ddl(name, found.columns)
             statement = parse_statement("\n".join(ddl))
             assert isinstance(statement, CreateTable)

@@ -9,10 +9,17 @@ from pathlib import Path
 import pyarrow as pa
 
 from hiveplay.datatypes.types import TIMESTAMP
-from hiveplay.errors import DataError, UnsupportedError
-from hiveplay.formats.columnar.file_types import export, leaves
-from hiveplay.formats.columnar.schema_evolution import match_fields
-from hiveplay.formats.model import FileStatistics, FileWarning, Layout, Request, Rows, Split
+from hiveplay.formats.columnar.file_types import export, hive_type, leaves
+from hiveplay.formats.columnar.schema_evolution import Matching, former_name, match_fields, unmatched_fields
+from hiveplay.formats.model import (
+    ORC_CASE_SENSITIVE,
+    FileStatistics,
+    FileWarning,
+    Layout,
+    Request,
+    Rows,
+    Split,
+)
 from hiveplay.vectors.columns import arrow_type, nulls, ticks_of
 
 #: How many rows a reader hands on at once.
@@ -21,28 +28,33 @@ BATCH_ROWS = 1 << 17
 _BUFFER_BYTES = 32 << 20
 
 
-def check_magic(split: Split, magic: bytes, kind: str) -> None:
-    with split.path.open("rb") as file:
-        if file.read(len(magic)) != magic:
-            hint = "LOAD DATA converts nothing. Load it into a table of its own format, and INSERT from that."
-            raise DataError(f"Cannot read {split.path}: it is not in the table's format, {kind}", hint=hint)
-
-
 def find_columns(
-    split: Split, layout: Layout, request: Request, names: list[str], by_name: bool
+    split: Split, layout: Layout, request: Request, schema: pa.Schema, columns: Matching, fields: Matching
 ) -> list[int | None]:
-    """Return the file's column for each wanted one, and warn of those that it lacks."""
-    places = match_fields(names, [column.name for column in layout.columns], by_name)
-    for index in request.wanted:
-        # A file that merely predates the column is no surprise.
-        if request.warn and places[index] is None and index < len(names) and index not in places:
-            name = layout.columns[index].name
-            message = (
-                f"{split.path}: there is no column {name!r}, so {layout.name}.{name} is NULL. "
-                f"Columns match by name, and this file has {names[index]!r} in its place."
+    """Return the file's column for each wanted one, and warn of columns and struct fields that it lacks."""
+    places = match_fields(schema.names, [column.name for column in layout.columns], columns)
+    for index in request.wanted if request.warn else ():
+        column, place = layout.columns[index], places[index]
+        if place is not None:
+            unmatched = list(
+                unmatched_fields(hive_type(schema.types[place]), column.type, fields, column.name)
             )
-            request.warn(FileWarning(f"{layout.name} missing {name}", message))
+        else:
+            other = former_name(schema.names, places, index, column.name)
+            unmatched = [(column.name, other)] if other else []
+        for path, other in unmatched:
+            request.report(
+                f"{layout.name} missing {path}", _unmatched_message(split.path, layout, path, other)
+            )
     return [places[index] for index in request.wanted]
+
+
+def _unmatched_message(file: Path, layout: Layout, path: str, other: str) -> str:
+    name = path.rpartition(".")[2]
+    problem = f"{file}: there is no column {path!r}, so {layout.name}.{path} is NULL."
+    if other.lower() == name.lower():
+        return f"{problem} ORC tells it from the file's {other!r}, unless you SET {ORC_CASE_SENSITIVE}=false;"
+    return f"{problem} Columns match by name, and this file has {other!r} in its place."
 
 
 def rows_at(
@@ -68,28 +80,24 @@ class ColumnarWriter(ABC):
         self.path = path
         self.layout = layout
         self.rows = 0
+        self.warnings: set[FileWarning] = set()
         self._schema = pa.schema([(f"_{index}", arrow_type(type)) for index, type in enumerate(layout.types)])
-        self._units = [["us", "ns"] for _ in layout.columns]
+        #: For each column, the units of Arrow's that hold all its timestamps so far.
+        self.units = [["us", "ns"] for _ in layout.columns]
         self._buffer: list[pa.RecordBatch] = []
         self._buffered_bytes = 0
         self._spills: list[Path] = []
 
     @abstractmethod
-    def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None: ...
+    def write_file(self) -> None: ...
 
     @abstractmethod
     def raw_data_size(self) -> int: ...
 
     def write(self, columns: Sequence[pa.Array]) -> None:
-        for values, column, units in zip(columns, self.layout.columns, self._units, strict=True):
-            times = [leaf for leaf, type in leaves(values, column.type) if type == TIMESTAMP]
-            fitting = [unit for unit in units if all(ticks_of(leaf, unit) is not None for leaf in times)]
-            if not fitting:
-                raise UnsupportedError(
-                    f"nanoseconds and years outside 1678 to 2261 in one ORC or Parquet column: {column.name}",
-                    hint="Keep to microseconds, as in TIMESTAMP '9999-12-31 23:59:59.999999'.",
-                )
-            units[:] = fitting
+        for values, type, units in zip(columns, self.layout.types, self.units, strict=True):
+            times = [leaf for leaf, leaf_type in leaves(values, type) if leaf_type == TIMESTAMP]
+            units[:] = [unit for unit in units if all(ticks_of(leaf, unit) is not None for leaf in times)]
         batch = pa.record_batch(list(columns), schema=self._schema)
         self.rows += batch.num_rows
         self._buffer.append(batch)
@@ -98,9 +106,8 @@ class ColumnarWriter(ABC):
             self._spill()
 
     def close(self) -> FileStatistics:
-        empty = pa.record_batch([pa.array([], field.type) for field in self._schema], schema=self._schema)
-        self.write_file(self._exported(empty).schema, self._tables())
-        return FileStatistics(self.rows, self.raw_data_size())
+        self.write_file()
+        return FileStatistics(self.rows, self.raw_data_size(), tuple(self.warnings))
 
     def _spill(self) -> None:
         self._spills.append(self.path.with_name(f".{self.path.name}.{len(self._spills)}"))
@@ -109,18 +116,28 @@ class ColumnarWriter(ABC):
                 stream.write_batch(batch)
         self._buffer, self._buffered_bytes = [], 0
 
-    def _tables(self) -> Iterator[pa.Table]:
+    def groups(self) -> Iterator[list[pa.RecordBatch]]:
+        """Yield the rows, a row group's worth at a time. This works once."""
         for spill in self._spills:
             with pa.OSFile(str(spill)) as file:
-                batches = [self._exported(batch) for batch in pa.ipc.open_stream(file)]
+                batches = list(pa.ipc.open_stream(file))
             spill.unlink()
-            yield pa.Table.from_batches(batches)
+            yield batches
         if self._buffer:
-            yield pa.Table.from_batches([self._exported(batch) for batch in self._buffer])
+            yield self._buffer
+
+    def file_schema(self) -> pa.Schema:
+        empty = pa.record_batch([pa.array([], field.type) for field in self._schema], schema=self._schema)
+        return self._exported(empty).schema
+
+    def tables(self) -> Iterator[pa.Table]:
+        """Yield the `groups` with the types of `file_schema`."""
+        for batches in self.groups():
+            yield pa.Table.from_batches([self._exported(batch) for batch in batches])
 
     def _exported(self, batch: pa.RecordBatch) -> pa.RecordBatch:
         arrays = [
             export(values, type, units[0])
-            for values, type, units in zip(batch.columns, self.layout.types, self._units, strict=True)
+            for values, type, units in zip(batch.columns, self.layout.types, self.units, strict=True)
         ]
         return pa.record_batch(arrays, names=[column.name for column in self.layout.columns])

@@ -45,6 +45,11 @@ _HIVE_TYPES = {
     pa.binary_view(): types.BINARY,
     pa.date32(): types.DATE,
     pa.date64(): types.DATE,
+    # Hive has no type for a time of day or a duration, and sees the number of units that the file stores.
+    **dict.fromkeys([pa.time32("s"), pa.time32("ms")], types.INT),
+    **dict.fromkeys(
+        [pa.time64("us"), pa.time64("ns"), *map(pa.duration, ["s", "ms", "us", "ns"])], types.BIGINT
+    ),
 }
 
 #: The days of the years 1 to 9999, counted from 1970.
@@ -55,16 +60,18 @@ def _is_list(type: pa.DataType) -> bool:
     return isinstance(type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
-def hive_type(type: pa.DataType) -> HiveType:
-    """Return the Hive type that holds every value of a file's type."""
+def hive_type(type: pa.DataType, special: Callable[[pa.DataType], HiveType | None] | None = None) -> HiveType:
+    """Return the Hive type that holds every value of a file's type. `special` may choose for a leaf."""
     if pa.types.is_map(type):
-        return MapType(hive_type(type.key_type), hive_type(type.item_type))
+        return MapType(hive_type(type.key_type, special), hive_type(type.item_type, special))
     if _is_list(type):
-        return ArrayType(hive_type(type.value_type))
+        return ArrayType(hive_type(type.value_type, special))
     if pa.types.is_struct(type):
-        return StructType(tuple([Field(field.name.lower(), hive_type(field.type)) for field in type]))
+        return StructType(tuple([Field(field.name, hive_type(field.type, special)) for field in type]))
     if pa.types.is_dictionary(type):
-        return hive_type(type.value_type)
+        return hive_type(type.value_type, special)
+    if special and (chosen := special(type)):
+        return chosen
     if pa.types.is_timestamp(type):
         return types.TIMESTAMP
     if pa.types.is_decimal(type) and 0 <= type.scale <= type.precision <= 38:
@@ -165,6 +172,26 @@ def leaves(values: pa.Array, type: HiveType) -> Iterator[tuple[pa.Array, HiveTyp
                 yield from leaves(field_values, field.type)
         case _:
             yield values, type
+
+
+def map_leaves(
+    values: pa.Array, type: HiveType, change: Callable[[pa.Array, HiveType], pa.Array]
+) -> pa.Array:
+    """Return a column of the same shape, whose primitive values are `change` of the old ones."""
+
+    def map_fields(structs: pa.Array, field_types: list[HiveType]) -> pa.Array:
+        fields = [map_leaves(*field, change) for field in zip(structs.flatten(), field_types, strict=True)]
+        members = [(old.name, new.type) for old, new in zip(structs.type, fields, strict=True)]
+        return rebuild_structs(structs, fields, pa.struct(members))
+
+    match type:
+        case ArrayType():
+            return rebuild_lists(values, lambda items: map_leaves(items, type.element, change))
+        case MapType():
+            return rebuild_lists(values, lambda entries: map_fields(entries, [type.key, type.value]))
+        case StructType():
+            return map_fields(values, [field.type for field in type.fields])
+    return change(values, type)
 
 
 def export(values: pa.Array, type: HiveType, unit: str) -> pa.Array:

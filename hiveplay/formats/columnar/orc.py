@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -17,7 +17,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import orc
 
-from hiveplay.catalog.storage import ORC_INPUT, columnar_codec
 from hiveplay.datatypes.temporal import SECONDS_PER_DAY
 from hiveplay.datatypes.types import (
     BINARY,
@@ -33,21 +32,18 @@ from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.columnar.columnar_format import (
     BATCH_ROWS,
     ColumnarWriter,
-    check_magic,
     find_columns,
     rows_at,
 )
-from hiveplay.formats.columnar.file_types import adopt, hive_type, leaves
-from hiveplay.formats.columnar.schema_evolution import cast_values, evolve
-from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
+from hiveplay.formats.columnar.file_types import adopt, hive_type
+from hiveplay.formats.columnar.orc_writer import OrcWriter, RawSize
+from hiveplay.formats.columnar.schema_evolution import Matching, cast_values, evolve
+from hiveplay.formats.model import ORC_CASE_SENSITIVE, FileStatistics, Layout, Request, Rows, Split
+from hiveplay.formats.sniffing.signatures import ORC, check_kind
 from hiveplay.java.zones import time_zone
 from hiveplay.vectors.columns import map_distinct, patch, to_array
 from hiveplay.vectors.narrowing import fit_integers, fit_text
 
-#: What Hive counts for each value, which is the size of its Java object. Text and binary add their length.
-_VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp": 40, "binary": 0}
-_SMALL_VALUE_SIZE = 4
-_STRING_SIZE = 84
 _UNNAMED = re.compile(r"_col\d+")
 _TRANSACTIONAL = ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"]
 
@@ -67,13 +63,15 @@ class Orc:
         return False
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
-        check_magic(split, b"ORC", "ORC")
+        check_kind(split.path, ORC)
         file = open_orc(split.path)
-        names = file.schema.names
-        by_name = not self.layout.is_on("orc.force.positional.evolution") and not all(
-            map(_UNNAMED.fullmatch, names)
+        by_name = Matching.EXACT_NAME if self.layout.is_on(ORC_CASE_SENSITIVE, True) else Matching.NAME
+        is_positional = self.layout.is_on("orc.force.positional.evolution") or all(
+            map(_UNNAMED.fullmatch, file.schema.names)
         )
-        places = find_columns(split, self.layout, request, names, by_name)
+        # Struct fields match by name even where columns do not.
+        matching = Matching.POSITION if is_positional else by_name
+        places = find_columns(split, self.layout, request, file.schema, matching, by_name)
         present = sorted({place for place in places if place is not None})
         first = 0
         for length, arrays in read_stripes(file, split.path, present):
@@ -94,10 +92,10 @@ class Orc:
             first += length
 
     def open_writer(self, path: Path) -> ColumnarWriter:
-        return _Writer(path, self.layout)
+        return OrcWriter(path, self.layout)
 
     def measure(self, path: Path) -> FileStatistics:
-        size, count, end = _RawSize(), 0, path.stat().st_size
+        size, count, end = RawSize(), 0, path.stat().st_size
         for rows in self.read(Split(path, 0, end, end), Request(range(len(self.layout.columns)))):
             size.add(rows.columns, self.layout.types)
             count += rows.length
@@ -207,50 +205,3 @@ def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
     if source == BINARY and target.is_text:
         return fit_text(map_distinct(values, source, STRING, lambda data: data.hex(" ")), target)
     return cast_values(values, source, target)
-
-
-class _RawSize:
-    """Adds up Hive's rawDataSize, which takes each text to be as long as its column's average."""
-
-    def __init__(self) -> None:
-        self._fixed = 0
-        #: The count and the bytes of the texts at each place in the row.
-        self._texts: dict[int, tuple[int, int]] = {}
-
-    def add(self, columns: Sequence[pa.Array], types: Sequence[HiveType]) -> None:
-        found = [leaf for column, type in zip(columns, types, strict=True) for leaf in leaves(column, type)]
-        for place, (values, type) in enumerate(found):
-            count = len(values) - values.null_count
-            length = (
-                pc.sum(pc.binary_length(values)).as_py() or 0 if type.is_text or type.name == "binary" else 0
-            )
-            if type.is_text:
-                counted, measured = self._texts.get(place, (0, 0))
-                self._texts[place] = counted + count, measured + length
-            else:
-                self._fixed += count * _VALUE_SIZES.get(type.name, _SMALL_VALUE_SIZE) + length
-
-    def total(self, least_texts: int = 0) -> int:
-        """ANALYZE counts one text even in a column that has none."""
-        texts = [(max(count, least_texts), length) for count, length in self._texts.values()]
-        return self._fixed + sum(count * (_STRING_SIZE + length // count) for count, length in texts if count)
-
-
-class _Writer(ColumnarWriter):
-    def __init__(self, path: Path, layout: Layout) -> None:
-        super().__init__(path, layout)
-        self._size = _RawSize()
-
-    def write(self, columns: Sequence[pa.Array]) -> None:
-        super().write(columns)
-        self._size.add(columns, self.layout.types)
-
-    def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
-        codec = columnar_codec(ORC_INPUT, self.layout.options).replace("NONE", "UNCOMPRESSED")
-        with orc.ORCWriter(str(self.path), compression=codec, dictionary_key_size_threshold=0.8) as writer:
-            writer.write(schema.empty_table())
-            for table in tables:
-                writer.write(table)
-
-    def raw_data_size(self) -> int:
-        return self._size.total()

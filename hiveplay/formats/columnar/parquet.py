@@ -10,23 +10,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hiveplay.catalog.storage import PARQUET_INPUT, columnar_codec
-from hiveplay.datatypes.printing import primitive_formatter
-from hiveplay.datatypes.types import BINARY, DecimalType, HiveType
-from hiveplay.errors import DataError
+from hiveplay.errors import UnsupportedError
 from hiveplay.formats.columnar.columnar_format import (
     BATCH_ROWS,
     ColumnarWriter,
-    check_magic,
     find_columns,
     rows_at,
 )
-from hiveplay.formats.columnar.file_types import adopt, hive_type
-from hiveplay.formats.columnar.schema_evolution import cast_values, evolve
+from hiveplay.formats.columnar.file_types import adopt
+from hiveplay.formats.columnar.parquet_types import ColumnReader
+from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
+from hiveplay.formats.sniffing.signatures import PARQUET, check_kind
 from hiveplay.java.zones import time_zone
-from hiveplay.vectors.columns import arrow_type, map_distinct
-from hiveplay.vectors.narrowing import fit_integers, fit_text
-from hiveplay.vectors.text_conversion import decode_text
 
 _ZONE_KEY = b"writer.time.zone"
 
@@ -36,41 +32,30 @@ class Parquet:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._by_name = not layout.is_on("parquet.column.index.access")
+        self._matching = Matching.POSITION if layout.is_on("parquet.column.index.access") else Matching.NAME
 
     def is_splittable(self, path: Path) -> bool:
         return True
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
-        check_magic(split, b"PAR1", "Parquet")
+        check_kind(split.path, PARQUET)
         file = open_parquet(split.path)
-        places = find_columns(split, self.layout, request, file.schema_arrow.names, self._by_name)
+        places = find_columns(split, self.layout, request, file.schema_arrow, self._matching, self._matching)
         present = sorted({place for place in places if place is not None})
         groups, first = _groups_in(split, file.metadata)
+        readers = {
+            index: ColumnReader(file, place, split.path, self.layout, index, request)
+            for place, index in zip(places, request.wanted, strict=True)
+            if place is not None
+        }
         for length, arrays in read_groups(file, split.path, groups, present):
             found = dict(zip(present, arrays, strict=True))
             columns = [
-                None
-                if place is None
-                else self._fit(found[place], file.schema_arrow.field(place), index, split.path)
+                None if place is None else readers[index].fit(found[place], self._matching)
                 for place, index in zip(places, request.wanted, strict=True)
             ]
             yield rows_at(first, length, columns, self.layout, request)
             first += length
-
-    def _fit(self, values: pa.Array, field: pa.Field, index: int, path: Path) -> pa.Array:
-        column = self.layout.columns[index]
-
-        def convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
-            if (converted := _convert(values, source, target)) is None:
-                detail = f"ClassCastException: Hive cannot read {source} as {target} ({field.name} in {path})"
-                raise DataError(
-                    detail,
-                    hint=f"Declare {column.name} as {hive_type(field.type)}, and cast it in the query.",
-                )
-            return converted
-
-        return evolve(values, hive_type(field.type), column.type, convert, self._by_name)
 
     def open_writer(self, path: Path) -> ColumnarWriter:
         return _Writer(path, self.layout)
@@ -131,29 +116,18 @@ def read_groups(
         )
 
 
-def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array | None:
-    """Hive widens numbers and prints most values as strings, and converts nothing else."""
-    if source.is_integral and target.is_integral:
-        return fit_integers(values, target)
-    if source.is_integral and target.is_floating:
-        return values.cast(arrow_type(target), safe=False)
-    if (source.name, target.name) == ("float", "double"):
-        return values.cast(pa.float64())
-    if isinstance(target, DecimalType) and (source.is_integral or isinstance(source, DecimalType)):
-        return cast_values(values, source, target)
-    if target.is_text and (source.is_text or source == BINARY):
-        return fit_text(decode_text(values)[0], target)
-    if target.name == "string" and source.is_primitive and source.name != "date":
-        return map_distinct(values, source, target, primitive_formatter(source))
-    return None
-
-
 class _Writer(ColumnarWriter):
-    def write_file(self, schema: pa.Schema, tables: Iterator[pa.Table]) -> None:
+    def write_file(self) -> None:
+        for column, units in zip(self.layout.columns, self.units, strict=True):
+            if not units:
+                raise UnsupportedError(
+                    f"nanoseconds and years outside 1678 to 2261 in one Parquet column: {column.name}",
+                    hint="Keep to microseconds, as in TIMESTAMP '9999-12-31 23:59:59.999999'.",
+                )
         codec = columnar_codec(PARQUET_INPUT, self.layout.options).replace("UNCOMPRESSED", "NONE")
         with pq.ParquetWriter(
             self.path,
-            schema,
+            self.file_schema(),
             version="1.0",
             data_page_version="1.0",
             compression=codec,
@@ -161,7 +135,7 @@ class _Writer(ColumnarWriter):
             store_schema=False,
         ) as writer:
             writer.add_key_value_metadata({_ZONE_KEY: b"UTC"})
-            for table in tables:
+            for table in self.tables():
                 writer.write_table(table)
 
     def raw_data_size(self) -> int:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -14,6 +15,15 @@ from hiveplay.vectors.narrowing import fit_decimals, fit_text
 
 #: Converts values from one type to another, where at least one of the two is primitive.
 Conversion: TypeAlias = Callable[[pa.Array, HiveType, HiveType], pa.Array]
+
+
+class Matching(Enum):
+    """How a file's columns and struct fields find the table's."""
+
+    POSITION = auto()
+    #: In any letter case.
+    NAME = auto()
+    EXACT_NAME = auto()
 
 
 def cast_values(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
@@ -33,39 +43,67 @@ def evolve(
     source: HiveType,
     target: HiveType,
     convert: Conversion = cast_values,
-    by_name: bool = False,
+    matching: Matching = Matching.POSITION,
 ) -> pa.Array:
-    """The fields of structs match by name or by position. Those that find no match are NULL."""
+    """Struct fields that find no match are NULL."""
     if source == target:
         return values
     match source, target:
         case ArrayType(), ArrayType():
             return rebuild_lists(
-                values, lambda items: evolve(items, source.element, target.element, convert, by_name)
+                values, lambda items: evolve(items, source.element, target.element, convert, matching)
             )
         case MapType(), MapType():
 
             def evolve_entries(entries: pa.Array) -> pa.Array:
-                keys = evolve(entries.field(0), source.key, target.key, convert, by_name)
-                items = evolve(entries.field(1), source.value, target.value, convert, by_name)
+                keys = evolve(entries.field(0), source.key, target.key, convert, matching)
+                items = evolve(entries.field(1), source.value, target.value, convert, matching)
                 return rebuild_structs(entries, [keys, items], arrow_type(target).value_type)
 
             return rebuild_lists(values, evolve_entries)
         case StructType(), StructType():
-            places = match_fields([f.name for f in source.fields], [f.name for f in target.fields], by_name)
+            places = match_fields([f.name for f in source.fields], [f.name for f in target.fields], matching)
             fields = [
                 nulls(len(values), field.type)
                 if place is None
-                else evolve(values.field(place), source.fields[place].type, field.type, convert, by_name)
+                else evolve(values.field(place), source.fields[place].type, field.type, convert, matching)
                 for place, field in zip(places, target.fields, strict=True)
             ]
             return rebuild_structs(values, fields, arrow_type(target))
     return nulls(len(values), target) if source.name == "void" else convert(values, source, target)
 
 
-def match_fields(found: list[str], declared: list[str], by_name: bool) -> list[int | None]:
+def match_fields(found: list[str], declared: list[str], matching: Matching) -> list[int | None]:
     """Return the place among `found` of each declared name."""
-    if not by_name:
+    if matching is Matching.POSITION:
         return [index if index < len(found) else None for index in range(len(declared))]
-    places = {name.lower(): index for index, name in reversed(list(enumerate(found)))}
-    return [places.get(name.lower()) for name in declared]
+    fold = str.lower if matching is Matching.NAME else str
+    places = {fold(name): index for index, name in reversed(list(enumerate(found)))}
+    return [places.get(fold(name)) for name in declared]
+
+
+def unmatched_fields(
+    source: HiveType, target: HiveType, matching: Matching, path: str
+) -> Iterator[tuple[str, str]]:
+    """Yield the path of each struct field that seems renamed, at any depth, and the file's name for it."""
+    match source, target:
+        case ArrayType(), ArrayType():
+            yield from unmatched_fields(source.element, target.element, matching, path)
+        case MapType(), MapType():
+            yield from unmatched_fields(source.value, target.value, matching, path)
+        case StructType(), StructType():
+            found, declared = [f.name for f in source.fields], [f.name for f in target.fields]
+            places = match_fields(found, declared, matching)
+            for index, (field, place) in enumerate(zip(target.fields, places, strict=True)):
+                inner = f"{path}.{field.name}"
+                if place is not None:
+                    yield from unmatched_fields(source.fields[place].type, field.type, matching, inner)
+                elif other := former_name(found, places, index, field.name):
+                    yield inner, other
+
+
+def former_name(found: list[str], places: list[int | None], index: int, name: str) -> str | None:
+    """Return what a file seems to call the field that found no match, or None if it merely predates it."""
+    unused = [other for place, other in enumerate(found) if place not in places]
+    in_its_place = found[index] if index < len(found) and index not in places else None
+    return next((other for other in unused if other.lower() == name.lower()), in_its_place)

@@ -1,72 +1,55 @@
-"""JSON objects, one after another or in one array. Their keys become columns."""
+"""Make columns of the keys of JSON objects. One pass finds their types, and another their values."""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
-from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, Field, MapType, StructType
-from hiveplay.formats.sniffing.inference import Remark, Typed, infer
-from hiveplay.formats.sniffing.model import Discovered, Unreadable, Warn, column_names
+from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, Field, HiveType, MapType, StructType
+from hiveplay.formats.sniffing.inference import Source, convert, infer
+from hiveplay.formats.sniffing.json_records import read_records
+from hiveplay.formats.sniffing.model import Discovered, Text, Unreadable, Warn, column_names
+from hiveplay.formats.sniffing.text_columns import Stored, TextColumn
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.formats.text.json_lines import Number
-from hiveplay.java.jackson import check_json_depth
 from hiveplay.vectors.columns import arrow_type, to_array
 
 #: Objects with more different keys than this are maps.
 _MOST_FIELDS = 200
 #: Arrow reads no Parquet file that nests much deeper.
 _DEEPEST = 25
-_BLANKS = re.compile(r"\s*")
-_CURE = "Each line must hold a JSON object, or the file one array of them."
 
 
-def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise ValueError(f"the key {shown(next(key for key in keys if keys.count(key) > 1))} comes twice")
-    return members
+class _TurnedOutAMap(Exception):
+    """What was gathered key by key must be gathered again."""
 
 
-_decode = json.JSONDecoder(
-    object_pairs_hook=_members, parse_float=Number, parse_int=Number, parse_constant=Number
-).raw_decode
-
-
-def discover_documents(text: str, warn: Warn) -> Discovered:
-    check_json_depth(text)
-    records = _records(text)
-    if not any(records):
+def discover_documents(text: Text, scratch: IO[bytes], warn: Warn) -> Discovered:
+    root = _Place(scratch, 0)
+    while not _survey(root, text):
+        root.forget()
+    if not root.members:
         raise Unreadable("it has no object with a key")
-    fields, arrays = _Inference(warn).fields(records, range(len(records)), "")
-    return Discovered(fields, [arrays])
+    type = root.settle("", warn)
+    assert isinstance(type, StructType)
+    return Discovered(list(type.fields), (root.build(records).flatten() for records in read_records(text())))
 
 
-def _records(text: str) -> list[dict[str, Any]]:
-    records = []
-    end = 0
-    while (start := _BLANKS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-        try:
-            value, end = _decode(text, start)
-            found = value if isinstance(value, list) else [value]
-            if not all(isinstance(record, dict) for record in found):
-                raise ValueError("a value stands outside any object")
-        except (ValueError, RecursionError) as error:
-            problem, at = (
-                (error.msg, error.pos) if isinstance(error, json.JSONDecodeError) else (error, start)
-            )
-            line = text.count("\n", 0, at) + 1
-            raise Unreadable(
-                f"line {line} ({shown(text[at:].partition(chr(10))[0])}) is not usable JSON: {problem}", _CURE
-            ) from None
-        records += found
-    return records
+def _survey(root: _Place, text: Text) -> bool:
+    """Tell whether the pass came to its end."""
+    first = 1
+    try:
+        for records in read_records(text()):
+            root.survey(records, range(first, first + len(records)))
+            first += len(records)
+    except _TurnedOutAMap:
+        return False
+    return True
 
 
 def _written(value: object) -> str:
@@ -80,84 +63,115 @@ def _written(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-class _Inference:
-    """`owners` gives the record that each value is from, and `path` the column's name in messages."""
+@dataclass
+class _Place:
+    """What is known of the values at one path into the objects."""
 
-    def __init__(self, warn: Warn) -> None:
-        self._warn = warn
-        self._depth = 0
+    scratch: IO[bytes]
+    depth: int
+    #: The Python class of the first value.
+    kind: type | None = None
+    #: The first value of another kind, and its record.
+    misfit: tuple[object, int] | None = None
+    members: dict[str, _Place] = field(default_factory=dict)
+    #: The items of arrays, or the values of maps.
+    items: _Place | None = None
+    texts: TextColumn = field(default_factory=TextColumn)
+    hive_type: HiveType = STRING
 
-    def fields(
-        self, objects: Sequence[Any], owners: Sequence[int], path: str
-    ) -> tuple[list[Field], list[pa.Array]]:
-        keys = list(dict.fromkeys([key for members in objects for key in members or ()]))
-        fields, arrays = [], []
-        for key, name in zip(keys, column_names(keys), strict=True):
-            type, array = self._column(
-                [members.get(key) if members else None for members in objects], owners, path + name
-            )
-            fields.append(Field(name, type))
-            arrays.append(array)
-        return fields, arrays
-
-    def _column(self, values: Sequence[Any], owners: Sequence[int], path: str) -> Typed:
-        def remark(row: int, words: str) -> None:
-            self._warn(f"{path} {words} (record {owners[row] + 1}).")
-
-        self._depth += 1
-        if self._depth > _DEEPEST:
+    def _below(self) -> _Place:
+        if self.depth == _DEEPEST:
             raise Unreadable(f"its values nest more than {_DEEPEST} deep")
-        try:
-            return self._typed(values, owners, path, remark)
-        finally:
-            self._depth -= 1
+        return _Place(self.scratch, self.depth + 1)
 
-    def _typed(self, values: Sequence[Any], owners: Sequence[int], path: str, remark: Remark) -> Typed:
-        firsts = {
-            value.__class__: row for row, value in reversed(list(enumerate(values))) if value is not None
-        }
-        if len(firsts) > 1:
-            row = max(firsts.values())
-            remark(
-                row,
-                f"stays STRING, since {shown(_written(values[row]))} is unlike the values before it",
+    def forget(self) -> None:
+        """Drop the values seen so far, and keep the shape."""
+        self.texts = TextColumn()
+        for place in [*self.members.values(), *filter(None, [self.items])]:
+            place.forget()
+
+    def survey(self, values: Sequence[Any], records: Sequence[int]) -> None:
+        """Take note of values, each from the record at the same index."""
+        kinds = [kind for kind in dict.fromkeys(map(type, values)) if kind is not type(None)]
+        if self.misfit or not kinds:
+            return
+        self.kind = self.kind or kinds[0]
+        if kinds != [self.kind]:
+            pairs = zip(values, records, strict=True)
+            self.misfit = next(
+                pair for pair in pairs if pair[0] is not None and type(pair[0]) is not self.kind
             )
-            texts = [
-                value if value is None or isinstance(value, str) else _written(value) for value in values
-            ]
-            return STRING, to_array(texts, STRING)
-        if dict in firsts:
-            return self._objects(values, owners, path)
-        if list in firsts:
-            type, items = self._items(values, owners, path)
-            return ArrayType(type), _lists(values, items)
-        if bool in firsts:
-            return BOOLEAN, to_array(values, BOOLEAN)
-        return infer(path, to_array(values, STRING), remark, only_times=Number not in firsts)
+        elif self.kind in (str, Number):
+            self.texts.add(to_array(values, STRING), Stored.of(pa.array(records, pa.int64()), self.scratch))
+        elif self.kind is dict and not self.items:
+            self._survey_members(values, records)
+        elif self.kind in (dict, list):
+            self.items = self.items or self._below()
+            owners = [record for items, record in zip(values, records, strict=True) for _ in items or ()]
+            self.items.survey(self._flattened(values), owners)
 
-    def _items(self, lists: Sequence[Any], owners: Sequence[int], path: str) -> Typed:
-        items = [item for items in lists for item in items or ()]
-        return self._column(
-            items, [owner for items, owner in zip(lists, owners, strict=True) for _ in items or ()], path
+    def _survey_members(self, objects: Sequence[Any], records: Sequence[int]) -> None:
+        keys = dict.fromkeys([key for members in objects for key in members or ()])
+        if self.depth and len(keys.keys() | self.members.keys()) > _MOST_FIELDS:
+            self.members, self.items = {}, self._below()
+            raise _TurnedOutAMap
+        for key in keys:
+            self.members[key] = self.members.get(key) or self._below()
+            self.members[key].survey(_members_at(objects, key), records)
+
+    def _flattened(self, containers: Sequence[Any]) -> list[Any]:
+        if self.kind is dict:
+            return [item for members in containers if members for item in members.values()]
+        return [item for items in containers if items for item in items]
+
+    def settle(self, path: str, warn: Warn) -> HiveType:
+        """Choose the type, once all values are surveyed. `path` is the column's name in messages."""
+        if self.misfit:
+            value, record = self.misfit
+            cause = f"{shown(_written(value))} is unlike the values before it"
+            warn(f"{path} stays STRING, since {cause} (record {record}).")
+        elif self.members:
+            named = zip(column_names(list(self.members)), self.members.values(), strict=True)
+            prefix = f"{path}." if path else ""
+            self.hive_type = StructType(
+                tuple([Field(name, place.settle(prefix + name, warn)) for name, place in named])
+            )
+        elif self.kind in (dict, list):
+            self.items = self.items or self._below()
+            item = self.items.settle(path, warn)
+            self.hive_type = ArrayType(item) if self.kind is list else MapType(STRING, item)
+        elif self.kind is bool:
+            self.hive_type = BOOLEAN
+        else:
+            source = Source.JSON_NUMBERS if self.kind is Number else Source.JSON_STRINGS
+            self.hive_type = infer(path, self.texts, source, warn)
+        return self.hive_type
+
+    def build(self, values: Sequence[Any]) -> pa.Array:
+        if self.misfit:
+            return to_array([v if v is None or isinstance(v, str) else _written(v) for v in values], STRING)
+        if self.members:
+            arrays = [place.build(_members_at(values, key)) for key, place in self.members.items()]
+            return pa.StructArray.from_arrays(
+                arrays, fields=list(arrow_type(self.hive_type)), mask=_absent(values)
+            )
+        if self.items:
+            items = self.items.build(self._flattened(values))
+            if self.kind is dict:
+                keys = to_array([key for members in values for key in members or ()], STRING)
+                items = pa.StructArray.from_arrays([keys, items], names=["key", "value"])
+            offsets = list(accumulate([len(container or ()) for container in values], initial=0))
+            return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), items, mask=_absent(values))
+        return (
+            to_array(values, BOOLEAN)
+            if self.kind is bool
+            else convert(to_array(values, STRING), self.hive_type)
         )
 
-    def _objects(self, objects: Sequence[Any], owners: Sequence[int], path: str) -> Typed:
-        keys = [key for members in objects for key in members or ()]
-        if 0 < len(set(keys)) <= _MOST_FIELDS:
-            fields, arrays = self.fields(objects, owners, f"{path}.")
-            struct = StructType(tuple(fields))
-            return struct, pa.StructArray.from_arrays(
-                arrays, fields=list(arrow_type(struct)), mask=_absent(objects)
-            )
-        type, items = self._items([members and members.values() for members in objects], owners, path)
-        entries = pa.StructArray.from_arrays([to_array(keys, STRING), items], names=["key", "value"])
-        return MapType(STRING, type), _lists(objects, entries)
+
+def _members_at(objects: Sequence[Any], key: str) -> list[Any]:
+    return [members.get(key) if members else None for members in objects]
 
 
 def _absent(values: Sequence[Any]) -> pa.Array:
     return pa.array([value is None for value in values], pa.bool_())
-
-
-def _lists(containers: Sequence[Any], items: pa.Array) -> pa.Array:
-    offsets = list(accumulate([len(container or ()) for container in containers], initial=0))
-    return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), items, mask=_absent(containers))

@@ -6,10 +6,10 @@ Where a column stays STRING although it seems meant as something else, a warning
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from decimal import Decimal
-from typing import TypeAlias
+from enum import Enum, auto
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,42 +27,48 @@ from hiveplay.datatypes.types import (
     DecimalType,
     HiveType,
 )
+from hiveplay.formats.sniffing import cells
+from hiveplay.formats.sniffing.model import Warn
+from hiveplay.formats.sniffing.text_columns import TextColumn
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.vectors.columns import map_distinct, null_where
-from hiveplay.vectors.narrowing import fit_integers
 from hiveplay.vectors.text_conversion import parse_column
 
-Typed: TypeAlias = "tuple[HiveType, pa.Array]"
-#: Takes the index of a value, and what there is to say of its column.
-Remark: TypeAlias = Callable[[int, str], None]
-
-_INTEGER = r"0|-?[1-9][0-9]*"
-_NUMBER = r"-?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,3})?|NaN|nan|-?Infinity|-?inf"
-_BOOLEAN = r"(?i:true|false)"
-_DATE = r"([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})"
-_MOMENT = _DATE + r"(?:[ T]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:\.([0-9]{1,9}))?)?)?"
-_VALUE = re.compile(rf"{_NUMBER}|{_BOOLEAN}|{_MOMENT}|\W*\d[\W\d]*")
-
+_SPELLINGS: dict[HiveType, str] = {
+    DATE: cells.DATE,
+    TIMESTAMP: cells.MOMENT,
+    INT: cells.INTEGER,
+    BIGINT: cells.INTEGER,
+    BOOLEAN: cells.BOOLEAN,
+    DOUBLE: cells.NUMBER,
+}
+#: No program writes a number so, but many a product code or short hash looks like this.
+_CODE = r"[0-9]+[eE][0-9]+"
+_PADDED = r"[0-9]+\.[0-9]*[1-9]0+"
 #: Spellings that mean something only in a known locale, and what to say of them.
 _LOOKALIKES = {
-    _MOMENT + r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)": "has a time zone, which a TIMESTAMP lacks",
+    cells.MOMENT + r" ?(Z|UTC|[+-]\d\d(:?\d\d)?)": "has a time zone, which a TIMESTAMP lacks",
     r"(\d{1,2}[-/.]\d{1,2}[-/.](\d\d|\d{4})|\d{4}[.年]\d\d?[.月]\d\d?日?|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}"
     r"|[A-Za-z]{3,9} \d\d?,? \d{4})([ T,].*)?": "looks like a date, but is not written yyyy-MM-dd",
-    _MOMENT: "is no day or time of the calendar",
+    cells.MOMENT: "is no day or time of the calendar",
     r"[-+−(]?\p{Sc}? ?\p{Nd}[\p{Nd}.,'．\p{Zs}]*([%)-]|\p{Sc}| [^\d\s]{1,4})?": (
         "looks like a number, but is not written like -1234.5"
     ),
 }
 _DATE_NAME = re.compile(r"(^|_)(date|day|dt|time)($|_)|日期|时间")
+_VERSION_NAME = re.compile(r"(^|_)(version|ver|release|section|chapter|code)($|_)|版本|章节")
 #: The years 1954 to 2064, as a spreadsheet counts days.
 _SERIAL_DAYS = range(20_000, 60_000)
 #: A double keeps so many digits of any number.
 _DOUBLE_DIGITS = 15
 
 
-def is_value(text: str) -> bool:
-    """Tell whether a cell is a number, a truth value or a date, as no column's name would be."""
-    return bool(_VALUE.fullmatch(text))
+class Source(Enum):
+    """Where a column's text is from. JSON tells numbers from strings itself."""
+
+    CELLS = auto()
+    JSON_NUMBERS = auto()
+    JSON_STRINGS = auto()
 
 
 def _matching(texts: pa.Array, pattern: str) -> pa.Array:
@@ -74,111 +80,182 @@ def _all_match(texts: pa.Array, pattern: str) -> bool:
     return not (_matching(texts[:64], pattern).false_count or _matching(texts, pattern).false_count)
 
 
-def infer(name: str, texts: pa.Array, remark: Remark, *, only_times: bool = False) -> Typed:
-    """Return the type and the values. JSON tells numbers from strings itself, and asks for `only_times`."""
-    values = texts if only_times else null_where(pc.is_in(texts, pa.array(["NULL", "null"])), texts)
-    if values.null_count == len(values):
-        return STRING, texts
-    if typed := _as_times(values) or (None if only_times else _as_numbers(values) or _as_booleans(values)):
-        _check_serial_days(name, *typed, remark)
-        if typed[0] == DOUBLE and _all_match(values, r"-?[0-9]+\.0"):
-            remark(pc.index(values.is_valid(), True).as_py(), "is DOUBLE, since its whole numbers end in .0")
-        return typed
-    _explain(values, remark)
-    return STRING, texts
+def _without_null_words(texts: pa.Array) -> pa.Array:
+    return null_where(pc.is_in(texts, pa.array(["NULL", "null"])), texts)
 
 
-def _as_booleans(texts: pa.Array) -> Typed | None:
-    return (BOOLEAN, pc.equal(pc.ascii_lower(texts), "true")) if _all_match(texts, _BOOLEAN) else None
-
-
-def _as_numbers(texts: pa.Array) -> Typed | None:
-    if _all_match(texts, _INTEGER):
-        numbers = parse_column(texts, BIGINT, converter(STRING, BIGINT))
-        if numbers.null_count > texts.null_count:
-            return None
-        narrow = fit_integers(numbers, INT)
-        return (INT, narrow) if narrow.null_count == numbers.null_count else (BIGINT, numbers)
-    if not _all_match(texts, _NUMBER):
-        return None
-    is_long = pc.or_(pc.greater(pc.binary_length(texts), _DOUBLE_DIGITS), _matching(texts, r".*[eE].?\d{3}"))
-    type: HiveType | None = DOUBLE
-    if any(
-        Decimal(repr(float(text))) != Decimal(text) for text in texts.filter(is_long).unique().to_pylist()
-    ):
-        type = _decimal_for(texts)
-    if type is None:
-        return None
-    return type, parse_column(texts, type, float if type == DOUBLE else converter(STRING, type))
-
-
-def _decimal_for(texts: pa.Array) -> DecimalType | None:
-    numbers = [Decimal(text) for text in texts.drop_null().unique().to_pylist()]
-    if not all(number.is_finite() for number in numbers):
-        return None
-    scale = max(0, *[-int(number.as_tuple().exponent) for number in numbers])
-    return (
-        DecimalType(38, scale)
-        if max(number.adjusted() for number in numbers) + scale < 38 and scale <= 38
-        else None
-    )
+def convert(texts: pa.Array, type: HiveType) -> pa.Array:
+    """Read texts as the type that `infer` chose for them."""
+    if type == STRING:
+        return texts
+    texts = _without_null_words(texts)
+    if type == BOOLEAN:
+        return pc.equal(pc.ascii_lower(texts), "true")
+    if type in (DATE, TIMESTAMP):
+        moments = parse_column(texts, TIMESTAMP, _read_moment)
+        return (
+            moments
+            if type == TIMESTAMP
+            else map_distinct(moments, TIMESTAMP, DATE, converter(TIMESTAMP, DATE))
+        )
+    return parse_column(texts, type, float if type == DOUBLE else converter(STRING, type))
 
 
 def _read_moment(text: str) -> Decimal | None:
-    *fields, fraction = re.fullmatch(_MOMENT, text).groups("0")  # type: ignore[union-attr]
+    *fields, fraction = re.fullmatch(cells.MOMENT, text).groups("0")  # type: ignore[union-attr]
     try:
         return make_timestamp(datetime(*map(int, fields)), int(fraction.ljust(9, "0")))  # type: ignore[arg-type]
     except ValueError:
         return None
 
 
-def _as_times(texts: pa.Array) -> Typed | None:
-    if not _all_match(texts, _MOMENT):
-        return None
-    moments = parse_column(texts, TIMESTAMP, _read_moment)
-    if moments.null_count > texts.null_count:
-        return None
-    if _all_match(texts, _DATE):
-        return DATE, map_distinct(moments, TIMESTAMP, DATE, converter(TIMESTAMP, DATE))
-    return TIMESTAMP, moments
+def infer(name: str, column: TextColumn, source: Source, warn: Warn) -> HiveType:
+    return _Inference(name, column, source, warn).choose()
 
 
-def _check_serial_days(name: str, type: HiveType, values: pa.Array, remark: Remark) -> None:
-    if type in (INT, DOUBLE) and _DATE_NAME.search(name):
-        low, high = pc.min_max(values).as_py().values()
-        if _SERIAL_DAYS.start <= low and high < _SERIAL_DAYS.stop:
-            row = pc.index(values.is_valid(), True).as_py()
-            remark(
-                row,
-                f"is a number, but {values[row]} may be a spreadsheet's count of days since 1899-12-30",
+class _Inference:
+    """Looks at one chunk of the column at a time."""
+
+    def __init__(self, name: str, column: TextColumn, source: Source, warn: Warn) -> None:
+        self._name, self._column, self._source, self._warn = name, column, source, warn
+        #: The last of the chunks that ruled out a type.
+        self._decisive = 0
+
+    def _chunks(self) -> Iterator[pa.Array]:
+        return map(_without_null_words, self._column) if self._source is Source.CELLS else iter(self._column)
+
+    def _find(self, test: Callable[[pa.Array], pa.Array]) -> tuple[str, int] | None:
+        """Return the first text that passes a test, and its place."""
+        for texts, places in zip(self._chunks(), self._column.places, strict=True):
+            if (row := pc.index(test(texts), True).as_py()) >= 0:
+                return texts[row].as_py(), places.load()[row].as_py()
+        return None
+
+    def _find_match(self, pattern: str) -> tuple[str, int] | None:
+        return self._find(lambda texts: _matching(texts, pattern))
+
+    def _are_all(self, pattern: str) -> bool:
+        return all(_all_match(texts, pattern) for texts in self._chunks())
+
+    def _remark(self, place: int, words: str) -> None:
+        self._warn(f"{self._name} {words} ({'line' if self._source is Source.CELLS else 'record'} {place}).")
+
+    def choose(self) -> HiveType:
+        if not (first := self._find(pc.is_valid)):
+            return STRING
+        candidates = [DATE, TIMESTAMP] if self._source is Source.JSON_STRINGS else list(_SPELLINGS)
+        type = next(filter(self._holds_all, candidates), None)
+        if type == DOUBLE:
+            type = self._fractional_type()
+        if type is None:
+            self._explain()
+            return STRING
+        if type in (INT, DOUBLE) and _DATE_NAME.search(self._name) and self._are_serial_days(type):
+            self._remark(
+                first[1], f"is a number, but {first[0]} may be a spreadsheet's count of days since 1899-12-30"
             )
+        if type == DOUBLE and self._are_all(r"-?[0-9]+\.0"):
+            self._remark(first[1], "is DOUBLE, since its whole numbers end in .0")
+        return type
+
+    def _holds_all(self, type: HiveType) -> bool:
+        for index, texts in enumerate(self._chunks()):
+            if not _all_match(texts, _SPELLINGS[type]) or convert(texts, type).null_count > texts.null_count:
+                self._decisive = max(self._decisive, index)
+                return False
+        return True
+
+    def _fractional_type(self) -> HiveType | None:
+        """Choose for numbers that no BIGINT holds. A choice of STRING is explained here."""
+        if self._are_all(cells.INTEGER):
+            return None
+        if self._source is Source.CELLS and (self._are_codes() or self._are_versions()):
+            return STRING
+        return DOUBLE if all(map(_fits_double, self._chunks())) else _decimal_for(self._chunks())
+
+    def _are_codes(self) -> bool:
+        if not self._are_all(f"{_CODE}|{cells.INTEGER}") or not (code := self._find_match(_CODE)):
+            return False
+        self._remark(code[1], f"stays STRING, since {shown(code[0])} may be a code and not a number")
+        return True
+
+    def _are_versions(self) -> bool:
+        """Programs write a fixed number of places or the fewest, so 1.10 beside 1.9 is suspect."""
+        if not (padded := self._find_match(_PADDED)):
+            return False
+        if self._are_all(rf"[^.]*(\.[0-9]{{{len(padded[0].partition('.')[2])}}})?"):
+            return False
+        twins = pa.array([], pa.string())
+        for texts in self._chunks():
+            twins = pa.concat_arrays(
+                [twins, pc.ascii_rtrim(texts.filter(_matching(texts, _PADDED)), "0")]
+            ).unique()
+        if twin := self._find(lambda texts: pc.is_in(texts, twins)):
+            other = self._find_match(re.escape(twin[0]) + "0+") or padded
+            self._remark(
+                twin[1], f"stays STRING, since {shown(twin[0])} and {shown(other[0])} would be one number"
+            )
+            return True
+        if _VERSION_NAME.search(self._name):
+            self._remark(padded[1], f"stays STRING, since {shown(padded[0])} would lose its last zero")
+            return True
+        return False
+
+    def _are_serial_days(self, type: HiveType) -> bool:
+        bounds = (pc.min_max(convert(texts, type)).as_py().values() for texts in self._chunks())
+        return all(
+            low is None or _SERIAL_DAYS.start <= low <= high < _SERIAL_DAYS.stop for low, high in bounds
+        )
+
+    def _explain(self) -> None:
+        """Judge by the first chunk and the decisive one."""
+        indexes = sorted({0, self._decisive})
+        texts = pa.concat_arrays([self._column.chunks[index].load() for index in indexes])
+        places = pa.concat_arrays([self._column.places[index].load() for index in indexes])
+        if obstacle := _obstacle(_without_null_words(texts) if self._source is Source.CELLS else texts):
+            self._remark(places[obstacle[0]].as_py(), f"stays STRING, {obstacle[1]}")
 
 
-def _explain(texts: pa.Array, remark: Remark) -> None:
-    half = (len(texts) - texts.null_count) / 2
-    # Leading zeros and very long numbers mark an identifier, which is rightly text.
-    is_number = _matching(texts, rf"{_NUMBER}|\+?[0-9]+")
-    if not is_number.false_count:
-        if not _matching(texts, r"[+0][0-9]+|-?[0-9]{19,}").true_count:
-            row = pc.index(is_number, True).as_py()
-            remark(row, f"stays STRING, although values such as {shown(texts[row].as_py())} are numbers")
-        return
-    is_moment = map_distinct(
-        null_where(pc.invert(_matching(texts, _MOMENT)), texts), STRING, TIMESTAMP, _read_moment
+def _fits_double(texts: pa.Array) -> bool:
+    is_long = pc.or_(pc.greater(pc.binary_length(texts), _DOUBLE_DIGITS), _matching(texts, r".*[eE].?\d{3}"))
+    return all(
+        Decimal(repr(float(text))) == Decimal(text) for text in texts.filter(is_long).unique().to_pylist()
     )
-    is_plain = pc.or_(pc.or_(is_number, is_moment.is_valid()), _matching(texts, _BOOLEAN))
+
+
+def _decimal_for(chunks: Iterator[pa.Array]) -> DecimalType | None:
+    whole = scale = 0
+    for texts in chunks:
+        for number in map(Decimal, texts.drop_null().unique().to_pylist()):
+            if not number.is_finite():
+                return None
+            whole, scale = max(whole, number.adjusted() + 1), max(scale, -int(number.as_tuple().exponent))
+    return DecimalType(38, scale) if whole + scale <= 38 else None
+
+
+def _obstacle(texts: pa.Array) -> tuple[int, str] | None:
+    """Return the row that keeps a column of mostly values from having a type, and why it does."""
+
+    def first(is_odd: pa.Array, words: str) -> tuple[int, str]:
+        row = pc.index(is_odd, True).as_py()
+        return row, words.format(shown(texts[row].as_py()))
+
+    if not (half := (len(texts) - texts.null_count) / 2):
+        return None
+    is_number = _matching(texts, rf"{cells.NUMBER}|\+?[0-9]+")
+    if not is_number.false_count:
+        # Leading zeros and very long numbers mark an identifier, which is rightly text.
+        is_identifier = _matching(texts, r"[+0][0-9]+|-?[0-9]{19,}").true_count
+        return None if is_identifier else first(is_number, "although values such as {} are numbers")
+    moments = null_where(pc.invert(_matching(texts, cells.MOMENT)), texts)
+    is_moment = map_distinct(moments, STRING, TIMESTAMP, _read_moment).is_valid()
+    is_plain = pc.or_(pc.or_(is_number, is_moment), _matching(texts, cells.BOOLEAN))
     if not is_plain.false_count:
-        remark(pc.index(is_plain, True).as_py(), "stays STRING, since it mixes kinds of values")
-        return
+        return first(is_plain, "since it mixes kinds of values")
     for pattern, verdict in _LOOKALIKES.items():
         is_odd = pc.and_not(_matching(texts, pattern), is_plain)
         if is_odd.true_count and is_odd.true_count + is_plain.true_count > half:
-            row = pc.index(is_odd, True).as_py()
-            remark(row, f"stays STRING, since {shown(texts[row].as_py())} {verdict}")
-            return
+            return first(is_odd, "since {} " + verdict)
     if is_plain.true_count >= half:
-        row = pc.index(is_plain, False).as_py()
-        remark(
-            row,
-            f"stays STRING, since {shown(texts[row].as_py())} is not like its numbers, dates or truth values",
-        )
+        return first(pc.invert(is_plain), "since {} is not like its numbers, dates or truth values")
+    return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -13,6 +13,8 @@ from hiveplay.datatypes.types import Field
 
 #: Takes a sentence about a choice that the user should check.
 Warn: TypeAlias = Callable[[str], None]
+#: Reads a file from its start, in pieces.
+Text: TypeAlias = Callable[[], Iterator[str]]
 
 
 class Unreadable(Exception):

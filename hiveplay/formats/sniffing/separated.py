@@ -1,135 +1,137 @@
-"""CSV and its kin as people save them: find the separator, the header and whatever stands above that."""
+"""Read CSV and its kin as people save them, a piece at a time."""
 
 from __future__ import annotations
 
-import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
 from itertools import chain, islice
+from typing import IO, TypeAlias
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Field
-from hiveplay.formats.sniffing.inference import infer, is_value
-from hiveplay.formats.sniffing.model import Discovered, Unreadable, Warn, column_names
+from hiveplay.formats.sniffing import outline
+from hiveplay.formats.sniffing.inference import Source, convert, infer
+from hiveplay.formats.sniffing.model import Discovered, Text, Unreadable, Warn, column_names
+from hiveplay.formats.sniffing.outline import CONTROL_SEPARATORS, NULLS, SAMPLE_ROWS, BadQuotes, Row
+from hiveplay.formats.sniffing.text_columns import Stored, TextColumn
 from hiveplay.formats.text.diagnostics import shown
+from hiveplay.formats.text.splitting import split_even
+from hiveplay.vectors.columns import null_where
 
-#: These two hardly occur in text, so they win over the others, and quotes around them are optional.
-_CONTROL_SEPARATORS = "\x01\t"
-_SEPARATORS = _CONTROL_SEPARATORS + ",;|，"
+#: The line of each row, and the text of each column.
+_Chunk: TypeAlias = "tuple[pa.Array, list[pa.Array]]"
+
 #: Stands in where a file has one column.
 _NO_SEPARATOR = "\x1f"
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|总计|合計)[:：]?")
-_NOT_A_NAME = re.compile(r"[{}@]|://|.{65}")
-_NULLS = ("", "\\N")
-_SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 12
-_CHUNK_ROWS = 1 << 15
 
 
-@dataclass
-class _Row:
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell not in _NULLS]
-
-    @property
-    def reach(self) -> int:
-        """The number of cells up to the last one that is not empty."""
-        return max([place for place, cell in enumerate(self.cells, 1) if cell], default=0)
-
-    @property
-    def is_words(self) -> bool:
-        return not any(is_value(cell) for cell in self.cells)
-
-    def fits(self, width: int) -> bool:
-        return len(self.cells) == width or self.reach <= width < len(self.cells)
-
-
-class _BadQuotes(Unreadable):
-    pass
-
-
-def discover_separated(text: str, warn: Warn) -> Discovered:
-    if declared := _SEP_LINE.match(text):
-        separator, text = declared[1], text[declared.end() :]
-    else:
-        separator = _find_separator(text[: 1 << 20])
+def discover_separated(text: Text, scratch: IO[bytes], warn: Warn) -> Discovered:
+    start = next(text(), "")
+    declared = _SEP_LINE.match(start)
+    separator, skipped = (declared[1], declared.end()) if declared else (_find_separator(start), 0)
     try:
-        return _read(_rows(text, separator, csv.QUOTE_MINIMAL), separator, warn)
-    except _BadQuotes:
-        if separator not in _CONTROL_SEPARATORS:
+        return _read(_Reader(text(), skipped, separator, quotes=True), scratch, warn)
+    except BadQuotes:
+        if separator not in CONTROL_SEPARATORS:
             raise
-        return _read(_rows(text, separator, csv.QUOTE_NONE), separator, warn)
-
-
-def _rows(text: str, separator: str, quoting: int, strict: bool = True) -> Iterator[_Row]:
-    """Yield the rows that are not blank. Spaces around a cell count only inside quotes."""
-    raw: list[str] = []
-
-    def lines() -> Iterator[str]:
-        for line in io.StringIO(text, newline=""):
-            raw.append(line)
-            yield line
-
-    def trimmed(cell: str) -> str:
-        return cell if '"' + cell.replace('"', '""') + '"' in "".join(raw) else cell.rstrip(" ")
-
-    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 1 << 30)))
-    reader = csv.reader(lines(), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict)  # type: ignore[arg-type]
-    line = 1
-    try:
-        for cells in reader:
-            cells = [trimmed(cell) if cell.endswith(" ") else cell for cell in cells]
-            if "".join(cells).strip():
-                yield _Row(line, cells)
-            line += len(raw)
-            raw.clear()
-    except csv.Error:
-        cure = 'Close each quoted field, and write a quote inside it as "".'
-        raise _BadQuotes(f"the quotes in line {line} do not pair up around a field", cure) from None
+        return _read(_Reader(text(), skipped, separator, quotes=False), scratch, warn)
 
 
 def _find_separator(text: str) -> str:
-    """Choose the one that gives the most rows the same number of fields."""
-    scores = {}
-    for separator in _SEPARATORS:
-        widths = [
-            len(row.cells) for row in islice(_rows(text, separator, csv.QUOTE_MINIMAL, False), _SAMPLE_ROWS)
-        ]
-        several = [width for width in widths if width > 1]
-        if several and (
-            len(several) * 2 > len(widths)
-            or widths[0] > 1
-            or len(several) > 1 == len(set(widths[-len(several) :]))
-        ):
-            scores[separator] = Counter(several).most_common(1)[0][1] / len(widths)
-    best = [separator for separator, score in scores.items() if score == max(scores.values())]
-    if len(best) > 1 and best[0] not in _CONTROL_SEPARATORS:
-        cure = f"Name it in a new first line, such as sep={best[0]}"
-        raise Unreadable(f"its separator could be {best[0]!r} or {best[1]!r}", cure)
-    return best[0] if best else _NO_SEPARATOR
+    first, *others = outline.likely_separators(text) or [_NO_SEPARATOR]
+    if others and first not in CONTROL_SEPARATORS:
+        cure = f"Name it in a new first line, such as sep={first}"
+        raise Unreadable(f"its separator could be {first!r} or {others[0]!r}", cure)
+    return first
 
 
-def _read(rows: Iterator[_Row], separator: str, warn: Warn) -> Discovered:
-    sample = list(islice(rows, _SAMPLE_ROWS))
+class _Reader:
+    """Cuts text into rows. Arrow takes the pieces in which no rule of `outline.read_rows` matters."""
+
+    def __init__(self, pieces: Iterator[str], skipped: int, separator: str, *, quotes: bool) -> None:
+        self.separator, self._quotes = separator, quotes
+        self._pieces = _whole_lines(chain([next(pieces, "")[skipped:]], pieces))
+        self._piece, self._line = io.StringIO(), 1
+        inner, edge = (rf'[^{spaces}{re.escape(separator)}"\r\n]' for spaces in ("", r"\s\pZ"))
+        filled = rf"{edge}(?:{inner}*{edge})?" + quotes * r'|"(?:[^"\r\n]|"")*[^"\s\pZ](?:[^"\r\n]|"")*"'
+        empty = quotes * '|""'
+        line = rf"(?:{filled})(?:{re.escape(separator)}(?:{filled}{empty})?)*"
+        self._plain_piece = rf"^(?:{line}\r?\n)+$"
+
+    def rows(self) -> Iterator[Row]:
+        return outline.read_rows(self._lines(), self.separator, line=self._line, quotes=self._quotes)
+
+    def _lines(self) -> Iterator[str]:
+        while True:
+            while line := self._piece.readline():
+                self._line += 1
+                yield line
+            if (piece := next(self._pieces, None)) is None:
+                return
+            self._piece = io.StringIO(piece, newline="")
+
+    def chunks(self, width: int) -> Iterator[_Chunk]:
+        """Yield the rows that `rows` has not."""
+        while piece := self._piece.read() or next(self._pieces, ""):
+            if chunk := self._cut_evenly(piece, width):
+                yield chunk
+                continue
+            self._piece, rows = io.StringIO(piece, newline=""), []
+            current = self._piece
+            for row in self.rows():
+                rows.append(row)
+                # A quoted field, or blank lines, may have led into the next piece.
+                if self._piece is not current or current.tell() == len(piece):
+                    break
+            yield _gathered(rows, width, self.separator)
+
+    def _cut_evenly(self, piece: str, width: int) -> _Chunk | None:
+        if not pc.match_substring_regex(pa.array([piece]), self._plain_piece).true_count:
+            return None
+        wanted = dict.fromkeys(range(width + 1), pa.string())
+        rows = split_even(piece.encode(), self.separator.encode(), wanted, None, '"' * self._quotes)
+        # A column that the lines lack is NULL, which tells their width.
+        if rows is None or [column.null_count for column in rows.columns[-2:]] != [0, rows.length]:
+            return None
+        first, self._line = self._line, self._line + rows.length
+        nulls = pa.array(NULLS)
+        return pa.arange(first, self._line), [null_where(pc.is_in(c, nulls), c) for c in rows.columns[:width]]
+
+
+def _whole_lines(pieces: Iterator[str]) -> Iterator[str]:
+    pending = ""
+    for piece in pieces:
+        pending += piece
+        # A CR at the very end may be half of a CRLF.
+        if end := max(pending.rfind("\n"), pending.rfind("\r", 0, -1)) + 1:
+            yield pending[:end]
+            pending = pending[end:]
+    if pending:
+        yield pending
+
+
+def _read(reader: _Reader, scratch: IO[bytes], warn: Warn) -> Discovered:
+    sample, separator = list(islice(reader.rows(), SAMPLE_ROWS)), reader.separator
     if not sample:
         raise Unreadable("it has no rows")
-    width = _width(sample)
-    title = _title_rows(sample, width)
+    width = outline.table_width(sample)
+    title = outline.title_rows(sample, width)
     first, *below = sample[title:]
     _check_width(first, width, separator)
-    has_header = _is_header(first, below)
+    has_header = outline.is_header(first, below)
     names = column_names(first.cells[:width] if has_header else [""] * width)
-    lines, texts = _gather(chain(below if has_header else [first, *below], rows), width, separator)
+    columns = [TextColumn() for _ in names]
+    start = _gathered(below if has_header else [first, *below], width, separator)
+    for lines, texts in chain([start], reader.chunks(width)):
+        if len(lines):
+            places = Stored.of(lines, scratch)
+            for column, chunk in zip(columns, texts, strict=True):
+                column.add(chunk, places)
     if title:
         warn(f"the title above line {first.line} is skipped: {shown(' '.join(sample[0].filled))}")
     if not has_header:
@@ -138,68 +140,21 @@ def _read(rows: Iterator[_Row], separator: str, warn: Warn) -> Discovered:
         warn(f"line {first.line} is taken for the header. If it is data, put a header above it.")
     if separator == _NO_SEPARATOR and all(" " in row.cells[0] for row in sample):
         warn("it has no comma, semicolon, tab or bar between fields, so each line is one value.")
-    _check_total(lines, texts, warn)
-
-    def remark(name: str, row: int, words: str) -> None:
-        warn(f"{name} {words} (line {lines[row]}).")
-
-    columns, arrays = [], []
-    for name, column in zip(names, texts, strict=True):
-        type, values = infer(name, column, partial(remark, name))
+    _check_total(columns, first.line, warn)
+    fields = []
+    for name, column, texts in zip(names, columns, start[1], strict=True):
+        type = infer(name, column, Source.CELLS, warn)
         if separator == ";" and type.is_floating:
-            _check_points(name, column, warn)
-        columns.append(Field(name, type))
-        arrays.append(values)
-    return Discovered(columns, [arrays])
+            _check_points(name, texts, warn)
+        fields.append(Field(name, type))
+    batches = (
+        [convert(texts, field.type) for texts, field in zip(chunk, fields, strict=True)]
+        for chunk in zip(*columns, strict=True)
+    )
+    return Discovered(fields, batches)
 
 
-def _width(sample: Sequence[_Row]) -> int:
-    """Return the number of columns, less those that a separator at each line's end makes."""
-    counts = Counter([len(row.cells) for row in reversed(sample)])
-    usual = max(counts, key=lambda width: (width > 1, counts[width], width == len(sample[0].cells)))
-    reach = max(row.reach for row in sample if len(row.cells) == usual)
-    # Only a whole file tells whether a column is empty.
-    return reach if len(sample) < _SAMPLE_ROWS else max(reach, usual - 1)
-
-
-def _title_rows(sample: Sequence[_Row], width: int) -> int:
-    """Count the rows above the table. They are narrow or mostly empty."""
-    for count, row in enumerate(sample[:_MOST_TITLE_ROWS]):
-        if row.fits(width) and len(row.filled) * 2 > width:
-            above, below = sample[:count], sample[count + 1 :]
-            if row.is_words and not all(later.is_words for later in below):
-                return count
-            is_title = all(
-                len(earlier.cells) == 1 or (earlier.reach == 1 and earlier.is_words) for earlier in above
-            )
-            # Without a header, a title may be a row of data with one value, unless something sets it apart.
-            is_apart = row.line > sample[count - 1].line + 1 or is_value(row.cells[0])
-            return count if is_title and (is_apart or all(len(e.cells) == 1 for e in above)) else 0
-    return 0
-
-
-def _is_header(first: _Row, below: Sequence[_Row]) -> bool:
-    if first.reach == 1 and any(row.reach > 1 for row in below):
-        return False
-    for place, cell in enumerate(first.cells):
-        column = [
-            row.cells[place] for row in below if place < len(row.cells) and row.cells[place] not in _NULLS
-        ]
-        is_name = cell.lower() not in ("", "\\n", "null", "na", "n/a", "-") and not is_value(cell)
-        if is_name and column and all(is_value(value) for value in column):
-            return True
-    if not first.is_words or any(_NOT_A_NAME.search(cell) for cell in first.cells):
-        return False
-    pairs = [
-        pair
-        for row in below
-        if row.cells != first.cells
-        for pair in zip(first.cells, row.cells, strict=False)
-    ]
-    return not any(name == value != "" for name, value in pairs)
-
-
-def _check_width(row: _Row, width: int, separator: str) -> None:
+def _check_width(row: Row, width: int, separator: str) -> None:
     if not row.fits(width):
         text = shown(separator.join(row.cells))
         cause = f"line {row.line} ({text}) has {len(row.cells)} field(s), where others have {width}"
@@ -208,26 +163,26 @@ def _check_width(row: _Row, width: int, separator: str) -> None:
         )
 
 
-def _gather(rows: Iterator[_Row], width: int, separator: str) -> tuple[list[int], list[pa.Array]]:
-    """Return the line of each row, and the text of each column."""
-    lines: list[int] = []
-    chunks = [[pa.array([], pa.string())] for _ in range(width)]
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        for row in chunk:
-            _check_width(row, width, separator)
-            lines.append(row.line)
-        for parts, cells in zip(chunks, zip(*[row.cells for row in chunk], strict=False), strict=False):
-            parts.append(pa.array([None if cell in _NULLS else cell for cell in cells], pa.string()))
-    return lines, [pa.concat_arrays(parts) for parts in chunks]
+def _gathered(rows: Sequence[Row], width: int, separator: str) -> _Chunk:
+    for row in rows:
+        _check_width(row, width, separator)
+    columns = [[row.cells[place] for row in rows] for place in range(width)]
+    return pa.array([row.line for row in rows], pa.int64()), [
+        pa.array([None if cell in NULLS else cell for cell in cells], pa.string()) for cells in columns
+    ]
 
 
-def _check_total(lines: list[int], texts: list[pa.Array], warn: Warn) -> None:
-    if len(lines) > 1 and any(_TOTAL.fullmatch(column[-1].as_py() or "") for column in texts):
-        warn(f"line {lines[-1]} looks like a row of totals, but is imported like the others.")
+def _check_total(columns: Sequence[TextColumn], first_line: int, warn: Warn) -> None:
+    last_cells = [chunk.load()[-1].as_py() or "" for column in columns for chunk in column.chunks[-1:]]
+    if (
+        any(map(_TOTAL.fullmatch, last_cells))
+        and (line := columns[0].places[-1].load()[-1].as_py()) > first_line + 1
+    ):
+        warn(f"line {line} looks like a row of totals, but is imported like the others.")
 
 
 def _check_points(name: str, texts: pa.Array, warn: Warn) -> None:
     """Semicolons come from countries where 1.234 is over a thousand."""
-    pointed = [text for text in texts[:_SAMPLE_ROWS].to_pylist() if text and "." in text]
+    pointed = [text for text in texts.to_pylist() if text and "." in text]
     if pointed and all(re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text) for text in pointed):
         warn(f"in {name}, the point of {shown(pointed[0])} is read as a decimal point, not as thousands.")

@@ -50,11 +50,16 @@ def decompressed(path: Path) -> Iterator[bytes]:
 
 
 def _inflated(path: Path) -> Iterator[bytes]:
-    inflater = zlib.decompressobj()
+    """Like gzip, a file may hold several streams, one after another."""
     with path.open("rb") as file:
-        while not inflater.eof:
-            data = inflater.unconsumed_tail or file.read(SPLIT_BYTES)
-            chunk = inflater.decompress(data, SPLIT_BYTES)
-            if not data and not chunk and not inflater.eof:
-                raise EOFError("Compressed file ended before the end-of-stream marker was reached")
-            yield chunk
+        data = file.read(SPLIT_BYTES)
+        while data:
+            inflater = zlib.decompressobj()
+            while not inflater.eof:
+                chunk = inflater.decompress(data, SPLIT_BYTES)
+                if not data and not chunk and not inflater.eof:
+                    raise EOFError("Compressed file ended before the end-of-stream marker was reached")
+                yield chunk
+                data = (inflater.unused_data if inflater.eof else inflater.unconsumed_tail) or file.read(
+                    SPLIT_BYTES
+                )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
@@ -10,11 +10,12 @@ from hiveplay.catalog.storage import text_encoding
 from hiveplay.datatypes.printing import json_formatter
 from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, HiveType
 from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
-from hiveplay.formats.text.diagnostics import Advisor
+from hiveplay.formats.text.diagnostics import Advisor, literal
 from hiveplay.formats.text.fields import decode_fields, parse_fields, parse_texts, print_fields
 from hiveplay.formats.text.lazy_simple_serde import Dialect
-from hiveplay.formats.text.line_format import LineFormat, join_lines
+from hiveplay.formats.text.line_format import LineFormat, join_fields
 from hiveplay.formats.text.lines import Block
+from hiveplay.formats.text.losses import Trap, being, beyond, holding, line_breaks
 from hiveplay.formats.text.splitting import SMALL_BLOCK, may_split_evenly, pick, split_even, split_ragged
 from hiveplay.vectors.text_conversion import format_column, is_finite
 
@@ -96,9 +97,34 @@ class Delimited(LineFormat):
         advisor.check_values(index, texts, values)
         return values
 
-    def encode(self, columns: Sequence[pa.Array]) -> bytes:
+    def encode(self, columns: Sequence[pa.Array]) -> pa.Array:
         fields = [self._print(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
-        return join_lines(fields, self.separator)
+        return join_fields(fields, self.separator)
+
+    def traps(self, level: int) -> Iterator[Trap]:
+        escape = self.dialect.escape
+        if not (escape and self.layout.is_on("serialization.escape.crlf")):
+            yield line_breaks(
+                "Use ORC, or ESCAPED BY '\\\\' with the SerDe property 'serialization.escape.crlf'='true'."
+            )
+        if not escape:
+            is_whole = level == 1 and not self._most_cuts
+            for separator in [] if is_whole else [self.separator, *self.dialect.separators[1:level]]:
+                cure = "Use ORC, another separator, or ESCAPED BY '\\\\'."
+                yield Trap(
+                    holding(separator),
+                    f"holds the separator {literal(separator)}, at which it is cut, as in Hive. {cure}",
+                )
+        if not (escape and escape in self.dialect.null):
+            cure = "Use ORC, or another NULL DEFINED AS."
+            yield Trap(
+                being(self.dialect.null), f"is the text of NULL, and is read back as NULL, as in Hive. {cure}"
+            )
+        if self.encoding != "utf-8":
+            yield Trap(
+                beyond(self.encoding),
+                f"is beyond {self.encoding}, and is written with ?, as in Hive. Use UTF-8.",
+            )
 
     def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
         return print_fields(self.dialect, values, type)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Sequence
 
 import pyarrow as pa
@@ -11,26 +10,13 @@ import pyarrow.compute as pc
 
 from hiveplay.catalog.storage import CSV_SERDE, LAZY_SIMPLE_SERDE
 from hiveplay.formats.model import FileWarning, Layout
+from hiveplay.formats.sniffing import outline
+from hiveplay.formats.sniffing.signatures import kind_of
 from hiveplay.formats.text.lines import Block
 
 _SAMPLE_BYTES = 1 << 14
 _SAMPLE_LINES = 12
-_COMMON_SEPARATORS = (b"\x01", b"\t", b",", b";", b"|", "，".encode(), b" ")
 _BLANK_WORDS = ("", "null", "\\n")
-_NUMBER = re.compile(rb'\s*"?[+-]?\.?\d.*')
-
-#: How other kinds of file start, what they are, and the cure.
-_SIGNATURES = {
-    (BOM_UTF16_LE, BOM_UTF16_BE): (
-        "UTF-16 text with a BOM, whose lines Hive cannot find",
-        "Save it as UTF-8.",
-    ),
-    (b"PAR1\x15",): ("a Parquet file", "Declare the table STORED AS PARQUET."),
-    (b"ORC\n", b"ORC\x11\x00"): ("an ORC file", "Declare the table STORED AS ORC."),
-    (b"\x1f\x8b",): ("compressed with gzip", "Give it a name that ends in .gz."),
-    (b"BZh91AY",): ("compressed with bzip2", "Give it a name that ends in .bz2."),
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): ("a spreadsheet or an archive", "Save it as CSV."),
-}
 
 
 def shown(text: str) -> str:
@@ -38,7 +24,7 @@ def shown(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "…")
 
 
-def _literal(separator: bytes) -> str:
+def literal(separator: bytes) -> str:
     text = separator.decode(errors="backslashreplace").replace("\t", "\\t").replace("'", "\\'")
     return "'" + re.sub(r"[\x00-\x1f]", lambda control: f"\\{ord(control[0]):03o}", text) + "'"
 
@@ -67,16 +53,13 @@ class Advisor:
         self._say(cause, None, problem, cure)
         self._warn = None
 
-    def _set_option(self, key: str, literal: str) -> str:
-        return f"ALTER TABLE {self._layout.name} SET SERDEPROPERTIES ('{key}'={literal});"
+    def _set_option(self, key: str, value: str) -> str:
+        return f"ALTER TABLE {self._layout.name} SET SERDEPROPERTIES ('{key}'={value});"
 
     def check_signature(self) -> None:
-        if self._warn and self._block.offset == 0:
-            for starts, (kind, cure) in _SIGNATURES.items():
-                if self._block.data.startswith(starts) and not self._block.data[:64].isalnum():
-                    self._say_last(
-                        "kind", f"this is {kind}, but {self._layout.name} reads it as UTF-8 text", cure
-                    )
+        if self._warn and self._block.offset == 0 and (kind := kind_of(self._block.data)):
+            problem = f"this is {kind.description}, but {self._layout.name} reads it as UTF-8 text"
+            self._say_last("kind", problem, kind.cure)
 
     def check_start(self, separator: bytes, cut: Callable[[bytes], Sequence[bytes]]) -> None:
         """Look for another separator, a title and a header in the file's first lines."""
@@ -116,44 +99,34 @@ class Advisor:
         if sum(len(record) >= width for record in records) * 2 >= len(lines):
             return
         is_absent = all(len(record) <= 1 for record in records)
-        for other in _COMMON_SEPARATORS:
-            least = 1 if is_absent and other != b" " else width - 1
-            if other != separator and sum(line.count(other) >= least for line in lines) * 2 > len(lines):
-                option = "separatorChar" if self._layout.storage.serde == CSV_SERDE else "field.delim"
-                problem = f"fields seem to be separated by {_literal(other)}, not by {_literal(separator)}"
-                cure = f"To change that: {self._set_option(option, _literal(other))}"
-                self._say_last("separator", problem, cure if len(other) == 1 else "Use .import to read it.")
-                return
+        text = b"\n".join(lines).decode(errors="replace")
+        for candidates, least in (outline.SEPARATORS, 2 if is_absent else width), (" ", width):
+            for found, count in outline.likely_separators(text, candidates).items():
+                if (other := found.encode()) != separator and count >= least:
+                    option = "separatorChar" if self._layout.storage.serde == CSV_SERDE else "field.delim"
+                    problem = f"fields seem to be separated by {literal(other)}, not by {literal(separator)}"
+                    cure = f"To change that: {self._set_option(option, literal(other))}"
+                    self._say_last(
+                        "separator", problem, cure if len(other) == 1 else "Use .import to read it."
+                    )
+                    return
 
     def _header_lines(self, records: list[Sequence[bytes]]) -> int:
+        """Count the lines above the data, where the table's names or types bear the outline out."""
         columns = self._layout.columns
-        for row, record in enumerate(records[:6]):
-            pairs = zip(record, columns, strict=False)
-            if sum(
-                _plain(field.decode(errors="replace")) == _plain(c.name) != "" for field, c in pairs
-            ) * 2 > len(columns):
-                return row + 1
-        numeric = [
-            i
-            for i, column in enumerate(columns)
-            if column.type.is_numeric or column.type.name in ("date", "timestamp")
-        ]
-
-        def is_data(record: Sequence[bytes]) -> bool:
-            if numeric:
-                return any(index < len(record) and _NUMBER.match(record[index]) for index in numeric)
-            return len(record) > 1
-
-        def is_heading(record: Sequence[bytes]) -> bool:
-            words = [field.decode(errors="replace").lower() not in _BLANK_WORDS for field in record]
-            return any(words) and (
-                len(record) == 1 or all(words[index] for index in numeric if index < len(words))
-            )
-
-        count = next((row for row, record in enumerate(records[:6]) if is_data(record)), 0)
-        while count and not is_heading(records[count - 1]):
-            count -= 1
-        return count if all(is_data(record) for record in records[count:] if any(record)) else 0
+        texts = [[field.decode(errors="replace").strip(' "') for field in record] for record in records]
+        rows = [outline.Row(line, cells) for line, cells in enumerate(texts, 1) if any(cells)]
+        for row in rows[:6]:
+            pairs = zip(row.cells, columns, strict=False)
+            if sum(_plain(cell) == _plain(column.name) != "" for cell, column in pairs) * 2 > len(columns):
+                return row.line
+        if not rows:
+            return 0
+        title = outline.title_rows(rows, outline.table_width(rows))
+        typed = {place for place, column in enumerate(columns) if not column.type.is_text}
+        if typed.intersection(outline.named_places(rows[title], rows[title + 1 :])):
+            return rows[title].line
+        return rows[title - 1].line if title and all(row.is_words for row in rows[:title]) else 0
 
     def check_quotes(self, separator: bytes) -> None:
         data = self._block.data

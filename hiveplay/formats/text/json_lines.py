@@ -161,10 +161,10 @@ class JsonLines(LineFormat):
 
         return read
 
-    def encode(self, columns: Sequence[pa.Array]) -> bytes:
+    def encode(self, columns: Sequence[pa.Array]) -> pa.Array:
         show = _printer(self._row_type)
         values = [to_values(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
-        return "".join([show(row) + "\n" for row in zip(*values, strict=True)]).encode()
+        return pa.array([show(row).encode() for row in zip(*values, strict=True)], pa.binary())
 
 
 def _integer(type: HiveType) -> Convert:

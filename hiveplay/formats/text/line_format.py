@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,6 +16,7 @@ from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.text.compression import compressor
 from hiveplay.formats.text.diagnostics import Advisor
 from hiveplay.formats.text.lines import Block, Framing, blocks
+from hiveplay.formats.text.losses import Losses, Trap
 from hiveplay.vectors.columns import content, to_array
 
 
@@ -34,9 +35,13 @@ class LineFormat(ABC):
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         """Return one row for each line."""
 
-    def encode(self, columns: Sequence[pa.Array]) -> bytes:
-        """Return the rows as UTF-8, each followed by a line feed."""
+    def encode(self, columns: Sequence[pa.Array]) -> pa.Array:
+        """Return each row as UTF-8 bytes, without a line's end."""
         raise UnsupportedError(f"writing with {self.layout.storage.serde}")
+
+    def traps(self, level: int) -> Iterable[Trap]:
+        """Return what does not read back from a string that is nested so deep. A column's `level` is 1."""
+        return ()
 
     def to_file_encoding(self, data: bytes) -> bytes:
         return data
@@ -77,9 +82,12 @@ class LineFormat(ABC):
         )
 
 
-def join_lines(fields: Sequence[pa.Array], separator: bytes) -> bytes:
+def join_fields(fields: Sequence[pa.Array], separator: bytes) -> pa.Array:
     """Return a line for each row of these binary columns, which hold no NULL."""
-    lines = pc.binary_join_element_wise(*fields, pa.scalar(separator, pa.binary()))
+    return pc.binary_join_element_wise(*fields, pa.scalar(separator, pa.binary()))
+
+
+def join_lines(lines: pa.Array) -> bytes:
     return content(pc.binary_join_element_wise(lines, b"", b"\n"))
 
 
@@ -89,12 +97,14 @@ class LineWriter:
         self._path = path
         self._compressor = compressor(path)
         self._rows = self._raw_size = 0
+        self._losses = Losses(format.layout, format.traps)
         path.write_bytes(b"")
 
     def write(self, columns: Sequence[pa.Array]) -> None:
         if not (length := len(columns[0])):
             return
-        data = self._format.encode(columns)
+        data = join_lines(self._format.encode(columns))
+        self._losses.check(columns)
         self._rows += length
         self._raw_size += len(data) - length
         data = self._format.to_file_encoding(data)
@@ -103,7 +113,9 @@ class LineWriter:
     def close(self) -> FileStatistics:
         if self._compressor:
             self._append(self._compressor.flush())
-        return FileStatistics(self._rows, self._raw_size * self._format.counts_raw_size)
+        return FileStatistics(
+            self._rows, self._raw_size * self._format.counts_raw_size, self._losses.warnings
+        )
 
     def _append(self, data: bytes) -> None:
         # An insert may write thousands of partitions at once, more than a process may keep open.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,8 +14,9 @@ from hiveplay.errors import DataError
 from hiveplay.formats.columnar.schema_evolution import evolve
 from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.text.diagnostics import Advisor
-from hiveplay.formats.text.line_format import LineFormat, join_lines
+from hiveplay.formats.text.line_format import LineFormat, join_fields
 from hiveplay.formats.text.lines import Block
+from hiveplay.formats.text.losses import Trap, holding, line_breaks
 from hiveplay.formats.text.splitting import has_blank_line, may_split_evenly, split_even
 from hiveplay.vectors.columns import to_array
 from hiveplay.vectors.text_conversion import decode_text
@@ -100,9 +101,17 @@ class OpenCsv(LineFormat):
                 field, has_begun = field + character, True
         return (fields, False) if is_quoted else ([*fields, field], True)
 
-    def encode(self, columns: Sequence[pa.Array]) -> bytes:
+    def encode(self, columns: Sequence[pa.Array]) -> pa.Array:
         fields = [self._quoted(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
-        return join_lines(fields, self.separator.encode())
+        return join_fields(fields, self.separator.encode())
+
+    def traps(self, level: int) -> Iterator[Trap]:
+        yield line_breaks("OpenCSVSerde cannot read one. Use ORC, or replace it.")
+        if self.escape != self.written_escape:
+            cure = "Set the SerDe property 'escapeChar' to '\\\\'."
+            yield Trap(
+                holding(b"\\"), f"holds a backslash, which is lost when it is read, as in Hive. {cure}"
+            )
 
     def _quoted(self, values: pa.Array, type: HiveType) -> pa.Array:
         # CREATE TABLE AS hands over the query's own types.

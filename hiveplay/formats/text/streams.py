@@ -14,13 +14,13 @@ from hiveplay.formats.columnar.schema_evolution import evolve
 from hiveplay.formats.model import Layout
 from hiveplay.formats.registry import format_for
 from hiveplay.formats.text.diagnostics import Advisor
-from hiveplay.formats.text.line_format import LineFormat
+from hiveplay.formats.text.line_format import LineFormat, join_lines
 from hiveplay.formats.text.lines import Block
 
 
 def encode_rows(columns: Sequence[pa.Array], layout: Layout) -> bytes:
     format = _line_format(layout)
-    return format.to_file_encoding(format.encode(columns)) if columns and len(columns[0]) else b""
+    return format.to_file_encoding(join_lines(format.encode(columns))) if columns and len(columns[0]) else b""
 
 
 def decode_rows(data: bytes, layout: Layout) -> list[pa.Array]:
