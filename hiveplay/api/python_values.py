@@ -1,7 +1,8 @@
 """Hive's values as a Python program sees and gives them. docs/python.md has the table.
 
-They differ from hiveplay's own values (`datatypes.types`) in that a timestamp is a `datetime`, a day-time
-interval a `timedelta` and a struct a `dict`.
+They differ from hiveplay's own values (`datatypes.types`) in that a date is a `date`, a timestamp a
+`datetime`, a day-time interval a `timedelta` and a struct a `dict`. Outside Python's years 1 to 9999, a date
+or a timestamp is what the result of a job shows in Hive.
 """
 
 from __future__ import annotations
@@ -15,7 +16,14 @@ from typing import Any
 
 from hiveplay.datatypes import types
 from hiveplay.datatypes.casts import converter, identity
-from hiveplay.datatypes.temporal import make_timestamp, split_timestamp
+from hiveplay.datatypes.temporal import (
+    epoch_day,
+    make_timestamp,
+    python_date,
+    python_datetime,
+    reread_date,
+    reread_timestamp,
+)
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, Value
 
 
@@ -38,8 +46,10 @@ def _non_null_converter(hive_type: HiveType) -> Callable[[Value], Any]:
         case StructType():
             names, row = [field.name for field in hive_type.fields], row_converter(hive_type.fields)
             return lambda values: dict(zip(names, row(values), strict=True))
+        case types.DATE:
+            return lambda day: None if (shown := reread_date(day)) is None else python_date(shown)
         case types.TIMESTAMP:
-            return _to_datetime
+            return lambda at: None if (shown := reread_timestamp(at)) is None else python_datetime(shown)
         case types.INTERVAL_DAY_TIME:
             return lambda seconds: timedelta(microseconds=int(seconds * 10**6))
     return identity
@@ -118,13 +128,8 @@ def _cast(value: Any, target: HiveType) -> Value:
         case date() if target.is_text or target in (types.DATE, types.TIMESTAMP):
             if isinstance(value, datetime):
                 return converter(types.TIMESTAMP, target)(_to_timestamp(value))
-            return converter(types.DATE, target)(value)
+            return converter(types.DATE, target)(epoch_day(value))
     return None
-
-
-def _to_datetime(timestamp: Decimal) -> datetime:
-    moment, nanoseconds = split_timestamp(timestamp)
-    return moment.replace(microsecond=nanoseconds // 1000)
 
 
 def _to_timestamp(moment: datetime) -> Decimal:

@@ -13,6 +13,7 @@ from hiveplay.datatypes.coercion import DECIMAL, Group, group_of
 from hiveplay.datatypes.decimals import EXACT, fitter, parse_decimal
 from hiveplay.datatypes.intervals import parse_day_time, parse_year_month
 from hiveplay.datatypes.printing import json_formatter, primitive_formatter
+from hiveplay.datatypes.stray_bytes import decode_text, encode_text, replace_strays
 from hiveplay.datatypes.temporal import (
     date_to_timestamp,
     split_seconds,
@@ -187,6 +188,8 @@ def _to_string(source: HiveType) -> Converter:
         return lambda text: text.rstrip(" ")
     if source == BOOLEAN:
         return lambda truth: "TRUE" if truth else "FALSE"
+    if source == BINARY:
+        return decode_text
     if not source.is_primitive:
         return json_formatter(source)
     return identity if source.is_text else primitive_formatter(source)
@@ -195,9 +198,9 @@ def _to_string(source: HiveType) -> Converter:
 def _to_text(source: HiveType, target: HiveType) -> Converter:
     match target:
         case CharType(length):
-            return _then(_to_string(source), lambda text: text[:length].ljust(length))
+            return _then(_to_string(source), lambda text: replace_strays(text)[:length].ljust(length))
         case VarcharType(length):
-            return _then(_to_string(source), lambda text: text[:length])
+            return _then(_to_string(source), lambda text: replace_strays(text)[:length])
     return _to_string(source)
 
 
@@ -292,7 +295,7 @@ _TO_SIMPLE: dict[str, Callable[[HiveType], Converter]] = {
     "double": _to_double,
     "date": _to_date,
     "timestamp": _to_timestamp,
-    "binary": _from_text(str.encode),
+    "binary": _from_text(encode_text),
     "interval_year_month": _from_text(lambda text: parse_year_month(text.strip(BLANKS))),
     "interval_day_time": _from_text(lambda text: parse_day_time(text.strip(BLANKS))),
 }

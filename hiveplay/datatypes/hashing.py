@@ -9,7 +9,8 @@ from functools import cache
 from typing import TypeAlias
 
 from hiveplay.datatypes.decimals import format_decimal
-from hiveplay.datatypes.temporal import epoch_day, split_seconds
+from hiveplay.datatypes.stray_bytes import encode_text
+from hiveplay.datatypes.temporal import split_seconds
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, Value
 from hiveplay.java.hashes import big_decimal_hash, bytes_hash, combine, long_hash, murmur3
 from hiveplay.java.numbers import double_bits, float_bits, to_float, wrap
@@ -61,11 +62,10 @@ _JAVA: dict[str, Hasher] = {
     "float": float_bits,
     "double": lambda number: long_hash(double_bits(number)),
     "decimal": lambda number: big_decimal_hash(*_unscaled(number)),
-    "string": lambda text: bytes_hash(text.encode(), 0),
-    "varchar": lambda text: bytes_hash(text.encode()),
-    "char": lambda text: bytes_hash(text.rstrip(" ").encode()),
+    "string": lambda text: bytes_hash(encode_text(text), 0),
+    "varchar": lambda text: bytes_hash(encode_text(text)),
+    "char": lambda text: bytes_hash(encode_text(text.rstrip(" "))),
     "binary": bytes_hash,
-    "date": epoch_day,
     "timestamp": _timestamp_hash,
     "interval_day_time": _day_time_hash,
 }
@@ -79,11 +79,11 @@ _MURMUR_INPUT: dict[str, Callable[[Value], bytes]] = {
     "float": lambda number: struct.pack(">f", to_float(float_bits(number))),
     "double": lambda number: struct.pack(">d", double_bits(number)),
     "decimal": _decimal_bytes,
-    "string": str.encode,
-    "varchar": str.encode,
-    "char": lambda text: text.rstrip(" ").encode(),
+    "string": encode_text,
+    "varchar": encode_text,
+    "char": lambda text: encode_text(text.rstrip(" ")),
     "binary": bytes,
-    "date": lambda day: struct.pack(">i", epoch_day(day)),
+    "date": struct.Struct(">i").pack,
     "timestamp": _timestamp_bytes,
     "interval_year_month": struct.Struct(">i").pack,
     "interval_day_time": lambda interval: struct.pack(">i", _day_time_hash(interval)),

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeAlias
 
+from hiveplay.datatypes.stray_bytes import encode_text
 from hiveplay.datatypes.types import ArrayType, CharType, HiveType, MapType, StructType, Value
 
 Key: TypeAlias = Callable[[Value], Any]
@@ -34,7 +35,9 @@ def sort_key(type: HiveType) -> Key:
                 () if values is None else (0, *[key(v) for key, v in zip(fields, values, strict=True)])
             )
         case CharType():
-            return lambda text: () if text is None else (text.rstrip(" "),)
+            return lambda text: () if text is None else (encode_text(text.rstrip(" ")),)
+    if type.is_text:
+        return lambda text: () if text is None else (encode_text(text),)
     if type.is_floating:
         return lambda number: () if number is None else (number,) if number == number else _NAN_KEY
     return lambda value: () if value is None else (value,)
@@ -46,9 +49,14 @@ def holds_null(value: Value) -> bool:
     return any(map(holds_null, parts)) if isinstance(parts, list | tuple) else value is None
 
 
-def sorts_natively(type: HiveType) -> bool:
-    """Tell whether Python's own operators order the type's values, other than NULL, as Hive does."""
+def equals_natively(type: HiveType) -> bool:
+    """Tell whether Python's and Arrow's equality of the type's values, other than NULL, is Hive's."""
     return type.is_primitive and not type.is_floating and not isinstance(type, CharType)
+
+
+def sorts_natively(type: HiveType) -> bool:
+    """Tell whether Python's order is Hive's too. Text goes by its bytes, which may be strays."""
+    return equals_natively(type) and not type.is_text
 
 
 def is_comparable(type: HiveType) -> bool:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import date
 from functools import cache
 from json.encoder import encode_basestring
 from typing import TypeAlias
 
 from hiveplay.datatypes.decimals import format_decimal
 from hiveplay.datatypes.intervals import format_day_time, format_year_month
-from hiveplay.datatypes.temporal import format_timestamp
+from hiveplay.datatypes.stray_bytes import replace_strays
+from hiveplay.datatypes.temporal import format_date, format_timestamp
 from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, Value
 from hiveplay.java.numbers import format_double, format_float
 
@@ -21,8 +21,9 @@ _PRIMITIVES: dict[str, Formatter] = {
     "float": format_float,
     "double": format_double,
     "decimal": format_decimal,
+    **dict.fromkeys(("string", "varchar", "char"), replace_strays),
     "binary": lambda value: value.decode(errors="replace"),
-    "date": date.isoformat,
+    "date": format_date,
     "timestamp": format_timestamp,
     "interval_year_month": format_year_month,
     "interval_day_time": format_day_time,
@@ -69,6 +70,6 @@ def _json_formatter(type: HiveType) -> Formatter:
                 f"{{{','.join([label + show(v) for (label, show), v in zip(fields, values, strict=True)])}}}"
             )
     if type.is_text:
-        return encode_basestring
+        return lambda text: encode_basestring(replace_strays(text))
     bare = primitive_formatter(type)
     return (lambda value: f'"{bare(value)}"') if type.name in ("date", "timestamp") else bare

@@ -1,8 +1,7 @@
 """Dates and timestamps: reading, printing and calendar arithmetic. None of them has a time zone.
 
-They reach from the year 1 to 9999. Hive computes beyond that, but its text for such a value reads back as
-NULL after 9999, and as the same year of our era before 1 ('0000-00-00' becomes 0002-11-30). Here that
-happens as soon as such a value is read.
+A date is a number of days since 1970 and a timestamp a number of seconds, because Hive's calendar, unlike
+Python's, goes on before the year 1 and after 9999. Years count through 0, which is 1 BC.
 """
 
 from __future__ import annotations
@@ -12,20 +11,27 @@ from calendar import monthrange
 from datetime import date, datetime, timedelta
 from decimal import ROUND_DOWN, Decimal
 from math import floor
-from typing import TypeVar
 
 from hiveplay.datatypes.decimals import EXACT
-from hiveplay.errors import UnsupportedError
-from hiveplay.java.calendars import DAYS_IN_400_YEARS, EPOCH_ORDINAL
-from hiveplay.java.numbers import BLANKS
-
-_Moment = TypeVar("_Moment", date, Decimal)
+from hiveplay.java.calendars import (
+    DAYS_IN_400_YEARS,
+    EPOCH_ORDINAL,
+    calendar_date,
+    calendar_days,
+    last_day_of_month,
+    year_of_era,
+)
+from hiveplay.java.numbers import BLANKS, wrap
 
 SECONDS_PER_DAY = 86400
+#: The years 1 to 9999, which Python's dates cover. Only their text reads back as the same day.
+FIRST_DAY = date.min.toordinal() - EPOCH_ORDINAL
+LAST_DAY = date.max.toordinal() - EPOCH_ORDINAL
+
 _NANOSECOND = Decimal("1e-9")
 _EPOCH = datetime(1970, 1, 1)
-_FIRST_DAY = date.min.toordinal() - EPOCH_ORDINAL
-_LAST_DAY = date.max.toordinal() - EPOCH_ORDINAL
+#: Java's `LocalDate` stops at the year 999,999,999, in both directions.
+_JAVA_DAYS = range(-365_243_219_162, 365_241_780_472)
 
 _DATE = r"(-?\d{1,10})-(-?\d{1,2})-(-?\d{1,2})"
 _DATE_FORM = re.compile(_DATE, re.ASCII)
@@ -40,54 +46,46 @@ _ZONED_FORM = re.compile(
 
 
 def epoch_day(day: date) -> int:
+    """Return Hive's date for Python's."""
     return day.toordinal() - EPOCH_ORDINAL
 
 
-def _count_days(year: int, month: int, day: int) -> int:
+def python_date(day: int) -> date:
+    """Return Python's date for one from `FIRST_DAY` to `LAST_DAY`."""
+    return date.fromordinal(day + EPOCH_ORDINAL)
+
+
+def make_date(year: int, month: int, day: int) -> int:
     """Return the days since 1970. A month or a day that is out of range runs over into the next."""
     year, month = divmod(year * 12 + month - 1, 12)
     cycles, year = divmod(year - 1, 400)
     return epoch_day(date(year + 1, month + 1, 1)) + cycles * DAYS_IN_400_YEARS + day - 1
 
 
-def date_of_day(days: int) -> date:
-    """Return the date that lies so many days after 1970-01-01, as the result of arithmetic."""
-    return within_calendar(_date_or_null(days))
+def split_date(day: int) -> tuple[int, int, int]:
+    """Return the year, the month and the day of the month."""
+    cycles, rest = divmod(day - FIRST_DAY, DAYS_IN_400_YEARS)
+    twin = date.fromordinal(rest + 1)
+    return twin.year + 400 * cycles, twin.month, twin.day
 
 
-def within_calendar(moment: _Moment | None) -> _Moment:
-    """Refuse arithmetic that leaves the calendar. A NULL would compare otherwise than Hive's value does."""
-    if moment is None:
-        hint = "Hive computes it, but shows it as NULL. Leave out end markers such as '9999-12-31' with IF."
-        raise UnsupportedError("a date after the year 9999", hint=hint)
-    return moment
-
-
-def _date_or_null(days: int) -> date | None:
-    if days < _FIRST_DAY:
-        cycles, rest = divmod(days - _FIRST_DAY, DAYS_IN_400_YEARS)
-        twin = date.fromordinal(rest + 1)
-        days = _count_days(1 - (twin.year + 400 * cycles), twin.month, twin.day)
-    return date.fromordinal(days + EPOCH_ORDINAL) if days <= _LAST_DAY else None
+def days_in_month(year: int, month: int) -> int:
+    return monthrange(2000 + year % 400, month)[1]
 
 
 def timestamp_of(seconds: Decimal | int) -> Decimal | None:
     """Return the timestamp that lies so many seconds after 1970, cut to nanoseconds, or None."""
-    days = floor(seconds) // SECONDS_PER_DAY
-    if not _FIRST_DAY <= days <= _LAST_DAY:
-        day = _date_or_null(days)
-        if day is None:
-            return None
-        seconds = EXACT.add(seconds, (epoch_day(day) - days) * SECONDS_PER_DAY)
+    if floor(seconds) // SECONDS_PER_DAY not in _JAVA_DAYS:
+        return None
     return Decimal(seconds).quantize(_NANOSECOND, ROUND_DOWN) + 0
 
 
-def date_to_timestamp(day: date) -> Decimal:
-    return Decimal(epoch_day(day) * SECONDS_PER_DAY).quantize(_NANOSECOND)
+def date_to_timestamp(day: int) -> Decimal:
+    return Decimal(day * SECONDS_PER_DAY).quantize(_NANOSECOND)
 
 
-def timestamp_to_date(timestamp: Decimal) -> date:
-    return date.fromordinal(floor(timestamp) // SECONDS_PER_DAY + EPOCH_ORDINAL)
+def timestamp_to_date(timestamp: Decimal) -> int:
+    return wrap(floor(timestamp) // SECONDS_PER_DAY)
 
 
 def split_seconds(seconds: Decimal) -> tuple[int, int]:
@@ -95,10 +93,10 @@ def split_seconds(seconds: Decimal) -> tuple[int, int]:
     return divmod(int(seconds.scaleb(9)), 10**9)
 
 
-def split_timestamp(timestamp: Decimal) -> tuple[datetime, int]:
-    """Return the moment to the second, and the nanoseconds after it."""
+def python_datetime(timestamp: Decimal) -> datetime:
+    """Return Python's moment, cut to microseconds, for one from `FIRST_DAY` to `LAST_DAY`."""
     seconds, nanos = split_seconds(timestamp)
-    return _EPOCH + timedelta(0, seconds), nanos
+    return _EPOCH + timedelta(0, seconds, nanos // 1000)
 
 
 def make_timestamp(moment: datetime, nanos: int | None = None) -> Decimal:
@@ -108,28 +106,50 @@ def make_timestamp(moment: datetime, nanos: int | None = None) -> Decimal:
     return Decimal((since.days * SECONDS_PER_DAY + since.seconds) * 10**9 + nanos).scaleb(-9)
 
 
-def add_months(day: date, months: int) -> date:
-    """Move by whole months, stopping at the end of a shorter one."""
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    length = monthrange(2000 + year % 400, month + 1)[1]
-    return date_of_day(_count_days(year, month + 1, min(day.day, length)))
+def add_months(day: int, months: int) -> int:
+    """Move by whole months of Java's calendar, stopping at the end of a shorter one."""
+    year, month, day_of_month = calendar_date(day)
+    return calendar_days(year, month + months, min(day_of_month, last_day_of_month(year, month + months)))
+
+
+def format_date(day: int) -> str:
+    """Hive prints the year of the era, without the era, and a plus sign before five digits or more."""
+    if FIRST_DAY <= day <= LAST_DAY:
+        return python_date(day).isoformat()
+    year, month, day_of_month = split_date(day)
+    year = year_of_era(year)
+    return f"{'+' * (year > 9999)}{year:04}-{month:02}-{day_of_month:02}"
 
 
 def format_timestamp(timestamp: Decimal) -> str:
-    moment, nanos = split_timestamp(timestamp)
-    return f"{moment}.{nanos:09}".rstrip("0") if nanos else str(moment)
+    seconds, nanos = split_seconds(timestamp)
+    day, seconds = divmod(seconds, SECONDS_PER_DAY)
+    text = f"{format_date(day)} {seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    # Without a fraction, Hive repeats what follows the 19th character, as after a long year.
+    return f"{text}.{nanos:09}".rstrip("0") if nanos else text + text[19:]
 
 
-def parse_date(text: str) -> date | None:
+def reread_date(day: int) -> int | None:
+    """Return what Hive reads from its own text for a date: NULL after 9999, and AD for a year BC."""
+    return day if FIRST_DAY <= day <= LAST_DAY else parse_date(format_date(day))
+
+
+def reread_timestamp(timestamp: Decimal) -> Decimal | None:
+    is_plain = FIRST_DAY * SECONDS_PER_DAY <= timestamp < (LAST_DAY + 1) * SECONDS_PER_DAY
+    return timestamp if is_plain else parse_timestamp(format_timestamp(timestamp))
+
+
+def parse_date(text: str) -> int | None:
     """Read `y-m-d`, ignoring whatever follows a space. As in Hive, '2021-02-30' is the 2nd of March."""
     match = _DATE_FORM.fullmatch(text.strip(BLANKS).partition(" ")[0])
     if not match:
         return None
     year, month, day = int(match[1]), int(match[2]), int(match[3])
     try:
-        return date(year, month, day)
+        return epoch_day(date(year, month, day))
     except (ValueError, OverflowError):
-        return _date_or_null(_count_days(year, month, day))
+        days = make_date(year, month, day)
+        return wrap(days) if days in _JAVA_DAYS else None
 
 
 def parse_timestamp(text: str) -> Decimal | None:
@@ -153,9 +173,9 @@ def text_to_timestamp(text: str) -> Decimal | None:
     return None if day is None else date_to_timestamp(day)
 
 
-def text_to_date(text: str) -> date | None:
+def text_to_date(text: str) -> int | None:
     """Read as a cast does, which also takes the date of any timestamp."""
-    if day := parse_date(text):
+    if (day := parse_date(text)) is not None:
         return day
     timestamp = text_to_timestamp(text)
     return None if timestamp is None else timestamp_to_date(timestamp)
@@ -176,5 +196,5 @@ def _is_on_calendar(match: re.Match[str]) -> bool:
 
 def _timestamp_from(match: re.Match[str]) -> Decimal | None:
     year, month, day, hour, minute, second = _fields(match)
-    seconds = _count_days(year, month, day) * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second
+    seconds = make_date(year, month, day) * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second
     return timestamp_of(EXACT.add(seconds, Decimal(f"0.{match[7]}0")) if match[7] else seconds)

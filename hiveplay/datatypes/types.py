@@ -7,10 +7,10 @@ In Python a value of each type is:
     tinyint … bigint          int
     float, double             float (a FLOAT is rounded to single precision)
     decimal                   Decimal, at the type's scale
-    string, varchar, char     str (a CHAR is padded to its length)
+    string, varchar, char     str (a CHAR is padded to its length; `stray_bytes` covers what is not UTF-8)
     binary                    bytes
-    date                      datetime.date
-    timestamp                 Decimal seconds since 1970, which holds nanoseconds up to the year 9999
+    date                      int days since 1970
+    timestamp                 Decimal seconds since 1970, with nine places
     interval_year_month       int months
     interval_day_time         Decimal seconds
     array, map, struct        list, dict (in Hive's order), tuple

@@ -21,6 +21,7 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, contiguous, nulls, offsets_of, to_array, to_values
 from hiveplay.vectors.indexes import INDEX, ZERO, count_up, order_of
 from hiveplay.vectors.keys import group_numbers, groupable
+from hiveplay.vectors.stray_bytes import may_have_strays
 
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]
@@ -191,7 +192,7 @@ def _extreme(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
     # Arrow passes over NaN, which to Hive is the greatest number.
     if not type.is_primitive or type.name == "void" or (type.is_floating and pc.is_nan(column).true_count):
         return None
-    return groups.measure(aggregation.function.name, column)
+    return None if may_have_strays(column) else groups.measure(aggregation.function.name, column)
 
 
 def _collect(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:

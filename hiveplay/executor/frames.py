@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date
 from decimal import localcontext
 from itertools import accumulate, pairwise
 from typing import overload
@@ -81,8 +80,6 @@ def distant_bounds(
 
 
 def _distance(a: Value, b: Value, type: HiveType) -> Value:
-    if isinstance(a, date):
-        return (a - b).days
     if isinstance(a, str | bytes):
         return math.inf if a > b else -math.inf
     # Hive drops the fraction of a distance between decimals.

@@ -20,12 +20,13 @@ from hiveplay.executor.file_writer import StagedPartition, stage
 from hiveplay.executor.jobs import Job
 from hiveplay.executor.observer import Observer
 from hiveplay.executor.operators.sinks import named_for
-from hiveplay.executor.result_file import as_read_back
+from hiveplay.executor.result_file import read_back
 from hiveplay.formats.model import FileWarning
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
 from hiveplay.plan.stages import FetchStage, Plan, Vertex
 from hiveplay.vectors.columns import to_values
+from hiveplay.vectors.stray_bytes import without_strays
 
 __all__ = ["FetchError", "Options", "Outcome", "Progress", "StagedPartition", "execute"]
 
@@ -74,9 +75,8 @@ class Outcome:
                 yield from zip(*[self._values(array, column.type) for array, column in pairs], strict=True)
 
     def _values(self, array: pa.Array, type: HiveType) -> list[Value]:
-        values = to_values(array, type)
         is_from_job = self._plan.fetch and self._plan.fetch.source
-        return [as_read_back(v, type) for v in values] if is_from_job and not type.is_primitive else values
+        return (read_back if is_from_job else to_values)(without_strays(array), type)
 
 
 def execute(plan: Plan, options: Options) -> Outcome:

@@ -9,6 +9,7 @@ from inspect import cleandoc
 from pkgutil import iter_modules
 from typing import Any, TypeVar
 
+from hiveplay.functions.decoding import DECODING_FUNCTIONS, decoding
 from hiveplay.functions.definitions import (
     AggregateFunction,
     Argument,
@@ -29,6 +30,8 @@ _BUILTINS: dict[str, Function] = {}
 
 
 def register(function: Function, *aliases: str) -> None:
+    if isinstance(function, ScalarFunction) and function.name in DECODING_FUNCTIONS:
+        function = decoding(function)
     for name in (function.name, *aliases):
         _BUILTINS[name] = function
 

@@ -42,6 +42,10 @@ def calendar_days(year: int, month: int, day: int) -> int:
     return _JULIAN_2000 + cycles * _DAYS_IN_4_JULIAN_YEARS + in_cycle + day - 1
 
 
+def year_of_era(year: int) -> int:
+    return year if year > 0 else 1 - year
+
+
 def last_day_of_month(year: int, month: int) -> int:
     return calendar_date(calendar_days(year, month + 1, 1) - 1)[2]
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from hiveplay.java.calendars import calendar_date, calendar_days, week_of_year, weekday
+from hiveplay.java.calendars import calendar_date, calendar_days, week_of_year, weekday, year_of_era
 from hiveplay.java.exceptions import JavaError
 
 MONTHS = (
@@ -110,7 +110,7 @@ def date_formatter(pattern: str) -> Callable[[int], str]:
         days, rest = divmod(milliseconds, 86_400_000)
         year, month, day = calendar_date(days)
         time = rest // 3_600_000, rest // 60_000 % 60, rest // 1000 % 60, rest % 1000
-        fields = (year if year > 0 else 1 - year, month, day, *time, year, days)
+        fields = (year_of_era(year), month, day, *time, year, days)
         if not writers:
             return fill(*fields)
         moment = _Moment(*fields)

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, timedelta, timezone, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
+
+from hiveplay.java.calendars import DAYS_IN_400_YEARS
+
+_EPOCH = datetime(1970, 1, 1)
+_CYCLE = DAYS_IN_400_YEARS * 86400
 
 #: Java's three-letter names. CST is Chicago; China is CTT.
 _SHORT_NAMES = {
@@ -56,3 +61,22 @@ def time_zone(name: str) -> tzinfo:
     if offset := _OFFSET.fullmatch(name):
         return timezone(int(offset[1] + "1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
     return ZoneInfo(name) if name in _region_names() else UTC
+
+
+def offset_at_instant(zone: tzinfo, seconds: int) -> int:
+    """Return by how many seconds the zone's clocks are ahead of UTC, so many seconds after 1970."""
+    return _seconds(_within_calendar(seconds).replace(tzinfo=UTC).astimezone(zone).utcoffset())
+
+
+def offset_at_clock(zone: tzinfo, seconds: int) -> int:
+    """Return the same for what the zone's clocks show. Around a change, the earlier offset counts."""
+    return _seconds(zone.utcoffset(_within_calendar(seconds)))
+
+
+def _within_calendar(seconds: int) -> datetime:
+    """Move a moment into Python's years. No zone changes before 1570, and all repeat after 2370."""
+    return _EPOCH + timedelta(0, max(seconds, -_CYCLE) if seconds < _CYCLE else _CYCLE + seconds % _CYCLE)
+
+
+def _seconds(offset: timedelta | None) -> int:
+    return int(offset.total_seconds()) if offset else 0

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, Value
 from hiveplay.errors import UnsupportedError
 
-SECONDS = pa.decimal128(21, 9)
+SECONDS = pa.decimal128(26, 9)
 
 #: So many values go to or from Python in one call, which Ctrl-C cannot interrupt.
 _STEP = 1 << 17
@@ -84,7 +84,7 @@ def to_values(array: pa.Array | pa.ChunkedArray, type: HiveType) -> list[Value]:
         starts = range(0, len(array), _STEP)
         return [value for start in starts for value in to_values(array.slice(start, _STEP), type)]
     if type.is_primitive or pa.types.is_null(array.type):
-        values: list[Value] = array.to_pylist()
+        values: list[Value] = (array.cast(pa.int32()) if array.type == pa.date32() else array).to_pylist()
         return values
     if isinstance(array, pa.ChunkedArray):
         return [value for chunk in array.chunks for value in to_values(chunk, type)]
@@ -159,13 +159,23 @@ def _null_mask(values: pa.Array) -> pa.Array | None:
     return values.is_null() if values.null_count else None
 
 
-def content(texts: pa.Array) -> bytes:
-    """Return the bytes of all of an array's strings or binaries, one after another."""
+def content_buffer(texts: pa.Array) -> pa.Buffer:
+    """Return the bytes of all of an array's strings or binaries, one after another, without a copy."""
     _, offsets, data = texts.buffers()
     if not len(texts) or data is None:
-        return b""
+        return pa.py_buffer(b"")
     bounds = memoryview(offsets)[: 4 * (texts.offset + len(texts) + 1)].cast("B").cast("i")
-    return bytes(memoryview(data)[bounds[texts.offset] : bounds[-1]])
+    return data[bounds[texts.offset] : bounds[-1]]
+
+
+def content(texts: pa.Array) -> bytes:
+    return bytes(content_buffer(texts))
+
+
+def highest_byte(texts: pa.Array) -> int:
+    """Return the highest byte in an array's strings or binaries. It is ten times quicker than validating."""
+    data = content_buffer(texts)
+    return pc.max(pa.Array.from_buffers(pa.uint8(), data.size, [None, data])).as_py() or 0
 
 
 def map_distinct(
@@ -177,7 +187,7 @@ def map_distinct(
     # Arrow's hashing may take -0.0 for 0.0.
     keys = values.view(_BITS_OF[source.name]) if source.is_floating else values
     encoded = keys.dictionary_encode()
-    distinct = encoded.dictionary.view(values.type).to_pylist()
+    distinct = to_values(encoded.dictionary.view(values.type), source)
     return to_array([function(value) for value in distinct], target).take(encoded.indices)
 
 
@@ -190,7 +200,9 @@ def seconds_of(moments: pa.Array) -> pa.Array:
 def ticks_of(seconds: pa.Array, unit: str) -> pa.Array | None:
     """Turn Hive's timestamps into Arrow's, or return None unless the unit holds them all exactly."""
     try:
-        ticks = seconds.cast(pa.decimal128(21, _DIGITS[unit])).view(pa.decimal128(21, 0))
+        ticks = seconds.cast(pa.decimal128(SECONDS.precision, _DIGITS[unit])).view(
+            pa.decimal128(SECONDS.precision, 0)
+        )
         return ticks.cast(pa.int64()).view(pa.timestamp(unit))
     except pa.ArrowInvalid:
         return None

@@ -5,17 +5,18 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Callable, Sequence
-from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.decimals import EXACT
+from hiveplay.datatypes.stray_bytes import encode_text
 from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, Value
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import FALSE, INDEX, TRUE, ZERO, append, count_up, is_true, number, where
+from hiveplay.vectors.stray_bytes import encode_column
 
 ASCENDING = Order()
 _NAN = pa.scalar(math.nan, pa.float64())
@@ -34,6 +35,8 @@ def comparable(column: pa.Array, type: HiveType) -> pa.Array:
         return pc.if_else(pc.less(bits, ZERO), pc.bit_wise_xor(bits, number(_MAGNITUDE)), bits)
     if type.name in ("boolean", "void"):
         return column.cast(pa.int8())
+    if type.is_text:
+        return encode_column(column)
     if type.is_primitive:
         return column
     encode = _encoder(type)
@@ -68,7 +71,7 @@ def _nullable(type: HiveType) -> Callable[[Value], bytes]:
 def _encode_primitive(value: Value) -> bytes:
     match value:
         case str():
-            return _encode_primitive(value.encode())
+            return _encode_primitive(encode_text(value))
         case bytes():
             return value.replace(b"\0", b"\0\1") + b"\0\0"
         case float():
@@ -76,8 +79,6 @@ def _encode_primitive(value: Value) -> bytes:
             value = bits ^ _MAGNITUDE if bits < 0 else bits
         case Decimal():
             return (int(value.scaleb(38, EXACT)) + (1 << 255)).to_bytes(32)
-        case date():
-            value = value.toordinal()
     return int(value + (1 << 63)).to_bytes(8)
 
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
 from hiveplay.vectors.columns import arrow_type, null_where
+from hiveplay.vectors.stray_bytes import without_strays
 
 #: Arrow's long division of decimals can go wrong with a divisor of over 32 bits, and rounding divides too.
 SAFE_DIVISOR_DIGITS = 9
@@ -15,9 +16,9 @@ _HALF_UP = "half_towards_infinity"
 
 
 def fit_text(texts: pa.Array, type: HiveType) -> pa.Array:
-    """Cut strings to the length of a VARCHAR or a CHAR, and pad the latter."""
+    """Cut strings to the length of a VARCHAR or a CHAR, and pad the latter. Neither holds stray bytes."""
     if isinstance(type, CharType | VarcharType):
-        texts = pc.utf8_slice_codeunits(texts, 0, type.length)
+        texts = pc.utf8_slice_codeunits(without_strays(texts), 0, type.length)
     return pc.utf8_rpad(texts, type.length) if isinstance(type, CharType) else texts
 
 

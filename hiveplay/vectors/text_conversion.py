@@ -7,11 +7,11 @@ knows the rule in question, gets the others: once for each distinct value.
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.temporal import FIRST_DAY, LAST_DAY, SECONDS_PER_DAY
 from hiveplay.datatypes.types import STRING, DecimalType, HiveType, Value
 from hiveplay.vectors.columns import (
     arrow_type,
@@ -67,11 +67,7 @@ def _parse_all(texts: pa.Array, type: HiveType) -> pa.Array | None:
     if type.name == "double":
         values = _cast(texts, type)
         return values if values is not None and is_finite(values) else None
-    if type.name == "date":
-        values = _cast(texts, type)
-        first = None if values is None else pc.min(values.view(pa.int32())).as_py()
-        return values if first is not None and first >= (date.min - date(1970, 1, 1)).days else None
-    return None
+    return _cast(texts, type) if type.name == "date" else None
 
 
 def is_finite(numbers: pa.Array) -> bool:
@@ -102,22 +98,25 @@ def _cast(texts: pa.Array, type: HiveType) -> pa.Array | None:
         return None
 
 
-def decode_text(data: pa.Array) -> tuple[pa.Array, int | None]:
-    """Read bytes as UTF-8, with U+FFFD for what is not. Also return the first index where that was needed."""
-    try:
-        return data.cast(pa.string()), None
-    except pa.ArrowInvalid:
-        values = data.to_pylist()
-        texts = [None if value is None else value.decode(errors="replace") for value in values]
-        bad = next((i for i, text in enumerate(texts) if text and text.encode() != values[i]), None)
-        return to_array(texts, STRING), bad
+def is_within(numbers: pa.Array, least: int, most: int) -> bool:
+    low, high = pc.min_max(numbers).as_py().values()
+    return low is None or bool(least <= low and high <= most)
+
+
+def has_plain_years(moments: pa.Array) -> bool:
+    """Tell whether all of Hive's dates or timestamps lie in the years 1 to 9999."""
+    if moments.type == pa.date32():
+        return is_within(moments.view(pa.int32()), FIRST_DAY, LAST_DAY)
+    return is_within(moments, FIRST_DAY * SECONDS_PER_DAY, (LAST_DAY + 1) * SECONDS_PER_DAY - 1)
 
 
 def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]) -> pa.Array:
     """Print values as strings. Arrow prints decimals at their full scale, and `show` must do so too."""
     if len(values) < FEW or not type.is_primitive:
         return to_array([None if value is None else show(value) for value in to_values(values, type)], STRING)
-    if type.is_integral or type.name == "date" or (isinstance(type, DecimalType) and type.scale <= 6):
+    if type.name == "date" and has_plain_years(values):
+        return values.cast(pa.string())
+    if type.is_integral or (isinstance(type, DecimalType) and type.scale <= 6):
         return values.cast(pa.string())
     if type.name == "double":
         # Java lays out only these without an exponent.
@@ -126,6 +125,6 @@ def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]
         texts = values.cast(pa.string())
         texts = pc.binary_join_element_wise(texts, pc.if_else(pc.equal(pc.floor(size), size), ".0", ""), "")
         return patch(texts, is_odd, values, lambda odd: map_distinct(odd, type, STRING, show))
-    if type.name == "timestamp" and (ticks := ticks_of(values, "us")) is not None:
+    if type.name == "timestamp" and has_plain_years(values) and (ticks := ticks_of(values, "us")) is not None:
         return pc.ascii_rtrim(pc.ascii_rtrim(ticks.cast(pa.string()), "0"), ".")
     return map_distinct(values, type, STRING, show)

@@ -5,6 +5,7 @@ import pytest
 
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.printing import format_value
+from hiveplay.datatypes.temporal import reread_date, reread_timestamp
 from hiveplay.datatypes.types import (
     BIGINT,
     DATE,
@@ -41,10 +42,11 @@ def test_damaged_text_gives_null_or_a_value_that_prints_and_reads_back(type):
         values.append(read(text[:cut] + generator.choice(SPLINTERS) + text[cut + generator.randrange(2) :]))
     values = [value for value in values if value is not None]
     assert len(values) > 10
-    assert [read(format_value(value, type)) for value in values] == values
+    reread = {DATE: reread_date, TIMESTAMP: reread_timestamp}.get(type, lambda value: value)
+    assert [read(format_value(value, type)) for value in values] == list(map(reread, values))
 
 
-@pytest.mark.parametrize("seconds", [1e12, -1e12, 1e300, -1e300])
+@pytest.mark.parametrize("seconds", [1e17, -1e17, 1e300, -1e300])
 def test_a_timestamp_beyond_the_calendar_is_null(seconds):
     assert converter(DOUBLE, TIMESTAMP)(seconds) is None
 

@@ -2,7 +2,6 @@
 
 import math
 import random
-from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
@@ -26,7 +25,7 @@ VALUES = {
     "decimal(38,0)": [Decimal(9 * 10**37), Decimal(-3), Decimal(1)],
     "string": ["", "1.5", "a", "a\0", "中"],
     "boolean": [True, False],
-    "date": [date(1, 1, 1), date(2024, 2, 29)],
+    "date": [-719_162, 0, 19_782, 2_932_897],
     "array<string>": [[], [""], ["a"], ["a", None], ["a", "b"], ["a\0"], ["b"]],
     "struct<d:decimal(6,2),x:double>": [(None, 1.0), (Decimal("-1.00"), -2.0), (Decimal("-1.00"), -1.0)],
 }

@@ -1,6 +1,6 @@
 """ORC and Parquet. What real Hive makes of the same files is in tests/scripts/formats."""
 
-from datetime import date, datetime
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pyorc
 import pytest
 
+from hiveplay.datatypes.stray_bytes import decode_text
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats import reading
 from hiveplay.formats.columnar import columnar_format as columnar
@@ -59,7 +60,7 @@ def test_orc_timestamps_as_java_reads_them(tmp_path, layout, read):
         "at TIMESTAMP, s STRUCT<Seen:ARRAY<TIMESTAMP>,d:DATE>, n DECIMAL(38,2), c CHAR(2)", stored_as="ORC"
     )
     early = Decimal("-302443199.5")
-    rows = [(early, ([FAR, FINE], date(1, 1, 1)), Decimal("9" * 36 + ".99"), "a "), (None, None, None, None)]
+    rows = [(early, ([FAR, FINE], -719162), Decimal("9" * 36 + ".99"), "a "), (None, None, None, None)]
     assert write(tmp_path / "f", table, rows).warnings == ()
     assert read(tmp_path / "f", table) == rows
 
@@ -71,6 +72,9 @@ def test_orc_timestamps_as_java_reads_them(tmp_path, layout, read):
     assert stored[0] == (-302443200, 500_000_000)
     (warning,) = write(tmp_path / "g", table, [(Decimal("-0.5"), None, None, None)]).warnings
     assert "last second of 1969" in warning.message
+    table = layout("at TIMESTAMP, s STRING", stored_as="ORC")
+    (warning,) = write(tmp_path / "h", table, [(early, decode_text(b"a\xff"))]).warnings
+    assert "U+FFFD" in warning.message
 
 
 @both_formats

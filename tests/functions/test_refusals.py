@@ -6,9 +6,6 @@ from hiveplay.errors import DataError, SemanticError, UnsupportedError
 @pytest.mark.parametrize(
     "expression",
     [
-        "DATE '9999-12-31' + INTERVAL 1 DAY",
-        "DATE '9999-12-31' + INTERVAL 1 MONTH",
-        "date_add('9999-12-31', 1)",
         "reflect('java.lang.Math', 'max', 1, 2)",
         "create_union(0, 1)",
     ],

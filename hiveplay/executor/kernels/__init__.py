@@ -19,11 +19,16 @@ from hiveplay.executor.kernels import comparisons, containers, dates, documents,
 from hiveplay.executor.kernels.casts import choose_cast
 from hiveplay.executor.kernels.distinct import once_per_value
 from hiveplay.executor.kernels.registry import CALL_KERNELS, TABLE_KERNELS, Kernel, TableKernel
+from hiveplay.functions.decoding import DECODING_FUNCTIONS
 from hiveplay.functions.definitions import TableFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.stray_bytes import may_have_strays
 
 __all__ = ["Kernel", "TableKernel", "call_kernel", "cast_kernel", "table_kernel"]
+
+#: These go by a string's bytes, which are not those that Arrow sees if some are strays.
+_BYTEWISE = frozenset({"<", "<=", ">", ">=", "between", "greatest", "least", "reverse"})
 
 
 def call_kernel(call: Call) -> Kernel | None:
@@ -31,7 +36,10 @@ def call_kernel(call: Call) -> Kernel | None:
     if builtin(call.name) is not call.function or VOID in (call.type, *call.bound.takes):
         return None
     choose = CALL_KERNELS.get(call.name)
-    return _first_of(choose(call) if choose else None, once_per_value(call))
+    kernel = choose(call) if choose else None
+    if kernel and (call.name in DECODING_FUNCTIONS or call.name in _BYTEWISE):
+        kernel = _declining_strays(kernel)
+    return _first_of(kernel, once_per_value(call))
 
 
 def cast_kernel(source: HiveType, target: HiveType) -> Kernel | None:
@@ -42,6 +50,14 @@ def cast_kernel(source: HiveType, target: HiveType) -> Kernel | None:
 def table_kernel(function: TableFunction, takes: Sequence[HiveType]) -> TableKernel | None:
     choose = TABLE_KERNELS.get(function.name)
     return choose(takes) if choose and builtin(function.name) is function else None
+
+
+def _declining_strays(kernel: Kernel) -> Kernel:
+    def run(*arguments: pa.Array | pa.Scalar) -> pa.Array | None:
+        columns = [pa.repeat(each, 1) if isinstance(each, pa.Scalar) else each for each in arguments]
+        return None if any(map(may_have_strays, columns)) else kernel(*arguments)
+
+    return run
 
 
 def _first_of(*candidates: Kernel | None) -> Kernel | None:

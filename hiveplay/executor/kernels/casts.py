@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.casts import BITS, converter, identity
 from hiveplay.datatypes.types import (
     BIGINT,
+    BINARY,
     BOOLEAN,
     DATE,
     DOUBLE,
@@ -24,6 +25,7 @@ from hiveplay.datatypes.types import (
 from hiveplay.executor.kernels.registry import Kernel
 from hiveplay.vectors.columns import arrow_type, map_distinct, null_where, nulls, patch, seconds_of, ticks_of
 from hiveplay.vectors.narrowing import fit_decimals, fit_integers, fit_text, round_decimals
+from hiveplay.vectors.stray_bytes import decode_column, encode_column
 from hiveplay.vectors.text_conversion import format_column, parse_column
 
 #: A double holds every whole number of so many digits.
@@ -47,12 +49,14 @@ def column_converter(source: HiveType, target: HiveType) -> Convert:
     if source == target:
         return identity
     slowly = partial(map_distinct, source=source, target=target, function=converter(source, target))
-    if isinstance(source, CharType) and target.name != "binary":
+    if isinstance(source, CharType) and target != BINARY:
         from_string = column_converter(STRING, target)
         return lambda texts: from_string(pc.ascii_rtrim(texts, " "))
     if target.is_text:
         to_string = _to_string(source)
         return (lambda values: fit_text(to_string(values), target)) if to_string else slowly
+    if source.is_text and target == BINARY:
+        return encode_column
     if source.is_text:
         return lambda texts: parse_column(texts, target, converter(source, target))
     return _between_numbers(source, target, slowly) or _between_times(source, target) or slowly
@@ -61,6 +65,8 @@ def column_converter(source: HiveType, target: HiveType) -> Convert:
 def _to_string(source: HiveType) -> Convert | None:
     if source.is_text:
         return identity
+    if source == BINARY:
+        return decode_column
     if isinstance(source, DecimalType):
         if source.scale > 6:
             return None

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.ordering import sorts_natively
+from hiveplay.datatypes.ordering import equals_natively
 from hiveplay.datatypes.types import HiveType, MapType
 from hiveplay.executor.kernels.registry import Datum, Kernel, TableKernel, as_arrays, kernel, table_kernel
 from hiveplay.plan.expressions import Call
@@ -56,7 +56,7 @@ def index(call: Call) -> Kernel | None:
         return values.take(_first_matches(maps, keys, key))
 
     if isinstance(container, MapType):
-        return entry if sorts_natively(container.key) else None
+        return entry if equals_natively(container.key) else None
     return element
 
 
@@ -67,7 +67,7 @@ def array_contains(call: Call) -> Kernel | None:
             lists = as_arrays(lists, sought)[0]
         return _first_matches(lists, lists.flatten(), sought).is_valid()
 
-    return run if sorts_natively(call.bound.takes[1]) else None
+    return run if equals_natively(call.bound.takes[1]) else None
 
 
 @kernel("map_keys", "map_values")

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.temporal import epoch_day
+from hiveplay.datatypes.temporal import LAST_DAY, make_date
 from hiveplay.datatypes.types import STRING, TIMESTAMP
 from hiveplay.executor.kernels.casts import whole_seconds
 from hiveplay.executor.kernels.distinct import by_definition, once_per_value
@@ -20,7 +19,7 @@ from hiveplay.vectors.columns import null_where, patch
 #: Before the Gregorian calendar, Java's days are not Arrow's.
 _DAY = r"(1[6-9]|[2-9]\d)\d\d-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
 _TIME = r" ([01]\d|2[0-3]):[0-5]\d:[0-5]\d"
-_FIRST_DAY, _LAST_DAY = epoch_day(date(1600, 1, 1)), epoch_day(date.max)
+_FIRST_DAY = make_date(1600, 1, 1)
 _USUAL_PATTERN = "yyyy-MM-dd HH:mm:ss"
 _FIELDS = re.compile(r"yyyy|MM|dd|HH|mm|ss")
 
@@ -32,11 +31,6 @@ def _without_time(texts: pa.Array) -> pa.Array:
     return (
         pc.if_else(has_time, pc.utf8_slice_codeunits(texts, 0, 10), texts) if has_time.true_count else texts
     )
-
-
-def _within(numbers: pa.Array, least: int, most: int) -> bool:
-    low, high = pc.min_max(numbers).as_py().values()
-    return low is None or bool(least <= low and high <= most)
 
 
 @kernel("to_date", "dayofmonth", "dayofweek", "weekofyear", "last_day", "next_day")
@@ -53,12 +47,8 @@ def _days(moments: Datum) -> Datum:
     """Count days since 1970. Arrow raises for a text that is not a plain date, and so declines the batch."""
     if isinstance(moments, pa.Scalar):
         return _days(pa.repeat(moments, 1))[0]
-    days = (_without_time(moments).cast(pa.date32()) if moments.type == pa.string() else moments).view(
-        pa.int32()
-    )
-    if moments.type == pa.string() and not _within(days, _FIRST_DAY, _LAST_DAY):
-        raise pa.ArrowInvalid("too early a day")
-    return days
+    dates = _without_time(moments).cast(pa.date32()) if moments.type == pa.string() else moments
+    return dates.view(pa.int32())
 
 
 @kernel("datediff")
@@ -68,13 +58,8 @@ def datediff(call: Call) -> Kernel:
 
 @kernel("date_add", "date_sub")
 def date_add(call: Call) -> Kernel:
-    move = pc.add_checked if call.name == "date_add" else pc.subtract_checked
-
-    def run(moments: Datum, counts: Datum) -> pa.Array | None:
-        days = move(_days(moments), counts)
-        return days.view(pa.date32()) if _within(days, _FIRST_DAY, _LAST_DAY) else None
-
-    return run
+    move = pc.add if call.name == "date_add" else pc.subtract
+    return lambda moments, counts: move(_days(moments), counts).view(pa.date32())
 
 
 @kernel("hour", "minute", "second")
@@ -113,7 +98,7 @@ def write_time(call: Call) -> Kernel | None:
 
     def run(moments: pa.Array, *_: Datum) -> pa.Array:
         seconds = (whole_seconds(moments) if call.name == "date_format" else moments).cast(pa.int64())
-        is_odd = pc.or_(pc.less(seconds, _FIRST_DAY * 86400), pc.greater_equal(seconds, _LAST_DAY * 86400))
+        is_odd = pc.or_(pc.less(seconds, _FIRST_DAY * 86400), pc.greater_equal(seconds, LAST_DAY * 86400))
         texts = null_where(is_odd, seconds).view(pa.timestamp("s")).cast(pa.string())
         return patch(write(texts), is_odd, moments, by_definition(call, given))
 

@@ -11,7 +11,7 @@ from hiveplay.datatypes.types import STRING, ArrayType
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, kernel, known_constants
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import content, patch, rebuild_lists
+from hiveplay.vectors.columns import highest_byte, patch, rebuild_lists
 
 #: A longer padding is left to the definition, which limits it.
 _LONGEST_PADDING = 1000
@@ -22,9 +22,8 @@ def _on_strings(call: Call) -> bool:
 
 
 def _has_long_characters(texts: pa.Array) -> bool:
-    """Tell whether any character counts as two in Java. In UTF-8, those start with one of these bytes."""
-    data = content(texts)
-    return any(lead in data for lead in range(0xF0, 0xF5))
+    """Tell whether any character counts as two in Java. In UTF-8, only those have a byte so high."""
+    return highest_byte(texts) >= 0xF0
 
 
 @kernel("concat")
@@ -127,6 +126,6 @@ def instr(call: Call) -> Kernel | None:
     # Arrow counts bytes.
     return lambda texts, _: (
         pc.add(pc.find_substring(texts, given[0]), pa.scalar(1, pa.int32()))
-        if content(texts).isascii()
+        if highest_byte(texts) < 0x80
         else None
     )

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import tzinfo
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes import types
-from hiveplay.datatypes.temporal import SECONDS_PER_DAY
 from hiveplay.datatypes.types import ArrayType, CharType, DecimalType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.java.zones import offset_at_instant
 from hiveplay.vectors.columns import (
     SECONDS,
     arrow_type,
@@ -21,7 +21,7 @@ from hiveplay.vectors.columns import (
     seconds_of,
     ticks_of,
 )
-from hiveplay.vectors.text_conversion import decode_text
+from hiveplay.vectors.stray_bytes import decode_column, encode_column
 
 _HIVE_TYPES = {
     pa.null(): types.VOID,
@@ -51,9 +51,6 @@ _HIVE_TYPES = {
         [pa.time64("us"), pa.time64("ns"), *map(pa.duration, ["s", "ms", "us", "ns"])], types.BIGINT
     ),
 }
-
-#: The days of the years 1 to 9999, counted from 1970.
-_DAYS = range(-719162, 2932897)
 
 
 def _is_list(type: pa.DataType) -> bool:
@@ -105,11 +102,8 @@ def adopt(values: pa.Array, nanos: pa.Array | None = None, zone: tzinfo | None =
     if pa.types.is_timestamp(type):
         return _adopt_timestamps(values, nanos, zone)
     if target == pa.string():
-        return decode_text(values.cast(pa.binary()))[0]
-    values = values.cast(target)
-    if target == pa.date32():
-        _check_years(values.view(pa.int32()), 1)
-    return values
+        return decode_column(values.cast(pa.binary()))
+    return values.cast(target)
 
 
 def _adopt_fields(
@@ -134,7 +128,6 @@ def _adopt_timestamps(moments: pa.Array, nanos: pa.Array | None, zone: tzinfo | 
         shifted = pc.add(
             ticks, pc.multiply(_zone_offsets(pc.divide(ticks, 60 * per_second), zone), per_second)
         )
-    _check_years(shifted, SECONDS_PER_DAY * per_second)
     seconds = seconds_of(shifted.view(moments.type))
     if nanos is None or nanos.type.unit == unit:
         return seconds
@@ -143,19 +136,7 @@ def _adopt_timestamps(moments: pa.Array, nanos: pa.Array | None, zone: tzinfo | 
 
 
 def _zone_offsets(minutes: pa.Array, zone: tzinfo) -> pa.Array:
-    def offset(minute: int) -> int:
-        minute = min(max(minute, _DAYS[1] * 1440), _DAYS[-2] * 1440)
-        moment = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(minutes=minute)
-        return int((moment.astimezone(zone).utcoffset() or timedelta()).total_seconds())
-
-    return map_distinct(minutes, types.BIGINT, types.BIGINT, offset)
-
-
-def _check_years(ticks: pa.Array, ticks_per_day: int) -> None:
-    if any(
-        tick is not None and tick // ticks_per_day not in _DAYS for tick in pc.min_max(ticks).as_py().values()
-    ):
-        raise UnsupportedError("a file's dates outside the years 1 to 9999")
+    return map_distinct(minutes, types.BIGINT, types.BIGINT, lambda at: offset_at_instant(zone, 60 * at))
 
 
 def leaves(values: pa.Array, type: HiveType) -> Iterator[tuple[pa.Array, HiveType]]:
@@ -216,6 +197,8 @@ def export(values: pa.Array, type: HiveType, unit: str) -> pa.Array:
             return rebuild_structs(values, fields, named)
         case CharType():
             return pc.ascii_rtrim(values, " ")
+    if type == types.STRING:
+        return encode_column(values).view(pa.string())
     if type.name.startswith("interval") or type == types.VOID:
         raise UnsupportedError(f"values of type {type} in ORC and Parquet")
     return ticks_of(values, unit) if type == types.TIMESTAMP else values

@@ -24,9 +24,7 @@ from hiveplay.datatypes.types import (
     STRING,
     TIMESTAMP,
     DecimalType,
-    Field,
     HiveType,
-    StructType,
 )
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats.columnar.columnar_format import (
@@ -120,7 +118,7 @@ def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[t
         except pa.ArrowInvalid as error:
             if "out of range for nanosecond" not in str(error):
                 raise
-            columns = _read_distant_times(path, stripe, places, file.schema)
+            columns = [_read_column(file, path, stripe, place) for place in places]
         else:
             batch.validate()
             columns = [adopt(column) for column in batch.columns]
@@ -174,21 +172,31 @@ def _mended_around_1970(seconds: pa.Array, path: Path, stripe: int) -> pa.Array:
     return patch(seconds, is_near, seconds, lambda near: map_distinct(near, TIMESTAMP, TIMESTAMP, mend))
 
 
-def _read_distant_times(path: Path, stripe: int, places: list[int], schema: pa.Schema) -> list[pa.Array]:
+def _read_column(file: orc.ORCFile, path: Path, stripe: int, place: int) -> pa.Array:
+    type = file.schema.types[place]
+    if "timestamp" in str(type):
+        return _read_distant_times(path, stripe, place, hive_type(type))
+    return adopt(file.read_stripe(stripe, [place]).column(0))
+
+
+def _read_distant_times(path: Path, stripe: int, place: int, type: HiveType) -> pa.Array:
     """Arrow stops at a timestamp after 2262, such as the customary 9999-12-31."""
     from pyorc import TypeKind
-    from pyorc.converters import TimestampConverter
+    from pyorc.converters import DateConverter, TimestampConverter
 
     class Seconds(TimestampConverter):
         @staticmethod
         def from_orc(seconds: int, nanoseconds: int, timezone: object) -> Any:
             return Decimal(seconds * 10**9 + nanoseconds).scaleb(-9)
 
-    with _second_reader(path, column_indices=places, converters={TypeKind.TIMESTAMP: Seconds}) as reader:
-        rows = reader.read_stripe(stripe).read()
-    row_type = StructType(tuple([Field("", hive_type(schema.types[place])) for place in places]))
-    columns: list[pa.Array] = to_array(rows, row_type).flatten()
-    return columns
+    class Days(DateConverter):
+        @staticmethod
+        def from_orc(days: int) -> Any:
+            return days
+
+    converters = {TypeKind.TIMESTAMP: Seconds, TypeKind.DATE: Days}
+    with _second_reader(path, column_indices=[place], converters=converters) as reader:
+        return to_array([value for (value,) in reader.read_stripe(stripe).read()], type)
 
 
 def _convert(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:

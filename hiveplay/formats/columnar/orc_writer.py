@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from pyarrow import orc
 
 from hiveplay.catalog.storage import ORC_INPUT, columnar_codec
-from hiveplay.datatypes.types import DATE, TIMESTAMP, ArrayType, HiveType, MapType, StructType
+from hiveplay.datatypes.types import STRING, TIMESTAMP, ArrayType, HiveType, MapType, StructType
 from hiveplay.formats.columnar.columnar_format import ColumnarWriter
 from hiveplay.formats.columnar.file_types import export, leaves, map_leaves
 from hiveplay.formats.model import FileWarning, Layout
 from hiveplay.vectors.columns import ticks_of, to_values
+from hiveplay.vectors.stray_bytes import may_have_strays, without_strays
 
 #: What Hive counts for each value, which is the size of its Java object. Text and binary add their length.
 _VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp": 40, "binary": 0}
@@ -124,6 +125,12 @@ class OrcWriter(ColumnarWriter):
             ) as writer,
         ):
             for batch in chain.from_iterable(self.groups()):
+                if any(map(may_have_strays, batch.columns)):
+                    message = (
+                        f"Bytes that are not UTF-8 became U+FFFD in {self.layout.name}: hiveplay cannot "
+                        "write them to ORC beside such timestamps. A BINARY column would keep them."
+                    )
+                    self.warnings.add(FileWarning(f"{self.layout.name} stray bytes", message))
                 columns = [
                     to_values(map_leaves(values, type, _as_stored), type)
                     for values, type in zip(batch.columns, types, strict=True)
@@ -135,9 +142,7 @@ class OrcWriter(ColumnarWriter):
 
 
 def _as_stored(values: pa.Array, type: HiveType) -> pa.Array:
-    if type == DATE:
-        return values.view(pa.int32())
-    return values if type == TIMESTAMP else export(values, type, "us")
+    return without_strays(values) if type in (STRING, TIMESTAMP) else export(values, type, "us")
 
 
 def _description(type: HiveType) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.sniffing.signatures import PARQUET, check_kind
 from hiveplay.java.zones import time_zone
+from hiveplay.vectors.stray_bytes import without_strays
 
 _ZONE_KEY = b"writer.time.zone"
 
@@ -117,6 +118,10 @@ def read_groups(
 
 
 class _Writer(ColumnarWriter):
+    def write(self, columns: Sequence[pa.Array]) -> None:
+        """Parquet's strings must be UTF-8, and Hive replaces the bytes that are not."""
+        super().write(list(map(without_strays, columns)))
+
     def write_file(self) -> None:
         for column, units in zip(self.layout.columns, self.units, strict=True):
             if not units:

@@ -20,7 +20,7 @@ from hiveplay.formats.columnar.schema_evolution import Matching, cast_values, ev
 from hiveplay.formats.model import Layout, Request
 from hiveplay.vectors.columns import arrow_type, map_distinct, null_where, ticks_of
 from hiveplay.vectors.narrowing import fit_integers, fit_text
-from hiveplay.vectors.text_conversion import decode_text
+from hiveplay.vectors.stray_bytes import decode_column
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _widened(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array |
     if isinstance(target, DecimalType) and (source.is_integral or isinstance(source, DecimalType)):
         return cast_values(values, source, target)
     if target.is_text and (source.is_text or source == BINARY):
-        return fit_text(decode_text(values)[0], target)
+        return fit_text(decode_column(values) if source == BINARY else values, target)
     if target.name == "string" and source.is_primitive and source.name != "date":
         return map_distinct(values, source, target, primitive_formatter(source))
     return None

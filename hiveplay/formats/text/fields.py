@@ -24,7 +24,8 @@ from hiveplay.vectors.columns import (
     rebuild_structs,
 )
 from hiveplay.vectors.narrowing import fit_text
-from hiveplay.vectors.text_conversion import decode_text, format_column, parse_column
+from hiveplay.vectors.stray_bytes import decode_column, encode_column, first_stray
+from hiveplay.vectors.text_conversion import format_column, parse_column
 
 
 def _has_escapes(dialect: Dialect, fields: pa.Array) -> bool:
@@ -35,7 +36,8 @@ def decode_fields(dialect: Dialect, fields: pa.Array, type: HiveType) -> tuple[p
     """Return the text of a primitive type's fields, and the first of them that is not UTF-8."""
     if type.is_text and _has_escapes(dialect, fields):
         fields = map_distinct(fields, BINARY, BINARY, dialect.unescape)
-    return decode_text(fields)
+    texts = decode_column(fields)
+    return texts, first_stray(texts)
 
 
 def parse_texts(dialect: Dialect, texts: pa.Array, type: HiveType) -> pa.Array:
@@ -128,5 +130,5 @@ def _print(dialect: Dialect, values: pa.Array, type: HiveType, level: int) -> pa
         return map_distinct(values, BINARY, BINARY, b64encode)
     if not type.is_text:
         return format_column(values, type, formatter(type)).cast(pa.binary())
-    fields = values.cast(pa.binary())
+    fields = encode_column(values)
     return map_distinct(fields, BINARY, BINARY, dialect.escaper()) if dialect.escape else fields

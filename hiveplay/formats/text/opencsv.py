@@ -19,7 +19,7 @@ from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.losses import Trap, holding, line_breaks
 from hiveplay.formats.text.splitting import has_blank_line, may_split_evenly, split_even
 from hiveplay.vectors.columns import to_array
-from hiveplay.vectors.text_conversion import decode_text
+from hiveplay.vectors.stray_bytes import decode_column, may_have_strays, without_strays
 
 
 class OpenCsv(LineFormat):
@@ -59,8 +59,8 @@ class OpenCsv(LineFormat):
         """Arrow reads UTF-8 that has no blank line, no escape, and quotes only around whole fields."""
         if not may_split_evenly(block, wanted):
             return None
-        text, undecodable = decode_text(pa.array([block.data]))
-        if undecodable is not None or not self.quote.isascii() or has_blank_line(block.data):
+        text = decode_column(pa.array([block.data]))
+        if may_have_strays(text) or not self.quote.isascii() or has_blank_line(block.data):
             return None
         if not pc.match_substring_regex(text, self._plain_block).true_count:
             return None
@@ -116,7 +116,7 @@ class OpenCsv(LineFormat):
     def _quoted(self, values: pa.Array, type: HiveType) -> pa.Array:
         # CREATE TABLE AS hands over the query's own types.
         check_cast(type, STRING)
-        texts = evolve(values, type, STRING)
+        texts = without_strays(evolve(values, type, STRING))
         for special in dict.fromkeys([self.written_escape, self.quote]):
             texts = pc.replace_substring(texts, special, self.written_escape + special)
         return pc.binary_join_element_wise(self.quote, texts, self.quote, "").fill_null("").cast(pa.binary())

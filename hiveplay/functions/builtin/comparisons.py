@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from hiveplay.datatypes.casts import converter, identity, is_convertible
 from hiveplay.datatypes.coercion import comparison_type, matching_type, widen
-from hiveplay.datatypes.ordering import sort_key, sorts_natively
+from hiveplay.datatypes.ordering import equals_natively, sort_key, sorts_natively
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, VOID, DecimalType, HiveType, Value
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError, DataError
 from hiveplay.functions.checks import check_count, check_operands, class_cast_error
@@ -53,7 +53,7 @@ def _bind_comparison(name: str, test: _Test, arguments: Sequence[Argument]) -> B
     takes = _operand_types(arguments[0].type, arguments[1].type)
     if not all(is_convertible(argument.type, type) for argument, type in zip(arguments, takes, strict=True)):
         return _failing(*arguments)
-    if sorts_natively(takes[0]):
+    if (equals_natively if test in (eq, ne) else sorts_natively)(takes[0]):
         return BoundScalar(takes, BOOLEAN, test)
     key = sort_key(takes[0])
     if takes[0].is_floating:

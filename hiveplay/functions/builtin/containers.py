@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import Group, widen
-from hiveplay.datatypes.ordering import is_comparable, sort_key, sorts_natively
+from hiveplay.datatypes.ordering import equals_natively, is_comparable, sort_key
 from hiveplay.datatypes.types import (
     BOOLEAN,
     INT,
@@ -208,7 +208,7 @@ def array_contains(arguments: Sequence[Argument]) -> BoundScalar:
         raise ArgumentTypeError(1, detail)
     if not is_comparable(sought):
         raise ArgumentError(f'The function ARRAY_CONTAINS does not support comparison for "{sought}" types')
-    key, is_plain = sort_key(sought), sorts_natively(sought)
+    key, is_plain = sort_key(sought), equals_natively(sought)
 
     def evaluate(items: list[Value] | None, value: Value) -> bool:
         if items is None or value is None:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from calendar import monthrange
 from collections.abc import Sequence
-from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from math import floor
 
 from hiveplay.datatypes.coercion import Group, group_of
-from hiveplay.datatypes.temporal import SECONDS_PER_DAY, date_of_day, epoch_day, text_to_date
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY, days_in_month, format_date, split_date, text_to_date
 from hiveplay.datatypes.types import BOOLEAN, DATE, DOUBLE, INT, STRING, TIMESTAMP, VOID
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import check_convertible, check_count, check_groups, primitive_category
 from hiveplay.functions.date_arguments import bind_on_date, check_date, milliseconds, read_date
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
-from hiveplay.java.calendars import calendar_date, calendar_days, last_day_of_month, weekday
+from hiveplay.java.calendars import calendar_date, calendar_days, last_day_of_month, weekday, year_of_era
 from hiveplay.java.date_patterns import WEEKDAYS, date_formatter
 from hiveplay.java.numbers import wrap
 
@@ -67,7 +65,7 @@ def _bind_date_add(arguments: Sequence[Argument], sign: int) -> BoundScalar:
         raise ArgumentError(
             f" DATE_ADD() only takes {wanted}, got {primitive_category(days.type)}", hint=hint
         )
-    return bind_on_date(start, DATE, lambda day, count: date_of_day(wrap(epoch_day(day) + sign * count)), INT)
+    return bind_on_date(start, DATE, lambda day, count: wrap(day + sign * count), INT)
 
 
 @generic("date_add")
@@ -110,13 +108,15 @@ def datediff(arguments: Sequence[Argument]) -> BoundScalar:
     return BoundScalar(tuple([STRING if a.type.is_text else DATE for a in arguments]), INT, _days_between)
 
 
-def _as_date(moment: date | str) -> date | None:
-    return (read_date(moment) or text_to_date(moment)) if isinstance(moment, str) else moment
+def _as_date(moment: int | str) -> int | None:
+    if not isinstance(moment, str):
+        return moment
+    return text_to_date(moment) if (day := read_date(moment)) is None else day
 
 
-def _days_between(end: date | str, start: date | str) -> int | None:
+def _days_between(end: int | str, start: int | str) -> int | None:
     last, first = _as_date(end), _as_date(start)
-    return (last - first).days if last and first else None
+    return None if last is None or first is None else wrap(last - first)
 
 
 @generic("last_day")
@@ -127,9 +127,12 @@ def last_day(arguments: Sequence[Argument]) -> BoundScalar:
     2024-02-29
     """
     check_date("last_day", arguments, 1)
-    return bind_on_date(
-        arguments[0], STRING, lambda day: str(day.replace(day=monthrange(day.year, day.month)[1]))
-    )
+    return bind_on_date(arguments[0], STRING, _last_day)
+
+
+def _last_day(day: int) -> str:
+    year, month, day_of_month = split_date(day)
+    return format_date(day - day_of_month + days_in_month(year, month))
 
 
 @generic("next_day")
@@ -144,12 +147,12 @@ def next_day(arguments: Sequence[Argument]) -> BoundScalar:
     return bind_on_date(arguments[0], STRING, _next_day, STRING)
 
 
-def _next_day(day: date, name: str) -> str | None:
+def _next_day(day: int, name: str) -> str | None:
     wanted = _WEEKDAY_NUMBERS.get(name.upper())
     if wanted is None:
         return None
-    tomorrow = epoch_day(day) + 1
-    return str(date_of_day(tomorrow + (wanted - weekday(tomorrow)) % 7))
+    tomorrow = day + 1
+    return format_date(tomorrow + (wanted - weekday(tomorrow)) % 7)
 
 
 @generic("add_months")
@@ -216,7 +219,7 @@ def months_between(arguments: Sequence[Argument]) -> BoundScalar:
 def _months_between(end: int, start: int) -> float:
     end_year, end_month, end_day = calendar_date(end // SECONDS_PER_DAY)
     year, month, day = calendar_date(start // SECONDS_PER_DAY)
-    months = (end_year - year) * 12 + end_month - month
+    months = (year_of_era(end_year) - year_of_era(year)) * 12 + end_month - month
     both_last = end_day == last_day_of_month(end_year, end_month) and day == last_day_of_month(year, month)
     if end_day == day or both_last:
         return float(months)

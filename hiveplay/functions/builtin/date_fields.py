@@ -7,11 +7,11 @@ Hive's cost-based optimiser casts their argument, so they also read '2024-06-15T
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from datetime import date
+from decimal import Decimal
 from math import floor
 
 from hiveplay.datatypes.coercion import Group, group_of
-from hiveplay.datatypes.temporal import SECONDS_PER_DAY, epoch_day, text_to_date
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY, split_date, text_to_date
 from hiveplay.datatypes.types import (
     DATE,
     INT,
@@ -28,7 +28,7 @@ from hiveplay.functions.date_arguments import bind_on_date, check_date, read_dat
 from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
-from hiveplay.java.calendars import MONDAY, calendar_date, week_of_year, weekday
+from hiveplay.java.calendars import MONDAY, calendar_date, week_of_year, weekday, year_of_era
 from hiveplay.java.numbers import quotient, remainder
 
 
@@ -47,13 +47,10 @@ def _date_field(
 ) -> BoundScalar:
     if _is_interval(name, arguments, interval):
         return BoundScalar((interval,), INT, of_interval)
-    index = ("year", "month", "day").index(name)
-
-    def of_date(day: date) -> int:
-        field: int = getattr(day, name) if day.year > 1582 else calendar_date(epoch_day(day))[index]
-        return field
-
-    return BoundScalar((DATE,), INT, of_date)
+    if name == "year":
+        return BoundScalar((DATE,), INT, lambda day: year_of_era(calendar_date(day)[0]))
+    index = 1 if name == "month" else 2
+    return BoundScalar((DATE,), INT, lambda day: calendar_date(day)[index])
 
 
 def _time_field(name: str, arguments: Sequence[Argument], seconds: int, count: int) -> BoundScalar:
@@ -145,15 +142,13 @@ def quarter(arguments: Sequence[Argument]) -> BoundScalar:
     2
     """
     check_date("quarter", arguments, 1)
-    return BoundScalar((DATE,), INT, lambda day: (day.month + 2) // 3)
+    return BoundScalar((DATE,), INT, lambda day: (split_date(day)[1] + 2) // 3)
 
 
-def _days(moment: Value) -> int | None:
-    if isinstance(moment, str):
-        moment = read_date(moment)
-    if isinstance(moment, date):
-        return epoch_day(moment)
-    return None if moment is None else int(floor(moment) // SECONDS_PER_DAY)
+def _days(moment: str | int | Decimal | None) -> int | None:
+    if isinstance(moment, Decimal):
+        return floor(moment) // SECONDS_PER_DAY
+    return read_date(moment) if isinstance(moment, str) else moment
 
 
 @scalar("dayofweek", takes=(TIMESTAMP,), returns=INT)

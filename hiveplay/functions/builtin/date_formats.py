@@ -6,13 +6,12 @@ As in Hive 3.1, they all work in UTC, whatever the machine's zone.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from math import floor
 
 from hiveplay.datatypes.coercion import Group, group_of
-from hiveplay.datatypes.temporal import split_timestamp, timestamp_of, within_calendar
+from hiveplay.datatypes.temporal import timestamp_of
 from hiveplay.datatypes.types import BIGINT, INT, STRING, TIMESTAMP
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
 from hiveplay.functions.checks import check_count, check_groups, primitive_category
@@ -26,7 +25,7 @@ from hiveplay.java.date_parsing import date_parser
 from hiveplay.java.date_patterns import date_formatter
 from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import quotient, wrap
-from hiveplay.java.zones import time_zone
+from hiveplay.java.zones import offset_at_clock, offset_at_instant, time_zone
 
 _USUAL_PATTERN = "yyyy-MM-dd HH:mm:ss"
 
@@ -126,11 +125,6 @@ def _check_zone_shift(name: str, arguments: Sequence[Argument]) -> None:
     check_converts(arguments[0].type, TIMESTAMP)
 
 
-def _clock(timestamp: Decimal) -> datetime:
-    """Stay a day away from the calendar's ends, which Python cannot convert across."""
-    return min(max(split_timestamp(timestamp)[0], datetime(1, 1, 2)), datetime(9999, 12, 30))
-
-
 @scalar(
     "from_utc_timestamp",
     takes=(TIMESTAMP, STRING),
@@ -138,14 +132,13 @@ def _clock(timestamp: Decimal) -> datetime:
     check=partial(_check_zone_shift, "from_utc_timestamp"),
     display=lambda arguments: f"Converting field {arguments[0]} from UTC to timezone: {arguments[1]}",
 )
-def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal:
+def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
     """Return what clocks in `zone` show at a UTC `timestamp`. A whole number counts milliseconds since 1970.
 
     > SELECT from_utc_timestamp('2024-06-15 18:30:45', 'Asia/Shanghai');
     2024-06-16 02:30:45
     """
-    offset = _clock(timestamp).replace(tzinfo=UTC).astimezone(time_zone(zone)).utcoffset() or timedelta()
-    return within_calendar(timestamp_of(timestamp + int(offset.total_seconds())))
+    return timestamp_of(timestamp + offset_at_instant(time_zone(zone), floor(timestamp)))
 
 
 @scalar(
@@ -155,11 +148,10 @@ def from_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal:
     check=partial(_check_zone_shift, "to_utc_timestamp"),
     display=lambda arguments: f"Convert {arguments[0]} from timezone {arguments[1]} to UTC",
 )
-def to_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal:
+def to_utc_timestamp(timestamp: Decimal, zone: str) -> Decimal | None:
     """Return the time in UTC when clocks in `zone` show `timestamp`. An unknown zone counts as UTC.
 
     > SELECT to_utc_timestamp('2024-06-16 02:30:45', 'GMT+8');
     2024-06-15 18:30:45
     """
-    offset = time_zone(zone).utcoffset(_clock(timestamp)) or timedelta()
-    return within_calendar(timestamp_of(timestamp - int(offset.total_seconds())))
+    return timestamp_of(timestamp - offset_at_clock(time_zone(zone), floor(timestamp)))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from hiveplay.datatypes.coercion import Group
+from hiveplay.datatypes.stray_bytes import encode_text
 from hiveplay.datatypes.types import BIGINT, BINARY, INT, STRING, HiveType
 from hiveplay.errors import ArgumentTypeError
 from hiveplay.functions.checks import check_count, check_groups
@@ -27,7 +28,7 @@ _WRITABLES = {
 
 
 def _bytes(data: str | bytes) -> bytes:
-    return data.encode() if isinstance(data, str) else data
+    return encode_text(data) if isinstance(data, str) else data
 
 
 def _text_or_binary(argument: Argument) -> HiveType:

@@ -8,6 +8,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Sequence
 from functools import lru_cache
 
+from hiveplay.datatypes.stray_bytes import encode_text
 from hiveplay.datatypes.types import BIGINT, BINARY, DOUBLE, INT, STRING, VOID
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError, DataError
 from hiveplay.functions.definitions import Argument, BoundScalar
@@ -29,7 +30,7 @@ def first_byte(text: str) -> int:
     > SELECT ascii('A');
     65
     """
-    return int.from_bytes(text[:1].encode()[:1], signed=True)
+    return int.from_bytes(encode_text(text[:1])[:1], signed=True)
 
 
 @scalar("chr", takes=(BIGINT,), returns=STRING, java="UDFChr")

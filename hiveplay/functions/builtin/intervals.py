@@ -17,7 +17,6 @@ from hiveplay.datatypes.temporal import (
     split_seconds,
     timestamp_of,
     timestamp_to_date,
-    within_calendar,
 )
 from hiveplay.datatypes.types import (
     DATE,
@@ -37,13 +36,13 @@ from hiveplay.java.exceptions import JavaError
 from hiveplay.java.numbers import wrap
 
 
-def _add_months_to_timestamp(timestamp: Decimal, months: int) -> Decimal:
+def _add_months_to_timestamp(timestamp: Decimal, months: int) -> Decimal | None:
     day = timestamp_to_date(timestamp)
-    return timestamp + (add_months(day, months) - day).days * SECONDS_PER_DAY
+    return timestamp_of(timestamp + (add_months(day, months) - day) * SECONDS_PER_DAY)
 
 
-def _add_seconds(timestamp: Decimal, seconds: Decimal) -> Decimal:
-    return within_calendar(timestamp_of(timestamp + seconds))
+def _add_seconds(timestamp: Decimal, seconds: Decimal) -> Decimal | None:
+    return timestamp_of(timestamp + seconds)
 
 
 def _counted(timestamp: Decimal) -> Decimal:
@@ -55,7 +54,7 @@ def _counted(timestamp: Decimal) -> Decimal:
 _MOVES: dict[tuple[HiveType, HiveType], tuple[HiveType, Callable[[Value, Value], Value]]] = {
     (INTERVAL_YEAR_MONTH, INTERVAL_YEAR_MONTH): (INTERVAL_YEAR_MONTH, lambda a, b: wrap(a + b)),
     (INTERVAL_DAY_TIME, INTERVAL_DAY_TIME): (INTERVAL_DAY_TIME, add),
-    (DATE, INTERVAL_YEAR_MONTH): (DATE, add_months),
+    (DATE, INTERVAL_YEAR_MONTH): (DATE, lambda day, months: wrap(add_months(day, months))),
     (TIMESTAMP, INTERVAL_YEAR_MONTH): (TIMESTAMP, _add_months_to_timestamp),
     (DATE, INTERVAL_DAY_TIME): (TIMESTAMP, lambda day, span: _add_seconds(date_to_timestamp(day), span)),
     (TIMESTAMP, INTERVAL_DAY_TIME): (TIMESTAMP, _add_seconds),

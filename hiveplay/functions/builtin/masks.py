@@ -11,12 +11,11 @@ import hashlib
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from hiveplay.datatypes.casts import BITS, converter, parse_integer
 from hiveplay.datatypes.coercion import DECIMAL
 from hiveplay.datatypes.printing import format_value
-from hiveplay.datatypes.temporal import parse_date
+from hiveplay.datatypes.temporal import days_in_month, make_date, split_date
 from hiveplay.datatypes.types import DATE, STRING, CharType, HiveType, Value, VarcharType
 from hiveplay.functions.checks import check_count, check_primitive
 from hiveplay.functions.definitions import Argument, BoundScalar, types_of
@@ -68,14 +67,14 @@ class _Mask:
         size = filled + (kept if wrap(abs(number), bits) > 0 else -kept)
         return wrap(-size if number < 0 else size, bits)
 
-    def date(self, day: date) -> date | None:
-        year = day.year if self.year == _KEEP else self.year
-        month = day.month if self.month == _KEEP else self.month + 1
-        wanted = day.day if self.day == _KEEP else self.day
-        masked = parse_date(f"{year}-{month}-{wanted}")
-        if masked and masked.month != month:
-            raise JavaError("DateTimeException", f"Invalid date '{year}-{month}-{wanted}'")
-        return masked
+    def date(self, day: int) -> int:
+        year, month, day = split_date(day)
+        year = year if self.year == _KEEP else self.year
+        month = month if self.month == _KEEP else self.month + 1
+        day = day if self.day == _KEEP else self.day
+        if day > days_in_month(year, month):
+            raise JavaError("DateTimeException", f"Invalid date '{year}-{month}-{day}'")
+        return wrap(make_date(year, month, day))
 
 
 def _option(options: Sequence[Argument], index: int, default: int, read: Callable[[str], int]) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from hiveplay.datatypes.stray_bytes import encode_text
 from hiveplay.datatypes.types import BIGINT, BINARY, INT, STRING
 from hiveplay.errors import DataError
 from hiveplay.functions.signatures import scalar
@@ -42,7 +43,7 @@ def hex_of_bytes(data: bytes) -> str:
 
 @scalar("hex", takes=(STRING,), returns=STRING)
 def hex_of_text(text: str) -> str:
-    return hex_of_bytes(text.encode())
+    return hex_of_bytes(encode_text(text))
 
 
 @scalar("unhex", takes=(STRING,), returns=BINARY, java="UDFUnhex")

@@ -13,6 +13,7 @@ from typing import AnyStr
 from hiveplay.conf.limits import TEXT_LENGTH
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import Group
+from hiveplay.datatypes.stray_bytes import decode_text, encode_text, replace_strays
 from hiveplay.datatypes.types import (
     BINARY,
     INT,
@@ -33,6 +34,7 @@ from hiveplay.java.utf16 import from_units, to_units
 
 _LONGEST_CHAR, _LONGEST_VARCHAR = 255, 65535
 _TO_THE_END = 2**31 - 1
+_UTF8_CHARACTER = re.compile(rb".[\x80-\xbf]*", re.DOTALL)
 _WORD_START = re.compile(r"(?<![^\s])(?<![\x85\xa0\u2007\u202f])\S")
 
 
@@ -294,7 +296,9 @@ def reverse(text: str) -> str:
     > SELECT reverse('stressed');
     desserts
     """
-    return text[::-1]
+    if replace_strays(text) is text:
+        return text[::-1]
+    return decode_text(b"".join(reversed(_UTF8_CHARACTER.findall(encode_text(text)))))
 
 
 @scalar("repeat", takes=(STRING, INT), returns=STRING, java="UDFRepeat")

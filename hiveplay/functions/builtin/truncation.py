@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from datetime import date
 from decimal import Decimal
 from math import floor, isfinite
 
 from hiveplay.datatypes.casts import BITS
 from hiveplay.datatypes.coercion import DECIMAL, Group, group_of
 from hiveplay.datatypes.decimals import EXACT, fit
-from hiveplay.datatypes.temporal import SECONDS_PER_DAY, date_to_timestamp, timestamp_of, timestamp_to_date
+from hiveplay.datatypes.temporal import (
+    SECONDS_PER_DAY,
+    date_to_timestamp,
+    format_date,
+    make_date,
+    split_date,
+    timestamp_of,
+    timestamp_to_date,
+)
 from hiveplay.datatypes.types import (
     DOUBLE,
     FLOAT,
@@ -34,8 +41,9 @@ _FIRST_MONDAY = 4 * SECONDS_PER_DAY
 _LARGEST_POWER = 308
 
 
-def _first_day(day: date, months: int) -> date:
-    return date(day.year, day.month - (day.month - 1) % months, 1)
+def _first_day(day: int, months: int) -> int:
+    year, month, _ = split_date(day)
+    return make_date(year, month - (month - 1) % months, 1)
 
 
 @generic("trunc")
@@ -61,8 +69,8 @@ def trunc(arguments: Sequence[Argument]) -> BoundScalar:
     return bind_on_date(arguments[0], STRING, _trunc_date, STRING)
 
 
-def _trunc_date(day: date, unit: str) -> str | None:
-    return str(_first_day(day, _MONTHS_IN_UNIT[unit])) if unit in _MONTHS_IN_UNIT else None
+def _trunc_date(day: int, unit: str) -> str | None:
+    return format_date(_first_day(day, _MONTHS_IN_UNIT[unit])) if unit in _MONTHS_IN_UNIT else None
 
 
 def _bind_number(arguments: Sequence[Argument]) -> BoundScalar:

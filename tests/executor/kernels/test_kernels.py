@@ -2,7 +2,6 @@
 
 import math
 import re
-from datetime import date
 from decimal import Decimal
 from functools import cache
 from itertools import product
@@ -12,7 +11,8 @@ import pytest
 
 from hiveplay.datatypes.casts import BITS, converter
 from hiveplay.datatypes.decimals import EXACT, fit
-from hiveplay.datatypes.temporal import parse_timestamp
+from hiveplay.datatypes.stray_bytes import decode_text
+from hiveplay.datatypes.temporal import FIRST_DAY, LAST_DAY, parse_timestamp
 from hiveplay.datatypes.types import (
     BIGINT,
     BINARY,
@@ -91,6 +91,7 @@ WORDY = [
     "ÉßİΣ",
 ]
 BROKEN = ["a\tb\n", "\nab", "ab\n", "ab\r", "a\vb", "a\x85b", "a\u2028b", "😀x"]
+BROKEN += map(decode_text, [b"\xd6\xd0\xce\xc4", b"a\xe4\xb8b", b" a\x80,\xff", "\U0010fe80".encode()])
 SPELLINGS = [" 1", "1 ", "2024-02-29 23:59:59", "2024-02-29 24:00:00", "1969-12-31 23:59:59.5", "2024-02-29 "]
 SPELLINGS += ["2024-02-29 01:02:03.123456789", "1500-03-01 00:00:00", "2023-02-30 01:02:03"]
 SPELLINGS += re.findall(
@@ -122,6 +123,12 @@ DOCUMENTS = r"""
 """.splitlines()
 TEXTS = WORDY + BROKEN + SPELLINGS + DOCUMENTS
 TIMES = ["1970-01-01 00:00:00", "1969-12-31 23:59:59.5", "9999-12-31 23:59:59.999999", "0001-01-01 00:00:00"]
+TIMES += [
+    "0000-00-00 01:02:03.5",
+    "10000-01-01 00:00:00",
+    "123456-01-01 01:02:03",
+    "-999999999-01-01 01:02:03",
+]
 
 
 @cache
@@ -140,7 +147,7 @@ def edge_values(type):
     if type.is_text or type == BINARY:
         return [converter(STRING, type)(text) for text in TEXTS]
     if type == DATE:
-        return [date.min, date.max, date(1970, 1, 1), date(1582, 10, 10), date(2024, 2, 29)]
+        return [FIRST_DAY, FIRST_DAY - 1, LAST_DAY, LAST_DAY + 1, 0, -141_432, 19_782, 2**31 - 1, -(2**31)]
     return [parse_timestamp(text) for text in TIMES] if type == TIMESTAMP else []
 
 
@@ -162,7 +169,7 @@ def random_value(random, type):
     if type == TIMESTAMP:
         return Decimal(random.randrange(-(10**12), 4 * 10**12)).scaleb(-3) + Decimal("0E-9")
     if type == DATE:
-        return date.fromordinal(random.randrange(700_000, 760_000))
+        return random.randrange(-20_000, 40_000)
     if type.is_floating:
         return converter(DOUBLE, type)(round(random.uniform(-2000, 2000), random.randrange(9)))
     if type.is_text or type == BINARY:
