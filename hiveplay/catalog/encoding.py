@@ -19,6 +19,7 @@ _CLASSES: dict[str, type] = {
     "array": types.ArrayType,
     "buckets": model.Buckets,
     "char": types.CharType,
+    "column_statistics": model.ColumnStatistics,
     "constraint": model.Constraint,
     "database": model.Database,
     "decimal": types.DecimalType,

@@ -77,6 +77,24 @@ class Constraint:
 
 
 @dataclass(frozen=True)
+class ColumnStatistics:
+    """What the metastore keeps about one column. A figure that its type does not have is None."""
+
+    name: str
+    nulls: int
+    distinct: int | None = None
+    #: Days since 1970 for a date, seconds for a timestamp, and the digits of a decimal.
+    low: float | str | None = None
+    high: float | str | None = None
+    average_length: float | None = None
+    max_length: int | None = None
+    trues: int | None = None
+    falses: int | None = None
+    #: The `statistics.fingerprint` of the data that the figures are true of. None if a user typed any.
+    measured_on: str | None = None
+
+
+@dataclass(frozen=True)
 class Table:
     database: str
     name: str
@@ -101,6 +119,10 @@ class Table:
     created: int = 0
     #: Whether it is one of a temporary warehouse's samples, which a CREATE of its name replaces.
     is_sample: bool = False
+    #: As in Hive they outlive a write, which only takes their mark out of the properties.
+    column_statistics: tuple[ColumnStatistics, ...] = ()
+    #: The `statistics.fingerprint` of the data whose rows "numRows" counts.
+    counted_on: str | None = None
 
     @property
     def qualified_name(self) -> str:
@@ -119,6 +141,9 @@ class Partition:
     location: Location | None = None
     buckets: Buckets | None = None
     created: int = 0
+    #: These two are as in a `Table`.
+    column_statistics: tuple[ColumnStatistics, ...] = ()
+    counted_on: str | None = None
 
 
 @dataclass(frozen=True)

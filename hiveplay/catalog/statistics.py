@@ -10,13 +10,22 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from hiveplay.catalog.model import DataFile
+from hiveplay.catalog.model import DataFile, Partition, Table
 
 Properties: TypeAlias = Mapping[str, str]
 
 #: JSON that says whether the basic figures are up to date, and which columns' statistics are.
 ACCURATE = "COLUMN_STATS_ACCURATE"
 FIGURES = ("numFiles", "numRows", "rawDataSize", "totalSize")
+#: The properties that no reader of files looks at.
+_BOOKKEEPING = (
+    ACCURATE,
+    *FIGURES,
+    "comment",
+    "last_modified_by",
+    "last_modified_time",
+    "transient_lastDdlTime",
+)
 
 
 def are_accurate(properties: Properties) -> bool:
@@ -63,6 +72,18 @@ def with_more_rows(properties: Properties, rows: int, raw_size: int) -> dict[str
     return with_rows(
         properties, figure(properties, "numRows") + rows, figure(properties, "rawDataSize") + raw_size
     )
+
+
+def fingerprint(table: Table, stored: Table | Partition, files: Sequence[DataFile]) -> str:
+    """Digest all that decides which rows a scan finds, so that any change shows, even one behind our back.
+
+    `stored` is `table` or one of its partitions.
+    """
+    from hashlib import sha256
+
+    properties = sorted(item for item in table.properties.items() if item[0] not in _BOOKKEEPING)
+    stamps = [(file.path.name, file.size, file.path.stat().st_mtime_ns) for file in files]
+    return sha256(ascii((stored.storage, properties, stamps)).encode()).hexdigest()[:16]
 
 
 def figure(properties: Properties, name: str) -> int:

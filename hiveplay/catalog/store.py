@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hiveplay.catalog.encoding import DamagedRecordError, decode, encode
-from hiveplay.catalog.model import Database, Location, Partition, StoredFunction, Table
+from hiveplay.catalog.model import ColumnStatistics, Database, Location, Partition, StoredFunction, Table
 from hiveplay.catalog.names import partition_name
 
 #: Of the whole warehouse folder. It is the SQLite file's `user_version`.
@@ -145,7 +145,9 @@ class Catalog:
                 layout = (partition.columns, partition.storage, partition.buckets)
                 encoded_layout = encode(layout)
             location = partition.location and [partition.location.path, partition.location.written]
-            record = json.dumps([partition.values, partition.properties, location, partition.created])
+            facts = [partition.values, partition.properties, location, partition.created]
+            columns = [list(vars(column).values()) for column in partition.column_statistics]
+            record = json.dumps([*facts, partition.counted_on, columns])
             rows.append([*_partition_key(table, partition.values), encoded_layout, record])
         self._execute_many("REPLACE INTO partitions VALUES (?, ?, ?, ?, ?)", rows)
 
@@ -180,9 +182,13 @@ def _partition_key(table: Table, values: Sequence[str]) -> list[str]:
 def _partition(layout: str, record: str) -> Partition:
     columns, storage, buckets = decode(layout)
     try:
-        values, properties, location, created = json.loads(record)
+        # Format 1 has only the first four.
+        values, properties, location, created, *later = json.loads(record)
+        counted_on, figures = later or (None, ())
+        measured = tuple([ColumnStatistics(*column) for column in figures])
     except (ValueError, TypeError) as error:
         raise DamagedRecordError(record) from error
+    place = location and Location(*location)
     return Partition(
-        tuple(values), columns, storage, properties, location and Location(*location), buckets, created
+        tuple(values), columns, storage, properties, place, buckets, created, measured, counted_on
     )

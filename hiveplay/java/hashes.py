@@ -60,6 +60,25 @@ def murmur3(data: bytes) -> int:
     return wrap(code ^ code >> 16)
 
 
+def murmur3_64(data: bytes) -> int:
+    """Return Hive's 64-bit variant of MurmurHash3, unsigned."""
+    mask = (1 << 64) - 1
+
+    def rotate(word: int, by: int) -> int:
+        return (word << by | word >> (64 - by)) & mask
+
+    code = 104729
+    for start in range(0, len(data), 8):
+        word = int.from_bytes(data[start : start + 8], "little")
+        code ^= rotate(word * 0x87C37B91114253D5 & mask, 31) * 0x4CF5AD432745937F & mask
+        if start + 8 <= len(data):
+            code = (rotate(code, 27) * 5 + 0x52DCE729) & mask
+    code ^= len(data)
+    code = (code ^ code >> 33) * 0xFF51AFD7ED558CCD & mask
+    code = (code ^ code >> 33) * 0xC4CEB9FE1A85EC53 & mask
+    return code ^ code >> 33
+
+
 def hash_map_order(keys: Iterable[_Key], hash_code: Callable[[_Key], int], capacity: int = 16) -> list[_Key]:
     """Return distinct keys, given in the order of their insertion, as a `HashMap` iterates over them."""
     keys = list(keys)

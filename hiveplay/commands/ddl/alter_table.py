@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.column_statistics import with_schema
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Partition, Table, TableKind
 from hiveplay.catalog.names import folder_name
@@ -155,7 +156,7 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
         return
     if _cascades(change):
         found = context.catalog.partitions(table)
-        context.catalog.put_partitions(table, [replace(part, columns=table.columns) for part in found])
+        context.catalog.put_partitions(table, [with_schema(part, table.columns) for part in found])
     elif isinstance(change, s.AddColumns) and context.catalog.partitions(table):
         context.note(
             "Existing partitions keep their old columns, and show NULL in new ones even after "

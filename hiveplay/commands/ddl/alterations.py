@@ -8,28 +8,20 @@ from dataclasses import replace
 
 from hiveplay.catalog import statistics
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.column_statistics import with_schema
 from hiveplay.catalog.model import Buckets, Partition, Table, TableKind
 from hiveplay.catalog.storage import Storage
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl import alter_columns
 from hiveplay.commands.ddl import table_checks as checks
 from hiveplay.commands.ddl.databases import not_absolute
+from hiveplay.commands.ddl.update_statistics import with_typed_figures
 from hiveplay.commands.dml.publishing import recounted
 from hiveplay.commands.lookup import DdlError, Stored, locate
-from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
+from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.syntax import alterations as s
 
 _COUNTS = ("numRows", "rawDataSize")
-_COLUMN_FIGURES = {
-    "numDVs",
-    "numNulls",
-    "lowValue",
-    "highValue",
-    "avgColLen",
-    "maxColLen",
-    "numTrues",
-    "numFalses",
-}
 
 
 def altered_table(table: Table, change: s.Alteration, context: Context) -> Table:
@@ -57,9 +49,9 @@ def altered(stored: Stored, table: Table, change: s.Alteration, context: Context
     """Make a change that a partition can take too. `stored` is `table` or one of its partitions."""
     match change:
         case s.ChangeColumn():
-            return replace(stored, columns=alter_columns.changed(change, stored, table, context))
+            return with_schema(stored, alter_columns.changed(change, stored, table, context))
         case s.AddColumns():
-            return replace(stored, columns=alter_columns.added(change, stored, table, context))
+            return with_schema(stored, alter_columns.added(change, stored, table, context))
         case s.UpdateColumns() if checks.has_catalog_schema(table.storage):
             problem = f"has serde {table.storage.serde} for which schema is already handled by HMS."
             raise DdlError(f"{table.name} {problem}")
@@ -68,7 +60,7 @@ def altered(stored: Stored, table: Table, change: s.Alteration, context: Context
         case s.UnsetProperties():
             return _unset_properties(stored, table, change)
         case s.UpdateStatistics():
-            return _update_statistics(stored, change, context)
+            return _update_statistics(stored, change)
         case s.SetSerde() | s.SetFileFormat():
             return replace(stored, storage=_storage(stored.storage, table, change, context))
         case s.SetLocation(location=location):
@@ -101,9 +93,7 @@ def _change_column(table: Table, change: s.ChangeColumn, context: Context) -> Ta
         replace(constraint, columns=tuple([new if name == old else name for name in constraint.columns]))
         for constraint in table.constraints
     ]
-    table = replace(
-        table, columns=alter_columns.changed(change, table, table, context), constraints=tuple(constraints)
-    )
+    table = replace(altered(table, table, change, context), constraints=tuple(constraints))
     if change.constraint:
         from hiveplay.commands.ddl.constraints import with_constraints
 
@@ -150,24 +140,14 @@ def _unset_properties(stored: Stored, table: Table, change: s.UnsetProperties) -
     return replace(stored, properties=kept)
 
 
-def _update_statistics(stored: Stored, change: s.UpdateStatistics, context: Context) -> Stored:
+def _update_statistics(stored: Stored, change: s.UpdateStatistics) -> Stored:
     if change.column is None:
         for key in change.properties:
             if key not in _COUNTS:
                 problem = "failed because the only valid keys are numRows and rawDataSize"
                 raise SemanticError(f"AlterTable UpdateStats {key} {problem}")
         return _set_properties(stored, change.properties)
-    if all(column.name != change.column for column in stored.columns):
-        raise SemanticError("column type not found")
-    is_whole = isinstance(stored, Table) and stored.partition_columns
-    if is_whole or not change.properties.keys() <= _COLUMN_FIGURES:
-        figures = ", ".join(sorted(_COLUMN_FIGURES))
-        hint = f"Name a partition if the table has any, and only these figures: {figures}."
-        raise ExecutionError("ColumnStatsUpdateTask", hint=hint)
-    context.note(
-        "These figures are not kept: plans here use no column statistics, and DESCRIBE computes its own."
-    )
-    return stored
+    return with_typed_figures(stored, change.column, change.properties)
 
 
 def _storage(old: Storage, table: Table, change: s.SetSerde | s.SetFileFormat, context: Context) -> Storage:

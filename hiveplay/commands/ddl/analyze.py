@@ -1,4 +1,4 @@
-"""ANALYZE TABLE: counts the rows and the bytes from which plans are estimated."""
+"""ANALYZE TABLE: counts the rows, the bytes and the columns' values, from which plans are estimated."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ from dataclasses import replace
 
 from hiveplay.catalog import statistics
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.column_statistics import with_measured
 from hiveplay.catalog.model import Partition, Table, TableKind
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
+from hiveplay.commands.dml.gathered_statistics import Gathered, gather
 from hiveplay.commands.lookup import Stored, require_table, touched
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.result import Result
+from hiveplay.datatypes.types import Field
 from hiveplay.errors import SemanticError
 from hiveplay.java.to_string import java_list, java_map
 from hiveplay.syntax.statements import Analyze
@@ -24,23 +27,29 @@ _COUNTED_IN_FOOTERS = (storages.ORC_INPUT, storages.PARQUET_INPUT)
 def analyze(statement: Analyze, context: Context) -> Result:
     # The files are read before the commit, so that readers need not wait.
     with context.warehouse.writing():
-        table = require_table(statement.table, context)
-        if table.kind is TableKind.VIEW:
-            raise SemanticError("ANALYZE is not supported for views", 10091)
-        columns = _columns(statement, table)
-        partitions = [
-            _analyzed(partition, table, statement, columns, context)
-            for partition in _partitions(statement, table, context)
-        ]
+        table, columns, partitions = analysis_target(statement, context)
+        found = (
+            gather(table, columns, specs.checked_spec(table, statement.partition), context)
+            if columns
+            else None
+        )
+        partitions = [_analyzed(partition, table, statement, found, context) for partition in partitions]
         if not table.partition_columns:
-            table = _analyzed(table, table, statement, columns, context)
+            table = _analyzed(table, table, statement, found, context)
         with context.warehouse.commit():
             context.catalog.put_table(table)
             context.catalog.put_partitions(table, partitions)
     return Result()
 
 
-def _columns(statement: Analyze, table: Table) -> list[str]:
+def analysis_target(statement: Analyze, context: Context) -> tuple[Table, list[Field], list[Partition]]:
+    table = require_table(statement.table, context)
+    if table.kind is TableKind.VIEW:
+        raise SemanticError("ANALYZE is not supported for views", 10091)
+    return table, _columns(statement, table), _partitions(statement, table, context)
+
+
+def _columns(statement: Analyze, table: Table) -> list[Field]:
     """Return the columns of FOR COLUMNS. Hive passes over those of nested types."""
     if statement.columns is None:
         return []
@@ -53,8 +62,8 @@ def _columns(statement: Analyze, table: Table) -> list[str]:
             raise SemanticError(
                 f"Invalid column reference '{name}' (possible columns are {java_list(names)})", 10002
             )
-    wanted = statement.columns or names
-    chosen = [column.name for column in table.columns if column.name in wanted and column.type.is_primitive]
+    by_name = dict(zip(names, table.columns, strict=True))
+    chosen = [by_name[name] for name in statement.columns or names if by_name[name].type.is_primitive]
     if not chosen:
         hint = "Only columns of primitive types have statistics."
         raise SemanticError("Encountered parse error while parsing rewritten query", 30009, hint=hint)
@@ -74,7 +83,7 @@ def _partitions(statement: Analyze, table: Table, context: Context) -> list[Part
 
 
 def _analyzed(
-    stored: Stored, table: Table, statement: Analyze, columns: list[str], context: Context
+    stored: Stored, table: Table, statement: Analyze, found: Gathered | None, context: Context
 ) -> Stored:
     partition = stored if isinstance(stored, Partition) else None
     files = context.warehouse.files(table, partition)
@@ -89,5 +98,10 @@ def _analyzed(
         counts = [measure(file.path, layout) for file in files if file.size]
         rows, raw_size = sum(count.rows for count in counts), sum(count.raw_data_size for count in counts)
         properties = statistics.with_rows(properties, rows, raw_size)
-    known = {*statistics.accurate_columns(stored.properties), *columns}
-    return touched(replace(stored, properties=statistics.vouched(properties, known)))
+        stored = replace(stored, counted_on=statistics.fingerprint(table, stored, files))
+    stored = touched(stored, statistics.vouched(properties, statistics.accurate_columns(stored.properties)))
+    if found is None:
+        return stored
+    # The query may have passed over the files in inner folders.
+    data = statistics.fingerprint(table, stored, context.planning().catalog.files(table, partition))
+    return with_measured(stored, table, found(partition.values if partition else ()), data)

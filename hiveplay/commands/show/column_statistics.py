@@ -1,17 +1,18 @@
-"""The figures of DESCRIBE FORMATTED for one column.
-
-ANALYZE … FOR COLUMNS only marks a column, and any write takes the mark away. So the figures are not stored,
-but computed here for a column that still has it.
-"""
+"""The figures of DESCRIBE FORMATTED for one column."""
 
 from __future__ import annotations
 
-from hiveplay.catalog import statistics
-from hiveplay.catalog.model import Partition, Table
+from collections.abc import Sequence
+from decimal import Decimal
+
+from hiveplay.catalog import column_statistics, statistics
+from hiveplay.catalog.model import ColumnStatistics, Partition, Table
 from hiveplay.commands.context import Context
-from hiveplay.datatypes.types import BINARY, BOOLEAN, TIMESTAMP, Field
-from hiveplay.java.to_string import escape_java
-from hiveplay.syntax.quoting import quoted
+from hiveplay.commands.dml.gathered_statistics import gather
+from hiveplay.datatypes.decimals import format_decimal
+from hiveplay.datatypes.temporal import date_of_day
+from hiveplay.datatypes.types import BOOLEAN, DATE, Field, HiveType
+from hiveplay.java.numbers import format_double
 
 FIGURES = (
     "min",
@@ -26,44 +27,67 @@ FIGURES = (
 )
 
 
-def column_figures(table: Table, partition: Partition | None, column: Field, context: Context) -> list[str]:
-    """Return a text for each of `FIGURES`, empty where there is none."""
-    parts = [partition] if partition else context.catalog.partitions(table)
-    marks = [stored.properties for stored in (parts if table.partition_columns else [table])]
-    is_marked = all(column.name in statistics.accurate_columns(properties) for properties in marks)
-    if not is_marked or not any(statistics.figure(mark, "numRows") for mark in marks):
-        return [""] * len(FIGURES)
-
-    from hiveplay.commands.dml.queries import run_query
-    from hiveplay.syntax.parser import parse_query
-
-    formulas = _formulas(column)
-    items = ", ".join([f"CAST({formula} AS STRING)" for formula in formulas.values()])
-    pairs = zip(table.partition_columns, partition.values if partition else (), strict=False)
-    conditions = [f'{quoted(key.name)} = "{escape_java(value)}"' for key, value in pairs] or ["true"]
-    source = quoted(table.database, table.name)
-    query = parse_query(f"SELECT {items} FROM {source} WHERE {' AND '.join(conditions)}")
-    [row] = run_query(query, context).rows
-    found = dict(zip(formulas, row, strict=True))
-    if column.type.name == "decimal":
-        found |= {
-            end: found[end].rstrip("0").rstrip(".") for end in ("min", "max") if "." in (found[end] or "")
-        }
-    return [found.get(figure) or "" for figure in FIGURES]
+def described_statistics(
+    table: Table, partition: Partition | None, column: Field, context: Context
+) -> tuple[ColumnStatistics | None, str | None]:
+    """Return a column's statistics, and the state that Hive prints below them."""
+    if partition or not table.partition_columns:
+        [found] = _stored(table, [partition or table], column, context)
+        return found, table.properties.get(statistics.ACCURATE)
+    partitions = context.catalog.partitions(table)
+    if column in table.partition_columns:
+        found, is_whole = _of_partition_column(table, partitions, column), True
+    else:
+        parts = _stored(table, partitions, column, context)
+        found, is_whole = column_statistics.merged(parts), all(parts)
+    return found, statistics.vouched({}, [column.name] * is_whole, basic=False)[statistics.ACCURATE]
 
 
-def _formulas(column: Field) -> dict[str, str]:
-    name = quoted(column.name)
-    formulas = {"num_nulls": f"count(*) - count({name})"}
+def _stored(
+    table: Table, holders: Sequence[Table | Partition], column: Field, context: Context
+) -> list[ColumnStatistics | None]:
+    """Format 1 only marked an analysed column, and stored no figures. Those are computed here."""
+    found = [column_statistics.find(holder, column.name) for holder in holders]
+    only_marked = {
+        place: holder.values if isinstance(holder, Partition) else ()
+        for place, holder in enumerate(holders)
+        if found[place] is None
+        and column.name in statistics.accurate_columns(holder.properties)
+        and statistics.figure(holder.properties, "numRows")
+    }
+    if only_marked and column.type.is_primitive:
+        computed = gather(table, [column], {}, context)
+        for place, values in only_marked.items():
+            found[place] = next(iter(computed(values)), None)
+    return found
+
+
+def _of_partition_column(table: Table, partitions: Sequence[Partition], column: Field) -> ColumnStatistics:
+    from hiveplay.planner.statistics.table_statistics import partition_column
+
+    known = partition_column(table, partitions, column)
     if column.type == BOOLEAN:
-        return formulas | {
-            "num_trues": f"count(if({name}, 1, NULL))",
-            "num_falses": f"count(if(NOT {name}, 1, NULL))",
-        }
-    if column.type != BINARY:
-        formulas["distinct_count"] = f"count(DISTINCT {name})"
-    if column.type.is_text or column.type == BINARY:
-        length = f"coalesce(length({name}), 0)"
-        return formulas | {"avg_col_len": f"avg({length})", "max_col_len": f"max({length})"}
-    value = f"CAST({name} AS BIGINT)" if column.type == TIMESTAMP else name
-    return formulas | {"min": f"min({value})", "max": f"max({value})"}
+        return ColumnStatistics(column.name, 0, trues=0, falses=0)
+    if column.type.is_text:
+        return ColumnStatistics(column.name, 0, known.distinct, None, None, known.length, int(known.length))
+    return ColumnStatistics(column.name, 0, known.distinct, *known.range or ())
+
+
+def figure_texts(found: ColumnStatistics | None, type: HiveType) -> list[str]:
+    """Return a text for each of `FIGURES`, empty where there is none."""
+    if found is None:
+        return [""] * len(FIGURES)
+    average = None if found.average_length is None else format_double(float(found.average_length))
+    counts = (found.nulls, found.distinct, average, found.max_length, found.trues, found.falses, None)
+    return [_end(found.low, type), _end(found.high, type), *["" if c is None else str(c) for c in counts]]
+
+
+def _end(value: float | str | None, type: HiveType) -> str:
+    """The metastore hands out 0 for the missing end of an integer's or a double's range."""
+    if type.is_floating:
+        return format_double(float(value or 0))
+    if type.is_integral or type.name == "timestamp":
+        return str(int(value or 0))
+    if value is None:
+        return ""
+    return date_of_day(int(value)).isoformat() if type == DATE else format_decimal(Decimal(str(value)))

@@ -15,7 +15,7 @@ from hiveplay.commands.lookup import DdlError, require_database, require_table
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.result import Result
 from hiveplay.commands.show import descriptions, extended_descriptions
-from hiveplay.commands.show.column_statistics import FIGURES, column_figures
+from hiveplay.commands.show.column_statistics import FIGURES, described_statistics, figure_texts
 from hiveplay.commands.show.descriptions import COLUMN_HEADER, FROM_DESERIALIZER, column_lines, fetched
 from hiveplay.datatypes.types import (
     TIMESTAMP_LOCAL_TZ,
@@ -104,24 +104,19 @@ def _describe_column(
     path = statement.column_path
     keys = [column for column in table.partition_columns if [column.name] == path and statement.formatted]
     columns = keys or _columns_at(path, table)
-    names: Sequence[str]
+    found, state = None, table.properties.get(statistics.ACCURATE)
     if statement.formatted:
         if len(path) > 1:
             raise SemanticError("DESCRIBE FORMATTED takes a whole column, and no part of one")
-        names = ("col_name", "data_type", *FIGURES, "comment")
-        cells = [
-            [
-                column.name,
-                str(column.type),
-                *column_figures(table, partition, column, context),
-                column.comment or "",
-            ]
-            for column in columns
-        ]
+        whole = next(c for c in (*table.columns, *table.partition_columns) if c.name == path[0].lower())
+        found, state = described_statistics(table, partition, whole, context)
+    names = ("col_name", "data_type", *FIGURES, "comment") if statement.formatted else COLUMN_HEADER
+    if statement.formatted and (found or partition is None):
+        cells = [[c.name, str(c.type), *figure_texts(found, c.type), c.comment or ""] for c in columns]
         lines = [line for row in zip(names, *cells, strict=True) for line in descriptions.padded(*row)]
     else:
-        names, lines = COLUMN_HEADER, column_lines(columns)
-    if state := table.properties.get(statistics.ACCURATE):
+        lines = column_lines(columns, header=statement.formatted)
+    if state:
         lines += descriptions.labelled(
             statistics.ACCURATE, escape_java(state, ascii_only=statement.formatted)
         )

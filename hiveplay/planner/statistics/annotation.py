@@ -24,7 +24,7 @@ from hiveplay.plan.operators import (
 )
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.provenance import definitions
-from hiveplay.planner.statistics.columns import ColumnGuess, Guesses, data_size, guess_columns, merged
+from hiveplay.planner.statistics.columns import ColumnEstimate, Guesses, data_size, guess_columns, merged
 from hiveplay.planner.statistics.estimate import NONE, Estimate, combined_state
 from hiveplay.planner.statistics.joins import estimate_join
 from hiveplay.planner.statistics.scans import estimate_scan
@@ -75,7 +75,7 @@ def _estimate(graph: OperatorGraph, operator: Operator, inputs: Sequence[Estimat
 
 def _guessed(
     graph: OperatorGraph, operator: Operator, sources: Mapping[str, Expression], source: Estimate
-) -> dict[str, ColumnGuess]:
+) -> dict[str, ColumnEstimate]:
     slots = [slot for parent in operator.parents for slot in graph.unpruned(parent).schema]
     virtual = {slot.name for slot in slots if slot.is_virtual}
     if isinstance(operator.parent, PTF):
@@ -129,7 +129,7 @@ def _grouped(graph: OperatorGraph, group: GroupBy, source: Estimate) -> Estimate
     if not group.aggregations:
         return estimate
     results = {
-        slot.name: ColumnGuess(slot.type, stored_width(slot.type), estimate.rows)
+        slot.name: ColumnEstimate(slot.type, stored_width(slot.type), estimate.rows)
         for slot in group.schema[-len(group.aggregations) :]
     }
     estimate = replace(estimate, columns=merged(estimate.columns, results))

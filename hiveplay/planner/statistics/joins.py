@@ -9,7 +9,7 @@ from math import prod
 from hiveplay.java.numbers import to_float
 from hiveplay.plan.expressions import Column
 from hiveplay.plan.operators import Join, JoinType
-from hiveplay.planner.statistics.columns import ColumnGuess, data_size, rescaled
+from hiveplay.planner.statistics.columns import ColumnEstimate, data_size, rescaled
 from hiveplay.planner.statistics.estimate import COMPLETE, LARGEST, NONE, Estimate, combined_state
 from hiveplay.planner.statistics.widths import stored_width
 
@@ -48,7 +48,7 @@ def _by_columns(join: Join, inputs: Sequence[Estimate]) -> Estimate:
         rows = min(counts[0], matched) if kind is JoinType.SEMI else max(kept, matched)
     rows = min(max(rows, 1), LARGEST)
 
-    columns: dict[str, ColumnGuess] = {}
+    columns: dict[str, ColumnEstimate] = {}
     for name, (tag, output) in zip(join.names, join.outputs, strict=True):
         if isinstance(output, Column) and (guess := inputs[tag].columns.get(output.name)):
             fewest = replace(guess, distinct=min(distinct.get(output.name, [guess.distinct])))
