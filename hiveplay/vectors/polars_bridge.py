@@ -1,0 +1,37 @@
+"""Polars, for the few things that it does much faster than Arrow.
+
+Importing it takes as long as the rest of a cold start, so it is loaded only for work that repays that. What
+runs on it must give exactly the answer of the code that runs otherwise.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from hiveplay.vectors.columns import contiguous
+
+if TYPE_CHECKING:
+    import polars as pl
+
+#: Below this many rows, the call itself costs more than it saves.
+_FEW_ROWS = 2048
+
+
+def repays(rows: int, loading_rows: int) -> bool:
+    """Return whether Polars should work on `rows` rows, where `loading_rows` make up for its import."""
+    return rows >= (min(_FEW_ROWS, loading_rows) if "polars" in sys.modules else loading_rows)
+
+
+def to_series(values: pa.Array) -> pl.Series:
+    import polars as pl
+
+    return pl.Series(values)
+
+
+def from_series(series: pl.Series, type: pa.DataType) -> pa.Array:
+    """Polars has its own layouts for strings and lists, which become those of `type`."""
+    values = contiguous(series.to_arrow())
+    return values if values.type == type else values.cast(type)
