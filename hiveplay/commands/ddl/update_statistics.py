@@ -11,14 +11,12 @@ from hiveplay.catalog.model import ColumnStatistics, Table
 from hiveplay.commands.lookup import Stored
 from hiveplay.datatypes.casts import strict_reader
 from hiveplay.datatypes.decimals import parse_decimal
-from hiveplay.datatypes.temporal import epoch_day, parse_date
+from hiveplay.datatypes.temporal import FIRST_DAY, LAST_DAY, parse_date
 from hiveplay.datatypes.types import BIGINT, BINARY, BOOLEAN, DATE, HiveType
 from hiveplay.errors import ExecutionError, SemanticError
 from hiveplay.java.numbers import parse_double
 
 _whole = strict_reader(BIGINT)
-#: The days from 1970 to the first and to the last date.
-_CALENDAR = range(-719162, 2932897)
 
 
 def with_typed_figures(stored: Stored, name: str, figures: Mapping[str, str]) -> Stored:
@@ -70,8 +68,8 @@ def _digits(text: str) -> str | None:
 
 def _day(text: str) -> int | None:
     day = parse_date(text)
-    days = epoch_day(day) if day else _whole(text)
-    return days if days is not None and days in _CALENDAR else None
+    days = _whole(text) if day is None else day
+    return days if days is not None and FIRST_DAY <= days <= LAST_DAY else None
 
 
 def _failure(hint: str) -> ExecutionError:

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
 from decimal import Decimal
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, ColumnStatistics, Table
 from hiveplay.commands.context import Context
 from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.temporal import epoch_day
 from hiveplay.datatypes.types import STRING, Field, HiveType, StructType, Value
 from hiveplay.java.to_string import escape_java
 from hiveplay.syntax.quoting import quoted
@@ -82,6 +80,4 @@ def _statistics(column: Field, type: HiveType, struct: Sequence[Value]) -> Colum
 
 
 def _end(value: Value) -> Value:
-    if isinstance(value, date):
-        return epoch_day(value)
     return str(value) if isinstance(value, Decimal) else value

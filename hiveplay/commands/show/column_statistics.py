@@ -10,7 +10,7 @@ from hiveplay.catalog.model import ColumnStatistics, Partition, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.dml.gathered_statistics import gather
 from hiveplay.datatypes.decimals import format_decimal
-from hiveplay.datatypes.temporal import date_of_day
+from hiveplay.datatypes.temporal import format_date
 from hiveplay.datatypes.types import BOOLEAN, DATE, Field, HiveType
 from hiveplay.java.numbers import format_double
 
@@ -90,4 +90,4 @@ def _end(value: float | str | None, type: HiveType) -> str:
         return str(int(value or 0))
     if value is None:
         return ""
-    return date_of_day(int(value)).isoformat() if type == DATE else format_decimal(Decimal(str(value)))
+    return format_date(int(value)) if type == DATE else format_decimal(Decimal(str(value)))

@@ -6,7 +6,6 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from hiveplay.datatypes.temporal import epoch_day
 from hiveplay.datatypes.types import (
     BIGINT,
     BINARY,
@@ -76,8 +75,7 @@ class _Summary:
         else:
             value = math.floor(value) if self.kind == "Long" else value
             self._take(min=value, max=value)
-            number = epoch_day(value) if self.kind == "Date" else value
-            bits = number if isinstance(number, int) else double_bits(float(number))
+            bits = value if isinstance(value, int) else double_bits(float(value))
             self.sketch.add(murmur3_64((bits % 2**64).to_bytes(8, "big")))
 
     def _take(self, **figures: Value) -> None:
