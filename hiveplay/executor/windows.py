@@ -14,8 +14,9 @@ from hiveplay.datatypes.decimals import EXACT
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType, Value
 from hiveplay.errors import DataError
 from hiveplay.executor import cancellation
-from hiveplay.executor.aggregation import Groups, aggregate, summands
+from hiveplay.executor.aggregation import aggregate, summands
 from hiveplay.executor.frames import Frames, aggregate_frames, distant_bounds, sum_frames
+from hiveplay.executor.grouping import Groups
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.operators import PTF, Aggregation, WindowCall, WindowFrame

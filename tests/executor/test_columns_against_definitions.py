@@ -8,7 +8,8 @@ import pyarrow as pa
 import pytest
 
 from hiveplay.datatypes.ordering import sort_key
-from hiveplay.executor.aggregation import Groups, aggregate, by_definition, result_type
+from hiveplay.executor.aggregation import aggregate, by_definition, result_type
+from hiveplay.executor.grouping import Groups
 from hiveplay.executor.windows import Window
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.registry import builtin

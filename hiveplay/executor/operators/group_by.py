@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from hiveplay.datatypes.types import HiveType
-from hiveplay.executor.aggregation import Groups, Pending, aggregate, argument_types, result_type
+from hiveplay.executor.aggregation import aggregate, argument_types, result_type
 from hiveplay.executor.evaluation import Evaluator
+from hiveplay.executor.grouping import Groups, Pending
 from hiveplay.executor.operators.base import Running
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Aggregation, GroupBy
