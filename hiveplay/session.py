@@ -20,17 +20,23 @@ from hiveplay.commands.result import Result
 from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
 from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.datatypes.types import Field, Value
-from hiveplay.errors import FileError, HiveError, InternalError, UnsupportedError
+from hiveplay.errors import CommandError, FileError, HiveError, InternalError, UnsupportedError
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import BLANKS, command_name
 from hiveplay.syntax.variables import REFERENCE
 
 
 class Session:
-    """A warehouse, with the settings, the variables and the temporary objects of one user."""
+    """A warehouse, with the settings, the variables and the temporary objects of one user.
+
+    Threads may share it: their statements take turns. Several sessions on one warehouse run side by side.
+    """
 
     def __init__(self, warehouse: str | os.PathLike[str] | None = None, *, check_only: bool = False) -> None:
         """Without a folder, tables last until `close`. With `check_only` nothing runs, and nothing lasts."""
+        #: Held while a statement runs. Hold it too while changing `context` for the next one.
+        self.lock = threading.RLock()
+        self._is_closed = False
         with as_hive_errors():
             self.context = Context(DryWarehouse(warehouse) if check_only else Warehouse(warehouse))
         self.settings = self.context.settings
@@ -42,7 +48,9 @@ class Session:
 
     def call(self, command: Callable[[Context], Result]) -> Result:
         """Run a command that has no statement, such as `.import`, with the same care."""
-        with _deep_recursion, as_hive_errors():
+        with self.lock, _deep_recursion, as_hive_errors():
+            if self._is_closed:
+                raise CommandError("The session is closed")
             try:
                 result = command(self.context)
             except NoData:
@@ -60,7 +68,9 @@ class Session:
         self.context.warn(message)
 
     def close(self) -> None:
-        self.context.warehouse.close()
+        with self.lock:
+            self._is_closed = True
+            self.context.warehouse.close()
 
     def __enter__(self) -> Self:
         return self

@@ -24,8 +24,8 @@ if TYPE_CHECKING:
     from hiveplay.api.user_functions import UserFunction
 
 apilevel = "2.0"
-#: Threads may share the module, but not a connection.
-threadsafety = 1
+#: Threads may share a connection, on which their statements take turns, but not a cursor.
+threadsafety = 2
 paramstyle = "pyformat"
 
 Row: TypeAlias = tuple[Any, ...]
@@ -201,10 +201,10 @@ class Cursor:
     def execute(self, operation: str, parameters: Parameters | None = None) -> Self:
         """Run a statement, or several: the rows to fetch are the last one's."""
         session = self._open_session()
-        session.context.warn = session.context.note = self._add_message
         self._columns, self.messages, result = None, [], Result()
         for statement in split_script(operation if parameters is None else _bind(operation, parameters)):
-            with translated_errors():
+            with session.lock, translated_errors():
+                session.context.warn = session.context.note = self._add_message
                 result = session.execute(statement.text)
         self._columns = None if result.kind is ResultKind.NONE else result.columns
         self._rows = iter(result.rows)

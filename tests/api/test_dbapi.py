@@ -17,7 +17,7 @@ def connection():
 
 
 def test_the_module_follows_pep_249():
-    assert (hiveplay.apilevel, hiveplay.paramstyle, hiveplay.threadsafety) == ("2.0", "pyformat", 1)
+    assert (hiveplay.apilevel, hiveplay.paramstyle, hiveplay.threadsafety) == ("2.0", "pyformat", 2)
     assert all(getattr(hiveplay, name) is not None for name in hiveplay.__all__)
     assert not hasattr(hiveplay, "nope")
 

@@ -1,9 +1,11 @@
-"""Several processes on one warehouse."""
+"""Several processes or threads on one warehouse."""
 
 import subprocess
 import sys
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
+import hiveplay
 from hiveplay.session import Session
 
 WRITERS, INSERTS, ROWS = 4, 5, 3
@@ -64,3 +66,15 @@ def test_a_temporary_table_belongs_to_its_session(tmp_path):
             [(2,)],
         ]
     assert not folder.exists()
+
+
+def test_threads_that_share_a_connection_take_turns(tmp_path):
+    def repeat(statement):
+        return [connection.execute(statement).messages for _ in range(10)]
+
+    with hiveplay.connect(tmp_path) as connection, ThreadPoolExecutor(4) as pool:
+        connection.execute("CREATE TABLE t AS SELECT 1 AS v; CREATE TABLE u (v STRING)")
+        rewrite, insert = "INSERT OVERWRITE TABLE t SELECT v FROM t", "INSERT INTO u VALUES ('${unset}')"
+        messages = list(pool.map(repeat, [rewrite, rewrite, insert, insert]))
+        assert connection.execute("SELECT v, n FROM t, (SELECT count(*) n FROM u) c").fetchall() == [(1, 20)]
+    assert [{len(heard) for heard in thread} for thread in messages] == [{0}, {0}, {1}, {1}]
