@@ -7,13 +7,12 @@ and a statement that cannot go on without data ends there, with `NoData`.
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from hiveplay.catalog.commit import Commit
-from hiveplay.catalog.journal import Journal
-from hiveplay.catalog.model import DataFile, Partition, Table
+from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.warehouse import Warehouse
 
 
@@ -21,7 +20,29 @@ class NoData(Exception):
     """Ends a statement of a dry run, without an error, at the first point where it needs data."""
 
 
+class _DryCommit(Commit):
+    def make_folder(self, folder: Path, *, like: Path | None = None) -> None:
+        pass
+
+    def move(self, source: Path, target: Path) -> None:
+        pass
+
+    def hold_copy(self, file: Path) -> Path:
+        return file
+
+    def add_files(self, folders: Mapping[Path, Mapping[str, Path]], *, export: bool = False) -> None:
+        pass
+
+    def remove(self, paths: Collection[Path], *, export: bool = False) -> list[Path]:
+        return []
+
+    def clear(self, folders: Collection[Path], *, task: str = "MoveTask", export: bool = False) -> None:
+        pass
+
+
 class DryWarehouse(Warehouse):
+    _commit_class = _DryCommit
+
     @staticmethod
     def copy_of(warehouse: Warehouse) -> DryWarehouse:
         """Return one with the catalog of an open warehouse, temporary tables included."""
@@ -40,6 +61,9 @@ class DryWarehouse(Warehouse):
     def files(self, table: Table | Partition, partition: Partition | None = None) -> list[DataFile]:
         return []
 
+    def is_missing(self, location: Location) -> bool:
+        return False
+
     def sources(self, pattern: Path) -> list[Path]:
         return []
 
@@ -47,8 +71,9 @@ class DryWarehouse(Warehouse):
     def writing(self) -> Iterator[None]:
         yield
 
-    def _new_commit(self, journal: Journal) -> Commit:
-        return _DryCommit(journal, self.paths)
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        yield
 
     def _is_interrupted(self) -> bool:
         return False
@@ -58,23 +83,3 @@ class DryWarehouse(Warehouse):
         if self._private.exists():
             self._stored_catalog().backup(memory)
         return memory
-
-
-class _DryCommit(Commit):
-    def make_folder(self, folder: Path) -> None:
-        pass
-
-    def move(self, source: Path, target: Path) -> None:
-        pass
-
-    def hold(self, file: Path, *, copy: bool) -> Path:
-        return file
-
-    def add_files(self, folder: Path, files: Mapping[str, Path]) -> None:
-        pass
-
-    def remove(self, path: Path) -> Path | None:
-        return None
-
-    def clear(self, folder: Path, *, task: str = "MoveTask") -> None:
-        pass

@@ -14,7 +14,6 @@ from __future__ import annotations
 import os
 import shutil
 import sqlite3
-import tempfile
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -23,37 +22,39 @@ from pathlib import Path
 from typing import TypeVar
 
 from hiveplay.catalog.commit import Commit
-from hiveplay.catalog.encoding import DamagedRecordError
-from hiveplay.catalog.journal import Journal
+from hiveplay.catalog.connection import WarehouseError, connect, damaged, explained, read_only, result_code
+from hiveplay.catalog.disk import Reserve, flush
+from hiveplay.catalog.journal import PRIVATE_MODE, Journal
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.names import folder_name, is_hidden
+from hiveplay.catalog.ownership import Ledger, Owner
 from hiveplay.catalog.paths import PRIVATE_FOLDER, Paths
+from hiveplay.catalog.scratch import ScratchFolder, sweep
 from hiveplay.catalog.statistics import with_files
 from hiveplay.catalog.store import FORMAT_VERSION, Catalog, create_schema
 from hiveplay.errors import HiveError
 
 _T = TypeVar("_T")
 _CATALOG = "catalog.db"
-#: The last is what a missing table or column gives.
-_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-
-
-class WarehouseError(HiveError):
-    """A warehouse that cannot be opened, read or changed."""
-
-    def __init__(self, root: Path, problem: str, *, hint: str | None = None) -> None:
-        super().__init__(f"WarehouseException The warehouse {root} {problem}", hint=hint)
+_WRITER_LOCK = "writer.lock"
+_DURABLE = "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
 
 
 class Warehouse:
-    """One session's view of a warehouse, with that session's temporary tables. It is a `CatalogReader`."""
+    """One session's view of a warehouse, with that session's temporary tables. It is a `CatalogReader`.
+
+    One thread at a time may use it, which `Session` sees to.
+    """
+
+    _commit_class = Commit
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         """Open or create the warehouse in `folder`. Without one, make one that lasts until `close`."""
         self.is_temporary = folder is None
         #: Called before waiting for another process.
         self.on_wait: Callable[[], None] = lambda: None
-        self._session_folders: list[Path] = []
+        self.warn: Callable[[str], None] = lambda message: None
+        self._session_folders: list[ScratchFolder] = []
         self._connections: list[sqlite3.Connection] = []
         self._cleanup = weakref.finalize(self, _release, self._connections, self._session_folders)
         self._is_writing = False
@@ -61,14 +62,15 @@ class Warehouse:
         self._private = self.root / PRIVATE_FOLDER
         #: Where a run may make a folder of its own for what passes between its stages.
         self.scratch_folder = self._private / "scratch"
-        with self._explained():
+        self._reserve = Reserve(self._private / "reserve", self._private / _CATALOG)
+        with explained(self.root):
             try:
                 self._connection = self._open_catalog()
                 self.catalog = self._patiently(lambda: Catalog(self._connection))
             except PermissionError as error:
-                raise self._read_only("permission denied") from error
+                raise read_only(self.root, "permission denied") from error
             except UnicodeDecodeError as error:
-                raise self._damaged("its catalog's schema is not text") from error
+                raise damaged(self.root, "its catalog's schema is not text") from error
             self.paths = Paths(self.root, self._patiently(self.catalog.foreign_names))
         with self.reading():
             pass
@@ -104,6 +106,9 @@ class Warehouse:
         location = (partition or table).location
         return data_files(self.paths.path(location)) if location else []
 
+    def is_missing(self, location: Location) -> bool:
+        return not self.paths.path(location).exists()
+
     def sources(self, pattern: Path) -> list[Path]:
         """Return what LOAD takes: all that a path names, or all in the one folder that it names."""
         found = [path for path in self.paths.matches(pattern) if not is_hidden(path.name)]
@@ -117,14 +122,13 @@ class Warehouse:
         """Return a new place for a temporary table."""
         if self.is_temporary:
             return Location(f"temporary.tables/{os.urandom(6).hex()}")
-        home = self._session_folders[0] if self._session_folders else self._session_folder()
-        return Location((home / os.urandom(6).hex()).as_posix())
+        return Location((self._session_folder() / os.urandom(6).hex()).as_posix())
 
     def add_sample(self, table: Table, file: Path) -> None:
         """Register a sample table of `default`, as if it had been created and its file loaded."""
         location = Location(folder_name(table.name))
         with self.commit() as commit:
-            commit.add_files(self.paths.path(location), {file.name: commit.hold(file, copy=True)})
+            commit.add_files({self.paths.path(location): {file.name: commit.hold_copy(file)}})
             properties = {"numRows": "0", "rawDataSize": "0", "bucketing_version": "2"} | table.properties
             table = replace(table, location=location, is_sample=True)
             self.catalog.put_table(replace(table, properties=with_files(properties, self.files(table))))
@@ -135,7 +139,7 @@ class Warehouse:
         if self._connection.in_transaction:
             yield
             return
-        with self._explained():
+        with explained(self.root):
             while True:
                 with self._transaction("DEFERRED"):
                     if not self._is_interrupted():
@@ -147,35 +151,54 @@ class Warehouse:
     def writing(self) -> Iterator[Path | None]:
         """Be the only writer. Yield a folder to stage files in, or None if no file is to be written.
 
-        The folder is not yet made, and goes away afterwards.
+        The folder goes away afterwards.
         """
         staging = self._private / "staging"
-        if self._is_writing:
+        with self._turn_to_write():
+            staging.mkdir(PRIVATE_MODE, parents=True, exist_ok=True)
             yield staging
+
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        if self._is_writing:
+            yield
             return
-        with self._explained(), self._writer_lock():
+        with explained(self.root), self._writer_lock():
             self._is_writing = True
             try:
                 self._tidy()
-                yield staging
+                yield
             finally:
                 self._is_writing = False
                 self._tidy()
+                self._reserve.fill()
 
     @contextmanager
     def commit(self) -> Iterator[Commit]:
         """Change the catalog and the files as one: when the block ends, or not at all if it raises."""
-        with self.writing(), self._transaction("EXCLUSIVE"):
+        with self._turn_to_write(), self._transaction("EXCLUSIVE"):
             with closing(self._journal(self.catalog.commits() + 1)) as journal:
-                self.catalog.count_commit()
-                yield self._new_commit(journal)
+                yield (commit := self._new_commit(journal))
+                journal.flush()
+            self.catalog.count_commit()
             self._connection.execute("COMMIT")
+        if commit.trashed:
+            first, *others = commit.trashed
+            more = f" and {len(others):,} more" if others else ""
+            self.warn(
+                f"Moved {first}{more} to the trash, {commit.trash}. "
+                "hiveplay deletes only files that it knows it wrote, and never empties the trash."
+            )
 
     def _new_commit(self, journal: Journal) -> Commit:
-        return Commit(journal, self.paths)
+        lock = self._private / _WRITER_LOCK
+        owner = Owner(self.root, lock.stat() if lock.exists() else None)
+        return self._commit_class(
+            journal, self.paths, Ledger(self._connection, self.root), owner, self._reserve
+        )
 
     def _journal(self, number: int) -> Journal:
-        return Journal(self._private / "commits" / str(number), self.root)
+        return Journal(self._private / "commits" / str(number), self.root, durable=not self.is_temporary)
 
     def _is_interrupted(self) -> bool:
         """Tell, under the catalog's lock, whether a commit has taken steps and was never counted."""
@@ -209,8 +232,8 @@ class Warehouse:
             yield
             return
         if not os.access(self._private, os.W_OK):
-            raise self._read_only("permission denied")
-        with closing(_connect(self._private / "writer.lock")) as lock:
+            raise read_only(self.root, "permission denied")
+        with closing(connect(self._private / _WRITER_LOCK)) as lock:
             self._patiently(lambda: lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE"))
             yield
 
@@ -221,15 +244,16 @@ class Warehouse:
             try:
                 return action()
             except sqlite3.OperationalError as error:
-                if _code(error) != sqlite3.SQLITE_BUSY:
+                if result_code(error) != sqlite3.SQLITE_BUSY:
                     raise
             spells += 1
             if spells == 4:
                 self.on_wait()
 
     def _session_folder(self) -> Path:
-        self._session_folders.append(Path(os.path.realpath(tempfile.mkdtemp(prefix="hiveplay-"))))
-        return self._session_folders[-1]
+        if not self._session_folders:
+            self._session_folders.append(ScratchFolder())
+        return self._session_folders[0].path
 
     def _open_catalog(self) -> sqlite3.Connection:
         if self.is_temporary:
@@ -238,18 +262,20 @@ class Warehouse:
             self._create()
         connection = self._stored_catalog()
         # Keeping SQLite's own journal file saves making and deleting it in every commit.
-        self._patiently(lambda: connection.execute("PRAGMA journal_mode = PERSIST").fetchall())
+        self._patiently(lambda: connection.executescript(f"PRAGMA journal_mode = PERSIST; {_DURABLE}"))
+        sweep()
+        sweep(self.scratch_folder)
         return connection
 
     def _empty_catalog(self) -> sqlite3.Connection:
-        self._connections.append(memory := _connect(None))
+        self._connections.append(memory := connect(None))
         create_schema(memory)
         return memory
 
     def _stored_catalog(self) -> sqlite3.Connection:
         if not (self._private / _CATALOG).exists():
-            raise self._damaged(f"{PRIVATE_FOLDER}/{_CATALOG} is missing")
-        self._connections.append(connection := _connect(self._private / _CATALOG))
+            raise damaged(self.root, f"{PRIVATE_FOLDER}/{_CATALOG} is missing")
+        self._connections.append(connection := connect(self._private / _CATALOG))
         self._check_version(
             self._patiently(lambda: connection.execute("PRAGMA user_version").fetchall())[0][0]
         )
@@ -264,9 +290,11 @@ class Warehouse:
         draft = self.root / f"{PRIVATE_FOLDER}-{os.urandom(6).hex()}"
         draft.mkdir()
         try:
-            with closing(_connect(draft / _CATALOG)) as connection:
+            with closing(connect(draft / _CATALOG)) as connection:
                 create_schema(connection, foreign_names)
+            flush([draft])
             draft.rename(self._private)
+            flush([self.root, self.root.parent])
         except OSError:
             if not self._private.exists():
                 raise
@@ -281,39 +309,7 @@ class Warehouse:
                 hint="A newer hiveplay wrote it. Upgrade to open it.",
             )
         if version < 1:
-            raise self._damaged(f"{PRIVATE_FOLDER}/{_CATALOG} holds no catalog")
-
-    def _read_only(self, detail: str) -> WarehouseError:
-        hint = "Check its permissions, or work on a copy."
-        return WarehouseError(self.root, f"is read-only or unreadable: {detail}", hint=hint)
-
-    def _damaged(self, detail: str) -> WarehouseError:
-        return WarehouseError(
-            self.root,
-            f"is damaged: {detail}",
-            hint="The tables' files are untouched. Restore the catalog from a copy, or declare the tables "
-            "again in a new warehouse, with LOCATION naming their folders.",
-        )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        """Turn SQLite's complaints into messages for the user."""
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code = _code(error)
-            if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-                raise self._read_only(str(error)) from error
-            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-                raise WarehouseError(
-                    self.root, f"was not changed: {error}", hint="Is the disk full?"
-                ) from error
-            is_undecodable = not code and isinstance(error, sqlite3.OperationalError)
-            if is_undecodable or code in _DAMAGE:
-                raise self._damaged(str(error)) from error
-            raise
-        except DamagedRecordError as error:
-            raise self._damaged(str(error)) from error
+            raise damaged(self.root, f"{PRIVATE_FOLDER}/{_CATALOG} holds no catalog")
 
 
 def data_files(path: Path) -> list[DataFile]:
@@ -341,17 +337,8 @@ def _root_of(folder: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
-def _code(error: sqlite3.Error) -> int:
-    """Return SQLite's primary result code, or 0 for an error that Python's own module raised."""
-    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
-
-
-def _connect(path: Path | None) -> sqlite3.Connection:
-    return sqlite3.connect(path or ":memory:", timeout=0.5, isolation_level=None, check_same_thread=False)
-
-
-def _release(connections: list[sqlite3.Connection], folders: list[Path]) -> None:
+def _release(connections: list[sqlite3.Connection], folders: list[ScratchFolder]) -> None:
     for connection in connections:
         connection.close()
     for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+        folder.remove()

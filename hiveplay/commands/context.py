@@ -46,6 +46,10 @@ class Context:
     resources: dict[str, Path] = field(default_factory=dict)
     _noted: set[str] = field(default_factory=set, init=False)
 
+    def __post_init__(self) -> None:
+        # Whoever runs the session replaces `warn` later.
+        self.warehouse.warn = lambda message: self.warn(message)
+
     def note_once(self, message: str) -> None:
         """Say what the session has not been told yet."""
         if message not in self._noted:

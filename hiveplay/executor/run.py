@@ -92,7 +92,7 @@ def execute(plan: Plan, options: Options) -> Outcome:
         options.settings, limits, spool, options.observer, options.resources, bool(options.warn), reducers
     )
     output, staged = TaskOutput(), {}
-    with _engine(environment, options, spark=spark) as engine:
+    with spool.emptied_on_failure(), _engine(environment, options, spark=spark) as engine:
         for step, vertex in vertices:
             output.add(_run(engine, Job(step.number, vertex, environment, output.kept)))
         if options.staging:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from hiveplay.catalog.ownership import MARKER, read_marker
 from hiveplay.session import Session
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="the runs are forked, to be quick")
@@ -66,7 +67,14 @@ def state(folder):
             pass
     paths = [path for path in folder.rglob("*") if ".hiveplay" not in path.parts]
     assert not list(folder.glob("warehouse/.hiveplay/*/*"))
-    return rows, {path.relative_to(folder): path.is_file() and path.read_bytes() for path in paths}
+    return rows, {path.relative_to(folder): path.is_file() and content(path) for path in paths}
+
+
+def content(file):
+    if file.name == MARKER:
+        # The times in it differ from run to run.
+        return {name: mark.digest for name, mark in read_marker(file.parent).items()}
+    return file.read_bytes()
 
 
 @pytest.fixture(scope="module")

@@ -81,8 +81,15 @@ def test_the_tables_lie_where_a_cluster_has_them(run, local):
         ("-rm /in", "rm: `/in': Is a directory"),
         ("-rmdir /in", "rmdir: `/in': Directory is not empty"),
         ("-mkdir /in", "mkdir: `/in': File exists"),
-        ("-put {local}/b.txt {local}/a.txt /in", "put: `/in/a.txt': File exists"),
-        ("-mv /in /in/deeper", "into itself"),
+        ("-put {local}/a.txt /in", "put: `/in/a.txt': File exists"),
+        ("-mv /in /in/deeper", "is a subdirectory of itself"),
+        ("-mkdir /x/y/z", "mkdir: `/x/y/z': No such file or directory"),
+        ("-put {local}/b.txt /x/b", "put: `/x/b': No such file or directory: `hdfs:///x/b'"),
+        ("-put {local}/b.txt /x/", "put: `/x/': No such file or directory"),
+        ("-mv /in/a.txt /x/a", "mv: `/x/a': No such file or directory"),
+        ("-cp /in/a.txt /x/a", "cp: `/x/a': No such file or directory"),
+        ("-touchz /x/a", "touchz: `/x/a': No such file or directory"),
+        ("-get /in/a.txt {local}/x/a", "x/a': No such file or directory"),
         ("-rm -r /", "Permission denied"),
         ("-rm -r /user/hive/warehouse", "Permission denied"),
         ("-rm file:{local}/a.txt", "Permission denied"),
@@ -116,3 +123,26 @@ def test_bytes_pass_unchanged_and_a_test_gives_a_status(session):
     dfs("-put", "-", "/raw", given=b"\xff\r\n")
     assert dfs("-cat", "/raw") == (0, b"\xff\r\n")
     assert [dfs("-test", flag, "/raw")[0] for flag in ("-e", "-f", "-d", "-z")] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("command", "printed", "left"),
+    [
+        ("-rm -r /a /nope /b", b"Deleted /a\nDeleted /b\n", ["/in"]),
+        ("-cat /a /nope /b", b"1\n2\n3\n", ["/a", "/b", "/in"]),
+        ("-mv /a /nope /b /in", b"", ["/in", "/in/a", "/in/b"]),
+        (
+            "-put {local}/a.txt {local}/nope {local}/b.txt /in",
+            b"",
+            ["/a", "/b", "/in", "/in/a.txt", "/in/b.txt"],
+        ),
+        ("-mkdir /c /nope/deeper /d", b"", ["/a", "/b", "/c", "/d", "/in"]),
+    ],
+)
+def test_a_command_goes_on_past_a_bad_path_and_then_fails(session, run, local, command, printed, left):
+    run(f"dfs -mkdir /in; dfs -put {local}/a.txt /a; dfs -put {local}/b.txt /b")
+    out = io.BytesIO()
+    with pytest.raises(HiveError, match=r"nope(/deeper)?': No such file or directory"):
+        run_dfs_words(command.format(local=local).split(), session.context, out, io.BytesIO())
+    assert out.getvalue() == printed
+    assert run("dfs -ls -R -C /") == left

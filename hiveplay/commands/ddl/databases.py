@@ -69,7 +69,7 @@ def drop_database(statement: DropDatabase, context: Context, commit: Commit) -> 
         )
     for table in tables:
         drop(table, context, commit)
-    commit.remove(context.warehouse.paths.path(database.location))
+    commit.remove([context.warehouse.paths.path(database.location)])
     context.catalog.remove_database(name)
 
 

@@ -59,10 +59,8 @@ def owns_files(table: Table) -> bool:
 
 
 def remove_files(owners: Sequence[Table | Partition], context: Context, commit: Commit) -> None:
-    for owner in owners:
-        folder = folder_of(owner, context)
-        if commit.remove(folder):
-            context.note(f"The files in {folder} were left, because hiveplay did not write them.")
+    for folder in commit.remove([folder_of(owner, context) for owner in owners]):
+        context.note(f"The files in {folder} were left, because this warehouse did not write them.")
 
 
 @changes(Truncate)
@@ -78,14 +76,15 @@ def truncate(statement: Truncate, context: Context, commit: Commit) -> None:
         raise specs.not_found(spec)
     if statement.columns:
         _refuse_column_truncation(table, spec, statement.columns)
+    emptied: Sequence[Table | Partition] = partitions if table.partition_columns else [table]
+    commit.clear([folder_of(stored, context) for stored in emptied], task="DDLTask")
     if table.partition_columns:
-        context.catalog.put_partitions(table, [_emptied(part, context, commit) for part in partitions])
+        context.catalog.put_partitions(table, [_emptied(part) for part in partitions])
     else:
-        context.catalog.put_table(_emptied(table, context, commit))
+        context.catalog.put_table(_emptied(table))
 
 
-def _emptied(stored: Stored, context: Context, commit: Commit) -> Stored:
-    commit.clear(folder_of(stored, context), task="DDLTask")
+def _emptied(stored: Stored) -> Stored:
     return touched(stored, statistics.of_nothing(stored.properties))
 
 

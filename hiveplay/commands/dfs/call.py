@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import posixpath
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +17,7 @@ from hiveplay.errors import CommandError
 #: The commands whose sources, and those whose destination, are on this machine.
 UPLOADS = ("put", "copyFromLocal", "moveFromLocal")
 DOWNLOADS = ("get", "copyToLocal", "getmerge")
+MISSING = "No such file or directory"
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,18 @@ class Call:
     context: Context
     out: BinaryIO
     stdin: BinaryIO
+    #: What went wrong with single paths.
+    problems: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def one_path(self) -> Iterator[None]:
+        """Note a failure and go on to the next path, as Hadoop does."""
+        try:
+            yield
+        except CommandError as error:
+            self.problems.append(error.message)
+        except PermissionError as error:
+            self.problems.append(self.error(str(error.filename), "Permission denied").message)
 
     def error(self, subject: str, problem: str) -> CommandError:
         return CommandError(f"{self.name}: `{subject}': {problem}")
@@ -92,12 +107,31 @@ class Call:
             found.append(Entry(path, "/".join([*start, *path.parts[common:]])))
         return found
 
-    def existing(self, texts: Sequence[str], *, local: bool = False) -> Iterator[Entry]:
+    def existing(self, texts: Iterable[str], *, local: bool = False) -> Iterator[Entry]:
         for text in texts:
             found = self.find(text, local=local)
             if not found:
-                raise self.error(text, "No such file or directory")
+                self.problems.append(self.error(text, MISSING).message)
             yield from found
+
+    def is_folder(self, path: Path) -> bool:
+        """Those that every cluster has count too, though here they are made only when first used."""
+        cluster = self.context.warehouse.root / CLUSTER_FOLDER
+        usual = [self.place(text).path for text in ("/", "/tmp", "/user", "/user/hive", ".")]
+        is_bucket = path.parent == cluster and "@" in path.name
+        return path.is_dir() or (not path.exists() and (is_bucket or path in usual))
+
+    def check_parent(self, entry: Entry) -> None:
+        if not self.is_folder(entry.path.parent):
+            raise self.missing(entry)
+
+    def missing(self, entry: Entry) -> CommandError:
+        """Return the error for a destination whose folder is not there. It repeats the path in full."""
+        uri = entry.name
+        if scheme_of(uri) is None:
+            on_cluster = f"hdfs://{posixpath.normpath(posixpath.join('/user', self.context.user, uri))}"
+            uri = f"file:{entry.path.as_posix()}" if self.name in DOWNLOADS else on_cluster
+        return self.error(entry.name, f"{MISSING}: `{uri}'")
 
     def check_changeable(self, entry: Entry) -> None:
         paths = self.context.warehouse.paths

@@ -33,13 +33,14 @@ def _listed(entry: Entry, call: Call) -> str:
 def _cat(call: Call) -> None:
     call.need(1)
     for entry in call.existing(call.arguments):
-        if entry.path.is_dir():
-            raise call.error(entry.name, "Is a directory")
-        if call.name == "text":
-            call.out.writelines(_unpacked(entry.path))
-        else:
-            with entry.path.open("rb") as file:
-                shutil.copyfileobj(file, call.out)
+        with call.one_path():
+            if entry.path.is_dir():
+                raise call.error(entry.name, "Is a directory")
+            if call.name == "text":
+                call.out.writelines(_unpacked(entry.path))
+            else:
+                with entry.path.open("rb") as file:
+                    shutil.copyfileobj(file, call.out)
 
 
 def _unpacked(path: Path) -> Iterator[bytes]:

@@ -29,7 +29,10 @@ _FLAGS = {
 
 
 def run_dfs_words(words: Sequence[str], context: Context, out: BinaryIO, stdin: BinaryIO) -> int:
-    """Run a command such as `-ls /tmp`, and return its exit status."""
+    """Run a command such as `-ls /tmp`, and return its exit status.
+
+    If it fails on some paths, it still does the others, and then raises an error with a line for each.
+    """
     words = list(words)
     # Hadoop's generic options come first, and change nothing here.
     while words and words[0].startswith("-D"):
@@ -43,12 +46,19 @@ def run_dfs_words(words: Sequence[str], context: Context, out: BinaryIO, stdin: 
     if unknown := flags.difference(_FLAGS.get(name, "").split()):
         raise UnsupportedError(f"dfs -{name} {min(unknown)}")
     context.warehouse.require_data()
+    status = 0
     if name in READING:
         with context.warehouse.reading():
-            return int(READING[name](call) is False)
-    with context.warehouse.commit() as commit:
-        CHANGING[name](call, commit)
-    return 0
+            status = int(READING[name](call) is False)
+    else:
+        # Nothing is called deleted before it is.
+        call.out = report = io.BytesIO()
+        with context.warehouse.commit() as commit:
+            CHANGING[name](call, commit)
+        out.write(report.getvalue())
+    if call.problems:
+        raise CommandError("\n".join(call.problems))
+    return status
 
 
 def run_dfs(arguments: str, context: Context) -> Result:
@@ -60,7 +70,13 @@ def run_dfs(arguments: str, context: Context) -> Result:
     except ValueError as error:
         raise CommandError(f"dfs: {error}") from None
     out = io.BytesIO()
-    if status := run_dfs_words(words, context, out, io.BytesIO()):
-        raise CommandError(f"Command {arguments} failed with exit code = {status}")
+    try:
+        if status := run_dfs_words(words, context, out, io.BytesIO()):
+            raise CommandError(f"Command {arguments} failed with exit code = {status}")
+    except CommandError:
+        # A statement that fails has no result in which to show what it did with its other paths.
+        if out.getvalue():
+            context.note(out.getvalue().decode(errors="replace").removesuffix("\n"))
+        raise
     lines = [line.decode(errors="replace") for line in out.getvalue().splitlines()]
     return Result.of_lines(lines, name="DFS Output") if lines else Result()

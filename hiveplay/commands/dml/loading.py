@@ -39,17 +39,20 @@ def load(statement: Load, context: Context) -> Result:
     with context.warehouse.writing():
         table, spec = load_target(statement, context)
         values = specs.full_values(table, spec)
-        sources = _sources(statement, context)
+        location = _source_location(statement, context)
+        sources = _sources(statement, location, context)
         if _needs_insert(table, values, sources, context):
             _insert(statement, table, spec, sources, context)
             return Result()
         partition = context.catalog.find_partition(table, values) if values else None
         if table.kind is TableKind.MANAGED and context.settings.flag("hive.fileformat.check"):
             _check_format((partition or table).storage.input_format, sources)
-        moves = not statement.local and all(context.warehouse.paths.owns(source) for source in sources)
-        if not statement.local and not moves:
-            context.note("Hive would move these files. They lie outside the warehouse, so they were copied.")
         with context.warehouse.commit() as commit:
+            # On the cluster any file moves. On this machine the user's own stay where they are.
+            is_movable = context.warehouse.paths.owns if location.written else commit.wrote
+            moves = not statement.local and all(map(is_movable, sources))
+            if not statement.local and not moves:
+                context.note("Hive would move these files. hiveplay did not write them, so they were copied.")
             load_files(
                 table, sources, context, commit, values=values, overwrite=statement.overwrite, move=moves
             )
@@ -68,10 +71,11 @@ def load_files(
 ) -> None:
     """Put files into a table, or into its partition with these `values`."""
     # They are taken first, because they may lie in the very folder that is overwritten.
-    files = [(source.name, commit.hold(source, copy=not move)) for source in sources]
+    held = commit.hold(sources) if move else [commit.hold_copy(source) for source in sources]
+    files = [(source.name, file) for source, file in zip(sources, held, strict=True)]
 
     def filled(stored: Stored) -> Stored:
-        place_files(folder_of(stored, context), files, overwrite, commit)
+        place_files([(folder_of(stored, context), files)], overwrite, commit)
         return recounted(stored, statistics.doubted(stored.properties), context)
 
     if values:
@@ -103,13 +107,16 @@ def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
     return table, spec
 
 
-def _sources(statement: Load, context: Context) -> list[Path]:
+def _source_location(statement: Load, context: Context) -> Location:
     span = statement.path_span
     if statement.local and scheme_of(statement.path) not in (None, "file"):
         problem = 'Source file system should be "file" if "local" is specified'
         raise SemanticError(f"Line {span.position} Path is not legal '{span.text}': {problem}", span=span)
-    location = locate(statement.path, context, local=statement.local)
-    paths = context.warehouse.paths
+    return locate(statement.path, context, local=statement.local)
+
+
+def _sources(statement: Load, location: Location, context: Context) -> list[Path]:
+    span, paths = statement.path_span, context.warehouse.paths
     try:
         return context.warehouse.sources(paths.path(location))
     except FileNotFoundError:

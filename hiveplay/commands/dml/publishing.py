@@ -26,17 +26,26 @@ if TYPE_CHECKING:
     from hiveplay.plan.stages import Plan
 
 
-def place_files(folder: Path, files: Sequence[tuple[str, Path]], overwrite: bool, commit: Commit) -> None:
-    """Put files into a folder under these names, or under Hive's `_copy_1` of one that is taken."""
+def place_files(
+    folders: Sequence[tuple[Path, Sequence[tuple[str, Path]]]],
+    overwrite: bool,
+    commit: Commit,
+    *,
+    export: bool = False,
+) -> None:
+    """Put files into each folder under these names, or under Hive's `_copy_1` of one that is taken."""
     if overwrite:
-        commit.clear(folder)
-    taken = set(os.listdir(folder)) if folder.is_dir() else set()
-    named = {}
-    for name, file in files:
-        name = free_name(name, taken)
-        taken.add(name)
-        named[name] = file
-    commit.add_files(folder, named)
+        commit.clear([folder for folder, _ in folders], export=export)
+    placed: dict[Path, dict[str, Path]] = {}
+    for folder, files in folders:
+        # Two partitions may have one location.
+        named = placed.setdefault(folder, {})
+        taken = {*named, *(os.listdir(folder) if folder.is_dir() else ())}
+        for name, file in files:
+            name = free_name(name, taken)
+            taken.add(name)
+            named[name] = file
+    commit.add_files(placed, export=export)
 
 
 def partition_to_fill(table: Table, values: Sequence[str], inherits: bool, context: Context) -> Partition:
@@ -87,19 +96,16 @@ def _publish_table(
     assert table
     _note_codec(table.storage, table.properties, context)
     if not table.partition_columns:
-        for written in staged:
-            context.catalog.put_table(_filled(table, written, target, context, commit))
+        [table] = _filled([table], staged, target, context, commit)
+        context.catalog.put_table(table)
         return
     if not staged and context.settings.flag("hive.error.on.empty.partition"):
         cure = "To turn off this error, set hive.error.on.empty.partition=false."
         raise ExecutionError("MoveTask", f"This query creates no partitions. {cure}")
     if not target.overwrite:
         _warn_of_mixed_formats(table, staged, context)
-    partitions = [
-        _filled(partition_to_fill(table, written.values, True, context), written, target, context, commit)
-        for written in staged
-    ]
-    context.catalog.put_partitions(table, partitions)
+    partitions = [partition_to_fill(table, written.values, True, context) for written in staged]
+    context.catalog.put_partitions(table, _filled(partitions, staged, target, context, commit))
 
 
 def _warn_of_mixed_formats(table: Table, staged: Sequence[StagedPartition], context: Context) -> None:
@@ -113,15 +119,21 @@ def _warn_of_mixed_formats(table: Table, staged: Sequence[StagedPartition], cont
 
 
 def _filled(
-    stored: Stored, written: StagedPartition, target: ToTable, context: Context, commit: Commit
-) -> Stored:
+    places: Sequence[Stored],
+    staged: Sequence[StagedPartition],
+    target: ToTable,
+    context: Context,
+    commit: Commit,
+) -> list[Stored]:
     replaces = target.overwrite or target.creates
-    folder = folder_of(stored, context)
-    if not os.path.lexists(folder) and written.folder.is_dir() and context.warehouse.paths.owns(folder):
-        # One step for each of perhaps thousands of new partitions.
-        commit.move(written.folder, folder)
-    else:
-        place_files(folder, _staged_files(written), replaces, commit)
+    pairs = list(zip(places, staged, strict=True))
+    place_files(
+        [(folder_of(place, context), _staged_files(written)) for place, written in pairs], replaces, commit
+    )
+    return [_counted(place, written, replaces, context) for place, written in pairs]
+
+
+def _counted(stored: Stored, written: StagedPartition, replaces: bool, context: Context) -> Stored:
     if not context.settings.flag("hive.stats.autogather"):
         return recounted(stored, statistics.doubted(stored.properties), context)
     count = statistics.with_rows if replaces else statistics.with_more_rows
@@ -133,7 +145,8 @@ def _publish_directory(
 ) -> None:
     _note_codec(target.storage, {}, context)
     folder = context.warehouse.paths.path(locate(target.path, context, local=target.local))
-    place_files(folder, [file for written in staged for file in _staged_files(written)], True, commit)
+    files = [file for written in staged for file in _staged_files(written)]
+    place_files([(folder, files)], True, commit, export=True)
 
 
 def _note_codec(storage: Storage, properties: Mapping[str, str], context: Context) -> None:

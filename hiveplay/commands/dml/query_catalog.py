@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from hiveplay.catalog.model import DataFile, Partition, Table
+from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.conf.settings import Settings
 
@@ -23,6 +23,8 @@ class QueryCatalog:
     #: The files of a LOAD, as a table that is in no catalog.
     loaded: Table | None = None
     loaded_files: Sequence[DataFile] = ()
+    #: The tables whose missing folder has been warned of.
+    _gone: set[str] = field(default_factory=set, init=False)
 
     def has_database(self, name: str) -> bool:
         return self.warehouse.has_database(name)
@@ -41,7 +43,23 @@ class QueryCatalog:
         location = (partition or table).location
         if location is None:
             return list(self.loaded_files)
-        return self.reachable(self.warehouse.files(table, partition), self.warehouse.paths.path(location))
+        files = self.warehouse.files(table, partition)
+        if not files:
+            self._warn_if_gone(table, partition or table, location)
+        return self.reachable(files, self.warehouse.paths.path(location))
+
+    def _warn_if_gone(self, table: Table, stored: Table | Partition, location: Location) -> None:
+        paths = self.warehouse.paths
+        folder = paths.path(location)
+        # Archives and version control drop empty folders.
+        was_empty = stored.properties.get("numFiles") == "0" and paths.owns(folder)
+        if table.qualified_name not in self._gone and not was_empty and self.warehouse.is_missing(location):
+            self._gone.add(table.qualified_name)
+            cure = "SET LOCATION" if stored is table else "PARTITION (…) SET LOCATION, or DROP PARTITION"
+            self.warn(
+                f"The folder {folder} of {table.qualified_name} is gone, so as in Hive it gives no rows. "
+                f"Bring it back, or use ALTER TABLE {table.name} {cure}."
+            )
 
     def reachable(self, files: list[DataFile], top: Path) -> list[DataFile]:
         """Return those of the files at or below `top` that Hive would read."""

@@ -44,10 +44,10 @@ def drop_partitions(table: Table, change: s.DropPartitions, context: Context, co
         if not found and not is_lenient:
             raise SemanticError(f"Partition not found {_condition(table, comparisons)}", 10006)
         dropped |= {partition.values: partition for partition in found}
-    context.catalog.remove_partitions(table, dropped.values())
     if owns_files(table):
         remove_files(list(dropped.values()), context, commit)
         remove_empty_parents(table, list(dropped.values()), context, commit)
+    context.catalog.remove_partitions(table, dropped.values())
     for values in dropped:
         context.note(f"Dropped the partition {partition_name(table, values)}")
 
@@ -95,6 +95,7 @@ def remove_empty_parents(table: Table, gone: Sequence[Partition], context: Conte
     """Remove `ds=1` with its last `hr=…`, which MSCK would otherwise stumble over."""
     home = folder_of(table, context)
     parents = {parent for partition in gone for parent in folder_of(partition, context).parents}
-    for folder in sorted(parents, reverse=True):
-        if folder != home and folder.is_relative_to(home) and folder.is_dir() and not any(folder.iterdir()):
-            commit.remove(folder)
+    parents = {folder for folder in parents if folder != home and folder.is_relative_to(home)}
+    for depth in sorted({len(folder.parts) for folder in parents}, reverse=True):
+        level = [folder for folder in parents if len(folder.parts) == depth and folder.is_dir()]
+        commit.remove([folder for folder in level if not any(folder.iterdir())])

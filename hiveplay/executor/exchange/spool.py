@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import errno
 import shutil
 import tempfile
 import threading
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
@@ -14,6 +15,7 @@ from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
+from hiveplay.catalog.scratch import ScratchFolder
 from hiveplay.errors import DataError
 from hiveplay.vectors.batch import Batch
 
@@ -80,6 +82,9 @@ class Spool:
         self._room = room
         self._parent = parent
         self._folder = folder
+        self._scratch: ScratchFolder | None = None
+        #: How many bytes of the disk must stay free.
+        self._floor: int | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -102,12 +107,16 @@ class Spool:
         if not any(isinstance(chunk.source, Batch) for chunk in chunks):
             return chunks
         try:
+            self._check_disk(sum([chunk.size for chunk in chunks if isinstance(chunk.source, Batch)]))
             handle, name = tempfile.mkstemp(".arrow", dir=self._ready_folder())
             with open(handle, "wb") as file:
                 return [_append(chunk, Path(name), file) for chunk in chunks]
         except OSError as error:
-            hint = "Free some disk space, point TMPDIR at a larger disk, or raise --memory."
-            raise DataError(f"Rows could not be spilled to disk: {error}", hint=hint) from error
+            hint = (
+                "Does a join lack its condition? If not, free some disk space, "
+                "point TMPDIR at a larger disk, or raise --memory."
+            )
+            raise DataError(f"Rows could not be spilled to disk: {error.strerror}", hint=hint) from error
 
     def release(self, chunks: Sequence[Chunk]) -> None:
         """Give back the room of kept chunks. Those that were kept together must go together."""
@@ -116,13 +125,30 @@ class Spool:
         for path in {chunk.source.path for chunk in chunks if isinstance(chunk.source, _Stored)}:
             path.unlink()
 
+    @contextmanager
+    def emptied_on_failure(self) -> Iterator[None]:
+        """The traceback of a failed run keeps its spool alive, but must not keep the files."""
+        try:
+            yield
+        except BaseException:
+            if self._scratch:
+                self._scratch.remove()
+            raise
+
+    def _check_disk(self, size: int) -> None:
+        """Stop while a tenth of the disk is free, or half of what was free at first if that is less."""
+        disk = shutil.disk_usage(folder := self._ready_folder())
+        if self._floor is None:
+            self._floor = min(disk.total // 10, disk.free // 2)
+        if disk.free - size < self._floor:
+            problem = f"only {disk.free >> 20:,} MB are left on the disk of {folder.parent.parent}"
+            raise OSError(errno.ENOSPC, problem)
+
     def _ready_folder(self) -> Path:
         with self._lock:
             if self._folder is None:
-                if self._parent:
-                    self._parent.mkdir(parents=True, exist_ok=True)
-                self._folder = Path(tempfile.mkdtemp(prefix="hiveplay-spool-", dir=self._parent))
-                weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
+                self._scratch = ScratchFolder(self._parent)
+                self._folder = self._scratch.path
             return self._folder
 
 

@@ -7,10 +7,10 @@ import re
 import shutil
 import stat
 import subprocess
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from hiveplay.catalog.scratch import ScratchFolder
 from hiveplay.catalog.storage import Storage
 from hiveplay.conf.secrets import is_hidden
 from hiveplay.datatypes.types import Field
@@ -30,21 +30,21 @@ class RunningScript(Running[Script]):
     """
 
     def open(self) -> None:
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._scratch: ScratchFolder | None = None
 
     def process(self, batch: Batch, tag: int) -> None:
-        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="hiveplay-script-")
+        self._scratch = self._scratch or ScratchFolder()
         schema = self.plan.parent.schema
-        with Path(self._scratch.name, "input").open("ab") as file:
+        with (self._scratch.path / "input").open("ab") as file:
             file.write(encode_rows(batch.arrays(schema), _layout(self.plan.input_storage, schema)))
 
     def close(self) -> None:
         if self._scratch is None:
             return
-        with self._scratch as name:
-            self._run(Path(name))
+        with self._scratch as folder:
+            self._run(folder)
             layout = _layout(self.plan.output_storage, self.plan.schema)
-            with Path(name, "output").open("rb") as file:
+            with (folder / "output").open("rb") as file:
                 while not self.is_done and (lines := file.read(1 << 22) + file.readline()):
                     columns = decode_rows(lines, layout)
                     self.forward_in_slices(
