@@ -1,0 +1,12 @@
+-- count
+SELECT count(*) FROM t;
+-- one_row
+SELECT id, word, sentence, url, doc, x FROM t WHERE id = 7777;
+-- selective
+SELECT id, sentence, url FROM t WHERE k = 5 AND flag;
+-- limit
+SELECT id, word, sentence FROM t LIMIT 10;
+-- top
+SELECT id, word, x FROM t ORDER BY x DESC, id LIMIT 100;
+-- top_by_text
+SELECT id, sentence FROM t ORDER BY sentence, id LIMIT 100;
