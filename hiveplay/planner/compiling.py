@@ -28,7 +28,7 @@ def compile_plan(
     # Tez makes its own estimates, and only if there is a job to run.
     if not context.settings.is_tez:
         if not context.is_unseen:
-            estimate_statistics(graph)
+            estimate_statistics(graph, context.settings)
         graph.narrow_scans()
     if context.is_logical:
         return Plan([])

@@ -33,7 +33,6 @@ _NOT_FOLLOWED = {
     "hive.optimize.union.remove",
     "hive.ppd.recognizetransivity",
     "hive.stats.column.autogather",
-    "hive.stats.fetch.column.stats",
     "hive.vectorized.execution.enabled",
 }
 

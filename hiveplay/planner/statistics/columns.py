@@ -1,22 +1,30 @@
-"""What Hive guesses about computed columns. It does not fetch the statistics of stored ones."""
+"""Hive's estimates of columns, and how it derives those of an expression from its input's."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from math import ceil
 from typing import TypeAlias
 
 from hiveplay.datatypes.coercion import is_implicitly_convertible
-from hiveplay.datatypes.types import BOOLEAN, HiveType
+from hiveplay.datatypes.types import HiveType
 from hiveplay.java.numbers import truncate, wrap
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Cast, Column, Constant, Expression, FieldAccess
-from hiveplay.planner.calls import is_call
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, Widening
+from hiveplay.planner.calls import COMPARISONS, is_call
 from hiveplay.planner.statistics.widths import constant_length, stored_width, width_of_length
 
 #: What a row costs if no column is known.
 _REFERENCE = 8
+_TESTS = "and or not between isnull isnotnull istrue isnottrue isfalse isnotfalse array_contains"
+#: The functions whose number of different results Hive knows.
+_MOST_VALUES = {
+    **dict.fromkeys([*COMPARISONS, *_TESTS.split(), "is distinct from"], 2),
+    **dict.fromkeys(["month", "day", "dayofmonth"], 31),
+    **dict.fromkeys(["minute", "second"], 60),
+    **{"year": 20, "weekofyear": 52, "dayofweek": 7, "hour": 24, "add_months": 250},
+}
 
 
 @dataclass(frozen=True)
@@ -44,19 +52,19 @@ def as_long(number: float) -> int:
     return number if isinstance(number, int) else truncate(number, 64)
 
 
-Guesses: TypeAlias = Mapping[str, ColumnEstimate]
+ColumnEstimates: TypeAlias = Mapping[str, ColumnEstimate]
 
 
-def guess_columns(
-    sources: Mapping[str, Expression], inputs: Guesses, rows: int, virtual: Container[str]
+def estimate_columns(
+    sources: Mapping[str, Expression], inputs: ColumnEstimates, rows: int, virtual: Container[str]
 ) -> dict[str, ColumnEstimate]:
-    """`virtual` names those of the input's columns that Hive guesses at although they are not computed."""
-    guesses = {name: _guess(source, inputs, rows, virtual) for name, source in sources.items()}
-    return {name: guess for name, guess in guesses.items() if guess}
+    """`virtual` names those of the input's columns that Hive guesses at if it has no statistics of them."""
+    columns = {name: _estimate(source, inputs, rows, virtual) for name, source in sources.items()}
+    return {name: column for name, column in columns.items() if column}
 
 
-def _guess(
-    expression: Expression, inputs: Guesses, rows: int, virtual: Container[str]
+def _estimate(
+    expression: Expression, inputs: ColumnEstimates, rows: int, virtual: Container[str]
 ) -> ColumnEstimate | None:
     type = expression.type
     match expression:
@@ -67,10 +75,11 @@ def _guess(
         case Constant(value):
             length = constant_length(value, type)
             return ColumnEstimate(type, length, 0, rows) if value is None else ColumnEstimate(type, length, 1)
+        case Widening(operand):
+            return _estimate(operand, inputs, rows, virtual)
         case Cast(Column(name) as column) if name in inputs and is_implicitly_convertible(column.type, type):
             return replace(inputs[name], type=type, length=stored_width(type))
-    distinct = 2 if type == BOOLEAN else _combinations(expression, inputs) or rows
-    return ColumnEstimate(type, _length(expression), min(distinct, rows))
+    return ColumnEstimate(type, _length(expression), min(_distinct(expression, inputs, rows), rows))
 
 
 def _length(expression: Expression) -> int:
@@ -83,36 +92,46 @@ def _length(expression: Expression) -> int:
     return stored_width(expression.type)
 
 
-def _combinations(expression: Expression, inputs: Guesses) -> int:
-    """Return how many values a call has, or 0 if that is unknown. Each further column counts for less."""
-    counts = sorted([inputs[name].distinct for name in expression.column_names if name in inputs])
-    if not counts or not expression.is_deterministic:
-        return 0
-    total = counts.pop()
-    for position, count in enumerate(reversed(counts), 1):
+def _distinct(expression: Expression, inputs: ColumnEstimates, rows: int) -> int:
+    if isinstance(expression, Call) and expression.name in _MOST_VALUES:
+        return _MOST_VALUES[expression.name]
+    counts = [inputs[name].distinct for name in expression.column_names if name in inputs]
+    follows_columns = not isinstance(expression, FieldAccess) and expression.is_deterministic
+    return decayed_product(counts) if counts and follows_columns else rows
+
+
+def decayed_product(counts: Iterable[int]) -> int:
+    """Return the distinct values of several columns together. Each further column counts for less."""
+    total, *others = sorted(counts, reverse=True)
+    for position, count in enumerate(others, 1):
         total = int(total * count ** (0.5**position))
     return total
 
 
-def merged(first: Guesses, second: Guesses) -> Guesses:
+def merged(first: ColumnEstimates, second: ColumnEstimates) -> ColumnEstimates:
     """Of two columns with one name, the first one's type counts, and the greater length."""
     result = {**second, **first}
     for name in first.keys() & second.keys():
         old, new = first[name], second[name]
-        result[name] = ColumnEstimate(
-            old.type, max(old.length, new.length), max(old.distinct, new.distinct), old.nulls + new.nulls
+        result[name] = replace(
+            old,
+            length=max(old.length, new.length),
+            distinct=max(old.distinct, new.distinct),
+            nulls=old.nulls + new.nulls,
         )
     return result
 
 
-def rescaled(guess: ColumnEstimate, ratio: float) -> ColumnEstimate:
-    return replace(guess, nulls=int(ratio * guess.nulls + 0.5), distinct=ceil(min(ratio, 1) * guess.distinct))
+def rescaled(column: ColumnEstimate, ratio: float) -> ColumnEstimate:
+    return replace(
+        column, nulls=int(ratio * column.nulls + 0.5), distinct=ceil(min(ratio, 1) * column.distinct)
+    )
 
 
-def data_size(guesses: Guesses, rows: int) -> int:
-    if not guesses:
+def data_size(columns: ColumnEstimates, rows: int) -> int:
+    if not columns:
         return rows * _REFERENCE
     return sum(
-        width_of_length(guess.type, int(guess.length)) * (rows - guess.nulls + 1 if guess.nulls else rows)
-        for guess in guesses.values()
+        width_of_length(column.type, int(column.length + 0.5)) * (rows - column.nulls + bool(column.nulls))
+        for column in columns.values()
     )

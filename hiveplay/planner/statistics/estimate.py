@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from hiveplay.planner.statistics.columns import Guesses, data_size, rescaled
+from hiveplay.planner.statistics.columns import ColumnEstimates, data_size, rescaled
 
 LARGEST = 2**63 - 1
 NONE, PARTIAL, COMPLETE = _STATES = "NONE", "PARTIAL", "COMPLETE"
@@ -17,7 +17,7 @@ class Estimate:
     size: int
     basic_state: str
     column_state: str
-    columns: Guesses = field(default_factory=dict)
+    columns: ColumnEstimates = field(default_factory=dict)
 
     @property
     def trusts_columns(self) -> bool:
@@ -36,8 +36,10 @@ class Estimate:
         ratio = rows / max(self.rows, 1)
         columns, size = self.columns, int(ratio * self.size)
         if self.trusts_columns if by_columns is None else by_columns:
-            columns = {name: rescaled(guess, ratio) for name, guess in columns.items()}
+            columns = {name: rescaled(column, ratio) for name, column in columns.items()}
             size = data_size(columns, rows)
+            # Stale columns may have more NULLs than there are rows. Hive takes that for an overflow.
+            size = LARGEST if size < 0 else size
         state = self.basic_state if self.size and size else PARTIAL
         return replace(self, rows=rows, size=size, basic_state=state, columns=columns)
 

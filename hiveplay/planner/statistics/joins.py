@@ -1,4 +1,4 @@
-"""Hive's estimate of a join."""
+"""Hive's estimate of a join, as its `JoinStatsRule` makes it."""
 
 from __future__ import annotations
 
@@ -6,55 +6,78 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from hiveplay.java.numbers import to_float
+from hiveplay.conf.settings import Settings
 from hiveplay.plan.expressions import Column
 from hiveplay.plan.operators import Join, JoinType
-from hiveplay.planner.statistics.columns import ColumnEstimate, data_size, rescaled
+from hiveplay.planner.calls import conjunction
+from hiveplay.planner.statistics.columns import ColumnEstimate, data_size, decayed_product, rescaled
 from hiveplay.planner.statistics.estimate import COMPLETE, LARGEST, NONE, Estimate, combined_state
+from hiveplay.planner.statistics.foreign_keys import referring_inputs
+from hiveplay.planner.statistics.selectivity import filtered
+from hiveplay.planner.statistics.table_statistics import factor
 from hiveplay.planner.statistics.widths import stored_width
 
-#: How much larger than its largest input Hive takes a join to be, for each further input.
-_GROWTH = to_float(1.1)
-#: The inputs that a join of two pads with NULL, and those whose rows it keeps.
+#: The inputs that a join of two pads with NULL.
 _PADDED = {JoinType.LEFT: (1,), JoinType.RIGHT: (0,), JoinType.FULL: (0, 1)}
 
 
-def estimate_join(join: Join, inputs: Sequence[Estimate]) -> Estimate:
-    """Its residual predicates are yet to be applied."""
-    if all(each.trusts_columns for each in inputs):
-        return _by_columns(join, inputs)
+def estimate_join(join: Join, inputs: Sequence[Estimate], settings: Settings) -> Estimate:
+    by_columns = all(each.trusts_columns for each in inputs)
+    joined = (_by_columns if by_columns else _by_sizes)(join, inputs, settings).settled()
+    if join.is_outer or not join.residual:
+        return joined
+    return filtered(joined, conjunction(join.residual), settings)
+
+
+def _by_sizes(join: Join, inputs: Sequence[Estimate], settings: Settings) -> Estimate:
+    """A join on keys is a little larger than its largest input, for each further input."""
     if join.has_keys:
-        largest = max(inputs, key=lambda each: each.rows)
-        rows, size = [int(amount * (len(inputs) - 1) * _GROWTH) for amount in (largest.rows, largest.size)]
+        largest, growth = max(inputs, key=lambda each: each.rows), factor(settings, "hive.stats.join.factor")
+        rows, size = [int(amount * (len(inputs) - 1) * growth) for amount in (largest.rows, largest.size)]
     else:
         rows = size = 1
         for each in inputs:
             rows, size = min(rows * each.rows, LARGEST), min(size * each.rows + each.size * rows, LARGEST)
-    return Estimate(rows, size, combined_state(each.basic_state for each in inputs), NONE).settled()
+    return Estimate(rows, size, combined_state(each.basic_state for each in inputs), NONE)
 
 
-def _by_columns(join: Join, inputs: Sequence[Estimate]) -> Estimate:
+def _by_columns(join: Join, inputs: Sequence[Estimate], settings: Settings) -> Estimate:
     counts = [each.rows for each in inputs]
-    keys = [key.name for key in join.keys[0] if isinstance(key, Column)]
-    distinct = {
-        key: sorted(each.columns[key].distinct for each in inputs if key in each.columns) for key in keys
-    }
+    names = [key.name for key in join.keys[0] if isinstance(key, Column)]
+    keys = {name: [each.columns[name] for each in inputs if name in each.columns] for name in names}
     kind = join.conditions[0].type if len(inputs) == 2 else JoinType.INNER
-    rows = matched = prod(counts)
-    if keys:
-        spread = max(prod(each[1:] or each) if each else 2 for each in distinct.values())
-        rows = matched = int(matched // max(counts) * (max(counts) / (spread or 1)))
+    if not keys:
+        rows = matched = prod(counts)
+    elif len(keys) == 1 and (referring := referring_inputs(join, keys[names[0]], counts)):
+        rows = matched = _matched(referring.rows, _divisor(referring.distinct) if len(inputs) > 2 else 1)
+    else:
+        divisors = [_divisor([column.distinct for column in columns]) for columns in keys.values()]
+        if settings.flag("hive.stats.correlated.multi.key.joins"):
+            divisor = max(divisors)
+        else:
+            divisor = decayed_product(divisors) if len(keys) > len(inputs) else prod(divisors)
+        matched = _matched(counts, divisor)
         kept = sum(counts[1 - tag] for tag in _PADDED.get(kind, ()))
         rows = min(counts[0], matched) if kind is JoinType.SEMI else max(kept, matched)
     rows = min(max(rows, 1), LARGEST)
 
     columns: dict[str, ColumnEstimate] = {}
     for name, (tag, output) in zip(join.names, join.outputs, strict=True):
-        if isinstance(output, Column) and (guess := inputs[tag].columns.get(output.name)):
-            fewest = replace(guess, distinct=min(distinct.get(output.name, [guess.distinct])))
-            padding = rows - matched if tag in _PADDED.get(kind, ()) else 0
-            nulls = min(rows, guess.nulls + padding)
+        if isinstance(output, Column) and (column := inputs[tag].columns.get(output.name)):
+            fewest = replace(column, distinct=min(each.distinct for each in keys.get(output.name, [column])))
+            nulls = column.nulls + (rows - matched) * (tag in _PADDED.get(kind, ()))
+            nulls = min(rows, nulls) if len(inputs) == 2 else column.nulls
             columns[name] = replace(rescaled(fewest, rows / counts[tag]), nulls=nulls)
     unknown = sum(stored_width(slot.type) for slot in join.schema if slot.name not in columns)
     state = combined_state(each.column_state for each in inputs)
-    return Estimate(rows, data_size(columns, rows) + rows * unknown, COMPLETE, state, columns).settled()
+    return Estimate(rows, data_size(columns, rows) + rows * unknown, COMPLETE, state, columns)
+
+
+def _divisor(distinct: Sequence[int]) -> int:
+    """The key values of the input with the fewest are taken to occur in all the others."""
+    return prod(sorted(distinct)[1:] or distinct or [2])
+
+
+def _matched(counts: Sequence[int], divisor: int) -> int:
+    *others, most = sorted(counts)
+    return int(min(prod(others), LARGEST) * (most / (min(divisor, LARGEST) or 1)))

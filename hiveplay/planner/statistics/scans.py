@@ -2,38 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
-from hiveplay.catalog.model import Table
-from hiveplay.plan.operators import ScanInput, TableScan
+from hiveplay.catalog.model import Partition, Table
+from hiveplay.conf.settings import Settings
+from hiveplay.plan.operators import TableScan
+from hiveplay.planner.statistics.columns import ColumnEstimates, data_size
 from hiveplay.planner.statistics.estimate import COMPLETE, NONE, PARTIAL, Estimate
+from hiveplay.planner.statistics.table_statistics import basic_statistics, column_estimates
 from hiveplay.planner.statistics.widths import stored_width
 
-#: How much larger Hive takes data to be than its files.
-_INFLATION = 10
 _VIRTUAL_COLUMNS_WIDTH = 184
+#: What Hive makes of the one-byte file that it reads for a query without FROM.
+_WITHOUT_TABLE = Estimate(1, 10, COMPLETE, COMPLETE)
 
 
-def estimate_scan(scan: TableScan) -> Estimate:
-    """Hive has complete column statistics exactly where it needs none."""
+def estimate_scan(scan: TableScan, settings: Settings) -> Estimate:
+    """Only `hive.stats.fetch.column.stats` lets the statistics of columns into the estimates of operators."""
     table = scan.table
     if not table:
-        return Estimate(1, _INFLATION, COMPLETE, COMPLETE)
-    width = _row_width(scan, table)
+        return _WITHOUT_TABLE
+    sizes = {each.partition and each.partition.values: each.files for each in scan.inputs}
+    partitions = [each.partition for each in scan.inputs if each.partition]
+    basic = basic_statistics(
+        table,
+        partitions,
+        _row_width(scan, table),
+        settings,
+        lambda partition: sizes[partition and partition.values],
+    )
+    rows, size, basic_state = basic.rows, basic.size, PARTIAL if basic.is_partial else COMPLETE
+    stored = {field.name for field in table.columns} & {*scan.needed}
+    if not settings.flag("hive.stats.fetch.column.stats"):
+        # A scan that needs no column lacks none of their statistics.
+        return Estimate(rows, size, basic_state, NONE if stored or table.partition_columns else COMPLETE)
+    columns = column_estimates(table, partitions, {*scan.needed}, rows, settings)
+    measured = {name for name in stored & columns.keys() if not columns[name].is_estimated}
     if not table.partition_columns:
-        size = max(_figure(table.properties, "rawDataSize"), 0) or _inflated(table.properties, scan.inputs[0])
-        rows = _figure(table.properties, "numRows")
-        reads_columns = any(field.name in scan.needed for field in table.columns)
-        rows = max(rows if rows >= 0 else size // width, 1)
-        return Estimate(rows, size, COMPLETE, NONE if reads_columns else COMPLETE)
-    partitions = [(each.partition.properties, each) for each in scan.inputs if each.partition]
-    sizes = [max(_figure(properties, "rawDataSize"), 0) for properties, _ in partitions]
-    if not any(sizes):
-        sizes = [_inflated(properties, each) for properties, each in partitions]
-    counts = [max(_figure(properties, "numRows"), 0) for properties, _ in partitions]
-    counts = [count or size // width for count, size in zip(counts, sizes, strict=True)]
-    size = sum(size or count * width for count, size in zip(counts, sizes, strict=True))
-    return Estimate(max(sum(counts) or size // width, 1), size, COMPLETE if all(counts) else PARTIAL, NONE)
+        size = data_size(columns, rows) if columns else size
+        return Estimate(rows, size, basic_state, _state(columns, len(stored)), columns)
+    state = _state(columns, len(scan.needed))
+    if not measured:
+        basic_state = basic_state if size or not partitions else PARTIAL
+        return Estimate(rows, size + data_size(columns, rows), basic_state, state, columns)
+    state = state if _all_have(partitions, stored) else PARTIAL
+    return Estimate(rows, data_size(columns, rows), basic_state if size else PARTIAL, state, columns)
+
+
+def _state(columns: ColumnEstimates, wanted: int) -> str:
+    known = sum(not column.is_estimated for column in columns.values())
+    return COMPLETE if known == wanted else PARTIAL if known else NONE
+
+
+def _all_have(partitions: list[Partition], names: set[str]) -> bool:
+    return all(names <= {column.name for column in each.column_statistics} for each in partitions)
 
 
 def _row_width(scan: TableScan, table: Table) -> int:
@@ -44,12 +64,3 @@ def _row_width(scan: TableScan, table: Table) -> int:
         else stored_width(field.type)
         for field in fields
     )
-
-
-def _figure(properties: Mapping[str, str], key: str) -> int:
-    text = properties.get(key, "")
-    return int(text) if text.isdecimal() else -1
-
-
-def _inflated(properties: Mapping[str, str], files: ScanInput) -> int:
-    return _INFLATION * (max(_figure(properties, "totalSize"), 0) or sum(file.size for file in files.files))

@@ -6,12 +6,14 @@ left, and are ignored for a table that has no partition columns.
 
 from __future__ import annotations
 
+import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from hiveplay.catalog import column_statistics
-from hiveplay.catalog.model import DEFAULT_PARTITION, ColumnStatistics, Partition, Table
+from hiveplay.catalog.model import DEFAULT_PARTITION, ColumnStatistics, DataFile, Partition, Table
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import BOOLEAN, Field, HiveType
 from hiveplay.java.numbers import parse_double, to_float
@@ -60,7 +62,7 @@ def row_count(table: Table, partitions: Sequence[Partition], context: PlanningCo
         counted = _figure(table, "numRows")
     if counted > 0 or not context.settings.flag("hive.stats.estimate"):
         return counted
-    return basic_statistics(table, partitions, _row_width(table), context).rows
+    return _rows(table, partitions, context)
 
 
 def table_statistics(
@@ -74,19 +76,23 @@ def table_statistics(
     if table.partition_columns and not partitions:
         fields = (*table.columns, *table.partition_columns)
         return TableStatistics(0, {f.name: ColumnEstimate(f.type, 0, 0) for f in fields if f.name in names})
-    rows = basic_statistics(table, partitions, _row_width(table), context).rows
+    rows = _rows(table, partitions, context)
     return TableStatistics(rows, column_estimates(table, partitions, names, rows, context.settings))
 
 
 def basic_statistics(
-    table: Table, partitions: Sequence[Partition], width: int, context: PlanningContext
+    table: Table,
+    partitions: Sequence[Partition],
+    width: int,
+    settings: Settings,
+    files: Callable[[Partition | None], Sequence[DataFile]],
 ) -> BasicStatistics:
     """Where rows or bytes were not counted, Hive derives the one from the other by the `width` of a row."""
-    may_estimate = context.settings.flag("hive.stats.estimate")
-    inflation = factor(context.settings, "hive.stats.deserialization.factor")
+    may_estimate = settings.flag("hive.stats.estimate")
+    inflation = factor(settings, "hive.stats.deserialization.factor")
 
     def listed(partition: Partition | None) -> int:
-        return sum(file.size for file in context.catalog.files(table, partition)) if may_estimate else 0
+        return sum(file.size for file in files(partition)) if may_estimate else 0
 
     if not table.partition_columns:
         size, rows = _figure(table, "rawDataSize"), _figure(table, "numRows")
@@ -140,7 +146,8 @@ def partition_column(table: Table, partitions: Sequence[Partition], column: Fiel
 
 def factor(settings: Settings, key: str) -> float:
     """Return one of Hive's settings of the type FLOAT."""
-    return to_float(parse_double(settings.get(key) or "") or 0)
+    number = to_float(parse_double(settings.get(key) or "") or 0)
+    return number if 0 <= number < math.inf else 0
 
 
 def _stored(figures: ColumnStatistics, type: HiveType) -> ColumnEstimate:
@@ -177,8 +184,10 @@ def _is_unique(column: ColumnEstimate, rows: int) -> bool:
     return column.distinct >= rows or column.span == rows - 1
 
 
-def _row_width(table: Table) -> int:
-    return sum(stored_width(field.type) for field in table.columns) or 1
+def _rows(table: Table, partitions: Sequence[Partition], context: PlanningContext) -> int:
+    width = sum(stored_width(field.type) for field in table.columns) or 1
+    files = partial(context.catalog.files, table)
+    return basic_statistics(table, partitions, width, context.settings, files).rows
 
 
 def _figure(stored: Table | Partition, key: str) -> int:

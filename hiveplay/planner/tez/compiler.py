@@ -14,7 +14,7 @@ from hiveplay.planner.tez.vertices import cut_into_vertices
 
 
 def compile_tez(graph: OperatorGraph, stages: StageGraph, writes: WriteStages, settings: Settings) -> None:
-    estimate_statistics(graph)
+    estimate_statistics(graph, settings)
     graph.narrow_scans()
     convert_joins(graph, settings)
     stage = TezStage(number=stages.next_number(), vertices=cut_into_vertices(graph))
