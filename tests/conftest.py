@@ -3,7 +3,7 @@
 A transcript is what `python tools/realhive.py SCRIPT.sql` prints, after a first line `-- purpose`. It runs
 on an empty warehouse in UTC, and `${hiveconf:data}` names tests/data. Rows must come in Hive's order,
 errors must have Hive's first line (a ParseException only up to its position), and plans may differ in
-paths and trailing space. A line before a statement's `hive>` loosens the check:
+paths, ids and trailing space. A line before a statement's `hive>` loosens the check:
 
     -- any order        the same rows in any order
     -- words            the same text apart from padding
@@ -34,6 +34,8 @@ MARKS = ("any order", "words", "unstamped", "kind", "no statistics", "runs")
 PROMPT = re.compile(rf"^(?:-- ({'|'.join(MARKS)})\n)?hive> ", re.MULTILINE)
 STATEMENT = re.compile(r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\\;|[^;])*+""", re.DOTALL)
 STAMP = re.compile(r"file:/[^\s,']*|\d{10,13}|CreateTime:.*|(?:[Oo]wner:|last_modified_by\W+)\s*\w+")
+#: In a plan: paths, the names of Tez's graphs, and the numbers in operators' ids.
+ARBITRARY = re.compile(r"file:/\S*|(?<=DagId:).*|(?<=DagName:).*|(?<=[A-Z]{2}_)\d+(?=[].])")
 COST_BASED = "(only the cost-based optimiser accepts this; its plan follows)"
 
 
@@ -89,7 +91,7 @@ class Step:
         if self.mark == "runs" or self.answer[:1] == [COST_BASED]:
             return []
         if self.sql.lower().startswith("explain"):
-            lines = [re.sub(r"file:/\S*", "<path>", line).rstrip() for line in lines if line.strip()]
+            lines = [ARBITRARY.sub("?", line).rstrip() for line in lines if line.strip()]
         if self.mark == "no statistics":
             return [line for line in lines if not line.lstrip().startswith("Statistics:")]
         if self.mark == "unstamped":

@@ -35,6 +35,7 @@ DEFAULTS = {
     "hive.merge.mapredfiles": "false",
     "hive.optimize.ppd": "true",
     "hive.orderby.position.alias": "true",
+    "hive.query.result.fileformat": "TextFile",
     "hive.remove.orderby.in.subquery": "true",
     "hive.stats.column.autogather": "false",
     "hive.strict.checks.bucketing": "true",

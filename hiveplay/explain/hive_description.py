@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from hiveplay.catalog.storage import LAZY_BINARY_SERDE, SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
+from hiveplay.explain.tez_vertices import Work, vertex_name
 from hiveplay.functions.definitions import WindowFunction
 from hiveplay.plan import operators as op
 from hiveplay.plan.display import display
@@ -39,8 +40,15 @@ class Pairs:
     items: Mapping[str, str | Section | op.Operator]
 
 
+@dataclass(frozen=True)
+class Edges:
+    """The edges between Tez's vertices, which the text and the JSON each write in a way of their own."""
+
+    works: dict[str, Work]
+
+
 #: The text joins a list with commas. None and an empty list are left out.
-Entries: TypeAlias = Mapping[str, "str | list[str] | Group | Pairs | None"]
+Entries: TypeAlias = Mapping[str, "str | list[str] | Group | Pairs | Edges | None"]
 
 #: The name of each operator, and the prefix of its id. Every view needs this line of a new operator, and does
 #: without the rest: its attributes below, and its few words in `captions.detail`.
@@ -139,8 +147,16 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
             return {
                 **_join(operator),
                 **names,
+                "input vertices": _input_vertices(operator),
                 "residual filter predicates": _braced(operator.residual) or None,
-            }, {}
+            }, {"HybridGraceHashJoin": _true(isinstance(operator, op.MapJoin) and operator.may_spill)}
+        case op.PruningEvent(target=scan):
+            column = next(slot for slot in scan.schema if slot.name in operator.key.column_names)
+            return {
+                "Target column": f"{column.name} ({column.type})",
+                "Target Input": scan.alias,
+                "Partition key expr": display(operator.key),
+            }, {"Target Vertex": vertex_name(scan)}
         case op.HashTableSink() if operator.join:
             return {key: _join(operator.join)[key] for key in ("filter predicates", "keys")}, {}
         case op.Limit():
@@ -187,13 +203,27 @@ def _braced(conditions: Sequence[Expression]) -> str:
 
 
 def _join(join: op.Join) -> Entries:
-    filters = {str(tag): _braced([test for _, test in tests]) for tag, tests in enumerate(join.filters)}
+    filters = {str(tag): _braced(_filters(join, tag)) for tag in range(len(join.filters))}
     return {
         "condition map": Group([f"{c.type.value} {c.left} to {c.right}" for c in join.conditions], indent=5),
         "filter predicates": Pairs(filters) if any(filters.values()) else None,
         "keys": Pairs({str(tag): _typed(keys) for tag, keys in enumerate(join.planned_keys)}),
         "nullSafes": str(join.null_safe).lower() if any(join.null_safe) else None,
     }
+
+
+def _filters(join: op.Join, tag: int) -> list[Expression]:
+    """A map join names the columns that go into a broadcast, not those that come out."""
+    sink, sent = join.parents[tag], {}
+    if isinstance(join, op.MapJoin) and isinstance(sink, op.ReduceSink):
+        sent = dict(zip(sink.names, sink.outputs, strict=True))
+    return [test.substitute(sent) for _, test in join.filters[tag]]
+
+
+def _input_vertices(join: op.Join) -> Pairs | None:
+    if not isinstance(join, op.MapJoin) or not join.vertex:
+        return None
+    return Pairs({str(tag): vertex_name(sink) for tag, sink in enumerate(join.parents) if tag != join.big})
 
 
 def storage_entries(storage: Storage, name: str | None = None) -> Group:
@@ -211,9 +241,9 @@ def table_entries(sink: op.FileSink) -> Group:
     match sink.destination:
         case op.ToTable(table, facts=facts):  # A table that is yet to be made keeps its name's letter case.
             return storage_entries(table.storage, str(facts.get("name", table.qualified_name)))
-        case op.ToDirectory(storage=storage):
+        case op.ToDirectory(storage=storage) | op.ToResult(storage=storage):
             return storage_entries(storage)
-    return storage_entries(_INTERMEDIATE if isinstance(sink.destination, op.ToNextStage) else Storage())
+    return storage_entries(_INTERMEDIATE)
 
 
 def _window_definitions(ptf: op.PTF) -> list[Section]:

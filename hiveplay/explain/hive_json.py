@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 
 from hiveplay.conf import limits
-from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
-from hiveplay.explain.hive_stages import StageDescription, shown_children
+from hiveplay.explain.hive_description import Edges, Entries, Group, Pairs, Section, describe, operator_id
+from hiveplay.explain.hive_stages import StageDescription
+from hiveplay.explain.tez_vertices import shown_children, vertex_name
 from hiveplay.plan.display import display
 from hiveplay.plan.operators import GroupBy, IntermediateScan, Join, Operator, ReduceSink, Select, TableScan
 from hiveplay.plan.stages import Plan
@@ -93,7 +94,13 @@ class _Converter:
         }
         return {label: value for label, value in converted.items() if value not in ({}, [])}
 
-    def _value(self, label: str, value: str | list[str] | Group | Pairs) -> object:
+    def _value(self, label: str, value: str | list[str] | Group | Pairs | Edges) -> object:
+        if isinstance(value, Edges):
+            inputs = {
+                work.name: [{"parent": name, "type": type.value} for name, type in work.edges.items()]
+                for work in value.works.values()
+            }
+            return {name: edges if len(edges) > 1 else edges[0] for name, edges in inputs.items() if edges}
         if isinstance(value, str | list):
             return value
         if isinstance(value, Pairs):
@@ -113,8 +120,7 @@ def _details(operator: Operator) -> _Json:
     sources: list[str] = []
     match operator:
         case TableScan(table=table) if table:
-            columns = [field.name for field in table.columns if field.name in operator.needed]
-            details = {"columns:": columns, "database:": table.database, "table:": table.name}
+            details = {"columns:": operator.listed, "database:": table.database, "table:": table.name}
             details["isTempTable:"] = str(table.is_temporary).lower()
         case IntermediateScan():
             details = {"columns:": operator.names}
@@ -124,6 +130,9 @@ def _details(operator: Operator) -> _Json:
             sources = [f"{tag}:{display(output)}" for tag, output in operator.outputs]
     if isinstance(operator, GroupBy):
         sources = sources[: len(operator.schema) - len(operator.aggregations)]
+    if isinstance(operator, ReduceSink) and operator.vertex:
+        details["outputname:"] = vertex_name(reducer := operator.children[0])
+        details["outputOperator:"] = [operator_id(reducer)]
     if sources:
         details["columnExprMap:"] = dict(sorted(zip(operator.names, sources, strict=False)))
     return {label: value for label, value in details.items() if value}

@@ -6,11 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from hiveplay.catalog.storage import ORC_INPUT, RCFILE_INPUT
-from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, table_entries
+from hiveplay.explain.hive_description import Edges, Entries, Group, Pairs, Section, table_entries
+from hiveplay.explain.hive_vectorization import MAPREDUCE_REDUCER, execution_mode, map_summary, reduce_summary
+from hiveplay.explain.tez_vertices import Work, works_of
 from hiveplay.plan import stages
-from hiveplay.plan.operators import FileSink, IntermediateScan, Operator, ReduceSink, ToDirectory, ToTable
+from hiveplay.plan.operators import (
+    FileSink,
+    IntermediateScan,
+    Operator,
+    TableScan,
+    ToDirectory,
+    ToTable,
+)
 
 STATISTICS = Section("Stats Work", {"Basic Stats Work": Group({})})
+#: The entry for the other inputs of a sort-merge join, whose label the text leaves out.
+JOINED = "Join"
+#: Hive's name for a graph of vertices holds the user and the time.
+_DAG = "hiveplay:1"
 
 
 @dataclass(frozen=True)
@@ -23,39 +36,49 @@ class StageDescription:
     parents: Sequence[str] = ()
     backup: str | None = None
     alternatives: Sequence[str] = ()
+    #: None for a statement that is no query.
+    stage: stages.Stage | None = None
 
 
-def describe_stages(plan: stages.Plan) -> list[StageDescription]:
+def describe_stages(plan: stages.Plan, *, with_vectorization: bool = False) -> list[StageDescription]:
     return [
         StageDescription(
             str(stage),
-            _work(stage),
+            _work(stage, plan, with_vectorization),
             is_root=stage in plan.roots or (stage is plan.fetch and not stage.parents),
             parents=[str(parent) for parent in stage.parents],
             backup=str(stage.backup) if isinstance(stage, stages.LocalStage) and stage.backup else None,
             alternatives=[*map(str, stage.alternatives)]
             if isinstance(stage, stages.ConditionalStage)
             else (),
+            stage=stage,
         )
         for stage in plan.stages()
     ]
 
 
-def shown_children(operator: Operator) -> list[Operator]:
-    """The map side ends at a shuffle."""
-    return [] if isinstance(operator, ReduceSink) else operator.children
-
-
-def _work(stage: stages.Stage) -> Section:
+def _work(stage: stages.Stage, plan: stages.Plan, with_vectorization: bool) -> Section:
     match stage:
+        case stages.TezStage():
+            works = works_of(stage)
+            vertices = {name: _vertex(work, with_vectorization) for name, work in works.items()}
+            return _tez(vertices, Edges(works) if len(works) > 1 else None)
+        case stages.DependencyStage():
+            return Section("Dependency Collection", {})
         case stages.MapReduceStage():
+            mapper = stage.vertices[0]
             has_local_work = any(isinstance(parent, stages.LocalStage) for parent in stage.parents)
             return Section(
                 "Map Reduce",
                 {
                     "Map Operator Tree": Group(stage.scans),
+                    "Execution mode": execution_mode(mapper),
+                    "Map Vectorization": map_summary(mapper) if with_vectorization else None,
                     "Local Work": Group([Section("Map Reduce Local Work", {})], indent=2)
                     if has_local_work
+                    else None,
+                    "Reduce Vectorization": MAPREDUCE_REDUCER
+                    if with_vectorization and mapper.vectorization and stage.reducer
                     else None,
                     "Reduce Operator Tree": Group([stage.reducer], indent=2) if stage.reducer else None,
                 },
@@ -72,7 +95,10 @@ def _work(stage: stages.Stage) -> Section:
         case stages.FetchStage():
             return fetch(stage.scan or stage.sink, stage.limit)
         case stages.MergeStage():
-            return _merge(stage.sink)
+            merge = _merge(stage.sink)
+            if not any(isinstance(root, stages.TezStage) for root in plan.roots):
+                return merge
+            return _tez({"File Merge": Section("", merge.entries) if merge.title == "Map Reduce" else merge})
         case stages.MoveStage():
             return _move(stage)
         case stages.CreateTableStage(sink=FileSink(destination=ToTable(facts=facts))):
@@ -80,6 +106,27 @@ def _work(stage: stages.Stage) -> Section:
         case stages.StatsStage():
             return STATISTICS
     return Section("Conditional Operator", {})
+
+
+def _tez(vertices: Mapping[str, Section], edges: Edges | None = None) -> Section:
+    return Section("Tez", {"DagId": _DAG, "Edges": edges, "DagName": _DAG, "Vertices": Pairs(vertices)})
+
+
+def _vertex(work: Work, with_vectorization: bool) -> Section:
+    if not (vertex := work.vertex):
+        return Section("", {"Vertex": work.name})
+    mode = execution_mode(vertex)
+    is_map = isinstance(vertex.roots[0], TableScan)
+    label, indent = ("Map Operator Tree", 4) if is_map else ("Reduce Operator Tree", 2)
+    tree: Entries = {label: Group(vertex.roots, indent)}
+    if work.merged:
+        merged = [Section("", {label: Group([root], indent)}) for root in work.merged]
+        return Section("", {JOINED: Group(merged, indent=-2), **tree})
+    if is_map:
+        summary = map_summary(vertex) if with_vectorization else None
+        return Section("", {**tree, "Execution mode": mode, "Map Vectorization": summary})
+    summary = reduce_summary(vertex) if with_vectorization else None
+    return Section("", {"Execution mode": mode, "Reduce Vectorization": summary, **tree})
 
 
 def fetch(first: Operator, limit: int | None = None) -> Section:

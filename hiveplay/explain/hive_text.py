@@ -5,15 +5,21 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from hiveplay.conf import limits
-from hiveplay.explain.hive_description import Entries, Group, Pairs, Section, describe, operator_id
-from hiveplay.explain.hive_stages import StageDescription, shown_children
+from hiveplay.explain.hive_description import Edges, Entries, Group, Pairs, Section, describe, operator_id
+from hiveplay.explain.hive_stages import JOINED, StageDescription
+from hiveplay.explain.tez_vertices import edge_lines, shown_children
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import Plan
 
+#: What EXPLAIN VECTORIZATION ONLY keeps.
+_SUMMARY = ("Edges", "Vertices", "Vertex", "Execution mode", "Map Vectorization", "Reduce Vectorization")
 
-def explain_text(stages: Sequence[StageDescription], actual_rows: Mapping[int, int] | None) -> list[str]:
+
+def explain_text(
+    stages: Sequence[StageDescription], actual_rows: Mapping[int, int] | None, *, only_summary: bool = False
+) -> list[str]:
     """`actual_rows` are those that a run counted, by operator id, for EXPLAIN ANALYZE."""
-    printer = _Printer(actual_rows)
+    printer = _Printer(actual_rows, only_summary)
     printer.lines += ["STAGE DEPENDENCIES:", *map(_dependencies, stages), "", "STAGE PLANS:"]
     for stage in stages:
         printer.lines.append(f"  Stage: {stage.name}")
@@ -57,7 +63,8 @@ def _dependencies(stage: StageDescription) -> str:
 
 
 class _Printer:
-    def __init__(self, actual_rows: Mapping[int, int] | None) -> None:
+    def __init__(self, actual_rows: Mapping[int, int] | None, only_summary: bool = False) -> None:
+        self.only_summary = only_summary
         self.actual_rows = actual_rows
         self.lines: list[str] = []
 
@@ -66,7 +73,8 @@ class _Printer:
             self.operator(item, indent)
         elif isinstance(item, Section):
             self.lines += [" " * indent + item.title] if item.title else []
-            self.entries(item.entries, indent + 2)
+            kept = {k: v for k, v in item.entries.items() if k in _SUMMARY or not self.only_summary}
+            self.entries(kept, indent + 2)
         else:
             self.lines.append(" " * indent + item)
 
@@ -79,8 +87,10 @@ class _Printer:
 
     def entries(self, entries: Entries, indent: int) -> None:
         for label, value in entries.items():
+            if isinstance(value, Edges):
+                value = Group(edge_lines(value.works), indent=2)
             if isinstance(value, Group | Pairs):
-                self.lines.append(f"{' ' * indent}{label}:")
+                self.lines += [f"{' ' * indent}{label}:"] * (label != JOINED)
                 self._nested(value, indent)
             elif value is not None and value != []:
                 text = value if isinstance(value, str) else ", ".join(value)

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.storage import Storage
@@ -24,6 +24,9 @@ from hiveplay.functions.definitions import (
     WindowFunction,
 )
 from hiveplay.plan.expressions import Column, Constant, Expression, Origin
+
+if TYPE_CHECKING:
+    from hiveplay.plan.stages import Vertex
 
 #: What every scan offers beside its table's columns. ROW__ID is always NULL.
 BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID = "BLOCK__OFFSET__INSIDE__FILE", "INPUT__FILE__NAME", "ROW__ID"
@@ -72,6 +75,8 @@ class Operator:
     children: list[Operator] = field(default_factory=list)
     origin: Origin | None = None
     statistics: Statistics | None = None
+    #: Where it runs, on Tez.
+    vertex: Vertex | None = None
 
     @property
     def parent(self) -> Operator:
@@ -103,6 +108,8 @@ class TableScan(Operator):
     table: Table | None
     #: The columns of `schema` to read, partition columns and virtual ones among them.
     needed: list[str] = field(default_factory=list)
+    #: Those of them that are in its files, in the order in which Hive lists them.
+    listed: list[str] = field(default_factory=list)
     inputs: list[ScanInput] = field(default_factory=list)
     #: The partitions that are not read, and the condition on the scan's columns that ruled them out.
     pruned: list[Partition] = field(default_factory=list)
@@ -224,6 +231,13 @@ class ReduceSink(Operator):
     top_n: int | None = None
     #: Whether its rows already are at the right reducer and in order, so that Tez only hands them on.
     is_forwarding: bool = False
+    #: How many reducers Tez would start, judging by its estimates. They do not change the rows.
+    estimated_reducers: int = 1
+
+    @property
+    def is_in_place(self) -> bool:
+        """Whether it feeds a sort-merge join, and so is missing from Hive's plan."""
+        return any(isinstance(child, MergeJoin) and child.big is not None for child in self.children)
 
     @property
     def values(self) -> list[Expression]:
@@ -291,7 +305,11 @@ class Join(Operator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class MergeJoin(Join):
-    """Tez's join behind a shuffle."""
+    """Tez's join of sorted inputs."""
+
+    #: For a sort-merge join, the input in whose tasks Hive merges in the others. It takes them all to lie
+    #: bucketed and sorted, where a run keeps their `ReduceSink`s, and so is right even if they do not.
+    big: int | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -307,6 +325,8 @@ class MapJoin(Join):
     is_bucketed: bool = False
     #: Whether Hive's hash tables may spill to disk: its hybrid grace hash join.
     may_spill: bool = False
+    #: The bytes that Tez expects one task's hash tables to take.
+    memory: int = 0
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -422,6 +442,9 @@ class Script(Operator):
 @dataclass(frozen=True)
 class ToResult:
     """The rows are the statement's result."""
+
+    #: That of the file in which Hive would keep them.
+    storage: Storage = field(default_factory=Storage)
 
 
 @dataclass(frozen=True)

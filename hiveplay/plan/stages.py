@@ -11,6 +11,7 @@ from hiveplay.plan.operators import (
     FileSink,
     IntermediateScan,
     ListSink,
+    MergeJoin,
     Operator,
     ReduceSink,
     TableScan,
@@ -31,6 +32,8 @@ class EdgeType(Enum):
     CUSTOM = "CUSTOM_EDGE"
     #: Into a Union. Hive runs the Union's operators within the source's own tasks.
     CONTAINS = "CONTAINS"
+    #: Into a sort-merge join. To Hive both ends are one vertex, so they have one name.
+    IN_PLACE = "IN_PLACE"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,15 @@ class Edge:
     source: Vertex
     sender: Operator
     receiver: Operator
+
+
+@dataclass(frozen=True)
+class Vectorization:
+    #: Why the vertex runs row by row, in Hive's words. None if it is vectorised.
+    obstacle: str | None = None
+    #: Whether each operator has vectorised code of its own, and whether some function has none.
+    is_native: bool = False
+    uses_adaptor: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -58,10 +70,8 @@ class Vertex:
     inputs: list[Edge] = field(default_factory=list)
     #: Among how many reducers Hive's partitioning shares its rows. With 1 they come as from a single reducer.
     reducers: int = 1
-    #: How many reducers Hive would start, judging by its estimates. They do not change the rows.
-    estimated_reducers: int | None = None
-    #: Whether Hive would run it with its vectorised operators.
-    is_vectorized: bool = False
+    #: Whether Hive would run it with its vectorised operators. None if Hive does not even try.
+    vectorization: Vectorization | None = None
 
     @property
     def shuffles(self) -> list[Edge]:
@@ -87,6 +97,23 @@ class Vertex:
 
     def __repr__(self) -> str:
         return self.name
+
+
+def task_children(operator: Operator) -> list[Operator]:
+    """Return the operators that get its rows within the same task of Hive's.
+
+    On Tez each input of a Union has a copy of what follows that, and a sort-merge join follows its big input.
+    """
+    children: list[Operator] = []
+    for child in [] if isinstance(operator, ReduceSink) else operator.children:
+        match child:
+            case Union(is_vertex=True):
+                children += task_children(child)
+            case ReduceSink(children=[MergeJoin(big=int(big)) as join]):
+                children += [join] * (join.parents[big] is child)
+            case _:
+                children.append(child)
+    return children
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

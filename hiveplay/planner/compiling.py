@@ -38,6 +38,10 @@ def compile_plan(
     else:
         plan = _plan_writing(graph, sinks, context)
     set_reducers(plan, context.settings)
+    if context.settings.flag("hive.vectorized.execution.enabled"):
+        from hiveplay.planner.stages.vectorization import vectorize
+
+        vectorize(plan, context.settings)
     return plan
 
 

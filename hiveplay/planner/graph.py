@@ -81,6 +81,12 @@ class OperatorGraph:
             replace(child.parents, operator, parent)
         operator.parents, operator.children = [], []
 
+    def remove_branch(self, last: Operator) -> None:
+        """Remove an operator without children, and those above it that feed nothing else."""
+        while len(last.parent.children) == 1:
+            last = last.parent
+        last.parent.children.remove(last)
+
     def copy_upstream(self, operator: Operator) -> Operator:
         """Return a twin of `operator` that gets the same rows from twins of everything above it."""
         twins: dict[Operator, Operator] = {}

@@ -101,7 +101,7 @@ def _plan(query: tree.Query, statement: Statement, rules: Sequence[Rule], watch:
     if watch:
         watch("naive graph", graph.scans)
     for rule in rules:
-        if all(map(context.settings.flag, rule.switches)):
+        if rule.is_on(context.settings):
             rule.apply(graph, context)
             if watch:
                 watch(rule.name, graph.scans)

@@ -19,12 +19,22 @@ class ExplainOption(Enum):
     VECTORIZATION = "VECTORIZATION"
 
 
+class VectorizationOption(Enum):
+    """What may follow EXPLAIN VECTORIZATION: ONLY, and then one level of detail."""
+
+    ONLY = "ONLY"
+    SUMMARY = "SUMMARY"
+    OPERATOR = "OPERATOR"
+    EXPRESSION = "EXPRESSION"
+    DETAIL = "DETAIL"
+
+
 @dataclass(eq=False, repr=False)
 class Explain(Statement):
     """Hive's EXPLAIN."""
 
     statement: Statement
-    options: frozenset[ExplainOption] = frozenset()
+    options: frozenset[ExplainOption | VectorizationOption] = frozenset()
 
 
 @dataclass(eq=False, repr=False)

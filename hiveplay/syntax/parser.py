@@ -75,12 +75,15 @@ def _explain(parser: QueryParser) -> Statement:
         return _OWN_EXPLAINS[form](_runnable(parser, "explain statement"))
     if parser.word == "REWRITE":
         clauses.unsupported(parser, "EXPLAIN REWRITE")
-    options = set()
+    options: set[ExplainOption | inspections.VectorizationOption] = set()
     while not parser.at("ANALYZE", "TABLE") and (word := parser.accept_any(ExplainOption.__members__)):
         options.add(ExplainOption[word])
         if word == "VECTORIZATION":
-            parser.accept("ONLY")
-            parser.accept_any(("SUMMARY", "OPERATOR", "EXPRESSION", "DETAIL"))
+            words = [
+                parser.accept_any(("ONLY",)),
+                parser.accept_any(("SUMMARY", "OPERATOR", "EXPRESSION", "DETAIL")),
+            ]
+            options |= {inspections.VectorizationOption[word] for word in words if word}
     return inspections.Explain(_runnable(parser, "explain statement"), frozenset(options))
 
 

@@ -15,10 +15,11 @@ def said(session):
 def test_the_next_explain_notes_a_setting_that_is_not_followed(run, said):
     run("SET hive.cbo.enable=false; EXPLAIN SELECT 1")
     assert said == []
-    run("SET hive.cbo.enable=true; SET hive.execution.engine=tez; EXPLAIN SELECT 1; EXPLAIN SELECT 2")
+    run(
+        "SET hive.execution.engine=tez; SET hive.optimize.correlation=true; EXPLAIN SELECT 1; EXPLAIN SELECT 2"
+    )
     assert said == [
-        "hiveplay does not follow hive.cbo.enable=true, hive.execution.engine=tez, "
-        "so the cluster's plan will differ."
+        "hiveplay does not follow hive.optimize.correlation=true, so the cluster's plan will differ."
     ]
 
 

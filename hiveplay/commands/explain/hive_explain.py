@@ -8,19 +8,19 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.dml.queries import is_planned, plan_statement
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.conf.settings import default
+from hiveplay.conf.settings import Settings, default
 from hiveplay.errors import UnsupportedError
 from hiveplay.explain.hive_stages import StageDescription, describe_stages
 from hiveplay.explain.hive_text import explain_logical, explain_text
+from hiveplay.explain.hive_vectorization import heading
 from hiveplay.plan.stages import Plan
-from hiveplay.syntax.inspections import Explain, ExplainOption
+from hiveplay.syntax.inspections import Explain, ExplainOption, VectorizationOption
 
+_Options = frozenset[ExplainOption | VectorizationOption]
 #: Settings that change Hive's plans and none of hiveplay's.
 _NOT_FOLLOWED = {
-    "hive.auto.convert.sortmerge.join",
     "hive.cbo.enable",
     "hive.compute.query.using.stats",
-    "hive.execution.engine",
     "hive.ignore.mapjoin.hint",
     "hive.optimize.bucketmapjoin",
     "hive.optimize.bucketmapjoin.sortedmerge",
@@ -33,7 +33,6 @@ _NOT_FOLLOWED = {
     "hive.optimize.union.remove",
     "hive.ppd.recognizetransivity",
     "hive.stats.column.autogather",
-    "hive.vectorized.execution.enabled",
 }
 
 
@@ -46,7 +45,7 @@ def explain(statement: Explain, context: Context) -> Result:
     if not is_planned(explained):
         from hiveplay.commands.explain.command_plans import describe_command
 
-        return _printed(Plan([]), describe_command(explained, context), options, None)
+        return _printed(Plan([]), describe_command(explained, context), options, None, context.settings)
     counts = None
     with context.warehouse.reading():
         plan = plan_statement(
@@ -57,14 +56,16 @@ def explain(statement: Explain, context: Context) -> Result:
 
             counts = count_rows(plan, context)
     _note_differences(options, context)
-    return _printed(plan, describe_stages(plan), options, counts)
+    stages = describe_stages(plan, with_vectorization=ExplainOption.VECTORIZATION in options)
+    return _printed(plan, stages, options, counts, context.settings)
 
 
 def _printed(
     plan: Plan,
     stages: list[StageDescription],
-    options: frozenset[ExplainOption],
+    options: _Options,
     actual_rows: Mapping[int, int] | None,
+    settings: Settings,
 ) -> Result:
     if options & {ExplainOption.DEPENDENCY, ExplainOption.FORMATTED}:
         from hiveplay.explain.hive_json import explain_dependency, explain_formatted
@@ -72,17 +73,34 @@ def _printed(
         if ExplainOption.DEPENDENCY in options:
             return Result.of_lines(explain_dependency(plan))
         return Result.of_lines(explain_formatted(stages, actual_rows))
-    lines = explain_logical(plan) if ExplainOption.LOGICAL in options else explain_text(stages, actual_rows)
+    if ExplainOption.LOGICAL in options:
+        lines = explain_logical(plan)
+    elif settings.is_tez and settings.flag("hive.explain.user") and ExplainOption.EXTENDED not in options:
+        from hiveplay.explain.hive_short_text import explain_short_text
+
+        lines = [*_optimiser_verdict(plan, settings), *explain_short_text(stages, actual_rows)]
+        return Result.of_lines(lines, ResultKind.PLAN)
+    else:
+        lines = explain_text(stages, actual_rows, only_summary=VectorizationOption.ONLY in options)
     if ExplainOption.VECTORIZATION in options:
-        conditions = "  enabledConditionsNotMet: [hive.vectorized.execution.enabled IS false]"
-        lines = ["PLAN VECTORIZATION:", "  enabled: false", conditions, "", *lines]
+        lines = [*heading(settings.flag("hive.vectorized.execution.enabled")), *lines]
     return Result.of_lines(lines, ResultKind.PLAN)
 
 
-def _note_differences(options: frozenset[ExplainOption], context: Context) -> None:
+def _optimiser_verdict(plan: Plan, settings: Settings) -> list[str]:
+    if not settings.flag("hive.cbo.enable") or not plan.stages():
+        return []
+    return ["Plan optimized by CBO." if plan.is_cost_based else "Plan not optimized by CBO.", ""]
+
+
+def _note_differences(options: _Options, context: Context) -> None:
     if ExplainOption.EXTENDED in options:
         context.note(
             "This is the plain plan. What EXTENDED adds (paths, table properties) only a cluster has."
+        )
+    if options & {VectorizationOption.OPERATOR, VectorizationOption.EXPRESSION, VectorizationOption.DETAIL}:
+        context.note(
+            "This is the SUMMARY level. hiveplay does not name the vectorised class of each operator."
         )
     differing = [
         f"{key}={value}"

@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from hiveplay.conf.settings import Settings
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
+from hiveplay.planner.rules.add_key_matches import add_key_matches
 from hiveplay.planner.rules.copy_key_filters import copy_key_filters
 from hiveplay.planner.rules.deduplicate_reduce_sinks import deduplicate_reduce_sinks
 from hiveplay.planner.rules.group_sorted_input import group_sorted_input
@@ -21,6 +23,7 @@ from hiveplay.planner.rules.push_down_predicates import push_down_predicates
 from hiveplay.planner.rules.remove_identity_selects import remove_identity_selects
 from hiveplay.planner.rules.rewrite_or_to_in import rewrite_or_to_in
 from hiveplay.planner.rules.separate_partition_columns import separate_partition_columns
+from hiveplay.planner.rules.split_count_distinct import split_count_distinct
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class Rule:
     apply: Callable[[OperatorGraph, PlanningContext], None]
     #: The settings that must be true for Hive to run it.
     switches: tuple[str, ...] = ()
+    #: The one engine on which Hive runs it, if not on both.
+    engine: str | None = None
+
+    def is_on(self, settings: Settings) -> bool:
+        return all(map(settings.flag, self.switches)) and self.engine in (
+            None,
+            "tez" if settings.is_tez else "mr",
+        )
 
     @property
     def name(self) -> str:
@@ -41,12 +52,14 @@ RULES = (
     Rule(separate_partition_columns, ("hive.optimize.partition.columns.separate",)),
     Rule(copy_key_filters, (_PUSH_DOWN,)),
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
+    Rule(add_key_matches, (_PUSH_DOWN, "hive.tez.dynamic.partition.pruning"), "tez"),
     Rule(push_down_predicates, (_PUSH_DOWN,)),
     Rule(propagate_constants, (_CONSTANTS,)),
     Rule(prune_partitions, (_PUSH_DOWN,)),
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
     Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),
+    Rule(split_count_distinct, ("hive.optimize.countdistinct",), "tez"),
     Rule(keep_buckets, ("hive.optimize.bucketingsorting",)),
     Rule(deduplicate_reduce_sinks, ("hive.optimize.reducededuplication",)),
     Rule(merge_selects),

@@ -82,10 +82,26 @@ def _names(*expressions: Iterable[Expression]) -> set[str]:
     return {name for each in expressions for name in columns_in(each)}
 
 
+def _listed(scan: TableScan) -> list[str]:
+    """A Select names its columns in the order of use, and a shuffle sorts them."""
+    used: list[str] = []
+    for child in scan.children:
+        match child:
+            case Select():
+                used += columns_in(child.expressions)
+            case ReduceSink():
+                used += sorted(_names(child.keys, child.partition_by, child.outputs))
+            case _:
+                used += [name for name in scan.needed if name in child.names]
+    stored = {field.name for field in scan.table.columns} if scan.table else set()
+    return [name for name in dict.fromkeys([*used, *scan.needed]) if name in stored]
+
+
 def _prune(operator: Operator, needed: set[str]) -> list[set[str]]:
     match operator:
         case TableScan():
             operator.needed = [name for name in operator.names if name in needed]
+            operator.listed = _listed(operator)
             operator.nested_paths = find_nested_paths(operator)
             return []
         case FileSink() | UDTF() | Script():

@@ -57,3 +57,18 @@ def may_be_big(join: Join) -> list[int]:
         elif is_open:
             candidates |= {condition.left, condition.right} - set(padded)
     return sorted(candidates)
+
+
+def dependants(join: Join, source: int) -> list[int]:
+    """Return the inputs whose rows matter only if they match a row of input `source`."""
+    edges: list[set[int]] = [set() for _ in join.parents]
+    for condition in join.conditions:
+        if condition.type in (JoinType.INNER, JoinType.SEMI, JoinType.LEFT):
+            edges[condition.left].add(condition.right)
+        if condition.type in (JoinType.INNER, JoinType.SEMI, JoinType.RIGHT):
+            edges[condition.right].add(condition.left)
+    reached, pending = {source}, [source]
+    while pending:
+        pending += (new := edges[pending.pop()] - reached)
+        reached |= new
+    return sorted(reached - {source})

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hiveplay.catalog.storage import SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
 from hiveplay.conf.settings import Settings
-from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
+from hiveplay.plan.operators import FileSink, ToDirectory, ToResult, ToTable
 from hiveplay.plan.stages import (
     ConditionalStage,
     CreateTableStage,
@@ -32,6 +33,8 @@ class WriteStages:
     def follow(self, stage: Stage, sink: FileSink) -> None:
         """Add what comes after `stage` for one of its sinks."""
         sink.is_compressed = self.settings.flag("hive.exec.compress.output")
+        if isinstance(sink.destination, ToResult):
+            sink.destination = ToResult(_result_storage(self.settings))
         if sink not in self.moves:
             return
         move, destination = self.moves[sink], sink.destination
@@ -90,3 +93,8 @@ def _merge_switch(stage: Stage) -> str:
 def _has_loose_files(sink: FileSink) -> bool:
     assert isinstance(sink.destination, ToTable)
     return sink.destination.creates or not sink.destination.table.buckets
+
+
+def _result_storage(settings: Settings) -> Storage:
+    is_text = (settings.get("hive.query.result.fileformat") or "").lower() == "textfile"
+    return Storage() if is_text else Storage(SEQUENCE_INPUT, SEQUENCE_OUTPUT)

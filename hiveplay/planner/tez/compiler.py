@@ -10,14 +10,28 @@ from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
 from hiveplay.planner.statistics.annotation import estimate_statistics
 from hiveplay.planner.tez.convert_joins import convert_joins
+from hiveplay.planner.tez.estimate_reducers import estimate_reducers
+from hiveplay.planner.tez.forward_shuffles import forward_shuffles
+from hiveplay.planner.tez.prune_partitions_dynamically import add_pruning_events, drop_unfit_events
+from hiveplay.planner.tez.share_work import share_work
+from hiveplay.planner.tez.simplify_expressions import simplify_expressions
 from hiveplay.planner.tez.vertices import cut_into_vertices
 
 
 def compile_tez(graph: OperatorGraph, stages: StageGraph, writes: WriteStages, settings: Settings) -> None:
+    add_pruning_events(graph)
+    if settings.flag("hive.optimize.constant.propagation"):
+        simplify_expressions(graph)
     estimate_statistics(graph, settings)
     graph.narrow_scans()
+    estimate_reducers(graph, settings)
     convert_joins(graph, settings)
-    stage = TezStage(number=stages.next_number(), vertices=cut_into_vertices(graph))
+    if settings.flag("hive.optimize.joinreducededuplication"):
+        forward_shuffles(graph)
+    drop_unfit_events(graph, settings)
+    if settings.flag("hive.optimize.shared.work"):
+        share_work(graph, settings)
+    stage = TezStage(number=stages.next_number(), vertices=cut_into_vertices(graph, settings))
     stages.add_root(stage)
     writes.collector = DependencyStage(number=stages.next_number())
     for sink in graph.find(FileSink):
