@@ -67,6 +67,12 @@ def with_measured(stored: Stored, table: Table, columns: Iterable[ColumnStatisti
     )
 
 
+def is_measured(stored: Table | Partition, table: Table, name: str, data: str) -> bool:
+    """Tell whether a column's statistics are true of the data with that fingerprint."""
+    found = find(stored, name)
+    return found is not None and found.measured_on == column_fingerprint(data, table, name)
+
+
 def merged(parts: Sequence[ColumnStatistics | None]) -> ColumnStatistics | None:
     """Return a column's statistics over several partitions, of which some may have none.
 

@@ -8,11 +8,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias, TypeVar
 
 from hiveplay.catalog.model import DataFile, Partition, Table
 
 Properties: TypeAlias = Mapping[str, str]
+_Stored = TypeVar("_Stored", Table, Partition)
 
 #: JSON that says whether the basic figures are up to date, and which columns' statistics are.
 ACCURATE = "COLUMN_STATS_ACCURATE"
@@ -84,6 +86,22 @@ def fingerprint(table: Table, stored: Table | Partition, files: Sequence[DataFil
     properties = sorted(item for item in table.properties.items() if item[0] not in _BOOKKEEPING)
     stamps = [(file.path.name, file.size, file.path.stat().st_mtime_ns) for file in files]
     return sha256(ascii((stored.storage, properties, stamps)).encode()).hexdigest()[:16]
+
+
+def counted(table: Table, stored: _Stored, files: Sequence[DataFile]) -> _Stored:
+    """Record that `numRows` is the true number of rows in these files."""
+    return replace(stored, counted_on=_count_stamp(table, stored, files))
+
+
+def is_counted(table: Table, stored: Table | Partition, files: Sequence[DataFile]) -> bool:
+    """Tell whether `numRows` is known to be true of these files."""
+    if not files:
+        return figure(stored.properties, "numRows") == 0
+    return stored.counted_on is not None and stored.counted_on == _count_stamp(table, stored, files)
+
+
+def _count_stamp(table: Table, stored: Table | Partition, files: Sequence[DataFile]) -> str:
+    return f"{fingerprint(table, stored, files)}:{figure(stored.properties, 'numRows')}"
 
 
 def figure(properties: Properties, name: str) -> int:

@@ -33,6 +33,8 @@ class StagedPartition:
     folder: Path
     rows: int
     raw_size: int
+    #: Whether a scan will find just these rows, and not, say, one split in two by a line break.
+    reads_back: bool
 
 
 @dataclass(frozen=True)
@@ -121,4 +123,4 @@ def _staged(
     found, counts = iter(dynamic), [next(statistics) for _ in files]
     values = tuple([next(found) if value is None else value for value in spec])
     rows, raw_size = sum([c.rows for c in counts]), sum([c.raw_data_size for c in counts])
-    return StagedPartition(values, files[0].path.parent, rows, raw_size)
+    return StagedPartition(values, files[0].path.parent, rows, raw_size, not any(c.warnings for c in counts))

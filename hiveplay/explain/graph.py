@@ -58,6 +58,7 @@ def boxes_of_plan(plan: Plan) -> list[Box]:
     if fetch := plan.fetch:
         fed = boxes[fetch.scan or fetch.sink]
         limit = "" if fetch.limit is None else f"at most {fetch.limit:,}"
+        limit = "from the table's statistics" if fetch.is_from_statistics else limit
         box = Box("Fetch", limit, None, "fetch", fed.parents)
         fed.parents = [box]
         ordered.insert(ordered.index(fed), box)

@@ -136,8 +136,8 @@ class _Printer:
         else:
             for deeper, text in enumerate(_task_lines(stage), 1):
                 self.line(depth + deeper, text)
-        if isinstance(stage.stage, FetchStage) and stage.stage.scan:
-            for node in _ends(stage.stage.scan, None, Work("")):
+        if isinstance(stage.stage, FetchStage) and stage.stage.printed_scan:
+            for node in _ends(stage.stage.printed_scan, None, Work("")):
                 self.operator(node, depth + 2)
         for parent in self.parents[name]:
             self.stage(parent, depth + 2)

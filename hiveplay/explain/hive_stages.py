@@ -93,7 +93,7 @@ def _work(stage: stages.Stage, plan: stages.Plan, with_vectorization: bool) -> S
                 },
             )
         case stages.FetchStage():
-            return fetch(stage.scan or stage.sink, stage.limit)
+            return fetch(stage.printed_scan or stage.sink, stage.limit)
         case stages.MergeStage():
             merge = _merge(stage.sink)
             if not any(isinstance(root, stages.TezStage) for root in plan.roots):

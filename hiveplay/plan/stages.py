@@ -206,6 +206,12 @@ class FetchStage(Stage):
     source: FileSink | None = None
     scan: TableScan | None = None
     limit: int | None = None
+    #: Whether the planner found the one row in a table's statistics. Hive then prints no operators.
+    is_from_statistics: bool = False
+
+    @property
+    def printed_scan(self) -> TableScan | None:
+        return None if self.is_from_statistics else self.scan
 
 
 @dataclass(eq=False)

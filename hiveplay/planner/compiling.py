@@ -15,6 +15,7 @@ from hiveplay.planner.stages.reducers import set_reducers
 from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
 from hiveplay.planner.statistics.annotation import estimate_statistics
+from hiveplay.planner.statistics.answers import answer_from_statistics
 
 
 def compile_plan(
@@ -34,7 +35,7 @@ def compile_plan(
         return Plan([])
     if isinstance(sinks[0].destination, ToResult):
         columns = [Field(header, slot.type) for header, slot in zip(headers, sinks[0].schema, strict=True)]
-        plan = _plan_reading(graph, sinks[0], columns, limit, context.settings)
+        plan = _plan_reading(graph, sinks[0], columns, limit, context)
     else:
         plan = _plan_writing(graph, sinks, context)
     set_reducers(plan, context.settings)
@@ -46,13 +47,16 @@ def compile_plan(
 
 
 def _plan_reading(
-    graph: OperatorGraph, sink: FileSink, columns: list[Field], limit: int | None, settings: Settings
+    graph: OperatorGraph, sink: FileSink, columns: list[Field], limit: int | None, context: PlanningContext
 ) -> Plan:
-    stages = StageGraph()
+    stages, settings = StageGraph(), context.settings
     fetch = FetchStage(number=stages.next_number(), sink=graph.add(ListSink(schema=sink.schema)), limit=limit)
     if limit == 0:
         return Plan([], fetch, columns)
-    if can_fetch(graph, settings, limit):
+    may_answer = settings.flag("hive.compute.query.using.stats") and not context.is_traced
+    if may_answer and answer_from_statistics(graph, context):
+        fetch.limit, fetch.is_from_statistics = 1, True
+    if fetch.is_from_statistics or can_fetch(graph, settings, limit):
         graph.narrow_scans()
         fetch.scan, fetch.sink.parents = graph.scans[0], [sink.parent]
         replace(sink.parent.children, sink, fetch.sink)

@@ -29,6 +29,8 @@ class PlanningContext:
     is_logical: bool = False
     #: Whether the plan is only run and never shown, and so needs no estimates.
     is_unseen: bool = False
+    #: Whether a trace follows the rows, which therefore must be read even if statistics hold the answer.
+    is_traced: bool = False
     #: Takes what the user should know although the statement goes on.
     warn: Callable[[str], None] = lambda message: None
 

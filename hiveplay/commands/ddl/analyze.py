@@ -98,7 +98,7 @@ def _analyzed(
         counts = [measure(file.path, layout) for file in files if file.size]
         rows, raw_size = sum(count.rows for count in counts), sum(count.raw_data_size for count in counts)
         properties = statistics.with_rows(properties, rows, raw_size)
-        stored = replace(stored, counted_on=statistics.fingerprint(table, stored, files))
+        stored = statistics.counted(table, replace(stored, properties=properties), files)
     stored = touched(stored, statistics.vouched(properties, statistics.accurate_columns(stored.properties)))
     if found is None:
         return stored

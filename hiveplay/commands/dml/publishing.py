@@ -16,6 +16,7 @@ from hiveplay.catalog.storage import Storage, codec_note, reported_columns
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import make_room
+from hiveplay.commands.dml.written_statistics import Recount
 from hiveplay.commands.lookup import Stored, folder_of, locate, touched
 from hiveplay.commands.partitions.specs import new_partition
 from hiveplay.errors import ExecutionError
@@ -127,17 +128,11 @@ def _filled(
 ) -> list[Stored]:
     replaces = target.overwrite or target.creates
     pairs = list(zip(places, staged, strict=True))
+    recounts = [Recount(target.table, place, replaces, context) for place in places]
     place_files(
         [(folder_of(place, context), _staged_files(written)) for place, written in pairs], replaces, commit
     )
-    return [_counted(place, written, replaces, context) for place, written in pairs]
-
-
-def _counted(stored: Stored, written: StagedPartition, replaces: bool, context: Context) -> Stored:
-    if not context.settings.flag("hive.stats.autogather"):
-        return recounted(stored, statistics.doubted(stored.properties), context)
-    count = statistics.with_rows if replaces else statistics.with_more_rows
-    return recounted(stored, count(stored.properties, written.rows, written.raw_size), context)
+    return [recount.after(*pair) for recount, pair in zip(recounts, pairs, strict=True)]
 
 
 def _publish_directory(

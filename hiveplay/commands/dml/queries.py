@@ -34,6 +34,7 @@ def plan_statement(
     to_run: bool = False,
     is_explained: bool = False,
     is_logical: bool = False,
+    is_traced: bool = False,
     watch: Watcher | None = None,
 ) -> Plan:
     """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
@@ -41,7 +42,13 @@ def plan_statement(
     from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_create_table_as, plan_query
 
-    planning = replace(context.planning(), is_explained=is_explained, is_logical=is_logical, is_unseen=to_run)
+    planning = replace(
+        context.planning(),
+        is_explained=is_explained,
+        is_logical=is_logical,
+        is_unseen=to_run,
+        is_traced=is_traced,
+    )
     if isinstance(statement, Query):
         return plan_query(statement, planning, watch=watch)
 

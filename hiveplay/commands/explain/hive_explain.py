@@ -20,7 +20,6 @@ _Options = frozenset[ExplainOption | VectorizationOption]
 #: Settings that change Hive's plans and none of hiveplay's.
 _NOT_FOLLOWED = {
     "hive.cbo.enable",
-    "hive.compute.query.using.stats",
     "hive.ignore.mapjoin.hint",
     "hive.optimize.bucketmapjoin",
     "hive.optimize.bucketmapjoin.sortedmerge",

@@ -42,8 +42,8 @@ def _checked(plan: Plan) -> Plan:
     return shorten_labels(plan)
 
 
-def _plan(statement: object, name: str, context: Context) -> Plan:
-    return _checked(plan_statement(_planned(statement, name), context))
+def _plan(statement: object, name: str, context: Context, *, is_traced: bool = False) -> Plan:
+    return _checked(plan_statement(_planned(statement, name), context, is_traced=is_traced))
 
 
 def _run(plan: Plan, observer: Observer, context: Context) -> None:
@@ -114,7 +114,7 @@ def profile(statement: Profile, context: Context) -> Result:
 def trace(statement: Trace, context: Context) -> Result:
     from hiveplay.commands.explain.trace import Tracer
 
-    tracer = Tracer(_plan(statement.statement, "TRACE", context), context)
+    tracer = Tracer(_plan(statement.statement, "TRACE", context, is_traced=True), context)
     condition = statement.condition
     finish = tracer.backwards(condition) if condition and statement.on_result else tracer.forwards(condition)
     _run(tracer.plan, tracer.recording, context)
@@ -137,7 +137,7 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
     if isinstance(statement, Trace | Profile | Explain | ExplainTree | ExplainSteps | ExplainMermaid):
         raise HiveError(".page takes the query alone, or after TRACE WHERE and a condition.")
     with context.warehouse.reading():
-        tracer = Tracer(_plan(statement, ".page", context), context, only_used_columns=True)
+        tracer = Tracer(_plan(statement, ".page", context, is_traced=True), context, only_used_columns=True)
         conditions = tracer.source_conditions(condition)
         _run(tracer.plan, recording := tracer.recording, context)
         traces, _ = tracer.traces(conditions)
