@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from hiveplay.datatypes import types
-from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType
+from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType
 from hiveplay.vectors.columns import arrow_type
 
 
@@ -26,8 +26,10 @@ def _type(hive_type: HiveType) -> pa.DataType:
             return pa.list_(_type(element))
         case MapType(key, value):
             return pa.map_(_type(key), _type(value))
-        case StructType(fields):
-            return pa.struct([(field.name, _type(field.type)) for field in fields])
+        case StructType() | UnionType():
+            return pa.struct([(field.name, _type(field.type)) for field in hive_type.fields])
+        case _ if hive_type.is_instant:
+            return pa.timestamp("us", "UTC")
         case types.TIMESTAMP:
             return pa.timestamp("us")
         case types.INTERVAL_DAY_TIME:

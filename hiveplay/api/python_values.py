@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -24,7 +24,7 @@ from hiveplay.datatypes.temporal import (
     reread_date,
     reread_timestamp,
 )
-from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, UnionType, Value
 
 
 @cache
@@ -43,13 +43,16 @@ def _non_null_converter(hive_type: HiveType) -> Callable[[Value], Any]:
             key = python_converter(hive_type.key) if hive_type.key.is_primitive else identity
             value = python_converter(hive_type.value)
             return lambda entries: {key(k): value(v) for k, v in entries.items()}
-        case StructType():
+        case StructType() | UnionType():
             names, row = [field.name for field in hive_type.fields], row_converter(hive_type.fields)
             return lambda values: dict(zip(names, row(values), strict=True))
         case types.DATE:
             return lambda day: None if (shown := reread_date(day)) is None else python_date(shown)
         case types.TIMESTAMP:
             return lambda at: None if (shown := reread_timestamp(at)) is None else python_datetime(shown)
+        case _ if hive_type.is_instant:
+            in_utc = python_converter(types.TIMESTAMP)
+            return lambda at: (moment := in_utc(at)) and moment.replace(tzinfo=UTC)
         case types.INTERVAL_DAY_TIME:
             return lambda seconds: timedelta(microseconds=int(seconds * 10**6))
     return identity
@@ -125,6 +128,8 @@ def _cast(value: Any, target: HiveType) -> Value:
             return converter(types.STRING, target)(value)
         case bytes() | bytearray() if target == types.BINARY:
             return bytes(value)
+        case datetime() if target.is_instant:
+            return make_timestamp(value.astimezone(UTC))
         case date() if target.is_text or target in (types.DATE, types.TIMESTAMP):
             if isinstance(value, datetime):
                 return converter(types.TIMESTAMP, target)(_to_timestamp(value))

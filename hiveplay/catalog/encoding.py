@@ -58,6 +58,8 @@ def decode(text: str) -> Any:
 
 
 def _to_json(value: Any) -> object:
+    if isinstance(value, types.ZonedType):
+        return _to_json(types.TIMESTAMP_LOCAL_TZ)
     if tag := _TAGS.get(type(value)):
         fields = {name: getattr(value, name) for name in value.__dataclass_fields__ if name in vars(value)}
         return {_TAG: tag} | {name: _to_json(field) for name, field in fields.items()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -60,9 +59,19 @@ class Context:
     def catalog(self) -> Catalog:
         return self.warehouse.catalog
 
+    def zone(self) -> str:
+        """Return the zone that SET TIME ZONE chose, or else the machine's."""
+        from hiveplay.java.zones import machine_zone, zone_id
+
+        if (chosen := self._chosen_zone) is None:
+            return machine_zone()
+        if (zone := zone_id(chosen)) is None:
+            hint = f"{chosen} is no time zone. Write SET TIME ZONE Asia/Shanghai, GMT+08:00 or LOCAL."
+            raise HiveError("RuntimeException Invalid time zone displacement value", hint=hint)
+        return zone
+
     @property
-    def time_zone(self) -> str | None:
-        """The zone that SET TIME ZONE chose, unless that is the machine's."""
+    def _chosen_zone(self) -> str | None:
         zone = self.settings.changed.get("hive.local.time.zone", "").strip()
         return None if zone.upper() in ("", "LOCAL") else zone
 
@@ -71,7 +80,7 @@ class Context:
         from hiveplay.planner.context import PlanningContext
 
         return PlanningContext(
-            catalog=QueryCatalog(self.warehouse, self.settings, self.warn),
+            catalog=QueryCatalog(self.warehouse, self.settings, self.warn, self.zone),
             settings=self.settings,
             functions=self.functions,
             database=self.database,
@@ -79,6 +88,7 @@ class Context:
             user=self.user,
             macros=self.macros,
             warn=self.warn,
+            zone=self.zone,
         )
 
     def execution(self, staging: Path | None = None, observer: Observer | None = None) -> Options:
@@ -113,15 +123,9 @@ class Context:
         return Decimal(milliseconds + self._zone_offset(milliseconds // 1000) * 1000).scaleb(-3)
 
     def _zone_offset(self, instant: int) -> int:
-        if (zone := self.time_zone) is None:
+        if self._chosen_zone is None:
             return time.localtime(instant).tm_gmtoff
 
-        from datetime import datetime
+        from hiveplay.datatypes.instants import to_clock
 
-        from hiveplay.java.zones import time_zone
-
-        # This setting also takes "UTC+8" and "+08:00", which Java's older lookup does not.
-        offset = datetime.fromtimestamp(
-            instant, time_zone(re.sub(r"\A(UTC|UT)?(?=[+-])", "GMT", zone))
-        ).utcoffset()
-        return int(offset.total_seconds()) if offset else 0
+        return int(to_clock(Decimal(instant), self.zone())) - instant

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from math import floor, isfinite
 from typing import TypeAlias
 
 from hiveplay.datatypes.coercion import DECIMAL, Group, group_of
 from hiveplay.datatypes.decimals import EXACT, fitter, parse_decimal
+from hiveplay.datatypes.instants import from_clock, parse_instant, to_clock, zone_of
 from hiveplay.datatypes.intervals import parse_day_time, parse_year_month
 from hiveplay.datatypes.printing import json_formatter, primitive_formatter
 from hiveplay.datatypes.stray_bytes import decode_text, encode_text, replace_strays
@@ -38,10 +39,11 @@ from hiveplay.datatypes.types import (
     HiveType,
     MapType,
     StructType,
+    UnionType,
     Value,
     VarcharType,
 )
-from hiveplay.errors import ArgumentError, HiveError, NoMatchingMethodError, UnsupportedError
+from hiveplay.errors import ArgumentError, HiveError, NoMatchingMethodError
 from hiveplay.java.numbers import BLANKS, format_double, parse_double, to_float, truncate, wrap
 
 Converter: TypeAlias = Callable[[Value], Value]
@@ -112,9 +114,10 @@ def is_convertible(source: HiveType, target: HiveType) -> bool:
 
 def check_cast(source: HiveType, target: HiveType) -> None:
     """Raise the error with which Hive refuses a CAST, if it does."""
-    if TIMESTAMP_LOCAL_TZ in (source, target):
-        raise UnsupportedError("values of the type TIMESTAMP WITH LOCAL TIME ZONE")
     group = group_of(source)
+    if target.is_instant and group and group not in (Group.DATE, Group.STRING):
+        wanted = "string/date/timestamp/timestamp with time zone types"
+        raise ArgumentError(f"CAST as TIMESTAMP WITH LOCAL TIME ZONE only allows{wanted}")
     if source in (target, VOID):
         return
     if group is None:
@@ -153,6 +156,12 @@ def _conversion(source: HiveType, target: HiveType) -> Converter:
         return _to_text(source, target)
     if isinstance(source, CharType) and target != BINARY:
         return _then(_to_string(source), _conversion(STRING, target))
+    if target.is_instant:
+        return _to_instant(source, zone_of(target))
+    if source.is_instant and target in (DATE, TIMESTAMP):
+        return _then(partial(to_clock, zone=zone_of(source)), _conversion(TIMESTAMP, target))
+    if source.is_instant and target == BOOLEAN:
+        return _then(_to_string(source), _conversion(STRING, target))
     if target.is_integral:
         return _to_integer(source, BITS[target.name])
     if isinstance(target, DecimalType):
@@ -180,6 +189,8 @@ def _to_container(source: HiveType, target: HiveType) -> Converter:
             fields = [converter(a.type, b.type) for a, b in zip(source.fields, target.fields, strict=False)]
             missing = (None,) * (len(target.fields) - len(fields))
             return lambda values: (*[cast(v) for cast, v in zip(fields, values, strict=False)], *missing)
+        case UnionType(), UnionType() if len(source.alternatives) == len(target.alternatives):
+            return _to_container(StructType(source.fields), StructType(target.fields))
     return _to_null
 
 
@@ -283,6 +294,14 @@ def _to_timestamp(source: HiveType) -> Converter:
     if source.is_numeric:
         return _then(_to_decimal(DOUBLE if source == FLOAT else source), timestamp_of)
     return date_to_timestamp if source == DATE else _to_null
+
+
+def _to_instant(source: HiveType, zone: str) -> Converter:
+    if source.is_text:
+        return partial(parse_instant, zone=zone)
+    if source in (DATE, TIMESTAMP):
+        return _then(_conversion(source, TIMESTAMP), partial(from_clock, zone=zone))
+    return identity if source.is_instant else _to_null
 
 
 def _from_text(parse: Converter) -> Callable[[HiveType], Converter]:

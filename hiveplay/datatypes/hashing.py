@@ -11,7 +11,16 @@ from typing import TypeAlias
 from hiveplay.datatypes.decimals import format_decimal
 from hiveplay.datatypes.stray_bytes import encode_text
 from hiveplay.datatypes.temporal import split_seconds
-from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import (
+    ArrayType,
+    Field,
+    HiveType,
+    MapType,
+    StructType,
+    UnionType,
+    Value,
+    ZonedType,
+)
 from hiveplay.java.hashes import big_decimal_hash, bytes_hash, combine, long_hash, murmur3
 from hiveplay.java.numbers import double_bits, float_bits, to_float, wrap
 
@@ -67,6 +76,7 @@ _JAVA: dict[str, Hasher] = {
     "char": lambda text: bytes_hash(encode_text(text.rstrip(" "))),
     "binary": bytes_hash,
     "timestamp": _timestamp_hash,
+    ZonedType.name: lambda at: wrap(long_hash(split_seconds(at)[0]) + 51 * split_seconds(at)[1]),
     "interval_day_time": _day_time_hash,
 }
 
@@ -85,6 +95,7 @@ _MURMUR_INPUT: dict[str, Callable[[Value], bytes]] = {
     "binary": bytes,
     "date": struct.Struct(">i").pack,
     "timestamp": _timestamp_bytes,
+    ZonedType.name: _timestamp_bytes,
     "interval_year_month": struct.Struct(">i").pack,
     "interval_day_time": lambda interval: struct.pack(">i", _day_time_hash(interval)),
 }
@@ -109,6 +120,9 @@ def _hasher(type: HiveType, murmur: bool) -> Hasher:
         case StructType():
             fields = [hasher(field.type, murmur) for field in type.fields]
             return lambda values: combine([code(v) for code, v in zip(fields, values, strict=True)])
+        case UnionType():
+            slots = [hasher(alternative, murmur) for alternative in type.alternatives]
+            return lambda union: slots[union[0]](union[1 + union[0]])
     if murmur and (encode := _MURMUR_INPUT.get(type.name)):
         return lambda value: murmur3(encode(value))
     return _JAVA.get(type.name, int)

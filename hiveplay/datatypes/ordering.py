@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from hiveplay.datatypes.stray_bytes import encode_text
-from hiveplay.datatypes.types import ArrayType, CharType, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import ArrayType, CharType, HiveType, MapType, StructType, UnionType, Value
 
 Key: TypeAlias = Callable[[Value], Any]
 
@@ -29,7 +29,7 @@ def sort_key(type: HiveType) -> Key:
                 if entries is None
                 else (len(entries), *sorted([(key(k), value(v)) for k, v in entries.items()]))
             )
-        case StructType():
+        case StructType() | UnionType():
             fields = [sort_key(field.type) for field in type.fields]
             return lambda values: (
                 () if values is None else (0, *[key(v) for key, v in zip(fields, values, strict=True)])
@@ -64,6 +64,6 @@ def is_comparable(type: HiveType) -> bool:
     match type:
         case ArrayType():
             return is_comparable(type.element)
-        case StructType():
+        case StructType() | UnionType():
             return all(is_comparable(field.type) for field in type.fields)
     return not isinstance(type, MapType)

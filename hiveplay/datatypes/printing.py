@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from json.encoder import encode_basestring
 from typing import TypeAlias
 
 from hiveplay.datatypes.decimals import format_decimal
+from hiveplay.datatypes.instants import format_instant, zone_of
 from hiveplay.datatypes.intervals import format_day_time, format_year_month
 from hiveplay.datatypes.stray_bytes import replace_strays
 from hiveplay.datatypes.temporal import format_date, format_timestamp
-from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, UnionType, Value
 from hiveplay.java.numbers import format_double, format_float
 
 Formatter: TypeAlias = Callable[[Value], str]
@@ -46,6 +47,8 @@ def formatter(type: HiveType) -> Formatter:
 
 def primitive_formatter(type: HiveType) -> Formatter:
     """Return the type's `toString` in Java."""
+    if type.is_instant:
+        return partial(format_instant, zone=zone_of(type))
     return _PRIMITIVES.get(type.name, str)
 
 
@@ -69,7 +72,10 @@ def _json_formatter(type: HiveType) -> Formatter:
             return lambda values: (
                 f"{{{','.join([label + show(v) for (label, show), v in zip(fields, values, strict=True)])}}}"
             )
+        case UnionType():
+            slots = [json_formatter(alternative) for alternative in type.alternatives]
+            return lambda union: f"{{{union[0]}:{slots[union[0]](union[1 + union[0]])}}}"
     if type.is_text:
         return lambda text: encode_basestring(replace_strays(text))
     bare = primitive_formatter(type)
-    return (lambda value: f'"{bare(value)}"') if type.name in ("date", "timestamp") else bare
+    return (lambda value: f'"{bare(value)}"') if type.name.startswith(("date", "timestamp")) else bare

@@ -11,9 +11,11 @@ In Python a value of each type is:
     binary                    bytes
     date                      int days since 1970
     timestamp                 Decimal seconds since 1970, with nine places
+    … with local time zone    the same, in UTC
     interval_year_month       int months
     interval_day_time         Decimal seconds
     array, map, struct        list, dict (in Hive's order), tuple
+    uniontype                 a tuple of its `fields`: the tag, and a slot for each alternative
 """
 
 from __future__ import annotations
@@ -53,6 +55,10 @@ class HiveType:
     def is_text(self) -> bool:
         return self.name in ("string", "varchar", "char")
 
+    @property
+    def is_instant(self) -> bool:
+        return self.name == ZonedType.name
+
 
 @dataclass(frozen=True)
 class SimpleType(HiveType):
@@ -87,6 +93,14 @@ class VarcharType(HiveType):
 
     def __str__(self) -> str:
         return f"varchar({self.length})"
+
+
+@dataclass(frozen=True)
+class ZonedType(HiveType):
+    """TIMESTAMP WITH LOCAL TIME ZONE as a query has it, with the zone of its session."""
+
+    name = "timestamp with local time zone"
+    zone: str
 
 
 @dataclass(frozen=True)
@@ -130,13 +144,20 @@ class StructType(HiveType):
 
 @dataclass(frozen=True)
 class UnionType(HiveType):
-    """Tables may declare it, but its values are unsupported."""
-
     name = "uniontype"
     alternatives: tuple[HiveType, ...]
 
     def __str__(self) -> str:
         return f"uniontype<{','.join(map(str, self.alternatives))}>"
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        """It is held as a struct of these, in which the slots of the other tags are NULL."""
+        slots = [Field(f"tag_{tag}", type) for tag, type in enumerate(self.alternatives)]
+        return Field("tag", TINYINT), *slots
+
+    def value_of(self, tag: int, content: Value) -> tuple[Value, ...]:
+        return tag, *[content if slot == tag else None for slot in range(len(self.alternatives))]
 
 
 VOID = SimpleType("void")
@@ -153,5 +174,5 @@ DATE = SimpleType("date")
 TIMESTAMP = SimpleType("timestamp")
 INTERVAL_YEAR_MONTH = SimpleType("interval_year_month")
 INTERVAL_DAY_TIME = SimpleType("interval_day_time")
-#: Tables may declare it, but its values are unsupported.
-TIMESTAMP_LOCAL_TZ = SimpleType("timestamp with local time zone")
+#: As DDL and the catalog have it, without a zone. `instants.in_zone` gives it one.
+TIMESTAMP_LOCAL_TZ = SimpleType(ZonedType.name)

@@ -65,6 +65,8 @@ def _is_harmless(part: Expression) -> bool:
     match part:
         case Column() | Constant():
             return True
+        case Call() if part.function.is_stateful:
+            return True
         case Cast(operand):
             return _converts_harmlessly(operand, part.type)
         case Call(name, operands) if name in _HARMLESS_CALLS and part.type.name != "decimal":

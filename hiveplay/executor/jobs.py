@@ -13,6 +13,7 @@ from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.scans import FilePart, file_parts
 from hiveplay.executor.pipeline import build, running_operators
 from hiveplay.formats.model import FileWarning
+from hiveplay.plan.expressions import Call, Expression
 from hiveplay.plan.operators import (
     GroupBy,
     IntermediateScan,
@@ -20,6 +21,7 @@ from hiveplay.plan.operators import (
     Limit,
     Operator,
     Script,
+    Select,
     TableScan,
 )
 from hiveplay.plan.stages import EdgeType, Vertex
@@ -174,8 +176,16 @@ def _needs_one_task(operators: Iterable[Operator], *, on_map_side: bool) -> bool
         match operator:
             case Limit() | Script():
                 return True
+            case Select() if any(map(_is_stateful, operator.expressions)):
+                return True
             case TableScan() if operator.row_limit is not None:
                 return True
             case GroupBy() if on_map_side and operator.needs_whole_groups:
                 return True
     return False
+
+
+def _is_stateful(expression: Expression) -> bool:
+    return not expression.is_deterministic and any(
+        isinstance(part, Call) and part.function.is_stateful for part in expression.walk()
+    )

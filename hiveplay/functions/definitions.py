@@ -101,6 +101,8 @@ class ScalarFunction:
     display: Callable[[Sequence[str]], str] | None = None
     #: False for `rand` and `uuid`, whose calls are neither folded nor moved.
     is_deterministic: bool = True
+    #: Whether a call counts the rows before it, so that one task must see them all.
+    is_stateful: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,8 +37,10 @@ class _Overload:
     def types(self, count: int) -> tuple[HiveType, ...]:
         return (self.takes + self.takes[-1:] * (count - len(self.takes)))[:count]
 
-    def bind(self, count: int) -> BoundScalar:
-        return BoundScalar(self.types(count), self.returns, self.evaluate, accepts_nulls=self.accepts_nulls)
+    def bind(self, passed: Sequence[HiveType]) -> BoundScalar:
+        # An instant that a function gives is shown in the zone of the one that it took.
+        returns = passed[0] if self.returns.is_instant and passed[0].is_instant else self.returns
+        return BoundScalar(self.types(len(passed)), returns, self.evaluate, accepts_nulls=self.accepts_nulls)
 
 
 _OVERLOADS: dict[str, list[_Overload]] = {}
@@ -75,7 +77,7 @@ def scalar(
 
         def bind(arguments: Sequence[Argument]) -> BoundScalar:
             if java:
-                return _resolve_method(java, overloads, types_of(arguments)).bind(len(arguments))
+                return _resolve_method(java, overloads, types_of(arguments)).bind(types_of(arguments))
             return _bind_checked(called or name, overloads, arguments, check)
 
         doc = cleandoc(evaluate.__doc__ or "")
@@ -95,7 +97,7 @@ def _bind_checked(
     check_count(name, arguments, min(o.least for o in overloads), max(o.most for o in overloads))
     fitting = [o for o in overloads if o.least <= len(arguments) <= o.most]
     nearest = fitting[1:] and _cheapest(fitting, types_of(arguments))
-    bound = (nearest or fitting)[0].bind(len(arguments))
+    bound = (nearest or fitting)[0].bind(types_of(arguments))
     if not check:
         for index, type in enumerate(bound.takes):
             check_convertible(name, arguments, index, type)

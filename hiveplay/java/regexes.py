@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 from hiveplay.conf.limits import MATCH_TIME
@@ -48,13 +49,13 @@ class JavaRegex:
             yield match
             at = match.end() + (match.end() == match.start())
 
-    def replace_all(self, text: str, replacement: str) -> str:
-        """Replace every match. In `replacement`, `$1` and `${name}` are groups and a backslash escapes."""
+    def replace_all(self, text: str, replacement: str, most: int | None = None) -> str:
+        """Replace the matches. In `replacement`, `$1` and `${name}` are groups and a backslash escapes."""
         is_plain = "$" not in replacement and "\\" not in replacement
-        if is_plain and not self._translation.can_match_nothing:
+        if is_plain and not most and not self._translation.can_match_nothing:
             return self._sub(replacement, text)
         pieces, at = [], 0
-        for match in self.matches(text):
+        for match in islice(self.matches(text), most):
             pieces.append(text[at : match.start()])
             # Java reads the replacement only once something matches, so a bad one may pass.
             parts = _replacement_parts(self, replacement)

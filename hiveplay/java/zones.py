@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import time
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 
@@ -43,6 +45,7 @@ _SHORT_NAMES = {
     "VST": "Asia/Ho_Chi_Minh",
 }
 _OFFSET = re.compile(r"GMT([+-])([01]?[0-9]|2[0-3])(?::?([0-5][0-9]))?")
+_ID_OFFSET = re.compile(r"(GMT|UTC?|)([+-])(1[0-8]|0?[0-9])(?::?([0-5][0-9]))?")
 
 
 @cache
@@ -61,6 +64,23 @@ def time_zone(name: str) -> tzinfo:
     if offset := _OFFSET.fullmatch(name):
         return timezone(int(offset[1] + "1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
     return ZoneInfo(name) if name in _region_names() else UTC
+
+
+def zone_id(name: str) -> str | None:
+    """Return the name as the newer `java.time.ZoneId` prints it, or None if that refuses it."""
+    if offset := _ID_OFFSET.fullmatch(name):
+        prefix, sign, hours, minutes = offset.groups("00")
+        return f"{prefix}{sign}{int(hours):02}:{minutes}" if int(hours + minutes) else prefix or "Z"
+    is_known = name in ("UTC", "UT", "GMT", "Z") or (name not in _SHORT_NAMES and name in _region_names())
+    return name if is_known else None
+
+
+def machine_zone() -> str:
+    """Return the name of this machine's zone, or else its present offset."""
+    named = os.environ.get("TZ") or os.path.realpath("/etc/localtime").partition("zoneinfo/")[2]
+    minutes = time.localtime().tm_gmtoff // 60
+    offset = f"GMT{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
+    return zone_id(named.lstrip(":").replace("Etc/UTC", "UTC")) or (offset if minutes else "UTC")
 
 
 def offset_at_instant(zone: tzinfo, seconds: int) -> int:

@@ -26,6 +26,7 @@ _LITERALS = {
     "varchar": "'{}'",
     "date": "DATE'{}'",
     "timestamp": "TIMESTAMP'{}'",
+    "timestamp with local time zone": "TIMESTAMPLOCALTZ'{}'",
     "interval_year_month": "INTERVAL'{}'",
     "interval_day_time": "INTERVAL'{}'",
 }

@@ -8,6 +8,8 @@ from decimal import Decimal
 
 from hiveplay.catalog.model import CatalogReader
 from hiveplay.conf.settings import Settings
+from hiveplay.datatypes.instants import holds_instants, in_zone
+from hiveplay.datatypes.types import HiveType
 from hiveplay.functions.definitions import Function
 from hiveplay.functions.registry import Registry
 from hiveplay.syntax.tree import Macro
@@ -33,6 +35,12 @@ class PlanningContext:
     is_traced: bool = False
     #: Takes what the user should know although the statement goes on.
     warn: Callable[[str], None] = lambda message: None
+    #: Gives the session's time zone.
+    zone: Callable[[], str] = lambda: "UTC"
+
+    def zoned(self, type: HiveType) -> HiveType:
+        """Return a type that a query spells out, with the session's zone if it needs one."""
+        return in_zone(type, self.zone()) if holds_instants(type) else type
 
     def find_function(self, name: str) -> Function | None:
         """A macro hides the function of its name."""

@@ -10,7 +10,16 @@ from itertools import count
 from typing import TypeAlias
 
 from hiveplay.datatypes.printing import format_value, formatter
-from hiveplay.datatypes.types import BOOLEAN, ArrayType, Field, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import (
+    BOOLEAN,
+    ArrayType,
+    Field,
+    HiveType,
+    MapType,
+    StructType,
+    UnionType,
+    Value,
+)
 from hiveplay.session import short_names
 
 #: How a spreadsheet knows a formula. Chinese and Japanese editions take the full-width signs too.
@@ -118,6 +127,8 @@ def _as_json(value: Value, value_type: HiveType) -> str:
             ]
         case StructType(fields):
             members = [(f.name, _as_json(item, f.type)) for f, item in zip(fields, value, strict=True)]
+        case UnionType(alternatives):
+            members = [(str(value[0]), _as_json(value[1 + value[0]], alternatives[value[0]]))]
         case _:
             is_bare = value_type == BOOLEAN or (value_type.is_numeric and math.isfinite(value))
             text = format_value(value, value_type)

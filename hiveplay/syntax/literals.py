@@ -6,6 +6,7 @@ import codecs
 import re
 
 from hiveplay.datatypes import decimals, temporal, types
+from hiveplay.datatypes.instants import parse_instant
 from hiveplay.errors import HiveError, SemanticError, Span
 from hiveplay.syntax.tree import Literal
 
@@ -87,12 +88,15 @@ def date_or_timestamp(span: Span, target: types.HiveType, quoted: str) -> Litera
     value: types.Value
     if target == types.DATE:
         value, form = temporal.parse_date(text), "2024-01-31"
+    elif target.is_instant:
+        value, form = parse_instant(text, None), "2024-01-31 23:59:00 Asia/Shanghai"
     else:
         # Unlike a cast, the literal needs the time of day.
         value, form = temporal.parse_timestamp(text) if ":" in text else None, "2024-01-31 23:59:00"
     if value is None:
         message = f"Unable to convert time literal '{text}' to time value."
-        raise SemanticError(message, span=span, hint=f"Write it as in {target.name.upper()} '{form}'.")
+        keyword = "TIMESTAMPLOCALTZ" if target.is_instant else target.name.upper()
+        raise SemanticError(message, span=span, hint=f"Write it as in {keyword} '{form}'.")
     return Literal(span, value, target)
 
 

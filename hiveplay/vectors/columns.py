@@ -5,6 +5,7 @@ Where Arrow's own type would not hold every Hive value, another one stands in:
     timestamp, interval_day_time    decimal seconds, since Arrow's nanoseconds end in 2262
     map                             a list of (key, value) structs, since Arrow refuses NULL keys
     struct                          fields named by position, so that only the Hive type knows their names
+    uniontype                       a struct of the tag and a field for each alternative
 """
 
 from __future__ import annotations
@@ -16,8 +17,7 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, Value
-from hiveplay.errors import UnsupportedError
+from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, UnionType, Value
 
 SECONDS = pa.decimal128(26, 9)
 
@@ -40,6 +40,7 @@ _SIMPLE_TYPES = {
     "binary": pa.binary(),
     "date": pa.date32(),
     "timestamp": SECONDS,
+    "timestamp with local time zone": SECONDS,
     "interval_year_month": pa.int32(),
     "interval_day_time": pa.decimal128(28, 9),
 }
@@ -54,12 +55,10 @@ def arrow_type(type: HiveType) -> pa.DataType:
             return pa.list_(arrow_type(type.element))
         case MapType():
             return pa.list_(pa.struct([("key", arrow_type(type.key)), ("value", arrow_type(type.value))]))
-        case StructType():
+        case StructType() | UnionType():
             return pa.struct(
                 [(f"_{index}", arrow_type(field.type)) for index, field in enumerate(type.fields)]
             )
-    if type.name not in _SIMPLE_TYPES:
-        raise UnsupportedError(f"values of type {type}")
     return _SIMPLE_TYPES[type.name]
 
 
@@ -89,7 +88,7 @@ def to_values(array: pa.Array | pa.ChunkedArray, type: HiveType) -> list[Value]:
     if isinstance(array, pa.ChunkedArray):
         return [value for chunk in array.chunks for value in to_values(chunk, type)]
     match type:
-        case StructType():
+        case StructType() | UnionType():
             fields = [to_values(array.field(index), field.type) for index, field in enumerate(type.fields)]
             values = list(zip(*fields, strict=True)) if fields else [()] * len(array)
         case ArrayType():
@@ -101,8 +100,6 @@ def to_values(array: pa.Array | pa.ChunkedArray, type: HiveType) -> list[Value]:
             keys = [_hashable(key) for key in to_values(items.field(0), type.key)]
             entries = list(zip(keys, to_values(items.field(1), type.value), strict=True))
             values = [dict(entries[start:end]) for start, end in bounds]
-        case _:
-            raise UnsupportedError(f"values of type {type}")
     if array.null_count:
         return [
             value if valid else None
@@ -234,7 +231,7 @@ def _map_unpacker(type: HiveType) -> Callable[[Value], Value] | None:
         case ArrayType():
             if unpack_item := _map_unpacker(type.element):
                 return lambda items: [None if item is None else unpack_item(item) for item in items]
-        case StructType():
+        case StructType() | UnionType():
             unpackers = [_map_unpacker(field.type) for field in type.fields]
             if any(unpackers):
                 return lambda fields: tuple(

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.decimals import EXACT
 from hiveplay.datatypes.stray_bytes import encode_text
-from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, Value
+from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType, Value
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import FALSE, INDEX, TRUE, ZERO, append, count_up, is_true, number, where
@@ -51,7 +51,7 @@ def groupable(column: pa.Array, type: HiveType) -> pa.Array:
 def _encoder(type: HiveType) -> Callable[[Value], bytes]:
     """Return a function that gives bytes which sort as the values do, and none the start of another."""
     match type:
-        case StructType():
+        case StructType() | UnionType():
             fields = [_nullable(field.type) for field in type.fields]
             return lambda values: b"".join([f(v) for f, v in zip(fields, values, strict=True)])
         case ArrayType():

@@ -6,8 +6,9 @@ from hiveplay.errors import DataError, SemanticError, UnsupportedError
 @pytest.mark.parametrize(
     "expression",
     [
-        "reflect('java.lang.Math', 'max', 1, 2)",
-        "create_union(0, 1)",
+        "reflect('com.example.Names', 'initial', 'a')",
+        "reflect2('a', 'intern')",
+        "current_groups()",
     ],
 )
 def test_what_has_no_value_here_is_refused(run, expression):

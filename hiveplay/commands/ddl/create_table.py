@@ -105,6 +105,8 @@ def check_new_target(statement: CreateTable, table: Table, context: Context) -> 
 
 def check_query_columns(table: Table) -> None:
     """Refuse columns from a query that the table's SerDe cannot hold, as Hive does while it plans."""
+    if problem := checks.parquet_problem(table):
+        raise SemanticError(problem)
     try:
         storages.check_storage(
             table.storage, storages.reported_columns(table.storage, table.columns), table.properties
@@ -122,6 +124,8 @@ def make_room(table: Table, context: Context, commit: Commit) -> None:
         if checks.cannot_be_a_serde(serde := table.storage.serde):
             raise DdlError(f"Cannot validate serde: {serde}", hint=checks.serde_hint(serde))
         storages.check_storage(table.storage, table.columns, table.properties)
+        if problem := checks.parquet_problem(table):
+            raise DdlError(problem)
     if problem := checks.table_problem(table):
         raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}")
     if problem := checks.transaction_problem(table):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NoReturn, Protocol
 
 from hiveplay.catalog.model import StoredFunction
@@ -9,7 +11,8 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.result import Result
 from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
-from hiveplay.functions.definitions import Function, ScalarFunction
+from hiveplay.functions.definitions import Argument, BoundScalar, Function, ScalarFunction
+from hiveplay.functions.java_classes import function_of
 from hiveplay.functions.registry import Registry, builtin
 from hiveplay.syntax.statements import CreateFunction, DropFunction, ReloadFunctions
 
@@ -53,6 +56,8 @@ class SessionFunctions(Registry):
         #: The Java class of each temporary function.
         self.temporary: dict[str, str] = {}
         self._stand_ins: dict[str, PythonFunction] = {}
+        #: Kept because plans compare functions by identity.
+        self._reflectives: dict[str, Function] = {}
         self._context = context
 
     def copy(self, context: Context) -> SessionFunctions:
@@ -72,7 +77,8 @@ class SessionFunctions(Registry):
         if name in self.temporary:
             return self._stand_in(name, self.temporary[name])
         if function := super().find(name):
-            return function
+            is_reflective = function.name in ("reflect", "reflect2") and name not in self.own
+            return self._reflective(function) if is_reflective and self._stand_ins else function
         database, _, bare_name = name.rpartition(".")
         with self._context.warehouse.reading():
             stored = self._context.catalog.find_function(database or self._context.database, bare_name)
@@ -94,9 +100,26 @@ class SessionFunctions(Registry):
         return sorted({*super().names(), *self.temporary, *stored})
 
     def _stand_in(self, name: str, java_class: str) -> Function:
-        if java_class not in self._stand_ins:
-            raise MissingClassError(name, java_class)
-        return self._stand_ins[java_class].definition(name)
+        if java_class in self._stand_ins:
+            return self._stand_ins[java_class].definition(name)
+        if function := function_of(java_class, name):
+            return function
+        raise MissingClassError(name, java_class)
+
+    def _reflective(self, function: Function) -> Function:
+        """Return `reflect` or `reflect2`, trying first the stand-ins whose `java_class` is "class.method"."""
+        from hiveplay.functions.builtin.reflection import bind_stand_in, method_name
+
+        assert isinstance(function, ScalarFunction)
+        name, bind_known, stand_ins = function.name, function.bind, self._stand_ins
+
+        def bind(arguments: Sequence[Argument]) -> BoundScalar:
+            stand_in = stand_ins.get(method_name(name, arguments) or "")
+            if stand_in and isinstance(defined := stand_in.definition(stand_in.name), ScalarFunction):
+                return bind_stand_in(name, arguments, defined.bind)
+            return bind_known(arguments)
+
+        return self._reflectives.setdefault(name, replace(function, bind=bind))
 
 
 @handles(CreateFunction)

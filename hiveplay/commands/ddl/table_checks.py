@@ -173,6 +173,14 @@ def _checked_formats(storage: Storage) -> Storage:
     return replace(storage, output_format=output_format)
 
 
+def parquet_problem(table: Table) -> str | None:
+    """Hive's Parquet SerDe knows neither unions nor instants."""
+    for column in table.columns if table.storage.serde == storages.PARQUET_SERDE else ():
+        if re.search(r"(^|[<,:])(uniontype<|timestamp with)", str(column.type)):
+            return f"java.lang.UnsupportedOperationException: Unknown field type: {column.type}"
+    return None
+
+
 def table_problem(table: Table) -> str | None:
     """Return what Hive's last look at a table or a view finds wrong, before it stores it."""
     if not is_valid_name(table.name):

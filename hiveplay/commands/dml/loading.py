@@ -192,7 +192,7 @@ def _insert(
         storage = replace(storage, input_format=clause.input_format or "", serde=clause.serde or "")
     columns = table.columns + tuple([key for key in table.partition_columns if not spec.get(key.name)])
     source = Table(table.database, f"{table.name}__temp_table_for_load_data__", columns, storage=storage)
-    catalog = QueryCatalog(context.warehouse, context.settings, context.warn, source)
+    catalog = QueryCatalog(context.warehouse, context.settings, context.warn, context.zone, source)
     catalog.loaded_files = [
         file
         for path in sources

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.conf.settings import Settings
+from hiveplay.datatypes.instants import holds_instants, in_zone
 
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 
@@ -20,6 +21,8 @@ class QueryCatalog:
     warehouse: Warehouse
     settings: Settings
     warn: Callable[[str], None]
+    #: Gives the session's time zone.
+    zone: Callable[[], str]
     #: The files of a LOAD, as a table that is in no catalog.
     loaded: Table | None = None
     loaded_files: Sequence[DataFile] = ()
@@ -31,7 +34,11 @@ class QueryCatalog:
 
     def find_table(self, database: str, name: str) -> Table | None:
         is_loaded = self.loaded and name == self.loaded.name
-        return self.loaded if is_loaded else self.warehouse.find_table(database, name)
+        table = self.loaded if is_loaded else self.warehouse.find_table(database, name)
+        if table and any(holds_instants(column.type) for column in table.columns):
+            columns = [replace(column, type=in_zone(column.type, self.zone())) for column in table.columns]
+            return replace(table, columns=tuple(columns))
+        return table
 
     def table_names(self, database: str) -> list[str]:
         return self.warehouse.table_names(database)

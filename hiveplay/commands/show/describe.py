@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -51,7 +49,7 @@ def describe_table(statement: DescribeTable, context: Context) -> Result:
 
 def _with_zones(columns: Sequence[Field], context: Context) -> list[Field]:
     """Hive prints a zone after TIMESTAMP WITH LOCAL TIME ZONE. Here it is the session's."""
-    bare, zone = str(TIMESTAMP_LOCAL_TZ), context.time_zone or os.environ.get("TZ") or time.tzname[0]
+    bare, zone = str(TIMESTAMP_LOCAL_TZ), context.zone()
     return [
         replace(column, type=SimpleType(str(column.type).replace(bare, f"{bare}('{zone}')")))
         for column in columns

@@ -9,13 +9,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes import types
-from hiveplay.datatypes.types import ArrayType, CharType, DecimalType, Field, HiveType, MapType, StructType
+from hiveplay.datatypes.types import (
+    ArrayType,
+    CharType,
+    DecimalType,
+    Field,
+    HiveType,
+    MapType,
+    StructType,
+    UnionType,
+)
 from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.java.zones import offset_at_instant
 from hiveplay.vectors.columns import (
     SECONDS,
     arrow_type,
     map_distinct,
+    null_where,
     rebuild_lists,
     rebuild_structs,
     seconds_of,
@@ -65,6 +75,8 @@ def hive_type(type: pa.DataType, special: Callable[[pa.DataType], HiveType | Non
         return ArrayType(hive_type(type.value_type, special))
     if pa.types.is_struct(type):
         return StructType(tuple([Field(field.name, hive_type(field.type, special)) for field in type]))
+    if pa.types.is_union(type):
+        return UnionType(tuple([hive_type(field.type, special) for field in type]))
     if pa.types.is_dictionary(type):
         return hive_type(type.value_type, special)
     if special and (chosen := special(type)):
@@ -99,6 +111,8 @@ def adopt(values: pa.Array, nanos: pa.Array | None = None, zone: tzinfo | None =
         return rebuild_lists(_as_lists(values), lambda items: adopt(items, fine, zone))
     if pa.types.is_struct(type):
         return _adopt_fields(values, nanos, zone, target)
+    if pa.types.is_union(type):
+        return _adopt_unions(values, target)
     if pa.types.is_timestamp(type):
         return _adopt_timestamps(values, nanos, zone)
     if target == pa.string():
@@ -112,6 +126,14 @@ def _adopt_fields(
     places = range(structs.type.num_fields)
     fields = [adopt(structs.field(at), None if nanos is None else nanos.field(at), zone) for at in places]
     return rebuild_structs(structs, fields, target)
+
+
+def _adopt_unions(unions: pa.Array, target: pa.DataType) -> pa.Array:
+    """Arrow's unions cannot be NULL themselves. It gives such a one as a NULL under the tag 0."""
+    tags = pa.Array.from_buffers(pa.int8(), len(unions), [None, unions.buffers()[1]], offset=unions.offset)
+    slots = [null_where(pc.not_equal(tags, tag), adopt(unions.field(tag))) for tag in unions.type.type_codes]
+    is_null = pc.and_(pc.equal(tags, 0), slots[0].is_null())
+    return pa.StructArray.from_arrays([tags, *slots], fields=list(target), mask=is_null)
 
 
 def _as_lists(values: pa.Array) -> pa.Array:
@@ -148,7 +170,7 @@ def leaves(values: pa.Array, type: HiveType) -> Iterator[tuple[pa.Array, HiveTyp
             keys, items = values.flatten().flatten()
             yield from leaves(keys, type.key)
             yield from leaves(items, type.value)
-        case StructType():
+        case StructType() | UnionType():
             for field_values, field in zip(values.flatten(), type.fields, strict=True):
                 yield from leaves(field_values, field.type)
         case _:
@@ -195,11 +217,15 @@ def export(values: pa.Array, type: HiveType, unit: str) -> pa.Array:
                 [(field.name, array.type) for field, array in zip(type.fields, fields, strict=True)]
             )
             return rebuild_structs(values, fields, named)
+        case UnionType():
+            tags, *slots = values.flatten()
+            children = [inner(each)(slot) for slot, each in zip(slots, type.alternatives, strict=True)]
+            return pa.UnionArray.from_sparse(pa.concat_arrays([tags.fill_null(0)]), children)
         case CharType():
             return pc.ascii_rtrim(values, " ")
     if type == types.STRING:
         return encode_column(values).view(pa.string())
-    if type.name.startswith("interval") or type == types.VOID:
+    if type.name.startswith("interval") or type == types.VOID or type.is_instant:
         raise UnsupportedError(f"values of type {type} in ORC and Parquet")
     return ticks_of(values, unit) if type == types.TIMESTAMP else values
 

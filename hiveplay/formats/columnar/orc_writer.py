@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from pyarrow import orc
 
 from hiveplay.catalog.storage import ORC_INPUT, columnar_codec
-from hiveplay.datatypes.types import STRING, TIMESTAMP, ArrayType, HiveType, MapType, StructType
+from hiveplay.datatypes.types import STRING, TIMESTAMP, ArrayType, HiveType, MapType, StructType, UnionType
+from hiveplay.errors import UnsupportedError
 from hiveplay.formats.columnar.columnar_format import ColumnarWriter
 from hiveplay.formats.columnar.file_types import export, leaves, map_leaves
 from hiveplay.formats.model import FileWarning, Layout
@@ -69,6 +70,9 @@ class OrcWriter(ColumnarWriter):
         super().write(columns)
         self._size.add(columns, self.layout.types)
         for values, column in zip(columns, self.layout.columns, strict=True):
+            if isinstance(column.type, UnionType) and values.null_count:
+                message = f"hiveplay writes a NULL in {column.name} to ORC as what Hive reads as {{0:null}}."
+                self.warnings.add(FileWarning(f"{self.layout.name} union {column.name}", message))
             for times in [leaf for leaf, type in leaves(values, column.type) if type == TIMESTAMP]:
                 early = times.filter(pc.less(times, Decimal(0)))
                 self._has_early_fraction |= ticks_of(early, "s") is None
@@ -89,7 +93,7 @@ class OrcWriter(ColumnarWriter):
         with orc.ORCWriter(
             str(self.path), compression=compression, dictionary_key_size_threshold=_DICTIONARY_THRESHOLD
         ) as writer:
-            writer.write(self.file_schema().empty_table())
+            writer.write(pa.Table.from_batches([], self.file_schema()))
             for table in self.tables():
                 writer.write(table)
 
@@ -155,4 +159,6 @@ def _description(type: HiveType) -> Any:
             return pyorc.Map(_description(type.key), _description(type.value))
         case StructType():
             return pyorc.Struct(**{field.name: _description(field.type) for field in type.fields})
+        case UnionType():
+            raise UnsupportedError("a UNIONTYPE in ORC beside a timestamp such as 1960-01-01 00:00:00.5")
     return pyorc.TypeDescription.from_string("string" if type.is_text else str(type))

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType
+from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, UnionType
 from hiveplay.vectors.columns import arrow_type, map_distinct, nulls, rebuild_lists, rebuild_structs
 from hiveplay.vectors.narrowing import fit_decimals, fit_text
 
@@ -70,6 +70,8 @@ def evolve(
                 for place, field in zip(places, target.fields, strict=True)
             ]
             return rebuild_structs(values, fields, arrow_type(target))
+        case UnionType(), UnionType():
+            return evolve(values, StructType(source.fields), StructType(target.fields), convert, matching)
     return nulls(len(values), target) if source.name == "void" else convert(values, source, target)
 
 

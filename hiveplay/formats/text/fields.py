@@ -11,7 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.printing import formatter
-from hiveplay.datatypes.types import BINARY, STRING, ArrayType, HiveType, MapType, StructType
+from hiveplay.datatypes.types import (
+    BINARY,
+    STRING,
+    TINYINT,
+    ArrayType,
+    HiveType,
+    MapType,
+    StructType,
+    UnionType,
+)
 from hiveplay.formats.text.lazy_simple_serde import Dialect, read_binary
 from hiveplay.formats.text.splitting import fields_at, without_null_text
 from hiveplay.vectors.columns import (
@@ -66,6 +75,8 @@ def parse_fields(dialect: Dialect, fields: pa.Array, type: HiveType, level: int 
             parts = zip(fields_at(records, range(count), dialect.null), type.fields, strict=True)
             members = [parse_fields(dialect, part, field.type, inner) for part, field in parts]
             return rebuild_structs(fields, members, arrow_type(type))
+        case UnionType():
+            return _parse_unions(dialect, fields, type, level)
     if type == BINARY:
         return map_distinct(fields, BINARY, BINARY, read_binary)
     return parse_texts(dialect, decode_fields(dialect, fields, type)[0], type)
@@ -99,6 +110,19 @@ def _parse_maps(dialect: Dialect, fields: pa.Array, type: MapType, level: int) -
     return pa.ListArray.from_arrays(offsets, entries.filter(is_kept), mask=fields.is_null())
 
 
+def _parse_unions(dialect: Dialect, fields: pa.Array, type: UnionType, level: int) -> pa.Array:
+    """A field is a tag, the separator and a value. Hive fails on a bad tag, which here gives NULL."""
+    inner = dialect.below(level)
+    tags, contents = fields_at(_cut(dialect, fields, level, 1), (0, 1), dialect.null)
+    tags = parse_fields(dialect, tags, TINYINT, inner)
+    tags = null_where(pc.or_(pc.less(tags, 0), pc.greater_equal(tags, len(type.alternatives))), tags)
+    slots = [
+        parse_fields(dialect, null_where(pc.not_equal(tags, tag).fill_null(True), contents), slot, inner)
+        for tag, slot in enumerate(type.alternatives)
+    ]
+    return rebuild_structs(tags, [tags, *slots], arrow_type(type))
+
+
 def print_fields(dialect: Dialect, values: pa.Array, type: HiveType, level: int = 1) -> pa.Array:
     """NULL becomes the table's NULL text."""
     fields = _print(dialect, values, type, level)
@@ -126,6 +150,13 @@ def _print(dialect: Dialect, values: pa.Array, type: HiveType, level: int) -> pa
             return pc.binary_join(entries, separator(level))
         case StructType():
             return print_records(values, [field.type for field in type.fields], level)
+        case UnionType():
+            (tags, *slots), inner = values.flatten(), dialect.below(level)
+            texts = [
+                print_fields(dialect, *slot, inner) for slot in zip(slots, type.alternatives, strict=True)
+            ]
+            tag_texts = print_fields(dialect, tags, TINYINT)
+            return pc.binary_join_element_wise(tag_texts, pc.choose(tags, *texts), separator(level))
     if type == BINARY:
         return map_distinct(values, BINARY, BINARY, b64encode)
     if not type.is_text:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType
+from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType
 from hiveplay.formats.model import FileWarning, Layout
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.vectors.columns import content
@@ -88,7 +88,7 @@ def _strings(values: pa.Array, type: HiveType, level: int) -> Iterator[tuple[pa.
             yield from _strings(keys, type.key, level + 2)
             # An entry is cut only once, so its value may hold the separator after the key.
             yield from _strings(items, type.value, level + (1 if type.value.is_primitive else 2))
-        case StructType():
+        case StructType() | UnionType():
             for members, field in zip(values.flatten(), type.fields, strict=True):
                 yield from _strings(members, field.type, level + 1)
         case _ if type.is_text:

@@ -20,6 +20,7 @@ from hiveplay.datatypes.types import (
     StructType,
     Value,
 )
+from hiveplay.errors import ArgumentTypeError
 from hiveplay.functions.aggregate_checks import check_comparable, check_count, check_one_number, evaluator
 from hiveplay.functions.definitions import Argument, BoundAggregate, types_of
 from hiveplay.functions.registry import aggregate
@@ -242,6 +243,14 @@ class _Set:
 _COLLECTOR = evaluator("GenericUDAFMkCollectionEvaluator")
 
 
+def _collected_type(arguments: Sequence[Argument]) -> HiveType:
+    check_count(arguments, 1)
+    if (type := arguments[0].type).name == "uniontype":
+        accepted = "Only primitive, struct, list or map type arguments are accepted"
+        raise ArgumentTypeError(0, f"{accepted} but {type} was passed as parameter 1.")
+    return type
+
+
 @aggregate("collect_list", evaluator=_COLLECTOR)
 def collect_list(arguments: Sequence[Argument]) -> BoundAggregate:
     """Gather the values that are not NULL into an array, in the order of their arrival.
@@ -249,8 +258,7 @@ def collect_list(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT collect_list(x) FROM (SELECT explode(array(2, 1, NULL, 2)) AS x) t;
     [2,1,2]
     """
-    check_count(arguments, 1)
-    type = arguments[0].type
+    type = _collected_type(arguments)
     return BoundAggregate((type,), ArrayType(type), ArrayType(type), _List)
 
 
@@ -261,6 +269,5 @@ def collect_set(arguments: Sequence[Argument]) -> BoundAggregate:
     > SELECT collect_set(x) FROM (SELECT explode(array(2, 1, NULL, 2)) AS x) t;
     [2,1]
     """
-    check_count(arguments, 1)
-    type = arguments[0].type
+    type = _collected_type(arguments)
     return BoundAggregate((type,), ArrayType(type), ArrayType(type), partial(_Set, sort_key(type)))

@@ -56,7 +56,7 @@ def _bind_date_add(arguments: Sequence[Argument], sign: int) -> BoundScalar:
         if not argument.type.is_primitive:
             raise _not_primitive(argument, index)
     start, days = arguments
-    if not _is_moment(start):
+    if not _is_moment(start) or start.type.is_instant:
         wanted = "STRING/TIMESTAMP/DATEWRITABLE types as first argument"
         raise ArgumentError(f" DATE_ADD() only takes {wanted}, got {primitive_category(start.type)}")
     if days.type.name not in ("tinyint", "smallint", "int"):
@@ -105,10 +105,14 @@ def datediff(arguments: Sequence[Argument]) -> BoundScalar:
                 " DATEDIFF() only takes STRING/TIMESTAMP/DATEWRITABLE/TIMESTAMPLOCALTZ types "
                 f"as {place}-th argument, got {primitive_category(argument.type)}"
             )
-    return BoundScalar(tuple([STRING if a.type.is_text else DATE for a in arguments]), INT, _days_between)
+    # Hive takes the date that an instant has in UTC.
+    takes = [STRING if a.type.is_text else a.type if a.type.is_instant else DATE for a in arguments]
+    return BoundScalar(tuple(takes), INT, _days_between)
 
 
-def _as_date(moment: int | str) -> int | None:
+def _as_date(moment: int | str | Decimal) -> int | None:
+    if isinstance(moment, Decimal):
+        return floor(moment) // SECONDS_PER_DAY
     if not isinstance(moment, str):
         return moment
     return text_to_date(moment) if (day := read_date(moment)) is None else day

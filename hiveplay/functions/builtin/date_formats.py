@@ -14,7 +14,7 @@ from hiveplay.datatypes.coercion import Group, group_of
 from hiveplay.datatypes.temporal import timestamp_of
 from hiveplay.datatypes.types import BIGINT, INT, STRING, TIMESTAMP
 from hiveplay.errors import ArgumentCountError, ArgumentError, ArgumentTypeError
-from hiveplay.functions.checks import check_count, check_groups, primitive_category
+from hiveplay.functions.checks import check_count, check_groups, class_cast_error, primitive_category
 from hiveplay.functions.date_arguments import milliseconds
 from hiveplay.functions.definitions import Argument, BoundScalar, types_of
 from hiveplay.functions.failures import check_converts, method_failure
@@ -87,7 +87,10 @@ def _bind_seconds(name: str, arguments: Sequence[Argument]) -> BoundScalar:
         raise ArgumentError(f"{name} only takes string/date/timestamp types, got {type}")
     if group_of(type) == Group.DATE:
         return BoundScalar(
-            (TIMESTAMP, *others), BIGINT, lambda at, *_: None if at is None else floor(at), accepts_nulls=True
+            (type if type.is_instant else TIMESTAMP, *others),
+            BIGINT,
+            lambda at, *_: None if at is None else floor(at),
+            accepts_nulls=True,
         )
     if not type.is_text:
         wanted = "string/date/timestamp/timestampwltz types"
@@ -115,6 +118,20 @@ def unix_timestamp(arguments: Sequence[Argument]) -> BoundScalar:
     1718409600
     """
     return _bind_seconds("UNIX_TIMESTAMP", arguments)
+
+
+@generic("to_epoch_milli", display=compact("GenericUDFEpochMilli"))
+def to_epoch_milli(arguments: Sequence[Argument]) -> BoundScalar:
+    """Return the milliseconds since 1970 of a TIMESTAMP WITH LOCAL TIME ZONE.
+
+    > SELECT to_epoch_milli(TIMESTAMPLOCALTZ '1970-01-01 08:00:01 Asia/Shanghai');
+    1000
+    """
+    if len(arguments) != 1:
+        raise ArgumentCountError("The operator GenericUDFEpochMilli only accepts 1 argument.")
+    if not arguments[0].type.is_instant:
+        raise class_cast_error(arguments[0].type, "timestamp with local time zone")
+    return BoundScalar(types_of(arguments), BIGINT, milliseconds)
 
 
 def _check_zone_shift(name: str, arguments: Sequence[Argument]) -> None:

@@ -66,6 +66,9 @@ def trunc(arguments: Sequence[Argument]) -> BoundScalar:
         raise ArgumentError(
             f"Got wrong argument types : first argument type : {first}, second argument type : {last}"
         )
+    if first.is_instant:
+        wanted = "STRING/TIMESTAMP/DATEWRITABLE types as first argument"
+        raise ArgumentTypeError(0, f"TRUNC() only takes {wanted}, got TIMESTAMPLOCALTZ")
     return bind_on_date(arguments[0], STRING, _trunc_date, STRING)
 
 

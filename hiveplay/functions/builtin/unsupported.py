@@ -11,11 +11,6 @@ from hiveplay.functions.registry import register
 
 #: What each one needs.
 UNSUPPORTED = {
-    "reflect": "a JVM",
-    "reflect2": "a JVM",
-    "java_method": "a JVM",
-    "create_union": "values of UNIONTYPE",
-    "extract_union": "values of UNIONTYPE",
     "current_groups": "a cluster's directory of users",
 }
 

@@ -9,7 +9,6 @@ from sqlglot import exp
 
 from hiveplay.conf import limits
 from hiveplay.datatypes import types
-from hiveplay.errors import UnsupportedError
 from hiveplay.syntax import literals, tree
 from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.nodes import span_of, token_of
@@ -80,8 +79,6 @@ class ExpressionLowering:
 
     def _time_literal(self, node: exp.Expr) -> tree.Expression:
         text, target = take_all(node, "this", "type")
-        if target == types.TIMESTAMP_LOCAL_TZ:
-            raise UnsupportedError("values of TIMESTAMP WITH LOCAL TIME ZONE", span=span_of(node))
         return literals.date_or_timestamp(span_of(node), target, text)
 
     def _charset_literal(self, node: exp.Expr) -> tree.Expression:
