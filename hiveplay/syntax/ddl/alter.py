@@ -108,7 +108,7 @@ def _partition_filter(parser: QueryParser) -> list[alterations.PartitionComparis
 
 
 def _partition_comparison(parser: QueryParser) -> alterations.PartitionComparison:
-    name = lower_name(parser.parse_column_name())
+    name = lower_name(parser.parse_identifier())
     operator = parser.peek().text
     parser.expect_any(("=", "<>", "<", "<=", ">", ">="), "drop partition statement")
     return alterations.PartitionComparison(name, operator, clauses.constant(parser))

@@ -62,7 +62,7 @@ def column_names(parser: QueryParser) -> list[str]:
 
 def owner(parser: QueryParser) -> Owner:
     kind = parser.expect_any(("USER", "GROUP", "ROLE"), "user|group|role name")
-    return Owner(kind, parser.name_token("identifier for principal spec").name)
+    return Owner(kind, parser.name_token("identifier for principal spec").text)
 
 
 def buckets(parser: QueryParser) -> BucketClause | None:

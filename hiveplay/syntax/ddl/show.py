@@ -40,7 +40,7 @@ def show(parser: QueryParser) -> Statement:
     if parser.accept("TABLE", "EXTENDED"):
         database = _database(parser)
         parser.expect("LIKE")
-        pattern = parser.string() if parser.word == STRING else parser.name_token("show statement").name
+        pattern = parser.string() if parser.word == STRING else parser.name_token("show statement").text
         return listings.ShowTableExtended(database, pattern, clauses.optional_partition(parser))
     if parser.accept("TBLPROPERTIES"):
         statement = listings.ShowProperties(clauses.table_name(parser), parser.string_after("("))
@@ -82,8 +82,8 @@ def _pattern(parser: QueryParser) -> str:
 def _function_name(parser: QueryParser) -> str:
     if parser.word == STRING:
         return parser.take().text[1:-1]
-    name = parser.name_token("function identifier").name
-    return f"{name}.{parser.name_token('function identifier').name}" if parser.accept(".") else name
+    name = parser.name_token("function identifier").text
+    return f"{name}.{parser.name_token('function identifier').text}" if parser.accept(".") else name
 
 
 def describe(parser: QueryParser) -> Statement:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
+from sqlglot import TokenType, exp
 from sqlglot.parsers.hive import HiveParser
 
 from hiveplay.conf import limits
@@ -13,6 +14,14 @@ from hiveplay.syntax import literals
 from hiveplay.syntax.dialect.tokenizer import END, NUMBER, STRING, HiveToken
 
 T = TypeVar("T")
+
+#: What sqlglot takes for a token of its own type. Here they are words, which may also be names.
+_PHRASES = {TokenType[name]: name.split("_") for name in ("ORDER_BY", "GROUPING_SETS", "ASC", "DESC")}
+#: Hive requires these wherever sqlglot looks for one, though sqlglot may go on without it.
+_REQUIRED = {
+    **{TokenType[word]: word for word in ("AND", "THEN", "END", "JOIN")},
+    TokenType.R_PAREN: ")",
+}
 
 
 class Cursor(HiveParser):
@@ -27,6 +36,7 @@ class Cursor(HiveParser):
         self._stray = stray
         # Padded with ends, so that looking ahead, or back from the first token, needs no check.
         self._tokens = tokens + [tokens[-1]] * 5
+        self._tokens_size = len(self._tokens)
         self._advance(0)
         if len(tokens) > limits.NESTING.maximum:
             self._check_nesting()
@@ -61,7 +71,27 @@ class Cursor(HiveParser):
     def _advance(self, times: int = 1) -> None:
         """Do as sqlglot does, without the checks that the padding saves and the comments that are gone."""
         self._index = index = self._index + times
-        self._curr, self._prev = self._tokens[index], self._tokens[index - 1]
+        tokens = self._tokens
+        self._prev, self._curr, self._next = tokens[index - 1], tokens[index], tokens[index + 1]
+
+    def _match(self, token_type: TokenType, advance: bool = True, expression: exp.Expr | None = None) -> bool:
+        if self._curr.token_type is token_type:
+            self._advance(advance)
+            return True
+        if token_type in _REQUIRED:
+            self.mismatch(_REQUIRED[token_type])
+        return token_type in _PHRASES and self.accept(*_PHRASES[token_type])
+
+    def raise_error(self, message: str, token: object = None) -> NoReturn:
+        """Fail in Hive's words. The other faults that sqlglot knows have been found by then."""
+        self.mismatch("(")
+
+    def _match_text_seq(self, *words: str, advance: bool = True) -> bool:
+        """All else that sqlglot's methods match by text, such as AT TIME ZONE, is from other dialects."""
+        return words[0] == "NULLS" and self.at(*words) and self.accept(*words)
+
+    def _match_texts(self, *_: Any, **__: Any) -> bool:
+        return False
 
     def take(self) -> HiveToken:
         self._advance()
@@ -87,8 +117,7 @@ class Cursor(HiveParser):
 
     def expect(self, *words: str, context: str = "") -> None:
         for word in words:
-            if self._curr.word != word:
-                self.mismatch(word, context)
+            self.require(word, context)
             self._advance()
 
     def expect_any(self, words: Container[str], context: str) -> str:
@@ -102,7 +131,7 @@ class Cursor(HiveParser):
         return self.take() if self._curr.is_name else self.unrecognized(context)
 
     def name(self, context: str = "column name") -> str:
-        return self.name_token(context).name.lower()
+        return self.name_token(context).text.lower()
 
     def string(self) -> str:
         return literals.unescape(self.token(STRING).text)
@@ -124,6 +153,11 @@ class Cursor(HiveParser):
             self._advance()
             items.append(read())
         return items
+
+    def require(self, word: str, context: str = "") -> None:
+        """Fail unless `word` comes next, and leave it for one of sqlglot's methods to read."""
+        if self._curr.word != word:
+            self.mismatch(word, context)
 
     def wrapped(self, read: Callable[[], T], context: str = "") -> list[T]:
         """Read `(a, b, c)`."""
@@ -153,7 +187,7 @@ class Cursor(HiveParser):
     def mismatch(self, expected: str, context: str = "", hint: str | None = None) -> NoReturn:
         found = _quote(self._curr)
         name = "EOF" if expected == END else expected
-        near = _quote(self._prev)
+        near = _quote(self.peek(-1))
         if self.word != END and self.peek(1).word == expected:
             self.fail(f"extraneous input {found} expecting {name} near '<EOF>'", hint=hint)
         if context:
@@ -190,5 +224,5 @@ class Cursor(HiveParser):
 
 
 def _quote(token: HiveToken) -> str:
-    text = END if token.word == END else token.name
+    text = END if token.word == END else token.text
     return "'" + text.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t") + "'"

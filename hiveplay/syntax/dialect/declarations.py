@@ -52,7 +52,7 @@ def read_type(cursor: Cursor, depth: int = 1) -> HiveType:
 
 
 def _struct_field(cursor: Cursor, depth: int) -> Field:
-    written = cursor.name_token("column specification").name
+    written = cursor.name_token("column specification").text
     cursor.expect(":")
     name = written.lower()
     field = Field(name, read_type(cursor, depth), spelling=None if written == name else written)

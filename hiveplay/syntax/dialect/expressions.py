@@ -1,60 +1,52 @@
-"""Expressions, with Hive's precedence and with operators kept as written.
+"""Operators, with Hive's precedence.
 
-Tightest first: `[]` and `.`; unary `+ - ~`; IS NULL; the arithmetic below; `<`, LIKE, IN and BETWEEN,
-which do not chain; `=` and IS DISTINCT FROM; NOT; and then AND and OR, which are sqlglot's.
+sqlglot's methods read OR, AND, `=`, `+`, `*` and `^`, and what follows BETWEEN, IN, LIKE and `[`. The methods
+here are the levels at which Hive's precedence differs.
 """
+
+# ruff: noqa: RUF012
 
 from __future__ import annotations
 
 from collections.abc import Container
 from typing import Any
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 
 from hiveplay.errors import SemanticError, Span
 from hiveplay.syntax.dialect import nodes
-from hiveplay.syntax.dialect.terms import E, TermParser
+from hiveplay.syntax.dialect.terms import E, TermParser, found
 
-_LOOSEST_FIRST: list[dict[str, type[exp.Expr]]] = [
-    {"|": exp.BitwiseOr},
-    {"&": exp.BitwiseAnd},
-    {"||": exp.DPipe},
-    {"+": exp.Add, "-": exp.Sub},
-    {"*": exp.Mul, "/": exp.Div, "%": exp.Mod, "DIV": exp.IntDiv},
-    {"^": exp.BitwiseXor},
-]
-_ARITHMETIC = {word: (rank, kind) for rank, row in enumerate(_LOOSEST_FIRST) for word, kind in row.items()}
+#: Loosest first. For sqlglot they are one level.
+_BITWISE: dict[str, tuple[int, type[exp.Expr]]] = {
+    "|": (0, exp.BitwiseOr),
+    "&": (1, exp.BitwiseAnd),
+    "||": (2, exp.DPipe),
+}
 _PREFIXES: dict[str, type[exp.Expr]] = {"+": nodes.UnaryPlus, "-": exp.Neg, "~": exp.BitwiseNot}
-_EQUALITIES: dict[str, type[exp.Expr]] = {"=": exp.EQ, "<>": exp.NEQ, "<=>": exp.NullSafeEQ}
-_ORDERINGS: dict[str, type[exp.Expr]] = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
-_MATCHES: dict[str, type[exp.Expr]] = {"LIKE": exp.Like, "RLIKE": exp.RegexpLike, "REGEXP": exp.RegexpLike}
-_NEGATABLE = {*_MATCHES, "IN", "BETWEEN"}
+_NEGATABLE = {"LIKE", "RLIKE", "REGEXP", "IN", "BETWEEN"}
 
 
 class ExpressionParser(TermParser):
-    def expression(self, instance: E, *_: Any, **__: Any) -> E:
-        """Take a node that one of sqlglot's own methods built."""
-        if isinstance(instance, exp.And | exp.Or):
-            self._place(instance, instance.this.meta["first"], instance.expression.meta["first"] - 1)
+    EXPONENT = {TokenType.CARET: exp.BitwiseXor}
+    IS_PREDICATE_TOKENS = {TokenType.IS}
+    BRACKETS = frozenset({TokenType.L_BRACKET})
+    ARRAY_CONSTRUCTORS = {}
+
+    def expression(self, instance: E, token: object = None, comments: object = None) -> E:
+        """Give a span to an operator that sqlglot has built. Its symbol follows its left operand."""
+        if isinstance(instance, (exp.Binary, exp.Bracket)):
+            # A Paren without a span is one that sqlglot has added.
+            left = instance.this.meta or instance.this.this.meta
+            self._place(instance, left["first"], left["next"])
         return instance
 
-    def _parse_equality(self, *_: Any, **__: Any) -> exp.Expr:
-        start = self._index
-        negated = self._accept_prefix(("NOT",))
+    def _parse_equality(self, parse_is: bool = True) -> exp.Expr | None:
+        """NOT is a level of its own, so `a = NOT b` is an error."""
         first = self._index
-        this = self._parse_predicate()
-        while True:
-            token = self._index
-            kind = _EQUALITIES.get(self._curr.word)
-            if kind:
-                self._advance()
-            elif self.accept("IS"):
-                kind = exp.NullSafeEQ if self.accept("NOT") else exp.NullSafeNEQ
-                self.expect("DISTINCT", "FROM")
-            else:
-                break
-            this = self.node(kind, first, token, this=this, expression=self._parse_predicate())
-        return self.node(exp.Not, start, start, this=this) if negated else this
+        if self._accept_prefix(("NOT",)):
+            return self.node(exp.Not, first, first, this=super()._parse_equality())
+        return super()._parse_equality()
 
     def _accept_prefix(self, words: Container[str]) -> str | None:
         if self._curr.word not in words:
@@ -64,19 +56,28 @@ class ExpressionParser(TermParser):
             raise _doubled_prefix(operator.word, self.span_of(operator))
         return operator.word
 
-    def _parse_predicate(self) -> exp.Expr:
+    def _parse_range(self, this: exp.Expr | None = None, parse_is: bool = False) -> exp.Expr:
+        """Of the forms of IS, only IS DISTINCT FROM is on the level of `=`."""
+        self.expect("IS")
+        kind = exp.NullSafeEQ if self.accept("NOT") else exp.NullSafeNEQ
+        self.expect("DISTINCT", "FROM")
+        return self.expression(kind(this=this, expression=self._parse_comparison()))
+
+    def _parse_comparison(self, this: exp.Expr | None = None) -> exp.Expr:
+        """`<`, LIKE, IN and BETWEEN are one level, and do not chain."""
         first = self._index
+        if this:
+            return this
         if self.accept("EXISTS"):
             return self.node(exp.Exists, first, this=self._parse_inner_query())
-        this = self._parse_arithmetic(0)
+        this = self._parse_bitwise()
         token = self._index
-        word = self._curr.word
-        if word in _ORDERINGS:
+        if kind := self.COMPARISON.get(self._curr.token_type):
             self._advance()
-            return self.node(_ORDERINGS[word], first, token, this=this, expression=self._parse_arithmetic(0))
-        if word in _NEGATABLE:
+            return self.node(kind, first, token, this=this, expression=self._parse_bitwise())
+        if self._curr.word in _NEGATABLE:
             return self._parse_negatable(this, first)
-        if word == "NOT" and self.peek(1).word != "ENFORCED":
+        if self._curr.word == "NOT" and self.peek(1).word != "ENFORCED":
             if self.peek(1).word not in _NEGATABLE:
                 self.unrecognized("expression specification", ahead=1)
             self._advance()
@@ -85,58 +86,50 @@ class ExpressionParser(TermParser):
 
     def _parse_negatable(self, this: exp.Expr, first: int) -> exp.Expr:
         token = self._index
-        word = self.take().word
-        if word == "BETWEEN":
-            low = self._parse_arithmetic(0)
-            self.expect("AND")
-            return self.node(exp.Between, first, token, this=this, low=low, high=self._parse_arithmetic(0))
-        if word == "IN":
+        operator = self.take()
+        if operator.word == "IN":
+            self.require("(")
             if self._at_query():
                 return self.node(exp.In, first, token, this=this, query=self._parse_likely_query())
-            return self.node(exp.In, first, token, this=this, expressions=self.wrapped(self.parse_expression))
-        if word == "LIKE" and (quantifier := self.accept_any(("ANY", "ALL"))):
-            patterns = self.parse_tuple()
-            pattern: exp.Expr = exp.Any(this=patterns) if quantifier == "ANY" else exp.All(this=patterns)
-        else:
-            pattern = self._parse_arithmetic(0)
-        return self.node(_MATCHES[word], first, token, this=this, expression=pattern)
+        elif operator.word == "LIKE" and (quantifier := self.accept_any(("ANY", "ALL"))):
+            patterns = (exp.Any if quantifier == "ANY" else exp.All)(this=self.parse_tuple())
+            return self.node(exp.Like, first, token, this=this, expression=patterns)
+        predicate: exp.Expr = self.RANGE_PARSERS[operator.token_type](self, this)
+        return self._place(predicate, first, token)
 
-    def _parse_arithmetic(self, loosest: int) -> exp.Expr:
-        first = self._index
-        this = self._parse_operand()
-        while (operator := _ARITHMETIC.get(self._curr.word)) and operator[0] >= loosest:
-            token = self._index
+    def _parse_bitwise(self, loosest: int = 0) -> exp.Expr:
+        this = found(self._parse_term())
+        while (operator := _BITWISE.get(self._curr.word)) and operator[0] >= loosest:
             self._advance()
-            right = self._parse_arithmetic(operator[0] + 1)
-            this = self.node(operator[1], first, token, this=this, expression=right)
+            this = self.expression(operator[1](this=this, expression=self._parse_bitwise(operator[0] + 1)))
         return this
 
-    def _parse_operand(self) -> exp.Expr:
+    def _parse_unary(self) -> exp.Expr:
+        """Tightest first: `[]` and `.`, one sign, and IS NULL."""
         start = self._index
         prefix = self._accept_prefix(_PREFIXES)
         first = self._index
-        this = self._parse_accessors(self._parse_head(), first)
-        if prefix:
-            this = self.node(_PREFIXES[prefix], start, start, this=this)
-        if self._curr.word == "IS" and not (self.at("IS", "DISTINCT") or self.at("IS", "NOT", "DISTINCT")):
-            token = self._index
-            self._advance()
-            negate = self.accept("NOT")
-            value = self.expect_any(("NULL", "TRUE", "FALSE"), "expression specification")
-            return self.node(exp.Is, start, token, this=this, expression=exp.Var(this=value), negate=negate)
-        return this
-
-    def _parse_accessors(self, this: exp.Expr, first: int) -> exp.Expr:
+        this = self._parse_head()
         while self._curr.word in (".", "["):
-            token = self._index
-            if self.take().word == ".":
+            if self.accept("."):
                 field = self.parse_identifier("expression specification")
                 this = self.node(exp.Dot, first, this=this, expression=field)
             else:
-                index = self.parse_expression()
-                self.expect("]")
-                this = self.node(exp.Bracket, first, token, this=this, expressions=[index])
+                this = found(self._parse_bracket(this))
+        if prefix:
+            this = self.node(_PREFIXES[prefix], start, start, this=this)
+        if self._curr.word == "IS" and not (self.at("IS", "DISTINCT") or self.at("IS", "NOT", "DISTINCT")):
+            self._advance()
+            negate = self.accept("NOT")
+            value = self.expect_any(("NULL", "TRUE", "FALSE"), "expression specification")
+            return self.expression(exp.Is(this=this, expression=exp.Var(this=value), negate=negate))
         return this
+
+    def _parse_bracket_key_value(self, *_: Any, **__: Any) -> exp.Expr:
+        """One index, and no slice."""
+        index = self.parse_expression()
+        self.require("]")
+        return index
 
 
 def _doubled_prefix(word: str, span: Span) -> SemanticError:

@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from sqlglot import exp
 
 from hiveplay.datatypes import types
+from hiveplay.errors import Span
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.sources import SourceParser
-from hiveplay.syntax.dialect.terms import SET_OPERATORS, starts_argument
+from hiveplay.syntax.dialect.terms import SET_OPERATORS, found, starts_argument
 from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER
 from hiveplay.syntax.keywords import TYPE_WORDS
 
 _SELECT_STARTS = {"SELECT", "MAP", "REDUCE"}
 QUERY_STARTS = _SELECT_STARTS | {"WITH", "FROM", "INSERT", "("}
-_SET_OPERATIONS: dict[str, type[exp.Expr]] = {
-    "UNION": exp.Union,
-    "INTERSECT": exp.Intersect,
-    "EXCEPT": exp.Except,
-    "MINUS": exp.Except,
-}
 
 
 class QueryParser(SourceParser):
@@ -35,19 +31,21 @@ class QueryParser(SourceParser):
 
     def _parse_after_with(self, parse_body: Callable[[], exp.Expr]) -> exp.Expr:
         first = self._index
-        if not self.accept("WITH"):
-            return parse_body()
-        common_tables = exp.With(expressions=self.listed(self._parse_common_table))
+        common_tables = self._parse_with()
         query = parse_body()
         query.set("with_", common_tables)
         return self._place(query, first, None)
 
-    def _parse_common_table(self) -> exp.CTE:
+    def _parse_cte(self) -> exp.CTE:
         name = self.parse_identifier("statement")
-        self.expect("AS", "(")
-        query = self.parse_query()
-        self.expect(")")
-        return exp.CTE(this=query, alias=exp.TableAlias(this=name))
+        self.expect("AS")
+        table = exp.CTE(this=self._parse_wrapped(self.parse_query), alias=exp.TableAlias(this=name))
+        # sqlglot would take a second WITH for a comma.
+        if self._curr.word == "WITH":
+            self.unrecognized("select clause")
+        if self.at(",", "WITH"):
+            self.unrecognized("statement", ahead=1, behind=-1)
+        return table
 
     def _parse_query_body(self) -> exp.Expr:
         first = self._index
@@ -73,12 +71,15 @@ class QueryParser(SourceParser):
         query = parse_operand()
         while self._curr.word in SET_OPERATORS:
             keyword = self._index
-            kind = _SET_OPERATIONS[self.take().word]
-            distinct = self.accept_any(("ALL", "DISTINCT")) != "ALL"
-            keywords = self.span_from(keyword)
-            query = self.node(kind, first, this=query, expression=parse_operand(), distinct=distinct)
-            query.meta["token"] = keywords
+            last = self.peek(1) if self.peek(1).word in ("ALL", "DISTINCT") else self._curr
+            self._parse_set_operand = parse_operand
+            query = self._place(found(self.parse_set_operation(query)), first, None)
+            query.meta["token"] = Span(self.sql, self._tokens[keyword].start, last.end + 1)
         return query
+
+    def _parse_select(self, *_: Any, **__: Any) -> exp.Expr:
+        """Read the right side of a set operation, which starts with FROM if the left one does."""
+        return self._parse_set_operand()
 
     def _parse_select_atom(self) -> exp.Expr:
         first = self._index
@@ -122,7 +123,7 @@ class QueryParser(SourceParser):
             table = self.parse_table_name()
             partition = self.parse_partition()
             if self._curr.word == "(" and self.peek(1).is_name:
-                schema = exp.Schema(this=table, expressions=self.wrapped(self.parse_column_name))
+                schema = exp.Schema(this=table, expressions=self.wrapped(self.parse_identifier))
                 return exp.Insert(this=schema, partition=partition)
             return exp.Insert(this=table, partition=partition)
         if self.accept("TABLE"):
@@ -148,7 +149,7 @@ class QueryParser(SourceParser):
         return exp.Partition(expressions=self.wrapped(self._parse_partition_value))
 
     def _parse_partition_value(self) -> exp.Expr:
-        name = self.parse_column_name()
+        name = self.parse_identifier()
         return exp.EQ(this=name, expression=self.parse_constant()) if self.accept("=") else name
 
     def _parse_select_clause(self) -> exp.Select:
@@ -169,14 +170,11 @@ class QueryParser(SourceParser):
         if star := self.parse_star():
             return star
         expression = self.parse_expression()
-        if self.accept("AS"):
-            if self._curr.word == "(":
-                return exp.Aliases(this=expression, expressions=self.wrapped(self.parse_column_name))
-            if not self._curr.is_name:
-                self.unrecognized("selection target", behind=1)
-        elif not self.at_alias():
-            return expression
-        return exp.Alias(this=expression, alias=self.parse_identifier())
+        if self._curr.word != "AS":
+            return found(self._parse_alias(expression)) if self.at_alias() else expression
+        if not self.peek(1).is_name and self.peek(1).word != "(":
+            self.unrecognized("selection target", ahead=1)
+        return found(self._parse_alias(expression))
 
     def _parse_script(self, first: int, arguments: list[exp.Expr]) -> exp.QueryTransform:
         """Read what follows the arguments of TRANSFORM, MAP or REDUCE."""
@@ -209,11 +207,11 @@ class QueryParser(SourceParser):
 
     def _parse_filters(self, select: exp.Select) -> None:
         select.set("where", self._parse_where())
-        select.set("group", self._parse_group_by())
+        select.set("group", self._parse_group())
         select.set("having", self._parse_having())
         select.set("windows", self._parse_window_clause())
 
-    def _parse_group_by(self) -> exp.Group | None:
+    def _parse_group(self, skip_group_by_token: bool = False) -> exp.Group | None:
         first = self._index
         if not self.accept("GROUP", "BY"):
             return None
@@ -228,13 +226,12 @@ class QueryParser(SourceParser):
             keys = self.listed(self.parse_expression)
             if self.peek(1).word in ("ROLLUP", "CUBE") and self.accept("WITH"):
                 modifier = self.take().word
-            if self.accept("GROUPING", "SETS"):
-                sets = self.wrapped(self._parse_one_grouping_set)
+            sets = self._parse_grouping_sets()
         # Beside ROLLUP or CUBE, Hive reads GROUPING SETS and does not use them.
         grouping = {modifier.lower(): True} if modifier else {"grouping_sets": sets}
         return self.node(exp.Group, first, expressions=keys, **grouping)
 
-    def _parse_one_grouping_set(self) -> exp.Tuple:
+    def _parse_grouping_set(self) -> exp.Tuple:
         if self.at("(", ")"):
             self.expect("(", ")")
             return exp.Tuple(expressions=[])
@@ -244,7 +241,7 @@ class QueryParser(SourceParser):
 
     def _parse_arrangement(self, query: exp.Expr) -> None:
         """Read ORDER, CLUSTER, DISTRIBUTE and SORT BY, and LIMIT."""
-        query.set("order", self._parse_order_by())
+        query.set("order", self._parse_order(allow_all=False))
         if self.accept("CLUSTER", "BY"):
             query.set("cluster", exp.Cluster(expressions=self._parse_keys(self.parse_expression)))
         if self.accept("DISTRIBUTE", "BY"):
@@ -260,16 +257,9 @@ class QueryParser(SourceParser):
                 offset = self.integer()
             query.set("limit", exp.Limit(expression=count, offset=offset))
 
-    def _parse_order_by(self) -> exp.Expr | None:
-        return (
-            exp.Order(expressions=self.listed(self._parse_sort_key)) if self.accept("ORDER", "BY") else None
-        )
-
     def _parse_sort_by(self) -> exp.Expr | None:
         return (
-            exp.Sort(expressions=self._parse_keys(self._parse_sort_key))
-            if self.accept("SORT", "BY")
-            else None
+            exp.Sort(expressions=self._parse_keys(self._parse_ordered)) if self.accept("SORT", "BY") else None
         )
 
     def _parse_keys(self, parse_key: Callable[[], exp.Expr]) -> list[exp.Expr]:
@@ -279,13 +269,11 @@ class QueryParser(SourceParser):
     def _at_list(self) -> bool:
         return self._curr.word == "(" and not self._at_query()
 
-    def _parse_sort_key(self) -> exp.Expr:
-        key = self.parse_expression()
-        descending = self.accept_any(("ASC", "DESC")) == "DESC"
-        nulls_first = None
-        if self.accept("NULLS"):
-            nulls_first = self.expect_any(("FIRST", "LAST"), "nulls ordering") == "FIRST"
-        return exp.Ordered(this=key, desc=descending, nulls_first=nulls_first)
+    def _parse_ordered(self, parse_method: object = None) -> exp.Ordered:
+        key = found(super()._parse_ordered())
+        if self._curr.word == "NULLS" and self.peek(-2).word != "NULLS":
+            self.unrecognized("nulls ordering", ahead=1)
+        return key
 
     def _parse_named_window(self) -> exp.Expr:
         name = self.parse_identifier("window_defn")
@@ -308,7 +296,7 @@ class QueryParser(SourceParser):
             order = self._parse_sort_by()
         else:
             keys = self._parse_keys(self.parse_expression) if self.accept("PARTITION", "BY") else []
-            order = self._parse_order_by()
+            order = self._parse_order(allow_all=False)
         frame = self._parse_frame()
         self.expect(")")
         return self.node(exp.Window, first, alias=base, partition_by=keys, order=order, spec=frame)

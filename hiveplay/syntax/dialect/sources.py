@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -11,8 +12,8 @@ from hiveplay.errors import UnsupportedError
 from hiveplay.syntax.dialect import nodes
 from hiveplay.syntax.dialect.declarations import read_properties
 from hiveplay.syntax.dialect.expressions import ExpressionParser
-from hiveplay.syntax.dialect.terms import SET_OPERATORS
-from hiveplay.syntax.dialect.tokenizer import BYTE_LENGTH, NUMBER, STRING
+from hiveplay.syntax.dialect.terms import SET_OPERATORS, found
+from hiveplay.syntax.dialect.tokenizer import BYTE_LENGTH, NUMBER, STRING, HiveToken
 
 _JOIN_STARTS = {",", "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL"}
 #: Words that are not reserved and start a clause, with what then follows them.
@@ -22,6 +23,8 @@ _CLAUSE_STARTS = {"LIMIT": NUMBER, "CLUSTER": "BY", "DISTRIBUTE": "BY", "SORT": 
 class SourceParser(ExpressionParser):
     """A source holds its own lateral views in `laterals`, and the first one holds the `joins`."""
 
+    ADD_JOIN_ON_TRUE = False
+
     def parse_query(self) -> exp.Expr:
         raise NotImplementedError
 
@@ -29,6 +32,8 @@ class SourceParser(ExpressionParser):
         return self._curr.is_name and _CLAUSE_STARTS.get(self._curr.word) != self.peek(1).word
 
     def _parse_table(self, *_: Any, **__: Any) -> exp.Expr:
+        if self._prev.word != "FROM":
+            return self._parse_source("joinSourcePart")
         if self._curr.word == "UNIQUEJOIN":
             return self._parse_unique_join()
         return self._parse_joined("join source")
@@ -68,26 +73,27 @@ class SourceParser(ExpressionParser):
         return following in SET_OPERATORS
 
     def _parse_one_join(self) -> exp.Join:
-        first = self._index
-        word = self.take().word
-        side = word if word in ("LEFT", "RIGHT", "FULL") else None
-        if word == "LEFT" and self.accept("SEMI"):
-            side = "SEMI"
-        elif side:
-            self.accept("OUTER")
-        if word not in (",", "JOIN"):
-            self.expect("JOIN")
-        source = self._parse_source("joinSourcePart")
-        condition = self.parse_expression() if self.accept("ON") else None
-        using = self.wrapped(self.parse_column_name) if not condition and self.accept("USING") else []
-        if word == "," and (condition or using):
+        first, word = self._index, self._curr.word
+        join = found(self._parse_join())
+        if word == "," and self._curr.word in ("ON", "USING"):
+            self.parse_expression() if self.take().word == "ON" else self._parse_using_identifiers()
             self.fail_predicate(
                 "joinSource", "join source", "A join with ON or USING needs JOIN, not a comma."
             )
-        return self.node(exp.Join, first, this=source, side=side, on=condition, using=using)
+        return self._place(join, first, None)
 
-    def parse_column_name(self) -> exp.Identifier:
-        return self.parse_identifier("column name")
+    def _parse_join_parts(self) -> tuple[None, HiveToken | None, HiveToken | None]:
+        """Return the method, the side and the kind. Hive has fewer pairs of them than sqlglot."""
+        side = self.take() if self._curr.word in ("LEFT", "RIGHT", "FULL") else None
+        kinds = ("INNER", "CROSS") if not side else ("OUTER", "SEMI") if side.word == "LEFT" else ("OUTER",)
+        return None, side, self.take() if self._curr.word in kinds else None
+
+    def _parse_joins(self, *_: Any, **__: Any) -> Iterator[exp.Join]:
+        """Joins nest only in parentheses. Looking for `a JOIN b JOIN c ON … ON …` takes exponential time."""
+        return iter(())
+
+    def _parse_using_identifiers(self) -> list[exp.Expr]:
+        return self.wrapped(self.parse_identifier)
 
     def _parse_source(self, context: str) -> exp.Expr:
         source: exp.Expr
@@ -168,7 +174,7 @@ class SourceParser(ExpressionParser):
         if self._curr.word == "TABLE":
             values = self._parse_table_values()
             alias = self.parse_identifier("table alias")
-            columns = self.wrapped(self.parse_column_name) if self._curr.word == "(" else []
+            columns = self.wrapped(self.parse_identifier) if self._curr.word == "(" else []
             return self.node(
                 exp.Lateral, first, this=values, alias=exp.TableAlias(this=alias, columns=columns)
             )
@@ -179,9 +185,7 @@ class SourceParser(ExpressionParser):
             self.unrecognized("table alias", hint="The view needs an alias before AS: explode(a) v AS item.")
         alias = self.parse_identifier("table alias")
         columns = (
-            self.listed_while(self.parse_column_name, lambda token: token.is_name)
-            if self.accept("AS")
-            else []
+            self.listed_while(self.parse_identifier, lambda token: token.is_name) if self.accept("AS") else []
         )
         names = exp.TableAlias(this=alias, columns=columns)
         return self.node(exp.Lateral, first, this=call, alias=names, view=True, outer=outer)
@@ -190,7 +194,7 @@ class SourceParser(ExpressionParser):
         values = self._parse_table_values()
         alias = self.parse_identifier("table alias")
         # Hive wants the closing parenthesis even where no columns are named.
-        columns = self.listed(self.parse_column_name) if self.accept("(") else []
+        columns = self.listed(self.parse_identifier) if self.accept("(") else []
         self.expect(")")
         values.set("alias", exp.TableAlias(this=alias, columns=columns))
         return values

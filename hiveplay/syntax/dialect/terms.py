@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 
 from hiveplay.datatypes import types
 from hiveplay.errors import ParseError, SemanticError
@@ -40,13 +40,19 @@ SET_OPERATORS = {"UNION", "INTERSECT", "EXCEPT", "MINUS"}
 _AFTER_QUERY = SET_OPERATORS | {")", "ORDER", "CLUSTER", "DISTRIBUTE", "SORT", "LIMIT"}
 
 
+def found(node: E | None) -> E:
+    """Return what one of sqlglot's methods has read, where it cannot be absent."""
+    assert node is not None
+    return node
+
+
 def starts_argument(token: HiveToken) -> bool:
     """Tell whether an expression or a star can start with the token."""
     return token.word in _EXPRESSION_STARTS or token.word == "*" or token.is_name
 
 
 class TermParser(Cursor):
-    """Every method returns a node or raises. A node's `meta` has its span and its first token's position."""
+    """Every method returns a node or raises. A node's `meta` has its span and the positions around it."""
 
     def node(self, kind: type[E], first: int, token: int | None = None, /, **arguments: object) -> E:
         """Build a node that reaches from the token at `first` to the last one read."""
@@ -54,20 +60,29 @@ class TermParser(Cursor):
 
     def _place(self, node: E, first: int, token: int | None) -> E:
         meta = node.meta
-        meta["first"] = first
+        meta["first"], meta["next"] = first, self._index
         meta["span"] = self.span_from(first)
         if token is not None:
             meta["token"] = self.span_of(self._tokens[token])
         return node
 
-    def parse_expression(self) -> exp.Expr:
+    def parse_expression(self, *_: Any, **__: Any) -> exp.Expr:
         token = self._curr
         # Most items of a list are one token, and need not descend through every level of precedence.
         if self.peek(1).word in (",", ")") and (token.is_name or token.word in (NUMBER, STRING, "NULL")):
-            return self._parse_head()
-        expression = self._parse_disjunction()
-        assert expression is not None
-        return expression
+            return self.parse_identifier() if token.is_name else self._parse_literal()
+        return found(super()._parse_disjunction())
+
+    # sqlglot would take an alias in a tuple, and a query without parentheses among the values of IN.
+    _parse_expression = _parse_select_or_expression = parse_expression
+
+    def _parse_disjunction(self) -> exp.Expr | None:
+        """Only after CASE may the expression be absent, and there a WHEN must follow."""
+        if self._prev.token_type is not TokenType.CASE:
+            return self.parse_expression()
+        operand = None if self._curr.word == "WHEN" else self.parse_expression()
+        self.require("WHEN")
+        return operand
 
     def parse_select(self) -> exp.Expr:
         raise NotImplementedError
@@ -75,12 +90,16 @@ class TermParser(Cursor):
     def parse_window(self) -> exp.Expr:
         raise NotImplementedError
 
-    def parse_identifier(self, context: str = "") -> exp.Identifier:
-        first = self._index
-        return self.node(exp.Identifier, first, this=self.name_token(context).name)
+    def parse_identifier(self, context: str = "column name") -> exp.Expr:
+        if not self._curr.is_name:
+            self.unrecognized(context)
+        return self._place(found(super()._parse_id_var()), self._index - 1, None)
+
+    def _parse_id_var(self, *_: Any, **__: Any) -> exp.Expr:
+        return self.parse_identifier()
 
     def _parse_head(self) -> exp.Expr:
-        word = self._curr.word
+        first, word = self._index, self._curr.word
         if self.at_call():
             return self.parse_call()
         if self._curr.is_name:
@@ -91,7 +110,9 @@ class TermParser(Cursor):
             case "(":
                 return self._parse_parentheses()
             case "CASE":
-                return self._parse_case()
+                self._advance()
+                case = self._parse_case() or self.unrecognized("expression specification", ahead=1, behind=-1)
+                return self._place(case, first, first if case.this else first + 1)
             case "CAST":
                 return self.parse_cast()
             case "INTERVAL":
@@ -116,7 +137,8 @@ class TermParser(Cursor):
 
     def parse_tuple(self) -> exp.Tuple:
         first = self._index
-        return self.node(exp.Tuple, first, first, expressions=self.wrapped(self.parse_expression))
+        self.require("(")
+        return self._place(found(self._parse_value()), first, first)
 
     def _at_query(self) -> bool:
         if self._curr.word != "(":
@@ -135,19 +157,19 @@ class TermParser(Cursor):
 
         One pass settles it, where trying each reading in turn would double the time at every level.
         """
-        found = set()
+        openings = set()
         unclosed = []
         for position, token in enumerate(self._tokens):
             if token.word == "(":
                 unclosed.append(position)
                 if self._starts_query(position + 1):
-                    found.add(position)
+                    openings.add(position)
             elif token.word == ")" and unclosed:
                 opening = unclosed.pop()
                 is_first = unclosed[-1:] == [opening - 1]
-                if is_first and opening in found and self._tokens[position + 1].word in _AFTER_QUERY:
-                    found.add(opening - 1)
-        return found
+                if is_first and opening in openings and self._tokens[position + 1].word in _AFTER_QUERY:
+                    openings.add(opening - 1)
+        return openings
 
     def _parse_inner_query(self) -> exp.Subquery:
         first = self._index
@@ -180,7 +202,7 @@ class TermParser(Cursor):
 
     def parse_call(self) -> exp.Expr:
         first = self._index
-        name = self.take().name if self._curr.word in _RESERVED_FUNCTIONS else self._function_name()
+        name = self.take().text if self._curr.word in _RESERVED_FUNCTIONS else self._function_name()
         token = self.span_from(first)
         self.expect("(")
         distinct = False
@@ -202,7 +224,7 @@ class TermParser(Cursor):
         return self.node(nodes.Windowed, first, this=call, window=self.parse_window())
 
     def _function_name(self) -> str:
-        name = self.name_token("function specification").name
+        name = self.name_token("function specification").text
         return f"{name}.{self.name('function identifier')}" if self.accept(".") else name
 
     def parse_argument(self) -> exp.Expr:
@@ -221,37 +243,32 @@ class TermParser(Cursor):
             length += 2
         if self.peek(length).word != "*":
             return None
-        qualifier = ".".join([self.peek(distance).name for distance in range(0, length, 2)])
+        qualifier = ".".join([self.peek(distance).text for distance in range(0, length, 2)])
         self._advance(length + 1)
         return self.node(exp.Column, first, this=exp.Star(), table=qualifier or None)
 
+    def _parse_literal(self) -> exp.Expr:
+        first = self._index
+        return self._place(found(self._parse_primary()), first, None)
+
     def parse_constant(self) -> exp.Expr:
         first = self._index
-        token = self._curr
+        if self._curr.word in (NUMBER, TYPED_NUMBER, STRING, "NULL", "TRUE", "FALSE"):
+            constant = self._parse_literal()
+            is_interval = self._curr.word in _INTERVAL_UNITS and self._prev.word in (NUMBER, STRING)
+            if is_interval and self._index == first + 1:
+                return self._parse_interval_unit(constant, first)
+            return constant
         word = self.expect_any(_CONSTANT_STARTS, "constant")
-        if word == STRING and self._curr.word == STRING:
-            parts = [token.text]
-            while self._curr.word == STRING:
-                parts.append(self.take().text)
-            return self.node(exp.Literal, first, this="".join(parts), is_string=True)
-        if word in (NUMBER, TYPED_NUMBER, STRING):
-            literal = self.node(exp.Literal, first, this=token.text, is_string=word == STRING)
-            is_interval = word != TYPED_NUMBER and self._curr.word in _INTERVAL_UNITS
-            return self._parse_interval_unit(literal, first) if is_interval else literal
         if word in _TIME_LITERALS:
             if self._curr.word != STRING:
                 self.unrecognized("expression specification", behind=1)
             return self.node(nodes.TimeLiteral, first, this=self.take().text, type=_TIME_LITERALS[word])
         if word in _CLOCKS:
             return self.node(exp.Anonymous, first, first, this=word, expressions=[])
-        if word == CHARSET:
-            self.expect(HEX, context="character string literal")
-            return self.node(exp.Introducer, first, this=token.text[1:], expression=self._prev.text)
-        return (
-            self.node(exp.Null, first)
-            if word == "NULL"
-            else self.node(exp.Boolean, first, this=word == "TRUE")
-        )
+        charset = self._prev.text[1:]
+        self.expect(HEX, context="character string literal")
+        return self.node(exp.Introducer, first, this=charset, expression=self._prev.text)
 
     def _parse_interval_keyword(self) -> exp.Expr:
         first = self._index
@@ -263,8 +280,7 @@ class TermParser(Cursor):
             value = self.parse_expression()
             self.expect(")")
         else:
-            word = self.take().word
-            value = self.node(exp.Literal, first + 1, this=self._prev.text, is_string=word == STRING)
+            value = self._parse_literal()
         return self._parse_interval_unit(value, first)
 
     def _parse_interval_unit(self, value: exp.Expr, first: int) -> exp.Expr:
@@ -273,21 +289,6 @@ class TermParser(Cursor):
         if unit in _INTERVAL_RANGES and self.accept("TO", _INTERVAL_RANGES[unit]):
             unit = f"{unit} TO {_INTERVAL_RANGES[unit]}"
         return self.node(exp.Interval, first, token, this=value, unit=exp.Var(this=unit))
-
-    def _parse_case(self) -> exp.Expr:
-        first = self._index
-        self.expect("CASE")
-        operand = None if self._curr.word == "WHEN" else self.parse_expression()
-        branches: list[exp.If] = []
-        while self._curr.word == "WHEN" or not branches:
-            self.expect("WHEN")
-            condition = self.parse_expression()
-            self.expect("THEN")
-            branches.append(exp.If(this=condition, true=self.parse_expression()))
-        default = self.parse_expression() if self.accept("ELSE") else None
-        self.expect("END")
-        token = first if operand else first + 1
-        return self.node(exp.Case, first, token, this=operand, ifs=branches, default=default)
 
     def parse_cast(self) -> exp.Expr:
         first = self._index

@@ -71,6 +71,10 @@ class ExpressionLowering:
             return tree.Literal(span_of(node), literals.unescape(text), types.STRING)
         return literals.number(span_of(node))
 
+    def _adjacent_strings(self, node: exp.Expr) -> tree.Expression:
+        text = "".join([part.this for part in node.expressions])
+        return tree.Literal(span_of(node), literals.unescape(text), types.STRING)
+
     def _null(self, node: exp.Expr) -> tree.Expression:
         return tree.Literal(span_of(node), None, types.VOID)
 
@@ -221,7 +225,7 @@ class ExpressionLowering:
 
     def sort_keys(self, node: exp.Expr) -> list[tree.SortKey]:
         keys = [take_all(key, "this", "desc", "nulls_first") for key in node.expressions]
-        return [tree.SortKey(self.expression(key), descending, nulls) for key, descending, nulls in keys]
+        return [tree.SortKey(self.expression(key), bool(desc), nulls) for key, desc, nulls in keys]
 
 
 def _unwrapped(node: exp.Expr) -> exp.Expr:
@@ -246,6 +250,7 @@ _LOWERINGS: dict[type[exp.Expr], _Lowering] = {
     **dict.fromkeys(_PREFIXES, ExpressionLowering._prefix),
     **dict.fromkeys(_INFIXES, ExpressionLowering._infix),
     exp.Literal: ExpressionLowering._literal,
+    exp.Concat: ExpressionLowering._adjacent_strings,
     exp.Null: ExpressionLowering._null,
     exp.Boolean: ExpressionLowering._boolean,
     nodes.TimeLiteral: ExpressionLowering._time_literal,

@@ -146,7 +146,7 @@ class Lowering(SourceLowering):
     def _group_by(self, node: exp.Expr) -> tree.GroupBy:
         keys, rollup, cube, sets = take_all(node, "expressions", "rollup", "cube", "grouping_sets")
         group = tree.GroupBy(span_of(node), self.expressions(keys), bool(rollup), bool(cube))
-        group.grouping_sets = sets and [self.expressions(one.expressions) for one in sets]
+        group.grouping_sets = sets and [self.expressions(one.expressions) for one in sets.expressions]
         return group
 
     def _named_windows(self, definitions: list[exp.Expr]) -> dict[str, tree.Window]:

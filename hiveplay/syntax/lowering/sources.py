@@ -80,8 +80,9 @@ class SourceLowering(ExpressionLowering):
         return tree.BucketSample(numerator, denominator, self.expressions(keys))
 
     def _join(self, node: exp.Expr, left: tree.Source) -> tree.Join:
-        right, side, condition, using = take_all(node, "this", "side", "on", "using")
-        join = tree.Join(span_of(node), tree.JoinKind[side or "INNER"], left, self._source(right))
+        right, side, kind, condition, using = take_all(node, "this", "side", "kind", "on", "using")
+        side = "SEMI" if kind == "SEMI" else side or "INNER"
+        join = tree.Join(span_of(node), tree.JoinKind[side], left, self._source(right))
         join.condition = condition and self.expression(condition)
         join.using = lower_names(using)
         return join
