@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from argparse import Namespace
@@ -16,6 +17,10 @@ from hiveplay.shell.startup import open_session
 _TOOLS = ("hive", "beeline", "hdfs", "hadoop")
 #: By this line hiveplay knows the files that it may write again.
 _MARK = "Written by hiveplay --shims"
+#: A launcher to which someone has added lines is theirs.
+_LAUNCHER = re.compile(
+    rf'#!/bin/sh\n# {_MARK}\nexec .* -- "\$@"\n|@rem {_MARK}\r\n@".* %\*\r\n'.encode(), re.DOTALL
+)
 
 
 def write_shims(arguments: Namespace) -> int:
@@ -65,4 +70,4 @@ def _is_launcher(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        return _MARK.encode() in file.read(100)
+        return _LAUNCHER.fullmatch(file.read(2**20)) is not None

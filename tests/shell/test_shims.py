@@ -32,6 +32,13 @@ def test_only_launchers_are_overwritten(cli, home):
     assert not (home / "bin" / "hive").exists()
 
 
+def test_an_edited_launcher_is_not_overwritten(cli, home):
+    cli("--warehouse", "w", "--shims", "bin")
+    launcher = home / "bin" / "hive"
+    launcher.write_text(launcher.read_text().replace("exec ", "export TZ=UTC\nexec "))
+    assert "already holds hive," in cli("--warehouse", "w", "--shims", "bin").err
+
+
 def test_launchers_need_a_warehouse(cli):
     assert "--shims needs --warehouse" in cli("--shims", "bin").err
 
