@@ -16,7 +16,8 @@ def test_the_next_explain_notes_a_setting_that_is_not_followed(run, said):
     run("SET hive.cbo.enable=false; EXPLAIN SELECT 1")
     assert said == []
     run(
-        "SET hive.execution.engine=tez; SET hive.optimize.correlation=true; EXPLAIN SELECT 1; EXPLAIN SELECT 2"
+        "SET hive.execution.engine=tez; SET hive.optimize.correlation=true; "
+        "EXPLAIN SELECT 1; EXPLAIN SELECT 2"
     )
     assert said == [
         "hiveplay does not follow hive.optimize.correlation=true, so the cluster's plan will differ."

@@ -31,7 +31,7 @@ def test_a_sort_that_spills_gives_every_row_in_order_and_leaves_no_file(big, ses
     monkeypatch.setattr(tempfile, "tempdir", str(spill))
     session.settings.set("hiveplay.memory", "8k")
     result = session.execute("SELECT k, v FROM big ORDER BY k DESC, v")
-    assert list(spill.glob("*/*.arrow"))
+    assert list(spill.rglob("*.arrow"))
     assert list(result.rows) == sorted(ROWS, key=lambda row: (-row[0], row[1]))
     del result
     gc.collect()

@@ -196,7 +196,7 @@ def _cut(event: events.Cut) -> str:
 
 
 def fate(step: Step) -> str | None:
-    """Say why the row's way ends at this step, unless it goes on or has arrived."""
+    """Say why the row's path ends at this step, unless it goes on or has arrived."""
     match event := step.event:
         case events.Dropped():
             return _dropped(event)

@@ -73,7 +73,7 @@ class Conversions:
             and not (part.origin and part.origin.clause == KEY_CHECK)
         }
 
-    def look(
+    def check(
         self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
         if after.null_count > before.null_count:

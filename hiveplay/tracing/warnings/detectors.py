@@ -48,7 +48,7 @@ class WarningDetector(Observer):
         self._spared: Counter[tuple[Filter, int]] = Counter()
         self._not_ins: dict[Filter, list[tuple[Expression, Expression]]] = {}
         self._found: dict[object, Finding] = {}
-        #: The joins whose repeated keys need no further look.
+        #: The joins whose repeated keys need no further check.
         self._settled: set[Join] = set()
 
     def generated(self, operator: UDTF, batch: Batch, parents: pa.Array) -> None:
@@ -81,7 +81,7 @@ class WarningDetector(Observer):
     def converted(
         self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
-        self._conversions.look(where, operand, target, before, after)
+        self._conversions.check(where, operand, target, before, after)
 
     def findings(self) -> Iterator[Finding]:
         for operator, count in self._barren.items():
