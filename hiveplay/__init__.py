@@ -17,10 +17,20 @@ if TYPE_CHECKING:
         Binary,
         Connection,
         Cursor,
-        DatabaseError,
-        DataError,
         Date,
         DateFromTicks,
+        Time,
+        TimeFromTicks,
+        Timestamp,
+        TimestampFromTicks,
+        apilevel,
+        connect,
+        paramstyle,
+        threadsafety,
+    )
+    from hiveplay.api.exceptions import (
+        DatabaseError,
+        DataError,
         Error,
         IntegrityError,
         InterfaceError,
@@ -28,15 +38,7 @@ if TYPE_CHECKING:
         NotSupportedError,
         OperationalError,
         ProgrammingError,
-        Time,
-        TimeFromTicks,
-        Timestamp,
-        TimestampFromTicks,
         Warning,
-        apilevel,
-        connect,
-        paramstyle,
-        threadsafety,
     )
     from hiveplay.api.user_functions import udaf, udf, udtf
 
@@ -77,10 +79,16 @@ __all__ = [
 ]
 
 
+def load_ipython_extension(ipython: object) -> None:
+    """What `%load_ext hiveplay` calls."""
+    import_module("hiveplay.shell.notebook").HiveMagic(ipython)
+
+
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'hiveplay' has no attribute {name!r}")
-    home = "user_functions" if name in ("udaf", "udf", "udtf") else "dbapi"
+    is_exception = name.endswith(("Error", "Warning"))
+    home = "user_functions" if name in ("udaf", "udf", "udtf") else "exceptions" if is_exception else "dbapi"
     return getattr(import_module(f"hiveplay.api.{home}"), name)
 
 

@@ -113,6 +113,13 @@ class CommandError(HiveError):
     exit_code = 1
 
 
+class CancelledError(HiveError):
+    """A statement that was stopped at its user's wish, and changed nothing."""
+
+    def __init__(self) -> None:
+        super().__init__("Query was cancelled")
+
+
 class FileError(HiveError):
     """What the operating system refused."""
 

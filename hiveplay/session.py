@@ -16,7 +16,7 @@ from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.java_functions import SessionFunctions
-from hiveplay.commands.result import Result
+from hiveplay.commands.result import LazyRows, Result
 from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
 from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.datatypes.types import Field, Value
@@ -55,7 +55,9 @@ class Session:
                 result = command(self.context)
             except NoData:
                 return Result()
-        return result if isinstance(result.rows, Sequence) else replace(result, rows=_guarded(result.rows))
+        if isinstance(result.rows, Sequence):
+            return result
+        return replace(result, rows=LazyRows(lambda: _guarded(result.rows)))
 
     def expand(self, text: str) -> str:
         """Replace the variables in `text`."""
@@ -63,9 +65,6 @@ class Session:
 
     def use(self, database: str) -> None:
         self.execute(f"USE {quoted(database)}")
-
-    def warn(self, message: str) -> None:
-        self.context.warn(message)
 
     def close(self) -> None:
         with self.lock:
@@ -113,7 +112,7 @@ class Session:
             name = reference[2:-1].removeprefix("hivevar:")
             cure = f"--hiveconf {name.removeprefix('hiveconf:')}" if ":" in name else f"--hivevar {name}"
             advice = "" if name.startswith(("env:", "system:")) else f" Give it one with {cure}=VALUE."
-            self.warn(f"{reference} has no value, so it stays as it is.{advice}")
+            self.context.warn(f"{reference} has no value, so it stays as it is.{advice}")
 
 
 def short_names(columns: Sequence[Field]) -> list[str]:

@@ -4,17 +4,29 @@ from __future__ import annotations
 
 import datetime
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from weakref import WeakSet
 
-from hiveplay import errors
+from hiveplay.api.exceptions import (
+    DataError,
+    InterfaceError,
+    NotSupportedError,
+    ProgrammingError,
+    Warning,
+    translated_errors,
+)
+from hiveplay.api.operation import Operation, State
 from hiveplay.api.parameters import Parameters, bind
 from hiveplay.api.python_values import row_converter
 from hiveplay.api.samples import add_samples
+from hiveplay.api.sql_states import diagnose
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.datatypes.types import DecimalType, Field, Value
+from hiveplay.errors import HiveError
+from hiveplay.executor import cancellation
 from hiveplay.session import Session, short_names
 from hiveplay.syntax.script import split_script
 
@@ -29,55 +41,6 @@ threadsafety = 2
 paramstyle = "pyformat"
 
 Row: TypeAlias = tuple[Any, ...]
-
-
-class Warning(Exception):
-    """PEP 249 asks for it. hiveplay's warnings are in `Cursor.messages`."""
-
-
-class Error(Exception):
-    """Every failure. Its text is Hive's first line, and its notes give the place and a hint."""
-
-
-class InterfaceError(Error):
-    """A connection or a cursor was used after `close`."""
-
-
-class DatabaseError(Error):
-    """A statement failed."""
-
-
-class DataError(DatabaseError):
-    """A value or a file stopped a running query."""
-
-
-class OperationalError(DatabaseError):
-    """One of Hive's tasks failed, as when the table to create exists."""
-
-
-class IntegrityError(DatabaseError):
-    """PEP 249 asks for it. A broken constraint is a `DataError`."""
-
-
-class InternalError(DatabaseError):
-    """A fault of hiveplay's own."""
-
-
-class ProgrammingError(DatabaseError):
-    """Hive refuses the statement, or its parameters do not fit."""
-
-
-class NotSupportedError(DatabaseError):
-    """Valid HiveQL that hiveplay cannot run."""
-
-
-_ERRORS: list[tuple[type[errors.HiveError], type[Error]]] = [
-    (errors.DataError, DataError),
-    (errors.ExecutionError, OperationalError),
-    (errors.UnsupportedError, NotSupportedError),
-    (errors.InternalError, InternalError),
-    (errors.HiveError, ProgrammingError),
-]
 
 
 class _TypeGroup:
@@ -138,6 +101,9 @@ class Connection:
     def __init__(self, session: Session) -> None:
         session.context.pads_descriptions = False
         self._session: Session | None = session
+        self._in_background: WeakSet[Operation] = WeakSet()
+        #: Told of each warning, where nobody would look at a cursor's messages.
+        self._on_warning: Callable[[str], object] = lambda text: None
 
     def cursor(self) -> Cursor:
         self._open_session()
@@ -146,6 +112,12 @@ class Connection:
     def execute(self, operation: str, parameters: Parameters | None = None) -> Cursor:
         """Run a statement on a new cursor, and return the cursor."""
         return self.cursor().execute(operation, parameters)
+
+    def create_table(self, name: str, frame: Any) -> None:
+        """Make a Parquet table of a pandas, Polars or Arrow table."""
+        from hiveplay.commands.dml.importing import import_frame
+
+        self._operate(lambda session: session.call(lambda context: import_frame(frame, name, context)))
 
     def register(self, function: UserFunction) -> None:
         """Let this connection's SQL call a function that `udf`, `udtf` or `udaf` decorates."""
@@ -160,9 +132,12 @@ class Connection:
         raise NotSupportedError("Hive has no transactions to roll back")
 
     def close(self) -> None:
-        if self._session:
-            self._session.close()
-        self._session = None
+        """Cancel the asynchronous statements, and wait for those of other threads."""
+        session, self._session = self._session, None
+        for operation in list(self._in_background):
+            operation.cancel()
+        if session:
+            session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -174,6 +149,28 @@ class Connection:
         if self._session is None:
             raise InterfaceError("The connection is closed")
         return self._session
+
+    def _operate(self, work: Callable[[Session], Result]) -> None:
+        """Do work that has no cursor."""
+        session = self._open_session()
+        operation = Operation(session, lambda: work(session))
+        with translated_errors():
+            operation.run()
+        self._pass_on_warnings(operation)
+
+    def _pass_on_warnings(self, operation: Operation) -> None:
+        for remark in operation.remarks:
+            if remark.is_warning:
+                self._on_warning(remark.text)
+
+
+class Status(NamedTuple):
+    """What `Cursor.poll` gives, named and numbered as in PyHive."""
+
+    operationState: State
+    errorMessage: str | None = None
+    sqlState: str | None = None
+    errorCode: int | None = None
 
 
 class Cursor:
@@ -187,10 +184,16 @@ class Cursor:
         self._columns: Sequence[Field] | None = None
         self._rows: Iterator[tuple[Value, ...]] = iter(())
         self._is_closed = False
+        self._operation: Operation | None = None
+        #: Whether the operation's outcome is still to be taken over.
+        self._is_pending = False
+        self._has_remarks = False
+        self._remarks_fetched = 0
 
     @property
     def description(self) -> list[tuple[str, str, None, None, int | None, int | None, bool]] | None:
         """For each column: its name, its Hive type, and a decimal's precision and scale."""
+        self._settle()
         if self._columns is None:
             return None
         return [
@@ -198,17 +201,49 @@ class Cursor:
             for name, column in zip(short_names(self._columns), self._columns, strict=True)
         ]
 
-    def execute(self, operation: str, parameters: Parameters | None = None) -> Self:
-        """Run a statement, or several: the rows to fetch are the last one's."""
+    def execute(self, operation: str, parameters: Parameters | None = None, *, async_: bool = False) -> Self:
+        """Run a statement, or several: the rows to fetch are the last one's.
+
+        With `async_` it returns at once. Fetching then waits for the end, and raises any error.
+        """
         session = self._open_session()
-        self._columns, self.messages, result = None, [], Result()
-        for statement in split_script(operation if parameters is None else _bind(operation, parameters)):
-            with session.lock, translated_errors():
-                session.context.warn = session.context.note = self._add_message
-                result = session.execute(statement.text)
-        self._columns = None if result.kind is ResultKind.NONE else result.columns
-        self._rows = iter(result.rows)
+        self._forget()
+        self.messages, self.rowcount = [], -1
+        script = operation if parameters is None else _bind(operation, parameters)
+        self._operation = Operation(session, lambda: _run_all(session, script))
+        self._is_pending, self._has_remarks, self._remarks_fetched = True, False, 0
+        if async_:
+            self.connection._in_background.add(self._operation)
+            self._operation.start()
+            return self
+        with suppress(HiveError):
+            self._operation.run()
+        try:
+            self._settle()
+        finally:
+            self._is_pending = False
         return self
+
+    def poll(self, get_progress_update: bool = True) -> Status:
+        """Tell how the last statement stands. The argument is PyHive's, and changes nothing."""
+        operation = self._last_operation()
+        # As on HiveServer2 this waits a little, so that a loop around it leaves the statement its time.
+        if not operation.wait(0.05):
+            return Status(State.PENDING if operation.state is State.PENDING else State.RUNNING)
+        self._take_remarks(operation)
+        return Status(operation.state, *diagnose(operation.error) if operation.error else ())
+
+    def cancel(self) -> None:
+        """Stop the last statement, unless it has ended. Another thread may call this."""
+        operation = self._last_operation()
+        operation.cancel()
+        operation.join()
+
+    def fetch_logs(self) -> list[str]:
+        """Return the warnings and notes that have come since the last call."""
+        remarks = self._last_operation().remarks[self._remarks_fetched :]
+        self._remarks_fetched += len(remarks)
+        return [remark.log_line for remark in remarks]
 
     def executemany(self, operation: str, seq_of_parameters: Iterable[Parameters]) -> Self:
         for parameters in seq_of_parameters:
@@ -241,10 +276,16 @@ class Cursor:
         """Do nothing, as PEP 249 allows."""
 
     def close(self) -> None:
-        self._rows, self._is_closed = iter(()), True
+        self._forget()
+        self._is_closed = True
 
-    def __iter__(self) -> Iterator[Row]:
-        return iter(self.fetchone, None)
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Row:
+        if (row := self.fetchone()) is None:
+            raise StopIteration
+        return row
 
     def __enter__(self) -> Self:
         return self
@@ -259,27 +300,49 @@ class Cursor:
 
     def _fetch(self, count: int | None) -> list[Row]:
         self._open_session()
+        self._settle()
         if self._columns is None:
             raise ProgrammingError("The last statement gave no rows to fetch")
         with translated_errors():
             return list(map(row_converter(self._columns), islice(self._rows, count)))
 
-    def _add_message(self, text: str) -> None:
-        self.messages.append((Warning, Warning(text)))
+    def _last_operation(self) -> Operation:
+        self._open_session()
+        if self._operation is None:
+            raise ProgrammingError("No query yet")
+        return self._operation
+
+    def _settle(self) -> None:
+        """Wait for the operation, and take its remarks and its rows, or raise its error."""
+        if not (self._is_pending and self._operation):
+            return
+        self._operation.join()
+        self._take_remarks(self._operation)
+        with translated_errors():
+            result = self._operation.result()
+        self._columns = None if result.kind is ResultKind.NONE else result.columns
+        self._rows, self._is_pending = iter(result.rows), False
+        self._operation.close()
+
+    def _take_remarks(self, operation: Operation) -> None:
+        if not self._has_remarks:
+            self._has_remarks = True
+            self.messages += [(Warning, Warning(remark.text)) for remark in operation.remarks]
+            self.connection._pass_on_warnings(operation)
+
+    def _forget(self) -> None:
+        """As in PyHive, a statement that still runs is cancelled."""
+        if self._operation:
+            self._operation.close()
+        self._operation, self._columns, self._rows = None, None, iter(())
 
 
-@contextmanager
-def translated_errors() -> Iterator[None]:
-    """Raise PEP 249's errors in place of hiveplay's own."""
-    try:
-        yield
-    except errors.HiveError as error:
-        translated = next(theirs for ours, theirs in _ERRORS if isinstance(error, ours))(str(error))
-        for note in getattr(error, "__notes__", ()):
-            translated.add_note(note)
-        if error.hint:
-            translated.add_note(f"Hint: {error.hint}")
-        raise translated from error.__cause__
+def _run_all(session: Session, script: str) -> Result:
+    result = Result()
+    for statement in split_script(script):
+        cancellation.check()
+        result = session.execute(statement.text)
+    return result
 
 
 def _bind(operation: str, parameters: Parameters) -> str:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from hiveplay.catalog.model import Table
 from hiveplay.catalog.storage import Storage
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.datatypes.types import DOUBLE, INT, STRING, ArrayType, Field, HiveType, MapType, StructType
+from hiveplay.errors import HiveError
+from hiveplay.session import Session
 
 
 def sample_folder() -> Path:
@@ -30,6 +33,13 @@ def add_samples(warehouse: Warehouse) -> None:
         event=STRING,
         url=STRING,
     )
+
+
+def warm_up() -> None:
+    """Load all that a first query needs, by running one on the side."""
+    with suppress(HiveError), Session() as session:
+        add_samples(session.context.warehouse)
+        list(session.execute("SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2'").rows)
 
 
 def _add(warehouse: Warehouse, file_name: str, delimiters: dict[str, str], **types: HiveType) -> None:

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+from abc import ABC, abstractmethod
 from pathlib import Path
 
+from hiveplay.api.operation import Remark
 from hiveplay.catalog.paths import scheme_of
 from hiveplay.conf.limits import SCRIPT_DEPTH
 from hiveplay.conf.settings import login_name
@@ -41,12 +43,12 @@ def decode_argument(text: str, flag: str, encoding: str) -> str:
     return decode_script(os.fsencode(text), flag, encoding) if is_undecoded else _LINE_END.sub("\n", text)
 
 
-class ScriptRunner:
-    """Stops at the first failure and raises it. The shell overrides `perform` and `fail`, to print."""
-
+class ScriptRunner(ABC):
     def __init__(self, session: Session, encoding: str = "utf-8") -> None:
         self.session = session
         self.encoding = encoding
+        #: The warnings and notes of the statement at hand.
+        self.remarks: list[Remark] = []
         self._open_files: list[str] = []
 
     def run_file(self, path: str | os.PathLike[str]) -> int:
@@ -101,14 +103,13 @@ class ScriptRunner:
             self.fail(error, statement)
             return error.exit_code or 1
 
+    @abstractmethod
     def perform(self, statement: ScriptStatement) -> int:
-        self.session.execute(statement.text)
-        return 0
+        """Run SQL, a command such as SET or a dot command, and return its exit status."""
 
+    @abstractmethod
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:
-        if statement.origin:
-            error.add_note(f"at {statement.locate(error.span)}")
-        raise error
+        """Tell of a failure, after which the script stops unless it ignores errors."""
 
     def run_program(self, words: list[str]) -> None:
         """Run the command after a `!`. Like the Hive CLI, this starts a program, not a shell."""
@@ -116,7 +117,7 @@ class ScriptRunner:
 
         hint = "`!` starts one program, without a shell. Put pipes and quotes in a script: !sh script.sh"
         if {"|", ">", ">>", "<", "&&", "||"}.intersection(words):
-            self.session.warn(hint)
+            self.remarks.append(Remark(hint))
         try:
             status = subprocess.run(words, stdin=subprocess.DEVNULL).returncode
         except (OSError, ValueError) as error:

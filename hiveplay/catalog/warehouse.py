@@ -14,6 +14,7 @@ from __future__ import annotations
 import os
 import shutil
 import sqlite3
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -51,8 +52,8 @@ class Warehouse:
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
         """Open or create the warehouse in `folder`. Without one, make one that lasts until `close`."""
         self.is_temporary = folder is None
-        #: Called before waiting for another process.
-        self.on_wait: Callable[[], None] = lambda: None
+        #: Told again and again how many seconds a lock has been waited for. It may give up, by raising.
+        self.on_wait: Callable[[float], None] = lambda seconds: None
         self.warn: Callable[[str], None] = lambda message: None
         self._session_folders: list[ScratchFolder] = []
         self._connections: list[sqlite3.Connection] = []
@@ -239,16 +240,14 @@ class Warehouse:
 
     def _patiently(self, action: Callable[[], _T]) -> _T:
         """Wait for a lock as long as it takes, but in short spells, between which Ctrl-C is heard."""
-        spells = 0
+        start = time.monotonic()
         while True:
             try:
                 return action()
             except sqlite3.OperationalError as error:
                 if result_code(error) != sqlite3.SQLITE_BUSY:
                     raise
-            spells += 1
-            if spells == 4:
-                self.on_wait()
+            self.on_wait(time.monotonic() - start)
 
     def _session_folder(self) -> Path:
         if not self._session_folders:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -20,11 +20,21 @@ class ResultKind(Enum):
 
 
 @dataclass(frozen=True)
+class LazyRows:
+    """Rows that are made as they are read."""
+
+    read: Callable[[], Iterator[tuple[Value, ...]]]
+
+    def __iter__(self) -> Iterator[tuple[Value, ...]]:
+        return self.read()
+
+
+@dataclass(frozen=True)
 class Result:
     kind: ResultKind = ResultKind.NONE
     #: A query's columns are named as Hive's header names them: `t.c` for those of a `*`.
     columns: Sequence[Field] = ()
-    #: May be read only once. Values are as `datatypes.types` describes them.
+    #: Each `iter` starts at the first row. Values are as `datatypes.types` describes them.
     rows: Iterable[tuple[Value, ...]] = ()
 
     @staticmethod

@@ -1,4 +1,4 @@
-"""Stops the tasks on other threads when their statement has failed or the user has pressed Ctrl-C."""
+"""Stops the work on a thread when its statement has failed or was cancelled."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ class Cancelled(BaseException):
     """Unwinds a task whose result is no longer wanted."""
 
 
-def obey(stop: threading.Event) -> None:
-    """Make `check` on this thread raise once `stop` is set."""
-    _thread.stop = stop
+def obey(stop: threading.Event | None) -> threading.Event | None:
+    """Make `check` on this thread raise once `stop` is set. Return what it obeyed before."""
+    before, _thread.stop = getattr(_thread, "stop", None), stop
+    return before
 
 
 def check() -> None:

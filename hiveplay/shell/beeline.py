@@ -8,9 +8,11 @@ from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from hiveplay.api.operation import Remark
 from hiveplay.api.scripts import Quit, decode_argument
+from hiveplay.api.sql_states import diagnose
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.errors import CommandError, ExecutionError, HiveError, UnsupportedError
+from hiveplay.errors import CommandError, HiveError, UnsupportedError
 from hiveplay.session import Session
 from hiveplay.shell.beeline_arguments import JdbcUrl, parse_beeline_arguments, parse_url, set_option
 from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions, cell_text
@@ -20,7 +22,7 @@ from hiveplay.shell.failures import show_failure
 from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.runner import Shell
 from hiveplay.shell.startup import open_session
-from hiveplay.syntax.script import COMMENT, QUOTED, ScriptStatement, command_name
+from hiveplay.syntax.script import COMMENT, QUOTED, ScriptStatement
 
 #: Beeline's exit status for a script that fails. With -e, it is the number of those that failed.
 _SCRIPT_FAILED = 2
@@ -100,18 +102,13 @@ class Beeline(Shell):
         return self.as_text(BEELINE_FORMATS[self._options.outputformat](names, rows, self._options))
 
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:
-        if command_name(statement.text):
-            line = f"processing statement: {error.message} (state=42000,code=1)"
-        elif isinstance(error, ExecutionError):
-            line = f"processing statement: {error} (state=08S01,code={error.exit_code})"
-        else:
-            code = getattr(error, "code", None) or 40000
-            line = f"compiling statement: {error} (state={'42S02' if code == 10001 else 42000},code={code})"
-        show_failure(error, statement, self.session.settings, f"Error: Error while {line}")
+        message, state, code = diagnose(error, statement.text)
+        show_failure(error, statement, self.session.settings, f"Error: {message} (state={state},code={code})")
 
-    def remark(self, text: str, statement: ScriptStatement) -> None:
-        if statement.warning is None or statement.warning not in text:
-            super().remark(text, statement)
+    def remark(self, remark: Remark, statement: ScriptStatement) -> None:
+        # That warning is about how the Hive CLI cuts a script.
+        if remark.text != statement.warning:
+            super().remark(remark, statement)
 
     def run_program(self, words: list[str]) -> None:
         """To Beeline, `!` starts a command of its own."""

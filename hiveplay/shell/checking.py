@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from hiveplay.api.operation import Remark
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked
@@ -68,8 +69,8 @@ class Checker(Shell):
         )
         self.show_traceback(error)
 
-    def remark(self, text: str, statement: ScriptStatement) -> None:
-        self.tell(f"{statement.locate()}: {text}", Style.YELLOW)
+    def remark(self, remark: Remark, statement: ScriptStatement) -> None:
+        self.tell(f"{statement.locate()}: {remark}", Style.YELLOW)
 
 
 @contextmanager

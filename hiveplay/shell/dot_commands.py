@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -16,7 +15,7 @@ from hiveplay.api.scripts import Quit
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.conf.secrets import secret_reference
-from hiveplay.errors import CommandError
+from hiveplay.errors import CommandError, HiveError
 from hiveplay.shell.frontend import Frontend
 from hiveplay.shell.result_formats import FORMATS
 from hiveplay.syntax.quoting import quoted
@@ -99,10 +98,8 @@ def _path(file: str) -> Path:
     return Path(os.path.expanduser(file))
 
 
-def _run_slow(shell: Frontend, command: Callable[[Context], Result]) -> None:
-    with shell.progress():
-        result = shell.session.call(command)
-    shell.show(result)
+def _call(shell: Frontend, command: Callable[[Context], Result]) -> Result:
+    return shell.operate(lambda: shell.session.call(command))
 
 
 @_dot(".help")
@@ -115,7 +112,7 @@ def _help(shell: Frontend) -> None:
 @_dot(".tables [DATABASE]")
 def _tables(shell: Frontend, database: str | None = None) -> None:
     """list the tables and views"""
-    shell.show(shell.session.execute("SHOW TABLES" + (f" IN {quoted(database)}" if database else "")))
+    shell.show(shell.execute("SHOW TABLES" + (f" IN {quoted(database)}" if database else "")))
 
 
 @_dot(".schema [TABLE]")
@@ -125,7 +122,7 @@ def _schema(shell: Frontend, table: str | None = None) -> None:
     names = [table] if table else map(quoted, context.warehouse.table_names(context.database))
     lines = []
     for name in names:
-        *start, last = [line for (line,) in shell.session.execute(f"SHOW CREATE TABLE {name}").rows]
+        *start, last = [line for (line,) in shell.execute(f"SHOW CREATE TABLE {name}").rows]
         lines += [*start, f"{last};", ""]
     _print(shell, lines[:-1])
 
@@ -135,7 +132,7 @@ def _import(shell: Frontend, file: str, table: str | None = None) -> None:
     """make a table of CSV, JSON Lines, Parquet or ORC"""
     from hiveplay.commands.dml.importing import import_file
 
-    _run_slow(shell, lambda context: import_file(file, table, context))
+    shell.show(_call(shell, lambda context: import_file(file, table, context)))
 
 
 @_dot(".read FILE")
@@ -147,9 +144,15 @@ def _read(shell: Frontend, file: str) -> int:
 @_dot(".page FILE.html QUERY")
 def _page(shell: Frontend, file: str, query: str) -> None:
     """write a page that plays the query, row by row"""
-    from hiveplay.commands.explain.inspection import write_page
+    from hiveplay.catalog.exports import Export
+    from hiveplay.commands.explain.inspection import page
 
-    _run_slow(shell, lambda context: write_page(_path(file), query, context))
+    if not file.lower().endswith((".html", ".htm")):
+        raise HiveError(f"The page's name must end in .html: {file}", hint="Write .page plan.html SELECT …")
+    export = Export(_path(file))
+    ((html,),) = _call(shell, lambda context: page(query, context)).rows
+    export.write([html])
+    shell.show_page(file, html)
 
 
 @_dot(".mode [FORMAT]")
@@ -166,11 +169,7 @@ def _mode(shell: Frontend, name: str | None = None) -> None:
 @_dot(".output [FILE]")
 def _output(shell: Frontend, file: str | None = None) -> None:
     """send results to a file, or back to the screen"""
-    try:
-        target = sys.stdout if file is None else _path(file).open("w", encoding="utf-8", newline="")
-    except (OSError, ValueError) as error:
-        raise CommandError(f"Cannot write {file}: {getattr(error, 'strerror', error)}") from None
-    shell.redirect(target)
+    shell.redirect(None if file is None else _path(file))
 
 
 @_dot(".timer on|off")

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from shutil import get_terminal_size
 from typing import TextIO
 
+from hiveplay.api.operation import Operation, Remark
 from hiveplay.api.scripts import ScriptRunner
+from hiveplay.catalog.exports import Export, open_output
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.datatypes.types import Value
 from hiveplay.session import Session
@@ -30,20 +32,42 @@ class Preferences:
 
 
 class Frontend(ScriptRunner):
-    def __init__(self, session: Session, preferences: Preferences, encoding: str) -> None:
+    def __init__(self, session: Session, preferences: Preferences, encoding: str = "utf-8") -> None:
         super().__init__(session, encoding)
         self.preferences = preferences
-        #: Where results go: stdout, or the file that `.output` named.
+        #: Where results go, unless `.output` has named a file.
         self.output: TextIO = sys.stdout
+        self.export: Export | None = None
         self._row_count = 0
 
-    def progress(self) -> AbstractContextManager[None]:
-        """Show on a terminal how far the work inside has come, once it takes long."""
-        if self.preferences.silent or not sys.stderr.isatty():
-            return nullcontext()
-        from hiveplay.shell.progress import showing_progress
+    def execute(self, text: str) -> Result:
+        return self.operate(lambda: self.session.execute(text))
 
-        return showing_progress(self.session.context)
+    def operate(self, work: Callable[[], Result]) -> Result:
+        """Do a statement's work, keep its remarks, and show on a terminal how far it has come."""
+        operation = Operation(
+            self.session, work, lambda: self.tell("Waiting for another process's statement")
+        )
+        try:
+            if not self.shows_progress:
+                return operation.run()
+            from hiveplay.shell.progress import showing_progress
+
+            with showing_progress(operation):
+                return operation.run()
+        finally:
+            self.remarks += operation.remarks
+
+    @property
+    def shows_progress(self) -> bool:
+        return sys.stderr.isatty() and not self.preferences.silent
+
+    @property
+    def writes_to_terminal(self) -> bool:
+        return not self.export and self.output.isatty()
+
+    def show_page(self, file: str, html: str) -> None:
+        self.remarks.append(Remark(f"Wrote {file}. Open it in a browser.", is_warning=False))
 
     def show(self, result: Result) -> int:
         """Print a result and return the number of its rows."""
@@ -56,23 +80,28 @@ class Frontend(ScriptRunner):
         if result.kind is ResultKind.ROWS:
             return self.as_text(self._format(result))
         lines = self.as_text(line for (line,) in result.rows)
-        if result.kind is ResultKind.PLAN and has_colour(self.output):
+        if result.kind is ResultKind.PLAN and not self.export and has_colour(self.output):
             from hiveplay.shell.plan_colours import colour_plan_line
 
             return map(colour_plan_line, lines)
         return lines
 
     def write(self, lines: Iterable[str]) -> None:
-        write_lines(lines, self.output)
+        if self.export:
+            self.export.write(f"{line}\n" for line in lines)
+        else:
+            write_lines(lines, self.output)
 
-    def redirect(self, output: TextIO) -> None:
-        previous, self.output = self.output, output
-        if previous is not sys.stdout:
-            previous.close()
+    def redirect(self, path: Path | None) -> None:
+        """Send results to a file, to a device or a pipe, or back to stdout."""
+        target = open_output(path) if path else sys.stdout
+        if self.output is not sys.stdout:
+            self.output.close()
+        self.export, self.output = (target, sys.stdout) if isinstance(target, Export) else (None, target)
 
     @property
     def row_format(self) -> Format:
-        return self.preferences.format or (table if self.output.isatty() else tsv)
+        return self.preferences.format or (table if self.writes_to_terminal else tsv)
 
     @property
     def prints_as_hive_cli(self) -> bool:
@@ -91,13 +120,13 @@ class Frontend(ScriptRunner):
             prints_header=settings.flag("hive.cli.print.header"),
             escapes_line_breaks=settings.flag("hive.cli.print.escape.crlf"),
             escapes_formulas=settings.flag("hiveplay.csv.escape.formulas"),
-            note=self.session.context.note,
-            width=get_terminal_size().columns if self.output.isatty() else None,
+            note=lambda text: self.remarks.append(Remark(text, is_warning=False)),
+            width=get_terminal_size().columns if self.writes_to_terminal else None,
         )
         return self.row_format(listing)
 
     def as_text(self, lines: Iterable[str]) -> Iterable[str]:
-        return map(make_harmless, lines) if self.output.isatty() else lines
+        return map(make_harmless, lines) if self.writes_to_terminal else lines
 
     def _counted(self, rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
         for row in rows:

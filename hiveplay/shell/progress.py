@@ -7,12 +7,8 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
-from hiveplay.commands.context import Context
-
-if TYPE_CHECKING:
-    from hiveplay.executor.engines.local import Progress
+from hiveplay.api.operation import Operation
 
 #: A statement that ends sooner than this shows nothing.
 _PATIENCE = 1.0
@@ -21,9 +17,8 @@ _BAR_WIDTH = 20
 
 
 @contextmanager
-def showing_progress(context: Context) -> Iterator[None]:
-    line = _ProgressLine()
-    context.progress = line.update
+def showing_progress(operation: Operation) -> Iterator[None]:
+    line = _ProgressLine(operation)
     # One task can take long, so a thread of its own keeps the clock going.
     drawing = threading.Thread(target=line.draw_until_finished, daemon=True)
     drawing.start()
@@ -35,19 +30,21 @@ def showing_progress(context: Context) -> Iterator[None]:
 
 
 class _ProgressLine:
-    def __init__(self) -> None:
+    def __init__(self, operation: Operation) -> None:
         self.finished = threading.Event()
         self._started = time.monotonic()
-        self._state = "Working"
+        self._operation = operation
 
-    def update(self, progress: Progress) -> None:
+    def _state(self) -> str:
+        if (progress := self._operation.progress) is None:
+            return "Working"
         bar = ("#" * (_BAR_WIDTH * progress.done // max(progress.total, 1))).ljust(_BAR_WIDTH, "-")
-        self._state = f"Stage-{progress.stage} {progress.phase:<6} [{bar}] {progress.done}/{progress.total}"
+        return f"Stage-{progress.stage} {progress.phase:<6} [{bar}] {progress.done}/{progress.total}"
 
     def draw_until_finished(self) -> None:
         width = 0
         while not self.finished.wait(_REDRAW_EVERY if width else _PATIENCE):
-            text = f"{self._state}  {time.monotonic() - self._started:.0f} s  (Ctrl-C cancels)"
+            text = f"{self._state()}  {time.monotonic() - self._started:.0f} s  (Ctrl-C cancels)"
             width = max(width, len(text))
             print(f"\r{text:<{width}}", end="", file=sys.stderr, flush=True)
         if width:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
@@ -16,11 +15,9 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
 from hiveplay import __version__
-from hiveplay.api.samples import add_samples
+from hiveplay.api.samples import warm_up
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.errors import HiveError
-from hiveplay.session import Session
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.history import open_history
@@ -41,7 +38,8 @@ class Repl(Shell):
     def converse(self) -> int:
         """Read and run statements until the user leaves."""
         self._greet()
-        loading = threading.Thread(target=_load_ahead)
+        # The first query's modules load while the user types it.
+        loading = threading.Thread(target=warm_up)
         prompt = self._prompt_session(loading)
         while True:
             try:
@@ -64,7 +62,7 @@ class Repl(Shell):
         self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)
 
     def write(self, lines: Iterable[str]) -> None:
-        if self.output.isatty() and not self.is_in_file:
+        if self.writes_to_terminal and not self.is_in_file:
             from hiveplay.shell.pager import page
 
             page(lines)
@@ -161,10 +159,3 @@ def _key_bindings() -> KeyBindings:
 @Condition
 def _in_indentation() -> bool:
     return not get_app().current_buffer.document.current_line_before_cursor.strip()
-
-
-def _load_ahead() -> None:
-    """While the user types the first query, load all that it needs, by running one on the side."""
-    with suppress(HiveError), Session() as session:
-        add_samples(session.context.warehouse)
-        list(session.execute(_EXAMPLE).rows)

@@ -5,23 +5,16 @@ from __future__ import annotations
 import sys
 import time
 
+from hiveplay.api.operation import Remark
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked
 from hiveplay.errors import HiveError, SemanticError
-from hiveplay.session import Session
-from hiveplay.shell.console import Style, say, wrapped
-from hiveplay.shell.frontend import Frontend, Preferences
+from hiveplay.shell.console import Style, make_harmless, say, wrapped, write_lines
+from hiveplay.shell.frontend import Frontend
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
 
 class Shell(Frontend):
-    def __init__(self, session: Session, preferences: Preferences, encoding: str = "utf-8") -> None:
-        super().__init__(session, preferences, encoding)
-        self._remarks: list[str] = []
-        session.context.note = lambda text: self._remarks.append(f"Note: {text}")
-        session.context.warn = lambda text: self._remarks.append(f"Warning: {text}")
-        session.context.warehouse.on_wait = lambda: self.tell("Waiting for another process's statement")
-
     def run_piped(self, script: str) -> int:
         """Go on after failures, as the Hive CLI does with its standard input, but do not forget them."""
         status = 0
@@ -31,19 +24,21 @@ class Shell(Frontend):
 
     def run_statement(self, statement: ScriptStatement) -> int:
         if self.preferences.verbose:
-            self.write(self.as_text(masked(statement.text, self.session.settings).split("\n")))
+            echo = masked(statement.text, self.session.settings)
+            write_lines([make_harmless(echo) if sys.stdout.isatty() else echo], sys.stdout)
         if statement.warning:
-            self.remark(f"Warning: {statement.warning}", statement)
-        status = super().run_statement(statement)
-        # Remarks wait until the statement's rows are out, so that they do not scroll away.
-        remarks, self._remarks = self._remarks, []
-        for remark in remarks:
-            self.remark(remark, statement)
-        return status
+            self.remark(Remark(statement.warning), statement)
+        try:
+            return super().run_statement(statement)
+        finally:
+            # Remarks wait until the statement's rows are out, so that they do not scroll away.
+            remarks, self.remarks = self.remarks, []
+            for remark in remarks:
+                self.remark(remark, statement)
 
-    def remark(self, text: str, statement: ScriptStatement) -> None:
-        """Pass on a warning or a note."""
-        self.tell(wrapped(text) + (f"\n  at {statement.locate()}" if statement.origin else ""), Style.YELLOW)
+    def remark(self, remark: Remark, statement: ScriptStatement) -> None:
+        place = f"\n  at {statement.locate()}" if statement.origin else ""
+        self.tell(wrapped(str(remark)) + place, Style.YELLOW)
 
     def perform(self, statement: ScriptStatement) -> int:
         if statement.is_dot_command:
@@ -53,8 +48,7 @@ class Shell(Frontend):
         self.session.context.pads_descriptions = self.prints_as_hive_cli
         self.session.context.wants_warnings = not self.preferences.silent
         started = time.perf_counter()
-        with self.progress():
-            result = self.session.execute(statement.text)
+        result = self.execute(statement.text)
         if command_name(statement.text):
             self.show(result)
         else:

@@ -59,6 +59,7 @@ def test_insert_refuses_what_does_not_fit(hive, row):
     assert hive.query("select * from t") == []
 
 
+@pytest.mark.filterwarnings("ignore::hiveplay.Warning")
 def test_variables_last_for_one_script(hive, tmp_path):
     script = tmp_path / "x.sql"
     script.write_text(
@@ -86,3 +87,34 @@ def test_the_plugin_loads_nothing_until_it_is_used():
     program = "import sys, hiveplay.api.pytest_plugin; print(*[m for m in sys.modules if 'hiveplay' in m])"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     assert loaded.split() == ["hiveplay", "hiveplay.api", "hiveplay.api.pytest_plugin"]
+
+
+def test_scripts_may_hold_dot_commands(hive, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in.csv").write_text("a,b\n1,x\n")
+    (tmp_path / "export.sql").write_text(".mode csv\n.output out.csv\nselect b, a from t;\n.output\n.tables")
+    hive.run(".import in.csv t\n.read export.sql\n.quit\nnonsense;")
+    assert (tmp_path / "out.csv").read_text() == "b,a\nx,1\n"
+    assert hive.query("describe t") == [("a", "int", ""), ("b", "string", "")]
+    assert capsys.readouterr() == ("", "")
+
+
+def test_warnings_point_at_the_test_and_at_the_script(hive):
+    with pytest.warns(hiveplay.Warning, match=r"\$\{day\} has no value.*<script>:2:1") as issued:
+        hive.run("select 1;\nselect '${day}'", dya=1)
+    with pytest.warns(hiveplay.Warning, match="has no value") as issued_by_query:
+        hive.query("select '${day}'")
+    assert [warning.filename for warning in (*issued, *issued_by_query)] == [__file__] * 2
+
+
+def test_warnings_are_in_pytests_report_and_can_be_errors(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import pytest\n"
+        "def test_lenient(hive): hive.run(\"select '${one}'\")\n"
+        "@pytest.mark.filterwarnings('error::hiveplay.Warning')\n"
+        "def test_strict(hive): hive.run(\"select '${two}'\")\n"
+    )
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    assert "test_it.py:2: Warning: ${one} has no value" in report
+    assert "Warning: ${two} has no value" in report and "1 failed, 1 passed, 1 warning" in report

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from hiveplay.commands.explain.inspection import write_page
+from hiveplay.commands.explain.inspection import page as page_of
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
@@ -43,6 +43,11 @@ document.body.replaceChildren(report);
 </script>"""
 
 
+def page_text(session, sql):
+    ((text,),) = session.call(lambda context: page_of(sql, context)).rows
+    return text
+
+
 @pytest.fixture
 def visit(shop, tmp_path):
     if not CHROMIUM:
@@ -50,8 +55,7 @@ def visit(shop, tmp_path):
 
     def open_page(sql):
         page = tmp_path / "page.html"
-        shop.session.call(lambda context: write_page(page, sql, context))
-        page.write_text(page.read_text(encoding="utf-8") + VISIT, encoding="utf-8")
+        page.write_text(page_text(shop.session, sql) + VISIT, encoding="utf-8")
         command = [CHROMIUM, *FLAGS, f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
         document = subprocess.run(
             command, capture_output=True, encoding="utf-8", timeout=120, check=True
@@ -86,18 +90,9 @@ def test_values_stay_text_in_a_three_way_join(visit):
     assert "3 rows shuffled" in seen["counts"]
 
 
-@pytest.mark.parametrize(
-    ("name", "message"), [("script.sql", "must end in .html"), ("no/page.html", "Cannot write")]
-)
-def test_a_bad_name_is_refused(shop, tmp_path, name, message):
-    with pytest.raises(HiveError, match=message):
-        shop.session.call(lambda context: write_page(tmp_path / name, "select 1", context))
-    assert not list(tmp_path.iterdir())
-
-
-def test_a_page_of_another_inspection_says_what_it_takes(shop, tmp_path):
+def test_a_page_of_another_inspection_says_what_it_takes(shop):
     with pytest.raises(HiveError, match="takes the query alone"):
-        shop.session.call(lambda context: write_page(tmp_path / "page.html", "profile select 1", context))
+        page_text(shop.session, "profile select 1")
 
 
 @pytest.mark.parametrize(
@@ -116,9 +111,8 @@ def test_a_page_of_another_inspection_says_what_it_takes(shop, tmp_path):
         "trace where password like 'h%' select name from users",
     ],
 )
-def test_a_page_holds_only_the_columns_that_the_query_uses(users, tmp_path, query):
-    users.call(lambda context: write_page(tmp_path / "page.html", query, context))
-    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+def test_a_page_holds_only_the_columns_that_the_query_uses(users, query):
+    page = page_text(users, query)
     assert "hunter" not in page and ("Annika" in page) == ("name" in query)
 
 

@@ -1,4 +1,4 @@
-"""`.import`: make a table of a file's rows.
+"""`.import`: make a table of the rows of a file, or of a data frame.
 
 The rows are copied into Parquet, which holds any text. So the table is the same however the file was saved.
 """
@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from hiveplay.catalog.model import Table
@@ -40,21 +40,38 @@ class ImportFailed(HiveError):
 def import_file(path: str, table: str | None, context: Context) -> Result:
     """Return the DDL of the new table, which is named after the file unless `table` is given."""
     source = context.warehouse.paths.path(context.warehouse.paths.on_machine(path))
-    name = _table_name(path, table)
+    found = discover(source, lambda message: context.warn(f"{path}: {message}"))
+    return _import(found, source, path, _table_name(path, table), ".import FILE TABLE", context)
+
+
+def import_frame(frame: object, table: str, context: Context) -> Result:
+    """The same for a pandas, Polars or Arrow table."""
+    from hiveplay.formats.sniffing.frames import discover_frame
+
+    label, usage = "the data frame", "create_table(NAME, frame)"
+    if not _TABLE_NAME.fullmatch(table):
+        raise ImportFailed(label, f"{table!r} cannot be a table's name", "Use ASCII letters, digits and _.")
+    return _import(discover_frame(frame, context.warn), Path(label), label, table.lower(), usage, context)
+
+
+def _import(
+    discovery: AbstractContextManager[Discovered],
+    source: Path,
+    path: str,
+    name: str,
+    usage: str,
+    context: Context,
+) -> Result:
     with context.warehouse.writing() as staging, ExitStack() as stack:
         try:
             with reading_errors(source):
-                found = stack.enter_context(
-                    discover(source, lambda message: context.warn(f"{path}: {message}"))
-                )
+                found = stack.enter_context(discovery)
             ddl = _ddl(name, found.columns)
             statement = parse_statement("\n".join(ddl))
             assert isinstance(statement, CreateTable)
             existing = find_table(statement.table, context)
             if existing and not existing.is_sample:
-                raise Unreadable(
-                    f"the table {name} exists already", "Drop it, or name another: .import FILE TABLE"
-                )
+                raise Unreadable(f"the table {name} exists already", f"Drop it, or name another: {usage}")
             defined = define_table(statement, context)
             assert defined
             files = [staging / "000000_0"] if staging else []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeGuard
 from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
-from hiveplay.commands.result import Result, ResultKind
+from hiveplay.commands.result import LazyRows, Result, ResultKind
 from hiveplay.datatypes.types import Field
 from hiveplay.syntax.statements import CreateTable
 from hiveplay.syntax.tree import Query
@@ -82,7 +82,7 @@ def run_query(statement: Query | CreateTable, context: Context) -> Result:
 
         from hiveplay.commands.dml.running import run_plan
 
-        return Result(ResultKind.ROWS, _result_columns(plan), run_plan(plan, context).rows())
+        return Result(ResultKind.ROWS, _result_columns(plan), LazyRows(run_plan(plan, context).rows))
 
 
 def _result_columns(plan: Plan) -> list[Field]:

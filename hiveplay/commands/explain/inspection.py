@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,7 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import reads
 from hiveplay.commands.dml.queries import is_planned, plan_statement
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.errors import CommandError, HiveError, UnsupportedError
+from hiveplay.errors import HiveError, UnsupportedError
 from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
 from hiveplay.syntax.statements import CreateTable
 from hiveplay.syntax.tree import Query
@@ -121,14 +120,12 @@ def trace(statement: Trace, context: Context) -> Result:
     return _result(finish())
 
 
-def write_page(path: Path, sql: str, context: Context) -> Result:
-    """Run a statement and write the page about it. `TRACE WHERE` in front chooses the rows for its player."""
+def page(sql: str, context: Context) -> Result:
+    """Run a statement and give the HTML of its page. `TRACE WHERE` in front chooses the player's rows."""
     from hiveplay.commands.explain.trace import Tracer
     from hiveplay.syntax.parser import parse_statement
     from hiveplay.tracing.reports.page import page_html
 
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise HiveError(f"The page's name must end in .html: {path}", hint="Write .page plan.html SELECT …")
     sql = sql.strip().removesuffix(";")
     statement, condition = parse_statement(sql), None
     if isinstance(statement, Trace) and not statement.on_result:
@@ -142,9 +139,4 @@ def write_page(path: Path, sql: str, context: Context) -> Result:
         _run(tracer.plan, recording := tracer.recording, context)
         traces, _ = tracer.traces(conditions)
     html = page_html(sql, tracer.plan, recording.activities(), recording.samples(_SAMPLE_ROWS), traces)
-    try:
-        path.write_text(html, encoding="utf-8")
-    except OSError as error:
-        raise CommandError(f"Cannot write {path}: {error.strerror}") from error
-    context.note(f"Wrote {path}. Open it in a browser.")
-    return Result()
+    return Result.of_lines([html])

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from hiveplay.commands.context import Context
@@ -58,7 +59,7 @@ def run_set(arguments: str, settings: Settings) -> Result:
     name, assigns, value = _TIME_ZONE.sub("hive.local.time.zone=", arguments).partition("=")
     if not assigns:
         return _show([_describe(name, settings)])
-    _assign(name.strip(), expand_variables(value.strip(), settings), settings)
+    assign(name.strip(), expand_variables(value.strip(), settings), settings)
     return Result()
 
 
@@ -72,6 +73,27 @@ def run_reset(arguments: str, settings: Settings) -> Result:
         else:
             settings.reset(key)
     return Result()
+
+
+@contextmanager
+def overlaid(
+    settings: Settings, values: Mapping[str, str], variables: Mapping[str, str] | None = None
+) -> Iterator[None]:
+    """Let some settings and variables hold only inside the block."""
+    checked = Settings()
+    for key, value in values.items():
+        checked.set(key, value)
+    layers = [(settings.changed, checked.changed), (settings.variables, variables or {})]
+    hidden = [{key: store[key] for key in overlay if key in store} for store, overlay in layers]
+    for store, overlay in layers:
+        store.update(overlay)
+    try:
+        yield
+    finally:
+        for (store, overlay), before in zip(layers, hidden, strict=True):
+            for key in overlay:
+                store.pop(key, None)
+            store.update(before)
 
 
 @handles(ShowConf)
@@ -106,7 +128,7 @@ def _show(lines: Iterable[str]) -> Result:
     return Result.of_lines(lines, ResultKind.TEXT, "set")
 
 
-def _assign(name: str, value: str, settings: Settings) -> None:
+def assign(name: str, value: str, settings: Settings) -> None:
     namespace, _, key = name.partition(":")
     match namespace if key else None:
         case "hivevar":

@@ -64,5 +64,5 @@ class Threads:
 def _awaited(future: Future[_Result]) -> _Result:
     # On Windows, Ctrl-C does not interrupt a wait without a timeout.
     while wait([future], 0.2).not_done:
-        continue
+        cancellation.check()
     return future.result()

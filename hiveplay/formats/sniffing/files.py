@@ -43,14 +43,12 @@ def _discover(path: Path, scratch: IO[bytes], warn: Warn) -> Discovered:
 
         parquet = open_parquet(path)
         groups, places = range(parquet.num_row_groups), range(len(parquet.schema_arrow))
-        return _from_schema(
-            parquet.schema_arrow, read_groups(parquet, path, list(groups), list(places)), warn
-        )
+        return from_schema(parquet.schema_arrow, read_groups(parquet, path, list(groups), list(places)), warn)
     if kind is signatures.ORC:
         from hiveplay.formats.columnar.orc import open_orc, read_stripes
 
         orc = open_orc(path)
-        return _from_schema(orc.schema, read_stripes(orc, path, list(range(len(orc.schema)))), warn)
+        return from_schema(orc.schema, read_stripes(orc, path, list(range(len(orc.schema)))), warn)
     if kind := signatures.kind_of(next(decompressed(path), b"")):
         raise Unreadable(f"it is {kind.description}", kind.cure)
     text = partial(_text, path)
@@ -79,7 +77,7 @@ def _text(path: Path) -> Iterator[str]:
         raise Unreadable(f"line {line} is not UTF-8 text", cure) from None
 
 
-def _from_schema(schema: pa.Schema, batches: Iterable[tuple[int, list[pa.Array]]], warn: Warn) -> Discovered:
+def from_schema(schema: pa.Schema, batches: Iterable[tuple[int, list[pa.Array]]], warn: Warn) -> Discovered:
     if not len(schema):
         raise Unreadable("it has no columns")
     found = [hive_type(type) for type in schema.types]
