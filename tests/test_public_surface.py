@@ -22,7 +22,7 @@ FUNCTIONS = {
 }
 #: Each error with its base class.
 ERRORS = {
-    "Warning": "Exception",
+    "Warning": "UserWarning",
     "Error": "Exception",
     "InterfaceError": "Error",
     "DatabaseError": "Error",
@@ -40,6 +40,7 @@ REST_OF_PEP_249 = """
 CONNECTION = {
     "close": "()",
     "commit": "()",
+    "create_table": "(name, frame)",
     "cursor": "()",
     "execute": "(operation, parameters=None)",
     "register": "(function)",
@@ -47,13 +48,16 @@ CONNECTION = {
 }
 CURSOR = {
     **dict.fromkeys(["arraysize", "connection", "description", "messages", "rowcount"]),
+    "cancel": "()",
     "close": "()",
-    "execute": "(operation, parameters=None)",
+    "execute": "(operation, parameters=None, *, async_=False)",
     "executemany": "(operation, seq_of_parameters)",
     "fetch_arrow_table": "()",
+    "fetch_logs": "()",
     "fetchall": "()",
     "fetchmany": "(size=None)",
     "fetchone": "()",
+    "poll": "(get_progress_update=True)",
     "setinputsizes": "(sizes)",
     "setoutputsize": "(size, column=None)",
 }
@@ -68,10 +72,10 @@ HIVE = {
     "run_file": "(path, /, **variables)",
 }
 
-SWITCHES = "-h --help -H --version --check -S --silent -v --verbose --debug"
+SWITCHES = "-h --help -H --version --check -S --silent -v --verbose --debug --no-password"
 FLAGS_WITH_A_VALUE = """
     -f -e -i --encoding --shims --warehouse --database --hiveconf --hivevar -d --define --functions --format
-    --memory --engine --master"""
+    --memory --engine --master --serve"""
 DOT_USAGES = {
     ".help",
     ".tables [DATABASE]",

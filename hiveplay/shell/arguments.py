@@ -48,6 +48,10 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         parser.error("--shims needs --warehouse DIR, which the launchers will share")
     if arguments.shims and (arguments.sql or arguments.files or arguments.init or arguments.check):
         parser.error("--shims only writes launchers, and runs no script")
+    if arguments.serve is not None and (arguments.check or arguments.shims):
+        parser.error("--serve goes with neither --check nor --shims")
+    if arguments.no_password and arguments.serve is None:
+        parser.error("--no-password needs --serve")
     if arguments.master and arguments.engine != "spark":
         parser.error("--master needs --engine spark")
     return arguments
@@ -78,6 +82,12 @@ def _encoding(name: str) -> str:
         raise argparse.ArgumentTypeError(f"unknown encoding {name!r}") from None
 
 
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port. To run a script first, put -f before it")
+    return int(text)
+
+
 def _parser() -> FlagParser:
     parser = FlagParser(
         prog="hiveplay",
@@ -105,6 +115,15 @@ def _add_script_flags(group: argparse._ArgumentGroup) -> None:
         "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="of the scripts (default: utf-8)"
     )
     flag("--check", action="store_true", help="list the scripts' errors, and run and change nothing")
+    flag(
+        "--serve",
+        nargs="?",
+        const=10000,
+        type=_port,
+        metavar="PORT",
+        help="act as a HiveServer2 on this machine (default: 10000)",
+    )
+    flag("--no-password", action="store_true", help="let any user of this machine connect to --serve")
     flag("--shims", metavar="BIN", help="write hive, beeline, hdfs and hadoop launchers into BIN")
 
 

@@ -86,6 +86,10 @@ def run_command_line(arguments: Namespace) -> int:
         return write_shims(arguments)
     chosen_format = FORMATS.get(arguments.format)
     preferences = Preferences(chosen_format, arguments.silent, arguments.verbose, arguments.debug)
+    if arguments.serve is not None:
+        from hiveplay.shell.serving import serve
+
+        return serve(arguments, preferences)
     with open_session(arguments) as session:
         if arguments.check:
             from hiveplay.shell.checking import Checker

@@ -1,0 +1,3 @@
+{{ config(materialized='table', file_format='parquet') }}
+
+select city, sum(amount) as revenue from {{ ref('clean_orders') }} group by city

@@ -1,0 +1,5 @@
+models:
+  - name: revenue
+    columns:
+      - name: city
+        data_tests: [unique, not_null]
