@@ -36,7 +36,6 @@ STATEMENT = re.compile(r"""(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`|\\;|[^
 STAMP = re.compile(r"file:/[^\s,']*|\d{10,13}|CreateTime:.*|(?:[Oo]wner:|last_modified_by\W+)\s*\w+")
 #: In a plan: paths, the names of Tez's graphs, and the numbers in operators' ids.
 ARBITRARY = re.compile(r"file:/\S*|(?<=DagId:).*|(?<=DagName:).*|(?<=[A-Z]{2}_)\d+(?=[].])")
-COST_BASED = "(only the cost-based optimiser accepts this; its plan follows)"
 
 
 def pytest_configure():
@@ -88,7 +87,7 @@ class Step:
         if failure:
             # Hive's processors for SET and the like give their errors without the word.
             return [re.sub(r"(ParseException line \d+:\d+).*", r"\1", failure).removeprefix("FAILED: ")]
-        if self.mark == "runs" or self.answer[:1] == [COST_BASED]:
+        if self.mark == "runs":
             return []
         if self.sql.lower().startswith("explain"):
             lines = [ARBITRARY.sub("?", line).rstrip() for line in lines if line.strip()]

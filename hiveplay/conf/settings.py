@@ -17,7 +17,7 @@ DEFAULTS = {
     "hive.auto.convert.join.noconditionaltask": "true",
     "hive.auto.convert.join.noconditionaltask.size": "10000000",
     "hive.auto.convert.sortmerge.join": "false",
-    "hive.cbo.enable": "false",
+    "hive.cbo.enable": "true",
     "hive.cli.prompt": "hiveplay",
     "hive.compute.query.using.stats": "false",
     "hive.exec.default.partition.name": "__HIVE_DEFAULT_PARTITION__",

@@ -29,8 +29,8 @@ def title(operator: Operator) -> str:
 
 def join_clause(condition: ops.JoinCondition) -> str:
     """Return the words in the SQL that a join stands for: "LEFT JOIN", "NOT IN"."""
-    clause = condition.origin.clause if condition.origin else ""
-    return clause if clause and clause not in ("ON", "WHERE") else _JOINS[condition.type]
+    origin = condition.origin
+    return str(origin) if origin and not origin.clause.is_written_join else _JOINS[condition.type]
 
 
 def scan_name(scan: ops.TableScan) -> str:
@@ -108,7 +108,7 @@ def _filter(where: ops.Filter) -> str:
     spans = {
         test: test.origin.span
         for test in tests
-        if test.origin and test.origin.span and test.origin.clause not in marks.SUBQUERY_CLAUSES
+        if test.origin and test.origin.span and not test.origin.clause.tests_subquery
         if marks.is_subquery_machinery(test) or marks.checks_scalar_subquery(test)
     }
     if not spans:

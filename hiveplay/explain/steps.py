@@ -9,9 +9,12 @@ from typing import Any
 
 from hiveplay.errors import Span
 from hiveplay.explain.graph import Box, boxes_of_graph
+from hiveplay.explain.logical_text import logical_changes, logical_text
 from hiveplay.explain.naming import shortener
 from hiveplay.explain.tree import drawn, tree_text
 from hiveplay.explain.wording import WIDTH, clip, one_line, wrap
+from hiveplay.plan.logical import Node
+from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import Plan
 from hiveplay.syntax import tree
@@ -122,51 +125,35 @@ def _source_text(source: tree.Source | None) -> str:
     return "no table"
 
 
-def _clauses(branch: tree.Branch) -> list[tuple[str, list[tree.Expression]]]:
-    """Return a block's clauses in the order in which they apply."""
-    return [
-        ("WHERE", [branch.where] if branch.where else []),
-        ("GROUP BY", branch.group_by.keys if branch.group_by else []),
-        ("HAVING", [branch.having] if branch.having else []),
-        ("SELECT" + " DISTINCT" * branch.distinct, [item.expression for item in branch.items]),
-        ("DISTRIBUTE BY", branch.distribute_by),
-        ("CLUSTER BY", branch.cluster_by),
-        ("SORT BY", [key.expression for key in branch.sort_by]),
-        ("ORDER BY", [key.expression for key in branch.order_by]),
-    ]
-
-
-def _block_lines(query: tree.Query, name: str, indent: str) -> list[str]:
-    lines = [f"{indent}{name}", f"{indent}  FROM {_source_text(query.source)}"]
-    for branch in query.branches:
-        for clause, parts in _clauses(branch):
-            lines += [f"{indent}  {clause} {', '.join([part.span.text for part in parts])}"] if parts else []
-        lines += [] if branch.limit is None else [f"{indent}  LIMIT {branch.limit}"]
-    pending = [query]
-    while pending:
-        node: Any = pending.pop()
-        inner = [child for _, child in _children(node)]
-        for child in inner:
-            if isinstance(child, tree.Query):
-                alias = getattr(node, "alias", None) or getattr(node, "name", None)
-                lines += _block_lines(
-                    child, f"block {alias.name}" if alias else "an inner block", indent + "  "
-                )
-        pending.extend(reversed([child for child in inner if not isinstance(child, tree.Query)]))
-    return lines
-
-
 class Steps:
-    """Is shown the graph after each step of planning, and keeps what changed."""
+    """Is shown each step of planning, and keeps what changed. It is the planner's `Watcher`."""
 
     def __init__(self) -> None:
+        self.logical: list[str] = []
+        self.rewrites: list[str] = []
+        #: The optimiser's result, or why there is none.
+        self.outcome: list[str] = []
         self.naive: list[str] = []
         self.changes: list[str] = []
         self.idle: list[str] = []
         self.shorten: Callable[[str], str] | None = None
         self.previous: list[Box] | None = None
 
-    def watch(self, step: str, scans: Sequence[Operator]) -> None:
+    def bound(self, statement: LogicalStatement) -> None:
+        self.logical = [line for root in statement.roots for line in logical_text(root)]
+
+    def rewritten(self, rewrite: str, before: Node, after: Node) -> None:
+        if changes := logical_changes(before, after):
+            self.rewrites += [rewrite, *changes]
+
+    def optimised(self, root: Node, rows: Callable[[Node], float | None]) -> None:
+        self.outcome = logical_text(root, rows)
+
+    def declined(self, reason: str) -> None:
+        self.rewrites = []
+        self.outcome = wrap(f"The optimiser declines the statement, because of {reason}.")
+
+    def graph(self, step: str, scans: Sequence[Operator]) -> None:
         boxes = boxes_of_graph(scans)
         self.shorten = self.shorten or shortener([box.operator for box in boxes if box.operator])
         for box in boxes:
@@ -182,16 +169,17 @@ class Steps:
     def text(self, query: tree.Query, plan: Plan, width: int) -> list[str]:
         never = [step for step in dict.fromkeys(self.idle) if step not in self.changes]
         idle = wrap(f"Changed nothing: {', '.join(never)}.") if never else []
-        blocks = [
-            line[: len(line) - len(line.lstrip())] + one_line(line)
-            for line in _block_lines(query, "the query", "")
-        ]
         sections = {
             "1. The syntax tree": _syntax_lines(query, "", "", ""),
-            "2. The query blocks, each with its clauses in the order in which they apply": blocks,
-            "3. The naive graph, built clause by clause": self.naive,
-            "4. What each rule changed": [*self.changes, *idle],
-            "5. The cut into stages": tree_text(plan, width),
+            "2. The logical plan, from its last step down": self.logical,
+            "3. What the cost-based optimiser made of it": [
+                *self.rewrites,
+                *[""] * bool(self.rewrites),
+                *self.outcome,
+            ],
+            "4. The naive graph of operators": self.naive,
+            "5. What each rule changed": [*self.changes, *idle],
+            "6. The cut into stages": tree_text(plan, width),
         }
         lines = [line for heading, body in sections.items() for line in ("", heading, "", *body)]
         return [clip(line.rstrip(), width) for line in lines[1:]]

@@ -47,4 +47,4 @@ def _cause(reducer: Operator, sink: ReduceSink) -> str:
     if isinstance(reducer, Join):
         return " and ".join(dict.fromkeys([join_clause(condition) for condition in reducer.conditions]))
     origin = sink.origin or reducer.origin
-    return origin.clause if origin else "the query"
+    return str(origin) if origin else "the query"

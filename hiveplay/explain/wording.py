@@ -101,8 +101,9 @@ def sql(
                 return f"CAST({_bare(write(operand))} AS {part.type})"
             case FieldAccess(operand):
                 return f"{write(operand)}.{plain(part.name)}"
-        assert isinstance(part, Call)
         operands = [write(operand) for operand in part.operands]
+        if not isinstance(part, Call):
+            return part.shown(operands)
         if part.name in ("and", "or"):
             inner = [
                 text if _is_logic(o) else _bare(text) for o, text in zip(part.operands, operands, strict=True)

@@ -114,8 +114,8 @@ class AggregateFunction:
     bind: Callable[[Sequence[Argument]], BoundAggregate]
     #: The Java class that a plan names where the aggregate runs over a window, given the argument types.
     evaluator: Callable[[Sequence[Argument]], str] | None = None
-    #: Binds it as Hive's cost-based optimiser rewrites it outside a window, to arguments that `bind` takes.
-    from_sums: Callable[[Sequence[Argument]], BoundAggregate] | None = None
+    #: What a plan calls it, if not by its name.
+    shown_as: str = ""
 
 
 @dataclass(frozen=True, eq=False)

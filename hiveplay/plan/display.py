@@ -50,7 +50,7 @@ def display(expression: Expression, rename: Callable[[str], str] | None = None) 
             return f"{name}({', '.join(operands)})"
         case Call() if expression.function.display:
             return expression.function.display(operands)
-    raise TypeError(expression)
+    return expression.shown(operands)
 
 
 def _literal(value: Value, type: HiveType) -> str:

@@ -7,24 +7,14 @@ nests very deeply, so equality rests on a digest, and the walks here keep their 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from hashlib import blake2b
 from operator import is_not
 from typing import Self
 
 from hiveplay.conf import limits
 from hiveplay.datatypes.types import HiveType, Value
-from hiveplay.errors import Span
 from hiveplay.functions.definitions import BoundScalar, ScalarFunction
-
-
-@dataclass(frozen=True, slots=True)
-class Origin:
-    """Why an operator or a condition exists, in the user's terms."""
-
-    #: "WHERE", "ON", "HAVING", "GROUP BY", "LEFT JOIN", "LATERAL VIEW", "join key is not null"…
-    clause: str
-    span: Span | None = None
+from hiveplay.plan.origins import Origin
 
 
 class Expression:
@@ -35,6 +25,8 @@ class Expression:
     is_deterministic = True
     #: Whether it has the same value for every row.
     is_constant = False
+    #: Whether it holds a subquery or a window function, and so cannot be evaluated on one row.
+    is_opaque = False
     #: How many parts it has, itself included. One that it shares counts at each use.
     size = 1
     #: Where `evaluation.constant_value` keeps what it found.
@@ -52,6 +44,8 @@ class Expression:
             size += operand.size
             is_constant &= operand.is_constant
             is_deterministic &= operand.is_deterministic
+            if operand.is_opaque:
+                self.is_opaque = True
         limits.EXPRESSION_SIZE.check(size)
         self.operands, self.size, self._digest = tuple(operands), size, digest.digest()
         self.is_constant, self.is_deterministic = is_constant, is_deterministic
@@ -65,6 +59,10 @@ class Expression:
     def with_operands(self, operands: Sequence[Expression]) -> Expression:
         """Return the same computation on other operands of the same types."""
         return self
+
+    def shown(self, operands: Sequence[str]) -> str:
+        """Return the text of an expression that Hive's plans never print, given that of its operands."""
+        raise NotImplementedError
 
     def with_origin(self, origin: Origin | None) -> Self:
         if origin is self.origin:

@@ -1,25 +1,21 @@
-"""The clauses in an `Origin` that traces and warnings go by."""
+"""Tells the tests that the planner made of subqueries from those that the user wrote."""
 
 from __future__ import annotations
 
 from hiveplay.plan.expressions import Call, Expression
+from hiveplay.plan.origins import Clause
 
-#: The clauses by which the planner marks tests of its own: on the keys of an inner join, and for IN whether
-#: the subquery gave the value and whether it gave a NULL.
-KEY_CHECK, SUBQUERY_MATCH, SUBQUERY_NULL = "join key is not null", "subquery match", "subquery null"
-SUBQUERY_CLAUSES = ("IN", "NOT IN", "EXISTS", "NOT EXISTS")
+_MARKS = (Clause.SUBQUERY_MATCH, Clause.SUBQUERY_ROWS, Clause.SUBQUERY_VALUES)
 
 
-def subquery_mark(expression: Expression) -> str:
-    clause = expression.origin.clause if expression.origin else ""
-    return clause if clause in (SUBQUERY_MATCH, SUBQUERY_NULL) else ""
+def subquery_marks(test: Expression) -> dict[Clause, Expression]:
+    """Return the columns in a test from which the value of IN or EXISTS is computed."""
+    return {part.origin.clause: part for part in test.walk() if part.origin and part.origin.clause in _MARKS}
 
 
 def is_subquery_machinery(test: Expression) -> bool:
     """Tell a test that the planner made of a subquery, whose own parts would mean nothing to the user."""
-    if test.origin and test.origin.clause in SUBQUERY_CLAUSES:
-        return True
-    return any(subquery_mark(part) for part in test.walk())
+    return bool((test.origin and test.origin.clause.tests_subquery) or subquery_marks(test))
 
 
 def checks_scalar_subquery(test: Expression) -> bool:

@@ -23,7 +23,8 @@ from hiveplay.functions.definitions import (
     TableFunction,
     WindowFunction,
 )
-from hiveplay.plan.expressions import Column, Constant, Expression, Origin
+from hiveplay.plan.expressions import Column, Constant, Expression
+from hiveplay.plan.origins import Origin
 
 if TYPE_CHECKING:
     from hiveplay.plan.stages import Vertex

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from operator import eq
 
 from hiveplay.conf import limits
 from hiveplay.datatypes.casts import converter
+from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.datatypes.types import BOOLEAN, INT, ArrayType, HiveType, MapType, StructType
-from hiveplay.functions.definitions import ScalarFunction, TableFunction
+from hiveplay.errors import SemanticError
+from hiveplay.functions.definitions import AggregateFunction, BoundScalar, ScalarFunction, TableFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Cast, Constant, Expression, conjuncts
+from hiveplay.plan.logical import AggregateCall
 
 TRUE = Constant(True, BOOLEAN)
 FALSE = Constant(False, BOOLEAN)
@@ -69,6 +74,17 @@ def call(name: str, *operands: Expression) -> Call:
     return apply(scalar_function(name), operands)
 
 
+def key_equality(name: str, left: Expression, right: Expression) -> Call:
+    """Return `=` or `<=>` as a join compares its keys, which unlike a written comparison takes nested values."""
+    if left.type.is_primitive and right.type.is_primitive:
+        return call(name, left, right)
+    common = left.type if left.type == right.type else comparison_type(left.type, right.type)
+    if common is None:
+        raise SemanticError(f"Cannot do equality join on different types: {left.type} and {right.type}")
+    bound = BoundScalar((common, common), BOOLEAN, eq, accepts_nulls=name == "<=>")
+    return Call(replace(scalar_function(name), bind=lambda arguments: bound), bound, [left, right])
+
+
 def is_call(expression: Expression, *names: str) -> bool:
     return isinstance(expression, Call) and expression.name in names
 
@@ -94,3 +110,9 @@ def retype(expression: Expression, type: HiveType) -> Expression:
     if isinstance(expression, Constant) and expression.type != type:
         return Constant(converter(expression.type, type)(expression.value), type)
     return cast(expression, type)
+
+
+def builtin_aggregate(name: str, *arguments: Expression) -> AggregateCall:
+    function = builtin(name)
+    assert isinstance(function, AggregateFunction), name
+    return AggregateCall(function, function.bind([as_argument(each) for each in arguments]), arguments)

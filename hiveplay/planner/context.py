@@ -25,8 +25,6 @@ class PlanningContext:
     now: Decimal
     user: str
     macros: Mapping[str, Macro] = field(default_factory=dict)
-    #: Whether the plan is for Hive's EXPLAIN, whose types are those of the rule-based planner.
-    is_explained: bool = False
     #: Whether planning stops before the cut into stages, for EXPLAIN LOGICAL.
     is_logical: bool = False
     #: Whether the plan is only run and never shown, and so needs no estimates.

@@ -9,7 +9,17 @@ from operator import is_not
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, Widening
-from hiveplay.planner.calls import COMPARISONS, FALSE, TRUE, apply, call, is_call, retype, scalar_function
+from hiveplay.planner.calls import (
+    COMPARISONS,
+    FALSE,
+    TRUE,
+    apply,
+    call,
+    inner_types,
+    is_call,
+    retype,
+    scalar_function,
+)
 
 _OPPOSITES = {"=": "<>", "<": ">=", ">": "<=", "isnull": "isnotnull", "and": "or"}
 _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
@@ -171,4 +181,12 @@ def _choice(
             return test
         case (None, False) | (False, None) if is_filter:
             return FALSE
+    return None
+
+
+def selected_constant(value: Expression) -> Constant | None:
+    """Return what Hive writes in place of a select list's column, wherever the next block names it."""
+    if value.is_constant and all(each.is_primitive for each in inner_types(value.type)):
+        known = as_argument(value)
+        return Constant(known.value, known.type) if known.is_constant else None
     return None

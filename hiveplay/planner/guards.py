@@ -1,14 +1,14 @@
-"""Calls that stop a query on a row at which Hive stops, although its plan shows no test there."""
+"""Calls that stop a query on a row at which Hive stops, although the user wrote no such test."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from hiveplay.datatypes.types import BOOLEAN, Value
+from hiveplay.datatypes.types import BIGINT, BOOLEAN, Value
 from hiveplay.errors import DataError
 from hiveplay.functions.definitions import BoundScalar, ScalarFunction
 from hiveplay.plan.expressions import Expression
-from hiveplay.planner.calls import apply
+from hiveplay.planner.calls import TRUE, apply
 
 
 def _guard(name: str, check: Callable[[Value], bool], operand: Expression) -> Expression:
@@ -27,15 +27,16 @@ def not_a_condition(value: Expression) -> Expression:
     return _guard("not a condition", fail, value)
 
 
-def found_rows(is_found: Expression) -> Expression:
-    """Hive's IN cannot use what a correlated aggregate makes of no rows."""
+def found_rows(rows: Expression) -> Expression:
+    """Hive's IN cannot use what a correlated aggregate makes of no rows. Return `rows`, or fail on none."""
 
-    def check(holds: Value) -> bool:
-        if not holds:
+    def check(count: Value, _: Value) -> Value:
+        if not count:
             raise DataError(
                 "IN/NOT IN subquery with aggregate returning zero result. Currently this is not supported.",
                 hint="Write = or <> instead.",
             )
-        return True
+        return count
 
-    return _guard("found rows", check, is_found)
+    bound = BoundScalar((BIGINT, BOOLEAN), BIGINT, check, accepts_nulls=True)
+    return apply(ScalarFunction("sq_count_check", "", lambda arguments: bound), [rows, TRUE])

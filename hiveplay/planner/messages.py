@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import DATE, TIMESTAMP
 from hiveplay.errors import SemanticError, Span
-from hiveplay.planner.names.nodes import children
+from hiveplay.planner.binder.syntax_walks import children
 from hiveplay.syntax import tree
 
 #: Hive's parser makes up the first leaf of these calls, which therefore has no place.

@@ -12,6 +12,7 @@ from hiveplay.catalog.model import Partition
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import UDTF, Join, JoinCondition, Operator, TableScan
+from hiveplay.plan.origins import Clause
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,8 @@ class Dropped:
     test: Computed
     #: A NULL that the test read, and where it came from, unless that was the table.
     null: tuple[Cell, Unmatched | Generated | Computed] | None = None
-    #: Of a test with IN and a subquery: the planner's marks on those of its parts that were true.
-    marks: Sequence[str] = ()
+    #: Of a test with IN and a subquery: the values that it was computed from.
+    marks: Mapping[Clause, Value] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

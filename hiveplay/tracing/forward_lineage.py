@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.plan import marks
 from hiveplay.plan import operators as ops
 from hiveplay.plan.evaluation import evaluate
 from hiveplay.plan.expressions import conjuncts
@@ -202,7 +201,7 @@ class ForwardLineage:
 def _lookup(join: ops.Join, tag: int) -> ops.JoinCondition | None:
     """Return the condition for which input `tag` only says whether a match exists."""
     for condition in join.conditions:
-        is_subquery = condition.origin is not None and condition.origin.clause in marks.SUBQUERY_CLAUSES
+        is_subquery = condition.origin is not None and condition.origin.clause.tests_subquery
         if condition.right == tag and (is_subquery or condition.type is ops.JoinType.SEMI):
             return condition
     return None

@@ -14,7 +14,7 @@ from hiveplay.plan import operators as ops
 from hiveplay.plan.evaluation import evaluate
 from hiveplay.plan.expressions import Column, Expression, conjuncts
 from hiveplay.plan.flow import view_join
-from hiveplay.plan.marks import subquery_mark
+from hiveplay.plan.marks import subquery_marks
 from hiveplay.plan.operators import Join, JoinType, Operator
 from hiveplay.tracing.events import Cell, Computed, Dropped, Generated, Unmatched
 from hiveplay.tracing.recording import Recording, Row, ids_of
@@ -69,10 +69,8 @@ class WhyNot:
         cells, tests = row.cells(operator.predicate.column_names), [operator.predicate]
         if not (test := _first_failure(tests, cells) or _blame_non_deterministic(tests, cells)):
             return None
-        if marked := [part for part in test.expression.walk() if subquery_mark(part)]:
-            return Dropped(
-                test, marks=[subquery_mark(part) for part in marked if _on_cells(part, cells).value]
-            )
+        if marked := subquery_marks(test.expression):
+            return Dropped(test, marks={mark: _on_cells(part, cells).value for mark, part in marked.items()})
         for name, cell in test.inputs.items():
             if cell.value is None and (cause := self.null_cause(row, name)):
                 return Dropped(test, (cell, cause))

@@ -104,13 +104,13 @@ def _text(clause: ConstraintClause) -> str | None:
 
 
 def _check_default(clause: ConstraintClause, column: Field, context: Context) -> None:
-    from hiveplay.planner.planning import resolve_expression
+    from hiveplay.planner.binder.statements import bind_expression
 
     value, text = clause.expression, _text(clause)
     assert value and text
     if any(isinstance(node, tree.Name) for node in walk(value)):
         raise invalid("Invalid Default value!")
-    found = resolve_expression(value, [], context.planning()).type
+    found = bind_expression(value, [], context.planning()).type
     if len(text) > _LONGEST:
         raise invalid(f"Invalid Default value:  {text} .Maximum character length allowed is {_LONGEST} .")
     if found != column.type:
@@ -138,7 +138,7 @@ def _check_condition(text: str, columns: Sequence[Field], context: Context) -> N
 def _condition_problem(
     condition: tree.Expression, columns: Sequence[Field], context: Context
 ) -> tuple[str | None, int]:
-    from hiveplay.planner.planning import resolve_expression
+    from hiveplay.planner.binder.statements import bind_expression
 
     text, names = condition.span.source, {column.name for column in columns}
     for node in walk(condition):
@@ -153,7 +153,7 @@ def _condition_problem(
         ):
             return f"{_INVALID} Temporary UDFs are not allowed in Check Constraints", 10326
     try:
-        found = resolve_expression(condition, columns, context.planning()).type
+        found = bind_expression(condition, columns, context.planning()).type
     except HiveError as error:
         # Hive numbers an error by matching its text, in which it finds an inner one that has a place.
         problem = re.sub(r"\A\w+ (\[Error \d+\]: )?", "", error.message)

@@ -16,7 +16,7 @@ from hiveplay.syntax.tree import Name
 @handles(CreateMacro)
 def create_macro(statement: CreateMacro, context: Context) -> Result:
     from hiveplay.java.hashes import hash_map_order, string_hash
-    from hiveplay.planner.planning import resolve_expression
+    from hiveplay.planner.binder.statements import bind_expression
 
     macro = statement.macro
     declared = [parameter.name for parameter in macro.parameters]
@@ -31,7 +31,7 @@ def create_macro(statement: CreateMacro, context: Context) -> Result:
         )
     if len(set(declared)) != len(declared):
         raise SemanticError(f"At least one parameter name was used more than once {java_list(declared)}")
-    resolve_expression(macro.body, macro.parameters, context.planning())
+    bind_expression(macro.body, macro.parameters, context.planning())
     context.macros[macro.name] = macro
     return Result()
 

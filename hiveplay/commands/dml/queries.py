@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from hiveplay.plan.stages import Plan
-    from hiveplay.planner.planning import Watcher
+    from hiveplay.planner.watching import Watcher
 
 
 def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
@@ -32,25 +32,18 @@ def plan_statement(
     context: Context,
     *,
     to_run: bool = False,
-    is_explained: bool = False,
     is_logical: bool = False,
     is_traced: bool = False,
-    watch: Watcher | None = None,
+    watcher: Watcher | None = None,
 ) -> Plan:
     """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
     from hiveplay.plan.operators import ToTable
     from hiveplay.plan.stages import Plan
-    from hiveplay.planner.planning import plan_create_table_as, plan_query
+    from hiveplay.planner.planning import plan_query
 
-    planning = replace(
-        context.planning(),
-        is_explained=is_explained,
-        is_logical=is_logical,
-        is_unseen=to_run,
-        is_traced=is_traced,
-    )
+    planning = replace(context.planning(), is_logical=is_logical, is_unseen=to_run, is_traced=is_traced)
     if isinstance(statement, Query):
-        return plan_query(statement, planning, watch=watch)
+        return plan_query(statement, planning, watcher=watcher)
 
     from hiveplay.commands.ddl.create_table import check_new_target, check_query_columns, define_table
     from hiveplay.commands.explain.creation_facts import creation_facts
@@ -68,7 +61,7 @@ def plan_statement(
         facts = creation_facts(replace(statement, columns=list(columns)), context)
         return ToTable(completed, overwrite=True, creates=True, facts=facts)
 
-    return plan_create_table_as(statement.query, create, planning, watch)
+    return plan_query(statement.query, planning, creates=create, watcher=watcher)
 
 
 @handles(Query)

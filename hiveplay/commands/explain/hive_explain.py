@@ -19,7 +19,6 @@ from hiveplay.syntax.inspections import Explain, ExplainOption, VectorizationOpt
 _Options = frozenset[ExplainOption | VectorizationOption]
 #: Settings that change Hive's plans and none of hiveplay's.
 _NOT_FOLLOWED = {
-    "hive.cbo.enable",
     "hive.ignore.mapjoin.hint",
     "hive.optimize.bucketmapjoin",
     "hive.optimize.bucketmapjoin.sortedmerge",
@@ -47,9 +46,7 @@ def explain(statement: Explain, context: Context) -> Result:
         return _printed(Plan([]), describe_command(explained, context), options, None, context.settings)
     counts = None
     with context.warehouse.reading():
-        plan = plan_statement(
-            explained, context, is_explained=True, is_logical=ExplainOption.LOGICAL in options
-        )
+        plan = plan_statement(explained, context, is_logical=ExplainOption.LOGICAL in options)
         if ExplainOption.ANALYZE in options and ExplainOption.LOGICAL not in options:
             from hiveplay.commands.explain.inspection import count_rows
 

@@ -81,7 +81,7 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
     from hiveplay.explain.steps import Steps
 
     explained, steps = _planned(statement.statement, "EXPLAIN STEPS"), Steps()
-    plan = _checked(plan_statement(explained, context, is_explained=True, watch=steps.watch))
+    plan = _checked(plan_statement(explained, context, watcher=steps))
     query = explained if isinstance(explained, Query) else explained.query
     assert query
     return _result(steps.text(query, plan, _width(context)))

@@ -14,7 +14,7 @@ from hiveplay.explain.wording import counted, listed, wrap
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import FileSink, Operator, TableScan, ToDirectory, ToTable
 from hiveplay.plan.stages import Plan
-from hiveplay.planner.planning import resolve_expression
+from hiveplay.planner.binder.statements import bind_expression
 from hiveplay.syntax import tree
 from hiveplay.tracing.backward_lineage import BackwardLineage
 from hiveplay.tracing.events import ForwardTrace
@@ -85,7 +85,7 @@ class Tracer:
         bound, errors = {}, []
         for operator, (columns, names) in scopes.items():
             try:
-                bound[operator] = resolve_expression(
+                bound[operator] = bind_expression(
                     _renamed(condition, names), columns, self._context.planning()
                 )
             except HiveError as failure:

@@ -1,4 +1,4 @@
-"""The mean, as Hive's own `avg` computes it, and as its cost-based optimiser does: `sum(x) / count(x)`."""
+"""The mean, as Hive's own `avg` computes it."""
 
 from __future__ import annotations
 
@@ -6,16 +6,13 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from functools import partial
 
-from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import MAX_PRECISION
 from hiveplay.datatypes.decimals import EXACT, fitter, normalize
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType, Field, HiveType, StructType, Value
 from hiveplay.functions.aggregate_checks import check_one_number
 from hiveplay.functions.builtin.aggregates import sum_type
-from hiveplay.functions.builtin.arithmetic import LEAST_SCALE, divide
 from hiveplay.functions.definitions import Argument, BoundAggregate
 from hiveplay.functions.registry import aggregate
-from hiveplay.java.numbers import wrap
 
 
 class _Average:
@@ -39,31 +36,6 @@ class _Average:
 
     def result(self) -> Value:
         return self.total / self.count if self.count else None
-
-
-class _LongAverage(_Average):
-    """The sum is exact, but wraps around."""
-
-    def __init__(self) -> None:
-        self.count = self.total = 0
-
-    def partial(self) -> Value:
-        return self.count, wrap(self.total, 64), None
-
-    def result(self) -> Value:
-        return float(wrap(self.total, 64)) / self.count if self.count else None
-
-
-class _TextAverage(_Average):
-    """Text that is no number counts as 0."""
-
-    def __init__(self, to_double: Callable[[Value], Value]) -> None:
-        super().__init__()
-        self.to_double = to_double
-
-    def add(self, *values: Value) -> None:
-        if values[0] is not None:
-            super().add(self.to_double(values[0]) or 0.0)
 
 
 class _DecimalAverage:
@@ -115,30 +87,13 @@ def average_of(type: HiveType) -> BoundAggregate:
     return BoundAggregate((DOUBLE,), _partial_type(DOUBLE, type), DOUBLE, _Average)
 
 
-def _sum_over_count(arguments: Sequence[Argument]) -> BoundAggregate:
-    type = arguments[0].type
-    if type.is_integral:
-        return BoundAggregate((BIGINT,), _partial_type(BIGINT, type), DOUBLE, _LongAverage)
-    if type.is_text:
-        start = partial(_TextAverage, converter(type, DOUBLE))
-        return BoundAggregate((type,), _partial_type(DOUBLE, type), DOUBLE, start)
-    if isinstance(type, DecimalType):
-        # The optimiser casts the quotient back to the type of `avg` only where it expects it to be longer.
-        own = _four_more_places(type)
-        if own.scale >= LEAST_SCALE or own.precision == MAX_PRECISION:
-            quotient = divide([Argument(sum_type(type)), Argument(BIGINT)]).returns
-            assert isinstance(quotient, DecimalType)
-            return _of_decimals(type, quotient)
-    return average_of(type)
-
-
 def _average_evaluator(arguments: Sequence[Argument]) -> str:
     return (
         f"GenericUDAFAverageEvaluator{'Decimal' if isinstance(arguments[0].type, DecimalType) else 'Double'}"
     )
 
 
-@aggregate("avg", evaluator=_average_evaluator, from_sums=_sum_over_count)
+@aggregate("avg", evaluator=_average_evaluator)
 def avg(arguments: Sequence[Argument]) -> BoundAggregate:
     """Return the mean of the values that are not NULL: a DOUBLE, or a DECIMAL with at least four more places.
 

@@ -1,8 +1,7 @@
 """Variances and standard deviations.
 
-Hive's own keep running moments, so that two partial states merge (Chan, Golub and LeVeque). Its cost-based
-optimiser works from the sums of the values and of their squares instead, which loses digits: the variance of
-equal values may come out negative. In both, the order of the operations is the one that gives Hive's digits.
+Hive's own keep running moments, so that two partial states merge (Chan, Golub and LeVeque). The order of the
+operations is the one that gives Hive's digits.
 """
 
 from __future__ import annotations
@@ -12,11 +11,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from hiveplay.datatypes.casts import cast_detour, converter
 from hiveplay.datatypes.types import BIGINT, DOUBLE, Field, StructType, Value
 from hiveplay.functions.aggregate_checks import check_one_number, evaluator
-from hiveplay.functions.definitions import Argument, BoundAggregate
-from hiveplay.functions.registry import Binder, aggregate
+from hiveplay.functions.definitions import AggregateFunction, Argument, BoundAggregate
+from hiveplay.functions.registry import aggregate
 
 #: Gives the result from the count and the sum of the squared distances from the mean.
 _Finish: TypeAlias = Callable[[int, float], float | None]
@@ -59,52 +57,47 @@ class _Spread:
         return self.finish(self.count, self.squares) if self.count else None
 
 
-class _Sums:
-    """The count, the sum, and the sum of the squares. What is no number counts, but adds nothing."""
+class _SquaredDistances(_Spread):
+    """The sum of the squared distances from the mean, which Hive's optimiser computes from the sum of squares.
 
-    def __init__(self, to_double: Callable[[Value], Value], finish: _Finish) -> None:
-        self.to_double = to_double
-        self.finish = finish
-        self.count = 0
-        self.total: float | None = None
-        self.squares = 0.0
+    That gives the result's last digits, unless it has cancelled more than those.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(lambda count, squares: squares)
+        self.raw_squares = 0.0
 
     def add(self, *values: Value) -> None:
-        if values[0] is not None:
-            self.count += 1
-            if (value := self.to_double(values[0])) is not None:
-                self.total = (self.total or 0.0) + value
-                self.squares += value * value
+        super().add(*values)
+        self.raw_squares += 0.0 if values[0] is None else values[0] * values[0]
 
     def merge(self, partial: Value) -> None:
         if partial is not None:
-            self.count += partial[0]
-            if partial[1] is not None:
-                self.total = (self.total or 0.0) + partial[1]
-                self.squares += partial[2]
+            super().merge(partial[:3])
+            self.raw_squares += partial[3]
 
     def partial(self) -> Value:
-        return self.count, self.total, self.squares
+        return self.count, self.total, self.squares, self.raw_squares
 
     def result(self) -> Value:
-        if self.total is None:
+        if not self.count:
             return None
-        return self.finish(self.count, self.squares - self.total * self.total / self.count)
+        subtracted = self.raw_squares - self.total * self.total / self.count
+        return subtracted if abs(subtracted - self.squares) <= self.squares * LOST_DIGITS else self.squares
+
+
+#: The relative error from which the subtraction counts as wrong.
+LOST_DIGITS = 1e-10
+_DISTANCES = moments_type("sum", "variance", "squares")
+SQUARED_DISTANCES = AggregateFunction(
+    "squared_distances",
+    "",
+    lambda arguments: BoundAggregate((DOUBLE,), _DISTANCES, DOUBLE, _SquaredDistances),
+)
 
 
 def spread(finish: _Finish) -> BoundAggregate:
     return BoundAggregate((DOUBLE,), moments_type("sum", "variance"), DOUBLE, partial(_Spread, finish))
-
-
-def _from_sums(finish: _Finish) -> Binder[BoundAggregate]:
-    def bind(arguments: Sequence[Argument]) -> BoundAggregate:
-        type = arguments[0].type
-        first = converter(type, cast_detour(type, DOUBLE))
-        second = converter(cast_detour(type, DOUBLE), DOUBLE)
-        start = partial(_Sums, lambda value: second(first(value)), finish)
-        return BoundAggregate((type,), moments_type("sum", "squares"), DOUBLE, start)
-
-    return bind
 
 
 def of_population(count: int, products: float) -> float:
@@ -115,24 +108,15 @@ def of_sample(count: int, products: float) -> float | None:
     return products / (count - 1) if count > 1 else None
 
 
-def _root(variance: _Finish, *, as_power: bool = False) -> _Finish:
-    """The optimiser raises to the power of 0.5, which unlike a root makes infinity of its negative."""
-
+def _root(variance: _Finish) -> _Finish:
     def finish(count: int, squares: float) -> float | None:
         square = variance(count, squares)
-        if square == -math.inf and as_power:
-            return math.inf
         return square if square is None else math.sqrt(square) if square >= 0 else math.nan
 
     return finish
 
 
-@aggregate(
-    "variance",
-    "var_pop",
-    evaluator=evaluator("GenericUDAFVarianceEvaluator"),
-    from_sums=_from_sums(of_population),
-)
+@aggregate("variance", "var_pop", evaluator=evaluator("GenericUDAFVarianceEvaluator"))
 def variance(arguments: Sequence[Argument]) -> BoundAggregate:
     """Return the variance of the values, taken as the whole population.
 
@@ -143,9 +127,7 @@ def variance(arguments: Sequence[Argument]) -> BoundAggregate:
     return spread(of_population)
 
 
-@aggregate(
-    "var_samp", evaluator=evaluator("GenericUDAFVarianceSampleEvaluator"), from_sums=_from_sums(of_sample)
-)
+@aggregate("var_samp", evaluator=evaluator("GenericUDAFVarianceSampleEvaluator"))
 def var_samp(arguments: Sequence[Argument]) -> BoundAggregate:
     """Return the variance of the values, taken as a sample. One value gives NULL.
 
@@ -156,13 +138,7 @@ def var_samp(arguments: Sequence[Argument]) -> BoundAggregate:
     return spread(of_sample)
 
 
-@aggregate(
-    "std",
-    "stddev",
-    "stddev_pop",
-    evaluator=evaluator("GenericUDAFStdEvaluator"),
-    from_sums=_from_sums(_root(of_population, as_power=True)),
-)
+@aggregate("std", "stddev", "stddev_pop", evaluator=evaluator("GenericUDAFStdEvaluator"))
 def std(arguments: Sequence[Argument]) -> BoundAggregate:
     """Return the standard deviation of the values, taken as the whole population.
 
@@ -173,11 +149,7 @@ def std(arguments: Sequence[Argument]) -> BoundAggregate:
     return spread(_root(of_population))
 
 
-@aggregate(
-    "stddev_samp",
-    evaluator=evaluator("GenericUDAFStdSampleEvaluator"),
-    from_sums=_from_sums(_root(of_sample, as_power=True)),
-)
+@aggregate("stddev_samp", evaluator=evaluator("GenericUDAFStdSampleEvaluator"))
 def stddev_samp(arguments: Sequence[Argument]) -> BoundAggregate:
     """Return the standard deviation of the values, taken as a sample. One value gives NULL.
 

@@ -1,4 +1,4 @@
-"""The optimiser: Hive's rules in Hive's order, one to a file."""
+"""Hive's rules on operators, in Hive's order, one to a file."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from hiveplay.planner.rules.propagate_constants import propagate_constants
 from hiveplay.planner.rules.prune_columns import prune_columns
 from hiveplay.planner.rules.prune_partitions import prune_partitions
 from hiveplay.planner.rules.push_down_limits import push_down_limits
-from hiveplay.planner.rules.push_down_predicates import push_down_predicates
+from hiveplay.planner.rules.push_down_predicates import push_down_late_predicates, push_down_predicates
 from hiveplay.planner.rules.remove_identity_selects import remove_identity_selects
 from hiveplay.planner.rules.rewrite_or_to_in import rewrite_or_to_in
 from hiveplay.planner.rules.separate_partition_columns import separate_partition_columns
@@ -33,12 +33,15 @@ class Rule:
     switches: tuple[str, ...] = ()
     #: The one engine on which Hive runs it, if not on both.
     engine: str | None = None
+    #: True if Hive runs it only after the cost-based optimiser, and False if only without.
+    after_optimiser: bool | None = None
 
-    def is_on(self, settings: Settings) -> bool:
-        return all(map(settings.flag, self.switches)) and self.engine in (
+    def is_on(self, settings: Settings, is_optimised: bool) -> bool:
+        is_due = self.engine in (None, "tez" if settings.is_tez else "mr") and self.after_optimiser in (
             None,
-            "tez" if settings.is_tez else "mr",
+            is_optimised,
         )
+        return is_due and all(map(settings.flag, self.switches))
 
     @property
     def name(self) -> str:
@@ -48,15 +51,16 @@ class Rule:
 _PUSH_DOWN, _CONSTANTS = "hive.optimize.ppd", "hive.optimize.constant.propagation"
 
 RULES = (
-    Rule(rewrite_or_to_in, ("hive.optimize.point.lookup",)),
+    Rule(rewrite_or_to_in, ("hive.optimize.point.lookup",), after_optimiser=False),
     Rule(separate_partition_columns, ("hive.optimize.partition.columns.separate",)),
-    Rule(copy_key_filters, (_PUSH_DOWN,)),
-    Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
+    Rule(copy_key_filters, (_PUSH_DOWN,), after_optimiser=False),
+    Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS), after_optimiser=False),
     Rule(add_key_matches, (_PUSH_DOWN, "hive.tez.dynamic.partition.pruning"), "tez"),
-    Rule(push_down_predicates, (_PUSH_DOWN,)),
-    Rule(propagate_constants, (_CONSTANTS,)),
+    Rule(push_down_predicates, (_PUSH_DOWN,), after_optimiser=False),
+    Rule(propagate_constants, (_CONSTANTS,), after_optimiser=False),
+    Rule(push_down_late_predicates, (_PUSH_DOWN,), after_optimiser=True),
     Rule(prune_partitions, (_PUSH_DOWN,)),
-    Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS)),
+    Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS), after_optimiser=False),
     Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),
     Rule(split_count_distinct, ("hive.optimize.countdistinct",), "tez"),

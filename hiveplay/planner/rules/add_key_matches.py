@@ -12,8 +12,9 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.functions.definitions import BoundScalar, ScalarFunction
-from hiveplay.plan.expressions import Call, Constant, Expression, Origin
+from hiveplay.plan.expressions import Call, Constant, Expression
 from hiveplay.plan.operators import Filter, Join, ReduceSink
+from hiveplay.plan.origins import Clause, Origin
 from hiveplay.planner.calls import conjunction
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph
@@ -49,7 +50,7 @@ def add_key_matches(graph: OperatorGraph, context: PlanningContext) -> None:
     for join in graph.find(Join):
         if not join.has_keys or any(join.null_safe) or len(join.parents) > _MOST_INPUTS:
             continue
-        sinks, origin = sinks_of(join), Origin("join key has a match")
+        sinks, origin = sinks_of(join), Origin(Clause.KEY_MATCH)
         for tag, source in enumerate(sinks):
             for sink in [sinks[other] for other in dependants(join, tag)]:
                 tests = [KeyMatch(key, source, n).with_origin(origin) for n, key in enumerate(sink.keys)]

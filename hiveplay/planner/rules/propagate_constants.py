@@ -26,7 +26,7 @@ from hiveplay.planner.calls import FALSE, TRUE, is_call, retype
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph
-from hiveplay.planner.provenance import definitions, key_positions
+from hiveplay.planner.provenance import definitions
 
 _Constants = Mapping[str, Constant]
 
@@ -68,7 +68,7 @@ def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
             return _constant_outputs(operator, {})
         case GroupBy() if operator.grouping_sets or _constant_outputs(operator, inputs[0]):
             operator.keys = [_folded_key(key, inputs[0]) for key in operator.keys]
-            return _constant_keys(operator)
+            return _constant_outputs(operator, {})
         case ReduceSink() if _may_fold(operator) and _constant_outputs(operator, inputs[0]):
             operator.keys = [fold(key, inputs[0]) for key in operator.keys]
             operator.partition_by = [fold(key, inputs[0]) for key in operator.partition_by]
@@ -85,13 +85,6 @@ def _visit(operator: Operator, inputs: Sequence[_Constants]) -> _Constants:
 def _constant_outputs(operator: Operator, inputs: _Constants) -> _Constants:
     values = {n: inputs.get(e.name) if isinstance(e, Column) else e for n, e in definitions(operator).items()}
     return {name: value for name, value in values.items() if type(value) is Constant}
-
-
-def _constant_keys(group: GroupBy) -> _Constants:
-    """Hive overlooks that a grouping set may leave a key out, so subtotals show the constant, not NULL."""
-    id_position = group.grouping_id_position if group.grouping_sets else None
-    keys = {name: group.keys[n] for name, n in key_positions(group).items() if n != id_position}
-    return {name: key for name, key in keys.items() if type(key) is Constant}
 
 
 def _folded_key(key: Expression, inputs: _Constants) -> Expression:

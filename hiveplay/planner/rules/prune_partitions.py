@@ -5,6 +5,8 @@ Scan(ds=1, ds=2) -> Filter(ds = 1 AND a > 0)   becomes   Scan(ds=1) -> Filter(a 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from hiveplay.catalog.model import DEFAULT_PARTITION, Partition, Table
 from hiveplay.catalog.names import partition_row
 from hiveplay.conf.settings import Settings
@@ -16,7 +18,7 @@ from hiveplay.plan.operators import Filter, Operator, ScanInput, TableScan
 from hiveplay.planner.calls import COMPARISONS, TRUE, call, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.folding import fold
-from hiveplay.planner.graph import OperatorGraph, downstream
+from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.messages import strict_refusal
 from hiveplay.planner.rules.partition_conditions import is_all_on_partition, on_partition, without_settled
 
@@ -32,53 +34,47 @@ def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, tabl
     filters = [_filter_of(child) for child in scan.children]
     tests = [on_partition(each.predicate, names) if each else None for each in filters]
     found = [test for test in tests if test]
-    if not found:
-        _check_strictness(scan, table, context.settings)
     scan.is_settled = all(is_all_on_partition(each.predicate, names) for each in filters if each)
     is_mentioned = any(each and not names.isdisjoint(each.predicate.column_names) for each in filters)
+    if not is_mentioned:
+        _check_strictness(scan, table, context.settings)
     if not is_mentioned and not all(tests):
         return
     test = scan.pruned_by = (call("or", *found) if len(found) > 1 else found[0]) if all(tests) else TRUE
-    rows, is_plain = [], _suits_metastore(test)
-    scan.inputs, scan.pruned = [], []  # Its twins share the lists that it had.
-    for partition in context.catalog.partitions(table):
-        row = _values(table, partition)
-        verdict = evaluate(
-            test, row if is_plain else {n: v if v != DEFAULT_PARTITION else None for n, v in row.items()}
-        )
-        # Hive leaves a partition for which the test is NULL to the Filter.
-        if verdict or (verdict is None and DEFAULT_PARTITION not in partition.values):
-            rows.append(row)
-            scan.is_settled &= verdict is not None
-            scan.inputs.append(ScanInput(partition, tuple(context.catalog.files(table, partition))))
-        else:
-            scan.pruned.append(partition)
+    partitions = context.catalog.partitions(table)
+    passing = passing_partitions(table, partitions, test)
+    rows, read = [row for _, row, _ in passing], {partition.values for partition, _, _ in passing}
+    scan.is_settled &= all(is_certain for _, _, is_certain in passing)
+    scan.inputs = [ScanInput(each, tuple(context.catalog.files(table, each))) for each, _, _ in passing]
+    scan.pruned = [partition for partition in partitions if partition.values not in read]
     for operator in filter(None, filters) if rows else ():
         operator.predicate = fold(without_settled(operator.predicate, rows), {}, is_filter=True)
         if operator.predicate == TRUE:
             graph.remove(operator)
 
 
+def passing_partitions(
+    table: Table, partitions: Iterable[Partition], test: Expression
+) -> list[tuple[Partition, dict[str, Value], bool]]:
+    """Return the partitions that may pass the test, each with its values and whether it certainly does."""
+    passing, is_plain = [], _suits_metastore(test)
+    for partition in partitions:
+        row = _values(table, partition)
+        verdict = evaluate(
+            test, row if is_plain else {n: v if v != DEFAULT_PARTITION else None for n, v in row.items()}
+        )
+        # Hive leaves a partition for which the test is NULL to the Filter.
+        if verdict or (verdict is None and DEFAULT_PARTITION not in partition.values):
+            passing.append((partition, row, verdict is not None))
+    return passing
+
+
 def _check_strictness(scan: TableScan, table: Table, settings: Settings) -> None:
     what = "Queries against partitioned tables without a partition filter"
     refusal = strict_refusal(settings, "no.partition.filter", what)
-    if refusal and not _is_tested_later(scan, {field.name for field in table.partition_columns}):
+    if refusal:
         message = f'{refusal} No partition predicate for Alias "{scan.alias}" Table "{table.name}"'
         raise SemanticError(message, 10056, span=scan.origin.span if scan.origin else None)
-
-
-def _is_tested_later(scan: TableScan, names: set[str]) -> bool:
-    """Whether any Filter reads a partition column, which satisfies strict mode.
-
-    The cost-based optimiser makes an inner join of `a LEFT JOIN b … WHERE b.day = 1`, and prunes `b`.
-    """
-    labels = {slot.label for slot in scan.schema if slot.name in names}
-    return any(
-        slot.label in labels and slot.name in operator.predicate.column_names
-        for operator in downstream([scan])
-        if isinstance(operator, Filter)
-        for slot in operator.schema
-    )
 
 
 def _suits_metastore(test: Expression) -> bool:

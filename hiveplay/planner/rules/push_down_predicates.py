@@ -15,7 +15,6 @@ from hiveplay.datatypes.types import INT
 from hiveplay.java.hashes import hash_map_order, string_hash
 from hiveplay.plan.evaluation import constant_value
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, Widening, conjuncts
-from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import (
     PTF,
     UDTF,
@@ -34,6 +33,7 @@ from hiveplay.plan.operators import (
     Union,
     WindowCall,
 )
+from hiveplay.plan.origins import Clause
 from hiveplay.planner.calls import COMPARISONS, conjunction, distinct_conjuncts, is_call
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph, downstream
@@ -71,9 +71,26 @@ def push_down_predicates(graph: OperatorGraph, context: PlanningContext) -> None
     _PushDown(graph).run()
 
 
+def push_down_late_predicates(graph: OperatorGraph, context: PlanningContext) -> None:
+    """The cost-based optimiser has moved most tests. Hive's `SimplePredicatePushDown` moves only those that
+    follow a window and those that Tez added, and merges them with the Filters on the scans.
+    """
+
+    def follows_window(operator: Operator) -> bool:
+        return isinstance(operator, PTF) or (isinstance(operator, Select) and follows_window(operator.parent))
+
+    def is_late(operator: Filter) -> bool:
+        is_added = operator.origin is not None and operator.origin.clause is Clause.KEY_MATCH
+        return is_added or follows_window(operator.parent)
+
+    if any(map(is_late, graph.find(Filter))):
+        _PushDown(graph, lambda operator: is_late(operator) or isinstance(operator.parent, TableScan)).run()
+
+
 class _PushDown:
-    def __init__(self, graph: OperatorGraph) -> None:
+    def __init__(self, graph: OperatorGraph, moves: Callable[[Filter], bool] = lambda operator: True) -> None:
         self.graph = graph
+        self._moves = moves
         #: What each operator hands to each of its parents, on that parent's columns.
         self.handed: dict[tuple[Operator, int], _Moving] = {}
         #: The Filters whose conjuncts have all left or settled anew.
@@ -93,7 +110,7 @@ class _PushDown:
                     self._settle(operator, arriving)
                 case Filter() if not operator.predicate.is_deterministic:
                     self._settle(operator, arriving)
-                case Filter() if not operator.is_sampling:
+                case Filter() if not operator.is_sampling and self._moves(operator):
                     self._visit_filter(operator, arriving)
                     self._emptied[operator] = None
                 case Join():
@@ -191,7 +208,7 @@ class _PushDown:
 
         def may_pass(conjunct: Expression) -> bool:
             return kept.issuperset(conjunct.column_names) or bool(
-                conjunct.origin and conjunct.origin.clause == KEY_CHECK
+                conjunct.origin and conjunct.origin.clause is Clause.KEY_CHECK
             )
 
         self.handed[group, 0], stuck = _sorted_out(group, arriving, keys, may_pass)

@@ -5,7 +5,7 @@ a = 1 OR a = 2 OR …   becomes   a IN (1, 2, …)
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hiveplay.java.hashes import hash_map_order, string_hash
 from hiveplay.plan.expressions import Column, Constant, Expression, conjuncts
@@ -20,13 +20,21 @@ def rewrite_or_to_in(graph: OperatorGraph, context: PlanningContext) -> None:
     for operator in graph.find(Filter):
         # Hive looks no deeper than the whole condition.
         whole = operator.predicate
-        if is_call(whole, "or") and len(whole.operands) >= least and (lookup := _as_lookup(whole)):
+        if (
+            is_call(whole, "or")
+            and len(whole.operands) >= least
+            and (lookup := as_lookup(whole, _in_hives_order))
+        ):
             operator.predicate = lookup.with_origin(whole.origin)
 
 
-def _as_lookup(disjunction: Expression) -> Expression | None:
+def _in_hives_order(columns: list[Column]) -> list[Column]:
+    return hash_map_order(columns, lambda column: string_hash(f"Column[{column.name}]"))
+
+
+def as_lookup(disjunction: Expression, ordered: Callable[[list[Column]], list[Column]]) -> Expression | None:
     rows = [_equalities(alternative) for alternative in disjunction.operands]
-    columns = hash_map_order(list(rows[0]), lambda column: string_hash(f"Column[{column.name}]"))
+    columns = ordered(list(rows[0]))
     if not columns or any(set(row) != set(columns) for row in rows):
         return None
     lists: list[Sequence[Expression]] = [columns, *[[row[column] for column in columns] for row in rows]]

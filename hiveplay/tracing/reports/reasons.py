@@ -22,6 +22,7 @@ from hiveplay.plan import marks
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.plan.flow import merges_partials
 from hiveplay.plan.operators import GroupBy
+from hiveplay.plan.origins import Clause
 from hiveplay.syntax.script import QUOTED
 from hiveplay.tracing import events
 from hiveplay.tracing.events import Cell, Computed, Output, SourceRow, Step, Unmatched
@@ -47,18 +48,18 @@ def _named(computed: Computed) -> str:
     return sql(computed.expression, {name: one_line(cell.label) for name, cell in computed.inputs.items()})
 
 
-def _clause(condition: Expression) -> str:
-    return condition.origin.clause if condition.origin else "WHERE"
+def _clause(condition: Expression) -> Clause:
+    return condition.origin.clause if condition.origin else Clause.WHERE
 
 
 def piece(condition: Expression, otherwise: str) -> str:
     """Quote a condition as the user wrote it, after its clause."""
     span, clause = condition.origin and condition.origin.span, _clause(condition)
     text = clip(_unquoted(one_line(span.text)) if span else otherwise, 150)
-    if clause in marks.SUBQUERY_CLAUSES:
+    if clause.tests_subquery:
         # The NOT in front of EXISTS lies outside the subquery's span.
-        return f"NOT {text}" if clause == "NOT EXISTS" else text
-    return f"{clause} {text}"
+        return f"NOT {text}" if clause is Clause.NOT_EXISTS else text
+    return f"{clause.value} {text}"
 
 
 def _unquoted(text: str) -> str:
@@ -167,10 +168,10 @@ def _dropped(event: events.Dropped) -> str:
     test, clause = event.test, _clause(event.test.expression)
     if marks.is_subquery_machinery(test.expression):
         return f"dropped by {piece(test.expression, _named(test))}: {_subquery_answer(event)}"
-    if clause == marks.KEY_CHECK:
+    if clause is Clause.KEY_CHECK:
         start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
-    elif clause in ("INTERSECT", "EXCEPT"):
-        start = f"dropped by {clause}: {_because(test)}"
+    elif clause in (Clause.INTERSECT, Clause.EXCEPT):
+        start = f"dropped by {clause.value}: {_because(test)}"
     else:
         start = f"dropped by {_failed(test)}"
     if not event.null:
@@ -181,11 +182,13 @@ def _dropped(event: events.Dropped) -> str:
 
 
 def _subquery_answer(event: events.Dropped) -> str:
-    if marks.SUBQUERY_MATCH in event.marks or _clause(event.test.expression).startswith("NOT"):
+    known, test = event.marks, event.test
+    if known.get(Clause.SUBQUERY_MATCH) or (not known and _clause(test.expression) is Clause.NOT_EXISTS):
         return "the subquery has a match"
-    if marks.SUBQUERY_NULL in event.marks:
+    if (known.get(Clause.SUBQUERY_VALUES) or 0) < (known.get(Clause.SUBQUERY_ROWS) or 0):
         return "the subquery gave a NULL, which might be any value, so the test is NULL"
-    return "the value to look for is NULL" if event.test.value is None else "the subquery has no match"
+    is_unknown = test.value is None or _clause(test.expression) is Clause.NOT_IN
+    return "the value to look for is NULL" if is_unknown else "the subquery has no match"
 
 
 def _cut(event: events.Cut) -> str:
@@ -207,7 +210,7 @@ def fate(step: Step) -> str | None:
             return f"dropped by LATERAL VIEW: {gave(event)}. LATERAL VIEW OUTER would keep the row"
         case events.Generated(count=0, in_view=False):
             origin = event.operator.origin
-            return f"dropped by {origin.clause if origin else 'SELECT'}: {gave(event)}"
+            return f"dropped by {origin or 'SELECT'}: {gave(event)}"
         case events.Cut():
             return _cut(event)
         case events.Pruned(test):
@@ -233,7 +236,7 @@ def note(step: Step) -> str:
     """Say in a few words what the operator did with the row, if that is worth saying."""
     match event := step.event:
         case events.Kept(tests):
-            told = [test for test in tests if _clause(test.expression) != marks.KEY_CHECK]
+            told = [test for test in tests if _clause(test.expression) is not Clause.KEY_CHECK]
             return listed([_worked_out(test) for test in told], most=3)
         case events.Dropped(test):
             return f"{_worked_out(test)}: dropped"

@@ -14,8 +14,8 @@ from hiveplay.datatypes.types import BIGINT, DOUBLE, HiveType, Value
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Call, Cast, Expression
 from hiveplay.plan.flow import Flow
-from hiveplay.plan.marks import KEY_CHECK
 from hiveplay.plan.operators import Operator
+from hiveplay.plan.origins import Clause
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.warnings.findings import LostDigits, MadeNulls, UnseenNull
 from hiveplay.vectors.columns import to_values
@@ -70,7 +70,7 @@ class Conversions:
             if isinstance(part, Call)
             and part.name == "isnotnull"
             and isinstance(part.operands[0], Cast)
-            and not (part.origin and part.origin.clause == KEY_CHECK)
+            and not (part.origin and part.origin.clause is Clause.KEY_CHECK)
         }
 
     def check(

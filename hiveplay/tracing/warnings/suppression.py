@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hiveplay.datatypes.types import BOOLEAN
+from hiveplay.datatypes.types import BIGINT, BOOLEAN, Value
 from hiveplay.errors import HiveError
+from hiveplay.functions.definitions import Argument, ScalarFunction
+from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.expressions import Call, Constant, Expression, conjuncts
+from hiveplay.plan.expressions import Call, Constant, Expression, columns_in, conjuncts
 from hiveplay.plan.flow import operator_order, view_join
-from hiveplay.plan.marks import SUBQUERY_NULL, subquery_mark
+from hiveplay.plan.marks import subquery_marks
 from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, JoinType, TableScan
-
-_WRITTEN_JOINS = ("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+from hiveplay.plan.origins import Clause
 
 
 def _holds_on_nulls(test: Expression) -> bool:
@@ -44,8 +45,22 @@ def null_traps(where: Filter) -> Iterator[tuple[Expression, Expression]]:
                 isinstance(o, Constant) and o.value is None for o in inner.operands[1:]
             ):
                 yield test, Constant(True, BOOLEAN)
-            elif inner.name == "when":
-                yield from [(test, e) for e in inner.walk() if subquery_mark(e) == SUBQUERY_NULL]
+        marks = subquery_marks(test)
+        if marks.keys() >= {Clause.SUBQUERY_VALUES, Clause.SUBQUERY_ROWS} and _is_negated(test):
+            yield test, _fewer(marks[Clause.SUBQUERY_VALUES], marks[Clause.SUBQUERY_ROWS])
+
+
+def _is_negated(test: Expression) -> bool:
+    """Whether a test on a subquery holds where that is empty, as NOT IN does."""
+    row: dict[str, Value] = defaultdict(type(None))
+    row |= dict.fromkeys(columns_in([subquery_marks(test)[Clause.SUBQUERY_ROWS]]), 0)
+    return not test.is_deterministic or bool(evaluate(test, row))
+
+
+def _fewer(values: Expression, rows: Expression) -> Expression:
+    less = builtin("<")
+    assert isinstance(less, ScalarFunction)
+    return Call(less, less.bind([Argument(BIGINT)] * 2), [values, rows])
 
 
 def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression] | None:
@@ -61,7 +76,9 @@ def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression]
     padded = {name for name, (source, _) in zip(join.names, join.outputs, strict=True) if source == tag}
     blamed = None
     for test in conjuncts(where.predicate):
-        if not (test.origin and test.origin.clause == "WHERE" and padded.intersection(test.column_names)):
+        if not (
+            test.origin and test.origin.clause is Clause.WHERE and padded.intersection(test.column_names)
+        ):
             continue
         name = test.name if isinstance(test, Call) else ""
         if name == "isnotnull":
@@ -74,7 +91,7 @@ def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression]
 
 def _is_written(condition: JoinCondition) -> bool:
     """Tell a join in FROM from one that stands for a subquery or a set operation."""
-    return condition.origin is not None and condition.origin.clause in _WRITTEN_JOINS
+    return condition.origin is not None and condition.origin.clause.is_written_join
 
 
 def means_to_pair_all(join: Join) -> bool:

@@ -1,0 +1,136 @@
+"""Compute averages and variances from sums and counts (`HiveAggregateReduceFunctionsRule`).
+
+    avg(x)        becomes   sum(x) / count(x)
+    var_pop(x)    becomes   (sum(x * x) - sum(x) * sum(x) / count(x)) / count(x)
+
+Three things go wrong with that in Hive. The subtraction can cancel every digit, a sum of BIGINTs can overflow,
+and `count` takes in text that `sum` finds to be no number. The plan keeps Hive's shape, but at those places
+prints one thing and computes another that is safe.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from hiveplay.datatypes.casts import cast_detour
+from hiveplay.datatypes.coercion import MAX_PRECISION
+from hiveplay.datatypes.types import BIGINT, DOUBLE, INT, DecimalType, HiveType, StructType
+from hiveplay.functions.builtin.arithmetic import LEAST_SCALE
+from hiveplay.functions.builtin.variances import SQUARED_DISTANCES
+from hiveplay.plan.attributes import Attribute
+from hiveplay.plan.expressions import Cast, Constant, Expression
+from hiveplay.plan.logical import Aggregate, AggregateCall, Node
+from hiveplay.planner.calls import TRUE, apply, builtin_aggregate, call, cast, scalar_function
+from hiveplay.planner.cbo.assumed_types import assume
+from hiveplay.planner.cbo.builder import extended, projected, result_of
+from hiveplay.planner.context import PlanningContext
+
+#: For each function: whether it is that of a sample, and whether it is a root.
+_SPREADS = {
+    **dict.fromkeys(("variance", "var_pop"), (False, False)),
+    **dict.fromkeys(("std", "stddev", "stddev_pop"), (False, True)),
+    "var_samp": (True, False),
+    "stddev_samp": (True, True),
+}
+
+
+def reduce_aggregate_functions(node: Aggregate, context: PlanningContext) -> Node | None:
+    if not any(map(_is_reducible, node.calls)):
+        return None
+    reduction = _Reduction(node.input)
+    values = [reduction.value(each, result) for each, result in zip(node.calls, node.results, strict=True)]
+    aggregate = node.but(
+        input=reduction.rows,
+        calls=tuple(reduction.calls.values()),
+        columns=(*node.key_columns, *reduction.results.values()),
+    )
+    return projected(aggregate, [*node.key_columns, *values], node.columns)
+
+
+def _is_reducible(each: AggregateCall) -> bool:
+    if each.function.name in _SPREADS:  # A cast makes NULL of a long decimal.
+        return cast_detour(each.arguments[0].type, DOUBLE) == each.arguments[0].type
+    return each.function.name == "avg" and not each.function.shown_as
+
+
+class _Reduction:
+    def __init__(self, rows: Node) -> None:
+        self.rows = rows
+        self.calls: dict[object, AggregateCall] = {}
+        self.results: dict[object, Attribute] = {}
+        self._computed: dict[Expression, Attribute] = {}
+
+    def _column(self, value: Expression) -> Attribute:
+        if value not in self._computed:
+            self.rows, (self._computed[value],) = extended(self.rows, [value])
+        return self._computed[value]
+
+    def _result(self, aggregate: AggregateCall, column: Attribute | None = None) -> Attribute:
+        self.calls.setdefault(aggregate.identity, aggregate)
+        return self.results.setdefault(aggregate.identity, column or result_of(aggregate))
+
+    def value(self, original: AggregateCall, column: Attribute) -> Expression:
+        name = original.function.name
+        if not _is_reducible(original):
+            return self._result(original, column)
+        (argument,) = original.arguments
+
+        def result(aggregate: AggregateCall) -> Attribute:
+            return self._result(replace(aggregate, distinct=original.distinct))
+
+        counting = builtin_aggregate("count", argument)
+        if argument.type.is_text:  # Hive's count takes in the text that its sum finds to be no number.
+            counting = replace(counting, bound=replace(counting.bound, takes=(DOUBLE,)))
+        if name == "avg" and argument.type == BIGINT:
+            return _first("/", result(_shown_as_sum(original, BIGINT)), result(counting))
+        if name == "avg":
+            return _average(result(builtin_aggregate("sum", argument)), result(counting), column.type)
+        number = cast(argument, DOUBLE)
+        total = builtin_aggregate("sum", self._column(number))
+        squared = self._column(_first("*", number, number))
+        squares = _shown_as_sum(
+            AggregateCall(SQUARED_DISTANCES, SQUARED_DISTANCES.bind([]), (squared,)), DOUBLE
+        )
+        return _spread(result(squares), result(total), result(counting), *_SPREADS[name])
+
+
+def _average(total: Attribute, rows: Attribute, type: HiveType) -> Expression:
+    """Calcite casts the quotient to the type of `avg` only where it expects the quotient to be longer."""
+    quotient = call("/", total, rows)
+    is_cast = isinstance(type, DecimalType) and type.scale < LEAST_SCALE and type.precision < MAX_PRECISION
+    return Cast(quotient, type) if is_cast else assume(quotient, type)
+
+
+def _spread(
+    squares: Attribute, total: Attribute, rows: Attribute, of_sample: bool, is_root: bool
+) -> Expression:
+    divisor: Expression = rows
+    if of_sample:
+        one = Constant(1, INT)
+        divisor = call("when", call("=", rows, one), Constant(None, BIGINT), call("-", rows, one))
+    variance = call("/", _first("-", squares, call("/", call("*", total, total), rows)), divisor)
+    return call("power", variance, Constant(Decimal("0.5"), DecimalType(1, 1))) if is_root else variance
+
+
+@dataclass(frozen=True)
+class _PartialSum(StructType):
+    """The state of an aggregate that a plan prints as a sum."""
+
+    shown: HiveType
+
+    def __str__(self) -> str:
+        return str(self.shown)
+
+
+def _shown_as_sum(aggregate: AggregateCall, type: HiveType) -> AggregateCall:
+    state = aggregate.bound.partial_type
+    assert isinstance(state, StructType)
+    bound = replace(aggregate.bound, partial_type=_PartialSum(state.fields, type))
+    return replace(aggregate, function=replace(aggregate.function, shown_as="sum"), bound=bound)
+
+
+def _first(operator: str, value: Expression, other: Expression) -> Expression:
+    """Return an expression that has the first operand's value, and that a plan prints with the operator."""
+    function = replace(scalar_function("if"), display=lambda shown: f"({shown[1]} {operator} {shown[2]})")
+    return apply(function, [TRUE, value, other])

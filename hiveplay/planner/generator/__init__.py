@@ -1,0 +1,1 @@
+"""Builds Hive's operators for a logical plan, whether or not the cost-based optimiser has rewritten it."""

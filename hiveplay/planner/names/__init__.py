@@ -1,1 +1,0 @@
-"""From the names and expressions in a query to typed expressions."""
