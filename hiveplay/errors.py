@@ -58,6 +58,9 @@ class HiveError(Exception):
 class ParseError(HiveError):
     """Text that is not HiveQL."""
 
+    #: Whether the hint names the cause, and is not just a guess.
+    is_explained = True
+
     def __init__(self, message: str, span: Span, *, hint: str | None = None) -> None:
         super().__init__(f"ParseException line {span.position} {message}", span=span, hint=hint)
 

@@ -19,6 +19,7 @@ from hiveplay.commands.ddl.java_functions import SessionFunctions
 from hiveplay.commands.result import LazyRows, Result
 from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
 from hiveplay.conf.limits import PYTHON_FRAMES
+from hiveplay.conf.secrets import secret_reference
 from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import CommandError, FileError, HiveError, InternalError, UnsupportedError
 from hiveplay.syntax.quoting import quoted
@@ -97,15 +98,23 @@ class Session:
                 return Result()
             case "compile":
                 raise UnsupportedError("COMPILE", hint="Write the function in Python: see docs/python.md.")
-        return self._run_sql(self.expand(text))
+        return self._run_sql(text)
 
-    def _run_sql(self, sql: str) -> Result:
+    def _run_sql(self, text: str) -> Result:
         from hiveplay.syntax.parser import parse_statement
 
+        sql = self.expand(text)
         if unknown := REFERENCE.search(sql):
             self._warn_of_unknown_variable(unknown[0])
         quoted_identifiers = self.settings.get("hive.support.quoted.identifiers") != "none"
-        return dispatch.run(parse_statement(sql, quoted_identifiers=quoted_identifiers), self.context)
+        try:
+            return dispatch.run(parse_statement(sql, quoted_identifiers=quoted_identifiers), self.context)
+        except HiveError as error:
+            from hiveplay.commands.advice import advise
+
+            if not secret_reference(text, self.settings):
+                advise(error, sql, self.context)
+            raise
 
     def _warn_of_unknown_variable(self, reference: str) -> None:
         if self.settings.flag("hive.variable.substitute"):

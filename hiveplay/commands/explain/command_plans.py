@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import closing, suppress
+from contextlib import suppress
 
-from hiveplay.catalog.dry_run import DryWarehouse, NoData
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.alter_table import operation_name
-from hiveplay.commands.ddl.java_functions import SessionFunctions
 from hiveplay.commands.ddl.views import define_view
 from hiveplay.commands.dml.loading import load_target
 from hiveplay.commands.explain.creation_facts import column_list, creation_facts
 from hiveplay.commands.lookup import written, written_in_full
 from hiveplay.commands.partitions.specs import unchecked_spec
+from hiveplay.commands.rehearsal import rehearsing
 from hiveplay.commands.result import ResultKind
 from hiveplay.errors import ExecutionError
 from hiveplay.explain.hive_description import Group, Section, storage_entries
@@ -42,11 +41,8 @@ def describe_command(statement: Statement, context: Context) -> list[StageDescri
 
 def _rehearse(statement: Statement, context: Context) -> bool:
     """Meet the statement's errors in a run on a scratch catalog, and tell whether it has rows to fetch."""
-    assert isinstance(context.functions, SessionFunctions)
     # Hive's EXPLAIN stops short of the errors that only a task finds.
-    with closing(DryWarehouse.copy_of(context.warehouse)) as scratch, suppress(ExecutionError, NoData):
-        rehearsal = Context(scratch, context.settings, database=context.database, macros=dict(context.macros))
-        rehearsal.functions = context.functions.copy(rehearsal)
+    with rehearsing(context) as rehearsal, suppress(ExecutionError):
         return dispatch.run(statement, rehearsal).kind is not ResultKind.NONE
     return False
 

@@ -205,10 +205,11 @@ class Cursor(HiveParser):
         if self._stray and self._stray.text[0] in "'\"" and self.peek(ahead).word == END:
             self._reject_stray(self._stray)
         if self._stray:
-            hint = hints.stray_hint(self._stray)
+            hint, is_explained = hints.stray_hint(self._stray), True
         else:
-            hint = hints.find_hint(self._tokens, self._index + ahead, self.sql, hint)
+            hint, is_explained = hints.find_hint(self._tokens, self._index + ahead, self.sql, hint)
         error = ParseError(message, self.span_of(self.peek(ahead)), hint=hint)
+        error.is_explained = is_explained
         error.span = self._stray or error.span
         raise error
 

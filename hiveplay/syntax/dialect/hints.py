@@ -5,9 +5,10 @@ from __future__ import annotations
 import difflib
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 
 from hiveplay.errors import Span
-from hiveplay.syntax.dialect.habits import find_habit
+from hiveplay.syntax.dialect.habits import find_foreign_form, find_habit
 from hiveplay.syntax.dialect.tokenizer import END, NUMBER, STRING, HiveToken
 from hiveplay.syntax.keywords import KEYWORDS, RESERVED, TYPE_WORDS
 
@@ -61,9 +62,14 @@ _JOINTS = {
 }
 
 
-def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None) -> str | None:
-    """`failed` is the token that Hive's message points at, and `usual` the parser's own guess."""
-    return (
+def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None) -> tuple[str | None, bool]:
+    """Return a hint, and whether it explains the error so well that no translation should replace it.
+
+    `failed` is the token that Hive's message points at, and `usual` the parser's own hint.
+    """
+    if advice := find_foreign_form(tokens, failed):
+        return advice, False
+    cause = (
         find_habit(tokens, failed)
         or _surplus(tokens, failed)
         or _reserved_word(tokens, failed)
@@ -71,9 +77,12 @@ def find_hint(tokens: list[HiveToken], failed: int, sql: str, usual: str | None)
         or _unbalanced(tokens)
         or _clause_order(tokens, failed)
         or _next_statement(tokens, failed, sql)
-        or _misspelling(tokens, failed)
-        or _missing_joint(tokens, failed)
     )
+    if cause:
+        return cause, True
+    # These signs also show in sound SQL from other engines.
+    guess = _table_function(tokens, failed) or _misspelling(tokens, failed) or _missing_joint(tokens, failed)
+    return guess, False
 
 
 def stray_hint(stray: Span) -> str:
@@ -117,6 +126,10 @@ def _surplus(tokens: list[HiveToken], failed: int) -> str | None:
 
 
 def _reserved_word(tokens: list[HiveToken], failed: int) -> str | None:
+    # Hive takes the type in `constraint STRING` or `constraint DECIMAL(9,2)` for the name of a constraint.
+    for token, following in pairwise(tokens[max(failed - 2, 0) : failed + 1]):
+        if token.word == "CONSTRAINT" and following.word in TYPE_WORDS:
+            return _backticks(token)
     for position in (failed, failed + 1, failed - 1):
         token = tokens[position]
         if position < 1 or token.word not in RESERVED or token.word in _NEVER_NAMES:
@@ -130,10 +143,19 @@ def _reserved_word(tokens: list[HiveToken], failed: int) -> str | None:
         fits_before = before.word in _BEFORE_NAME or (before.is_name and token.word != "END")
         is_table = before.word in ("FROM", "JOIN", "TABLE") and (after.is_name or after.word == "(")
         if fits_before and (after.word in _AFTER_NAME or (is_table and position == failed)):
-            return (
-                f"{token.text.upper()} is a reserved word. As a name, write it in backticks: `{token.text}`."
-            )
+            return _backticks(token)
     return None
+
+
+def _backticks(token: HiveToken) -> str:
+    return f"{token.text.upper()} is a reserved word. As a name, write it in backticks: `{token.text}`."
+
+
+def _table_function(tokens: list[HiveToken], failed: int) -> str | None:
+    before, name, opening = tokens[failed - 3], tokens[failed - 2], tokens[failed - 1]
+    is_call = before.word in ("FROM", "JOIN", ",") and name.is_name and opening.word == "("
+    is_source = is_call and _clause_around(tokens, failed) in ("FROM", "JOIN")
+    return "A table function goes in a LATERAL VIEW or a select list." if is_source else None
 
 
 def _clause_order(tokens: list[HiveToken], failed: int) -> str | None:

@@ -106,9 +106,7 @@ class SourceParser(ExpressionParser):
         elif self.peek(1).word == "(" and self.peek(2).word == "ON":
             raise UnsupportedError("partitioned table functions", span=self.span_of(self._curr))
         elif self.peek(1).word == "(" and self.peek(2).word != STRING:
-            self.unrecognized(
-                "joinSource", ahead=2, hint="A table function goes in a LATERAL VIEW or a select list."
-            )
+            self.unrecognized("joinSource", ahead=2)
         else:
             source = self._parse_table_source(before_keys=False)
         views = []

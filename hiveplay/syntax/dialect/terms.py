@@ -191,6 +191,7 @@ class TermParser(Cursor):
                 self.unrecognized("expression specification", behind=1)
             except ParseError as error:
                 error.span = fault.span
+                error.is_explained = fault.is_explained
                 error.hint = fault.hint or f"In the subquery: {fault.message.split(maxsplit=3)[-1]}"
                 raise error from None
 

@@ -1,0 +1,55 @@
+"""Hints that need the whole session: a table that is in another database, and SQL from another engine."""
+
+from __future__ import annotations
+
+from textwrap import indent
+
+from hiveplay.commands import dispatch
+from hiveplay.commands.context import Context
+from hiveplay.commands.rehearsal import rehearsing
+from hiveplay.conf.secrets import masked
+from hiveplay.errors import ArgumentError, HiveError, ParseError, SemanticError
+from hiveplay.syntax.parser import parse_statement
+from hiveplay.syntax.quoting import quoted_if_needed
+
+#: Hive's errors for a function that it lacks, or that takes other arguments.
+_FUNCTION_ERRORS = (10011, 10014, 10015, 10016)
+
+
+def advise(error: HiveError, sql: str, context: Context) -> None:
+    """Give the error of the statement `sql` a better hint, if there is one."""
+    code = error.code if isinstance(error, SemanticError) else None
+    is_unexplained = isinstance(error, ParseError) and not error.is_explained
+    if code == 10001 and error.span:
+        error.hint = _other_databases(error.span.text, context) or error.hint
+    elif is_unexplained or code in _FUNCTION_ERRORS or isinstance(error, ArgumentError):
+        error.hint = _translation(sql, context) or error.hint
+
+
+def _other_databases(written: str, context: Context) -> str | None:
+    name = written.replace("`", "").rpartition(".")[2].strip().lower()
+    warehouse = context.warehouse
+    found = [database for database in warehouse.database_names() if warehouse.find_table(database, name)]
+    if not found:
+        return None
+    full_names = " or ".join([f"{quoted_if_needed(database)}.{quoted_if_needed(name)}" for database in found])
+    return f"{name} is in the database{'s' * (len(found) > 1)} {', '.join(found)}. Write {full_names}."
+
+
+def _translation(sql: str, context: Context) -> str | None:
+    from hiveplay.syntax.translation import translations
+
+    for hiveql, engines in translations(sql):
+        if _would_run(hiveql, context):
+            source = f"If this is {' or '.join(engines)}, in" if engines else "In"
+            return f"{source} HiveQL it is:\n{indent(masked(hiveql, context.settings), '  ')}"
+    return None
+
+
+def _would_run(sql: str, context: Context) -> bool:
+    try:
+        with rehearsing(context) as rehearsal:
+            dispatch.run(parse_statement(sql), rehearsal)
+    except (HiveError, RecursionError):
+        return False
+    return True
