@@ -12,6 +12,7 @@ import json
 import os
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -62,6 +63,10 @@ class Commit:
             self._journal.make_folder(target.parent)
             self._journal.rename({target: source})
             self._ledger.move(source, target)
+            # A running query tells by their status that its files have moved, even if they are moved back.
+            for file in all_files(target):
+                with suppress(OSError):
+                    os.utime(file, ns=((status := file.stat()).st_atime_ns, status.st_mtime_ns))
 
     def hold(self, files: Sequence[Path]) -> list[Path]:
         """Take staged files, or any of the warehouse, to where no other step of the commit touches them."""

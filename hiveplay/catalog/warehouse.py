@@ -59,6 +59,7 @@ class Warehouse:
         self._connections: list[sqlite3.Connection] = []
         self._cleanup = weakref.finalize(self, _release, self._connections, self._session_folders)
         self._is_writing = False
+        self._noted: set[Path] | None = None
         self.root = self._session_folder() if folder is None else _root_of(folder)
         self._private = self.root / PRIVATE_FOLDER
         #: Where a run may make a folder of its own for what passes between its stages.
@@ -105,7 +106,19 @@ class Warehouse:
 
     def files(self, table: Table | Partition, partition: Partition | None = None) -> list[DataFile]:
         location = (partition or table).location
-        return data_files(self.paths.path(location)) if location else []
+        files = data_files(self.paths.path(location)) if location else []
+        if self._noted is not None:
+            self._noted.update([file.path for file in files])
+        return files
+
+    @contextmanager
+    def noting_files(self) -> Iterator[set[Path]]:
+        """Yield a set, which gathers all that `files` lists inside the block."""
+        self._noted = set()
+        try:
+            yield self._noted
+        finally:
+            self._noted = None
 
     def is_missing(self, location: Location) -> bool:
         return not self.paths.path(location).exists()

@@ -1,5 +1,6 @@
 """PyHive and impyla, on loopback."""
 
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
@@ -123,6 +124,14 @@ def test_a_slow_statement_holds_up_no_query_and_is_cancelled(connect, endless, b
     cursor.cancel()
     assert end_of(cursor).operationState == TOperationState.CANCELED_STATE
     assert rows(connect(), "select count(*) from n") == [(301,)]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="there a commit waits for queries")
+def test_a_slow_query_holds_up_no_write(connect, endless, begun):
+    connect().cursor().execute(endless, async_=True)
+    begun.wait()
+    rows(other := connect(), "insert into n values (0)")
+    assert rows(other, "select count(*) from n") == [(302,)]
 
 
 def test_a_timeout(connect, endless):

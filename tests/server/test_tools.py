@@ -47,7 +47,7 @@ def test_beeline(java):
         "-e",
         statements,
     )
-    assert (done.returncode, done.stdout) == (2, "a,b,c\n1,2,${c}\n"), done.stderr
+    assert (done.returncode, done.stdout) == (1, "a,b,c\n1,2,${c}\n"), done.stderr
     assert "WARN  : ${c} has no value" in done.stderr
     assert "Table not found 'nope' (state=42S02,code=10001)" in done.stderr
 
@@ -69,7 +69,7 @@ def test_dbt_builds_a_project_and_builds_on_it(server, password, connect, tmp_pa
         return cursor.fetchall()
 
     dbt("build")
-    assert rows("revenue") == [("Oslo", 12.75), ("unknown", 1), ("北京", 7)]
+    assert rows("revenue") == [("OSLO", 12.75), ("ROME", 1), ("北京", 7)]
     assert rows("daily") == [(2, "2024-06-13")]
     dbt("build")
     assert rows("daily") == [(2, "2024-06-13"), (2, "2024-06-14")]

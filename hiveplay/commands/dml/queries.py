@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeGuard
 from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
+from hiveplay.commands.dml.optimistic_reads import read
 from hiveplay.commands.result import LazyRows, Result, ResultKind
 from hiveplay.datatypes.types import Field
 from hiveplay.syntax.statements import CreateTable
@@ -69,13 +70,17 @@ def run_query(statement: Query | CreateTable, context: Context) -> Result:
     if isinstance(statement, CreateTable) or any(branch.destination for branch in statement.branches):
         write(lambda: plan_statement(statement, context, to_run=True), context)
         return Result()
-    with context.warehouse.reading():
-        plan = plan_statement(statement, context, to_run=True)
-        context.warehouse.require_data()
+    return read(
+        lambda: plan_statement(statement, context, to_run=True), lambda plan: _fetch(plan, context), context
+    )
 
-        from hiveplay.commands.dml.running import run_plan
 
-        return Result(ResultKind.ROWS, _result_columns(plan), LazyRows(run_plan(plan, context).rows))
+def _fetch(plan: Plan, context: Context) -> Result:
+    context.warehouse.require_data()
+
+    from hiveplay.commands.dml.running import run_plan
+
+    return Result(ResultKind.ROWS, _result_columns(plan), LazyRows(run_plan(plan, context).rows))
 
 
 def _result_columns(plan: Plan) -> list[Field]:

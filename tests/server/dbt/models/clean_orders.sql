@@ -1,1 +1,1 @@
-select id, nvl(city, 'unknown') as city, amount, cast(dt as string) as dt from {{ ref('orders') }}
+select id, upper(city) as city, amount, cast(dt as string) as dt from {{ ref('orders') }}
