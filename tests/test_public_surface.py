@@ -75,7 +75,7 @@ HIVE = {
 SWITCHES = "-h --help -H --version --check -S --silent -v --verbose --debug --no-password"
 FLAGS_WITH_A_VALUE = """
     -f -e -i --encoding --shims --warehouse --database --hiveconf --hivevar -d --define --functions --format
-    --memory --engine --master --serve"""
+    --cluster --memory --engine --master --serve"""
 DOT_USAGES = {
     ".help",
     ".tables [DATABASE]",
@@ -83,13 +83,14 @@ DOT_USAGES = {
     ".import FILE [TABLE]",
     ".read FILE",
     ".page FILE.html QUERY",
+    ".cluster [tez|mr|off]",
     ".mode [FORMAT]",
     ".output [FILE]",
     ".timer on|off",
     ".quit",
 }
 SETTINGS = """warnings tree.width memory threads engine spark.master batch.size split.size shuffle.range.size
-    csv.escape.formulas"""
+    cluster csv.escape.formulas"""
 
 
 def signature(function):

@@ -47,6 +47,7 @@ DEFAULTS = {
     "hive.vectorized.execution.enabled": "false",
     "hiveplay.warnings": "true",
     "hiveplay.batch.size": "131072",
+    "hiveplay.cluster": "off",
     "hiveplay.csv.escape.formulas": "true",
     "hiveplay.engine": "local",
     "hiveplay.memory": "2G",
@@ -61,6 +62,7 @@ _SIZE = r"(\d+(?:\.\d+)?) *([kmgt]?)i?b?"
 #: What hiveplay's own settings take: a pattern, and the same in words.
 _TAKES = {
     **dict.fromkeys(["hiveplay.csv.escape.formulas", "hiveplay.warnings"], ("true|false", "true or false")),
+    "hiveplay.cluster": ("tez|mr|off", "tez, mr or off"),
     "hiveplay.engine": ("local|spark", "local or spark"),
     **dict.fromkeys(
         ["hiveplay.batch.size", "hiveplay.threads", "hiveplay.tree.width"], (r"\d{1,9}", "a whole number")
@@ -106,6 +108,14 @@ def default(key: str) -> str | None:
     return known.default if known else None
 
 
+def cluster_settings(cluster: str) -> dict[str, str]:
+    """Return what `hiveplay.cluster` sets: the engine, and each default that is not a stock Hive's."""
+    known = known_settings()
+    stock = {key: known[key].default or "" for key in DEFAULTS if key in known and key != "hive.cli.prompt"}
+    values = {key: DEFAULTS[key] if cluster == "off" else v for key, v in stock.items() if v != DEFAULTS[key]}
+    return {"hive.execution.engine": "tez" if cluster == "tez" else "mr", **values}
+
+
 class Settings:
     def __init__(self) -> None:
         self.changed: dict[str, str] = {}
@@ -129,6 +139,13 @@ class Settings:
     def is_tez(self) -> bool:
         return (self.get("hive.execution.engine") or "").lower() == "tez"
 
+    @property
+    def planning_style(self) -> str:
+        """Say in a few words which plans these settings give."""
+        engine = "Tez" if self.is_tez else "MapReduce"
+        is_stock = (self.get("hiveplay.cluster") or "").lower() != "off"
+        return f"a stock cluster's plans on {engine}" if is_stock else f"{engine} plans with visible stages"
+
     def number(self, key: str) -> int:
         value = self.get(key) or "0"
         try:
@@ -151,9 +168,10 @@ class Settings:
         if key in _TAKES and not re.fullmatch(_TAKES[key][0], value, re.IGNORECASE | re.ASCII):
             raise CommandError(f"{key} must be {_TAKES[key][1]}, not {value!r}")
         key = _RENAMED.get(key, key)
-        self.changed[key] = value
+        values = {key: value, **(cluster_settings(value.lower()) if key == "hiveplay.cluster" else {})}
+        self.changed |= values
         if initial:
-            self.initial[key] = value
+            self.initial |= values
 
     def reset(self, key: str) -> None:
         """Go back to the value at the start. As in Hive, a key that had none keeps its value."""
@@ -161,6 +179,8 @@ class Settings:
         value = self.initial.get(key, default(key))
         if value is not None:
             self.changed[key] = value
+        for other in cluster_settings("off") if key == "hiveplay.cluster" else ():
+            self.reset(other)
 
     def variable(self, name: str) -> str | None:
         """Return what `${name}` stands for."""

@@ -36,7 +36,8 @@ def join_clause(condition: ops.JoinCondition) -> str:
 def scan_name(scan: ops.TableScan) -> str:
     if scan.table is None:
         return "(no table)"
-    return plain(scan.table.name if scan.alias == scan.table.name else f"{scan.table.name} ({scan.alias})")
+    aliases = ", ".join(dict.fromkeys([scan.alias, *scan.other_aliases]))
+    return plain(scan.table.name if aliases == scan.table.name else f"{scan.table.name} ({aliases})")
 
 
 def input_name(operator: Operator) -> str:
@@ -78,6 +79,23 @@ def shuffle_keys(sink: ops.ReduceSink) -> str:
     if order := [key for key in order if key not in spread]:
         parts.append(f"sorted by {', '.join(order)}")
     return ", ".join(parts)
+
+
+def movement(operator: Operator) -> str | None:
+    """Return "shuffle" or "broadcast", if that is what the operator does with its rows."""
+    match operator:
+        case ops.HashTableSink() | ops.ReduceSink(children=[ops.MapJoin()]):
+            return "broadcast"
+        case ops.ReduceSink(is_in_place=False, is_forwarding=False):
+            return "shuffle"
+    return None
+
+
+def _output(sink: ops.ReduceSink) -> str:
+    keys = ", ".join(_written(sink.keys, sink.parent))
+    if movement(sink) == "broadcast":
+        return f"broadcast, keyed by {keys}" if keys else "broadcast"
+    return shuffle_keys(sink) if movement(sink) else f"no shuffle: already spread and sorted by {keys}"
 
 
 def join_keys(join: ops.Join, tag: int) -> list[str]:
@@ -170,7 +188,7 @@ def detail(operator: Operator) -> str:
         case ops.GroupBy():
             return _group_by(operator)
         case ops.ReduceSink():
-            return shuffle_keys(operator)
+            return _output(operator)
         case ops.Join():
             return _join(operator)
         case ops.Limit(count=count, offset=offset):

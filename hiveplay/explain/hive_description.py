@@ -203,11 +203,13 @@ def _braced(conditions: Sequence[Expression]) -> str:
 
 
 def _join(join: op.Join) -> Entries:
+    keys = {str(tag): _typed(keys) for tag, keys in enumerate(join.planned_keys)}
     filters = {str(tag): _braced(_filters(join, tag)) for tag in range(len(join.filters))}
     return {
         "condition map": Group([f"{c.type.value} {c.left} to {c.right}" for c in join.conditions], indent=5),
         "filter predicates": Pairs(filters) if any(filters.values()) else None,
-        "keys": Pairs({str(tag): _typed(keys) for tag, keys in enumerate(join.planned_keys)}),
+        "handleSkewJoin": _true(join.handles_skew and not isinstance(join, op.MapJoin)),
+        "keys": Pairs(keys) if keys else None,
         "nullSafes": str(join.null_safe).lower() if any(join.null_safe) else None,
     }
 

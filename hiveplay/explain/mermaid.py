@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 
+from hiveplay.explain.captions import movement
 from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.wording import clip
-from hiveplay.plan.operators import ReduceSink
 from hiveplay.plan.stages import Plan
+
+_ARROWS = {"shuffle": "== shuffle ==>", "broadcast": "-. broadcast .->", None: "-->"}
 
 
 def _escaped(text: str) -> str:
@@ -32,6 +34,6 @@ def mermaid_text(plan: Plan) -> list[str]:
         lines.append("  end")
     for box in boxes:
         for parent in box.parents:
-            arrow = "== shuffle ==>" if isinstance(parent.operator, ReduceSink) else "-->"
+            arrow = _ARROWS[movement(parent.operator) if parent.operator else None]
             lines.append(f"  {names[parent]} {arrow} {names[box]}")
     return lines

@@ -107,6 +107,8 @@ class TableScan(Operator):
     #: The alias after those of the subqueries around it: `outer:inner:t`.
     path: str
     table: Table | None
+    #: On Tez, those of the scans whose work it has taken over.
+    other_aliases: list[str] = field(default_factory=list)
     #: The columns of `schema` to read, partition columns and virtual ones among them.
     needed: list[str] = field(default_factory=list)
     #: Those of them that are in its files, in the order in which Hive lists them.
@@ -292,6 +294,8 @@ class Join(Operator):
     preserved: list[bool] = field(default_factory=list)
     #: The input named by a STREAMTABLE hint, which Hive reads last.
     streamed: int | None = None
+    #: Whether Hive's reducers would set aside the keys with too many rows, for a later map join.
+    handles_skew: bool = False
     #: The aliases of the subqueries around it, as in `TableScan.path`.
     path: str = ""
 

@@ -51,6 +51,7 @@ class Clause(Enum):
     KEY_CHECK = "join key is not null"
     #: On Tez, the test that a key occurs in the other input, by which partitions are pruned.
     KEY_MATCH = "join key has a match"
+    SKEW = "SKEWED BY"
     #: These mark the columns from which the value of IN is computed: one that is NULL unless the subquery
     #: gave the value, the number of the subquery's rows, and the number of those that are not NULL.
     SUBQUERY_MATCH = "subquery match"

@@ -159,10 +159,10 @@ class LocalStage(JobStage):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ConditionalStage(Stage):
-    """Hive picks one of `alternatives` when it gets here. hiveplay always takes `chosen`."""
+    """Hive picks among `alternatives` when it gets here. hiveplay always takes those `chosen`."""
 
     alternatives: list[Stage]
-    chosen: Stage
+    chosen: list[Stage]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -250,7 +250,7 @@ class Plan:
         """Return the stages that run, each after those it waits for."""
 
         def successors(stage: Stage) -> list[Stage]:
-            return [stage.chosen, *stage.children] if isinstance(stage, ConditionalStage) else stage.children
+            return [*stage.chosen, *stage.children] if isinstance(stage, ConditionalStage) else stage.children
 
         finished: dict[Stage, None] = {}
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hiveplay.conf import limits
 from hiveplay.plan.expressions import Expression
@@ -86,6 +86,15 @@ class OperatorGraph:
         while len(last.parent.children) == 1:
             last = last.parent
         last.parent.children.remove(last)
+
+    def copy_downstream(self, sources: Sequence[Operator]) -> dict[Any, Any]:
+        """Return a twin for each of these operators and of all that they reach."""
+        twins = {operator: unlinked_copy(operator) for operator in downstream(sources)}
+        for operator, twin in twins.items():
+            twin.id = self.next_id()
+            twin.parents = [twins.get(parent, parent) for parent in operator.parents]
+            twin.children = [twins[child] for child in operator.children]
+        return twins
 
     def copy_upstream(self, operator: Operator) -> Operator:
         """Return a twin of `operator` that gets the same rows from twins of everything above it."""

@@ -135,6 +135,7 @@ def _add_session_flags(group: argparse._ArgumentGroup) -> None:
         metavar="DIR",
         help="keep tables here (default: $HIVEPLAY_WAREHOUSE; without either they last until exit)",
     )
+    flag("--cluster", choices=["tez", "mr"], help="plan as a stock Hive does, on this engine")
     flag("--database", metavar="NAME", help="start in this database")
     for names, purpose in [
         (["--hiveconf"], "change a setting"),

@@ -155,6 +155,17 @@ def _page(shell: Frontend, file: str, query: str) -> None:
     shell.show_page(file, html)
 
 
+@_dot(".cluster [tez|mr|off]")
+def _cluster(shell: Frontend, name: str | None = None) -> None:
+    """plan as a stock Hive does, on that engine"""
+    if name is None:
+        _print(shell, [shell.session.settings.planning_style])
+    elif name.lower() in ("tez", "mr", "off"):
+        shell.session.settings.set("hiveplay.cluster", name.lower(), initial=True)
+    else:
+        raise CommandError("Usage: .cluster [tez|mr|off]")
+
+
 @_dot(".mode [FORMAT]")
 def _mode(shell: Frontend, name: str | None = None) -> None:
     """table, tsv, csv, json, markdown or vertical"""

@@ -60,7 +60,7 @@ def _lasting_flags(arguments: Namespace) -> list[str]:
         "hivevar": ["=".join(pair) for pair in arguments.hivevar],
         **{
             name: [getattr(arguments, name)]
-            for name in ("database", "encoding", "memory", "engine", "master")
+            for name in ("cluster", "database", "encoding", "memory", "engine", "master")
         },
     }
     return [f"--{name}={value}" for name in values for value in values[name] if value]

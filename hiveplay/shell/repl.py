@@ -75,7 +75,8 @@ class Repl(Shell):
 
     def _greet(self) -> None:
         warehouse = self.session.context.warehouse
-        self.tell(f"hiveplay {__version__}: Hive 3.1 with rule-based MapReduce plans", Style.BOLD)
+        style = self.session.settings.planning_style
+        self.tell(f"hiveplay {__version__}: Hive 3.1, {style} (.cluster)", Style.BOLD)
         if warehouse.is_temporary:
             self.tell(
                 "Tables last until you leave. Start with --warehouse DIR to keep them. Try:", Style.PLAIN

@@ -34,7 +34,7 @@ def _configure(settings: Settings, arguments: Namespace) -> None:
         "hiveplay.engine": arguments.engine,
         "hiveplay.spark.master": arguments.master,
     }
-    for key, value in [*arguments.hiveconf, *engine.items()]:
+    for key, value in [("hiveplay.cluster", arguments.cluster), *arguments.hiveconf, *engine.items()]:
         if value is not None:
             settings.set(key, decode_argument(value, f"--hiveconf {key}", arguments.encoding), initial=True)
     for name, value in arguments.hivevar:

@@ -15,13 +15,17 @@ def said(session):
 def test_the_next_explain_notes_a_setting_that_is_not_followed(run, said):
     run("SET hive.cbo.enable=false; EXPLAIN SELECT 1")
     assert said == []
-    run(
-        "SET hive.execution.engine=tez; SET hive.optimize.correlation=true; "
-        "EXPLAIN SELECT 1; EXPLAIN SELECT 2"
-    )
+    run("SET hive.execution.engine=tez; SET hive.optimize.correlation=true")
+    run("EXPLAIN SELECT 1; EXPLAIN SELECT 2")
     assert said == [
         "hiveplay does not follow hive.optimize.correlation=true, so the cluster's plan will differ."
     ]
+
+
+@pytest.mark.parametrize("view", ["EXPLAIN TREE", "EXPLAIN STEPS", "EXPLAIN MERMAID", "PROFILE", "TRACE"])
+def test_every_view_notes_it_too(run, said, view):
+    run(f"SET hive.execution.engine=spark; {view} SELECT 1")
+    assert "does not follow hive.execution.engine=spark" in said[0]
 
 
 def test_explain_extended_is_the_plain_plan_and_says_so(run, said):

@@ -171,12 +171,42 @@ def test_rows_do_not_change_with_the_way_of_joining_and_grouping(hive, seed):
         assert Counter(rows_of(hive, sql, settings)) == Counter(rows_of(hive, sql)), sql
 
 
+@pytest.fixture(scope="module")
+def laid_out():
+    """The same rows in buckets and partitions, and with skewed keys, for the plans that need those."""
+    with Session() as session:
+        fill(session.execute, "STRING")
+        session.execute("SET hive.exec.dynamic.partition.mode=nonstrict")
+        for name, layout in [
+            ("t", "(a INT, b INT, s STRING) CLUSTERED BY (a) SORTED BY (a) INTO 2 BUCKETS"),
+            ("u", "(b INT, s STRING) PARTITIONED BY (a INT)"),
+            ("v", "(a INT, b INT, s STRING) SKEWED BY (a) ON (1, 2)"),
+        ]:
+            session.execute(f"ALTER TABLE {name} RENAME TO flat_{name}")
+            session.execute(f"CREATE TABLE {name} {layout}")
+            columns = "PARTITION (a) SELECT b, s, a" if name == "u" else "SELECT *"
+            session.execute(f"INSERT INTO {name} {columns} FROM flat_{name}")
+        yield session
+
+
+@pytest.mark.parametrize("cluster", ["tez", "mr"])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_rows_do_not_change_with_tez_or_with_several_reducers(hive, seed):
-    tez = {"hive.execution.engine": "tez", "hive.auto.convert.join": "true" if seed % 2 else "false"}
-    several = {"mapreduce.job.reduces": "3", "hiveplay.shuffle.range.size": "150" if seed % 3 else "1M"}
-    for sql, settings in zip(queries(seed), [tez, several, tez | several], strict=True):
-        assert Counter(rows_of(hive, sql, settings)) == Counter(rows_of(hive, sql)), sql
+def test_rows_are_the_same_on_a_cluster_and_with_several_reducers(hive, laid_out, cluster, seed):
+    pick = random.Random(seed).choice
+    first, second, twice = queries(seed)
+    shared = f"""WITH c AS ({twice}) SELECT x.*, y.b
+        FROM (SELECT a, count(*) b FROM c GROUP BY a) x JOIN (SELECT a, max(b) b FROM c GROUP BY a) y
+        ON x.{pick("ab")} = y.a"""
+    for sql in (first, second, shared):
+        settings = {
+            "hiveplay.cluster": cluster,
+            "hive.auto.convert.join.noconditionaltask.size": pick(["1", "400", "10000000"]),
+            "hive.optimize.skewjoin": pick(["true", "false"]),
+            "hive.optimize.skewjoin.compiletime": pick(["true", "false"]),
+            "mapreduce.job.reduces": pick(["-1", "3"]),
+            "hiveplay.shuffle.range.size": pick(["150", "1M"]),
+        }
+        assert Counter(rows_of(laid_out, sql, settings)) == Counter(rows_of(hive, sql)), (sql, settings)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -56,3 +56,24 @@ def test_mistakes_get_messages(cli):
     for command, message in messages.items():
         outcome = cli(stdin=command)
         assert (outcome.status, message in outcome.err) == (1, True), command
+
+
+def test_cluster_sets_a_stock_hives_defaults_and_takes_them_back(cli):
+    asked = "SET hive.auto.convert.join; SET hive.execution.engine;\n"
+    outcome = cli("--cluster", "tez", stdin=f".cluster\n{asked}.cluster off\n.cluster\n{asked}")
+    assert outcome.lines == [
+        "a stock cluster's plans on Tez",
+        "hive.auto.convert.join=true",
+        "hive.execution.engine=tez",
+        "MapReduce plans with visible stages",
+        "hive.auto.convert.join=false",
+        "hive.execution.engine=mr",
+    ]
+
+
+def test_a_single_setting_outranks_the_cluster_and_survives_reset(cli):
+    flags = ["--hiveconf", "hive.cbo.enable=false", "--cluster", "mr"]
+    outcome = cli(
+        *flags, "-e", "SET hive.map.aggr=false; RESET; SET hive.cbo.enable; SET hive.auto.convert.join"
+    )
+    assert outcome.lines == ["hive.cbo.enable=false", "hive.auto.convert.join=true"]

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.dml.queries import is_planned, plan_statement
+from hiveplay.commands.explain.differences import note_settings_not_followed
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.conf.settings import Settings, default
+from hiveplay.conf.settings import Settings
 from hiveplay.errors import UnsupportedError
 from hiveplay.explain.hive_stages import StageDescription, describe_stages
 from hiveplay.explain.hive_text import explain_logical, explain_text
@@ -17,21 +18,6 @@ from hiveplay.plan.stages import Plan
 from hiveplay.syntax.inspections import Explain, ExplainOption, VectorizationOption
 
 _Options = frozenset[ExplainOption | VectorizationOption]
-#: Settings that change Hive's plans and none of hiveplay's.
-_NOT_FOLLOWED = {
-    "hive.ignore.mapjoin.hint",
-    "hive.optimize.bucketmapjoin",
-    "hive.optimize.bucketmapjoin.sortedmerge",
-    "hive.optimize.correlation",
-    "hive.optimize.index.filter",
-    "hive.optimize.metadataonly",
-    "hive.optimize.skewjoin",
-    "hive.optimize.skewjoin.compiletime",
-    "hive.optimize.sort.dynamic.partition",
-    "hive.optimize.union.remove",
-    "hive.ppd.recognizetransivity",
-    "hive.stats.column.autogather",
-}
 
 
 @handles(Explain)
@@ -98,12 +84,4 @@ def _note_differences(options: _Options, context: Context) -> None:
         context.note(
             "This is the SUMMARY level. hiveplay does not name the vectorised class of each operator."
         )
-    differing = [
-        f"{key}={value}"
-        for key, value in context.settings.changed.items()
-        if key in _NOT_FOLLOWED and value.lower() != (default(key) or "").lower()
-    ]
-    if differing:
-        context.note_once(
-            f"hiveplay does not follow {', '.join(differing)}, so the cluster's plan will differ."
-        )
+    note_settings_not_followed(context)

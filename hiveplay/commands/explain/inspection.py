@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import reads
 from hiveplay.commands.dml.queries import is_planned, plan_statement
+from hiveplay.commands.explain.differences import note_settings_not_followed
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import HiveError, UnsupportedError
 from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
@@ -33,16 +34,17 @@ def _planned(statement: object, name: str) -> Query | CreateTable:
     return statement
 
 
-def _checked(plan: Plan) -> Plan:
+def _checked(plan: Plan, context: Context) -> Plan:
     from hiveplay.explain.naming import shorten_labels
 
     if not plan.fetch and not plan.writes:
         raise HiveError("The table exists already, so this statement would run no query.")
+    note_settings_not_followed(context)
     return shorten_labels(plan)
 
 
 def _plan(statement: object, name: str, context: Context, *, is_traced: bool = False) -> Plan:
-    return _checked(plan_statement(_planned(statement, name), context, is_traced=is_traced))
+    return _checked(plan_statement(_planned(statement, name), context, is_traced=is_traced), context)
 
 
 def _run(plan: Plan, observer: Observer, context: Context) -> None:
@@ -81,7 +83,7 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
     from hiveplay.explain.steps import Steps
 
     explained, steps = _planned(statement.statement, "EXPLAIN STEPS"), Steps()
-    plan = _checked(plan_statement(explained, context, watcher=steps))
+    plan = _checked(plan_statement(explained, context, watcher=steps), context)
     query = explained if isinstance(explained, Query) else explained.query
     assert query
     return _result(steps.text(query, plan, _width(context)))

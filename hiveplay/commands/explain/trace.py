@@ -73,7 +73,7 @@ class Tracer:
         for scan in self._scans:
             if scan.table:
                 columns = [*scan.table.columns, *scan.table.partition_columns]
-                qualifiers = (scan.alias, scan.table.name)
+                qualifiers = (scan.alias, *scan.other_aliases, scan.table.name)
                 scopes[scan] = columns, {f"{table}.{c.name}": c.name for table in qualifiers for c in columns}
         hint = "TRACE WHERE takes a condition on the columns of one table that the query reads"
         hint += f": {listed(list(dict.fromkeys([scan_name(scan) for scan in scopes])))}." if scopes else "."

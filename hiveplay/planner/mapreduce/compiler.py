@@ -6,6 +6,7 @@ from hiveplay.conf.settings import Settings
 from hiveplay.plan.stages import Edge, EdgeType, LocalStage, MapReduceStage, Plan, Vertex
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.mapreduce.map_joins import MapJoins
+from hiveplay.planner.mapreduce.skew_joins import add_skew_joins
 from hiveplay.planner.mapreduce.staging import Stager
 from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
@@ -15,8 +16,12 @@ def compile_mapreduce(
     graph: OperatorGraph, stages: StageGraph, writes: WriteStages, settings: Settings
 ) -> None:
     Stager(graph, stages, writes, settings).cut()
+    map_joins = MapJoins(graph, stages, settings)
+    if settings.flag("hive.optimize.skewjoin"):
+        add_skew_joins(graph, stages, map_joins)
     if settings.flag("hive.auto.convert.join"):
-        MapJoins(graph, stages, settings).convert()
+        map_joins.convert()
+    map_joins.add_local_work()
     for stage in Plan(stages.roots).stages():
         if isinstance(stage, MapReduceStage | LocalStage):
             stage.vertices = _vertices(stage)

@@ -7,7 +7,6 @@ and keeps the shuffle as their backup. hiveplay then runs the backup, whose rows
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from hiveplay.conf.settings import Settings
 from hiveplay.plan.operators import (
@@ -20,7 +19,7 @@ from hiveplay.plan.operators import (
     TableScan,
 )
 from hiveplay.plan.stages import ConditionalStage, LocalStage, MapReduceStage, Stage
-from hiveplay.planner.graph import OperatorGraph, downstream, replace, unlinked_copy
+from hiveplay.planner.graph import OperatorGraph, downstream, replace
 from hiveplay.planner.stages import joins
 from hiveplay.planner.stages.stage_graph import StageGraph
 
@@ -35,33 +34,20 @@ class MapJoins:
         self.memory = settings.number("hive.auto.convert.join.noconditionaltask.size")
         self.small_table = settings.number("hive.mapjoin.smalltable.filesize")
         #: The scans that fill the hash tables of each converted stage.
-        self._small: dict[MapReduceStage, list[_Scan]] = {}
+        self.small: dict[MapReduceStage, list[_Scan]] = {}
         self._backups: dict[MapReduceStage, Stage] = {}
 
     def convert(self) -> None:
-        for stage in self._last_first():
+        for stage in self.stages.last_first():
             if isinstance(stage, MapReduceStage) and isinstance(stage.reducer, Join):
                 self._convert(stage, stage.reducer)
-        for stage in self._last_first():
+
+    def add_local_work(self) -> None:
+        for stage in self.stages.last_first():
             if isinstance(stage, ConditionalStage):
                 stage.alternatives = [self._with_local_work(each) for each in stage.alternatives]
-            elif stage in self._small:
+            elif stage in self.small:
                 self._with_local_work(stage)
-
-    def _last_first(self) -> list[Stage]:
-        """Return the stages, each after those that wait for it. Alternatives come with their conditional."""
-        finished: dict[Stage, None] = {}
-
-        def visit(stage: Stage) -> None:
-            if stage not in finished:
-                for each in stage.alternatives if isinstance(stage, ConditionalStage) else [stage]:
-                    for child in each.children:
-                        visit(child)
-                finished[stage] = None
-
-        for root in self.stages.roots:
-            visit(root)
-        return list(finished)
 
     def _convert(self, stage: MapReduceStage, join: Join) -> None:
         reached = {scan: set(downstream([scan])) for scan in stage.scans}
@@ -102,26 +88,18 @@ class MapJoins:
     ) -> None:
         alternatives: list[Stage] = []
         for tag in viable:
-            twins = self._copy(stage.scans)
+            twins = self.graph.copy_downstream(stage.scans)
             own_join, own_feeds = twins[join], [[twins[scan] for scan in scans] for scans in feeds]
             converted = self._as_map_join([twins[scan] for scan in stage.scans], own_join, tag, own_feeds)
             self._backups[converted] = stage
             alternatives.append(converted)
         choice = ConditionalStage(
-            number=self.stages.next_number(), alternatives=[*alternatives, stage], chosen=stage
+            number=self.stages.next_number(), alternatives=[*alternatives, stage], chosen=[stage]
         )
         self.stages.absorb(stage, choice)
         for child in stage.children:
             for alternative in alternatives:
                 self.stages.depend(alternative, child)
-
-    def _copy(self, scans: Sequence[_Scan]) -> dict[Any, Any]:
-        twins = {operator: unlinked_copy(operator) for operator in downstream(scans)}
-        for operator, twin in twins.items():
-            twin.id = self.graph.next_id()
-            twin.parents = [twins.get(parent, parent) for parent in operator.parents]
-            twin.children = [twins[child] for child in operator.children]
-        return twins
 
     def _as_map_join(
         self, scans: Sequence[_Scan], join: Join, big: int, feeds: Sequence[Sequence[_Scan]]
@@ -134,7 +112,7 @@ class MapJoins:
                 map_join.parents[tag] = self.graph.add(table)
                 replace(above.children, map_join, table)
         converted = MapReduceStage(number=self.stages.next_number(), scans=list(feeds[big]))
-        self._small[converted] = [scan for scan in scans if scan not in feeds[big]]
+        self.small[converted] = [scan for scan in scans if scan not in feeds[big]]
         return converted
 
     def _merge_into_child(self, stage: MapReduceStage) -> None:
@@ -146,7 +124,7 @@ class MapJoins:
         readers = [
             scan for scan in child.scans if isinstance(scan, IntermediateScan) and scan.source is sinks[0]
         ]
-        small = [*self._small.get(child, []), *self._small[stage]]
+        small = [*self.small.get(child, []), *self.small[stage]]
         size = _size(small)
         if (
             not readers
@@ -159,17 +137,17 @@ class MapJoins:
         replace(above.children, sinks[0], below)
         replace(below.parents, readers[0], above)
         child.scans = [*[scan for scan in child.scans if scan is not readers[0]], *stage.scans]
-        self._small[child] = small
-        del self._small[stage]
+        self.small[child] = small
+        del self.small[stage]
         self.stages.detach(stage, child)
         self.stages.absorb(stage, child)
 
     def _with_local_work(self, stage: Stage) -> Stage:
         """Put the filling of its hash tables before a stage with map joins. Return what now comes first."""
-        if not isinstance(stage, MapReduceStage) or stage not in self._small:
+        if not isinstance(stage, MapReduceStage) or stage not in self.small:
             return stage
         local = LocalStage(
-            number=self.stages.next_number(), scans=self._small[stage], backup=self._backups.get(stage)
+            number=self.stages.next_number(), scans=self.small[stage], backup=self._backups.get(stage)
         )
         self.stages.absorb(stage, local)
         self.stages.depend(local, stage)

@@ -24,6 +24,7 @@ from hiveplay.planner.rules.remove_identity_selects import remove_identity_selec
 from hiveplay.planner.rules.rewrite_or_to_in import rewrite_or_to_in
 from hiveplay.planner.rules.separate_partition_columns import separate_partition_columns
 from hiveplay.planner.rules.split_count_distinct import split_count_distinct
+from hiveplay.planner.rules.split_skewed_joins import split_skewed_joins
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ RULES = (
     Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),
     Rule(split_count_distinct, ("hive.optimize.countdistinct",), "tez"),
+    Rule(split_skewed_joins, ("hive.optimize.skewjoin.compiletime",), "mr"),
     Rule(keep_buckets, ("hive.optimize.bucketingsorting",)),
     Rule(deduplicate_reduce_sinks, ("hive.optimize.reducededuplication",)),
     Rule(merge_selects),

@@ -37,7 +37,7 @@ class KeyMatch(Call):
             f"in key {index} of {sink.id}",
             "",
             lambda arguments: bound,
-            lambda operands: f"({operands[0]}) IN (RS[{sink.id}])",
+            lambda operands: f"{operands[0]} IN (the other input's keys)",
         )
         super().__init__(function, bound, [key, Constant(None, key.type)])
         self.is_constant = False

@@ -4,13 +4,30 @@ from __future__ import annotations
 
 from itertools import count
 
-from hiveplay.plan.stages import Stage
+from hiveplay.plan.stages import ConditionalStage, Stage
 
 
 class StageGraph:
     def __init__(self) -> None:
         self.roots: list[Stage] = []
         self.next_number = count().__next__
+        #: The conditional stages after skew joins. Whatever follows such a join is among their alternatives.
+        self.skew_choices: list[ConditionalStage] = []
+
+    def last_first(self) -> list[Stage]:
+        """Return the stages, each after those that wait for it. Alternatives come with their conditional."""
+        finished: dict[Stage, None] = {}
+
+        def visit(stage: Stage) -> None:
+            if stage not in finished:
+                for each in stage.alternatives if isinstance(stage, ConditionalStage) else [stage]:
+                    for child in each.children:
+                        visit(child)
+                finished[stage] = None
+
+        for root in self.roots:
+            visit(root)
+        return list(finished)
 
     def add_root(self, stage: Stage) -> None:
         """Make the stage a root, unless it waits for another."""
@@ -36,6 +53,9 @@ class StageGraph:
         if old in self.roots:
             self.roots.remove(old)
             self.add_root(new)
+        for choice in self.skew_choices:
+            choice.alternatives = [new if each is old else each for each in choice.alternatives]
+            choice.chosen = [new if each is old else each for each in choice.chosen]
 
     def hand_over(self, old: Stage, *new: Stage) -> None:
         """Make whatever waited for `old` wait for `new` instead."""

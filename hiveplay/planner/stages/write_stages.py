@@ -68,7 +68,7 @@ class WriteStages:
             MoveStage(number=number(), sink=sink, is_interim=True),
         )
         choice = ConditionalStage(
-            number=number(), alternatives=[move_all, merge_all, merge_some], chosen=move_all
+            number=number(), alternatives=[move_all, merge_all, merge_some], chosen=[move_all]
         )
         self.stages.depend(stage, choice)
         self.stages.depend(merge_some, move_rest)

@@ -10,6 +10,7 @@ in `SharedWorkOptimizer`.
 
 from __future__ import annotations
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ from hiveplay.plan.operators import (
     PruningEvent,
     ReduceSink,
     Script,
+    Slot,
     TableScan,
     Union,
 )
@@ -232,8 +234,18 @@ def _may_widen(kept: Operator, dropped: Operator) -> bool:
 
 
 def _widen(kept: Operator, dropped: Operator) -> None:
-    """Let an operator that only passes rows on keep the columns that its twin's children need."""
+    """Let an operator stand for its twin too. One that only passes rows on keeps the columns of both."""
     if isinstance(kept, TableScan | Filter | Limit):
         kept.schema = [*kept.schema, *[slot for slot in dropped.schema if slot.name not in kept.names]]
-    if isinstance(kept, TableScan):
+    if isinstance(kept, TableScan) and isinstance(dropped, TableScan):
         kept.needed = kept.names
+        kept.other_aliases = [*kept.other_aliases, dropped.alias, *dropped.other_aliases]
+    # A column that now stands for both `a.id` and `b.id` is called `id`.
+    twins = {slot.name: slot for slot in dropped.schema}
+    kept.schema = [
+        slot if slot.label == twins.get(slot.name, slot).label else _unqualified(slot) for slot in kept.schema
+    ]
+
+
+def _unqualified(slot: Slot) -> Slot:
+    return dataclasses.replace(slot, label=slot.label.removeprefix(f"{slot.table}."))

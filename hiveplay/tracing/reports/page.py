@@ -8,10 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from hiveplay.explain.captions import movement
 from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.wording import clip, one_line, shown
 from hiveplay.plan.expressions import conjuncts
-from hiveplay.plan.operators import Filter, Operator, ReduceSink
+from hiveplay.plan.operators import Filter, Operator
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.events import Activity, Cell, ForwardTrace, Step
 from hiveplay.tracing.reports.profile_text import shuffle_loads
@@ -119,7 +120,7 @@ def page_html(
                 "side": box.side,
                 "place": places[box],
                 "parents": [numbers[parent.operator] for parent in box.parents],
-                "shuffles": isinstance(box.operator, ReduceSink),
+                "movement": box.operator and movement(box.operator),
                 "count": rows_out(box),
                 "spans": _spans(box.operator, sql),
                 **_table(samples.get(box.operator, ()) if box.operator else ()),

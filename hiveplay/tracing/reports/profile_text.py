@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
 
+from hiveplay.explain.captions import movement
+from hiveplay.explain.exchanges import exchanges_text
 from hiveplay.explain.graph import Box, boxes_of_plan
-from hiveplay.explain.tree import drawn, verdict
+from hiveplay.explain.tree import drawn
 from hiveplay.explain.wording import WIDTH, clip, counted, pad
 from hiveplay.plan.operators import IntermediateScan, Operator, TableScan
-from hiveplay.plan.stages import Plan, Vertex
+from hiveplay.plan.stages import Plan
 from hiveplay.tracing.events import Activity
 from hiveplay.tracing.reports.cells import equations
 
@@ -48,11 +50,13 @@ def _figures(box: Box, activities: Mapping[Operator, Activity]) -> tuple[str, st
 
 
 def shuffle_loads(plan: Plan, activities: Mapping[Operator, Activity]) -> list[str]:
-    def load(vertex: Vertex) -> list[str]:
-        sent = [activities[edge.sender] for edge in vertex.shuffles]
-        return _load(sent) + _reducer_loads(sent, vertex.reducers)
+    def load(sinks: Sequence[Operator], reducers: int) -> list[str]:
+        sent = [activities[sink] for sink in sinks]
+        if movement(sinks[0]) == "broadcast":
+            return [f"    {counted(sent[0].rows_out)} broadcast"]
+        return _load(sent) + _reducer_loads(sent, reducers)
 
-    return verdict(plan, load)
+    return exchanges_text(plan, load)
 
 
 def _load(activities: Sequence[Activity]) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import DOUBLE, STRING, Value
-from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name
+from hiveplay.explain.captions import input_name, join_clause, movement, scan_name, sink_name
 from hiveplay.explain.wording import (
     clip,
     counted,
@@ -240,6 +240,9 @@ def note(step: Step) -> str:
             return listed([_worked_out(test) for test in told], most=3)
         case events.Dropped(test):
             return f"{_worked_out(test)}: dropped"
+        case events.Sent(key) if movement(step.operator) != "shuffle":
+            how = "broadcast to every task" if movement(step.operator) else "stays in its task"
+            return f"{how}, under {key_text(key)}" if key_text(key) else how
         case events.Sent(key, only_sorts):
             under = f"sent under {'the sort key ' * only_sorts}{key_text(key)}"
             return under if key_text(key) else "sent to the one reducer"
