@@ -123,6 +123,10 @@ class Table:
     column_statistics: tuple[ColumnStatistics, ...] = ()
     #: The `statistics.fingerprint` of the data whose rows "numRows" counts.
     counted_on: str | None = None
+    #: What the file at `avro.schema.url` held when it was last read.
+    avro_schema: str | None = None
+    #: The DDL's columns of an Avro table, which count again where its schema no longer does.
+    declared_columns: tuple[Field, ...] = ()
 
     @property
     def qualified_name(self) -> str:

@@ -20,6 +20,9 @@ LAZY_SIMPLE_SERDE = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
 LAZY_BINARY_SERDE = "org.apache.hadoop.hive.serde2.lazybinary.LazyBinarySerDe"
 RCFILE_INPUT = f"{_IO}.RCFileInputFormat"
 LAZY_BINARY_COLUMNAR_SERDE = f"{_SERDE}.columnar.LazyBinaryColumnarSerDe"
+COLUMNAR_SERDE = f"{_SERDE}.columnar.ColumnarSerDe"
+AVRO_INPUT = f"{_IO}.avro.AvroContainerInputFormat"
+AVRO_SERDE = f"{_SERDE}.avro.AvroSerDe"
 ORC_INPUT = f"{_IO}.orc.OrcInputFormat"
 ORC_SERDE = f"{_IO}.orc.OrcSerde"
 PARQUET_INPUT = f"{_IO}.parquet.MapredParquetInputFormat"
@@ -32,6 +35,9 @@ CONTRIB_REGEX_SERDE = "org.apache.hadoop.hive.contrib.serde2.RegexSerDe"
 MULTI_DELIMIT_SERDE = "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe"
 #: Delimited text with nested values as JSON, which is what TRANSFORM writes to its script.
 DELIMITED_JSON_SERDE = f"{_SERDE}.DelimitedJSONSerDe"
+
+AVRO_LITERAL, AVRO_URL = "avro.schema.literal", "avro.schema.url"
+OUTPUT_CODEC = "mapreduce.output.fileoutputformat.compress.codec"
 
 
 @dataclass(frozen=True)
@@ -46,11 +52,7 @@ class Storage:
 
 _ORC = (ORC_INPUT, f"{_IO}.orc.OrcOutputFormat", ORC_SERDE)
 _PARQUET = (PARQUET_INPUT, f"{_IO}.parquet.MapredParquetOutputFormat", PARQUET_SERDE)
-_AVRO = (
-    f"{_IO}.avro.AvroContainerInputFormat",
-    f"{_IO}.avro.AvroContainerOutputFormat",
-    f"{_SERDE}.avro.AvroSerDe",
-)
+_AVRO = (AVRO_INPUT, f"{_IO}.avro.AvroContainerOutputFormat", AVRO_SERDE)
 
 #: The input format, output format and SerDe behind each word that may follow STORED AS.
 _FILE_FORMATS = {
@@ -168,11 +170,14 @@ def text_encoding(options: Mapping[str, str]) -> str:
 
 
 #: For each of Hadoop's codecs that we have, how it ends a text file's name.
-_TEXT_CODECS = {
+HADOOP_CODECS = {
     "GzipCodec": ".gz",
     "BZip2Codec": ".bz2",
     "DefaultCodec": ".deflate",
     "DeflateCodec": ".deflate",
+    "SnappyCodec": ".snappy",
+    "Lz4Codec": ".lz4",
+    "ZStandardCodec": ".zst",
 }
 #: For each columnar format: the property that names its codec, and those that we have, the default first.
 _COLUMNAR_CODECS = {
@@ -187,10 +192,15 @@ def columnar_codec(input_format: str, options: Mapping[str, str]) -> str:
     return asked if asked in known else known[0]
 
 
-def _text_codec(storage: Storage, setting: Callable[[str], str | None]) -> str | None:
-    if storage.output_format != TEXT_OUTPUT or (setting("hive.exec.compress.output") or "").lower() != "true":
+def output_codec(setting: Callable[[str], str | None]) -> str | None:
+    """Return the class, without its package, that is to compress text, a SequenceFile or an RCFile."""
+    if (setting("hive.exec.compress.output") or "").lower() != "true":
         return None
-    return (setting("mapreduce.output.fileoutputformat.compress.codec") or "DefaultCodec").rpartition(".")[2]
+    return (setting(OUTPUT_CODEC) or "DefaultCodec").rpartition(".")[2]
+
+
+def _text_codec(storage: Storage, setting: Callable[[str], str | None]) -> str | None:
+    return output_codec(setting) if storage.output_format == TEXT_OUTPUT else None
 
 
 def file_extension(storage: Storage, setting: Callable[[str], str | None]) -> str:
@@ -198,10 +208,10 @@ def file_extension(storage: Storage, setting: Callable[[str], str | None]) -> st
     codec, chosen = _text_codec(storage, setting), setting("hive.output.file.extension") or ""
     if any(character in chosen for character in "/\\:\0"):
         raise SemanticError(f"hive.output.file.extension cannot be part of a file's name: {chosen}")
-    if codec and codec not in _TEXT_CODECS:
-        # Plain text is written instead, which a name such as `.snappy` would make unreadable.
+    if codec and codec not in HADOOP_CODECS:
+        # Plain text is written instead, which a name such as `.lzo` would make unreadable.
         return ""
-    return chosen or _TEXT_CODECS.get(codec or "", "")
+    return chosen or HADOOP_CODECS.get(codec or "", "")
 
 
 def codec_note(
@@ -213,12 +223,12 @@ def codec_note(
         used = columnar_codec(storage.input_format, options)
         asked = options.get(_COLUMNAR_CODECS[storage.input_format][0], used).upper()
         return None if asked == used else f"hiveplay lacks the codec {asked}, and writes {used} instead."
-    codec = _text_codec(storage, setting)
-    if codec and codec not in _TEXT_CODECS:
-        return f"hiveplay lacks {codec}, and writes plain text instead."
+    codec = output_codec(setting) if storage.input_format != AVRO_INPUT else None
+    if codec and codec not in HADOOP_CODECS:
+        return f"hiveplay lacks {codec}, and writes without compression instead."
     extension = file_extension(storage, setting)
-    named = next((suffix for suffix in _TEXT_CODECS.values() if extension.endswith(suffix)), None)
-    if storage.output_format == TEXT_OUTPUT and named != _TEXT_CODECS.get(codec or ""):
+    named = next((suffix for suffix in HADOOP_CODECS.values() if extension.endswith(suffix)), None)
+    if storage.output_format == TEXT_OUTPUT and named != HADOOP_CODECS.get(codec or ""):
         return (
             f"hiveplay compresses as the extension {extension} says. Hive would write"
             f" {f'with {codec}' if codec else 'plain text'} under that name, and could not read it back."

@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
+from hiveplay.catalog.avro_schemas import following_url
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Database, Location, Partition, Table
 from hiveplay.catalog.paths import CLUSTER_FOLDER, scheme_of
@@ -55,7 +56,8 @@ def written_in_full(name: TableName, context: Context) -> str:
 
 
 def find_table(name: TableName, context: Context) -> Table | None:
-    return context.catalog.find_table(*qualify(name, context))
+    table = context.catalog.find_table(*qualify(name, context))
+    return table and following_url(table, context.warehouse.paths)
 
 
 def require_table(name: TableName, context: Context, shown: str | None = None) -> Table:

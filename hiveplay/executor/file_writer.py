@@ -15,7 +15,7 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.context import Target
 from hiveplay.executor.engines.local import Engine
 from hiveplay.executor.exchange.spool import Chunk, pack
-from hiveplay.formats.model import FileStatistics, Layout
+from hiveplay.formats.model import FileStatistics, FileWarning, Layout, format_settings
 from hiveplay.formats.writing import open_writer
 from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
 
@@ -33,8 +33,12 @@ class StagedPartition:
     folder: Path
     rows: int
     raw_size: int
-    #: Whether a scan will find just these rows, and not, say, one split in two by a line break.
-    reads_back: bool
+    warnings: tuple[FileWarning, ...]
+
+    @property
+    def reads_back(self) -> bool:
+        """Whether a scan will find just these rows, and not, say, one split in two by a line break."""
+        return not self.warnings
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,8 @@ def stage(
     """Each of the `reducers` that ran the sink has a file of its own, unless the table has buckets."""
     destination = sink.destination
     if isinstance(destination, ToDirectory):
-        layout, spec, buckets = Layout(destination.storage, destination.columns), [], None
+        layout = Layout(destination.storage, destination.columns, format_settings(settings.get))
+        spec, buckets = [], None
     else:
         assert isinstance(destination, ToTable)
         table = destination.table
@@ -123,4 +128,5 @@ def _staged(
     found, counts = iter(dynamic), [next(statistics) for _ in files]
     values = tuple([next(found) if value is None else value for value in spec])
     rows, raw_size = sum([c.rows for c in counts]), sum([c.raw_data_size for c in counts])
-    return StagedPartition(values, files[0].path.parent, rows, raw_size, not any(c.warnings for c in counts))
+    warnings = tuple([warning for count in counts for warning in count.warnings])
+    return StagedPartition(values, files[0].path.parent, rows, raw_size, warnings)

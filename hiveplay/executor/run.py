@@ -107,7 +107,8 @@ def execute(plan: Plan, options: Options) -> Outcome:
                 )
         chunks = _fetch(plan.fetch, environment, engine, output) if plan.fetch else []
     if options.warn:
-        _warn_once_for_each_cause(output.warnings, options.warn)
+        losses = [warning for parts in staged.values() for part in parts for warning in part.warnings]
+        _warn_once_for_each_cause([*output.warnings, *losses], options.warn)
     return Outcome(staged, plan, chunks, spool)
 
 

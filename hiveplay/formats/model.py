@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -11,7 +11,7 @@ from typing import Protocol
 import pyarrow as pa
 
 from hiveplay.catalog.model import Partition, Table
-from hiveplay.catalog.storage import PARQUET_SERDE, Storage
+from hiveplay.catalog.storage import AVRO_LITERAL, AVRO_SERDE, OUTPUT_CODEC, PARQUET_SERDE, Storage
 from hiveplay.datatypes.types import Field, HiveType
 
 #: Fixed, so that answers never depend on the machine.
@@ -19,15 +19,22 @@ SPLIT_BYTES = 8 << 20
 
 ORC_CASE_SENSITIVE = "orc.schema.evolution.case.sensitive"
 
-#: The session's settings that change how files are read.
+#: The session's settings that change how files are read or written.
 _SETTINGS = (
+    "avro.output.codec",
+    "hive.exec.compress.output",
     "hive.file.max.footer",
     "hive.lazysimple.extended_boolean_literal",
+    OUTPUT_CODEC,
     "orc.force.positional.evolution",
     ORC_CASE_SENSITIVE,
     "parquet.column.index.access",
     "textinputformat.record.delimiter",
 )
+
+
+def format_settings(setting: Callable[[str], str | None] | None) -> dict[str, str]:
+    return {key: value for key in _SETTINGS if setting and (value := setting(key))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +55,11 @@ class Layout:
         table: Table, partition: Partition | None = None, setting: Callable[[str], str | None] | None = None
     ) -> Layout:
         """`setting` looks up one of the session's settings."""
-        settings = {key: value for key in _SETTINGS if setting and (value := setting(key))}
-        properties = {**settings, **table.properties}
-        if partition is None:
+        properties = {**format_settings(setting), **table.properties}
+        if table.avro_schema:
+            properties[AVRO_LITERAL] = table.avro_schema
+        # Avro resolves each file's own schema to the table's.
+        if partition is None or table.storage.serde == partition.storage.serde == AVRO_SERDE:
             return Layout(table.storage, table.columns, properties, name=table.name)
         stored = None if partition.columns == table.columns else partition.columns
         if stored and partition.storage.serde == PARQUET_SERDE:
@@ -81,13 +90,22 @@ class Split:
     end: int
     file_size: int
 
+    @staticmethod
+    def whole(path: Path) -> Split:
+        size = path.stat().st_size
+        return Split(path, 0, size, size)
+
+    def parts(self) -> list[Split]:
+        starts = range(self.start, self.end, SPLIT_BYTES)
+        return [replace(self, start=start, end=min(start + SPLIT_BYTES, self.end)) for start in starts]
+
 
 @dataclass
 class Rows:
     #: One array for each wanted column. There may be none.
     columns: list[pa.Array]
     length: int
-    #: If asked for: each row's line in its file (in ORC and Parquet its number), from 1, as int64.
+    #: If asked for: each row's line in its file (in a binary format its number), from 1, as int64.
     lines: pa.Array | None = None
     #: If asked for: each row's BLOCK__OFFSET__INSIDE__FILE, as int64.
     offsets: pa.Array | None = None

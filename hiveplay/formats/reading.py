@@ -13,7 +13,7 @@ import pyarrow as pa
 from hiveplay.catalog.model import DataFile
 from hiveplay.errors import DataError
 from hiveplay.formats.columnar.schema_evolution import evolve
-from hiveplay.formats.model import SPLIT_BYTES, FileStatistics, FileWarning, Layout, Request, Rows, Split
+from hiveplay.formats.model import FileStatistics, FileWarning, Layout, Request, Rows, Split
 from hiveplay.formats.registry import format_for
 from hiveplay.vectors.columns import nulls
 
@@ -22,11 +22,8 @@ def splits(file: DataFile, layout: Layout) -> list[Split]:
     """Cut a file into splits, without opening it. An empty file has none."""
     if not file.size:
         return []
-    step = SPLIT_BYTES if format_for(layout).is_splittable(file.path) else file.size
-    return [
-        Split(file.path, start, min(start + step, file.size), file.size)
-        for start in range(0, file.size, step)
-    ]
+    whole = Split(file.path, 0, file.size, file.size)
+    return whole.parts() if format_for(layout).is_splittable(file.path) else [whole]
 
 
 def read(

@@ -9,5 +9,5 @@ from hiveplay.formats.registry import format_for
 
 
 def open_writer(path: Path, layout: Layout) -> Writer:
-    """Create the file. Text is compressed if its name ends in `.gz`, `.bz2` or `.deflate`."""
+    """Create the file. Text is compressed if its name ends as a codec's files do."""
     return format_for(layout).open_writer(path)

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from hiveplay.catalog.storage import CSV_SERDE, JSON_SERDE
+from hiveplay.catalog.storage import COLUMNAR_SERDE, CSV_SERDE, JSON_SERDE, LAZY_BINARY_SERDE
 from hiveplay.errors import DataError, HiveError
 from hiveplay.formats import reading
 from hiveplay.formats.sniffing.files import discover
@@ -20,6 +20,12 @@ COLUMNS = """b BOOLEAN, ti TINYINT, si SMALLINT, i INT, bi BIGINT, f FLOAT, d DO
 FILES = {
     "by_hive.orc": (COLUMNS, {"stored_as": "ORC"}),
     "by_hive.parquet": (COLUMNS, {"stored_as": "PARQUET"}),
+    **dict.fromkeys(["by_hive.avro", "snappy.avro"], (COLUMNS, {"stored_as": "AVRO"})),
+    **dict.fromkeys(["by_hive.seq", "records.seq", "blocks.seq"], (COLUMNS, {"stored_as": "SEQUENCEFILE"})),
+    "binary.seq": (COLUMNS, {"stored_as": "SEQUENCEFILE", "serde": LAZY_BINARY_SERDE}),
+    "by_hive.rc": (COLUMNS, {"stored_as": "RCFILE"}),
+    "text.rc": (COLUMNS, {"stored_as": "RCFILE", "serde": COLUMNAR_SERDE}),
+    **dict.fromkeys(["hadoop.txt.snappy", "hadoop.txt.lz4"], ("a INT, b STRING", {})),
     "by_hive.json": (COLUMNS, {"serde": JSON_SERDE}),
     "by_hive.txt": (COLUMNS, {"options": {"field.delim": "1", "escape.delim": "\\"}}),
     "quotes.csv": ("a STRING, b STRING", {"serde": CSV_SERDE}),
@@ -64,9 +70,9 @@ def test_damage(tmp_path, layout, read, name):
     assert [message for message in messages if not message.isprintable()] == []
 
 
-@pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
+@pytest.mark.parametrize("stored_as", ["ORC", "PARQUET", "AVRO", "SEQUENCEFILE", "RCFILE"])
 def test_text_in_a_columnar_table(layout, read, stored_as):
-    with pytest.raises(DataError, match=r"it is not an? (ORC|Parquet) file"):
+    with pytest.raises(DataError, match=r"quotes.csv: it is not an? "):
         read(DATA / "quotes.csv", layout("a INT", stored_as=stored_as))
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from hiveplay.catalog.storage import CSV_SERDE, DELIMITED_JSON_SERDE, TEXT_OUTPUT
 from hiveplay.errors import HiveError, UnsupportedError
-from hiveplay.formats import reading
+from hiveplay.formats import compression, reading
 from hiveplay.formats.model import FileStatistics, Split
-from hiveplay.formats.text import compression, delimited
+from hiveplay.formats.text import delimited
 from hiveplay.formats.text.streams import decode_rows, encode_rows
 from hiveplay.formats.writing import open_writer
 from hiveplay.vectors.columns import to_array
@@ -157,8 +157,8 @@ def test_an_lzo_table_holds_plain_text(run):
     ]
 
 
-@pytest.mark.parametrize(("name", "stored_as"), [("f.snappy", None), ("f", "SEQUENCEFILE"), ("f", "AVRO")])
-def test_other_formats_are_unsupported(tmp_path, layout, read, name, stored_as):
+@pytest.mark.parametrize(("name", "serde"), [("f.lzo", None), ("f", "com.example.OwnSerDe")])
+def test_other_formats_are_unsupported(tmp_path, layout, read, name, serde):
     (tmp_path / name).write_bytes(b"1\n")
     with pytest.raises(UnsupportedError):
-        read(tmp_path / name, layout("i INT", stored_as=stored_as))
+        read(tmp_path / name, layout("i INT", serde=serde))

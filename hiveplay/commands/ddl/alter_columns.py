@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.avro_schemas import has_external_schema
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.table_checks import check_not_virtual, first_duplicate, has_catalog_schema
@@ -24,6 +25,7 @@ def evolves_schema(context: Context) -> bool:
 def added(change: AddColumns, stored: Table | Partition, table: Table, context: Context) -> tuple[Field, ...]:
     check_not_virtual([column.name for column in change.columns])
     if not change.replace:
+        _check_own_schema(table)
         columns = (*stored.columns, *change.columns)
         if duplicate := first_duplicate([column.name for column in columns]):
             raise DdlError(f"Duplicate column name: {duplicate}")
@@ -41,6 +43,7 @@ def added(change: AddColumns, stored: Table | Partition, table: Table, context: 
 def changed(
     change: ChangeColumn, stored: Table | Partition, table: Table, context: Context
 ) -> tuple[Field, ...]:
+    _check_own_schema(table)
     moves = change.first or change.after is not None
     if moves and stored.storage.input_format == storages.ORC_INPUT and evolves_schema(context):
         problem = f"Reordering columns is not supported for table {table.qualified_name}"
@@ -54,6 +57,14 @@ def changed(
         position = 0 if change.after is None else _position(change.after, columns) + 1
     columns.insert(position, replace(new, comment=old.comment if new.comment is None else new.comment))
     return tuple(columns)
+
+
+def _check_own_schema(table: Table) -> None:
+    if has_external_schema(table):
+        raise DdlError(
+            "Not allowed to alter schema of Avro stored table having external schema. "
+            "Consider removing avro.schema.literal or avro.schema.url from table properties."
+        )
 
 
 def _position(name: str, columns: Sequence[Field]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.avro_schemas import has_external_schema, metastore_columns, with_avro_columns
 from hiveplay.catalog.column_statistics import with_schema
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Partition, Table, TableKind
@@ -141,6 +142,9 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
     if table.kind is not TableKind.VIEW:
         storages.check_storage(table.storage, declared, table.properties)
         table = replace(table, columns=storages.reported_columns(table.storage, declared))
+        if has_external_schema(old) != has_external_schema(table):
+            table = replace(table, columns=metastore_columns(old), declared_columns=old.columns)
+        table = with_avro_columns(table, context.warehouse.paths)
     if problem := checks.transaction_problem(table):
         raise DdlError(f"Unable to alter table. {problem}")
     names = {column.name for column in table.columns + table.partition_columns}

@@ -6,6 +6,14 @@ from dataclasses import replace
 
 from hiveplay.catalog import statistics
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.avro_schemas import (
+    SchemaError,
+    following_url,
+    metastore_columns,
+    parse_schema,
+    schema_text,
+    with_avro_columns,
+)
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Table, TableKind
 from hiveplay.catalog.names import folder_name
@@ -50,6 +58,7 @@ def create_table(statement: CreateTable, context: Context, commit: Commit) -> Ta
         from hiveplay.commands.ddl.constraints import with_constraints
 
         table = with_constraints(table, statement.constraints, context)
+    table = with_avro_columns(table, context.warehouse.paths)
     make_room(table, context, commit)
     table = replace(table, properties=_first_statistics(table, statement, context))
     assert table.location
@@ -87,7 +96,7 @@ def define_table(statement: CreateTable, context: Context) -> Table | None:
         created=now(),
     )
     checks.check_transaction_manager(table, statement.table.span.source, context)
-    return touched(table)
+    return touched(following_url(table, context.warehouse.paths))
 
 
 def check_new_target(statement: CreateTable, table: Table, context: Context) -> None:
@@ -108,9 +117,15 @@ def check_query_columns(table: Table) -> None:
     if problem := checks.parquet_problem(table):
         raise SemanticError(problem)
     try:
+        if table.storage.serde == storages.AVRO_SERDE and not table.avro_schema:
+            parse_schema(
+                schema_text(table.columns, table.storage.serde_properties | table.properties, table.name)
+            )
         storages.check_storage(
             table.storage, storages.reported_columns(table.storage, table.columns), table.properties
         )
+    except SchemaError as error:
+        raise SemanticError(error.cause, hint=error.hint) from None
     except ExecutionError as error:
         problem = error.message.partition("SerDeException ")[2].removesuffix(")")
         raise SemanticError(
@@ -178,10 +193,11 @@ def _storage(statement: CreateTable, context: Context) -> storages.Storage:
 def _declared(statement: CreateTable, context: Context) -> Table:
     storage = _storage(statement, context)
     columns = statement.columns
-    if storage.serde.endswith(".AvroSerDe") and statement.query is None:
-        from hiveplay.commands.ddl.avro_schemas import avro_columns
-
-        columns = avro_columns(columns, storage.serde_properties | statement.properties)
+    if storage.serde == storages.AVRO_SERDE and statement.query is None:
+        draft = Table(
+            "", "t", tuple(columns), storage=storage, properties=statement.properties, owner=context.user
+        )
+        columns = list(with_avro_columns(draft, context.warehouse.paths).columns)
     if not columns and statement.query is None:
         if checks.has_catalog_schema(storage):
             raise SemanticError("Either list of columns or a custom serializer should be specified", 10043)
@@ -205,6 +221,7 @@ def _declared(statement: CreateTable, context: Context) -> Table:
         buckets=buckets if buckets and buckets.count else None,
         properties=properties,
         skew=checks.skew_of(statement.skew, None if statement.query else columns),
+        declared_columns=tuple(statement.columns) if storage.serde == storages.AVRO_SERDE else (),
     )
 
 
@@ -220,7 +237,7 @@ def _like(statement: CreateTable, context: Context) -> Table:
         )
     clause = statement.storage
     storage = _storage(statement, context)
-    table = Table("", "", model.columns, model.partition_columns, storage=storage)
+    table = Table("", "", metastore_columns(model), model.partition_columns, storage=storage)
     if model.kind is TableKind.VIEW:
         return replace(table, properties={"bucketing_version": "2"})
     # Hive takes only the classes from the statement, and only if it says STORED AS.

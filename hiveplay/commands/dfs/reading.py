@@ -44,8 +44,8 @@ def _cat(call: Call) -> None:
 
 
 def _unpacked(path: Path) -> Iterator[bytes]:
+    from hiveplay.formats.compression import decompressed
     from hiveplay.formats.reading import reading_errors
-    from hiveplay.formats.text.compression import decompressed
 
     with reading_errors(path):
         yield from decompressed(path)

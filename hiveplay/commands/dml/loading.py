@@ -22,15 +22,16 @@ from hiveplay.commands.lookup import Stored, find_table, folder_of, locate, miss
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.result import Result
 from hiveplay.errors import SemanticError
+from hiveplay.formats.sniffing import signatures
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.statements import Load
 from hiveplay.syntax.tree import InsertTable
 
-#: How the files of each format that Hive can recognise begin.
-_MAGIC = {
-    storages.ORC_INPUT: (b"ORC",),
-    storages.SEQUENCE_INPUT: (b"SEQ",),
-    storages.RCFILE_INPUT: (b"RCF\x01", b"SEQ\x06/org.apache.hadoop.hive.ql.io.RCFile"),
+#: The formats that Hive checks a loaded file against.
+_KINDS = {
+    storages.ORC_INPUT: signatures.ORC,
+    storages.SEQUENCE_INPUT: signatures.SEQUENCE_FILE,
+    storages.RCFILE_INPUT: signatures.RCFILE,
 }
 
 
@@ -137,28 +138,17 @@ def _missing_hint(statement: Load, location: Location) -> str | None:
 
 
 def _check_format(input_format: str, sources: Sequence[Path]) -> None:
-    def all_begin_with(magic: tuple[bytes, ...]) -> bool:
-        return all(start.startswith(magic) for start in starts)
-
-    starts = [_start_of(source) for source in sources if source.is_file()]
-    if input_format in _MAGIC:
-        fits = all_begin_with(_MAGIC[input_format])
+    kinds = {signatures.kind_of_file(source) for source in sources if source.is_file()}
+    if input_format in _KINDS:
+        fits = kinds <= {_KINDS[input_format]}
     else:
-        # A text file may begin with the same letters, but not go on with a control character.
-        is_binary = all(start[3:4] < b" " and start[3:4] not in b"\t\r" for start in starts)
-        is_other = starts and is_binary and any(all_begin_with(magic) for magic in _MAGIC.values())
-        fits = input_format != storages.TEXT_INPUT or not is_other
+        fits = input_format != storages.TEXT_INPUT or not any(kinds == {kind} for kind in _KINDS.values())
     if not fits:
         raise SemanticError(
             "Unable to load data to destination table. Error: The file that you are trying to load does not "
             "match the file format of the destination table.",
             hint="LOAD converts nothing. Load the file into a table of its format, and INSERT from there.",
         )
-
-
-def _start_of(file: Path) -> bytes:
-    with file.open("rb") as stream:
-        return stream.read(64)
 
 
 def _needs_insert(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hiveplay.catalog import statistics
+from hiveplay.catalog.avro_schemas import with_avro_columns
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.catalog.names import free_name, partition_name
@@ -77,6 +78,7 @@ def publish(plan: Plan, staged: Mapping[FileSink, Sequence[StagedPartition]], co
             if isinstance(target := sink.destination, ToTable) and target.creates:
                 table = target.table
                 table = replace(table, columns=reported_columns(table.storage, table.columns))
+                table = with_avro_columns(table, context.warehouse.paths)
                 make_room(table, context, commit)
                 context.catalog.put_table(table)
         for sink, partitions in staged.items():

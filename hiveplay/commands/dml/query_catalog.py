@@ -6,7 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hiveplay.catalog.avro_schemas import following_url
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
+from hiveplay.catalog.storage import ORC_INPUT
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.instants import holds_instants, in_zone
@@ -35,6 +37,7 @@ class QueryCatalog:
     def find_table(self, database: str, name: str) -> Table | None:
         is_loaded = self.loaded and name == self.loaded.name
         table = self.loaded if is_loaded else self.warehouse.find_table(database, name)
+        table = table and following_url(table, self.warehouse.paths)
         if table and any(holds_instants(column.type) for column in table.columns):
             columns = [replace(column, type=in_zone(column.type, self.zone())) for column in table.columns]
             return replace(table, columns=tuple(columns))
@@ -53,6 +56,9 @@ class QueryCatalog:
         files = self.warehouse.files(table, partition)
         if not files:
             self._warn_if_gone(table, partition or table, location)
+        # ORC's input format looks into folders by itself, such as the HIVE_UNION_SUBDIR_1 that Tez writes.
+        if (partition or table).storage.input_format == ORC_INPUT:
+            return files
         return self.reachable(files, self.warehouse.paths.path(location))
 
     def _warn_if_gone(self, table: Table, stored: Table | Partition, location: Location) -> None:
@@ -71,9 +77,8 @@ class QueryCatalog:
     def reachable(self, files: list[DataFile], top: Path) -> list[DataFile]:
         """Return those of the files at or below `top` that Hive would read."""
         near = [file for file in files if top in (file.path, file.path.parent)]
-        if len(near) == len(files) or any(
-            map(self.settings.flag, (_RECURSIVE, "mapred.input.dir.recursive"))
-        ):
+        is_recursive = any(map(self.settings.flag, (_RECURSIVE, "mapred.input.dir.recursive")))
+        if len(near) == len(files) or is_recursive or self.settings.get("hive.execution.engine") == "tez":
             return files
         self.warn(
             f"The files in the folders inside {top} are not read, and a Hive that only fetches rows fails on "

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from urllib.parse import unquote
 
 from hiveplay.catalog import names
 from hiveplay.catalog.commit import Commit
@@ -49,6 +51,7 @@ def _check(table: Table, statement: Msck, context: Context, commit: Commit) -> l
 
     lines = []
     if found:
+        _warn_of_url_encoding(found.values(), context)
         lines.append("\t".join(["Partitions not in metastore:", *[shown(values) for values in found]]))
     if missing:
         lines.append(
@@ -92,6 +95,16 @@ def _folders(
             yield from _folders(
                 location.child(path.name), columns[1:], (*values, names.unescape(value)), context
             )
+
+
+def _warn_of_url_encoding(locations: Iterable[Location], context: Context) -> None:
+    """Hive escapes only ASCII characters, so it takes each escaped byte of any other for a character."""
+    folders = (name for location in locations for name in location.path.split("/") if "=" in name)
+    if folder := next((name for name in folders if re.search("%[C-Fc-f].%[89ABab].", name)), None):
+        context.warn(
+            f"The folder {folder} is percent-encoded, as pandas and DuckDB write it. Hive reads it as "
+            f"{names.unescape(folder)!r}, not as {unquote(folder)!r}. Rename it, or use .import."
+        )
 
 
 def _refuse_or_skip(problem: str, context: Context) -> None:

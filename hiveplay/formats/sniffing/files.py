@@ -16,11 +16,11 @@ import pyarrow as pa
 from hiveplay.datatypes.types import STRING, VOID, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.formats.columnar.file_types import hive_type
 from hiveplay.formats.columnar.schema_evolution import evolve
+from hiveplay.formats.compression import decompressed
 from hiveplay.formats.sniffing import signatures
 from hiveplay.formats.sniffing.documents import discover_documents
 from hiveplay.formats.sniffing.model import Discovered, Unreadable, Warn, column_names
 from hiveplay.formats.sniffing.separated import discover_separated
-from hiveplay.formats.text.compression import decompressed
 
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*["}]')

@@ -35,7 +35,7 @@ _CONTROL = rb".*?[\0\2-\10\16-\37]"
 PARQUET = _format("a Parquet file", rb"PAR1" + _CONTROL, "PARQUET")
 ORC = _format("an ORC file", rb"ORC" + _CONTROL, "ORC")
 AVRO = _format("an Avro file", rb"Obj\x01.{2,4}[\w.]{4}", "AVRO")
-RCFILE = _format("an RCFile", rb"RCF\x01[\0\1]|SEQ\x06/org.apache.hadoop.hive.ql.io.RCFile", "RCFILE")
+RCFILE = _format("an RCFile", rb"RCF\x01[\0\1]|SEQ\x06-org.apache.hadoop.hive.ql.io.RCFile", "RCFILE")
 SEQUENCE_FILE = _format("a SequenceFile", rb"SEQ\x06", "SEQUENCEFILE")
 
 _KINDS = (

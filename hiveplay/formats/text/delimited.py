@@ -129,12 +129,11 @@ class Delimited(LineFormat):
     def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
         return print_fields(self.dialect, values, type)
 
-    def to_file_encoding(self, data: bytes) -> bytes:
+    def to_file_encoding(self, lines: pa.Array) -> pa.Array:
         if self.encoding == "utf-8":
-            return data
-        # Hive encodes the rows, but not the line feeds between them.
-        lines = data.decode(errors="replace").split("\n")
-        return b"".join([line.encode(self.encoding, "replace") + b"\n" for line in lines[:-1]])
+            return lines
+        texts = [line.decode(errors="replace") for line in lines.to_pylist()]
+        return pa.array([text.encode(self.encoding, "replace") for text in texts], pa.binary())
 
 
 class DelimitedJson(Delimited):

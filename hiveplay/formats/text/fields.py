@@ -21,6 +21,7 @@ from hiveplay.datatypes.types import (
     StructType,
     UnionType,
 )
+from hiveplay.formats.model import Layout
 from hiveplay.formats.text.lazy_simple_serde import Dialect, read_binary
 from hiveplay.formats.text.splitting import fields_at, without_null_text
 from hiveplay.vectors.columns import (
@@ -163,3 +164,16 @@ def _print(dialect: Dialect, values: pa.Array, type: HiveType, level: int) -> pa
         return format_column(values, type, formatter(type)).cast(pa.binary())
     fields = encode_column(values)
     return map_distinct(fields, BINARY, BINARY, dialect.escaper()) if dialect.escape else fields
+
+
+class TextFields:
+    """ColumnarSerDe, with which an RCFile holds the fields of delimited text."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._dialect, self._types = Dialect(layout), layout.types
+
+    def parse(self, fields: pa.Array, index: int) -> pa.Array:
+        return parse_fields(self._dialect, without_null_text(fields, self._dialect.null), self._types[index])
+
+    def print(self, values: pa.Array, index: int) -> pa.Array:
+        return print_fields(self._dialect, values, self._types[index])

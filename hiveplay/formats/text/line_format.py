@@ -12,18 +12,19 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Value
 from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.formats.compression import compressor
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
-from hiveplay.formats.text.compression import compressor
 from hiveplay.formats.text.diagnostics import Advisor
 from hiveplay.formats.text.lines import Block, Framing, blocks
 from hiveplay.formats.text.losses import Losses, Trap
-from hiveplay.vectors.columns import content, to_array
+from hiveplay.vectors.columns import content, content_buffer, to_array
 
 
 class LineFormat(ABC):
     evolves_schema = False
     #: Only some of Hive's SerDes report a rawDataSize: the bytes of the lines, without their ends.
     counts_raw_size = False
+    is_text = True
     #: How much text makes a batch. Python takes a while over it, during which a task cannot be cancelled.
     batch_bytes = 1 << 20
 
@@ -43,8 +44,8 @@ class LineFormat(ABC):
         """Return what does not read back from a string that is nested so deep. A column's `level` is 1."""
         return ()
 
-    def to_file_encoding(self, data: bytes) -> bytes:
-        return data
+    def to_file_encoding(self, lines: pa.Array) -> pa.Array:
+        return lines
 
     def is_splittable(self, path: Path) -> bool:
         return self.framing.is_splittable(path)
@@ -67,9 +68,8 @@ class LineFormat(ABC):
         return LineWriter(path, self)
 
     def measure(self, path: Path) -> FileStatistics:
-        size = path.stat().st_size
         rows = raw_size = 0
-        for block in blocks(Split(path, 0, size, size), self.framing):
+        for block in blocks(Split.whole(path), self.framing):
             rows += len(block.lines)
             raw_size += sum(map(len, block.lines))
         return FileStatistics(rows, raw_size * self.counts_raw_size)
@@ -103,11 +103,11 @@ class LineWriter:
     def write(self, columns: Sequence[pa.Array]) -> None:
         if not (length := len(columns[0])):
             return
-        data = join_lines(self._format.encode(columns))
+        lines = self._format.encode(columns)
         self._losses.check(columns)
         self._rows += length
-        self._raw_size += len(data) - length
-        data = self._format.to_file_encoding(data)
+        self._raw_size += content_buffer(lines).size
+        data = join_lines(self._format.to_file_encoding(lines))
         self._append(self._compressor.compress(data) if self._compressor else data)
 
     def close(self) -> FileStatistics:

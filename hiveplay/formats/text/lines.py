@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from hiveplay.errors import DataError
+from hiveplay.formats.compression import decompressed, is_compressed
 from hiveplay.formats.model import SPLIT_BYTES, Split
-from hiveplay.formats.text.compression import decompressed, is_compressed
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _START_OF_ROW = re.compile(rb"\n(?![\r\n])")
@@ -31,8 +31,8 @@ class Block:
     path: Path
     #: Where `data` starts in the file, once that is decompressed.
     offset: int = 0
-    #: Counts the lines before these, which may mean reading all of them.
-    count_earlier_lines: Callable[[], int] = int
+    #: Counts the lines before these, which may mean reading all of them. None if the file is not text.
+    count_earlier_lines: Callable[[], int] | None = int
     #: Whether these are the file's first rows.
     is_first: bool = True
     #: What ends a line, if not the usual.
@@ -46,7 +46,7 @@ class Block:
 
     @cached_property
     def first_line(self) -> int:
-        return self.count_earlier_lines() + 1
+        return (self.count_earlier_lines or int)() + 1
 
     def line_starts(self) -> list[int]:
         """Return where in `data` each line starts, and lastly where the data ends."""
@@ -75,7 +75,7 @@ class Block:
         return self.first_line - 1 + _line_ends(self.data[:position])
 
     def place(self, row: int) -> str:
-        return f"{self.path}, line {self.first_line + row}"
+        return f"{self.path}, line {self.first_line + row}" if self.count_earlier_lines else str(self.path)
 
 
 @dataclass(frozen=True)

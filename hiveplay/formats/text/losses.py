@@ -20,6 +20,8 @@ class Trap:
     find: Callable[[pa.Array], bytes | None]
     #: Completes "The value … in the column …", and names the cure.
     consequence: str
+    #: Whether only a file of lines has it, and not a SequenceFile.
+    needs_lines: bool = False
 
 
 def _first(texts: pa.Array, is_caught: pa.Array) -> bytes | None:
@@ -52,7 +54,9 @@ def beyond(encoding: str) -> Callable[[pa.Array], bytes | None]:
 
 
 def line_breaks(cure: str) -> Trap:
-    return Trap(holding(b"\n", b"\r"), f"holds a line break, which splits its row in two, as in Hive. {cure}")
+    return Trap(
+        holding(b"\n", b"\r"), f"holds a line break, which splits its row in two, as in Hive. {cure}", True
+    )
 
 
 class Losses:

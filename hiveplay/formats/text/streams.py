@@ -20,7 +20,7 @@ from hiveplay.formats.text.lines import Block
 
 def encode_rows(columns: Sequence[pa.Array], layout: Layout) -> bytes:
     format = _line_format(layout)
-    return format.to_file_encoding(join_lines(format.encode(columns))) if columns and len(columns[0]) else b""
+    return join_lines(format.to_file_encoding(format.encode(columns))) if columns and len(columns[0]) else b""
 
 
 def decode_rows(data: bytes, layout: Layout) -> list[pa.Array]:

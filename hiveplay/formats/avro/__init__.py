@@ -1,0 +1,1 @@
+"""Avro container files, as AvroSerDe reads and writes them."""

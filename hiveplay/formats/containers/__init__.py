@@ -1,0 +1,1 @@
+"""Files of blocks between sync markers: SequenceFile, RCFile, and what they share with Avro."""
