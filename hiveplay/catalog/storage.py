@@ -30,6 +30,7 @@ PARQUET_SERDE = f"{_IO}.parquet.serde.ParquetHiveSerDe"
 CSV_SERDE = f"{_SERDE}.OpenCSVSerde"
 JSON_SERDE = f"{_SERDE}.JsonSerDe"
 HCATALOG_JSON_SERDE = "org.apache.hive.hcatalog.data.JsonSerDe"
+OPENX_JSON_SERDE = "org.openx.data.jsonserde.JsonSerDe"
 REGEX_SERDE = f"{_SERDE}.RegexSerDe"
 CONTRIB_REGEX_SERDE = "org.apache.hadoop.hive.contrib.serde2.RegexSerDe"
 MULTI_DELIMIT_SERDE = "org.apache.hadoop.hive.contrib.serde2.MultiDelimitSerDe"
@@ -98,7 +99,13 @@ def reported_columns(storage: Storage, columns: Sequence[Field]) -> tuple[Field,
     """Return the columns as the SerDe reports them, which is what Hive goes by."""
     if storage.serde == CSV_SERDE:
         return tuple([Field(column.name, STRING, "from deserializer") for column in columns])
-    if storage.serde in (JSON_SERDE, HCATALOG_JSON_SERDE, MULTI_DELIMIT_SERDE, CONTRIB_REGEX_SERDE):
+    if storage.serde in (
+        JSON_SERDE,
+        HCATALOG_JSON_SERDE,
+        OPENX_JSON_SERDE,
+        MULTI_DELIMIT_SERDE,
+        CONTRIB_REGEX_SERDE,
+    ):
         return tuple([Field(column.name, column.type, "from deserializer") for column in columns])
     return tuple(columns)
 

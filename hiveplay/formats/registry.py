@@ -27,6 +27,7 @@ _SERDES = {
     storage.CSV_SERDE: (_ROW_INPUTS, "text.opencsv.OpenCsv"),
     storage.JSON_SERDE: (_ROW_INPUTS, "text.json_lines.JsonLines"),
     storage.HCATALOG_JSON_SERDE: (_ROW_INPUTS, "text.json_lines.JsonLines"),
+    storage.OPENX_JSON_SERDE: (_ROW_INPUTS, "text.openx_json.OpenXJson"),
     storage.REGEX_SERDE: (_ROW_INPUTS, "text.regex_lines.RegexLines"),
     storage.CONTRIB_REGEX_SERDE: (_ROW_INPUTS, "text.regex_lines.RegexLines"),
     storage.LAZY_BINARY_SERDE: ((storage.SEQUENCE_INPUT,), "containers.lazy_binary.LazyBinaryRows"),

@@ -9,7 +9,13 @@ import fastavro
 import pytest
 
 from hiveplay.catalog.model import DataFile
-from hiveplay.catalog.storage import COLUMNAR_SERDE, JSON_SERDE, LAZY_BINARY_SERDE, OUTPUT_CODEC
+from hiveplay.catalog.storage import (
+    COLUMNAR_SERDE,
+    JSON_SERDE,
+    LAZY_BINARY_SERDE,
+    OPENX_JSON_SERDE,
+    OUTPUT_CODEC,
+)
 from hiveplay.datatypes.types import ArrayType, DecimalType, MapType, StructType, UnionType
 from hiveplay.errors import DataError
 from hiveplay.formats import model, reading
@@ -33,6 +39,7 @@ TABLES = {
     "sequence_lz4": ("SEQUENCEFILE", None, COMPRESSED | {OUTPUT_CODEC: "Lz4Codec"}),
     "sequence_binary": ("SEQUENCEFILE", LAZY_BINARY_SERDE, PLAIN),
     "sequence_json": ("SEQUENCEFILE", JSON_SERDE, COMPRESSED),
+    "openx_json": ("TEXTFILE", OPENX_JSON_SERDE, PLAIN),
     "rcfile": ("RCFILE", None, PLAIN),
     "rcfile_snappy": ("RCFILE", None, COMPRESSED | {OUTPUT_CODEC: "SnappyCodec"}),
     "rcfile_text": ("RCFILE", COLUMNAR_SERDE, COMPRESSED | {OUTPUT_CODEC: "ZStandardCodec"}),

@@ -6,7 +6,13 @@ from random import Random
 
 import pytest
 
-from hiveplay.catalog.storage import COLUMNAR_SERDE, CSV_SERDE, JSON_SERDE, LAZY_BINARY_SERDE
+from hiveplay.catalog.storage import (
+    COLUMNAR_SERDE,
+    CSV_SERDE,
+    JSON_SERDE,
+    LAZY_BINARY_SERDE,
+    OPENX_JSON_SERDE,
+)
 from hiveplay.errors import DataError, HiveError
 from hiveplay.formats import reading
 from hiveplay.formats.sniffing.files import discover
@@ -27,6 +33,7 @@ FILES = {
     "text.rc": (COLUMNS, {"stored_as": "RCFILE", "serde": COLUMNAR_SERDE}),
     **dict.fromkeys(["hadoop.txt.snappy", "hadoop.txt.lz4"], ("a INT, b STRING", {})),
     "by_hive.json": (COLUMNS, {"serde": JSON_SERDE}),
+    "events.json": (COLUMNS, {"serde": OPENX_JSON_SERDE}),
     "by_hive.txt": (COLUMNS, {"options": {"field.delim": "1", "escape.delim": "\\"}}),
     "quotes.csv": ("a STRING, b STRING", {"serde": CSV_SERDE}),
     "spellings.csv": ("a INT, b DATE, c TIMESTAMP, d DECIMAL", {}),

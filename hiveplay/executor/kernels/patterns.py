@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from hiveplay.executor.kernels.distinct import by_definition
 from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
+from hiveplay.java.plain_regexes import plain_tokens
 from hiveplay.java.regexes import literal_text
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, list_offsets, null_where, patch
@@ -20,30 +21,6 @@ from hiveplay.vectors.columns import content, list_offsets, null_where, patch
 _BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
 _SAMPLE_ROWS = 4096
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
-
-_ESCAPE = r"\\[dDwWsStnr]|\\[!-/:-@\[-`{-~]"
-_MEMBER = r"[^\\\[\]&^-]"
-_CLASS = rf"\[ \^? (?: {_MEMBER} - {_MEMBER} | (?: {_MEMBER} | {_ESCAPE} ) (?!-[^\]]) )+ -? \]"
-_TOKEN = re.compile(
-    rf"""
-    (?P<open> \( (?: \?: | (?!\?) ) ) | (?P<anchor> [$^] ) | \| | \) \?? (?![*+?{{])
-    | (?: {_ESCAPE} | [^\\$|()\[\]{{}}^?*+] | {_CLASS} )
-      (?: (?: [*+?] | \{{ \d{{1,3}} (?: , \d{{0,3}} )? \}} ) \?? )? (?![*+?{{])
-    """,
-    re.VERBOSE,
-)
-
-
-def _tokens(pattern: str) -> list[re.Match[str]] | None:
-    """Cut a pattern into pieces, or return None if it leaves the subset, in which no group repeats."""
-    tokens = list(_TOKEN.finditer(pattern))
-    if not pattern or sum(len(token[0]) for token in tokens) != len(pattern):
-        return None
-    try:
-        re.compile(pattern)
-    except re.error:
-        return None
-    return tokens
 
 
 def _capturing(tokens: list[re.Match[str]], group: int | None) -> str:
@@ -106,7 +83,7 @@ def like(call: Call) -> Kernel | None:
 @kernel("regexp")
 def regexp(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if not given or not _tokens(given[0]):
+    if not given or not plain_tokens(given[0]):
         return None
     return _on_one_line(lambda texts: pc.match_substring_regex(texts, given[0]))
 
@@ -114,7 +91,7 @@ def regexp(call: Call) -> Kernel | None:
 @kernel("regexp_extract")
 def regexp_extract(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if not given or not (tokens := _tokens(given[0])):
+    if not given or not (tokens := plain_tokens(given[0])):
         return None
     group = given[1] if given[1:] else 1
     if not 0 <= group <= re.compile(given[0]).groups:
@@ -135,7 +112,7 @@ def regexp_extract(call: Call) -> Kernel | None:
 @kernel("regexp_replace")
 def regexp_replace(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if not given or not _tokens(given[0]) or re.search(given[0], ""):
+    if not given or not plain_tokens(given[0]) or re.search(given[0], ""):
         return None
     pattern, replacement = given
     groups = min(re.compile(pattern).groups, 9)
@@ -153,7 +130,7 @@ def split(call: Call) -> Kernel | None:
         return None
     if separator := literal_text(given[0]):
         return lambda texts, _: pc.split_pattern(texts, separator)
-    tokens = _tokens(given[0])
+    tokens = plain_tokens(given[0])
     if not tokens or any(token["anchor"] for token in tokens) or re.search(given[0], ""):
         return None
     return _on_one_line(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)))

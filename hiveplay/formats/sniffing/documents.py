@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -16,7 +15,7 @@ from hiveplay.formats.sniffing.json_records import read_records
 from hiveplay.formats.sniffing.model import Discovered, Text, Unreadable, Warn, column_names
 from hiveplay.formats.sniffing.text_columns import Stored, TextColumn
 from hiveplay.formats.text.diagnostics import shown
-from hiveplay.formats.text.json_lines import Number
+from hiveplay.formats.text.json_lines import Number, json_text
 from hiveplay.vectors.columns import arrow_type, to_array
 
 #: Objects with more different keys than this are maps.
@@ -50,17 +49,6 @@ def _survey(root: _Place, text: Text) -> bool:
     except _TurnedOutAMap:
         return False
     return True
-
-
-def _written(value: object) -> str:
-    match value:
-        case Number():
-            return value
-        case dict():
-            return "{" + ",".join([f"{_written(key)}:{_written(item)}" for key, item in value.items()]) + "}"
-        case list():
-            return "[" + ",".join([_written(item) for item in value]) + "]"
-    return json.dumps(value, ensure_ascii=False)
 
 
 @dataclass
@@ -128,7 +116,7 @@ class _Place:
         """Choose the type, once all values are surveyed. `path` is the column's name in messages."""
         if self.misfit:
             value, record = self.misfit
-            cause = f"{shown(_written(value))} is unlike the values before it"
+            cause = f"{shown(json_text(value))} is unlike the values before it"
             warn(f"{path} stays STRING, since {cause} (record {record}).")
         elif self.members:
             named = zip(column_names(list(self.members)), self.members.values(), strict=True)
@@ -149,7 +137,7 @@ class _Place:
 
     def build(self, values: Sequence[Any]) -> pa.Array:
         if self.misfit:
-            return to_array([v if v is None or isinstance(v, str) else _written(v) for v in values], STRING)
+            return to_array([None if v is None else json_text(v) for v in values], STRING)
         if self.members:
             arrays = [place.build(_members_at(values, key)) for key, place in self.members.items()]
             return pa.StructArray.from_arrays(

@@ -187,6 +187,10 @@ class Advisor:
         problem = "the line does not match 'input.regex', and is read as a row of NULLs"
         self._say("unmatched", row, problem, "The pattern must match the whole line.")
 
+    def report_no_object(self, row: int) -> None:
+        problem = "the line holds no JSON object, and is read as a row of NULLs"
+        self._say("blank", row, problem, "Remove it, or filter such rows out.")
+
     def report_repeated(self, row: int) -> None:
         self._say(
             "blank", row, "JsonSerDe reads a blank line as a copy of the row before it", "Remove the line."

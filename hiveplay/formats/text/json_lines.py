@@ -9,25 +9,25 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from json.encoder import encode_basestring
+from operator import attrgetter
 from typing import Any, NoReturn, TypeAlias
 
 import pyarrow as pa
 
 from hiveplay.catalog.storage import HCATALOG_JSON_SERDE
 from hiveplay.datatypes.casts import BITS
-from hiveplay.datatypes.printing import json_formatter
 from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType, Value
 from hiveplay.errors import DataError
 from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.text.diagnostics import Advisor, shown
+from hiveplay.formats.text.json_columns import JsonColumns
+from hiveplay.formats.text.json_printing import JsonPrinter
 from hiveplay.formats.text.line_format import LineFormat
 from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.regex_lines import strict_parser
 from hiveplay.formats.text.timestamps import timestamp_parser
 from hiveplay.java.jackson import check_json_depth
 from hiveplay.java.numbers import wrap
-from hiveplay.vectors.columns import to_values
 
 Convert: TypeAlias = Callable[[Any], Value]
 
@@ -42,7 +42,7 @@ class Members(list[tuple[str, Any]]):
     """A JSON object, with its keys in order and repeats kept."""
 
 
-class _Misfit(ValueError):
+class Misfit(ValueError):
     pass
 
 
@@ -55,27 +55,44 @@ parse_json = json.JSONDecoder(
 ).raw_decode
 
 
-def _misfit(value: object, type: HiveType) -> NoReturn:
-    if isinstance(value, list):
-        kind = "an object" if isinstance(value, Members) else "an array"
+def misfit(value: object, type: HiveType) -> NoReturn:
+    if isinstance(value, list | dict):
+        kind = "an object" if isinstance(value, Members | dict) else "an array"
     else:
-        kind = "the string " * (value.__class__ is str) + shown(_text(value))
-    raise _Misfit(f"{kind} cannot be read as {type}")
+        kind = "the string " * (value.__class__ is str) + shown(json_text(value))
+    raise Misfit(f"{kind} cannot be read as {type}")
 
 
-def _text(value: object) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value)
+def json_text(value: object) -> str:
+    """Return a string or a number as it is, and anything else as compact JSON."""
+    return value if isinstance(value, str) else _compact(value)
+
+
+def _compact(value: object) -> str:
+    match value:
+        case Number():
+            return value
+        case dict():
+            return "{" + ",".join([f"{_compact(key)}:{_compact(item)}" for key, item in value.items()]) + "}"
+        case list():
+            return "[" + ",".join([_compact(item) for item in value]) + "]"
+    return json.dumps(value, ensure_ascii=False)
 
 
 class JsonLines(LineFormat):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
-        self._row_type = StructType(layout.columns)
+        name_of = attrgetter("name")
+        self._columns = JsonColumns(name_of, True, self._text_parser, "timestamp.formats" in layout.options)
+        self._printer = JsonPrinter(name_of, lambda data: data.decode(errors="replace"))
         self._read_row = self._struct(layout.columns)
         self._scalar_columns = {c.name for c in layout.columns if c.type.is_text}
 
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         advisor.check_signature()
+        # A value that does not fit fails the query even in a column that it does not use.
+        if columns := self._columns.read(block, self.layout.columns):
+            return Rows([columns[index] for index in wanted], len(columns[0]))
         records: list[tuple[Value, ...]] = []
         for row, line in enumerate(advisor.decoded_lines()):
             if not line and records:
@@ -92,7 +109,7 @@ class JsonLines(LineFormat):
             except (ValueError, RecursionError) as error:
                 hint = (
                     None
-                    if isinstance(error, _Misfit)
+                    if isinstance(error, Misfit)
                     else "JsonSerDe needs one whole JSON object on each line."
                 )
                 problem = error.msg if isinstance(error, json.JSONDecodeError) else error
@@ -103,7 +120,7 @@ class JsonLines(LineFormat):
         try:
             record: tuple[Value, ...] = self._read_row(members)
             return record
-        except _Misfit:
+        except Misfit:
             for at, (key, value) in enumerate(members):
                 if isinstance(value, Members) and key.lower() in self._scalar_columns:
                     # Hive takes the brace for the string, and the object's members for the rest of the row.
@@ -115,33 +132,36 @@ class JsonLines(LineFormat):
         match type:
             case StructType():
                 read = self._struct(type.fields)
-                return lambda value: read(value) if isinstance(value, Members) else _misfit(value, type)
+                return lambda value: read(value) if isinstance(value, Members) else misfit(value, type)
             case ArrayType():
                 item = self._converter(type.element)
                 return lambda value: (
                     [None if v is None else item(v) for v in value]
                     if value.__class__ is list
-                    else _misfit(value, type)
+                    else misfit(value, type)
                 )
             case MapType():
                 key, item = self._from_text(type.key), self._converter(type.value)
                 return lambda value: (
                     {key(k): None if v is None else item(v) for k, v in value}
                     if isinstance(value, Members)
-                    else _misfit(value, type)
+                    else misfit(value, type)
                 )
         if type.is_integral:
             return _integer(type)
         parse = self._from_text(type)
         if type.is_floating:
-            return lambda value: parse(value) if isinstance(value, Number) else _misfit(value, type)
-        return lambda value: _misfit(value, type) if isinstance(value, list) else parse(_text(value))
+            return lambda value: parse(value) if isinstance(value, Number) else misfit(value, type)
+        return lambda value: misfit(value, type) if isinstance(value, list) else parse(json_text(value))
+
+    def _text_parser(self, type: HiveType) -> Convert:
+        return timestamp_parser(self.layout) if type.name == "timestamp" else strict_parser(type)
 
     def _from_text(self, type: HiveType) -> Convert:
-        parse = timestamp_parser(self.layout) if type.name == "timestamp" else strict_parser(type)
+        parse = self._text_parser(type)
         if type.is_text or type.name == "decimal":
             return parse
-        return lambda text: _misfit(text, type) if (value := parse(text)) is None else value
+        return lambda text: misfit(text, type) if (value := parse(text)) is None else value
 
     def _struct(self, fields: Sequence[Field]) -> Convert:
         slots = {
@@ -156,15 +176,13 @@ class JsonLines(LineFormat):
                 if slot := slots.get(key) or slots.get(key.lower()):
                     values[slot[0]] = None if value is None else slot[1](value)
                 elif _INTERNAL_NAME.fullmatch(key):
-                    raise _Misfit(f"cannot find field {key}")
+                    raise Misfit(f"cannot find field {key}")
             return tuple(values)
 
         return read
 
     def encode(self, columns: Sequence[pa.Array]) -> pa.Array:
-        show = _printer(self._row_type)
-        values = [to_values(column, type) for column, type in zip(columns, self.layout.types, strict=True)]
-        return pa.array([show(row).encode() for row in zip(*values, strict=True)], pa.binary())
+        return self._printer.objects(columns, self.layout.columns).view(pa.binary())
 
 
 def _integer(type: HiveType) -> Convert:
@@ -174,34 +192,7 @@ def _integer(type: HiveType) -> Convert:
 
     def convert(value: object) -> int:
         if not isinstance(value, Number) or not low <= (number := Decimal(value)) < high:
-            _misfit(value, type)
+            misfit(value, type)
         return wrap(int(number), bits)
 
     return convert
-
-
-def _printer(type: HiveType) -> Callable[[Value], str]:
-    """Unlike a query's result, this is strict JSON: keys and binary values are strings."""
-    show = _value_printer(type)
-    return lambda value: "null" if value is None else show(value)
-
-
-def _value_printer(type: HiveType) -> Callable[[Value], str]:
-    match type:
-        case ArrayType():
-            item = _printer(type.element)
-            return lambda items: f"[{','.join([item(value) for value in items])}]"
-        case MapType():
-            key, item = _printer(type.key), _printer(type.value)
-            return lambda entries: _object([(key(k), item(v)) for k, v in entries.items()])
-        case StructType():
-            fields = [(f'"{field.name}"', _printer(field.type)) for field in type.fields]
-            return lambda values: _object([(name, f(v)) for (name, f), v in zip(fields, values, strict=True)])
-    if type.name == "binary":
-        return lambda data: encode_basestring(data.decode(errors="replace"))
-    return json_formatter(type)
-
-
-def _object(members: list[tuple[str, str]]) -> str:
-    quoted = [(key if key.startswith('"') else f'"{key}"', value) for key, value in members]
-    return "{" + ",".join([f"{key}:{value}" for key, value in quoted]) + "}"

@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import count
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.casts import strict_reader
 from hiveplay.datatypes.temporal import parse_date
-from hiveplay.datatypes.types import STRING, HiveType
+from hiveplay.datatypes.types import BOOLEAN, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.model import Rows
 from hiveplay.formats.text.diagnostics import Advisor
 from hiveplay.formats.text.lazy_simple_serde import TextParser
 from hiveplay.formats.text.line_format import LineFormat
 from hiveplay.formats.text.lines import Block
+from hiveplay.formats.text.splitting import SMALL_BLOCK
 from hiveplay.formats.text.timestamps import read_timestamp
-from hiveplay.java.regexes import compile_regex
-from hiveplay.vectors.columns import map_distinct, to_array
+from hiveplay.java.plain_regexes import plain_tokens
+from hiveplay.java.regexes import JavaRegex, compile_regex
+from hiveplay.vectors.columns import null_where
+from hiveplay.vectors.indexes import count_up
+from hiveplay.vectors.narrowing import fit_text
+from hiveplay.vectors.text_conversion import parse_column
 
 
 def strict_parser(type: HiveType) -> TextParser:
@@ -29,24 +39,57 @@ def strict_parser(type: HiveType) -> TextParser:
 class RegexLines(LineFormat):
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         layout = self.layout
-        flags = "(?si)" if layout.is_on("input.regex.case.insensitive") else "(?s)"
-        pattern = compile_regex(flags + layout.options.get("input.regex", ""))
+        source, ignores_case = (
+            layout.options.get("input.regex", ""),
+            layout.is_on("input.regex.case.insensitive"),
+        )
+        pattern = compile_regex(("(?si)" if ignores_case else "(?s)") + source)
         if pattern.groups != len(layout.columns):
             hint = f"'input.regex' has {pattern.groups} groups, for {len(layout.columns)} columns."
             raise DataError("Number of matching groups doesn't match the number of columns", hint=hint)
-        matches = [pattern.fullmatch(line) for line in advisor.decoded_lines()]
-        if None in matches:
-            advisor.report_unmatched(matches.index(None))
-        columns = []
+        matches = _match_at_once(block, source, ignores_case, pattern)
+        if matches is None:
+            matches = _match_each(advisor.decoded_lines(), pattern)
+        if matches.null_count:
+            advisor.report_unmatched(pc.index(matches.is_null(), True).as_py())
+        groups, columns = matches.flatten(), []
         for index in wanted:
-            type = layout.columns[index].type
-            values = texts = to_array([match and match[index + 1] for match in matches], STRING)
-            if type.name == "boolean":
-                values = to_array(
-                    [match and (match[index + 1] or "").lower() == "true" for match in matches], type
-                )
-            elif type != STRING:
-                values = map_distinct(texts, STRING, type, strict_parser(type))
-                advisor.check_values(index, texts, values)
-            columns.append(values)
+            type, texts = layout.columns[index].type, groups[index]
+            if type == BOOLEAN:
+                is_true = pc.equal(pc.ascii_lower(texts), "true").fill_null(False)
+                columns.append(null_where(matches.is_null(), is_true))
+            elif type.is_text:
+                columns.append(fit_text(texts, type))
+            else:
+                columns.append(parse_column(texts, type, strict_parser(type)))
+                advisor.check_values(index, texts, columns[-1])
         return Rows(columns, len(matches))
+
+
+def _match_each(lines: Iterable[str], pattern: JavaRegex) -> pa.Array:
+    """Return a struct of the groups for each line, or NULL."""
+    type = pa.struct([(f"_{group}", pa.string()) for group in range(pattern.groups)])
+    return pa.array([match and match.groups() for match in map(pattern.fullmatch, lines)], type)
+
+
+def _match_at_once(block: Block, source: str, ignores_case: bool, pattern: JavaRegex) -> pa.Array | None:
+    """Match with Arrow's RE2, or return None unless it agrees with Java on the pattern and the text."""
+    data = block.data
+    if len(data) <= SMALL_BLOCK or block.terminator or b"\v" in data or not (tokens := plain_tokens(source)):
+        return None
+    groups, is_ascii = count(), data.isascii()
+    if not is_ascii and (ignores_case or "$" in source[:-1]):
+        return None
+    named = "".join([f"(?P<_{next(groups)}>" if token[0] == "(" else token[0] for token in tokens])
+    try:
+        lines = pa.array(block.lines, pa.binary()).cast(pa.string())
+        matches = pc.extract_regex(lines, f"(?s{'i' * ignores_case})^(?:{named})$")
+    except pa.ArrowInvalid:
+        return None
+    if not any(token[0] in ("|", ")?") for token in tokens):
+        return matches
+    # RE2 gives a group that took no part in the match as empty, and Java as NULL.
+    is_odd = reduce(pc.or_, [pc.equal(texts, "") for texts in matches.flatten()]).fill_null(False)
+    redone = _match_each(lines.filter(is_odd).to_pylist(), pattern)
+    places = pc.add(pc.cumulative_sum(is_odd.cast(pa.int64())), len(lines) - 1)
+    return pa.concat_arrays([matches, redone]).take(pc.if_else(is_odd, places, count_up(len(lines))))

@@ -1,0 +1,174 @@
+"""Read a block of JSON lines with Arrow's parser, where that is sure to give what the SerDe would.
+
+The first lines show how the keys are spelled. Anything else, such as a value of another kind than its
+column's, a map, or a blank line, leaves the block to the SerDe's own reader.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, DecimalType, Field, HiveType, StructType
+from hiveplay.formats.text.lazy_simple_serde import TextParser
+from hiveplay.formats.text.lines import Block
+from hiveplay.formats.text.splitting import SMALL_BLOCK
+from hiveplay.vectors.columns import arrow_type, contiguous, map_distinct, rebuild_lists, rebuild_structs
+from hiveplay.vectors.narrowing import fit_decimals, fit_text
+from hiveplay.vectors.text_conversion import is_finite, parse_column
+
+_SAMPLE_LINES = 16
+_ROOMY_DECIMAL = pa.decimal128(38, 18)
+#: What Arrow would pass over in a member that no column takes: an escaped key, `_col0`, NaN and Infinity.
+_ODDITIES = [r'\\[^"]*"[ \t]*:', r'"_col\d', r"[:,\[][ \t]*-?(?:NaN|Inf)"]
+
+
+class _Declined(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class JsonColumns:
+    #: Gives the key of a column or a struct's field.
+    key_of: Callable[[Field], str]
+    ignores_case: bool
+    #: Gives what reads a date or a timestamp from a string, with None for one that it cannot.
+    parser: Callable[[HiveType], TextParser]
+    has_timestamp_formats: bool = False
+
+    def read(self, block: Block, columns: Sequence[Field]) -> list[pa.Array] | None:
+        data = block.data
+        if len(data) <= SMALL_BLOCK or block.terminator or not columns or not _has_object_on_each_line(data):
+            return None
+        try:
+            sample = [json.loads(line) for line in data[: 8 * SMALL_BLOCK].splitlines()[:-1][:_SAMPLE_LINES]]
+            row_type = self._stored_type(StructType(tuple(columns)), sample)
+            table = self._parse(data, row_type, is_whole=_holds_all(row_type, sample))
+            if table.num_rows != data.count(b"\n") + (not data.endswith(b"\n")):
+                return None
+            table.validate(full=True)
+            pairs = zip(table.columns, columns, strict=True)
+            return [self._adopt(contiguous(values), column.type, data) for values, column in pairs]
+        except (_Declined, ValueError, RecursionError, pa.ArrowException):
+            return None
+
+    def _stored_type(self, type: HiveType, sample: list[Any]) -> pa.DataType:
+        match type:
+            case StructType():
+                objects = [value for value in sample if isinstance(value, dict)]
+                spellings = (
+                    {key.lower(): key for each in objects for key in each} if self.ignores_case else {}
+                )
+                keys = [spellings.get(key.lower(), key) for key in map(self.key_of, type.fields)]
+                if len(set(keys)) < len(keys):
+                    raise _Declined
+                return pa.struct(
+                    (key, self._stored_type(field.type, [each.get(key) for each in objects]))
+                    for key, field in zip(keys, type.fields, strict=True)
+                )
+            case ArrayType():
+                items = [item for value in sample if isinstance(value, list) for item in value]
+                return pa.list_(self._stored_type(type.element, items))
+            case DecimalType():
+                return _ROOMY_DECIMAL
+        if type == STRING and any(value.__class__ is int for value in sample):
+            return pa.int64()
+        if type.is_text or type.name in ("date", "timestamp"):
+            return pa.string()
+        if type.is_integral or type.is_floating or type == BOOLEAN:
+            return pa.float64() if type.is_floating else arrow_type(type)
+        raise _Declined
+
+    def _parse(self, data: bytes, row_type: pa.DataType, is_whole: bool) -> pa.Table:
+        """If the type holds every member, Arrow itself notices another spelling. Otherwise a search must."""
+        from pyarrow import json as arrow_json
+
+        def parse(on_other_key: str) -> pa.Table:
+            return arrow_json.read_json(
+                pa.BufferReader(data),
+                arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+                arrow_json.ParseOptions(pa.schema(row_type), unexpected_field_behavior=on_other_key),
+            )
+
+        if is_whole:
+            try:
+                return parse("error")
+            except pa.ArrowInvalid as error:
+                if "unexpected field" not in str(error):
+                    raise
+        variants = [v for key in set(_keys(row_type)) for v in _other_cases(key)] if self.ignores_case else []
+        pattern = "|".join([*_ODDITIES, *[rf'"{variant}"[ \t]*:' for variant in variants]])
+        if pc.match_substring_regex(pa.array([data]).cast(pa.string()), pattern).true_count:
+            raise _Declined
+        return parse("ignore")
+
+    def _adopt(self, values: pa.Array, type: HiveType, data: bytes) -> pa.Array:
+        match type:
+            case StructType():
+                pairs = zip(values.flatten(), type.fields, strict=True)
+                fields = [self._adopt(member, field.type, data) for member, field in pairs]
+                return rebuild_structs(values, fields, arrow_type(type))
+            case ArrayType():
+                return rebuild_lists(values, lambda items: self._adopt(items, type.element, data))
+            case DecimalType():
+                return fit_decimals(values, type)
+        if type.is_text:
+            if (
+                values.type != pa.string()
+                and pc.equal(values, 0).true_count
+                and re.search(rb"-0[^\d.]", data)
+            ):
+                raise _Declined
+            return fit_text(values.cast(pa.string()), type)
+        if type.is_floating:
+            if not is_finite(values):
+                raise _Declined
+            return values.cast(arrow_type(type), safe=False)
+        if values.type != pa.string():
+            return values
+        parse = self.parser(type)
+        parsed = (
+            map_distinct(values, STRING, type, parse)
+            if self.has_timestamp_formats
+            else parse_column(values, type, parse)
+        )
+        if parsed.null_count > values.null_count:
+            raise _Declined
+        return parsed
+
+
+def _has_object_on_each_line(data: bytes) -> bool:
+    end = b"\r\n" if b"\r" in data else b"\n"
+    body = data.removesuffix(end)
+    breaks = max(body.count(b"\n"), body.count(b"\r") if b"\r" in end else 0)
+    return body.startswith(b"{") and body.count(b"}%s{" % end) == breaks
+
+
+def _holds_all(type: pa.DataType, sample: list[Any]) -> bool:
+    return all(type.get_field_index(key) >= 0 for record in sample for key in record)
+
+
+def _keys(type: pa.DataType) -> Iterator[str]:
+    if pa.types.is_list(type):
+        yield from _keys(type.value_type)
+    elif pa.types.is_struct(type):
+        for field in type:
+            yield field.name
+            yield from _keys(field.type)
+
+
+def _other_cases(key: str) -> Iterator[str]:
+    """Yield patterns for each place at which another spelling of a key may first differ."""
+
+    def literal(text: str) -> str:
+        return "".join([letter if letter.isalnum() else f"\\x{{{ord(letter):x}}}" for letter in text])
+
+    for at, letter in enumerate(key):
+        if letter.swapcase() != letter:
+            yield f"{literal(key[:at] + letter.swapcase())}(?i:{literal(key[at + 1 :])})"

@@ -1,0 +1,100 @@
+"""Arrow reads large blocks of JSON and of patterned lines just as the SerDes' own readers do."""
+
+import json
+from random import Random
+
+import pytest
+
+from hiveplay.catalog.storage import JSON_SERDE, OPENX_JSON_SERDE, REGEX_SERDE
+from hiveplay.errors import HiveError
+from hiveplay.formats.text import json_columns, regex_lines
+
+COLUMNS = """userId INT, t TINYINT, f FLOAT, m DECIMAL(6,2), s STRING, n STRING, c CHAR(2), b BOOLEAN, d DATE,
+    ts TIMESTAMP, a ARRAY<STRUCT<x:DOUBLE,y:ARRAY<BIGINT>>>"""
+ODD_MEMBERS = [
+    *[f'"t":{text}' for text in ("200", "1.5", '"1"', "1e1", "-0", "true", "[1]")],
+    *[
+        f'"m":{text}'
+        for text in ('"1.005"', '"x"', "1e3", "99999", "1e30", '""', '" 1"', "0.1234567890123456789")
+    ],
+    *[
+        f'"s":{text}'
+        for text in ("1.50", '{"k":1}', r'"\ud83d"', r'"\udc00"', r'"\ud83c\udf75\u0000"', '"\t"')
+    ],
+    *[
+        f'"ts":"{text}"'
+        for text in ("2024-01-02", "2024-01-02T03:04:05Z", "2024-02-30 00:00:00", "1700000000")
+    ],
+    *['"n":-0', '"n":"x"', '"f":NaN', '"f":1e999', '"f":"1"', '"b":"true"', '"d":"2024-1-2"', '"d":7'],
+    *['"USERID":7', r'"\u0073":"x"', '"_col1":1', '"other":NaN', '"other":{"S":1}', '"s":"1","s":"2"'],
+    *['"a":[null,{"X":1}]', '"a":[{},{"y":[null]}]', '"a":{"x":1}', '"a":""'],
+]
+ODD_LINES = ["", "{}{}", "{} x", "[1]", "null", '{"s":"a"', " {}", "{}\r{}", '{"s":\n"a"}', "{s:1}"]
+
+
+@pytest.fixture
+def both_ways(tmp_path, monkeypatch, read):
+    def outcome(table):
+        try:
+            return repr(read(tmp_path / "f", table))
+        except HiveError as error:
+            return str(error)
+
+    def compare(lines, table, module):
+        (tmp_path / "f").write_bytes("\n".join(lines).encode())
+        monkeypatch.setattr(module, "SMALL_BLOCK", 1 << 30)
+        expected = outcome(table)
+        monkeypatch.setattr(module, "SMALL_BLOCK", 500)
+        assert outcome(table) == expected, lines[-1]
+
+    return compare
+
+
+def documents(extra):
+    random = Random(1)
+    for n in range(24):
+        record = {
+            "userId": n,
+            "t": -n,
+            "f": n / 7,
+            "m": n / 8,
+            "s": '茶"',
+            "n": n,
+            "c": "abc"[: n % 4],
+            "b": n > 9,
+        }
+        record |= {
+            "d": "2024-02-29",
+            "ts": "2024-02-29 01:02:03.5",
+            "a": [{"x": n, "y": [n] * (n % 3)}] * (n % 3),
+        }
+        kept = {k: None if random.random() < 0.1 else v for k, v in record.items() if random.random() < 0.9}
+        yield json.dumps(kept | extra, ensure_ascii=n % 2)
+
+
+@pytest.mark.parametrize("serde", [JSON_SERDE, OPENX_JSON_SERDE])
+@pytest.mark.parametrize("extra", [{}, {"unused": [1, "x"]}])
+def test_json(tmp_path, monkeypatch, both_ways, layout, read, serde, extra):
+    table, lines = layout(COLUMNS, serde=serde), list(documents(extra))
+    for last in [*ODD_LINES, *[f"{{{member}}}" for member in ODD_MEMBERS], "{}"]:
+        both_ways([*lines, last, "{}"], table, json_columns)
+    monkeypatch.delattr("hiveplay.formats.text.diagnostics.Advisor.decoded_lines")
+    assert len(read(tmp_path / "f", table)) == len(lines) + 2
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"(\S*) (\d+) (.*)",
+        r"^(-|[^ ]*)\s+(\w*)(?: (x.*))?$",
+        r"(a)?(.*?)(1*)",
+        r"(.) (..)(.*)",
+        r"(?:(A)|(\w+)) (.*)",
+    ],
+)
+@pytest.mark.parametrize("ignores_case", ["true", "false"])
+@pytest.mark.parametrize("letters", ["aAx1 - ", "aK1 茶\u0085\u212a٣ "])
+def test_patterns(both_ways, layout, pattern, ignores_case, letters):
+    random, options = Random(pattern), {"input.regex": pattern, "input.regex.case.insensitive": ignores_case}
+    lines = ["".join(random.choices(letters, k=random.randrange(8))) for _ in range(900)]
+    both_ways(lines, layout("a VARCHAR(2), b INT, c STRING", options, serde=REGEX_SERDE), regex_lines)
