@@ -21,6 +21,19 @@ _MARK = "Written by hiveplay --shims"
 _LAUNCHER = re.compile(
     rf'#!/bin/sh\n# {_MARK}\nexec .* -- "\$@"\n|@rem {_MARK}\r\n@".* %\*\r\n'.encode(), re.DOTALL
 )
+#: A bash script starts by expanding and running $BASH_ENV. The trap then runs before each command.
+_ACTIVATE = """\
+hiveplay_first_on_path() {
+    case $PATH in "$HIVEPLAY_SHIMS":*) ;; *) PATH=$HIVEPLAY_SHIMS:$PATH ;; esac
+}
+hiveplay_first_on_path
+export PATH HIVEPLAY_SHIMS BASH_ENV='$HIVEPLAY_SHIMS/hiveplay-env.sh'
+# A script that reads /etc/profile gets a new PATH, so put the launchers back on it.
+case $- in *i*) ;; *) if [ -n "${BASH_VERSION-}" ]; then
+    set -o functrace
+    trap '{ hiveplay_first_on_path; } 2>/dev/null' DEBUG
+fi ;; esac
+"""
 
 
 def write_shims(arguments: Namespace) -> int:
@@ -33,6 +46,8 @@ def write_shims(arguments: Namespace) -> int:
         if os.name == "nt":
             words = " ".join(f'"{word.replace("%", "%%")}"' for word in command)
             launchers[folder / f"{tool}.cmd"] = f"@rem {_MARK}\r\n@{words} %*\r\n"
+    activation = folder.resolve() / "hiveplay-env.sh"
+    launchers[activation] = f"# {_MARK}\nHIVEPLAY_SHIMS={shlex.quote(str(activation.parent))}\n{_ACTIVATE}"
     if taken := [path.name for path in launchers if os.path.lexists(path) and not _is_launcher(path)]:
         hint = "Choose an empty folder, and put it first on PATH."
         raise CommandError(f"{folder} already holds {', '.join(taken)}, so nothing was written", hint=hint)
@@ -48,7 +63,7 @@ def write_shims(arguments: Namespace) -> int:
         path.write_bytes(text.encode("oem") if path.suffix == ".cmd" else os.fsencode(text))
     if not arguments.silent:
         say(f"Wrote {', '.join(_TOOLS)}. To use them:")
-        say(f'  export PATH={shlex.quote(str(folder.resolve()))}:"$PATH"')
+        say(f"  . {shlex.quote(str(activation))}")
     return 0
 
 
@@ -70,4 +85,6 @@ def _is_launcher(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        return _LAUNCHER.fullmatch(file.read(2**20)) is not None
+        content = file.read(2**20)
+    is_activation = content.startswith(f"# {_MARK}\n".encode()) and content.endswith(_ACTIVATE.encode())
+    return is_activation or _LAUNCHER.fullmatch(content) is not None

@@ -1,6 +1,7 @@
 """The launchers. test_manual.py runs the sample warehouse through the files themselves."""
 
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -161,3 +162,14 @@ def test_hdfs_and_hadoop(tool):
         tool("hadoop", "jar", "lzo.jar", "com.hadoop.compression.lzo.DistributedLzoIndexer", "/a").status == 0
     )
     assert "Unsupported" in tool("hadoop", "jar", "job.jar", "Main").err
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("bash"), reason="runs a bash script")
+def test_a_wrapper_keeps_the_launchers_after_a_profile_has_reset_its_path(cli, write, home):
+    cli("--warehouse", "w", "--shims", "my $(bin)")
+    write("profile", "export PATH=/usr/bin:/bin\n")
+    function = 'main() { source ./profile; env hive -S -e "select 6 * 7"; }'
+    write("wrapper.sh", f"set -eu\n{function}\nmain\n(exit 3) || echo $?")
+    command = ". './my $(bin)/hiveplay-env.sh'; bash wrapper.sh"
+    done = subprocess.run(["sh", "-c", command], capture_output=True)
+    assert (done.stdout, done.stderr) == (b"42\n3\n", b"")
