@@ -24,7 +24,7 @@ from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import CommandError, FileError, HiveError, InternalError, UnsupportedError
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import BLANKS, command_name
-from hiveplay.syntax.variables import REFERENCE
+from hiveplay.syntax.variables import REFERENCE, flag_for
 
 
 class Session:
@@ -118,9 +118,7 @@ class Session:
 
     def _warn_of_unknown_variable(self, reference: str) -> None:
         if self.settings.flag("hive.variable.substitute"):
-            name = reference[2:-1].removeprefix("hivevar:")
-            cure = f"--hiveconf {name.removeprefix('hiveconf:')}" if ":" in name else f"--hivevar {name}"
-            advice = "" if name.startswith(("env:", "system:")) else f" Give it one with {cure}=VALUE."
+            advice = f" Give it one with {flag}." if (flag := flag_for(reference)) else ""
             self.context.warn(f"{reference} has no value, so it stays as it is.{advice}")
 
 

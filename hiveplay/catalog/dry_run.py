@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hiveplay.catalog.commit import Commit
@@ -54,6 +54,16 @@ class DryWarehouse(Warehouse):
                 for table in warehouse.catalog.tables(database):
                     copy.catalog.put_table(table)
         return copy
+
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """Put the catalog back after the block, but for its temporary tables."""
+        with closing(sqlite3.connect(":memory:")) as saved:
+            self._connection.backup(saved)
+            try:
+                yield
+            finally:
+                saved.backup(self._connection)
 
     def require_data(self) -> None:
         raise NoData

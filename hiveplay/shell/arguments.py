@@ -114,7 +114,7 @@ def _add_script_flags(group: argparse._ArgumentGroup) -> None:
     flag(
         "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="of the scripts (default: utf-8)"
     )
-    flag("--check", action="store_true", help="list the scripts' errors, and run and change nothing")
+    flag("--check", action="store_true", help="list the errors in scripts or folders of them; run nothing")
     flag(
         "--serve",
         nargs="?",

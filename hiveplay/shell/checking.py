@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from contextlib import suppress
+from textwrap import shorten
 
 from hiveplay.api.operation import Remark
-from hiveplay.api.scripts import Quit
+from hiveplay.api.scripts import MissingScriptError, Quit
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked
 from hiveplay.errors import HiveError
+from hiveplay.explain.wording import counted
 from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
 from hiveplay.shell.console import Style
+from hiveplay.shell.failures import without_position
 from hiveplay.shell.frontend import Preferences
+from hiveplay.shell.placeholders import Placeholders
+from hiveplay.shell.repository import SUFFIXES, Place, Repository, own_session, place_of, scripts_in
 from hiveplay.shell.runner import Shell
-from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import ScriptStatement
+from hiveplay.syntax.variables import REFERENCE
+
+_LONGEST_HINT = 240
 
 
 class Checker(Shell):
@@ -25,28 +33,59 @@ class Checker(Shell):
 
     def __init__(self, session: Session, preferences: Preferences, encoding: str) -> None:
         super().__init__(session, preferences, encoding)
+        self._placeholders = Placeholders()
+        self._repository = Repository(session, encoding, self._placeholders)
+        #: A script that others `source` is met several times, and each of its statements counts once.
+        self._failed: set[Place] = set()
         self._errors = 0
+        self._skipped: defaultdict[str, list[ScriptStatement]] = defaultdict(list)
 
     def check(self, arguments: Namespace) -> int:
         run_init_files(self, arguments.init)
-        if not arguments.files:
+        if any(map(os.path.isdir, arguments.files)):
+            self._check_repository(arguments.files)
+        elif arguments.files:
+            for path in arguments.files:
+                self._check_file(path)
+        else:
             with suppress(Quit):
                 run_scripts(self, arguments)
-        for path in arguments.files:
-            try:
-                with _own_session(self.session), suppress(Quit):
-                    self.run_file(self.script_path(path))
-            except HiveError as error:
-                self.fail(error, ScriptStatement("", path))
-        if self._errors:
-            self.tell(f"{self._errors} error{'s' * (self._errors > 1)}", Style.RED)
+        self._summarise()
         return 1 if self._errors else 0
+
+    def _check_repository(self, names: list[str]) -> None:
+        paths = [path for name in names for path in (scripts_in(name) if os.path.isdir(name) else [name])]
+        if not paths:
+            raise MissingScriptError(f"No file in {', '.join(names)} ends in {', '.join(SUFFIXES)}")
+        self._repository.learn(paths)
+        for database in self._repository.assumed_databases:
+            warning = Remark(f"No script creates the database {database}. It is taken to exist.")
+            self.tell(str(warning), Style.YELLOW)
+        for path in paths:
+            with self._repository.before(path):
+                self._check_file(path)
+        self.tell(f"Checked {counted(len(paths), 'script')}")
+
+    def _check_file(self, path: str) -> None:
+        try:
+            with own_session(self.session), suppress(Quit):
+                self.run_file(self.script_path(path))
+        except HiveError as error:
+            self.fail(error, ScriptStatement("", path))
+
+    def _summarise(self) -> None:
+        for reason, statements in self._skipped.items():
+            place = f"{'the first ' * (len(statements) > 1)}at {statements[0].locate()}"
+            self.tell(f"Skipped {counted(len(statements), 'statement')}, {place}: {reason}", Style.YELLOW)
+        if self._errors:
+            self.tell(counted(self._errors, "error"), Style.RED)
 
     @property
     def ignores_errors(self) -> bool:
         return True
 
     def perform(self, statement: ScriptStatement) -> int:
+        self._repository.make_way(statement)
         writes_a_file = statement.is_dot_command and statement.text.split()[0].lower() in (".output", ".page")
         return 0 if writes_a_file else super().perform(statement)
 
@@ -61,42 +100,25 @@ class Checker(Shell):
 
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:
         """Print one line for each error, as editors and CI systems expect."""
+        place = place_of(statement)
+        if place in self._failed or place in self._repository.applied:
+            return
+        self._failed.add(place)
+        sql = statement.text
+        with suppress(HiveError):
+            sql = self.session.expand(sql)
+        if reason := self._placeholders.reason_to_skip(error, sql):
+            self._skipped[reason].append(statement)
+            return
         self._errors += 1
-        hint = (error.hint or "").partition("\n")[0]
-        message = " ".join(error.message.splitlines()) + (f" ({hint})" if hint else "")
+        hint = shorten(error.hint or "", _LONGEST_HINT, placeholder=" …")
+        message = " ".join(without_position(error.message).splitlines()) + (f" ({hint})" if hint else "")
         self.write(
             self.as_text([f"{statement.locate(error.span)}: {masked(message, self.session.settings)}"])
         )
         self.show_traceback(error)
 
     def remark(self, remark: Remark, statement: ScriptStatement) -> None:
-        self.tell(f"{statement.locate()}: {remark}", Style.YELLOW)
-
-
-@contextmanager
-def _own_session(session: Session) -> Iterator[None]:
-    """Let a script leave only its tables to the next one, as when each has its own `hive -f`."""
-    context, settings = session.context, session.settings
-    database, temporary_tables = context.database, _temporary_tables(session)
-    stores = [settings.changed, settings.variables, session.functions.temporary]
-    saved, macros = [dict(store) for store in stores], dict(context.macros)
-    try:
-        yield
-    finally:
-        for store, content in zip(stores, saved, strict=True):
-            store.clear()
-            store.update(content)
-        context.database, context.macros = database, macros
-        for name in _temporary_tables(session) - temporary_tables:
-            session.execute(f"DROP TABLE {name}")
-
-
-def _temporary_tables(session: Session) -> set[str]:
-    warehouse = session.context.warehouse
-    with warehouse.reading():
-        return {
-            quoted(database, name)
-            for database in warehouse.database_names()
-            for name in warehouse.table_names(database)
-            if warehouse.catalog.find_table(database, name, temporary=True)
-        }
+        """Notes tell what a run did, and an unset variable matters only where a statement is skipped."""
+        if remark.is_warning and not REFERENCE.match(remark.text):
+            self.tell(f"{statement.locate()}: {remark}", Style.YELLOW)

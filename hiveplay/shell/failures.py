@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import sys
 from dataclasses import replace
 
 from rich.cells import cell_len
@@ -14,6 +16,7 @@ from hiveplay.syntax.script import ScriptStatement
 
 #: How many characters of a long line show on each side of the fault.
 _CONTEXT = 34
+_HIVES_POSITION = re.compile(r"(?:(?<=Exception )|(?<=\]: ))(?:[Ll]ine )?\d+:-?\d+ |\b[Ll]ine \d+:-?\d+ ")
 
 
 def show_failure(
@@ -23,9 +26,10 @@ def show_failure(
     first_line: str = "",
 ) -> None:
     settings = settings or Settings()
-    say(masked(first_line or str(error), settings), Style.RED)
-    if statement and statement.origin:
-        say(f"  at {statement.locate(error.span)}", Style.DIM)
+    first_line, place = _with_one_position(first_line or str(error), error.span, statement)
+    say(masked(first_line, settings), Style.RED)
+    if place:
+        say(f"  at {place}", Style.DIM)
     # A span's text has the variables replaced, and the statement's has not.
     if error.span and not (statement and secret_reference(statement.text, settings)):
         excerpt, caret = _excerpt(replace(error.span, source=masked(error.span.source, settings)))
@@ -36,6 +40,23 @@ def show_failure(
         say(f"    {_visible(first_line[: 2 * _CONTEXT])}{' …' * (len(first_line) > 2 * _CONTEXT)}")
     if error.hint:
         say(wrapped("  Hint: " + error.hint.replace("\n", "\n  ")), Style.CYAN)
+
+
+def without_position(message: str) -> str:
+    """Remove Hive's line and column, which count from the start of the statement and not of its file."""
+    return _HIVES_POSITION.sub("", message)
+
+
+def _with_one_position(message: str, span: Span | None, statement: ScriptStatement | None) -> tuple[str, str]:
+    """Return the first line and the place. For a program that reads it, the first line stays Hive's."""
+    if not statement or not statement.origin:
+        return message, ""
+    place = statement.locate(span)
+    if without_position(message) == message:
+        return message, place
+    if statement.origin == "-e" and statement.line == 1:
+        return message, ""
+    return (without_position(message), place) if sys.stderr.isatty() else (message, place.rpartition(":")[0])
 
 
 def _excerpt(span: Span) -> tuple[str, str]:

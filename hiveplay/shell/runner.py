@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import sys
 import time
+from shutil import which
 
 from hiveplay.api.operation import Remark
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked
-from hiveplay.errors import HiveError, SemanticError
+from hiveplay.errors import CommandError, HiveError, SemanticError
 from hiveplay.shell.console import Style, make_harmless, say, wrapped, write_lines
 from hiveplay.shell.frontend import Frontend
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
+
+#: Beeline's commands for which the dot command has another name.
+_BEELINE_COMMANDS = {
+    **dict.fromkeys(("describe", "desc", "columns"), ".schema"),
+    **dict.fromkeys(("q", "exit"), ".quit"),
+    **{"table": ".tables", "run": ".read", "outputformat": ".mode", "record": ".output"},
+}
 
 
 class Shell(Frontend):
@@ -37,7 +45,7 @@ class Shell(Frontend):
                 self.remark(remark, statement)
 
     def remark(self, remark: Remark, statement: ScriptStatement) -> None:
-        place = f"\n  at {statement.locate()}" if statement.origin else ""
+        place = f"\n  at {statement.locate()}" if statement.origin and remark.is_warning else ""
         self.tell(wrapped(str(remark)) + place, Style.YELLOW)
 
     def perform(self, statement: ScriptStatement) -> int:
@@ -78,5 +86,11 @@ class Shell(Frontend):
             say("".join(format_exception(error.__cause__)).rstrip())
 
     def run_program(self, words: list[str]) -> None:
+        from hiveplay.shell.dot_commands import DOT_COMMANDS
+
+        command = _BEELINE_COMMANDS.get(words[0], f".{words[0]}")
+        if command in DOT_COMMANDS and not which(words[0]):
+            hint = f"Here `!` runs a program, as in the Hive CLI. Write {command} instead."
+            raise CommandError(f'Cannot run program "{words[0]}"', hint=hint)
         sys.stdout.flush()
         super().run_program(words)

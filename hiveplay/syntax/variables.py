@@ -36,3 +36,11 @@ def _replace_once(text: str, look_up: Callable[[str], str | None], first_size: i
     growth = sum(uses[name] * (len(value) - len(name) - len("${}")) for name, value in values.items())
     VARIABLE_GROWTH.check(len(text) + growth - first_size)
     return REFERENCE.sub(lambda reference: values.get(reference[1], reference[0]), text)
+
+
+def flag_for(reference: str) -> str | None:
+    """Return the command line's flag that gives `${name}` a value, if there is one."""
+    name = reference[2:-1].removeprefix("hivevar:")
+    if name.startswith(("env:", "system:")):
+        return None
+    return f"--hiveconf {name.removeprefix('hiveconf:')}=VALUE" if ":" in name else f"--hivevar {name}=VALUE"

@@ -1,5 +1,7 @@
 """--check"""
 
+from pathlib import Path
+
 
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
@@ -60,3 +62,79 @@ def test_a_file_leaves_only_its_tables_to_the_next(cli, write):
     write("b.sql", f"create temporary table tmp (a int);\n{dynamic_insert}\nselect * from p;")
     outcome = cli("--check", "-i", "init.sql", "a.sql", "b.sql")
     assert [place.rpartition(":")[0] for place in places(outcome)] == ["b.sql:2", "b.sql:3"]
+
+
+def repository(home, files):
+    for name, text in files.items():
+        (home / "repo" / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / "repo" / name).write_text(text)
+
+
+def test_a_folder_is_checked_whatever_the_order_of_its_files(cli, home):
+    files = {
+        "a/report.hql": "use shop; select total, added from v; select nope from v;",
+        "b/view.sql": "create view shop.v as select total, added from shop.sums, shop.orders;",
+        "c/migrate.sql": "alter table shop.orders add columns (added int);",
+        "d/sums.SQL": "use shop; create temporary table t as select * from orders;\n"
+        "create table sums as select sum(amount) total from t;",
+        "e/clean.sql": "drop table shop.orders; drop database shop cascade;",
+        "f/orders.ddl": "use shop; create external table orders (amount int) location '/data/orders';",
+        "g/database.sql": "create database shop;",
+        ".git/junk.sql": "junk;",
+        "notes.txt": "junk;",
+    }
+    repository(home, files)
+    outcome = cli("--check", "repo")
+    assert places(outcome) == [str(Path("repo/a/report.hql:1:46"))]
+    assert "Line" not in outcome.out
+    assert (outcome.status, outcome.err) == (1, "Checked 7 scripts\n1 error\n")
+
+
+def test_scripts_may_need_each_other_and_share_a_scratch_tables_name(cli, home):
+    files = {
+        "a.sql": "create table a (x int); create table tmp as select y from b; "
+        "select y from tmp; drop table tmp;",
+        "b.sql": "create table b (y int); create table tmp as select x from a; select x from tmp;",
+        "c.sql": "create table n like a; drop table a; alter table n rename to a; select x from a;",
+        "d.sql": "select * from late;\ncreate table late (z int);\ncreate table late (z int);",
+        "e.sql": "source repo/d.sql;",
+    }
+    repository(home, files)
+    assert [place.partition(".")[2] for place in places(cli("--check", "repo"))] == ["sql:1:15", "sql:3:1"]
+
+
+def test_a_folders_ddl_replaces_the_warehouses(cli, home):
+    cli("--warehouse", "w", "-e", "create table t (old int)")
+    repository(home, {"a.sql": "select new from t;", "b.sql": "drop table t; create table t (new int);"})
+    assert cli("--warehouse", "w", "--check", "repo").status == 0
+    assert cli("--warehouse", "w", "-e", "select old from t").status == 0
+
+
+def test_a_database_that_no_script_creates_gets_one_warning(cli, home):
+    repository(home, {"a.sql": "select a from ods.t;", "b.sql": "use ods; create table t (a int);"})
+    outcome = cli("--check", "repo")
+    assert (outcome.status, outcome.err.count("No script creates the database ods")) == (0, 1)
+
+
+def test_what_cannot_be_judged_is_skipped_once_with_its_cure(cli, home):
+    files = {
+        "a.sql": "select a from made;\nselect a from t where dt = '${dt}';\n"
+        "select nope from t where dt = '${dt}';",
+        "b.sql": "create table ${db}.made (a int); create table t (a int, dt string);\nselect date '${dt}';",
+        "c.sql": "select {{ params.column }} from t; {% if x %} select 1; {% endif %}",
+    }
+    repository(home, files)
+    outcome = cli("--check", "repo")
+    assert places(outcome) == [str(Path("repo/a.sql:3:8"))]
+    assert outcome.err.replace("\\", "/").splitlines()[1:] == [
+        "Skipped 2 statements, the first at repo/a.sql:1:1: ${db} without a value. Add --hivevar db=VALUE.",
+        "Skipped 1 statement, at repo/b.sql:2:1: ${dt} without a value. Add --hivevar dt=VALUE.",
+        "Skipped 3 statements, the first at repo/c.sql:1:1: a {{ template }}. "
+        "Render the scripts, and check the result.",
+        "1 error",
+    ]
+    assert cli("--check", "repo/c.sql").status == 0
+
+
+def test_a_folder_without_scripts_does_not_pass(cli, home):
+    assert cli("--check", ".").status == 3

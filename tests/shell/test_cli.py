@@ -171,7 +171,7 @@ def test_source_runs_a_script_and_its_errors_name_it(cli, write):
     write("inner.sql", "select ${n};\n  select * from nope;")
     outcome = cli("-S", "-e", "set hivevar:n=7; set hivevar:f=inner; source ${f}.sql; select 8")
     assert (outcome.status, outcome.out) == (17, "7\n")
-    assert "at inner.sql:2:17" in outcome.err
+    assert "at inner.sql:2\n" in outcome.err
 
 
 def test_a_script_that_sources_itself_is_refused(cli, write):
