@@ -77,7 +77,8 @@ FLAGS_WITH_A_VALUE = """
     -f -e -i --encoding --shims --warehouse --database --hiveconf --hivevar -d --define --functions --format
     --cluster --memory --engine --master --serve"""
 DOT_USAGES = {
-    ".help",
+    ".help [TOPIC]",
+    ".last",
     ".tables [DATABASE]",
     ".schema [TABLE]",
     ".import FILE [TABLE]",

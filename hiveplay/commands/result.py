@@ -36,6 +36,8 @@ class Result:
     columns: Sequence[Field] = ()
     #: Each `iter` starts at the first row. Values are as `datatypes.types` describes them.
     rows: Iterable[tuple[Value, ...]] = ()
+    #: Whether the rows are lines of text that Hive has cut at their tabs, as for DESCRIBE.
+    is_description: bool = False
 
     @staticmethod
     def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:

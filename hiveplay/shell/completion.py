@@ -9,14 +9,15 @@ from contextlib import suppress
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from hiveplay.catalog.model import Table
 from hiveplay.conf.settings import DEFAULTS, known_settings
-from hiveplay.datatypes.types import Field, StructType
+from hiveplay.datatypes.types import VOID, Field, StructType
 from hiveplay.errors import HiveError
 from hiveplay.session import Session
 from hiveplay.shell.dot_commands import DOT_COMMANDS
+from hiveplay.shell.help import TOPICS
 from hiveplay.shell.highlighting import WORDS
 from hiveplay.shell.result_formats import FORMATS
+from hiveplay.shell.scopes import Scope
 from hiveplay.syntax.quoting import quoted_if_needed
 from hiveplay.syntax.script import COMMENT, QUOTED
 
@@ -30,7 +31,6 @@ _PATH = re.compile(
 _AFTER_TABLE_WORD = re.compile(
     r"(?:\b(?:from|join|table|into|describe|desc|formatted|partitions)|\.schema)\s+\Z", re.I
 )
-_NAME = re.compile(r"(\w+)(?:\.(\w+))?(?=(?:\s+as)?\s+(\w+))?|\w+", re.I)
 
 
 class HiveCompleter(Completer):
@@ -42,26 +42,32 @@ class HiveCompleter(Completer):
         if path := _PATH.search(document.text_before_cursor):
             yield from PathCompleter(expanduser=True).get_completions(Document(path[1]), complete_event)
             return
-        before, after = _statement_around(document)
+        outline, cursor = _outline(document.text), document.cursor_position
+        before, after = outline[:cursor].rpartition(";")[2], outline[cursor:].partition(";")[0]
         if before.endswith("'"):
             return
         typed = re.split(r"[^\w.]", before)[-1]
         lead = before.removesuffix(typed)
+        scope = Scope(
+            self._session, document.text[cursor - len(before) : cursor + len(after)], before + after
+        )
         offered = set()
         # A warehouse that cannot be read is reported by the next statement, not by the Tab key.
         with suppress(HiveError):
-            for name, meaning in self._candidates(lead, typed, before + after):
+            for name, meaning in self._candidates(lead, typed, scope):
                 if name.replace("`", "").lower().startswith(typed.lower()) and name not in offered:
                     offered.add(name)
                     yield Completion(name, -len(typed), display_meta=meaning)
 
-    def _candidates(self, lead: str, typed: str, statement: str) -> Iterable[Candidate]:
+    def _candidates(self, lead: str, typed: str, scope: Scope) -> Iterable[Candidate]:
         words = lead.lower().split()
         match words:
             case [] if typed.startswith("."):
                 return [(name, command.purpose) for name, command in DOT_COMMANDS.items()]
             case []:
                 return _keywords(typed)
+            case [".help" | "help"]:
+                return [*[(name, "") for name in (*TOPICS, *DOT_COMMANDS)], *self._functions(typed)]
             case [".mode"]:
                 return [(name, "") for name in FORMATS]
             case ["set" | "reset"]:
@@ -75,10 +81,10 @@ class HiveCompleter(Completer):
                 return self._functions(typed)
         # After ORDER BY, DESC is no command.
         if _AFTER_TABLE_WORD.search(lead) and (words[-1] != "desc" or len(words) == 1):
-            return self._tables(typed)
+            return [*[(name, "common table") for name in scope.common_tables], *self._tables(typed)]
         if "." in typed:
-            return self._members(typed.rpartition(".")[0], statement)
-        columns = [_column(column) for column in self._columns(statement)]
+            return _members(typed.rpartition(".")[0], scope)
+        columns = [_column(column) for source in scope.sources().values() for column in source]
         return [*columns, *_keywords(typed), *self._functions(typed)] if typed or not columns else columns
 
     def _tables(self, typed: str) -> list[Candidate]:
@@ -94,34 +100,21 @@ class HiveCompleter(Completer):
                 function = self._session.functions.find_documented(name)
                 yield name, function.doc.partition("\n")[0].replace("`", "") if function else ""
 
-    def _members(self, qualifier: str, statement: str) -> list[Candidate]:
-        """Return the columns of the table, or the fields of the struct, that stands before the dot."""
-        first, *path = qualifier.lower().split(".")
-        table = self._tables_in(statement).get(first)
-        fields = _all_columns(table) if table else self._columns(statement)
-        for name in path if table else [first, *path]:
-            structs = [field.type for field in fields if field.name == name]
-            fields = list(structs[0].fields) if structs and isinstance(structs[0], StructType) else []
-        return [_column(field, f"{qualifier}.") for field in fields]
 
-    def _columns(self, statement: str) -> list[Field]:
-        return [column for table in self._tables_in(statement).values() for column in _all_columns(table)]
-
-    def _tables_in(self, statement: str) -> dict[str, Table]:
-        """Find tables by name and by alias. The statement is unfinished, so it cannot be parsed."""
-        warehouse, tables = self._context.warehouse, {}
-        for first, second, alias in _NAME.findall(statement.lower().replace("`", "")):
-            database, name = (first, second) if second else (self._context.database, first)
-            if table := warehouse.find_table(database, name):
-                tables[name] = tables[alias or name] = table
-        return tables
+def _members(qualifier: str, scope: Scope) -> list[Candidate]:
+    """Return the columns of the source, or the fields of the struct, that stands before the dot."""
+    first, *path = qualifier.lower().split(".")
+    sources = scope.sources()
+    fields = sources.get(first, [column for columns in sources.values() for column in columns])
+    for name in path if first in sources else [first, *path]:
+        structs = [field.type for field in fields if field.name == name]
+        fields = list(structs[0].fields) if structs and isinstance(structs[0], StructType) else []
+    return [_column(field, f"{qualifier}.") for field in fields]
 
 
-def _statement_around(document: Document) -> tuple[str, str]:
-    """Return the statement before and after the cursor, with strings and comments as runs of quotes."""
-    text = _TEXT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), document.text)
-    before, after = text[: document.cursor_position], text[document.cursor_position :]
-    return before.rpartition(";")[2], after.partition(";")[0]
+def _outline(text: str) -> str:
+    """Put a quote for each character of the strings and comments."""
+    return _TEXT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), text)
 
 
 def _keywords(typed: str) -> list[Candidate]:
@@ -129,9 +122,6 @@ def _keywords(typed: str) -> list[Candidate]:
     return [(word.lower() if typed.islower() else word, "") for word in sorted(WORDS)]
 
 
-def _all_columns(table: Table) -> list[Field]:
-    return [*table.columns, *table.partition_columns]
-
-
 def _column(column: Field, qualifier: str = "") -> Candidate:
-    return qualifier + quoted_if_needed(column.name), f"{column.type}  {column.comment or ''}".rstrip()
+    meaning = "" if column.type == VOID else f"{column.type}  {column.comment or ''}".rstrip()
+    return qualifier + quoted_if_needed(column.name), meaning

@@ -12,32 +12,21 @@ from pathlib import Path
 from typing import TypeVar
 
 from hiveplay.api.scripts import Quit
+from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.conf.secrets import secret_reference
 from hiveplay.errors import CommandError, HiveError
 from hiveplay.shell.frontend import Frontend
+from hiveplay.shell.help import OVERVIEW, TOPICS
 from hiveplay.shell.result_formats import FORMATS
+from hiveplay.syntax.listings import DescribeFunction
 from hiveplay.syntax.quoting import quoted
 
 #: A backslash escapes nothing, since Windows has it in paths.
 _WORD = re.compile(r""" *("[^"]*"|'[^']*'|\S+)\s*""")
 
 _Run = TypeVar("_Run", bound=Callable[..., int | None])
-
-#: With the commands below it, this fits a screen of 80 by 24.
-_HELP = """\
-End a statement with a semicolon. Any HiveQL will do, and also:
-  EXPLAIN query            Hive's plan; EXPLAIN TREE is a short form of it
-  TRACE query              each row's way through the operators
-  TRACE WHERE test query   only those rows; TRACE RESULT WHERE looks backwards
-  PROFILE query            the rows and the time at each operator
-  DESCRIBE FUNCTION name   what a function does; SHOW FUNCTIONS lists them
-  !program                 run a program
-
-Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
-
-These take a line of their own, here or in a script, and no semicolon:"""
 
 
 @dataclass(frozen=True)
@@ -102,11 +91,25 @@ def _call(shell: Frontend, command: Callable[[Context], Result]) -> Result:
     return shell.operate(lambda: shell.session.call(command))
 
 
-@_dot(".help")
-def _help(shell: Frontend) -> None:
-    """show this"""
-    commands = [f"  {command.usage:<25}{command.purpose}" for command in DOT_COMMANDS.values()]
-    _print(shell, [*_HELP.split("\n"), *commands])
+@_dot(".help [TOPIC]")
+def _help(shell: Frontend, topic: str | None = None, *_: str) -> None:
+    """this, or more on a topic: .help trace, .help split"""
+    commands = {name: f"  {command.usage:<25}{command.purpose}" for name, command in DOT_COMMANDS.items()}
+    word = (topic or "").lower().lstrip(".").removesuffix("()")
+    functions = shell.session.functions
+    if topic is None:
+        _print(shell, [*OVERVIEW.split("\n"), *commands.values()])
+    elif word in TOPICS:
+        _print(shell, TOPICS[word].split("\n"))
+    elif f".{word}" in commands:
+        _print(shell, [commands[f".{word}"].strip()])
+    elif word in shell.session.context.macros or functions.find_documented(word):
+        described = DescribeFunction(word, extended=True)
+        shell.show(_call(shell, lambda context: dispatch.run(described, context)))
+    else:
+        nearest = get_close_matches(word, [*TOPICS, *DOT_COMMANDS, *functions.names()], n=1, cutoff=0.75)
+        others = f"There is help on {', '.join(TOPICS)}, each dot command, and each of SHOW FUNCTIONS."
+        raise CommandError(f"No help on {topic}", hint=f"Did you mean {nearest[0]}?" if nearest else others)
 
 
 @_dot(".tables [DATABASE]")
@@ -175,6 +178,14 @@ def _mode(shell: Frontend, name: str | None = None) -> None:
         shell.preferences.format = FORMATS[name.lower()]
     else:
         raise CommandError(f"Unknown format {name}", hint=f"The formats are {', '.join(FORMATS)}.")
+
+
+@_dot(".last")
+def _last(shell: Frontend) -> None:
+    """show the last rows again, with nothing left out"""
+    if shell.last_rows is None:
+        raise CommandError("No statement has given rows yet")
+    shell.show_whole(shell.last_rows)
 
 
 @_dot(".output [FILE]")

@@ -32,13 +32,18 @@ class Preferences:
 
 
 class Frontend(ScriptRunner):
+    #: How to see what a grid leaves out.
+    remedy = ".mode vertical or --format vertical shows everything."
+
     def __init__(self, session: Session, preferences: Preferences, encoding: str = "utf-8") -> None:
         super().__init__(session, encoding)
         self.preferences = preferences
         #: Where results go, unless `.output` has named a file.
         self.output: TextIO = sys.stdout
         self.export: Export | None = None
+        self.last_rows: Result | None = None
         self._row_count = 0
+        self._fits_grids = True
 
     def execute(self, text: str) -> Result:
         return self.operate(lambda: self.session.execute(text))
@@ -72,9 +77,19 @@ class Frontend(ScriptRunner):
     def show(self, result: Result) -> int:
         """Print a result and return the number of its rows."""
         self._row_count = 0
+        if result.kind is ResultKind.ROWS:
+            self.last_rows = result
         if result.kind is not ResultKind.NONE:
             self.write(self.lines(replace(result, rows=self._counted(result.rows))))
         return self._row_count
+
+    def show_whole(self, result: Result) -> int:
+        """Do as `show`, but fit no grid to the terminal."""
+        self._fits_grids = False
+        try:
+            return Frontend.show(self, result)
+        finally:
+            self._fits_grids = True
 
     def lines(self, result: Result) -> Iterable[str]:
         if result.kind is ResultKind.ROWS:
@@ -121,7 +136,9 @@ class Frontend(ScriptRunner):
             escapes_line_breaks=settings.flag("hive.cli.print.escape.crlf"),
             escapes_formulas=settings.flag("hiveplay.csv.escape.formulas"),
             note=lambda text: self.remarks.append(Remark(text, is_warning=False)),
-            width=get_terminal_size().columns if self.writes_to_terminal else None,
+            width=get_terminal_size().columns if self.writes_to_terminal and self._fits_grids else None,
+            remedy=self.remedy,
+            is_description=result.is_description,
         )
         return self.row_format(listing)
 

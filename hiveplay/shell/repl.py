@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import threading
 from collections.abc import Iterable
+from itertools import islice
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import get_app
@@ -18,14 +20,18 @@ from hiveplay import __version__
 from hiveplay.api.samples import warm_up
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result, ResultKind
+from hiveplay.shell import pager
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.history import open_history
+from hiveplay.shell.result_formats import table
 from hiveplay.shell.runner import Shell
 from hiveplay.syntax.script import split_script
 
 #: At the prompt these need no semicolon, and mean a dot command.
-_BARE_WORDS = {"help": ".help", "exit": ".quit", "quit": ".quit"}
+_BARE_COMMAND = re.compile(r"[;\s]*(?:(help(?: +[.\w]+)*)|exit|quit)[;\s]*", re.IGNORECASE)
+
+_GRID_FRAME_LINES = 4
 
 _EXAMPLE = "SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2'"
 _TO_TRY_ON_SAMPLES = f"""\
@@ -35,6 +41,8 @@ Then put EXPLAIN or TRACE before that query."""
 
 
 class Repl(Shell):
+    remedy = ".last shows everything."
+
     def converse(self) -> int:
         """Read and run statements until the user leaves."""
         self._greet()
@@ -61,17 +69,30 @@ class Repl(Shell):
         summary = f"{count:,} row{'s' * (count != 1)}" if result.kind is ResultKind.ROWS else "OK"
         self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)
 
-    def write(self, lines: Iterable[str]) -> None:
-        if self.writes_to_terminal and not self.is_in_file:
-            from hiveplay.shell.pager import page
+    def show(self, result: Result) -> int:
+        """Rows that go to a pager anyway need not be fitted, since it scrolls sideways."""
+        is_grid = result.kind is ResultKind.ROWS and not result.is_description and self.row_format is table
+        rows_to_page = islice(result.rows, max(pager.unpaged_lines() - _GRID_FRAME_LINES - 1, 0), None)
+        if is_grid and self._is_paged and pager.scrolls_sideways() and any(rows_to_page):
+            return self.show_whole(result)
+        return super().show(result)
 
-            page(lines)
-        else:
+    def write(self, lines: Iterable[str]) -> None:
+        if not self._is_paged:
             super().write(lines)
+        elif self._fits_grids or not pager.scrolls_sideways():
+            pager.page(lines)
+        else:
+            pager.page_wide(lines)
+
+    @property
+    def _is_paged(self) -> bool:
+        return self.writes_to_terminal and not self.is_in_file
 
     def _run_input(self, text: str) -> None:
         """Of several statements that were pasted at once, those after a failure do not run."""
-        self.run_script(_BARE_WORDS.get(text.strip("; \t\n").lower(), text))
+        bare = _BARE_COMMAND.fullmatch(text)
+        self.run_script(f".{bare[1] or 'quit'}" if bare else text)
 
     def _greet(self) -> None:
         warehouse = self.session.context.warehouse
@@ -119,7 +140,7 @@ class Repl(Shell):
 def is_complete(text: str) -> bool:
     """Tell whether Enter runs `text`, or starts another line of it."""
     statements = list(split_script(text))
-    if not statements or text.strip().lower() in _BARE_WORDS:
+    if not statements or _BARE_COMMAND.fullmatch(text):
         return True
     last = statements[-1]
     # A full-width semicolon ends nothing, but the parser's error says so better than a waiting prompt.

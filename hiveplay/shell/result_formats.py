@@ -42,6 +42,9 @@ class Listing:
     note: Callable[[str], None] = lambda text: None
     #: The terminal's width, if it is one.
     width: int | None = None
+    #: How to see what a grid leaves out.
+    remedy: str = ""
+    is_description: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -153,10 +156,12 @@ def markdown(listing: Listing) -> Iterator[str]:
 
 
 def table(listing: Listing) -> Iterator[str]:
-    from hiveplay.shell.tables import draw_table
+    from hiveplay.shell.tables import draw_description, draw_table
 
+    if listing.is_description:
+        return draw_description(listing.rows)
     is_numeric = [column.type.is_numeric for column in listing.columns]
-    return draw_table(listing.names, is_numeric, listing.texts(), listing.width)
+    return draw_table(listing.names, is_numeric, listing.texts(), listing.width, listing.remedy)
 
 
 def vertical(listing: Listing) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The prompt, through a real pseudo-terminal and a terminal emulator."""
 
 import os
+import re
 import shutil
 import sys
 import time
@@ -140,3 +141,41 @@ def test_long_output_goes_through_the_pager(terminal):
     terminal.wait_for("q to stop")
     terminal.type("q", until="hiveplay>")
     terminal.type("select 6 * 7;\r", until="42")
+
+
+WIDE = (
+    "select i id, repeat('long text ', 9) note, timestamp '2024-01-31 08:00:00' made, "
+    "timestamp '2024-02-01 09:30:00' sent, '2024-02-02 10:00:00' paid, 'the far end' last "
+    "from (select posexplode(split(space({}), ' ')) as (i, s)) t;\r"
+)
+
+
+@pytest.mark.skipif(not shutil.which("less"), reason="needs less")
+def test_a_wide_result_is_fitted_and_the_pager_scrolls_over_the_whole(terminal):
+    terminal.type(WIDE.format(1), until="2 rows")
+    screen = " ".join(terminal.lines)
+    assert "│  1 │ long text" in screen
+    assert "│ 2024-01-31 08:00:00 │ … │" in screen
+    assert "columns left out: sent" in screen
+    for keys in (".last\r", WIDE.format(499)):
+        terminal.child.send("\x0c" + keys)
+        terminal.wait_for("Arrow keys")
+        terminal.child.send("\x1bOC" * 3)
+        terminal.wait_for("2024-02-01 09:30:00 │ 2024-02-02 10:00:00 │ the far end │")
+        terminal.child.send("q")
+        terminal.wait_for_prompt()
+    terminal.wait_for("500 rows")
+
+
+def test_help_completion_and_errors_at_the_prompt(terminal, write):
+    terminal.type("help trace\r", until="TRACE RESULT WHERE condition")
+    terminal.type(".help explode\r", until="Example:")
+    terminal.type("!tables\r", until="Write .tables")
+    terminal.child.send("with w as (select name who from people) select * from w where w.wh\t")
+    terminal.wait_for("w.who")
+    terminal.type(" ilike 'A%';\r", until="LOWER(w.who) LIKE")
+    write("x.sql", "select 1;\n\nselect nope\nfrom people;")
+    terminal.type("\x0c.read x.sql\r", until="at x.sql")
+    assert re.findall(r"\d+:\d+", "\n".join(terminal.lines)) == ["3:8"]
+    terminal.type("\x0cdescribe formatted people;\r", until="Storage Information")
+    assert "NULL" not in "".join(terminal.lines)

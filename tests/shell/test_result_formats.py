@@ -2,6 +2,9 @@ import csv
 import io
 import json
 from decimal import Decimal
+from random import Random
+
+from rich.cells import cell_len
 
 from hiveplay.shell import tables
 from hiveplay.shell.tables import draw_table
@@ -47,20 +50,46 @@ def test_vertical(cli):
     assert lines == ["─ row 1 ────────", "name │ ann", "c    │ 47"]
 
 
-def test_a_table_wraps_its_widest_cells_to_fit():
+def test_a_grid_shortens_its_widest_text_and_says_so():
     assert list(draw_table(["n", "text"], [True, False], [["1", "数据仓库与数据湖"]], width=19)) == [
         "┌───┬─────────────┐",
         "│ n │ text        │",
         "├───┼─────────────┤",
-        "│ 1 │ 数据仓库与  │",
-        "│   │ 数据湖      │",
+        "│ 1 │ 数据仓库与… │",
         "└───┴─────────────┘",
+        "Shortened: text.",
     ]
 
 
-def test_a_table_that_cannot_fit_shows_row_by_row():
-    lines = list(draw_table(["a", "b"], [False, False], [["x" * 20, "y" * 20]], width=20))
-    assert lines[1:] == ["a │ " + "x" * 20, "b │ " + "y" * 20]
+def test_a_grid_leaves_out_middle_columns_and_names_them():
+    moment = "2024-01-31 08:00:00"
+    lines = list(draw_table(["a", "b", "c", "d"], [False] * 4, [[moment] * 4], width=50))
+    assert lines[3:] == [f"│ {moment} │ … │ {moment} │", lines[4], "2 of 4 columns left out: b, c."]
+
+
+def test_a_grid_fits_any_terminal_and_splits_no_number_or_date():
+    random = Random(1)
+    whole = ["-1234567890.12345", "2024-01-31 08:00:00.123", "1.0E10", "7"]
+    for _ in range(300):
+        row = random.choices([*whole, "word " * 9, "数据" * 20], k=random.randint(1, 12))
+        names = [f"c{n}" + "_name" * random.randint(0, 5) for n in range(len(row))]
+        width = random.randint(40, 120)
+        lines = list(draw_table(names, [False] * len(row), [row], width))
+        assert max(map(cell_len, lines)) <= width
+        assert {cell for cell in lines[3].split() if cell[0] in "-0123456789"} <= set(" ".join(whole).split())
+
+
+def test_descriptions_are_text_and_other_formats_keep_their_rows(cli):
+    script = "create table t (id int comment 'the key', tags map<string,int>) partitioned by (dt string);"
+    lines = cli("--format", "table", "-e", f"{script} describe formatted t; show create table t").lines
+    assert lines[:3] == [
+        "# col_name  data_type        comment",
+        "id          int              the key",
+        "tags        map<string,int>",
+    ]
+    assert "CREATE TABLE `t`(" in lines
+    assert not [line for line in lines if "NULL" in line or "│" in line]
+    assert cli("--format", "csv", "-e", f"{script} describe t").lines[1] == "id,int,the key"
 
 
 def test_a_long_result_is_drawn_in_blocks_and_loses_no_row(monkeypatch):

@@ -44,7 +44,7 @@ def describe_table(statement: DescribeTable, context: Context) -> Result:
         lines += ["", "# Partition Information", *column_lines(keys, header=True)]
     if statement.formatted or statement.extended:
         lines += _details(statement, table, partition, context)
-    return fetched(lines, COLUMN_HEADER, context)
+    return replace(fetched(lines, COLUMN_HEADER, context), is_description=True)
 
 
 def _with_zones(columns: Sequence[Field], context: Context) -> list[Field]:
@@ -118,7 +118,7 @@ def _describe_column(
         lines += descriptions.labelled(
             statistics.ACCURATE, escape_java(state, ascii_only=statement.formatted)
         )
-    return fetched(lines, names, context)
+    return replace(fetched(lines, names, context), is_description=True)
 
 
 def _columns_at(path: Sequence[str], table: Table) -> list[Field]:

@@ -1,0 +1,49 @@
+"""What `.help` says of hiveplay's own statements. Dot commands and functions carry their own help."""
+
+#: With the dot commands below it, this fits a screen of 80 by 24.
+OVERVIEW = """\
+End a statement with a semicolon. Any HiveQL will do, and also:
+  EXPLAIN query            Hive's plan; EXPLAIN TREE is a short form of it
+  TRACE query              each row's way through the operators
+  PROFILE query            the rows and the time at each operator
+  !program                 run a program
+Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
+
+These take a line of their own, here or in a script, and no semicolon:"""
+
+TOPICS = {
+    "explain": """\
+EXPLAIN query            Hive's own text: the stages and their operators
+EXPLAIN TREE query       a line for each operator, and each shuffle's cause
+EXPLAIN STEPS query      how the plan is made, one rule at a time
+EXPLAIN MERMAID query    the plan as a Mermaid diagram
+EXPLAIN ANALYZE query    runs it, and puts row counts beside the estimates
+
+Example:
+  EXPLAIN TREE SELECT c2, count(*) FROM join_d1 GROUP BY c2;""",
+    "trace": """\
+TRACE query
+    follows the first source rows through the operators, to the result or to
+    the place where they were dropped
+TRACE WHERE condition query
+    follows a table's rows that meet the condition: why is this one missing?
+TRACE RESULT WHERE condition query
+    follows result rows back to their sources: where did this one come from?
+
+A traced INSERT writes nothing. .page plays the same in a browser. Example:
+  TRACE WHERE c1 = 1 SELECT c2 FROM join_d1 WHERE c3 > '1.2';""",
+    "profile": """\
+PROFILE query
+    runs the query, and shows the rows in and out of each operator, its time,
+    and the heaviest keys of each shuffle
+
+A profiled INSERT writes nothing. Example:
+  PROFILE SELECT c2, count(*) FROM join_d1 GROUP BY c2;""",
+    "lateral": """\
+FROM table LATERAL VIEW [OUTER] function(…) alias AS column, …
+    joins each row to the rows that a table function, such as explode, makes
+    of it. Without OUTER, a row of which it makes none is dropped.
+
+Example:
+  SELECT name, skill FROM people LATERAL VIEW explode(skills) s AS skill;""",
+}
