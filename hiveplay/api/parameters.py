@@ -1,6 +1,6 @@
 """Puts a statement's parameters into its text as PyHive does, so that a cluster gives the same rows.
 
-Unlike PyHive, it lets no value start a comment or a variable. Decimals, maps, NaN and bytes that are not
+Unlike PyHive, it lets no value become SQL or a variable. Decimals, maps, NaN and bytes that are not
 UTF-8, which PyHive cannot send, get expressions of their own type.
 """
 
@@ -14,6 +14,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from hiveplay.api.python_values import is_collection, unwrapped
+from hiveplay.syntax.script import COMMENT, QUOTED
 
 Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any]
 
@@ -21,8 +22,9 @@ Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any]
 _PLACEHOLDER = re.compile(
     r"(?P<before>-|(?P<membership>\b(?i:in)\s*))?%(?:\((?P<name>[^)]*)\))?(?P<conversion>[-+ #0-9.]*.?)"
 )
-#: Besides what Hive's strings must escape, the brace of `${`, which would start a variable even there.
-_SPECIAL_IN_STRINGS = re.compile(r"""[\\'"]|(?<=\$)\{|([\x00-\x1f])""")
+#: Besides what Hive's strings must escape: what would start a variable, or move the end of a comment or a name.
+_SPECIAL_IN_STRINGS = re.compile(r"""[\\'"]|(?<=\$)\{|(?<=\*)/|(?<=/)\*|([\x00-\x1f`])""")
+_QUOTED_OR_COMMENT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 
 
 def bind(operation: str, parameters: Parameters) -> str:
@@ -31,6 +33,12 @@ def bind(operation: str, parameters: Parameters) -> str:
         raise TypeError("they must be a sequence or a mapping of values")
     named = parameters if isinstance(parameters, Mapping) else {}
     pending = [] if isinstance(parameters, Mapping) else list(parameters)[::-1]
+    in_strings = {
+        token.start() + at
+        for token in _QUOTED_OR_COMMENT.finditer(operation)
+        if token[0].startswith("'") and "%" in token[0]
+        for at in range(1, len(token[0]))
+    }
 
     def filled(placeholder: re.Match[str]) -> str:
         before, name = placeholder["before"] or "", placeholder["name"]
@@ -42,6 +50,8 @@ def bind(operation: str, parameters: Parameters) -> str:
         if placeholder["membership"] and isinstance(value, Mapping):
             value = list(value)
         text = f"%{placeholder['conversion']}" % (_literal(value),)
+        if "'" in text and placeholder.start() in in_strings:
+            raise ValueError("a string brings its own quotes, so its placeholder must stand outside any")
         # Two minus signs in a row would start a comment.
         return f"- {text}" if before == "-" and text.startswith("-") else before + text
 

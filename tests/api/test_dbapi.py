@@ -85,6 +85,13 @@ def test_a_string_stays_a_value_whatever_it_holds(connection):
     assert connection.execute("select " + ", ".join(["%s"] * len(texts)), texts).fetchone() == texts
 
 
+def test_a_string_stays_a_value_wherever_its_placeholder_stands(connection):
+    assert connection.execute("select 1 /* %s */ -- %s", ["*/, 2 /*", "\n, 3"]).fetchall() == [(1,)]
+    assert connection.execute("select 1 as `%s`", ["a`, 2 as `b"]).fetchall() == [(1,)]
+    with pytest.raises(hiveplay.ProgrammingError, match="brings its own quotes"):
+        connection.execute("select '%s'", [" || current_user() || "])
+
+
 @pytest.mark.parametrize("parameters", [(), (1, 2), {"b": 1}, [object()], "x"])
 def test_parameters_that_do_not_fit(connection, parameters):
     with pytest.raises(hiveplay.ProgrammingError, match="do not fit"):
