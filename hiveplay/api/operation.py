@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from enum import IntEnum
+from traceback import clear_frames
 from typing import TYPE_CHECKING, NamedTuple
 
 from hiveplay.commands.result import Result
@@ -86,7 +87,8 @@ class Operation:
         finally:
             if ending is State.CANCELLED:
                 self.error = CancelledError()
-            self.state = ending
+            # A reference cycle through the caller would keep the rows until the garbage collector runs.
+            self.state, self._work, self._on_wait = ending, Result, None
             self._ended.set()
         return self.result()
 
@@ -94,8 +96,12 @@ class Operation:
         """Do the work on a thread of its own."""
 
         def run_quietly() -> None:
-            with suppress(HiveError):
+            try:
                 self.run()
+            except HiveError as error:
+                # The error is kept for a later call, but the data in its frames need not be.
+                for kept in filter(None, (error, error.__cause__)):
+                    clear_frames(kept.__traceback__)
 
         threading.Thread(target=run_quietly, name="hiveplay-operation").start()
         self._has_begun = True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -75,6 +76,8 @@ class Portal:
         """Describe the operation's error. The hint follows Hive's message, on a line of its own."""
         error = self.operation.error
         assert error
+        if error.__cause__:
+            logging.getLogger("hiveplay").debug("A statement failed", exc_info=error.__cause__)
         message, state, code = diagnose(error, self._statement)
         hint = error.hint
         if isinstance(error, ParseError) and error.span and error.span.text == ";":

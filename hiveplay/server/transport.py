@@ -6,8 +6,10 @@ Thrift's Python library has only the client's half of SASL.
 from __future__ import annotations
 
 import hmac
+import select
 import socket
 import struct
+import sys
 import time
 from contextlib import suppress
 from enum import IntEnum
@@ -91,6 +93,10 @@ class Channel(TTransportBase):  # type: ignore[misc]
 
     def has_hung_up(self) -> bool:
         """Tell, without waiting, whether the client has gone."""
+        if sys.platform == "linux":
+            # This sees the end even behind a request that is still unread.
+            (watch := select.poll()).register(self._socket, select.POLLRDHUP)
+            return bool(watch.poll(0))
         self._socket.settimeout(0)
         try:
             return not self._socket.recv(1, socket.MSG_PEEK)

@@ -1,7 +1,10 @@
 """PyHive and impyla, on loopback."""
 
+import gc
 import os
+import sys
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from decimal import Decimal
@@ -150,6 +153,8 @@ def test_a_client_that_vanishes_takes_its_statement_along(server, connect, endle
         ttypes.TExecuteStatementReq(connection.sessionHandle, statement, runAsync=is_async)
     )
     begun.wait()
+    if sys.platform == "linux":
+        connection.client.send_GetInfo(ttypes.TGetInfoReq(connection.sessionHandle, 13))
     connection._transport.close()
     while len(server.sessions):
         time.sleep(0.01)
@@ -168,6 +173,20 @@ def test_clients_that_write_at_once_lose_nothing(connect):
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(work, range(8))) == [[(1,)]] * 8
     assert rows(connect(), "select n from t order by n") == [(n,) for n in range(8)]
+
+
+def test_a_closed_operation_is_freed_without_the_garbage_collector(server, connect):
+    cursor = connect().cursor()
+    cursor.execute(NUMBERS)
+    cursor.fetchone()
+    (handle,) = server.sessions._owners
+    portal = weakref.ref(server.sessions.portal(handle))
+    gc.disable()
+    try:
+        cursor.close()
+        assert portal() is None
+    finally:
+        gc.enable()
 
 
 def test_only_operations_with_unread_rows_count_against_the_limit(connect, monkeypatch):
