@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
@@ -16,6 +17,10 @@ from hiveplay.executor.evaluation import Compiler
 from hiveplay.executor.exchange.spool import Chunk, Spool
 from hiveplay.executor.observer import Observer
 from hiveplay.formats.model import FileWarning
+from hiveplay.plan.operators import Order
+from hiveplay.vectors.conditions import Condition
+
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,11 @@ class Limits:
             settings.size("hiveplay.memory"),
             settings.number("hiveplay.threads") or os.cpu_count() or 1,
         )
+
+    @property
+    def small(self) -> int:
+        """Tables of up to so many bytes are run step by step as Hive would, since nothing else is quicker."""
+        return self.split // 8
 
 
 @dataclass(frozen=True)
@@ -67,8 +77,6 @@ Target = tuple[tuple[str, ...], int]
 class Sent(NamedTuple):
     """Rows on their way through a shuffle."""
 
-    #: The id of their Reduce Sink, and the number of their reducer.
-    sink: int
     reducer: int
     chunk: Chunk
 
@@ -77,7 +85,7 @@ class Sent(NamedTuple):
 class TaskOutput:
     """The rows that reached the ends of a task's operators. Sinks are known by their ids."""
 
-    shuffled: list[Sent] = field(default_factory=list)
+    shuffled: defaultdict[int, list[Sent]] = field(default_factory=lambda: defaultdict(list))
     #: For each Reduce Sink, the keys of a few of its rows, from which the borders of ranges are chosen.
     samples: defaultdict[int, list[list[pa.Array]]] = field(default_factory=lambda: defaultdict(list))
     #: For a map join, a Union, a later stage or the user. The columns are named by position.
@@ -87,8 +95,9 @@ class TaskOutput:
     warnings: list[FileWarning] = field(default_factory=list)
 
     def add(self, later: TaskOutput) -> None:
-        self.shuffled += later.shuffled
         self.warnings += later.warnings
+        for sink, sent in later.shuffled.items():
+            self.shuffled[sink] += sent
         for sink, samples in later.samples.items():
             self.samples[sink] += samples
         for sink, chunks in later.kept.items():
@@ -96,15 +105,66 @@ class TaskOutput:
         for sink, targets in later.written.items():
             self.written[sink] += targets
 
+    def of_sinks(self, sinks: Mapping[int, int]) -> TaskOutput:
+        """Return what some sinks got, under other ids: those that `sinks` maps to theirs."""
+        part = TaskOutput()
+        for own, other in zip(part._between_jobs, self._between_jobs, strict=True):
+            own.update({new: list(other[old]) for new, old in sinks.items() if old in other})
+        return part
+
+    def forget(self, sink: int) -> None:
+        for each in self._between_jobs:
+            each.pop(sink, None)
+
+    @property
+    def _between_jobs(self) -> list[dict[int, list[Any]]]:
+        return [self.shuffled, self.samples, self.kept]
+
+
+class SharedValues:
+    """What the tasks of one job compute once between them, such as the hash table of a join."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SharedValues, ()
+
+    def once(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
+        with self._lock:
+            if key not in self._values:
+                self._values[key] = compute()
+            value: _Value = self._values[key]
+            return value
+
+
+class GroupOrder(NamedTuple):
+    """How a reducer's Group By sorts its groups, where the shuffle has not sorted its rows."""
+
+    #: Indexes into its keys.
+    keys: Sequence[int]
+    orders: Sequence[Order]
+    #: If set, more groups than this stay unsorted.
+    most: int | None
+
 
 class TaskContext:
     def __init__(
-        self, environment: Environment, earlier: Mapping[int, list[Chunk]], reducer: int = 0
+        self,
+        environment: Environment,
+        earlier: Mapping[int, list[Chunk]],
+        shared: SharedValues,
+        key_filters: Mapping[int, list[tuple[str, Condition]]],
+        reducer: int,
     ) -> None:
         self.environment = environment
-        #: What the sinks of earlier vertices kept.
+        #: What the sinks of earlier jobs kept.
         self.earlier = earlier
+        self.shared = shared
+        self.key_filters = key_filters
         #: The number of the reducer that this task is, or is a part of.
         self.reducer = reducer
+        self.group_order: GroupOrder | None = None
         self.compiler = Compiler(environment.observer)
         self.output = TaskOutput()

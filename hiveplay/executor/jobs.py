@@ -1,31 +1,26 @@
-"""A vertex as map tasks or reduce tasks. An engine decides where and when they run."""
+"""A fragment as map tasks or reduce tasks. An engine decides where and when they run."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from hiveplay.executor.context import Environment, TaskContext, TaskOutput
-from hiveplay.executor.exchange.shuffle import Range, Shuffle
+import pyarrow as pa
+
+from hiveplay.executor.context import Environment, SharedValues, TaskContext, TaskOutput
+from hiveplay.executor.exchange.shuffle import Delivery, Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk
+from hiveplay.executor.operators.joins import RunningJoin
 from hiveplay.executor.operators.scans import FilePart, file_parts
-from hiveplay.executor.pipeline import build, running_operators
+from hiveplay.executor.pipeline import build
+from hiveplay.executor.scheduling.fragments import Fragment
+from hiveplay.executor.scheduling.ordering import OrderNeed
 from hiveplay.formats.model import FileWarning
-from hiveplay.plan.expressions import Call, Expression
-from hiveplay.plan.operators import (
-    GroupBy,
-    IntermediateScan,
-    Join,
-    Limit,
-    Operator,
-    Script,
-    Select,
-    TableScan,
-)
-from hiveplay.plan.stages import EdgeType, Vertex
+from hiveplay.plan.operators import IntermediateScan, Operator, TableScan
 from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.conditions import Condition
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -52,31 +47,27 @@ class MapTask:
 
 @dataclass
 class Job:
-    """The work of one vertex."""
+    """The work of one fragment."""
 
-    stage: int
-    vertex: Vertex
+    fragment: Fragment
     environment: Environment
-    #: What the sinks of earlier vertices kept, by their ids.
-    earlier: Mapping[int, list[Chunk]]
+    #: What it gets of earlier jobs, by the ids of the sinks that the plan names.
+    inputs: TaskOutput
+    need: OrderNeed = OrderNeed.STRICT
+    #: By the id of a scan, its columns with the keys of the joins that they lead to.
+    key_filters: Mapping[int, list[tuple[str, Condition]]] = field(default_factory=dict)
 
-    @cached_property
-    def shuffle(self) -> Shuffle | None:
-        return Shuffle(self.vertex.roots[0], self.environment.limits.range) if self.vertex.shuffles else None
+    def __post_init__(self) -> None:
+        fragment = self.fragment
+        self.shuffle = Shuffle(fragment, self.need, self.environment) if fragment.is_reduce else None
+        self._shared = SharedValues()
 
-    @cached_property
-    def operators(self) -> set[Operator]:
-        return set(running_operators(self.vertex))
-
-    @cached_property
-    def scans(self) -> list[Operator]:
-        """Where a map task's rows come from. For a Union vertex, these are operators of earlier ones."""
-        senders = [edge.sender for edge in self.vertex.inputs if edge.type is EdgeType.CONTAINS]
-        return list(dict.fromkeys(senders)) or self.vertex.roots
+    def _context(self, reducer: int = 0) -> TaskContext:
+        return TaskContext(self.environment, self.inputs.kept, self._shared, self.key_filters, reducer)
 
     def map_tasks(self) -> list[MapTask]:
         """Pack the splits of each table into tasks, small files together as Hive does."""
-        is_one = _needs_one_task(self.operators, on_map_side=True)
+        is_one = self.fragment.needs_one_task
         tasks: list[MapTask] = []
         for sources in self._sources():
             if not (is_one and tasks):
@@ -87,41 +78,49 @@ class Job:
                     if (
                         not is_one
                         and tasks[-1].size
-                        and tasks[-1].size + _size(part) > self.environment.limits.split
+                        and tasks[-1].size + _weight(part) > self.environment.limits.split
                     ):
                         tasks.append(MapTask([scan.id]))
                     tasks[-1].parts.append((scan.id, part))
-                    tasks[-1].size += _size(part)
+                    tasks[-1].size += _weight(part)
         return tasks
 
     def _sources(self) -> list[list[tuple[Operator, list[Part]]]]:
         """Return the scans with their parts, those of one table together."""
         by_table: dict[object, list[tuple[Operator, list[Part]]]] = {}
-        for scan in self.scans:
+        for scan in self.fragment.roots:
             if not isinstance(scan, TableScan):
                 keeper = scan.source if isinstance(scan, IntermediateScan) else scan
-                by_table[scan] = [(scan, [*self.earlier.get(keeper.id, [])])]
+                by_table[scan] = [(scan, [*self.inputs.kept.get(keeper.id, [])])]
             elif scan.table is None:
                 by_table.setdefault(None, []).append((scan, [None]))
             else:
-                parts = file_parts(scan, self.environment.settings)
+                parts = file_parts(scan, self.environment.settings, self.key_filters.get(scan.id, ()))
                 by_table.setdefault(scan.table.qualified_name, []).append((scan, [*parts]))
         sources = list(by_table.values())
-        if all(isinstance(scan, TableScan) for scan in self.scans):
+        if all(isinstance(scan, TableScan) for scan in self.fragment.roots):
             # Hadoop starts with the largest input, which decides the order of a UNION ALL's rows.
             sources.sort(key=lambda scans: -max([sum(map(_size, parts)) for _, parts in scans]))
         return sources
 
     def run_map(self, task: MapTask, ahead: Mapper = map) -> TaskOutput:
-        context, wanted = TaskContext(self.environment, self.earlier), set(task.scans)
-        running = build([scan for scan in self.scans if scan.id in wanted], self.operators, context)
+        context = self._context()
+        for _ in self.steps_of_map(task, context, ahead):
+            continue
+        return context.output
+
+    def steps_of_map(self, task: MapTask, context: TaskContext, ahead: Mapper) -> Iterator[None]:
+        """Run a task, and pause after each of its parts."""
+        wanted = set(task.scans)
+        running = build([scan for scan in self.fragment.roots if scan.id in wanted], self.fragment, context)
+        reads_ahead = ahead is not map and not self.environment.is_watched and len(task.parts) > 1
 
         def read(item: tuple[int, Part]) -> tuple[Any, Part, Iterable[Batch], list[FileWarning]]:
             scan, part = running[item[0]], item[1]
             warnings: list[FileWarning] = []
             batches = scan.read(part, warnings)
             # A file that cannot be split may be too large to hold.
-            is_held = not self.environment.is_watched and _size(part) <= 2 * self.environment.limits.split
+            is_held = reads_ahead and _size(part) <= 2 * self.environment.limits.split
             return scan, part, list(batches) if is_held else batches, warnings
 
         for scan, part, batches, warnings in ahead(
@@ -130,35 +129,49 @@ class Job:
             if not scan.is_done:
                 scan.feed(part, batches)
                 context.output.warnings += warnings
+                yield
         for scan_id in task.scans:
             running[scan_id].finish()
-        return context.output
+
+    def take_shuffled(self) -> list[tuple[int, Tagged]]:
+        """Hand over each reducer that has rows, with its chunks. Without any rows, one still runs."""
+        assert self.shuffle
+        by_reducer: dict[int, Tagged] = {}
+        for tag, source in self.shuffle.inputs.items():
+            for sent in self.inputs.shuffled.get(source.sink.id, []):
+                by_reducer.setdefault(sent.reducer, []).append((tag, sent.chunk))
+        self.inputs.shuffled.clear()
+        return sorted(by_reducer.items()) or [(0, [])]
 
     @property
-    def needs_one_reducer(self) -> bool:
-        """Whether one task must get all the ranges of a reducer."""
-        assert self.shuffle
-        return not self.shuffle.partition_keys or _needs_one_task(self.operators, on_map_side=False)
+    def samples(self) -> Sequence[list[pa.Array]]:
+        return [sample for samples in self.inputs.samples.values() for sample in samples]
 
-    def run_reduce(self, number: int, ranges: Iterable[Range], ahead: Mapper = map) -> TaskOutput:
+    def run_reduce(
+        self, number: int, delivery: Delivery, ranges: Iterable[Range], ahead: Mapper = map
+    ) -> TaskOutput:
         """Run the reducer of this number on some of its ranges."""
-        shuffle, environment = self.shuffle, self.environment
+        shuffle, environment, context = self.shuffle, self.environment, self._context(number)
         assert shuffle
-        context = TaskContext(environment, self.earlier, number)
-        reducer = build([shuffle.reducer], self.operators, context)[shuffle.reducer.id]
+        context.group_order = shuffle.group_order(delivery)
+        reducer = build([shuffle.reducer], self.fragment, context)[shuffle.reducer.id]
+        if is_join := isinstance(reducer, RunningJoin):
+            reducer.by_key = delivery.is_sorted
+        if delivery.probe is not None:
+            reducer.stream(delivery.probe, partial(_broadcast, reducer, shuffle, delivery))
 
-        def arrange(part: Range) -> list[tuple[int, Batch]]:
+        def arrange(part: Range) -> Iterable[tuple[int, Batch]]:
             with reducer.watched():
-                return shuffle.arrange(part, drops_nothing=environment.is_watched)
+                batches = shuffle.arrange(part, delivery, drops_nothing=environment.is_watched)
+                return list(batches) if delivery.probe is None else batches
 
         for inputs in ahead(arrange, ranges):
             for tag, rows in inputs:
-                for batch in (
-                    [rows] if isinstance(shuffle.reducer, Join) else rows.slices(environment.limits.batch)
-                ):
+                is_whole = is_join and delivery.probe is None
+                for batch in [rows] if is_whole else rows.slices(environment.limits.batch):
                     if not reducer.is_done:
                         reducer.receive(batch, tag)
-            if shuffle.partition_keys:
+            if shuffle.partition_keys and not delivery.splits_partitions:
                 reducer.end_group()
             if reducer.is_done:
                 break
@@ -166,26 +179,15 @@ class Job:
         return context.output
 
 
+def _broadcast(reducer: RunningJoin, shuffle: Shuffle, delivery: Delivery, tag: int) -> Batch:
+    batch = shuffle.gathered(tag, delivery.broadcast)
+    with reducer.watched(batch, tag):
+        return batch
+
+
 def _size(part: Part) -> int:
     return 1 if part is None else part.size
 
 
-def _needs_one_task(operators: Iterable[Operator], *, on_map_side: bool) -> bool:
-    """Return whether the answer would depend on how the rows are shared out."""
-    for operator in operators:
-        match operator:
-            case Limit() | Script():
-                return True
-            case Select() if any(map(_is_stateful, operator.expressions)):
-                return True
-            case TableScan() if operator.row_limit is not None:
-                return True
-            case GroupBy() if on_map_side and operator.needs_whole_groups:
-                return True
-    return False
-
-
-def _is_stateful(expression: Expression) -> bool:
-    return not expression.is_deterministic and any(
-        isinstance(part, Call) and part.function.is_stateful for part in expression.walk()
-    )
+def _weight(part: Part) -> int:
+    return part.split.weight if isinstance(part, FilePart) else _size(part)

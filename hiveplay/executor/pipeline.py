@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from hiveplay.executor.context import TaskContext
@@ -16,14 +16,15 @@ from hiveplay.executor.operators.scans import RunningIntermediateScan, RunningTa
 from hiveplay.executor.operators.script import RunningScript
 from hiveplay.executor.operators.sinks import (
     BroadcastingSink,
+    Handover,
     KeepingSink,
     RunningReduceSink,
     UnionSink,
     WritingSink,
 )
+from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.plan import operators as planned
 from hiveplay.plan.operators import Operator
-from hiveplay.plan.stages import Vertex
 
 _RUNNING: dict[type[Operator], type[Running[Any]]] = {
     planned.TableScan: RunningTableScan,
@@ -49,47 +50,42 @@ _RUNNING: dict[type[Operator], type[Running[Any]]] = {
 }
 
 
-def running_operators(vertex: Vertex) -> list[Operator]:
-    """Return the operators of a vertex, less the branches that only prune partitions."""
+def build(roots: Iterable[Operator], fragment: Fragment, context: TaskContext) -> dict[int, Any]:
+    """Return the running operators at `roots` by their ids, linked to all below them in the fragment.
 
-    def is_idle(operator: Operator) -> bool:
-        while len(operator.children) == 1 and isinstance(operator, planned.Select | planned.GroupBy):
-            operator = operator.children[0]
-        return isinstance(operator, planned.PruningEvent)
-
-    return [operator for operator in vertex.operators() if not is_idle(operator)]
-
-
-def build(roots: Iterable[Operator], operators: Container[Operator], context: TaskContext) -> dict[int, Any]:
-    """Return the running operators at `roots` by their ids, linked to all below them among `operators`.
-
-    A root that is not among `operators` ran in an earlier vertex, and its rows are read back.
+    A root that is not among its operators ran in an earlier one, and its rows are read back.
     """
-    running: dict[Operator, Running[Any]] = {}
-    return {root.id: _start(root, operators, running, context) for root in roots}
+    linker = _Linker(fragment, context)
+    return {root.id: linker.start(root) for root in roots}
 
 
-def _start(
-    operator: Operator,
-    operators: Container[Operator],
-    running: dict[Operator, Running[Any]],
-    context: TaskContext,
-) -> Running[Any]:
-    if operator in running:
-        return running[operator]
-    is_here = operator in operators
-    parent = running[operator] = (_kind_of(operator) if is_here else UnionScan)(operator, context)
-    children = [] if isinstance(operator, planned.ReduceSink) else list(dict.fromkeys(operator.children))
-    for child in children:
-        # What is read back goes to the Unions alone.
-        if child in operators and (is_here or isinstance(child, planned.Union)):
-            tags = [tag for tag, other in enumerate(child.parents) if other is operator]
-            parent.children += [(_start(child, operators, running, context), tag) for tag in tags]
-    if is_here and any(isinstance(child, planned.Union) and child not in operators for child in children):
-        parent.children.append((UnionSink(operator, context), 0))
-    for below, _ in parent.children:
-        below.open_parents += 1
-    return parent
+class _Linker:
+    def __init__(self, fragment: Fragment, context: TaskContext) -> None:
+        self._operators, self._handovers = set(fragment.operators), fragment.handovers
+        self._context = context
+        self._running: dict[Operator, Running[Any]] = {}
+
+    def start(self, operator: Operator) -> Running[Any]:
+        if operator in self._running:
+            return self._running[operator]
+        operators, context = self._operators, self._context
+        is_here, children = operator in operators, list(dict.fromkeys(operator.children))
+        if scan := self._handovers.get(operator):
+            parent: Running[Any] = Handover(operator, context, scan)
+            parent.children.append((self.start(scan.children[0]), 0))
+        else:
+            parent = (_kind_of(operator) if is_here else UnionScan)(operator, context)
+        self._running[operator] = parent
+        for child in [] if isinstance(operator, planned.ReduceSink) else children:
+            # What is read back goes to the Unions alone.
+            if child in operators and (is_here or isinstance(child, planned.Union)):
+                tags = [tag for tag, other in enumerate(child.parents) if other is operator]
+                parent.children += [(self.start(child), tag) for tag in tags]
+        if is_here and any(isinstance(child, planned.Union) and child not in operators for child in children):
+            parent.children.append((UnionSink(operator, context), 0))
+        for below, _ in parent.children:
+            below.open_parents += 1
+        return parent
 
 
 def _kind_of(operator: Operator) -> type[Running[Any]]:

@@ -14,6 +14,7 @@ from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.errors import DataError, HiveError, UnsupportedError
 from hiveplay.executor.context import Environment, Limits, TaskOutput
+from hiveplay.executor.driver import failures_as_in_hive, run_jobs
 from hiveplay.executor.engines.local import Engine, LocalEngine, Progress
 from hiveplay.executor.exchange.spool import Chunk, Spool
 from hiveplay.executor.file_writer import StagedPartition, stage
@@ -21,8 +22,8 @@ from hiveplay.executor.jobs import Job
 from hiveplay.executor.observer import Observer
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.result_file import read_back
+from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.formats.model import FileWarning
-from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import FileSink
 from hiveplay.plan.stages import FetchStage, Plan, Vertex
 from hiveplay.vectors.columns import to_values
@@ -87,14 +88,13 @@ def execute(plan: Plan, options: Options) -> Outcome:
     files = {operator: vertex.reducers for vertex in shared for operator in vertex.operators()}
     spark = _uses_spark(options) and bool(vertices)
     # The rest of the memory is for the tasks at work.
-    spool = Spool(limits.memory // 4, options.scratch if spark else None)
+    spool = Spool(limits.memory // 2, options.scratch if spark else None)
     environment = Environment(
         options.settings, limits, spool, options.observer, options.resources, bool(options.warn), reducers
     )
     output, staged = TaskOutput(), {}
     with spool.emptied_on_failure(), _engine(environment, options, spark=spark) as engine:
-        for step, vertex in vertices:
-            output.add(_run(engine, Job(step.number, vertex, environment, output.kept)))
+        run_jobs(plan, environment, engine, output)
         if options.staging:
             for sink in plan.writes:
                 staged[sink] = stage(
@@ -139,24 +139,12 @@ def _engine(environment: Environment, options: Options, *, spark: bool) -> closi
     return closing(SparkEngine(environment, report))
 
 
-def _run(engine: Engine, job: Job) -> TaskOutput:
-    try:
-        return engine.run(job)
-    except JavaError as error:
-        raise DataError(error.message, hint=error.hint) from error
-    except (pa.ArrowCapacityError, pa.ArrowInvalid) as error:
-        if isinstance(error, pa.ArrowInvalid) and "overflow" not in str(error):
-            raise
-        hint = "Rows with one key are held together. If they are just very wide, lower hiveplay.batch.size."
-        raise UnsupportedError("more than 2 GB of one column at a time", hint=hint) from error
-
-
 def _fetch(fetch: FetchStage, environment: Environment, engine: Engine, output: TaskOutput) -> list[Chunk]:
     if fetch.scan:
         try:
-            output.add(
-                _run(engine, Job(fetch.number, Vertex(name="fetch", roots=[fetch.scan]), environment, {}))
-            )
+            fragment = Fragment.of(fetch.number, Vertex(name="fetch", roots=[fetch.scan]))
+            with failures_as_in_hive():
+                output.add(engine.run([Job(fragment, environment, TaskOutput())])[0])
         except DataError as error:
             raise FetchError(error) from error
     chunks, room = [], fetch.limit

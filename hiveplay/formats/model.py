@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import pyarrow as pa
 
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.catalog.storage import AVRO_LITERAL, AVRO_SERDE, OUTPUT_CODEC, PARQUET_SERDE, Storage
 from hiveplay.datatypes.types import Field, HiveType
+from hiveplay.vectors.conditions import Condition
 
 #: Fixed, so that answers never depend on the machine.
 SPLIT_BYTES = 8 << 20
@@ -89,6 +90,15 @@ class Split:
     start: int
     end: int
     file_size: int
+    #: Whether it has a task's worth of rows, however few bytes they take.
+    is_full: bool = False
+    #: What its format has read of the file in order to split it, and need not read again.
+    footer: object = field(default=None, compare=False)
+
+    @property
+    def weight(self) -> int:
+        """How much work it is, in bytes of text."""
+        return max(self.end - self.start, SPLIT_BYTES if self.is_full else 0)
 
     @staticmethod
     def whole(path: Path) -> Split:
@@ -130,6 +140,10 @@ class Request:
     lines: bool = False
     offsets: bool = False
     warn: Callable[[FileWarning], None] | None = None
+    #: Tests on wanted columns, by their indexes. A reader may leave out any of the rows that fail one.
+    conditions: Sequence[tuple[int, Condition]] = ()
+    #: Whether columns may come `Encoded`.
+    encodes: bool = False
 
     def report(self, key: str, message: str) -> None:
         if self.warn:
@@ -150,6 +164,13 @@ class Writer(Protocol):
         """Append rows, given as one array of the right type for each column of the layout."""
 
     def close(self) -> FileStatistics: ...
+
+
+@runtime_checkable
+class Grouped(Protocol):
+    """A format that stores rows in groups, which a file's footer lists."""
+
+    def splits(self, path: Path, size: int) -> list[Split]: ...
 
 
 class Format(Protocol):

@@ -13,17 +13,25 @@ import pyarrow as pa
 from hiveplay.catalog.model import DataFile
 from hiveplay.errors import DataError
 from hiveplay.formats.columnar.schema_evolution import evolve
-from hiveplay.formats.model import FileStatistics, FileWarning, Layout, Request, Rows, Split
+from hiveplay.formats.model import FileStatistics, FileWarning, Grouped, Layout, Request, Rows, Split
 from hiveplay.formats.registry import format_for
 from hiveplay.vectors.columns import nulls
+from hiveplay.vectors.conditions import Condition
+
+#: The footer of a smaller file is read only by the task that reads its rows.
+_LEAST_GROUPED = 1 << 18
 
 
 def splits(file: DataFile, layout: Layout) -> list[Split]:
-    """Cut a file into splits, without opening it. An empty file has none."""
+    """Cut a file into splits. An empty file has none."""
     if not file.size:
         return []
+    format = format_for(layout)
+    if file.size > _LEAST_GROUPED and isinstance(format, Grouped):
+        with reading_errors(file.path):
+            return format.splits(file.path, file.size)
     whole = Split(file.path, 0, file.size, file.size)
-    return whole.parts() if format_for(layout).is_splittable(file.path) else [whole]
+    return whole.parts() if format.is_splittable(file.path) else [whole]
 
 
 def read(
@@ -34,9 +42,11 @@ def read(
     lines: bool = False,
     offsets: bool = False,
     warn: Callable[[FileWarning], None] | None = None,
+    conditions: Sequence[tuple[int, Condition]] = (),
+    encodes: bool = False,
 ) -> Iterator[Rows]:
     """Yield a split's rows in order, with the columns at the indexes `wanted`, typed as the layout says."""
-    request = Request(wanted, lines, offsets, warn)
+    request = Request(wanted, lines, offsets, warn, conditions, encodes)
     format = format_for(layout)
     with reading_errors(split.path):
         if layout.stored_columns is None or format.evolves_schema:
@@ -49,7 +59,9 @@ def _read_older_partition(split: Split, layout: Layout, request: Request) -> Ite
     """Read with the partition's own columns, and convert each to the table's column at the same position."""
     stored = replace(layout, columns=layout.stored_columns or (), stored_columns=None)
     present = [index for index in request.wanted if index < len(stored.columns)]
-    for rows in format_for(stored).read(split, replace(request, wanted=present)):
+    for rows in format_for(stored).read(
+        split, replace(request, wanted=present, conditions=(), encodes=False)
+    ):
         found = dict(zip(present, rows.columns, strict=True))
         columns = [
             evolve(found[index], stored.columns[index].type, layout.columns[index].type)

@@ -2,23 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Slot
-from hiveplay.vectors.columns import nulls
+from hiveplay.vectors.columns import nulls, size_of
+from hiveplay.vectors.dictionaries import Encoded, Stored, concatenated, decoded, rearranged
 
 _BATCH_BYTES = 16 << 20
 
 
+class _Decoded(Mapping[str, "pa.Array"]):
+    """A batch's columns as plain arrays, each decoded when it is first read."""
+
+    __slots__ = ("_stored",)
+
+    def __init__(self, stored: dict[str, Stored]) -> None:
+        self._stored = stored
+
+    def __getitem__(self, name: str) -> pa.Array:
+        return decoded(self._stored[name])
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._stored)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Batch:
-    """Arrow arrays of one length, under the names of a plan's slots. There may be none."""
+    """Columns of one length, under the names of a plan's slots. There may be none."""
 
-    columns: dict[str, pa.Array]
+    #: For code that only moves columns about. Whatever reads their values uses `columns`.
+    stored: dict[str, Stored]
     length: int
     #: In a watched run, a number for each row that only the observer understands.
     lineage: pa.Array | None = None
@@ -36,28 +59,41 @@ class Batch:
         first = batches[0]
         if len(batches) == 1:
             return first
-        columns = {name: pa.concat_arrays([b.columns[name] for b in batches]) for name in first.columns}
+        columns = concatenated([batch.stored for batch in batches])
         lineage = None if first.lineage is None else pa.concat_arrays([b.lineage for b in batches])
         return Batch(columns, sum([batch.length for batch in batches]), lineage)
 
     @property
+    def columns(self) -> Mapping[str, pa.Array]:
+        return _Decoded(self.stored)
+
+    @property
     def size(self) -> int:
         """The bytes that its values take."""
-        return sum([column.nbytes for column in self.columns.values()])
+        return sum([c.size if isinstance(c, Encoded) else size_of(c) for c in self.stored.values()])
 
     def arrays(self, schema: Iterable[Slot]) -> list[pa.Array]:
-        return [self.columns[slot.name] for slot in schema]
+        return [decoded(self.stored[slot.name]) for slot in schema]
 
-    def with_columns(self, columns: dict[str, pa.Array]) -> Batch:
+    def with_columns(self, columns: dict[str, Stored]) -> Batch:
         """Return the same rows with other columns."""
         return Batch(columns, self.length, self.lineage, self.parents)
 
     def with_lineage(self, lineage: pa.Array | None) -> Batch:
-        return Batch(self.columns, self.length, lineage, self.parents)
+        return Batch(self.stored, self.length, lineage, self.parents)
+
+    def decoded(self, *, but_shared: bool = False) -> Batch:
+        """Return the rows with plain arrays, which hold no dictionary in memory."""
+        return self.with_columns(
+            {
+                name: c if but_shared and isinstance(c, Encoded) and c.dictionary.is_shared else decoded(c)
+                for name, c in self.stored.items()
+            }
+        )
 
     def only(self, names: Iterable[str]) -> Batch:
         """Return just these columns, for computing with."""
-        return Batch({name: self.columns[name] for name in names}, self.length)
+        return Batch({name: self.stored[name] for name in names}, self.length)
 
     def take(self, rows: pa.Array) -> Batch:
         """Return the rows at these indexes, and a row of NULLs for an index that is NULL."""
@@ -67,7 +103,7 @@ class Batch:
         count = kept.true_count
         if count == self.length:
             return self
-        if len(self.columns) > 2 and count < self.length * 0.8:
+        if len(self.stored) > 1 and count < self.length * 0.8:
             # Going through the flags takes longer than copying a column, so it is done once.
             return self.take(pc.indices_nonzero(kept))
         return self._each(lambda column: column.filter(kept), count)
@@ -83,7 +119,7 @@ class Batch:
 
     def _each(self, change: Callable[[pa.Array], pa.Array], length: int) -> Batch:
         return Batch(
-            {name: change(column) for name, column in self.columns.items()},
+            rearranged(self.stored, change),
             length,
             None if self.lineage is None else change(self.lineage),
             None if self.parents is None else change(self.parents),

@@ -24,6 +24,7 @@ SECONDS = pa.decimal128(26, 9)
 #: So many values go to or from Python in one call, which Ctrl-C cannot interrupt.
 _STEP = 1 << 17
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
+_VARYING, _NOTHING = (pa.string(), pa.binary()), pa.null()
 _BITS_OF = {"float": pa.int32(), "double": pa.int64()}
 _SIMPLE_TYPES = {
     "void": pa.null(),
@@ -117,6 +118,29 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def size_of(column: pa.Array) -> int:
+    """Return the bytes that a column's values take, whichever library has laid them out."""
+    type = column.type
+    if type in _VARYING and len(column):
+        bounds = memoryview(column.buffers()[1])[: 4 * (column.offset + len(column) + 1)].cast("B").cast("i")
+        return int(bounds[-1] - bounds[column.offset]) + 4 * len(column)
+    is_fixed = pa.types.is_primitive(type) or pa.types.is_decimal(type)
+    return int(len(column) * type.bit_width // 8 if is_fixed and type != _NOTHING else column.nbytes)
+
+
+def as_integers(column: pa.Array) -> pa.Array | None:
+    """Return integers in the order of a column's values, if it has a type that holds nothing else."""
+    type = column.type
+    if pa.types.is_date32(type):
+        return column.view(pa.int32())
+    if pa.types.is_decimal128(type):
+        try:
+            return column.view(pa.decimal128(38, 0)).cast(pa.int64(), safe=type.precision > 18)
+        except pa.ArrowInvalid:
+            return None
+    return column if pa.types.is_signed_integer(type) else None
 
 
 def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:

@@ -8,7 +8,9 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import offsets_of
+from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
@@ -58,4 +60,6 @@ def expand(starts: pa.Array, sizes: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 def order_of(values: pa.Array) -> pa.Array:
     """Return the indexes that sort `values`, ties in their order."""
+    if len(values) >= LEAST_ROWS:
+        return radix_order([values], [Order(nulls_first=False)])
     return pc.array_sort_indices(values).view(INDEX)

@@ -16,6 +16,7 @@ from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, U
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import FALSE, INDEX, TRUE, ZERO, append, count_up, is_true, number, where
+from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 from hiveplay.vectors.stray_bytes import encode_column
 
 ASCENDING = Order()
@@ -103,17 +104,24 @@ def sort_order(keys: Sequence[pa.Array], orders: Sequence[Order], length: int) -
     """Return the indexes of the rows in sorted order, ties in the order that they have now."""
     if not keys or length < 2:
         return count_up(length)
+    if length >= LEAST_ROWS:
+        return radix_order(keys, orders)
     table, sort_keys = _by(*_sortable(keys, orders))
     return pc.sort_indices(table, sort_keys=sort_keys).view(INDEX)
 
 
 def first_rows(keys: Sequence[pa.Array], orders: Sequence[Order], length: int, count: int) -> pa.Array:
     """Return the first `count` of `sort_order`, without sorting the rest."""
-    if length <= 4 * count:
-        return sort_order(keys, orders, length)[:count]
-    columns, directions = _sortable(keys, orders)
-    table, sort_keys = _by([*columns, count_up(length)], [*directions, "ascending"])
-    return pc.select_k_unstable(table, count, sort_keys).view(INDEX)
+    rows = None
+    if length > 16 * count:
+        # The last of the best `count` in a sample is a bound that no row after it in the first key can beat.
+        sample = keys[0].take(pa.arange(0, length, math.isqrt(length // count) if count else 1))
+        bound = sample[sort_order([sample], orders[:1], len(sample))[max(count - 1, 0)].as_py()]
+        backwards = Order(not orders[0].descending, not orders[0].nulls_first)
+        rows = where(pc.invert(sorts_before(keys[:1], [bound], [backwards])))
+        keys, length = [key.take(rows) for key in keys], len(rows)
+    order = sort_order(keys, orders, length)[:count]
+    return order if rows is None else rows.take(order)
 
 
 def run_starts(keys: Sequence[pa.Array], length: int) -> pa.Array:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from hiveplay.conf import process
 from hiveplay.vectors.columns import contiguous
 
 if TYPE_CHECKING:
@@ -18,11 +19,22 @@ if TYPE_CHECKING:
 
 #: Below this many rows, the call itself costs more than it saves.
 _FEW_ROWS = 2048
+_SCANNED_ROWS = 250_000
 
 
 def repays(rows: int, loading_rows: int) -> bool:
     """Return whether Polars should work on `rows` rows, where `loading_rows` make up for its import."""
     return rows >= (min(_FEW_ROWS, loading_rows) if "polars" in sys.modules else loading_rows)
+
+
+def repays_for_scan(rows: int) -> bool:
+    """Return whether Polars should read from a file of so many rows.
+
+    It saves about 20 ms for each million, so a process that runs one script needs many more than a session.
+    """
+    return rows >= _SCANNED_ROWS and repays(
+        rows, 80 * _SCANNED_ROWS if process.is_brief else _SCANNED_ROWS * 4
+    )
 
 
 def to_series(values: pa.Array) -> pl.Series:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from hiveplay.errors import DataError
-from hiveplay.executor import merge_join
+from hiveplay.executor import hash_join
 
 ROWS = [(n % 50, n * 7919 % 3000) for n in range(3000)]
 
@@ -58,7 +58,7 @@ def test_partial_results_merge_in_the_order_of_the_splits(big):
 
 
 def test_an_outer_join_made_in_pieces_pads_each_unmatched_row_once(big, monkeypatch):
-    monkeypatch.setattr(merge_join, "_PIECE", 7)
+    monkeypatch.setattr(hash_join, "_PIECE", 7)
     small = [row for row in ROWS if row[1] < 200]
     side = "(SELECT * FROM big WHERE v < 200)"
     pairs = [(a, b) for j, a in small for k, b in small if j == k and a + 60 < b]

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
-import pyarrow as pa
-
-from hiveplay.executor.context import Environment, Sent, TaskOutput
-from hiveplay.executor.exchange.shuffle import Range, Shuffle
+from hiveplay.executor.context import Environment, TaskOutput
+from hiveplay.executor.exchange.ranges import Borders
+from hiveplay.executor.exchange.shuffle import Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk, pack
 from hiveplay.executor.jobs import Job, Mapper
 from hiveplay.vectors.batch import Batch
@@ -21,6 +19,8 @@ if TYPE_CHECKING:
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+#: Gives the mapper for work that is large, or is not.
+_Mappers = Callable[[bool], Mapper]
 
 
 @dataclass(frozen=True)
@@ -34,11 +34,14 @@ class Progress:
 
 
 class Engine(Protocol):
-    def run(self, job: Job) -> TaskOutput:
-        """Run the job's tasks, and return what their sinks got, in the order of the tasks.
+    def run(self, jobs: Sequence[Job]) -> list[TaskOutput]:
+        """Run jobs that do not wait for one another, of which only the first may be large.
 
-        What they shuffle stays with the engine, until the job that it is for runs.
+        Return what the sinks of each got, in the order of its tasks.
         """
+
+    def fetch(self, chunks: Sequence[Chunk]) -> Sequence[Chunk]:
+        """Return shuffled chunks that this process can load."""
 
     def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         """Call `function` on each item. It may be called again for an item whose call was lost."""
@@ -55,71 +58,63 @@ class LocalEngine:
         self._report = report
         self._threads = 1 if environment.is_watched else environment.limits.threads
         self._pool: Threads | None = None
-        #: What waits in shuffles, by the ids of the Reduce Sinks.
-        self._shuffled: defaultdict[int, list[Sent]] = defaultdict(list)
-        self._samples: dict[int, list[list[pa.Array]]] = {}
 
-    def run(self, job: Job) -> TaskOutput:
+    def run(self, jobs: Sequence[Job]) -> list[TaskOutput]:
+        if len(jobs) == 1 or self._threads == 1:
+            return [self._run(job, self._mapper) for job in jobs]
+        beside = [self._threaded().submit(self._run_alone, job) for job in jobs[1:]]
+        return [self._run(jobs[0], self._mapper), *[result() for result in beside]]
+
+    def fetch(self, chunks: Sequence[Chunk]) -> Sequence[Chunk]:
+        return chunks
+
+    def _run_alone(self, job: Job) -> TaskOutput:
+        return LocalEngine(self._environment, lambda progress: None)._run(job, lambda is_large: map)
+
+    def _run(self, job: Job, mappers: _Mappers) -> TaskOutput:
         output = TaskOutput()
-        for done in self._reduce(job, job.shuffle) if job.shuffle else self._map(job):
+        for done in self._reduce(job, mappers) if job.shuffle else self._map(job, mappers):
             output.add(done)
-        for sent in output.shuffled:
-            self._shuffled[sent.sink].append(sent)
-        self._samples |= output.samples
-        output.shuffled = []
-        output.samples.clear()
         return output
 
-    def _map(self, job: Job) -> Iterable[TaskOutput]:
+    def _map(self, job: Job, mappers: _Mappers) -> Iterable[TaskOutput]:
         tasks = job.map_tasks()
-        mapper = self._mapper(sum([task.size for task in tasks]) > self._environment.limits.split)
+        mapper = mappers(sum([task.size for task in tasks]) > self._environment.limits.split)
         counted = self._counting(mapper, job, "map", len(tasks[0].parts) if len(tasks) == 1 else len(tasks))
         # A task that is alone gets help with its reading instead.
         return [job.run_map(tasks[0], counted)] if len(tasks) == 1 else counted(job.run_map, tasks)
 
-    def _reduce(self, job: Job, shuffle: Shuffle) -> Iterator[TaskOutput]:
-        samples = [sample for sink in shuffle.tags for sample in self._samples.pop(sink, [])]
-        for reducer, shuffled in self._take_shuffled(shuffle):
-            ranges = self._ranges(shuffle, shuffled, samples)
-            counted = self._counting(self._mapper(len(ranges) > 1), job, "reduce", len(ranges))
-            if len(ranges) == 1 or job.needs_one_reducer:
-                yield job.run_reduce(reducer, ranges, counted)
+    def _reduce(self, job: Job, mappers: _Mappers) -> Iterator[TaskOutput]:
+        assert job.shuffle
+        for reducer, shuffled in job.take_shuffled():
+            delivery, division = job.shuffle.divide(shuffled, job.samples)
+            is_cut = isinstance(division, Borders)
+            ranges = self._cut(job.shuffle, shuffled, division, mappers(True)) if is_cut else division  # type: ignore[arg-type]
+            shuffled.clear()
+            assert isinstance(ranges, list)
+            counted = self._counting(mappers(len(ranges) > 1), job, "reduce", len(ranges))
+            run = partial(job.run_reduce, reducer, delivery)
+            if len(ranges) == 1 or delivery.is_serial:
+                yield run(_drained(ranges), counted)
             else:
-                yield from counted(partial(job.run_reduce, reducer), [[part] for part in ranges])
-            self._environment.spool.release([chunk for part in ranges for _, chunk in part.chunks])
+                yield from counted(run, ([part] for part in _drained(ranges)))
 
-    def _take_shuffled(self, shuffle: Shuffle) -> list[tuple[int, list[tuple[int, Chunk]]]]:
-        """Return each reducer that has rows, with its tagged chunks. Without any rows, one still runs."""
-        by_reducer: dict[int, list[tuple[int, Chunk]]] = {}
-        for sink, tag in shuffle.tags.items():
-            for sent in self._shuffled.pop(sink, []):
-                by_reducer.setdefault(sent.reducer, []).append((tag, sent.chunk))
-        return sorted(by_reducer.items()) or [(0, [])]
-
-    def _ranges(
-        self, shuffle: Shuffle, shuffled: list[tuple[int, Chunk]], samples: list[list[pa.Array]]
-    ) -> list[Range]:
+    def _cut(self, shuffle: Shuffle, shuffled: Tagged, borders: Borders, mapper: Mapper) -> list[Range]:
         """Take one reducer's rows out of `shuffled`, and return them in ranges."""
         spool = self._environment.spool
-        size = sum([chunk.size for _, chunk in shuffled])
-        if (count := shuffle.range_count(size)) == 1:
-            return list(shuffle.uncut(shuffled, size))
-        borders = shuffle.borders(samples, count)
 
         def cut(item: tuple[int, list[Chunk]]) -> tuple[int, dict[int, Chunk]]:
             tag, chunks = item
             parts = shuffle.cut(tag, Batch.concat([chunk.load() for chunk in chunks]), borders)
-            spool.release(chunks)
+            chunks.clear()
             return tag, dict(zip(parts, spool.keep_together(list(parts.values())), strict=True))
 
         # With many ranges, chunks are cut together, or their pieces would be tiny.
-        size = min(count << 18, self._environment.limits.range)
+        size = min(borders.count << 18, self._environment.limits.range)
         work = [(tag, c) for tag in shuffle.inputs for c in pack([c for t, c in shuffled if t == tag], size)]
-        # Each chunk is let go as it is cut, or the shuffle would be in memory twice.
         shuffled.clear()
-        work.reverse()
-        ranges = [Range([]) for _ in range(count)]
-        for tag, parts in self._mapper(True)(cut, (work.pop() for _ in range(len(work)))):
+        ranges = [Range([]) for _ in range(borders.count)]
+        for tag, parts in mapper(cut, _drained(work)):
             for index, chunk in parts.items():
                 ranges[index].chunks.append((tag, chunk))
         return [part for part in ranges if part.chunks]
@@ -132,18 +127,26 @@ class LocalEngine:
             self._pool.close()
 
     def _mapper(self, is_large: bool) -> Mapper:
-        if not is_large or self._threads == 1:
-            return map
+        return self._threaded().map if is_large and self._threads > 1 else map
+
+    def _threaded(self) -> Threads:
         from hiveplay.executor.engines.threads import Threads
 
         self._pool = self._pool or Threads(self._threads)
-        return self._pool.map
+        return self._pool
 
     def _counting(self, mapper: Mapper, job: Job, phase: str, total: int) -> Mapper:
         def counted(function: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterator[_Result]:
-            self._report(Progress(job.stage, phase, 0, total))
+            self._report(Progress(job.fragment.stage, phase, 0, total))
             for done, result in enumerate(mapper(function, items), 1):
                 yield result
-                self._report(Progress(job.stage, phase, done, total))
+                self._report(Progress(job.fragment.stage, phase, done, total))
 
         return counted
+
+
+def _drained(items: list[_Item]) -> Iterator[_Item]:
+    """Yield the items and let each go, so that its rows are freed once they have been used."""
+    items.reverse()
+    while items:
+        yield items.pop()

@@ -12,15 +12,14 @@ import pickle
 import re
 import sys
 import tempfile
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import groupby
-from typing import Any, TypeVar
+from itertools import count, groupby
+from typing import Any, NamedTuple, TypeVar
 
-import pyarrow as pa
 from py4j.protocol import Py4JError
 from pyspark import RDD, SparkConf, SparkContext, StorageLevel
 from pyspark.cloudpickle import CloudPickler
@@ -31,12 +30,14 @@ from hiveplay.errors import DataError, ExecutionError, HiveError
 from hiveplay.executor.context import Environment, Sent, TaskOutput
 from hiveplay.executor.engines.local import Progress
 from hiveplay.executor.evaluation import bind
-from hiveplay.executor.exchange.shuffle import Range, Shuffle
+from hiveplay.executor.exchange.ranges import Borders
+from hiveplay.executor.exchange.shuffle import Delivery, Range, Tagged
+from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.jobs import Job, MapTask
 from hiveplay.functions.definitions import Function, ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Expression
-from hiveplay.plan.stages import Vertex
+from hiveplay.vectors.batch import Batch
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -45,71 +46,133 @@ _ON_THIS_MACHINE = re.compile(r"local(-cluster)?(\[.*\])?|spark://(127\.0\.0\.1|
 
 @dataclass(frozen=True)
 class _Done:
-    """What the driver hears of a task."""
+    """What the driver hears of a task. The chunks that it has shuffled are `_Remote`."""
 
     #: The number of the reducer, and of the task among those of that reducer or of the map vertex.
     place: tuple[int, int]
     output: TaskOutput
-    #: How many bytes each Reduce Sink sent, by its id.
-    sizes: Counter[int]
+
+
+@dataclass(frozen=True, order=True)
+class _Remote:
+    """Names a chunk that stays in Spark."""
+
+    job: int
+    task: tuple[int, int]
+    index: int
+
+    def load(self, length: int) -> Batch:
+        raise TypeError("these rows are with Spark's workers")
 
 
 @dataclass(frozen=True)
 class _Shuffled:
-    """Rows that stay in Spark."""
+    name: _Remote
+    chunk: Chunk
 
-    #: The task's place and the chunk's number, which restore the order of arrival.
-    place: tuple[int, int, int]
-    sent: Sent
+
+class _Route(NamedTuple):
+    """Where a chunk goes. Its place restores the order of arrival."""
+
+    reducer: int
+    tag: int
+    place: int
+    #: The number of its range, unless it is to be cut into several.
+    range: int | None
+
+
+@dataclass
+class _Reducer:
+    delivery: Delivery
+    borders: Borders | None
+    #: The number of its first task among the job's, and how many it has.
+    first: int
+    tasks: int
+    is_whole: bool
+
+
+@dataclass
+class _Shipment:
+    """What each task of a job is told."""
+
+    number: int
+    job: Job
+    reducers: dict[int, _Reducer] = field(default_factory=dict)
+    routes: defaultdict[_Remote, list[_Route]] = field(default_factory=lambda: defaultdict(list))
 
 
 class SparkEngine:
     def __init__(self, environment: Environment, report: Callable[[Progress], None]) -> None:
         self._spark = _connect(environment)
         self._report = report
-        #: The records of each vertex that has run.
-        self._records: dict[Vertex, RDD[Any]] = {}
+        #: The records of each job that has run.
+        self._records: list[RDD[Any]] = []
         self._shipped: list[Any] = []
-        self._sizes: Counter[int] = Counter()
-        self._samples: dict[int, list[list[pa.Array]]] = {}
 
-    def run(self, job: Job) -> TaskOutput:
+    def run(self, jobs: Sequence[Job]) -> list[TaskOutput]:
+        return [self._run(job) for job in jobs]
+
+    def _run(self, job: Job) -> TaskOutput:
         # A warning observer stays behind, since what it heard on a worker would not come back.
-        shipped = self._spark.broadcast(
-            _pickled(replace(job, environment=replace(job.environment, observer=None)))
-        )
-        self._shipped.append(shipped)
-        records = self._reduce(job, job.shuffle, shipped) if job.shuffle else self._map(job, shipped)
-        self._records[job.vertex] = records.persist(StorageLevel.MEMORY_AND_DISK)
+        job = replace(job, environment=replace(job.environment, observer=None))
+        shipment = _Shipment(len(self._records), job)
+        records = self._reduce(shipment) if job.shuffle else self._map(shipment)
+        self._records.append(records.persist(StorageLevel.MEMORY_AND_DISK))
         output = TaskOutput()
         tasks = _collect(records.filter(lambda record: not isinstance(record, _Shuffled)))
         for task in sorted(tasks, key=lambda task: task.place):
             output.add(task.output)
-            self._sizes += task.sizes
-        self._samples |= output.samples
-        output.samples.clear()
         return output
 
-    def _map(self, job: Job, shipped: Any) -> RDD[Any]:
-        tasks = job.map_tasks()
-        self._report(Progress(job.stage, "map", 0, len(tasks)))
-        return self._spark.parallelize(list(enumerate(tasks)), len(tasks)).flatMap(partial(_map, shipped))
+    def fetch(self, chunks: Sequence[Chunk]) -> Sequence[Chunk]:
+        names = {chunk.source for chunk in chunks if isinstance(chunk.source, _Remote)}
+        found = {record.name: record.chunk for record in _collect(self._shuffled(names))} if names else {}
+        return [found[each.source] if isinstance(each.source, _Remote) else each for each in chunks]
 
-    def _reduce(self, job: Job, shuffle: Shuffle, shipped: Any) -> RDD[Any]:
-        size, tags = sum([self._sizes[sink] for sink in shuffle.tags]), shuffle.tags
-        count = shuffle.range_count(size)
-        samples = [sample for sink in tags for sample in self._samples.pop(sink, [])]
-        borders = shuffle.borders(samples, count) if count > 1 else None
-        each = 1 if job.needs_one_reducer else count
-        tasks = min(job.vertex.reducers * each, max(count, 4 * self._spark.defaultParallelism))
-        self._report(Progress(job.stage, "reduce", 0, tasks))
-        sources = dict.fromkeys([edge.source for edge in job.vertex.shuffles])
-        records = self._spark.union([self._records[source] for source in sources])
-        pieces = records.filter(lambda record: isinstance(record, _Shuffled) and record.sent.sink in tags)
-        ranges = pieces.flatMap(partial(_cut, shipped, borders, each)).repartitionAndSortWithinPartitions(
-            tasks, lambda key: key[0][0] * each + key[0][1]
-        )
-        return ranges.mapPartitionsWithIndex(partial(_reduce, shipped, size))
+    def _shuffled(self, names: set[_Remote]) -> RDD[Any]:
+        jobs = [self._records[job] for job in sorted({name.job for name in names})]
+        records = self._spark.union(jobs) if jobs else self._spark.emptyRDD()
+        return records.filter(lambda record: isinstance(record, _Shuffled) and record.name in names)
+
+    def _ship(self, shipment: _Shipment) -> Any:
+        self._shipped.append(self._spark.broadcast(_pickled(shipment)))
+        return self._shipped[-1]
+
+    def _map(self, shipment: _Shipment) -> RDD[Any]:
+        tasks = shipment.job.map_tasks()
+        self._report(Progress(shipment.job.fragment.stage, "map", 0, len(tasks)))
+        run = partial(_map, self._ship(shipment))
+        return self._spark.parallelize(list(enumerate(tasks)), len(tasks)).flatMap(run)
+
+    def _reduce(self, shipment: _Shipment) -> RDD[Any]:
+        job, tasks = shipment.job, 0
+        for number, chunks in job.take_shuffled():
+            shipment.reducers[number] = self._route(shipment, number, chunks, tasks)
+            tasks += shipment.reducers[number].tasks
+        self._report(Progress(job.fragment.stage, "reduce", 0, tasks))
+        shipped, slots = self._ship(shipment), min(tasks, 16 * self._spark.defaultParallelism)
+        pieces = self._shuffled(set(shipment.routes)).mapPartitions(partial(_cut, shipped))
+        ranges = pieces.repartitionAndSortWithinPartitions(slots, lambda key: key[0])
+        return ranges.mapPartitionsWithIndex(partial(_reduce, shipped))
+
+    def _route(self, shipment: _Shipment, reducer: int, chunks: Tagged, first: int) -> _Reducer:
+        """Divide a reducer's rows as the local engine would, and note where each chunk goes."""
+        assert shipment.job.shuffle
+        delivery, division = shipment.job.shuffle.divide(chunks, shipment.job.samples)
+        tags = [tag for tag, _ in delivery.broadcast]
+        fetched = self.fetch([chunk for _, chunk in delivery.broadcast])
+        delivery = delivery._replace(broadcast=list(zip(tags, fetched, strict=True)))
+        if isinstance(division, Borders):
+            borders, size, is_whole = division, division.count, False
+            ranges: list[tuple[int | None, Tagged]] = [(None, chunks)]
+        else:
+            borders, size, is_whole = None, len(division), division[0].is_all
+            ranges = [(index, part.chunks) for index, part in enumerate(division)]
+        for index, own in ranges:
+            for place, (tag, chunk) in enumerate(own):
+                assert isinstance(chunk.source, _Remote)
+                shipment.routes[chunk.source].append(_Route(reducer, tag, place, index))
+        return _Reducer(delivery, borders, first, 1 if delivery.is_serial else size, is_whole)
 
     def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         if not items:
@@ -119,7 +182,7 @@ class SparkEngine:
 
     def close(self) -> None:
         """PySpark itself cancels its jobs on Ctrl-C, and the context serves the next statement too."""
-        for held in (*self._records.values(), *self._shipped):
+        for held in (*self._records, *self._shipped):
             held.unpersist()
 
 
@@ -194,19 +257,19 @@ def _binds_alike(call: Call) -> bool:
     return (bound.takes, bound.returns) == (call.bound.takes, call.bound.returns)
 
 
-def _pickled(job: Job) -> bytes:
+def _pickled(shipment: _Shipment) -> bytes:
     buffer = io.BytesIO()
-    _Pickler(buffer).dump(job)
+    _Pickler(buffer).dump(shipment)
     return buffer.getvalue()
 
 
 # The functions from here on run on the workers.
 
 
-def _unpacked(shipped: Any) -> Job:
+def _unpacked(shipped: Any) -> _Shipment:
     sys.setrecursionlimit(PYTHON_FRAMES)
-    job: Job = pickle.loads(shipped.value)
-    return job
+    shipment: _Shipment = pickle.loads(shipped.value)
+    return shipment
 
 
 def _attempt(function: Callable[[_Item], _Result], item: _Item) -> _Result | HiveError:
@@ -218,56 +281,62 @@ def _attempt(function: Callable[[_Item], _Result], item: _Item) -> _Result | Hiv
 
 
 def _map(shipped: Any, item: tuple[int, MapTask]) -> Iterator[_Done | _Shuffled | HiveError]:
-    job, (number, task) = _unpacked(shipped), item
-    return _records(_attempt(job.run_map, task), (0, number), job)
+    shipment, (number, task) = _unpacked(shipped), item
+    return _records(_attempt(shipment.job.run_map, task), (0, number), shipment)
 
 
-def _cut(
-    shipped: Any, borders: list[pa.Array] | None, tasks: int, rows: _Shuffled
-) -> Iterator[tuple[Any, Any]]:
-    """Key the rows by their task's place, their range and their own place. Each reducer has `tasks` tasks."""
-    sink, reducer, chunk = rows.sent
-    if borders is None:
-        yield ((reducer, 0), 0, rows.place), (sink, chunk)
-        return
-    shuffle = _unpacked(shipped).shuffle
+def _cut(shipped: Any, records: Iterable[_Shuffled]) -> Iterator[tuple[Any, Any]]:
+    """Key the rows by their task, their reducer, their range and their own place."""
+    shipment = _unpacked(shipped)
+    shuffle = shipment.job.shuffle
     assert shuffle
-    for index, part in shuffle.cut(shuffle.tags[sink], chunk.load(), borders).items():
-        yield ((reducer, index % tasks), index, rows.place), (sink, part.detached())
+    for record in records:
+        for route in shipment.routes[record.name]:
+            reducer, parts = shipment.reducers[route.reducer], {route.range or 0: record.chunk}
+            if reducer.borders:
+                cut = shuffle.cut(route.tag, record.chunk.load(), reducer.borders)
+                parts = {index: part.detached() for index, part in cut.items()}
+            for index, part in parts.items():
+                yield (
+                    (reducer.first + index % reducer.tasks, route.reducer, index, route.place),
+                    (route.tag, part),
+                )
 
 
 def _reduce(
-    shipped: Any, size: int, partition: int, pieces: Iterable[tuple[Any, Any]]
+    shipped: Any, partition: int, pieces: Iterable[tuple[Any, Any]]
 ) -> Iterator[_Done | _Shuffled | HiveError]:
-    job = _unpacked(shipped)
-    shuffle = job.shuffle
-    assert shuffle
-    tagged = ((key, (shuffle.tags[sink], chunk)) for key, (sink, chunk) in pieces)
-    is_idle = True
-    for place, own in groupby(tagged, lambda pair: pair[0][0]):
-        if shuffle.range_count(size) == 1:
-            ranges = shuffle.uncut((piece for _, piece in own), size)
-        else:
-            ranges = (Range([piece for _, piece in run]) for _, run in groupby(own, lambda pair: pair[0][1]))
-        is_idle = False
-        yield from _records(_attempt(partial(job.run_reduce, place[0]), ranges), place, job)
+    shipment = _unpacked(shipped)
+
+    def run(
+        task: int, number: int, own: Iterable[tuple[Any, Any]]
+    ) -> Iterator[_Done | _Shuffled | HiveError]:
+        reducer = shipment.reducers[number]
+        runs = groupby(own, lambda pair: pair[0][2])
+        ranges = (Range([piece for _, piece in each], reducer.is_whole) for _, each in runs)
+        output = _attempt(partial(shipment.job.run_reduce, number, reducer.delivery), ranges)
+        return _records(output, (number, task), shipment)
+
+    for (task, number), own in groupby(pieces, lambda pair: pair[0][:2]):
+        yield from run(task, number, own)
     # Without any rows, one reducer still runs.
-    if is_idle and not size and not partition:
-        yield from _records(_attempt(partial(job.run_reduce, 0), []), (0, 0), job)
+    if not shipment.routes and not partition:
+        yield from run(0, 0, [])
 
 
 def _records(
-    output: TaskOutput | HiveError, place: tuple[int, int], job: Job
+    output: TaskOutput | HiveError, place: tuple[int, int], shipment: _Shipment
 ) -> Iterator[_Done | _Shuffled | HiveError]:
     if isinstance(output, HiveError):
         yield output
         return
-    sizes: Counter[int] = Counter()
-    for index, sent in enumerate(output.shuffled):
-        yield _Shuffled((*place, index), sent._replace(chunk=sent.chunk.detached()))
-        job.environment.spool.release([sent.chunk])
-        sizes[sent.sink] += sent.chunk.size
-    yield _Done(place, _stored(output, job), sizes)
+    stored, indexes = _stored(output, shipment.job), count()
+    for sink, shuffled in output.shuffled.items():
+        for reducer, chunk in shuffled:
+            name = _Remote(shipment.number, place, next(indexes))
+            yield _Shuffled(name, chunk.detached())
+            stored.shuffled[sink].append(Sent(reducer, Chunk(name, chunk.length, chunk.size)))
+    yield _Done(place, stored)
 
 
 def _stored(output: TaskOutput, job: Job) -> TaskOutput:

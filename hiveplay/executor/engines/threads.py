@@ -31,16 +31,21 @@ class Threads:
         for thread in self._threads:
             thread.start()
 
+    def submit(self, function: Callable[[_Item], _Result], item: _Item) -> Callable[[], _Result]:
+        """Start a call, and return what waits for its result."""
+        future: Future[_Result] = Future()
+        self._work.put((partial(function, item), future))
+        return partial(_awaited, future)
+
     def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterator[_Result]:
         """Yield the results in order. Only a few are computed before they are asked for."""
-        running: deque[Future[_Result]] = deque()
+        running: deque[Callable[[], _Result]] = deque()
         for item in items:
-            running.append(Future())
-            self._work.put((partial(function, item), running[-1]))
+            running.append(self.submit(function, item))
             if len(running) > len(self._threads):
-                yield _awaited(running.popleft())
+                yield running.popleft()()
         while running:
-            yield _awaited(running.popleft())
+            yield running.popleft()()
 
     def close(self) -> None:
         self._stop.set()

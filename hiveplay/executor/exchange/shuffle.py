@@ -1,109 +1,77 @@
-"""Brings the rows of some Reduce Sinks into the order that their reducer expects.
+"""Brings the rows of some Reduce Sinks to their reducer, in the cheapest way that it cannot tell from a sort.
 
-A large shuffle is cut into ranges of keys, each small enough to sort in memory. One after the other they
-give the order of a single reducer, and where rows need only meet their own partition, each is a task.
+A small shuffle is sorted as Hadoop would. In a large one, a join's longest input streams past the others if
+those fit into memory. Otherwise it is cut into ranges of keys that do. Sorted, one after the other they give
+the order of a single reducer, and where rows need only meet their own partition, each is a task.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from hiveplay.executor.exchange.hadoop_sort import hadoop_order
-from hiveplay.executor.exchange.spool import Chunk, in_parts
+from hiveplay.executor.context import Environment, GroupOrder
+from hiveplay.executor.exchange.ranges import Borders
+from hiveplay.executor.exchange.shuffle_input import ShuffleInput
+from hiveplay.executor.exchange.spool import Chunk, in_parts, pack_rows
+from hiveplay.executor.hash_join import can_stream
+from hiveplay.executor.scheduling.fragments import Fragment
+from hiveplay.executor.scheduling.ordering import OrderNeed, is_commutative
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import GroupBy, GroupByMode, Join, Limit, Operator, ReduceSink, Select
+from hiveplay.plan.operators import PTF, GroupBy, GroupByMode, Join, ReduceSink
 from hiveplay.vectors.batch import Batch
-from hiveplay.vectors.indexes import INDEX, count_up, order_of, run_numbers
-from hiveplay.vectors.keys import comparable, first_rows, run_offsets, sort_order, sorts_before
+from hiveplay.vectors.indexes import sizes_of
+from hiveplay.vectors.keys import ASCENDING, run_offsets, sort_order
 
 #: Up to this many rows of one input, ties come in Hadoop's order. Beyond it they keep their own.
 _FAITHFUL_ROWS = 2500
+#: Up to this many groups are sorted even if that only decides between later ties.
+_FEW_GROUPS = 10_000
+#: The inputs that another streams past may be as large as so many ranges.
+_BROADCAST_RANGES = 6
+
+#: Chunks with their tags, in the order of the tasks that made them.
+Tagged: TypeAlias = list[tuple[int, Chunk]]
 
 
-class ShuffleInput:
-    """How the rows of one Reduce Sink travel: a column for each different key or output."""
+class Delivery(NamedTuple):
+    """How one reducer's rows reach it."""
 
-    def __init__(self, sink: ReduceSink) -> None:
-        self.sink = sink
-        names: dict[Expression, str] = {}
-        for expression in (*sink.keys, *sink.outputs):
-            names.setdefault(expression, str(len(names)))
-        self.names = names
-
-    def keys(self, batch: Batch, count: int | None = None) -> list[pa.Array]:
-        return [comparable(batch.columns[self.names[key]], key.type) for key in self.sink.keys[:count]]
-
-    def outputs(self, batch: Batch) -> Batch:
-        columns = [batch.columns[self.names[output]] for output in self.sink.outputs]
-        return batch.with_columns(dict(zip(self.sink.names, columns, strict=True)))
-
-    @cached_property
-    def limit(self) -> int | None:
-        """How many rows are read, where nothing but a Limit follows."""
-        operator: Operator = self.sink
-        while len(operator.children) == 1 and isinstance(operator.children[0], Select | Limit):
-            operator = operator.children[0]
-            if isinstance(operator, Limit):
-                return operator.offset + operator.count if self.sink.top_n and self.sink.keys else None
-        return None
-
-    def top(self, batch: Batch) -> Batch:
-        """Return the rows that the Limit would let through, sorted, as Hive's own top-n hands them on."""
-        if self.limit is None:
-            return batch
-        return batch.take(first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit))
-
-    def sample(self, batch: Batch, size: int, range_size: int) -> list[pa.Array]:
-        """Return the keys of about one row in every 1/1024 of a range. `size` is the batch's."""
-        count = min(batch.length, size * 1024 // range_size + 1)
-        rows = pa.array([(2 * i + 1) * batch.length // (2 * count) for i in range(count)], INDEX)
-        return self.keys(batch.only([self.names[key] for key in self.sink.keys]).take(rows))
-
-    def sorted(self, batch: Batch) -> Batch:
-        if not self.sink.keys or batch.length < 2:
-            return batch
-        return batch.take(sort_order(self.keys(batch), self.sink.orders, batch.length))
-
-    def sorted_as_by_hadoop(self, batch: Batch) -> Batch:
-        if batch.length < 2:
-            return batch
-        keys = self.keys(batch)
-        order = sort_order(keys, self.sink.orders, batch.length)
-        offsets = run_offsets([key.take(order) for key in keys], batch.length)
-        if len(offsets) <= batch.length:
-            ranks = run_numbers(offsets).take(order_of(order))
-            order = pa.array(hadoop_order(ranks.to_pylist()), INDEX)
-        return batch.take(order)
+    is_sorted: bool
+    #: Whether one task gets all the ranges.
+    is_serial: bool
+    #: Whether the rows of one partition may go on in the next range.
+    splits_partitions: bool = False
+    #: The tag of the input that streams, and all rows of the others.
+    probe: int | None = None
+    broadcast: Sequence[tuple[int, Chunk]] = ()
 
 
 @dataclass(frozen=True)
 class Range:
-    """The rows between two keys."""
+    """The rows between two keys, or some rows of the input that streams."""
 
-    #: Each with its tag, in the order of the tasks that made them.
-    chunks: list[tuple[int, Chunk]]
+    chunks: Tagged
     #: Whether it is the whole shuffle.
     is_all: bool = False
 
 
 class Shuffle:
-    def __init__(self, reducer: Operator, range_size: int) -> None:
-        self.reducer = reducer
+    def __init__(self, fragment: Fragment, need: OrderNeed, environment: Environment) -> None:
+        self.reducer = reducer = fragment.roots[0]
         self.inputs = {
             tag: ShuffleInput(parent)
             for tag, parent in enumerate(reducer.parents)
             if isinstance(parent, ReduceSink)
         }
-        #: The tag of each Reduce Sink, by its id.
-        self.tags = {source.sink.id: tag for tag, source in self.inputs.items()}
-        self._range_size = range_size
-        self._first = next(iter(self.inputs.values()))
-        sink = self._first.sink
+        self._need, self._is_watched = need, environment.is_watched
+        self._range_size = range_size = environment.limits.range
+        #: About as many rows as make a task worthwhile.
+        self._task_rows = max(range_size >> 8, 1)
+        self._sink = sink = next(iter(self.inputs.values())).sink
         partition_by = set() if sink.reducers == 1 else set(sink.partition_by)
         #: How many leading keys are equal among rows that must meet. With none, one reducer gets all.
         self.partition_keys = next(
@@ -111,68 +79,148 @@ class Shuffle:
         )
         if isinstance(reducer, Join):
             self.partition_keys = len(sink.keys)
-        self._orders = sink.orders[: self.partition_keys or None]
+        self._needs_one_task = fragment.needs_one_task
+        self._feeds_whole_groups = any(
+            isinstance(each, PTF) or (isinstance(each, GroupBy) and each.needs_whole_groups)
+            for each in fragment.operators[1:]
+        )
 
-    def range_count(self, size: int) -> int:
-        """A shuffle of middling size gets several smaller ranges, so that several cores can share it."""
-        return max(size // self._range_size + 1, min(8 * size // self._range_size, 8)) if self._orders else 1
+    def divide(
+        self, chunks: Tagged, samples: Sequence[list[pa.Array]]
+    ) -> tuple[Delivery, list[Range] | Borders]:
+        """Decide how one reducer gets its rows. Return its ranges, or the borders at which to `cut` them."""
+        lengths = {tag: sum([chunk.length for own, chunk in chunks if own == tag]) for tag in self.inputs}
+        size = sum([chunk.size for _, chunk in chunks])
+        is_sorted = self._sorts(max(lengths.values()))
+        if not is_sorted and (streamed := self._streamed(chunks, lengths)):
+            return streamed
+        delivery = Delivery(is_sorted, is_serial=self._needs_one_task or not self.partition_keys)
+        # A shuffle of middling size gets several smaller ranges, so that several cores can share it.
+        count = max(size // self._range_size + 1, min(8 * size // self._range_size, 8))
+        if count > 1 and self._sink.keys and (is_sorted or self.partition_keys):
+            return self._bordered(
+                delivery, [pa.concat_arrays(key) for key in zip(*samples, strict=True)], count
+            )
+        if size < self._range_size or isinstance(self.reducer, Join) or self._sink.keys:
+            return delivery, [Range(list(chunks), is_all=True)]
+        return delivery, [Range([chunk]) for chunk in chunks]
 
-    def borders(self, samples: Sequence[list[pa.Array]], count: int) -> list[pa.Array]:
-        """Return the first keys of all ranges but the first."""
-        keys = [pa.concat_arrays(parts) for parts in zip(*samples, strict=True)][: len(self._orders)]
-        order = sort_order(keys, self._orders, len(keys[0]))
-        rows = order.take(pa.array([len(order) * index // count for index in range(1, count)], INDEX))
-        return [key.take(rows) for key in keys]
+    def _sorts(self, longest: int) -> bool:
+        """Return whether the reducer gets its rows sorted. A Group By can sort its groups instead."""
+        if isinstance(self.reducer, Join):
+            return self._need is OrderNeed.STRICT or (
+                self._need > OrderNeed.NONE and longest <= self._task_rows
+            )
+        # An observer is told of the groups in the order in which they are made.
+        is_few = longest <= _FAITHFUL_ROWS or self._is_watched
+        return self._group_keys() is None or (self._need > OrderNeed.NONE and is_few)
 
-    def cut(self, tag: int, batch: Batch, borders: Sequence[pa.Array]) -> dict[int, Chunk]:
+    def _group_keys(self) -> list[int] | None:
+        """If the reducer is a Group By that needs no sorted rows, return its keys in their sort order."""
+        group, sink = self.reducer, self._sink
+        if not isinstance(group, GroupBy) or not group.needs_whole_groups or group.grouping_sets:
+            return None
+        sent: dict[Expression, Expression] = {
+            slot.column: output for slot, output in zip(sink.schema, sink.outputs, strict=True)
+        }
+        own = [sent.get(key) for key in group.keys]
+        leading = sink.keys[: len(own)]
+        if not own or set(leading) != set(own):
+            return None
+        # Further keys, such as the arguments of DISTINCT, decide the order within a group.
+        is_blind = all(
+            is_commutative(a) and not (a.distinct and a.bound.returns.is_floating) for a in group.aggregations
+        )
+        return [own.index(key) for key in leading] if len(leading) == len(sink.keys) or is_blind else None
+
+    def group_order(self, delivery: Delivery) -> GroupOrder | None:
+        if delivery.is_sorted or self._need is OrderNeed.NONE or not (keys := self._group_keys()):
+            return None
+        return GroupOrder(
+            keys, self._sink.orders[: len(keys)], _FEW_GROUPS if self._need is OrderNeed.TIES else None
+        )
+
+    def _streamed(self, chunks: Tagged, lengths: dict[int, int]) -> tuple[Delivery, list[Range]] | None:
+        probe = max(lengths, key=lengths.__getitem__)
+        if (
+            not isinstance(self.reducer, Join)
+            or self._feeds_whole_groups
+            or not can_stream(self.reducer, probe)
+        ):
+            return None
+        others = [(tag, chunk) for tag, chunk in chunks if tag != probe]
+        built = sum(lengths.values()) - lengths[probe]
+        # Ranges let every core build, which pays once that is much of the work.
+        is_balanced = built > 4 * self._task_rows and 4 * built > lengths[probe]
+        is_too_large = sum([chunk.size for _, chunk in others]) > _BROADCAST_RANGES * self._range_size
+        if self._sink.keys and (is_balanced or is_too_large):
+            return None
+        rows = min(max(lengths[probe] // 8, self._task_rows // 2, built), 16 * self._task_rows)
+        packs = pack_rows([chunk for tag, chunk in chunks if tag == probe], rows)
+        ranges = [Range([(probe, chunk) for chunk in each]) for each in packs]
+        return Delivery(False, self._needs_one_task, probe=probe, broadcast=others), ranges or [Range([])]
+
+    def _bordered(self, delivery: Delivery, sample: list[pa.Array], count: int) -> tuple[Delivery, Borders]:
+        partitioning, orders = sample[: self.partition_keys or None], self._sink.orders
+        if (
+            isinstance(self.reducer, Join | GroupBy)
+            and not delivery.is_sorted
+            and self._need < OrderNeed.SHOWN
+        ):
+            return delivery, Borders.in_any_order(partitioning, count)
+        if self._is_windowed() and _largest_share(partitioning) * count > 4:
+            # One partition would make too large a range.
+            delivery = delivery._replace(is_serial=True, splits_partitions=True)
+            return delivery, Borders.in_order(sample, orders, count)
+        return delivery, Borders.in_order(partitioning, orders[: len(partitioning)], count)
+
+    def _is_windowed(self) -> bool:
+        return self._feeds_whole_groups and not isinstance(self.reducer, Join | GroupBy)
+
+    def cut(self, tag: int, batch: Batch, borders: Borders) -> dict[int, Chunk]:
         """Return the rows that fall into each range, by its number."""
-        parts: dict[int, pa.Array] = {}
-        # A binary search among the borders, for all rows at once.
-        pending = [
-            (count_up(batch.length), self.inputs[tag].keys(batch, len(self._orders)), 0, len(borders[0]))
-        ]
-        while pending:
-            rows, keys, first, last = pending.pop()
-            if first == last:
-                parts[first] = rows
-                continue
-            middle = (first + last) // 2
-            before = sorts_before(keys, [border[middle] for border in borders], self._orders)
-            for side, low, high in ((pc.invert(before), middle + 1, last), (before, first, middle)):
-                if side.true_count == len(rows):
-                    pending.append((rows, keys, low, high))
-                elif side.true_count:
-                    pending.append((rows.filter(side), [key.filter(side) for key in keys], low, high))
+        parts = borders.rows_by_range(self.inputs[tag].keys(batch, borders.keys))
         if len(parts) > 1:
             batch = batch.take(pa.concat_arrays(list(parts.values())))
         return dict(zip(parts, in_parts(batch, [len(rows) for rows in parts.values()]), strict=True))
 
-    def uncut(self, chunks: Iterable[tuple[int, Chunk]], size: int) -> Iterable[Range]:
-        """Return the ranges of a shuffle whose `range_count` is 1. Without keys, any rows make a range."""
-        if size < self._range_size or isinstance(self.reducer, Join):
-            return [Range(list(chunks), is_all=True)]
-        return (Range([chunk]) for chunk in chunks)
+    def gathered(self, tag: int, chunks: Sequence[tuple[int, Chunk]]) -> Batch:
+        """Return all rows of one input, in the order of their arrival."""
+        source, batches = self.inputs[tag], [chunk.load() for own, chunk in chunks if own == tag]
+        return source.outputs(Batch.concat(batches)) if batches else Batch.empty(source.sink.schema)
 
-    def arrange(self, part: Range, *, drops_nothing: bool = False) -> list[tuple[int, Batch]]:
-        """Return the range's rows as the reducer gets them, a batch for each tag that has any."""
-        arranged = []
+    def arrange(self, part: Range, delivery: Delivery, *, drops_nothing: bool) -> Iterator[tuple[int, Batch]]:
+        """Yield the range's rows as the reducer gets them, each batch with its tag."""
+        if delivery.probe is not None:
+            for chunks in pack_rows([chunk for _, chunk in part.chunks], self._task_rows // 2):
+                yield delivery.probe, self.gathered(delivery.probe, [(delivery.probe, c) for c in chunks])
+            return
         for tag, source in self.inputs.items():
             if batches := [chunk.load() for chunk_tag, chunk in part.chunks if chunk_tag == tag]:
-                batch = self._sorted(source, batches, part.is_all, drops_nothing)
-                arranged.append((tag, source.outputs(batch)))
-        return arranged
+                if delivery.is_sorted:
+                    batches = [self._sorted(tag, batches, part.is_all, drops_nothing)]
+                yield tag, source.outputs(Batch.concat(batches))
 
-    def _sorted(self, source: ShuffleInput, batches: list[Batch], is_all: bool, drops_nothing: bool) -> Batch:
+    def _sorted(self, tag: int, batches: list[Batch], is_all: bool, drops_nothing: bool) -> Batch:
+        source = self.inputs[tag]
         if source.limit is not None and source.limit <= _FAITHFUL_ROWS:
             batch = Batch.concat(batches)
             top = source.sorted_as_by_hadoop(source.top(batch))
             return Batch.concat([top, source.sorted(batch).slice(top.length)]) if drops_nothing else top
         # Partial results keep their order, or a collect_list would depend on where its Group By flushed.
         is_partial = isinstance(parent := source.sink.parent, GroupBy) and parent.mode is GroupByMode.HASH
-        if is_all and not is_partial and sum([batch.length for batch in batches]) <= _FAITHFUL_ROWS:
+        is_faithful = is_all and not is_partial and self._need > OrderNeed.NONE
+        if is_faithful and sum([batch.length for batch in batches]) <= _FAITHFUL_ROWS:
             batches = [source.sorted_as_by_hadoop(batch) for batch in batches]
             if len(batches) == 1:
                 return batches[0]
-        # A join sorts for itself, once it has dropped the rows that cannot match.
+        # A join's rows come in the order of its first input.
         batch = Batch.concat(batches)
-        return batch if isinstance(self.reducer, Join) else source.sorted(batch)
+        return batch if isinstance(self.reducer, Join) and tag else source.sorted(batch)
+
+
+def _largest_share(keys: Sequence[pa.Array]) -> float:
+    """Return the share of the rows that have the commonest key."""
+    length = len(keys[0])
+    order = sort_order(keys, [ASCENDING] * len(keys), length)
+    return max(sizes_of(run_offsets([key.take(order) for key in keys], length)).to_pylist()) / length  # type: ignore[no-any-return]

@@ -6,18 +6,21 @@ import errno
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, Protocol
 
 import pyarrow as pa
 
 from hiveplay.catalog.scratch import ScratchFolder
 from hiveplay.errors import DataError
 from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.dictionaries import Dictionary, Encoded
 
 _LINEAGE = " lineage"
 
@@ -29,24 +32,51 @@ class _Stored(NamedTuple):
     schema: pa.Schema
     offset: int
     size: int
+    #: For each column, the field that holds its values, or else its indexes into a dictionary in memory.
+    fields: dict[str, tuple[int, Dictionary | None]]
 
     def load(self, length: int) -> Batch:
         with pa.OSFile(str(self.path)) as file:
             file.seek(self.offset)
-            stored = pa.ipc.read_record_batch(file.read_buffer(self.size), self.schema)
-        columns = dict(zip(self.schema.names, stored[:length].columns, strict=True))
+            arrays = pa.ipc.read_record_batch(file.read_buffer(self.size), self.schema)[:length].columns
+        columns = {
+            name: arrays[place] if dictionary is None else Encoded(dictionary, arrays[place])
+            for name, (place, dictionary) in self.fields.items()
+        }
         lineage = columns.pop(_LINEAGE, None)
         return Batch(columns, length, lineage)
 
 
+class _Lease:
+    """Frees the memory or the file of some chunks, as soon as nothing refers to any of them."""
+
+    __slots__ = ("_free",)
+
+    def __init__(self, free: Callable[[], object]) -> None:
+        self._free = free
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Another process frees nothing of this one's.
+        return type(None), ()
+
+    def __del__(self) -> None:
+        with suppress(OSError):
+            self._free()
+
+
+class Source(Protocol):
+    def load(self, length: int) -> Batch: ...
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Chunk:
-    """Rows in memory or in a file."""
+    """Rows in memory, in a file, or with an engine's workers."""
 
-    source: Batch | _Stored
+    source: Batch | Source
     length: int
     #: In bytes.
     size: int
+    lease: _Lease | None = None
 
     @staticmethod
     def of(batch: Batch) -> Chunk:
@@ -63,7 +93,7 @@ class Chunk:
         """Return a copy in memory that holds nothing but these rows, and so pickles small."""
         batch = self.load()
         columns = {name: pa.concat_arrays([column]) for name, column in batch.columns.items()}
-        return replace(self, source=batch.with_columns(columns))
+        return Chunk(batch.with_columns(columns), self.length, self.size)
 
 
 def in_parts(batch: Batch, lengths: Sequence[int]) -> list[Chunk]:
@@ -80,6 +110,8 @@ class Spool:
 
     def __init__(self, room: int, parent: Path | None = None, folder: Path | None = None) -> None:
         self._room = room
+        #: The sizes that leases have given back. They take no lock, since they may end while it is held.
+        self._freed: list[int] = []
         self._parent = parent
         self._folder = folder
         self._scratch: ScratchFolder | None = None
@@ -95,12 +127,21 @@ class Spool:
         return self.keep_together([Chunk.of(batch)])[0]
 
     def keep_together(self, chunks: list[Chunk]) -> list[Chunk]:
+        """Keep chunks that share their memory, until none of them is needed."""
         size = sum([chunk.size for chunk in chunks])
         with self._lock:
-            if size <= self._room:
+            while self._freed:
+                self._room += self._freed.pop()
+            if fits := size <= self._room:
                 self._room -= size
-                return chunks
-        return self.store(chunks)
+        if fits:
+            lease: _Lease | None = _Lease(partial(self._freed.append, size))
+        else:
+            chunks = self.store(chunks)
+            stored = chunks[0].source
+            assert isinstance(stored, _Stored)
+            lease = _Lease(stored.path.unlink) if self._scratch else None
+        return [Chunk(chunk.source, chunk.length, chunk.size, lease) for chunk in chunks]
 
     def store(self, chunks: list[Chunk]) -> list[Chunk]:
         """Move the chunks that are still in memory into one new file."""
@@ -117,13 +158,6 @@ class Spool:
                 "point TMPDIR at a larger disk, or raise --memory."
             )
             raise DataError(f"Rows could not be spilled to disk: {error.strerror}", hint=hint) from error
-
-    def release(self, chunks: Sequence[Chunk]) -> None:
-        """Give back the room of kept chunks. Those that were kept together must go together."""
-        with self._lock:
-            self._room += sum([chunk.size for chunk in chunks if isinstance(chunk.source, Batch)])
-        for path in {chunk.source.path for chunk in chunks if isinstance(chunk.source, _Stored)}:
-            path.unlink()
 
     @contextmanager
     def emptied_on_failure(self) -> Iterator[None]:
@@ -155,20 +189,35 @@ class Spool:
 def _append(chunk: Chunk, path: Path, file: BinaryIO) -> Chunk:
     if not isinstance(batch := chunk.source, Batch):
         return chunk
-    columns = batch.columns if batch.lineage is None else {**batch.columns, _LINEAGE: batch.lineage}
-    stored = pa.RecordBatch.from_pydict(columns)
-    return replace(chunk, source=_Stored(path, stored.schema, file.tell(), file.write(stored.serialize())))
+    columns = batch.stored if batch.lineage is None else {**batch.stored, _LINEAGE: batch.lineage}
+    arrays: dict[int, pa.Array] = {}
+    fields = {}
+    for name, column in columns.items():
+        array, dictionary = (
+            (column.indexes, column.dictionary) if isinstance(column, Encoded) else (column, None)
+        )
+        arrays.setdefault(id(array), array)
+        fields[name] = list(arrays).index(id(array)), dictionary
+    stored = pa.RecordBatch.from_arrays(list(arrays.values()), list(map(str, range(len(arrays)))))
+    source = _Stored(path, stored.schema, file.tell(), file.write(stored.serialize()), fields)
+    return Chunk(source, chunk.length, chunk.size)
 
 
-def pack(chunks: Iterable[Chunk], size: int) -> Iterator[list[Chunk]]:
+def pack(
+    chunks: Iterable[Chunk], size: int, measure: Callable[[Chunk], int] = attrgetter("size")
+) -> Iterator[list[Chunk]]:
     """Yield the chunks in order, in lists of about `size` bytes."""
     pending: list[Chunk] = []
     filled = 0
     for chunk in chunks:
-        if pending and filled + chunk.size > size:
+        if pending and filled + measure(chunk) > size:
             yield pending
             pending, filled = [], 0
         pending.append(chunk)
-        filled += chunk.size
+        filled += measure(chunk)
     if pending:
         yield pending
+
+
+def pack_rows(chunks: Iterable[Chunk], rows: int) -> Iterator[list[Chunk]]:
+    return pack(chunks, rows, attrgetter("length"))

@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.aggregation import aggregate, argument_types, result_type
-from hiveplay.executor.evaluation import Evaluator
-from hiveplay.executor.grouping import Groups, Pending
+from hiveplay.executor.grouping import Groups, Pending, Singletons, group_keys, hardly_repeat
 from hiveplay.executor.operators.base import Running
+from hiveplay.executor.projection import Projector, project, projector
+from hiveplay.executor.scheduling.ordering import sees_order
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import Aggregation, GroupBy
+from hiveplay.plan.operators import Aggregation, GroupBy, ReduceSink
 from hiveplay.vectors.batch import Batch, Buffer
 from hiveplay.vectors.columns import nulls, to_scalar
-from hiveplay.vectors.keys import groupable
+from hiveplay.vectors.dictionaries import Stored, null_like
+from hiveplay.vectors.keys import comparable, sort_order
 
 #: In hash mode, partial results are forwarded after this many rows.
 _HASH_ROWS = 1 << 20
+#: From so many rows on, it pays to look for a quicker way to partial results.
+_MANY_ROWS = 1 << 16
 
 
 class RunningGroupBy(Running[GroupBy]):
     def open(self) -> None:
         self._is_hash = not self.plan.needs_whole_groups
-        self._inputs: dict[str, Evaluator] = {}
+        self._inputs: dict[str, Projector] = {}
         self._names: dict[tuple[Expression, HiveType], str] = {}
+        self._input_types: dict[str, HiveType] = {}
         self._keys = [self._input(key, key.type) for key in self.plan.keys]
         self._arguments = [
             [self._input(e, type) for e, type in zip(a.arguments, argument_types(a), strict=True)]
@@ -33,20 +39,21 @@ class RunningGroupBy(Running[GroupBy]):
         ]
         self._buffer = Buffer(_HASH_ROWS if self._is_hash else None)
         self._has_rows = False
+        self._types = [key.type for key in self.plan.keys]
+        # A partial result may be cut and merged in any way, as long as nobody sees its rows or their order.
+        self._is_free = self._is_hash and not self.watcher and not sees_order(self.plan)
 
     def _input(self, expression: Expression, type: HiveType) -> str:
         """Return the name under which the buffer holds this value, which several aggregates may share."""
         if (expression, type) not in self._names or not expression.is_deterministic:
             name = self._names[expression, type] = str(len(self._inputs))
-            self._inputs[name] = self.context.compiler.column(expression, type)
+            self._inputs[name] = projector(self.context.compiler, expression, type)
+            self._input_types[name] = type
         return self._names[expression, type]
-
-    def _computed(self, batch: Batch) -> Batch:
-        return batch.with_columns({name: compute(batch) for name, compute in self._inputs.items()})
 
     def process(self, batch: Batch, tag: int) -> None:
         self._has_rows = True
-        for rows in self._buffer.add(self._computed(batch)):
+        for rows in self._buffer.add(project(batch, self._inputs)):
             self._group(rows)
 
     def flush(self) -> None:
@@ -64,42 +71,79 @@ class RunningGroupBy(Running[GroupBy]):
             self._group(rows)
 
     def _group(self, rows: Batch) -> None:
+        is_large = self._is_free and rows.length >= _MANY_ROWS
+        if is_large and self.plan.grouping_sets and not any(a.distinct for a in self.plan.aggregations):
+            self._roll_up(rows)
+            return
         grouping_sets: Sequence[int | None] = self.plan.grouping_sets
         for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
-            columns = [groupable(column, key.type) for column, key in zip(keys, self.plan.keys, strict=True)]
-            groups = Groups(columns, rows.length)
+            codes = group_keys(keys, self._types)
+            groups = (
+                Singletons(rows.length) if is_large and hardly_repeat(codes) else Groups(codes, rows.length)
+            )
             if self.watcher:
                 self.watcher.grouped(self.plan, rows, groups.numbered()[0])
             results = self._aggregated(rows, groups)
-            self._emit([key.take(groups.first_rows()) for key in keys], results, groups.count)
+            self._emit(self._grouped(keys, results, groups))
+
+    def _roll_up(self, rows: Batch) -> None:
+        """Aggregate the rows once by all keys, and each grouping set from the fewest groups that cover it."""
+        merges = [replace(each, takes_partial=True) for each in self.plan.aggregations]
+        keys = self._keys_in(0, rows)
+        groups = Groups(group_keys(keys, self._types), rows.length)
+        made = {0: self._grouped(keys, self._aggregated(rows, groups), groups)}
+        for grouping_set in sorted(self.plan.grouping_sets):
+            if grouping_set not in made:
+                finer = min([made[s] for s in made if not s & ~grouping_set], key=lambda each: each.length)
+                columns = list(finer.stored.values())
+                keys = self._blanked(grouping_set, columns[: len(keys)], finer.length)
+                groups = Groups(group_keys(keys, self._types), finer.length)
+                pending = [
+                    aggregate(m, [c], groups) for m, c in zip(merges, columns[len(keys) :], strict=True)
+                ]
+                made[grouping_set] = self._grouped(keys, [result() for result in pending], groups)
+            self._emit(made[grouping_set])
+
+    def _grouped(self, keys: list[Stored], results: list[pa.Array], groups: Groups) -> Batch:
+        """Return the keys and then the results of each group, named by position."""
+        firsts = Batch({str(place): key for place, key in enumerate(keys)}, groups.length)
+        if keys and groups.count < groups.length:
+            firsts = firsts.take(groups.first_rows())
+        return Batch({str(i): c for i, c in enumerate([*firsts.stored.values(), *results])}, groups.count)
 
     def _group_nothing(self) -> None:
         """Without rows there is still a total: that of no keys, or of the grouping set without any."""
-        plan, rows = self.plan, self._computed(Batch({}, 0))
-        total = (1 << (plan.grouping_id_position or 0)) - 1
+        plan, total = self.plan, (1 << (self.plan.grouping_id_position or 0)) - 1
         if not plan.keys or total in plan.grouping_sets:
-            blank = Batch(
-                {name: nulls(1, key.type) for name, key in zip(self._keys, plan.keys, strict=True)}, 1
-            )
-            self._emit(
-                self._keys_in(total if plan.keys else None, blank), self._aggregated(rows, Groups([], 0)), 1
-            )
+            rows = Batch({name: nulls(0, type) for name, type in self._input_types.items()}, 0)
+            keys = self._blanked(total if plan.keys else None, [nulls(1, type) for type in self._types], 1)
+            columns = keys + self._aggregated(rows, Groups([], 0))
+            self._emit(Batch({str(place): column for place, column in enumerate(columns)}, 1))
 
-    def _keys_in(self, grouping_set: int | None, rows: Batch) -> list[pa.Array]:
-        keys, position = [rows.columns[name] for name in self._keys], self.plan.grouping_id_position
+    def _keys_in(self, grouping_set: int | None, rows: Batch) -> list[Stored]:
+        return self._blanked(grouping_set, [rows.stored[name] for name in self._keys], rows.length)
+
+    def _blanked(self, grouping_set: int | None, keys: list[Stored], length: int) -> list[Stored]:
+        """Put in the id of a grouping set, and NULL for the keys that it leaves out."""
+        position = self.plan.grouping_id_position
         if grouping_set is not None and position is not None:
             for index in range(position):
                 if grouping_set >> (position - 1 - index) & 1:
-                    keys[index] = nulls(rows.length, self.plan.keys[index].type)
-            keys[position] = pa.repeat(to_scalar(grouping_set, self.plan.keys[position].type), rows.length)
+                    keys[index] = null_like(keys[index])
+            keys[position] = pa.repeat(to_scalar(grouping_set, self._types[position]), length)
         return keys
 
-    def _emit(self, keys: list[pa.Array], results: list[pa.Array], count: int) -> None:
-        plan = self.plan
+    def _emit(self, groups: Batch) -> None:
+        plan, order = self.plan, self.context.group_order
+        is_reducer = isinstance(plan.parent, ReduceSink)
+        if order and is_reducer and groups.length <= (order.most or groups.length):
+            keys = [comparable(groups.columns[str(place)], self._types[place]) for place in order.keys]
+            groups = groups.take(sort_order(keys, order.orders, groups.length))
+        columns = list(groups.stored.values())
         if plan.prunes_grouping_id and plan.grouping_id_position is not None:
-            del keys[plan.grouping_id_position]
-        self.forward_in_slices(Batch(dict(zip(plan.names, keys + results, strict=True)), count))
+            del columns[plan.grouping_id_position]
+        self.forward_in_slices(Batch(dict(zip(plan.names, columns, strict=True)), groups.length))
 
     def _aggregated(self, rows: Batch, groups: Groups) -> list[pa.Array]:
         pending = [

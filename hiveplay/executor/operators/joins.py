@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import pyarrow as pa
@@ -10,36 +11,73 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.ordering import holds_null
 from hiveplay.datatypes.types import BOOLEAN, HiveType
-from hiveplay.executor.merge_join import JoinedRows, Side, match
+from hiveplay.executor.hash_join import JoinedRows, Side, Step, build, length_of, match, steps_from
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
+from hiveplay.executor.projection import project, projector
 from hiveplay.plan.expressions import columns_in
 from hiveplay.plan.operators import Join, MapJoin
-from hiveplay.vectors.batch import Batch, rows_that_fit
-from hiveplay.vectors.columns import null_where, to_values
+from hiveplay.vectors.batch import Batch, Buffer, rows_that_fit
+from hiveplay.vectors.columns import null_where, size_of, to_values
+from hiveplay.vectors.dictionaries import Dictionary, Encoded, Stored, rearranged
 from hiveplay.vectors.indexes import TRUE, count_up, is_true, order_of
 from hiveplay.vectors.keys import comparable
 
 _Join = TypeVar("_Join", bound=Join)
+#: Wider values are copied at once, so that the batches which hold them know their size.
+_WIDEST_ENCODED = 256
+#: A hash table of fewer keys is built again for each batch in next to no time.
+_MANY_KEYS = 1 << 14
+
+
+@dataclass
+class _Input:
+    batch: Batch
+    side: Side
+    #: The columns that it adds to the joined rows. A build side that serves many batches has dictionaries.
+    outputs: dict[str, Stored]
+    dictionaries: dict[str, Dictionary]
+
+    def at(self, rows: pa.Array, names: Iterable[str]) -> dict[str, Stored]:
+        columns = {name: self.outputs[name] for name in names if name in self.outputs}
+        if rows is not self.side.rows:
+            columns = rearranged(columns, lambda column: column.take(rows))
+        if encoded := [name for name in names if name in self.dictionaries]:
+            indexes = rows.cast(pa.int32())
+            columns |= {name: Encoded(self.dictionaries[name], indexes) for name in encoded}
+        return columns
+
+    def shared(self) -> _Input:
+        for name, column in list(self.outputs.items()):
+            if not isinstance(column, Encoded) and size_of(column) <= _WIDEST_ENCODED * len(column):
+                self.dictionaries[name] = Dictionary(self.outputs.pop(name), is_shared=True)
+        return self
 
 
 class _Joining(Running[_Join]):
     def open(self) -> None:
-        plan, column = self.plan, self.context.compiler.column
+        plan, compiler = self.plan, self.context.compiler
+        column = compiler.column
         self._keys = [[(column(key), key.type) for key in keys] for keys in plan.keys]
         self._filters = [[(index, column(test, BOOLEAN)) for index, test in tests] for tests in plan.filters]
         self._residual = [column(test, BOOLEAN) for test in plan.residual]
-        self._outputs = {
-            slot.name: (tag, column(value, slot.type))
-            for slot, (tag, value) in zip(plan.schema, plan.outputs, strict=True)
-        }
+        self._outputs = [
+            {
+                slot.name: projector(compiler, value, slot.type)
+                for slot, (source, value) in zip(plan.schema, plan.outputs, strict=True)
+                if source == tag
+            }
+            for tag in range(len(plan.parents))
+        ]
+        #: While one input streams past the others: its tag, all inputs, and where its rows gather.
+        self._streaming: tuple[int, list[_Input], Buffer | None] | None = None
 
-    def _side(self, tag: int, batch: Batch) -> Side:
+    def _input(self, tag: int, batch: Batch) -> _Input:
         passes: dict[int, pa.Array] = {}
         for index, test in self._filters[tag]:
             passes[index] = pc.and_(passes.get(index, TRUE), is_true(test(batch)))
         keys = [self._key(index, key(batch), type) for index, (key, type) in enumerate(self._keys[tag])]
-        return Side(batch.length, keys, passes)
+        return _Input(batch, Side(batch.length, keys, passes), project(batch, self._outputs[tag]).stored, {})
 
     def _key(self, index: int, column: pa.Array, type: HiveType) -> pa.Array:
         if type.is_primitive or self.plan.null_safe[index] or isinstance(self.plan, MapJoin):
@@ -48,66 +86,116 @@ class _Joining(Running[_Join]):
         spoilt = pa.array(list(map(holds_null, to_values(column, type))), pa.bool_())
         return null_where(spoilt, comparable(column, type))
 
-    def _join(self, inputs: Sequence[Batch], sides: Sequence[Side]) -> None:
-        values = {name: (tag, compute(inputs[tag])) for name, (tag, compute) in self._outputs.items()}
+    def stream(self, probe: int, load: Callable[[int], Batch]) -> None:
+        """From now on join each batch of the input `probe` to all rows of the others, which `load` gives."""
 
-        def assemble(rows: JoinedRows, names: Iterable[str]) -> Batch:
-            return Batch({name: values[name][1].take(rows[values[name][0]]) for name in names}, len(rows[0]))
+        def prepare() -> tuple[list[_Input], int]:
+            inputs = [
+                self._input(tag, Batch.empty(parent.schema) if tag == probe else load(tag)).shared()
+                for tag, parent in enumerate(self.plan.parents)
+            ]
+            tables = build(self.plan, steps_from(self.plan, probe) or [], [each.side for each in inputs])
+            return inputs, max([table.index.count for table in tables if not table.index.is_dense], default=0)
 
+        inputs, hashed = self.context.shared.once((self.plan.id, self.context.reducer), prepare)
+        self._streaming = probe, inputs, Buffer(4 * hashed) if hashed > _MANY_KEYS else None
+
+    def process(self, batch: Batch, tag: int) -> None:
+        assert self._streaming
+        buffer = self._streaming[2]
+        for rows in buffer.add(batch) if buffer else [batch]:
+            self._probe(rows)
+
+    def close(self) -> None:
+        buffer = self._streaming and self._streaming[2]
+        for rows in buffer.drain() if buffer else ():
+            self._probe(rows)
+        self.flush()
+
+    def _probe(self, batch: Batch) -> None:
+        assert self._streaming
+        probe, inputs, _ = self._streaming
+        inputs = [self._input(tag, batch) if tag == probe else each for tag, each in enumerate(inputs)]
+        if steps := steps_from(self.plan, probe):
+            self._emit(inputs, self._match(steps, inputs))
+            return
+        # A map join that streams the last input of a chain of outer joins.
+        pieces = self._match(steps_from(self.plan, 0) or [], inputs)
+        orders = ((piece, order_of(piece[probe])) for piece in pieces)
+        self._emit(inputs, ({tag: rows.take(order) for tag, rows in p.items()} for p, order in orders))
+
+    def _match(
+        self, steps: Sequence[Step], inputs: Sequence[_Input], *, by_key: bool = False
+    ) -> Iterable[JoinedRows]:
         def passes_residual(rows: JoinedRows) -> pa.Array:
-            batch, kept = assemble(rows, columns_in(self.plan.residual)), TRUE
+            batch, kept = _assembled(inputs, rows, columns_in(self.plan.residual)), TRUE
             for test in self._residual:
                 kept = pc.and_(kept, is_true(test(batch)))
             return kept
 
-        is_empty, size = True, min(self.context.environment.limits.batch, rows_that_fit(inputs))
-        for piece in match(self.plan, sides, passes_residual if self._residual else None):
-            is_empty, piece = False, self._ordered(piece)
-            for start in range(0, len(piece[0]), size):
-                rows = [indexes.slice(start, size) for indexes in piece]
+        residual = passes_residual if self._residual else None
+        return match(self.plan, steps, [each.side for each in inputs], residual, by_key=by_key)
+
+    def _emit(self, inputs: Sequence[_Input], pieces: Iterable[JoinedRows]) -> None:
+        batches, names, is_empty = [each.batch for each in inputs], self.plan.names, True
+        copied = [Batch(each.outputs, each.batch.length) for each in inputs]
+        size = min(self.context.environment.limits.batch, rows_that_fit(copied))
+        for piece in pieces:
+            is_empty, length = False, length_of(piece)
+            for start in range(0, length, size):
+                rows = piece if length <= size else {t: r.slice(start, size) for t, r in piece.items()}
                 if self.observer:
-                    self.observer.joined(self.plan, inputs, rows)
-                self.forward(assemble(rows, values))
+                    self.observer.joined(self.plan, batches, [rows[tag] for tag in range(len(inputs))])
+                self.forward(_assembled(inputs, rows, names))
                 if self.is_done:
                     return
         if is_empty and self.observer:
-            self.observer.joined(self.plan, inputs, [count_up(0)] * len(inputs))
+            self.observer.joined(self.plan, batches, [count_up(0)] * len(inputs))
 
-    def _ordered(self, rows: JoinedRows) -> JoinedRows:
-        return rows
+
+def _assembled(inputs: Sequence[_Input], rows: JoinedRows, names: Sequence[str]) -> Batch:
+    columns: dict[str, Stored] = {}
+    for tag, indexes in rows.items():
+        columns |= inputs[tag].at(indexes, names)
+    return Batch({name: columns[name] for name in names}, length_of(rows))
 
 
 class RunningJoin(_Joining[Join]):
+    """Unless it is told to `stream`, it joins a range of the shuffle at a time."""
+
     def open(self) -> None:
         super().open()
         self._held: dict[int, list[Batch]] = {}
+        #: Whether the first input comes sorted, and the rows are wanted in the order of their keys.
+        self.by_key = True
 
     def process(self, batch: Batch, tag: int) -> None:
-        self._held.setdefault(tag, []).append(batch)
+        if not self._streaming:
+            self._held.setdefault(tag, []).append(batch)
+        else:
+            super().process(batch, tag)
 
     def flush(self) -> None:
-        if self._held:
-            inputs = [
-                Batch.concat(self._held.pop(tag)) if tag in self._held else Batch.empty(parent.schema)
-                for tag, parent in enumerate(self.plan.parents)
-            ]
-            self._join(inputs, [self._side(tag, batch) for tag, batch in enumerate(inputs)])
+        if not self._held:
+            return
+        inputs = [
+            self._input(tag, Batch.concat(self._held.pop(tag, []) or [Batch.empty(parent.schema)]))
+            for tag, parent in enumerate(self.plan.parents)
+        ]
+        longest = max(range(len(inputs)), key=lambda tag: inputs[tag].batch.length)
+        steps = steps_from(self.plan, 0 if self.by_key else longest) or steps_from(self.plan, 0)
+        self._emit(inputs, self._match(steps or [], inputs, by_key=self.by_key))
 
 
 class RunningMapJoin(_Joining[MapJoin]):
-    def open(self) -> None:
-        super().open()
-        self._inputs = []
-        for tag, parent in enumerate(self.plan.parents):
-            chunks = [] if tag == self.plan.big else self.context.earlier.get(parent.id, [])
-            batches = [named_for(parent.schema, chunk.load()) for chunk in chunks]
-            self._inputs.append(Batch.concat(batches or [Batch.empty(parent.schema)]))
-        self._sides = [self._side(tag, batch) for tag, batch in enumerate(self._inputs)]
-
     def process(self, batch: Batch, tag: int) -> None:
-        self._inputs[tag], self._sides[tag] = batch, self._side(tag, batch)
-        self._join(list(self._inputs), self._sides)
+        if not self._streaming:
+            self.stream(self.plan.big, self._gathered)
+        super().process(batch, tag)
 
-    def _ordered(self, rows: JoinedRows) -> JoinedRows:
-        order = order_of(rows[self.plan.big])
-        return [indexes.take(order) for indexes in rows]
+    def _gathered(self, tag: int) -> Batch:
+        parent = self.plan.parents[tag]
+        batches = [
+            named_for(parent.schema, chunk.load()) for chunk in self.context.earlier.get(parent.id, [])
+        ]
+        return Batch.concat(batches or [Batch.empty(parent.schema)])

@@ -49,7 +49,7 @@ class RunningUDTF(Running[UDTF]):
         if self.plan.outer:
             rows, parents = _padded(rows, parents, batch.length)
         lineage = None if batch.lineage is None else batch.lineage.take(parents)
-        self.forward_in_slices(Batch(rows.columns, rows.length, lineage, parents))
+        self.forward_in_slices(Batch(rows.stored, rows.length, lineage, parents))
 
     def _by_definition(self, arguments: Sequence[pa.Array], length: int) -> tuple[pa.Array, list[pa.Array]]:
         bound = self.plan.bound

@@ -4,31 +4,33 @@ from __future__ import annotations
 
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.executor.operators.base import Running
+from hiveplay.executor.projection import project, projector
 from hiveplay.plan.operators import Filter, Limit, Select, Union
 from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.dictionaries import decoded
 from hiveplay.vectors.indexes import is_true
 
 
 class RunningFilter(Running[Filter]):
     def open(self) -> None:
-        self._predicate = self.context.compiler.column(self.plan.predicate, BOOLEAN)
+        self._predicate = projector(self.context.compiler, self.plan.predicate, BOOLEAN)
         self._needed = set(self.plan.names)
 
     def process(self, batch: Batch, tag: int) -> None:
-        kept = is_true(self._predicate(batch))
+        kept = is_true(decoded(self._predicate(batch)))
         if self.observer:
             self.observer.filtered(self.plan, batch, kept)
-        needed = {name: column for name, column in batch.columns.items() if name in self._needed}
+        needed = {name: column for name, column in batch.stored.items() if name in self._needed}
         self.forward(batch.with_columns(needed).filter(kept))
 
 
 class RunningSelect(Running[Select]):
     def open(self) -> None:
         pairs = zip(self.plan.schema, self.plan.expressions, strict=True)
-        self._columns = {slot.name: self.context.compiler.column(e, slot.type) for slot, e in pairs}
+        self._columns = {slot.name: projector(self.context.compiler, e, slot.type) for slot, e in pairs}
 
     def process(self, batch: Batch, tag: int) -> None:
-        self.forward(batch.with_columns({name: compute(batch) for name, compute in self._columns.items()}))
+        self.forward(project(batch, self._columns))
 
 
 class RunningLimit(Running[Limit]):
@@ -47,7 +49,7 @@ class RunningUnion(Running[Union]):
         pairs = zip(self.plan.schema, self.plan.parents[tag].schema, strict=False)
         convert = self.context.compiler.column
         columns = {
-            mine.name: batch.columns[theirs.name]
+            mine.name: batch.stored[theirs.name]
             if mine.type == theirs.type
             else convert(theirs.column, mine.type)(batch)
             for mine, theirs in pairs

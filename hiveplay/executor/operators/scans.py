@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -14,11 +14,13 @@ from hiveplay.datatypes.types import Value
 from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
+from hiveplay.executor.scan_conditions import conditions_of
 from hiveplay.formats import reading
 from hiveplay.formats.model import FileWarning, Layout, Split
 from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, Operator, TableScan
 from hiveplay.vectors.batch import Batch
-from hiveplay.vectors.columns import to_scalar
+from hiveplay.vectors.columns import to_array, to_scalar
+from hiveplay.vectors.conditions import Condition, passing_rows
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,25 @@ class FilePart:
         return self.split.end - self.split.start
 
 
-def file_parts(scan: TableScan, settings: Settings) -> Iterator[FilePart]:
-    for source in scan.inputs:
+def file_parts(
+    scan: TableScan, settings: Settings, key_filters: Sequence[tuple[str, Condition]]
+) -> Iterator[FilePart]:
+    """Yield the splits of the partitions that the key filters leave."""
+    for source in [] if any(test.is_impossible for _, test in key_filters) else scan.inputs:
         assert scan.table
+        if key_filters and source.partition and not _may_match(scan, source.partition, key_filters):
+            continue
         layout = Layout.of(scan.table, source.partition, settings.get)
         for file in source.files:
             for split in reading.splits(file, layout):
                 yield FilePart(file, split, layout, source.partition)
+
+
+def _may_match(scan: TableScan, partition: Partition, key_filters: Sequence[tuple[str, Condition]]) -> bool:
+    assert scan.table
+    values, types = partition_row(scan.table, partition.values), {s.name: s.type for s in scan.schema}
+    tests = [(test, to_array([values[name]], types[name])) for name, test in key_filters if name in values]
+    return passing_rows(tests) is None
 
 
 def fixed_values(table: Table, part: FilePart) -> dict[str, Value]:
@@ -57,6 +71,7 @@ class RunningTableScan(Running[TableScan]):
         self._stored = {name: places[name] for name in scan.needed if name in places}
         self._types = {slot.name: slot.type for slot in scan.schema}
         self._remaining = scan.row_limit
+        self._key_filters = [pair for pair in self.context.key_filters.get(scan.id, ()) if pair[0] in places]
 
     def read(self, part: FilePart | None, warnings: list[FileWarning]) -> Iterator[Batch]:
         """Yield the rows of `part`, or the one row of a query without FROM. Any thread may call this."""
@@ -68,14 +83,31 @@ class RunningTableScan(Running[TableScan]):
             return
         wants_offsets = BLOCK_OFFSET in self.plan.needed
         warn = warnings.append if self.context.environment.warns else None
+        is_plain = (
+            self.watcher or wants_offsets or part.split.file_size <= self.context.environment.limits.small
+        )
+        conditions = [] if is_plain else self.context.shared.once(self.plan.id, self._conditions)
+        wanted = list(self._stored.values())
         for rows in reading.read(
-            part.split, part.layout, list(self._stored.values()), offsets=wants_offsets, warn=warn
+            part.split,
+            part.layout,
+            wanted,
+            offsets=wants_offsets,
+            warn=warn,
+            conditions=conditions,
+            encodes=True,
         ):
             columns = dict(zip(self._stored, rows.columns, strict=True))
             columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}
             if wants_offsets:
                 columns[BLOCK_OFFSET] = rows.offsets
-            yield Batch(columns, rows.length)
+            batch = Batch(columns, rows.length)
+            passing = passing_rows([(test, columns[name]) for name, test in self._key_filters])
+            yield batch if passing is None else batch.take(passing)
+
+    def _conditions(self) -> list[tuple[int, Condition]]:
+        tests = [*self._key_filters, *conditions_of(self.plan)]
+        return [(self._stored[name], test) for name, test in tests if name in self._stored]
 
     def feed(self, part: FilePart | None, batches: Iterable[Batch]) -> None:
         with self.watched():

@@ -12,14 +12,16 @@ from hiveplay.datatypes.decimals import format_decimal
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.types import DecimalType, HiveType
 from hiveplay.errors import DataError
-from hiveplay.executor.context import Sent, Target
+from hiveplay.executor.context import Sent, Target, TaskContext
 from hiveplay.executor.exchange.partitioning import Partitioner, bucket_numbers
-from hiveplay.executor.exchange.shuffle import ShuffleInput
+from hiveplay.executor.exchange.shuffle_input import ShuffleInput
 from hiveplay.executor.exchange.spool import in_parts
 from hiveplay.executor.operators.base import Running
-from hiveplay.plan.operators import FileSink, Operator, ReduceSink, Slot, ToTable
+from hiveplay.executor.projection import project, projector
+from hiveplay.plan.operators import FileSink, ListSink, Operator, ReduceSink, Slot, ToNextStage, ToTable
 from hiveplay.vectors.batch import Batch, Buffer
 from hiveplay.vectors.columns import to_values
+from hiveplay.vectors.dictionaries import decoded
 from hiveplay.vectors.indexes import order_of, sizes_of
 from hiveplay.vectors.keys import comparable, group_numbers, run_offsets
 
@@ -31,26 +33,26 @@ _REDUCER = "reducer"
 
 def by_position(schema: Sequence[Slot], batch: Batch) -> Batch:
     return Batch(
-        {str(i): batch.columns[slot.name] for i, slot in enumerate(schema)}, batch.length, batch.lineage
+        {str(i): batch.stored[slot.name] for i, slot in enumerate(schema)}, batch.length, batch.lineage
     )
 
 
 def named_for(schema: Sequence[Slot], batch: Batch) -> Batch:
     """Undo `by_position`."""
-    return batch.with_columns({slot.name: batch.columns[str(i)] for i, slot in enumerate(schema)})
+    return batch.with_columns({slot.name: batch.stored[str(i)] for i, slot in enumerate(schema)})
 
 
 class RunningReduceSink(Running[ReduceSink]):
     def open(self) -> None:
         compiler = self.context.compiler
         self._input = ShuffleInput(self.plan)
-        self._columns = {name: compiler.column(e) for e, name in self._input.names.items()}
+        self._columns = {name: projector(compiler, e) for e, name in self._input.names.items()}
         if reducers := self.context.environment.reducers.get(self.plan.id):
             self._columns[_REDUCER] = Partitioner(self.plan, reducers, compiler)
         self._buffer = Buffer(_CHUNK_ROWS)
 
     def process(self, batch: Batch, tag: int) -> None:
-        batch = batch.with_columns({name: compute(batch) for name, compute in self._columns.items()})
+        batch = project(batch, self._columns)
         if self.watcher:
             batch = batch.with_lineage(self.announce(self._input.outputs(batch)).lineage)
         for rows in self._buffer.add(batch):
@@ -62,17 +64,17 @@ class RunningReduceSink(Running[ReduceSink]):
 
     def _send(self, rows: Batch) -> None:
         environment, output = self.context.environment, self.context.output
-        rows = rows if self.watcher else self._input.top(rows)
+        rows = (rows if self.watcher else self._input.top(rows)).decoded(but_shared=True)
         output.samples[self.plan.id].append(self._input.sample(rows, rows.size, environment.limits.range))
         for reducer, part in self._by_reducer(rows):
-            output.shuffled.append(Sent(self.plan.id, reducer, environment.spool.keep(part)))
+            output.shuffled[self.plan.id].append(Sent(reducer, environment.spool.keep(part)))
 
     def _by_reducer(self, rows: Batch) -> Iterator[tuple[int, Batch]]:
         if _REDUCER not in rows.columns:
             yield 0, rows
             return
         rows = rows.take(order_of(rows.columns[_REDUCER]))
-        reducers = rows.columns.pop(_REDUCER)
+        reducers = decoded(rows.stored.pop(_REDUCER))
         for start, end in pairwise(run_offsets([reducers], rows.length).to_pylist()):
             reducer = reducers[start].as_py()
             if self.watcher:
@@ -84,7 +86,7 @@ class BroadcastingSink(RunningReduceSink):
     """Keeps its rows for a map join."""
 
     def _send(self, rows: Batch) -> None:
-        kept = by_position(self.plan.schema, self._input.outputs(rows))
+        kept = by_position(self.plan.schema, self._input.outputs(rows)).decoded()
         self.context.output.kept[self.plan.id].append(self.context.environment.spool.keep(kept))
 
 
@@ -104,7 +106,27 @@ class KeepingSink(Running[Operator]):
             self._keep(rows)
 
     def _keep(self, rows: Batch) -> None:
+        # A shared dictionary would stay in memory for as long as a result does.
+        rows = rows.decoded(but_shared=self._is_read_back)
         self.context.output.kept[self.plan.id].append(self.context.environment.spool.keep(rows))
+
+    @property
+    def _is_read_back(self) -> bool:
+        plan = self.plan
+        return not isinstance(plan, FileSink | ListSink) or isinstance(
+            getattr(plan, "destination", None), ToNextStage
+        )
+
+
+class Handover(Running[Operator]):
+    """Stands for a File Output and for the `scan` of the next stage, with nothing kept between them."""
+
+    def __init__(self, plan: Operator, context: TaskContext, scan: Operator) -> None:
+        super().__init__(plan, context)
+        self._schemas = plan.parent.schema, scan.schema
+
+    def process(self, batch: Batch, tag: int) -> None:
+        self.forward(named_for(self._schemas[1], by_position(self._schemas[0], batch)))
 
 
 class UnionSink(KeepingSink):
@@ -126,6 +148,7 @@ class WritingSink(KeepingSink):
         self._partitions: set[tuple[str, ...]] = set()
 
     def _keep(self, rows: Batch) -> None:
+        rows = rows.decoded()
         arrays, slots = list(rows.columns.values()), self.plan.parent.schema[self._width :]
         dynamic, buckets = arrays[self._width :], self._buckets(arrays)
         keys = [comparable(column, slot.type) for column, slot in zip(dynamic, slots, strict=True)]

@@ -24,23 +24,43 @@ from hiveplay.vectors.columns import arrow_type, nulls, ticks_of
 
 #: How many rows a reader hands on at once.
 BATCH_ROWS = 1 << 17
+#: Into about how many splits a file is cut, and how few and how many rows that may give each.
+_SPLITS, _SPLIT_ROWS = 6, (100_000, 1_000_000)
 #: How much a writer holds in memory: one row group's worth.
 _BUFFER_BYTES = 32 << 20
+
+
+def splits_by_rows(
+    path: Path, size: int, starts: Sequence[int], rows: Sequence[int], footer: object = None
+) -> list[Split]:
+    """Share a file's row groups or stripes, which start at these bytes and have so many rows, among splits.
+
+    A scan reads few of the columns, so the rows tell more about its work than the bytes do.
+    """
+    least, most = _SPLIT_ROWS
+    wanted, splits, begin, filled = min(max(sum(rows) // _SPLITS, least), most), [], 0, 0
+    for start, count in zip(starts, rows, strict=True):
+        if start > begin and filled and filled + count // 2 > wanted:
+            splits.append(Split(path, begin, start, size, True, footer))
+            begin, filled = start, 0
+        filled += count
+    return [*splits, Split(path, begin, size, size, bool(splits) or filled >= least, footer)]
 
 
 def find_columns(
     split: Split, layout: Layout, request: Request, schema: pa.Schema, columns: Matching, fields: Matching
 ) -> list[int | None]:
     """Return the file's column for each wanted one, and warn of columns and struct fields that it lacks."""
-    places = match_fields(schema.names, [column.name for column in layout.columns], columns)
+    names = schema.names
+    places = match_fields(names, [column.name for column in layout.columns], columns)
     for index in request.wanted if request.warn else ():
         column, place = layout.columns[index], places[index]
         if place is not None:
             unmatched = list(
-                unmatched_fields(hive_type(schema.types[place]), column.type, fields, column.name)
+                unmatched_fields(hive_type(schema.field(place).type), column.type, fields, column.name)
             )
         else:
-            other = former_name(schema.names, places, index, column.name)
+            other = former_name(names, places, index, column.name)
             unmatched = [(column.name, other)] if other else []
         for path, other in unmatched:
             request.report(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -32,6 +32,7 @@ from hiveplay.formats.columnar.columnar_format import (
     ColumnarWriter,
     find_columns,
     rows_at,
+    splits_by_rows,
 )
 from hiveplay.formats.columnar.file_types import adopt, hive_type
 from hiveplay.formats.columnar.orc_writer import OrcWriter, RawSize
@@ -40,6 +41,7 @@ from hiveplay.formats.model import ORC_CASE_SENSITIVE, FileStatistics, Layout, R
 from hiveplay.formats.sniffing.signatures import ORC, check_kind
 from hiveplay.java.zones import time_zone
 from hiveplay.vectors.columns import map_distinct, patch, to_array
+from hiveplay.vectors.conditions import Condition
 from hiveplay.vectors.narrowing import fit_integers, fit_text
 
 _UNNAMED = re.compile(r"_col\d+")
@@ -57,8 +59,13 @@ class Orc:
         self.layout = layout
 
     def is_splittable(self, path: Path) -> bool:
-        """Arrow does not tell where the stripes lie."""
         return False
+
+    def splits(self, path: Path, size: int) -> list[Split]:
+        check_kind(path, ORC)
+        file = open_orc(path)
+        rows = [file.nrows // file.nstripes] * file.nstripes if file.nstripes else []
+        return splits_by_rows(path, size, _starts(file, size), rows)
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         check_kind(split.path, ORC)
@@ -71,15 +78,25 @@ class Orc:
         matching = Matching.POSITION if is_positional else by_name
         places = find_columns(split, self.layout, request, file.schema, matching, by_name)
         present = sorted({place for place in places if place is not None})
-        first = 0
-        for length, arrays in read_stripes(file, split.path, present):
+        starts, types = _starts(file, split.file_size), file.schema.types
+        stripes = [stripe for stripe, start in enumerate(starts) if split.start <= start < split.end]
+        first = _rows_before(split.path, stripes[0]) if stripes and (request.lines or request.offsets) else 0
+        found_at = dict(zip(request.wanted, places, strict=True))
+        tests = [
+            (place, test)
+            for index, test in request.conditions
+            if (place := found_at[index]) is not None and hive_type(types[place]) == self.layout.types[index]
+        ]
+        if len(starts) > 1:
+            stripes = _stripes_that_may_pass(file, split.path, stripes, tests)
+        for length, arrays in read_stripes(file, split.path, stripes, present):
             found = dict(zip(present, arrays, strict=True))
             columns = [
                 None
                 if place is None
                 else evolve(
                     found[place],
-                    hive_type(file.schema.types[place]),
+                    hive_type(types[place]),
                     self.layout.types[index],
                     _convert,
                     by_name,
@@ -107,12 +124,48 @@ def open_orc(path: Path) -> orc.ORCFile:
     return file
 
 
-def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[tuple[int, list[pa.Array]]]:
+def _starts(file: orc.ORCFile, size: int) -> list[int]:
+    """Return the byte that decides to which split each stripe belongs. Arrow does not tell where they lie."""
+    return [stripe * size // file.nstripes for stripe in range(file.nstripes)]
+
+
+def _rows_before(path: Path, stripe: int) -> int:
+    if not stripe:
+        return 0
+    with _second_reader(path) as reader:
+        return int(reader.read_stripe(stripe).row_offset)
+
+
+def _stripes_that_may_pass(
+    file: orc.ORCFile, path: Path, stripes: list[int], tests: Sequence[tuple[int, Condition]]
+) -> list[int]:
+    """Only the statistics of integers are used, which every writer has had right."""
+    tests = [(place, test) for place, test in tests if pa.types.is_integer(file.schema.field(place).type)]
+    if not tests or not file.nstripe_statistics:
+        return stripes
+    with _second_reader(path) as reader:
+        ids = [field.column_id for field in reader.schema.fields.values()]
+
+        def may_pass(stripe: Any, place: int, test: Condition) -> bool:
+            known = stripe[ids[place]].statistics
+            return "minimum" not in known or test.share_between(known["minimum"], known["maximum"]) > 0
+
+        opened = ((index, reader.read_stripe(index)) for index in stripes)
+        return [index for index, stripe in opened if all(may_pass(stripe, *test) for test in tests)]
+
+
+def read_stripes(
+    file: orc.ORCFile, path: Path, stripes: Sequence[int], places: list[int]
+) -> Iterator[tuple[int, list[pa.Array]]]:
     """Yield batches of the file's columns at `places`, each column of its `hive_type`."""
-    if not places:
-        yield from [(min(BATCH_ROWS, file.nrows - first), []) for first in range(0, file.nrows, BATCH_ROWS)]
+    types = file.schema.types
+    if not any("timestamp" in str(types[place]) for place in places):
+        for batch in file.iter_batches(BATCH_ROWS, stripes, places):
+            batch.validate()
+            pairs = zip(batch.columns, places, strict=True)
+            yield batch.num_rows, [_unpadded(adopt(column), path, place) for column, place in pairs]
         return
-    for stripe in range(file.nstripes):
+    for stripe in stripes:
         try:
             batch = file.read_stripe(stripe, places)
         except pa.ArrowInvalid as error:
@@ -123,7 +176,7 @@ def read_stripes(file: orc.ORCFile, path: Path, places: list[int]) -> Iterator[t
             batch.validate()
             columns = [adopt(column) for column in batch.columns]
         for at, place in enumerate(places):
-            if pa.types.is_timestamp(file.schema.types[place]):
+            if pa.types.is_timestamp(types[place]):
                 columns[at] = _mended_around_1970(columns[at], path, stripe)
             columns[at] = _unpadded(columns[at], path, place)
         for first in range(0, len(columns[0]), BATCH_ROWS):

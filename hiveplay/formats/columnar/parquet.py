@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
 from pathlib import Path
 
 import pyarrow as pa
@@ -12,20 +11,18 @@ import pyarrow.parquet as pq
 from hiveplay.catalog.storage import PARQUET_INPUT, columnar_codec
 from hiveplay.errors import UnsupportedError
 from hiveplay.formats.columnar.columnar_format import (
-    BATCH_ROWS,
     ColumnarWriter,
     find_columns,
     rows_at,
+    splits_by_rows,
 )
-from hiveplay.formats.columnar.file_types import adopt
+from hiveplay.formats.columnar.parquet_file import ZONE_KEY, ParquetFile
+from hiveplay.formats.columnar.parquet_filtering import read_filtered
 from hiveplay.formats.columnar.parquet_types import ColumnReader
 from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.formats.sniffing.signatures import PARQUET, check_kind
-from hiveplay.java.zones import time_zone
 from hiveplay.vectors.stray_bytes import without_strays
-
-_ZONE_KEY = b"writer.time.zone"
 
 
 class Parquet:
@@ -38,18 +35,41 @@ class Parquet:
     def is_splittable(self, path: Path) -> bool:
         return True
 
+    def splits(self, path: Path, size: int) -> list[Split]:
+        check_kind(path, PARQUET)
+        file = ParquetFile(path)
+        starts = [file.start_of(group, size) for group in range(len(file.groups))]
+        return splits_by_rows(path, size, starts, [group.num_rows for group in file.groups], file)
+
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
-        check_kind(split.path, PARQUET)
-        file = open_parquet(split.path)
-        places = find_columns(split, self.layout, request, file.schema_arrow, self._matching, self._matching)
+        if not isinstance(file := split.footer, ParquetFile):
+            check_kind(split.path, PARQUET)
+            file = ParquetFile(split.path)
+        places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
         present = sorted({place for place in places if place is not None})
-        groups, first = _groups_in(split, file.metadata)
+        starts = [file.start_of(group, split.file_size) for group in range(len(file.groups))]
+        groups = [group for group, start in enumerate(starts) if split.start <= start < split.end]
+        if not groups:
+            return
         readers = {
-            index: ColumnReader(file, place, split.path, self.layout, index, request)
+            index: ColumnReader(file, place, self.layout, index, request)
             for place, index in zip(places, request.wanted, strict=True)
             if place is not None
         }
-        for length, arrays in read_groups(file, split.path, groups, present):
+        # Only where a column is read as it is stored do its statistics and its dictionary mean anything.
+        as_stored = {index: reader.place for index, reader in readers.items() if reader.is_as_stored}
+        tests = [(as_stored[index], test) for index, test in request.conditions if index in as_stored]
+        encoded = {
+            place for place in as_stored.values() if request.encodes and file.repeats(groups[0], place)
+        }
+        if len(readers) > len(present):
+            tests, encoded = [], set()
+        if split.footer and not (request.lines or request.offsets):
+            batches = read_filtered(file, groups, present, tests, encoded)
+        else:
+            batches = file.read(groups, present, encoded)
+        first = file.firsts[groups[0]]
+        for length, arrays in batches:
             found = dict(zip(present, arrays, strict=True))
             columns = [
                 None if place is None else readers[index].fit(found[place], self._matching)
@@ -62,59 +82,8 @@ class Parquet:
         return _Writer(path, self.layout)
 
     def measure(self, path: Path) -> FileStatistics:
-        metadata = open_parquet(path).metadata
-        sizes = [metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups)]
-        return FileStatistics(metadata.num_rows, sum(sizes))
-
-
-def open_parquet(path: Path, int96_unit: str = "us") -> pq.ParquetFile:
-    return pq.ParquetFile(
-        path,
-        coerce_int96_timestamp_unit=int96_unit,
-        pre_buffer=False,
-        buffer_size=1 << 20,
-        arrow_extensions_enabled=False,
-    )
-
-
-def _groups_in(split: Split, metadata: pq.FileMetaData) -> tuple[list[int], int]:
-    """Return the row groups that start in a split, and the number of rows before them."""
-    groups, earlier = [], 0
-    for index in range(metadata.num_row_groups):
-        group = metadata.row_group(index)
-        start = min(max(group.column(0).data_page_offset, 0), split.file_size - 1) if group.num_columns else 0
-        if start < split.start:
-            earlier += group.num_rows
-        elif start < split.end:
-            groups.append(index)
-    return groups, earlier
-
-
-def read_groups(
-    file: pq.ParquetFile, path: Path, groups: list[int], places: list[int]
-) -> Iterator[tuple[int, list[pa.Array]]]:
-    """Yield batches of the file's columns at `places`, each column of its `hive_type`."""
-    if not places:
-        yield from [(rows, []) for group in groups if (rows := file.metadata.row_group(group).num_rows)]
-        return
-    names = [file.schema_arrow.names[place] for place in places]
-    leaves = [leaf for leaf, steps in enumerate(file.reader.column_paths) if steps[0] in names]
-
-    def batches(file: pq.ParquetFile) -> Iterator[pa.RecordBatch]:
-        for group in groups:
-            yield from file.reader.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False)
-
-    has_int96 = any(file.schema.column(leaf).physical_type == "INT96" for leaf in leaves)
-    fine = batches(open_parquet(path, "ns")) if has_int96 else repeat(None)
-    # Hive stores its timestamps in UTC, and notes the zone in which they were meant.
-    zone_name = (file.metadata.metadata or {}).get(_ZONE_KEY, b"UTC").decode()
-    zone = time_zone(zone_name) if has_int96 and zone_name != "UTC" else None
-    for batch, nanos in zip(batches(file), fine, strict=False):
-        at = [batch.schema.names.index(name) for name in names]
-        yield (
-            batch.num_rows,
-            [adopt(batch.column(i), None if nanos is None else nanos.column(i), zone) for i in at],
-        )
+        file = ParquetFile(path)
+        return FileStatistics(file.firsts[-1], sum([group.total_byte_size for group in file.groups]))
 
 
 class _Writer(ColumnarWriter):
@@ -139,7 +108,7 @@ class _Writer(ColumnarWriter):
             use_deprecated_int96_timestamps=True,
             store_schema=False,
         ) as writer:
-            writer.add_key_value_metadata({_ZONE_KEY: b"UTC"})
+            writer.add_key_value_metadata({ZONE_KEY: b"UTC"})
             for table in self.tables():
                 writer.write_table(table)
 

@@ -6,16 +6,15 @@ Hive goes by the physical type. It widens numbers and prints most values as stri
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from hiveplay.datatypes.printing import primitive_formatter
 from hiveplay.datatypes.types import BIGINT, BINARY, DOUBLE, INT, TIMESTAMP, DecimalType, HiveType
 from hiveplay.errors import DataError
 from hiveplay.formats.columnar.file_types import hive_type
+from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.formats.columnar.schema_evolution import Matching, cast_values, evolve
 from hiveplay.formats.model import Layout, Request
 from hiveplay.vectors.columns import arrow_type, map_distinct, null_where, ticks_of
@@ -45,14 +44,12 @@ _UNSIGNED = {pa.uint32(): _Unsigned(INT), pa.uint64(): _Unsigned(BIGINT)}
 class ColumnReader:
     """Fits the file's column at `place` to the layout's at `index`, and warns of what is lost."""
 
-    def __init__(
-        self, file: pq.ParquetFile, place: int, path: Path, layout: Layout, index: int, request: Request
-    ) -> None:
-        self._field, self._column = file.schema_arrow.field(place), layout.columns[index]
-        self._path, self._request = path, request
+    def __init__(self, file: ParquetFile, place: int, layout: Layout, index: int, request: Request) -> None:
+        self.place = place
+        self._field, self._column = file.schema.field(place), layout.columns[index]
+        self._path, self._request = file.path, request
         self._name = f"{layout.name}.{self._column.name}"
-        paths = enumerate(file.reader.column_paths)
-        self._leaves = [file.schema.column(leaf) for leaf, steps in paths if steps[0] == self._field.name]
+        self._leaves = file.stored_as(place)
         self._source = hive_type(self._field.type, self._stored_type)
         if any(leaf.converted_type == "DECIMAL" and "INT" in leaf.physical_type for leaf in self._leaves):
             self._warn("stored", "holds decimals as integers, on which Hive 3.1 fails. hiveplay reads them.")
@@ -64,6 +61,11 @@ class ColumnReader:
 
     def _warn(self, cause: str, problem: str) -> None:
         self._request.report(f"{self._name} {cause}", f"{self._path}: {self._name} {problem}")
+
+    @property
+    def is_as_stored(self) -> bool:
+        type = self._column.type
+        return type.is_primitive and self._source == type and self._field.type == arrow_type(type)
 
     def fit(self, values: pa.Array, matching: Matching) -> pa.Array:
         return evolve(values, self._source, self._column.type, self._convert, matching)

@@ -39,16 +39,17 @@ def discover(path: Path, warn: Warn) -> Iterator[Discovered]:
 def _discover(path: Path, scratch: IO[bytes], warn: Warn) -> Discovered:
     kind = signatures.kind_of_file(path)
     if kind is signatures.PARQUET:
-        from hiveplay.formats.columnar.parquet import open_parquet, read_groups
+        from hiveplay.formats.columnar.parquet_file import ParquetFile
 
-        parquet = open_parquet(path)
-        groups, places = range(parquet.num_row_groups), range(len(parquet.schema_arrow))
-        return from_schema(parquet.schema_arrow, read_groups(parquet, path, list(groups), list(places)), warn)
+        parquet = ParquetFile(path)
+        batches = parquet.read(range(len(parquet.groups)), range(len(parquet.names)))
+        return from_schema(parquet.schema, batches, warn)
     if kind is signatures.ORC:
         from hiveplay.formats.columnar.orc import open_orc, read_stripes
 
         orc = open_orc(path)
-        return from_schema(orc.schema, read_stripes(orc, path, list(range(len(orc.schema)))), warn)
+        batches = read_stripes(orc, path, range(orc.nstripes), list(range(len(orc.schema))))
+        return from_schema(orc.schema, batches, warn)
     if kind := signatures.kind_of(next(decompressed(path), b"")):
         raise Unreadable(f"it is {kind.description}", kind.cure)
     text = partial(_text, path)

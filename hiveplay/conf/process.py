@@ -1,0 +1,4 @@
+"""What is known of the process that hiveplay runs in."""
+
+#: Whether it ends after one script, so that a library which it loads has little time to repay that.
+is_brief = False

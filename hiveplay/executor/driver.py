@@ -1,0 +1,114 @@
+"""Runs the jobs of a plan, and hands each what the earlier ones have left for it."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.errors import DataError, UnsupportedError
+from hiveplay.executor.context import Environment, TaskOutput
+from hiveplay.executor.engines.local import Engine
+from hiveplay.executor.exchange.shuffle_input import ShuffleInput
+from hiveplay.executor.jobs import Job
+from hiveplay.executor.scheduling.fragments import Fragment
+from hiveplay.executor.scheduling.key_filters import KeyFilter, KeySource
+from hiveplay.executor.scheduling.schedule import Schedule, bytes_read
+from hiveplay.java.exceptions import JavaError
+from hiveplay.plan.operators import MapJoin, ReduceSink
+from hiveplay.plan.stages import Plan
+from hiveplay.vectors.columns import arrow_type
+from hiveplay.vectors.conditions import Condition
+
+#: A filter may have as many keys as this, or only the fewer if it has to be hashed anew for each batch.
+_MOST_KEYS, _MOST_HASHED_KEYS = 1 << 22, 1 << 16
+
+
+def run_jobs(plan: Plan, environment: Environment, engine: Engine, output: TaskOutput) -> None:
+    """Add to `output` what the last sinks get. Rows between jobs are dropped after their last use."""
+    schedule = Schedule(plan, environment.limits, is_watched=environment.is_watched)
+    driver = _Driver(schedule, environment, engine, output)
+    with failures_as_in_hive():
+        for wave in schedule.waves(driver.is_light):
+            driver.run(wave)
+
+
+@contextmanager
+def failures_as_in_hive() -> Iterator[None]:
+    try:
+        yield
+    except JavaError as error:
+        raise DataError(error.message, hint=error.hint) from error
+    except (pa.ArrowCapacityError, pa.ArrowInvalid) as error:
+        if isinstance(error, pa.ArrowInvalid) and "overflow" not in str(error):
+            raise
+        hint = "Rows with one key are held together. If they are just very wide, lower hiveplay.batch.size."
+        raise UnsupportedError("more than 2 GB of one column at a time", hint=hint) from error
+
+
+class _Driver:
+    def __init__(
+        self, schedule: Schedule, environment: Environment, engine: Engine, output: TaskOutput
+    ) -> None:
+        self._schedule = schedule
+        self._environment = environment
+        self._engine = engine
+        self._output = output
+        #: For each sink, how many jobs are still to read it.
+        self._readers = Counter(
+            [sink for fragment in schedule.fragments for sink in schedule.reads(fragment)]
+        )
+
+    def is_light(self, fragment: Fragment) -> bool:
+        """Return whether a fragment that is ready has no more than a task or two of work."""
+        sinks = [self._schedule.source_of(sink).id for sink in fragment.inputs]
+        shuffled = [sent.chunk for sink in sinks for sent in self._output.shuffled.get(sink, ())]
+        kept = [chunk for sink in sinks for chunk in self._output.kept.get(sink, ())]
+        size = sum(map(bytes_read, fragment.roots)) + 4 * sum([chunk.size for chunk in shuffled + kept])
+        return size <= self._environment.limits.split // 2
+
+    def run(self, wave: list[Fragment]) -> None:
+        jobs = [self._job(fragment) for fragment in wave]
+        for sink in [sink for fragment in wave for sink in self._schedule.reads(fragment)]:
+            self._readers[sink] -= 1
+            if not self._readers[sink]:
+                self._output.forget(sink.id)
+        for done in self._engine.run(jobs):
+            self._output.add(done)
+
+    def _job(self, fragment: Fragment) -> Job:
+        schedule = self._schedule
+        inputs = self._output.of_sinks({sink.id: schedule.source_of(sink).id for sink in fragment.inputs})
+        filters = defaultdict(list)
+        for each in schedule.filters[fragment]:
+            if condition := self._condition(each):
+                filters[each.scan.id].append((each.column, condition))
+        return Job(fragment, self._environment, inputs, schedule.order_need(fragment), filters)
+
+    def _condition(self, filter: KeyFilter) -> Condition | None:
+        """Return the test for a filter, unless that would take longer than it can save."""
+        source, type = filter.source, next(s.type for s in filter.scan.schema if s.name == filter.column)
+        if (keys := self._keys(source, min(_MOST_KEYS, bytes_read(filter.scan) // 16))) is None:
+            return None
+        if keys.type != arrow_type(type):
+            narrowed = keys.cast(arrow_type(type), safe=False)
+            keys = narrowed.filter(pc.equal(narrowed, keys))
+        members = (condition := Condition.one_of(keys)).members
+        return None if members and not members.is_dense and len(members) > _MOST_HASHED_KEYS else condition
+
+    def _keys(self, source: KeySource, most: int) -> pa.Array | None:
+        sink, place = source.sink, source.place
+        computed = self._schedule.source_of(sink).id
+        if isinstance(source.join, MapJoin):
+            chunks, name = self._output.kept.get(computed, []), str(place)
+        else:
+            assert isinstance(sink, ReduceSink)
+            chunks = [sent.chunk for sent in self._output.shuffled.get(computed, [])]
+            name = ShuffleInput(sink).names[sink.outputs[place]]
+        if sum([chunk.length for chunk in chunks]) > most:
+            return None
+        columns = [chunk.load().only([name]).decoded().stored[name] for chunk in self._engine.fetch(chunks)]
+        return pa.concat_arrays([pa.array([], arrow_type(source.key.type)), *columns])

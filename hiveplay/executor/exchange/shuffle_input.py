@@ -1,0 +1,73 @@
+"""The sending side of a shuffle."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import pyarrow as pa
+
+from hiveplay.executor.exchange.hadoop_sort import hadoop_order
+from hiveplay.plan.expressions import Expression
+from hiveplay.plan.operators import Limit, Operator, ReduceSink, Select
+from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.indexes import INDEX, order_of, run_numbers
+from hiveplay.vectors.keys import comparable, first_rows, run_offsets, sort_order
+
+
+class ShuffleInput:
+    """How the rows of one Reduce Sink travel: a column for each different key or output."""
+
+    def __init__(self, sink: ReduceSink) -> None:
+        self.sink = sink
+        names: dict[Expression, str] = {}
+        for expression in (*sink.keys, *sink.outputs):
+            names.setdefault(expression, str(len(names)))
+        self.names = names
+
+    def keys(self, batch: Batch, places: Iterable[int] | None = None) -> list[pa.Array]:
+        keys = self.sink.keys if places is None else [self.sink.keys[place] for place in places]
+        return [comparable(batch.columns[self.names[key]], key.type) for key in keys]
+
+    def outputs(self, batch: Batch) -> Batch:
+        columns = [batch.stored[self.names[output]] for output in self.sink.outputs]
+        return batch.with_columns(dict(zip(self.sink.names, columns, strict=True)))
+
+    @cached_property
+    def limit(self) -> int | None:
+        """How many rows are read, where nothing but a Limit follows."""
+        operator: Operator = self.sink
+        while len(operator.children) == 1 and isinstance(operator.children[0], Select | Limit):
+            operator = operator.children[0]
+            if isinstance(operator, Limit):
+                return operator.offset + operator.count if self.sink.top_n and self.sink.keys else None
+        return None
+
+    def top(self, batch: Batch) -> Batch:
+        """Return the rows that the Limit would let through, sorted, as Hive's own top-n hands them on."""
+        if self.limit is None:
+            return batch
+        return batch.take(first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit))
+
+    def sample(self, batch: Batch, size: int, range_size: int) -> list[pa.Array]:
+        """Return the keys of about one row in every 1/1024 of a range. `size` is the batch's."""
+        count = min(batch.length, size * 1024 // range_size + 1)
+        step = batch.length // count
+        rows = pa.arange(step // 2, batch.length, step)
+        return self.keys(batch.only([self.names[key] for key in self.sink.keys]).take(rows))
+
+    def sorted(self, batch: Batch) -> Batch:
+        if not self.sink.keys or batch.length < 2:
+            return batch
+        return batch.take(sort_order(self.keys(batch), self.sink.orders, batch.length))
+
+    def sorted_as_by_hadoop(self, batch: Batch) -> Batch:
+        if batch.length < 2:
+            return batch
+        keys = self.keys(batch)
+        order = sort_order(keys, self.sink.orders, batch.length)
+        offsets = run_offsets([key.take(order) for key in keys], batch.length)
+        if len(offsets) <= batch.length:
+            ranks = run_numbers(offsets).take(order_of(order))
+            order = pa.array(hadoop_order(ranks.to_pylist()), INDEX)
+        return batch.take(order)

@@ -1,0 +1,109 @@
+"""A Parquet file's footer, and its row groups as Arrow decodes them."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, repeat
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from hiveplay.formats.columnar.columnar_format import BATCH_ROWS
+from hiveplay.formats.columnar.file_types import adopt
+from hiveplay.java.zones import time_zone
+from hiveplay.vectors.conditions import Condition
+from hiveplay.vectors.dictionaries import Dictionary, Encoded, Stored
+
+ZONE_KEY = b"writer.time.zone"
+
+
+class ParquetFile:
+    """Holds no open file, so any number of threads can share it. Columns are known by their places."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._open(None) as file:
+            self.metadata, self.schema, paths = file.metadata, file.schema_arrow, file.reader.column_paths
+        by_name = defaultdict(list)
+        for leaf, steps in enumerate(paths):
+            by_name[steps[0]].append(leaf)
+        self.names: list[str] = self.schema.names
+        #: For each column, the indexes of the primitive columns that store it.
+        self.leaves = [by_name[name] for name in self.names]
+        self.groups = [self.metadata.row_group(index) for index in range(self.metadata.num_row_groups)]
+        #: How many rows come before each row group, and lastly how many there are.
+        self.firsts = list(accumulate([group.num_rows for group in self.groups], initial=0))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ParquetFile, (self.path,)
+
+    def _open(self, metadata: object, int96_unit: str = "us", encoded: Sequence[int] = ()) -> pq.ParquetFile:
+        return pq.ParquetFile(
+            self.path,
+            metadata=metadata,
+            read_dictionary=list(encoded),
+            coerce_int96_timestamp_unit=int96_unit,
+            pre_buffer=False,
+            buffer_size=1 << 20,
+            arrow_extensions_enabled=False,
+        )
+
+    def start_of(self, group: int, file_size: int) -> int:
+        """Return the byte that decides to which split a row group belongs."""
+        row_group = self.groups[group]
+        return int(min(max(row_group.column(0).data_page_offset, 0), file_size - 1)) if self.names else 0
+
+    def stored_as(self, place: int) -> list[pq.ColumnSchema]:
+        return [self.metadata.schema.column(leaf) for leaf in self.leaves[place]]
+
+    def share_passing(self, group: int, place: int, condition: Condition) -> float:
+        """Guess by its statistics how much of a row group passes a condition. It is 0 only if nothing can."""
+        statistics = self.groups[group].column(self.leaves[place][0]).statistics
+        if statistics is None or not statistics.has_min_max:
+            return 0.3
+        if pa.types.is_date32(self.schema.field(place).type):
+            return condition.share_between(statistics.min_raw, statistics.max_raw)
+        try:
+            return condition.share_between(statistics.min, statistics.max)
+        except (TypeError, ValueError):
+            # The bounds of text may be cut short, or may not be UTF-8.
+            return 0.3
+
+    def repeats(self, group: int, place: int) -> bool:
+        """Return whether a column is text with few different values, to judge by one row group."""
+        if not pa.types.is_string(self.schema.field(place).type):
+            return False
+        chunk = self.groups[group].column(self.leaves[place][0])
+        size = chunk.data_page_offset - chunk.dictionary_page_offset if chunk.has_dictionary_page else -1
+        return bool(0 < size < min(chunk.num_values // 2, 1 << 16))
+
+    def read(
+        self, groups: Sequence[int], places: Sequence[int], encoded: Collection[int] = ()
+    ) -> Iterator[tuple[int, list[Stored]]]:
+        """Yield batches of the columns at `places`, each of its `hive_type`. Some may come `encoded`."""
+        if not places:
+            yield from [(rows, []) for group in groups if (rows := self.groups[group].num_rows)]
+            return
+        leaves = [leaf for place in places for leaf in self.leaves[place]]
+
+        def batches(unit: str) -> Iterator[pa.RecordBatch]:
+            with self._open(self.metadata, unit, [self.leaves[place][0] for place in encoded]) as file:
+                for group in groups:
+                    yield from file.reader.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False)
+
+        has_int96 = any(leaf.physical_type == "INT96" for place in places for leaf in self.stored_as(place))
+        # Hive stores its timestamps in UTC, and notes the zone in which they were meant.
+        zone_name = (self.metadata.metadata or {}).get(ZONE_KEY, b"UTC").decode() if has_int96 else "UTC"
+        zone = time_zone(zone_name) if zone_name != "UTC" else None
+        for batch, nanos in zip(batches("us"), batches("ns") if has_int96 else repeat(None), strict=False):
+            at = {name: index for index, name in reversed(list(enumerate(batch.schema.names)))}
+            columns: list[Stored] = []
+            for place in places:
+                values = batch.column(index := at[self.names[place]])
+                if place in encoded:
+                    columns.append(Encoded(Dictionary(adopt(values.dictionary)), values.indices))
+                else:
+                    columns.append(adopt(values, None if nanos is None else nanos.column(index), zone))
+            yield batch.num_rows, columns

@@ -1,0 +1,71 @@
+"""A stable radix sort, several times faster than Arrow's comparison sort.
+
+Each key becomes an unsigned number of as few bits as its values need, and neighbouring keys share a 64-bit
+word. Arrow sorts by counting where values span at most 4096, so the words are sorted 12 bits at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.plan.operators import Order
+from hiveplay.vectors.columns import as_integers
+
+#: Arrow does not count fewer rows than about this.
+LEAST_ROWS = 2048
+_DIGIT_BITS = 12
+_WORD = pa.uint64()
+
+
+def radix_order(keys: Sequence[pa.Array], orders: Sequence[Order]) -> pa.Array:
+    """Return the indexes of the rows in sorted order, ties in the order that they have now."""
+    order = None
+    for word, bits in reversed(_words(keys, orders)):
+        if order is None and not pc.less(word[1:], word[:-1]).true_count:
+            continue
+        for shift in range(0, bits, _DIGIT_BITS):
+            digits = pc.bit_wise_and(pc.shift_right(word, _word(shift)), _word((1 << _DIGIT_BITS) - 1))
+            digits = digits.cast(pa.int16(), safe=False)
+            places = pc.array_sort_indices(digits if order is None else digits.take(order))
+            order = places if order is None else order.take(places)
+    return pa.arange(0, len(keys[0])) if order is None else order.view(pa.int64())
+
+
+def _word(value: int) -> pa.Scalar:
+    return pa.scalar(value % (1 << 64), _WORD)
+
+
+def _words(keys: Sequence[pa.Array], orders: Sequence[Order]) -> list[tuple[pa.Array, int]]:
+    """Return numbers that sort as the keys do, most significant first, each with its width in bits."""
+    words: list[tuple[pa.Array, int]] = []
+    for key, order in zip(keys, orders, strict=True):
+        for field, bits in _fields(key, order):
+            if words and words[-1][1] + bits <= 64:
+                word, used = words[-1]
+                words[-1] = pc.bit_wise_or(pc.shift_left(word, _word(bits)), field), used + bits
+            else:
+                words.append((field, bits))
+    return words
+
+
+def _fields(key: pa.Array, order: Order) -> Iterator[tuple[pa.Array, int]]:
+    if key.null_count == len(key):
+        return
+    if key.null_count:
+        yield (key.is_valid() if order.nulls_first else key.is_null()).cast(_WORD), 1
+    if (numbers := as_integers(key)) is None:
+        numbers = _ranks(key)
+    low, high = [end.as_py() for end in pc.min_max(numbers).values()]
+    if low < high:
+        numbers = numbers.cast(pa.int64()).view(_WORD)
+        field = pc.subtract(_word(high), numbers) if order.descending else pc.subtract(numbers, _word(low))
+        yield field.fill_null(_word(0)) if key.null_count else field, (high - low).bit_length()
+
+
+def _ranks(key: pa.Array) -> pa.Array:
+    encoded = key.dictionary_encode()
+    order = pc.array_sort_indices(encoded.dictionary).view(pa.int64())
+    return pc.inverse_permutation(order).take(encoded.indices)
