@@ -22,7 +22,7 @@ Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any]
 _PLACEHOLDER = re.compile(
     r"(?P<before>-|(?P<membership>\b(?i:in)\s*))?%(?:\((?P<name>[^)]*)\))?(?P<conversion>[-+ #0-9.]*.?)"
 )
-#: Besides what Hive's strings must escape: what would start a variable, or move the end of a comment or a name.
+#: Besides what Hive's strings must escape: what would start a variable, or end a comment or a name.
 _SPECIAL_IN_STRINGS = re.compile(r"""[\\'"]|(?<=\$)\{|(?<=\*)/|(?<=/)\*|([\x00-\x1f`])""")
 _QUOTED_OR_COMMENT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 
