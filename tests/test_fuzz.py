@@ -29,8 +29,13 @@ def test_the_splitter_and_the_parser_raise_only_hive_errors():
 
 @pytest.mark.parametrize(
     ("target", "arguments"),
-    [("mutated_scripts", ([SEEDS], 1, 6)), ("random_calls", (1, 1)), ("damaged_files", (1, 8))],
-    ids=["statements", "calls", "files"],
+    [
+        ("mutated_scripts", ([SEEDS], 1, 6)),
+        ("random_calls", (1, 1)),
+        ("damaged_files", (1, 8)),
+        ("damaged_plans", (1, 6)),
+    ],
+    ids=["statements", "calls", "files", "plans"],
 )
 def test_nothing_breaks_a_session(target, arguments):
     count, findings = TOOL["run"](TOOL[target](*arguments))

@@ -27,7 +27,9 @@ def page_text(name):
 
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
-@pytest.mark.parametrize("page", ["shell.md", "production-scripts.md", "testing.md", "python.md"])
+@pytest.mark.parametrize(
+    "page", ["shell.md", "tutorial.md", "production-scripts.md", "testing.md", "python.md"]
+)
 def test_shell_examples(page, tmp_path):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")
     commands, expected = [], []

@@ -74,7 +74,7 @@ HIVE = {
 
 SWITCHES = "-h --help -H --version --check -S --silent -v --verbose --debug --no-password"
 FLAGS_WITH_A_VALUE = """
-    -f -e -i --encoding --shims --warehouse --database --hiveconf --hivevar -d --define --functions --format
+    -f -e -i --encoding --plan --shims --warehouse --database --hiveconf --hivevar -d --define --functions --format
     --cluster --memory --engine --master --serve"""
 DOT_USAGES = {
     ".help [TOPIC]",
@@ -84,6 +84,7 @@ DOT_USAGES = {
     ".import FILE [TABLE]",
     ".read FILE",
     ".page FILE.html QUERY",
+    ".plan FILE [FILE]",
     ".cluster [tez|mr|off]",
     ".mode [FORMAT]",
     ".output [FILE]",

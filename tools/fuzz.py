@@ -4,6 +4,7 @@ statements  follows each statement of the scripts with mutants of it. A script i
             transcript, and the default is every transcript in tests/scripts.
 calls       calls every function on extreme values.
 files       reads damaged files of each format.
+plans       reads and compares mutants of the plans in the transcripts, as `--plan` does.
 """
 
 import _thread
@@ -23,6 +24,8 @@ from io import StringIO
 from itertools import pairwise
 from pathlib import Path
 
+from hiveplay.commands.explain.printed_plans import describe_printed_plans
+from hiveplay.commands.result import Result
 from hiveplay.errors import HiveError, InternalError
 from hiveplay.session import Session
 from hiveplay.syntax.keywords import KEYWORDS, RESERVED
@@ -32,6 +35,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SECONDS = 20
 
 TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`|\d[\w.]*|\w+|<=>|[<>!=]=|<>|\|\||\S""")
+PLAN = re.compile(r"^(?:STAGE DEPENDENCIES|Plan .*optimized|Vertex dep).*?(?=^hive> |\Z)", re.M | re.S)
 #: Statements that name a path or a program are never mutated, and no mutant may become one.
 REACHES_OUTSIDE = re.compile(
     r"\b(location|directory|inpath|transform|reflect2?|java_method|in_file)\b|using\s*['\"]", re.I
@@ -221,12 +225,19 @@ def read_statements(path: Path) -> list[str]:
     return [next(split_script(part)).text for part in re.split(r"^hive> ", text, flags=re.M)[1:]]
 
 
+def perform(session: Session, sql: str) -> Result:
+    if not sql.startswith(".plan "):
+        return session.execute(sql)
+    texts = [(name, Path(name).read_text("utf-8")) for name in sql.split()[1:]]
+    return session.call(lambda context: describe_printed_plans(texts, context))
+
+
 def attempt(session: Session, sql: str) -> tuple[str, str] | None:
     """Return where and how the statement broke hiveplay, if it did."""
     timer = threading.Timer(SECONDS, _thread.interrupt_main)
     timer.start()
     try:
-        list(session.execute(sql).rows)
+        list(perform(session, sql).rows)
     except InternalError as error:
         return innermost_place(error.__cause__ or error), error.message
     except HiveError:
@@ -305,6 +316,29 @@ def damaged_files(seed: int, rounds: int) -> Trials:
                 yield session, f"{storage}, bytes {start} to {end}", f"SELECT * FROM stored{number}"
 
 
+def damaged_plans(seed: int, rounds: int) -> Trials:
+    dice = random.Random(seed)
+    pages = [path.read_text("utf-8") for path in sorted((ROOT / "tests" / "scripts").rglob("*.txt"))]
+    plans = [plan.splitlines() for page in pages for plan in PLAN.findall(page)]
+    with scratch_session() as session:
+        for _ in range(rounds * 50):
+            whole = dice.choice(plans)
+            lines = list(whole)
+            for _ in range(dice.choice([1, 1, 3, 20])):
+                start, line = (
+                    dice.randrange(len(lines)),
+                    dice.choice(dice.choice([lines, dice.choice(plans)])),
+                )
+                cut = dice.randrange(len(line) + 1)
+                odd = dice.choice([*"0|(['\",:{\x1b", "9" * 30, "_col", "-1", " <- "])
+                changes = [line, f"  {line}", line[2:], line[:cut], line[:cut] + odd + line[cut:]]
+                changes.append(re.sub(r"\d+", lambda _: str(dice.randrange(9)), lines[start]))
+                lines[start : start + dice.choice([0, 1, 1, 9, len(lines)])] = [dice.choice(changes)]
+            Path("whole").write_text("\n".join(whole), "utf-8")
+            Path("mutant").write_text(text := "\n".join(lines), "utf-8")
+            yield session, text, dice.choice([".plan mutant", ".plan mutant", ".plan whole mutant"])
+
+
 def create_extremes(session: Session) -> None:
     rows = [
         "SELECT " + ", ".join(f"{values[row % len(values)]} c_{kind}" for kind, values in EXTREMES.items())
@@ -321,7 +355,7 @@ def run(trials: Trials) -> tuple[int, list[Finding]]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("target", choices=["statements", "calls", "files"])
+    parser.add_argument("target", choices=["statements", "calls", "files", "plans"])
     parser.add_argument("scripts", nargs="*", type=Path, metavar="SCRIPT")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--rounds", type=int, default=10, help="for each statement, function or format")
@@ -332,7 +366,9 @@ def main() -> int:
         warehouse = options.warehouse and options.warehouse.resolve()
         trials = mutated_scripts(scripts, options.seed, options.rounds, warehouse)
     else:
-        trials = (random_calls if options.target == "calls" else damaged_files)(options.seed, options.rounds)
+        trials = {"calls": random_calls, "files": damaged_files, "plans": damaged_plans}[options.target](
+            options.seed, options.rounds
+        )
     count, findings = run(trials)
     places = defaultdict(list)
     for finding in findings:

@@ -48,6 +48,12 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         parser.error("--shims needs --warehouse DIR, which the launchers will share")
     if arguments.shims and (arguments.sql or arguments.files or arguments.init or arguments.check):
         parser.error("--shims only writes launchers, and runs no script")
+    if len(arguments.plan) > 2:
+        parser.error("--plan takes one file, or two to compare")
+    if arguments.plan and (
+        arguments.sql or arguments.files or arguments.check or arguments.shims or arguments.serve is not None
+    ):
+        parser.error("--plan only reads plans, and runs no script")
     if arguments.serve is not None and (arguments.check or arguments.shims):
         parser.error("--serve goes with neither --check nor --shims")
     if arguments.no_password and arguments.serve is None:
@@ -124,6 +130,14 @@ def _add_script_flags(group: argparse._ArgumentGroup) -> None:
         help="act as a HiveServer2 on this machine (default: 10000)",
     )
     flag("--no-password", action="store_true", help="let any user of this machine connect to --serve")
+    flag(
+        "--plan",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="read a cluster's EXPLAIN (- for stdin), or compare two",
+    )
     flag("--shims", metavar="BIN", help="write hive, beeline, hdfs and hadoop launchers into BIN")
 
 

@@ -91,6 +91,10 @@ def run_command_line(arguments: Namespace) -> int:
 
         return serve(arguments, preferences)
     with open_session(arguments) as session:
+        if arguments.plan:
+            from hiveplay.shell.plan_files import show_plans
+
+            return show_plans(Shell(session, preferences, arguments.encoding), arguments.plan)
         if arguments.check:
             from hiveplay.shell.checking import Checker
 

@@ -144,6 +144,14 @@ def _read(shell: Frontend, file: str) -> int:
     return shell.run_file(file)
 
 
+@_dot(".plan FILE [FILE]")
+def _plan(shell: Frontend, file: str, other: str | None = None) -> int:
+    """read your cluster's EXPLAIN, or compare two"""
+    from hiveplay.shell.plan_files import show_plans
+
+    return show_plans(shell, [file] if other is None else [file, other])
+
+
 @_dot(".page FILE.html QUERY")
 def _page(shell: Frontend, file: str, query: str) -> None:
     """write a page that plays the query, row by row"""
