@@ -113,8 +113,8 @@ class Dialect(default.DefaultDialect):
         cursor.execute(statement, None if is_plain else parameters)
 
     def do_executemany(self, cursor: Any, statement: str, parameters: Any, context: Any = None) -> None:
-        """Whole rows go in as one insert, rather than as a statement and a file each."""
-        if rows := _whole_rows(context, parameters):
+        """Plain rows go in as one insert, rather than as a statement and a file each."""
+        if rows := _plain_rows(context, parameters):
             insert_rows(cursor.connection, context.compiled.statement.table.fullname, rows)
             cursor.rowcount = len(rows)
         else:
@@ -211,16 +211,19 @@ class Dialect(default.DefaultDialect):
         return []
 
 
-def _whole_rows(context: Any, parameters: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]] | None:
-    """Return the rows of an INSERT that gives a plain value for each column of its table, and no more."""
+def _plain_rows(context: Any, parameters: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]] | None:
+    """Return the rows of an INSERT that holds nothing but parameters, and leaves any other column NULL."""
     if not context.isinsert or context.compiled.schema_translate_map:
         return None
-    insert, renamed = context.compiled.statement, context.compiled.escaped_bind_names
-    keys = {column.name: renamed.get(column.key, column.key) for column in insert.table.columns}
-    table = _find(context.root_connection, insert.table.name, insert.table.schema)
-    names = {column.name for column in (*table.columns, *table.partition_columns)} if table else None
+    target, renamed = context.compiled.statement.table, context.compiled.escaped_bind_names
+    keys = {c.name: key for c in target.columns if (key := renamed.get(c.key, c.key)) in parameters[0]}
     marks = ", ".join([f"%({key})s" for key in keys.values()])
-    if not context.statement.endswith(f" VALUES ({marks})") or names != set(map(str.lower, keys)):
+    table = _find(context.root_connection, target.name, target.schema)
+    if table is None or not context.statement.endswith(f" VALUES ({marks})"):
+        return None
+    never_null = {name for default in _constraints(table, "DEFAULT") for name in default.columns}
+    never_null |= {column.name for column in table.partition_columns}
+    if not never_null.issubset(map(str.lower, keys)):
         return None
     return [{name: row[key] for name, key in keys.items()} for row in parameters]
 

@@ -36,9 +36,17 @@ def test_to_sql_appends_replaces_and_writes_one_file(engine, tmp_path):
     assert FRAME.to_sql("t", engine) == 3
     assert len(list((tmp_path / "t").iterdir())) == 1
     FRAME[["id"]].to_sql("t", engine, index=False, if_exists="append")
+    assert len(list((tmp_path / "t").iterdir())) == 2
     assert list(pandas.read_sql("t", engine).count()[["id", "index"]]) == [6, 3]
     FRAME[["id"]].to_sql("t", engine, if_exists="replace")
     assert list(pandas.read_sql_table("t", engine).columns) == ["index", "id"]
+
+
+def test_a_column_that_a_frame_lacks_gets_its_default(engine):
+    with engine.connect() as connection:
+        connection.exec_driver_sql("create table t (id int, n int default 7)")
+    FRAME[["id"]].to_sql("t", engine, index=False, if_exists="append")
+    assert list(pandas.read_sql("select n from t", engine).n) == [7] * 3
 
 
 def test_reflection(engine):
