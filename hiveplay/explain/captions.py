@@ -11,6 +11,7 @@ from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Expression, conjuncts
 from hiveplay.plan.flow import operator_order
 from hiveplay.plan.operators import JoinType, Operator
+from hiveplay.plan.origins import Clause
 
 _JOINS = {
     JoinType.INNER: "JOIN",
@@ -123,16 +124,21 @@ def _join(join: ops.Join) -> str:
 def _filter(where: ops.Filter) -> str:
     """Write the predicate as it runs, but a test on a subquery as the user wrote it."""
     tests, names = conjuncts(where.predicate), labels(where.parent)
-    spans = {
-        test: test.origin.span
-        for test in tests
-        if test.origin and test.origin.span and not test.origin.clause.tests_subquery
-        if marks.is_subquery_machinery(test) or marks.checks_scalar_subquery(test)
-    }
-    if not spans:
+    written = [_as_written(test) for test in tests]
+    if not any(written):
         return sql(where.predicate, names)
-    return " AND ".join(
-        [one_line(spans[test].text) if test in spans else f"({sql(test, names)})" for test in tests]
+    return " AND ".join([text or f"({sql(test, names)})" for text, test in zip(written, tests, strict=True)])
+
+
+def _as_written(test: Expression) -> str | None:
+    if not (test.origin and test.origin.span):
+        return None
+    text = one_line(test.origin.span.text)
+    if marks.checks_scalar_subquery(test) and test.origin.clause is Clause.SUBQUERY:
+        return f"{text} has at most one row"
+    # The NOT in front of EXISTS lies outside the subquery's span.
+    return (
+        f"{'NOT ' * (test.origin.clause is Clause.NOT_EXISTS)}{text}" if marks.subquery_marks(test) else None
     )
 
 

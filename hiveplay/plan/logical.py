@@ -17,7 +17,7 @@ from hiveplay.catalog.storage import Storage
 from hiveplay.functions.definitions import AggregateFunction, BoundAggregate, TableFunction
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import JoinType, Order
+from hiveplay.plan.operators import JoinType, Narrowing, Order
 from hiveplay.plan.origins import Origin
 
 Change: TypeAlias = Callable[[Expression], Expression]
@@ -112,6 +112,7 @@ class Scan(Node):
     #: The test of TABLESAMPLE (BUCKET …), and the number of TABLESAMPLE (n ROWS).
     bucket_test: Expression | None = None
     row_limit: int | None = None
+    is_in_view: bool = False
 
     def with_expressions(self, change: Change) -> Self:
         return self.but(bucket_test=change(self.bucket_test)) if self.bucket_test else self
@@ -201,8 +202,7 @@ class Binary(Node):
 class Join(Binary):
     #: The predicates that the optimiser has derived for the inputs, and must not derive again.
     derived: frozenset[Expression] = frozenset()
-    #: For an outer join that the optimiser made an inner one: the test that no padded row could pass.
-    narrowed_by: Expression | None = None
+    narrowing: Narrowing | None = None
 
     def with_expressions(self, change: Change) -> Self:
         return self.but(condition=change(self.condition), derived=frozenset(map(change, self.derived)))
@@ -315,7 +315,7 @@ class Window(Unary):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sort(Unary):
-    """ORDER, SORT, DISTRIBUTE or CLUSTER BY, and then LIMIT. Either part may be missing."""
+    """ORDER, SORT, DISTRIBUTE or CLUSTER BY, and then LIMIT. Either part may be missing, and both where Hive drops them."""
 
     origin: Origin
     keys: tuple[tuple[Expression, Order], ...] = ()
@@ -326,6 +326,8 @@ class Sort(Unary):
     is_total: bool = True
     #: Whether a key was written as a number.
     is_by_position: bool = False
+    #: The positions of the keys that the optimiser looks up behind the select list, and computes a second time.
+    unselected: frozenset[int] = frozenset()
 
     @property
     def expressions(self) -> Sequence[Expression]:

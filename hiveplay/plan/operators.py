@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.storage import Storage
-from hiveplay.datatypes.types import Field, HiveType
+from hiveplay.datatypes.types import Field, HiveType, StructType
 from hiveplay.functions.definitions import (
     AggregateFunction,
     BoundAggregate,
@@ -123,6 +123,8 @@ class TableScan(Operator):
     row_limit: int | None = None
     #: Whether a TABLESAMPLE applies to it.
     is_sampled: bool = False
+    #: Whether the cost-based optimiser has marked it as part of a view.
+    is_in_view: bool = False
     #: The columns that the Filter below sets equal to a constant, for Hive's estimate of a row's width.
     constants: dict[str, Constant] = field(default_factory=dict)
     #: The fields that are read of struct columns that are not needed whole: `home.city`.
@@ -162,6 +164,16 @@ class GroupByMode(Enum):
     MERGE_PARTIAL = "mergepartial"
     FINAL = "final"
     COMPLETE = "complete"
+
+
+@dataclass(frozen=True)
+class PartialSum(StructType):
+    """The state of an aggregate that a plan prints, and estimates, as a sum of the type `shown`."""
+
+    shown: HiveType
+
+    def __str__(self) -> str:
+        return str(self.shown)
 
 
 @dataclass(frozen=True)
@@ -262,6 +274,15 @@ class JoinType(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class Narrowing:
+    """Why the optimiser made an inner join of an outer one: no row that it pads could pass `test`."""
+
+    test: Expression
+    #: Those of the scans on the side that it would have padded.
+    padded: frozenset[Origin | None]
+
+
+@dataclass(frozen=True, slots=True)
 class JoinCondition:
     """Joins input `right` to all the inputs before it, by comparing its keys with those of input `left`."""
 
@@ -269,6 +290,7 @@ class JoinCondition:
     left: int
     right: int
     origin: Origin | None = None
+    narrowing: Narrowing | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -7,6 +7,7 @@ from enum import Enum
 
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
+from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import (
     FileSink,
     IntermediateScan,
@@ -228,6 +229,8 @@ class Plan:
     scans: list[TableScan] = field(default_factory=list)
     #: Whether a stock Hive would plan the statement with its cost-based optimiser.
     is_cost_based: bool = False
+    #: Each WHERE and HAVING as it was written, before anything in it was folded.
+    conditions: list[Expression] = field(default_factory=list)
 
     def stages(self) -> list[Stage]:
         """Return every stage, in the order in which Hive prints them."""

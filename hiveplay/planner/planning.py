@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hiveplay.errors import SemanticError, UnsupportedError
-from hiveplay.plan.logical import Sort
+from hiveplay.plan.logical import Filter, Sort
 from hiveplay.plan.logical_statement import LogicalStatement, TableCreation
 from hiveplay.plan.operators import FileSink, ScanInput, TableScan
 from hiveplay.plan.stages import Plan
@@ -54,6 +54,7 @@ def plan_query(
         graph, sinks, first.names, first.query.limit if isinstance(first.query, Sort) else None, context
     )
     plan.tables, plan.scans, plan.is_cost_based = statement.tables, graph.scans, statement.is_optimised
+    plan.conditions = [n.condition for root in bound.roots for n in root.walk() if isinstance(n, Filter)]
     return plan
 
 

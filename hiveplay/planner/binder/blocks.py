@@ -8,6 +8,7 @@ from dataclasses import replace
 from hiveplay.conf import limits
 from hiveplay.errors import SemanticError
 from hiveplay.plan.attributes import Attribute
+from hiveplay.plan.logical import Sort
 from hiveplay.plan.origins import Clause, Origin
 from hiveplay.planner.binder.aggregation import (
     aggregate_calls,
@@ -34,12 +35,18 @@ from hiveplay.syntax import tree
 
 def bind_subquery(query: tree.Query, block: BlockContext) -> Relation:
     branch = _only_branch(query)
-    if block.drops_order and branch.limit is None:
+    drops_order = block.drops_order and branch.limit is None
+    dropped = (
+        Origin(Clause.SORT_BY, branch.sort_by[0].expression.span) if drops_order and branch.sort_by else None
+    )
+    if drops_order:
         branch = replace(branch, order_by=[], sort_by=[])
     block, source = bind_from(query, block)
     if block.enclosing:
         branch = checked_correlation(block, block.enclosing, source.scope, branch)
-    return bind_branch(block, source, branch)
+    relation = bind_branch(block, source, branch)
+    # A SORT BY that is dropped still keeps the cost-based optimiser from planning the statement.
+    return Relation(Sort(relation.node, dropped, is_total=False), relation.scope) if dropped else relation
 
 
 def _only_branch(query: tree.Query) -> tree.Branch:

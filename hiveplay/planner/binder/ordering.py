@@ -30,6 +30,8 @@ class Ordering:
     is_by_position: bool = False
     #: Keys of ORDER BY that the select list lacks, and has to carry as far as the shuffle.
     extra: list[Output] = field(default_factory=list)
+    #: As `Sort.unselected`.
+    unselected: set[int] = field(default_factory=set)
 
 
 def check_clauses(block: BlockContext, branch: tree.Branch) -> None:
@@ -109,7 +111,10 @@ def _order_key(
             )
         )
     try:
-        return resolver.resolve(node)
+        key = resolver.resolve(node)
+        if before and _is_found_behind(resolver.binding_of(node), node, outputs, before):
+            ordering.unselected.add(len(ordering.sort))
+        return key
     except SemanticError as error:
         if before is None:
             raise
@@ -124,12 +129,27 @@ def _order_key(
             "With LATERAL VIEW, TRANSFORM, TABLESAMPLE or SORT BY, Hive sorts only by selected columns."
         )
         block.statement.refuse_without_optimiser(error)
+    ordering.unselected.add(len(ordering.sort))
     key = key.substitute({output.binding.attribute.name: output.expression for output in outputs})
     for output in (*outputs, *ordering.extra):
         if output.expression == key:
             return output.binding.attribute
     ordering.extra.append(Output(key, Binding(None, "", Attribute(key.type, label_of(key))), ""))
     return ordering.extra[-1].binding.attribute
+
+
+def _is_found_behind(
+    binding: Binding | None, node: tree.Expression, outputs: Sequence[Output], before: Scope
+) -> bool:
+    """Selecting `t.a` lets the optimiser see all of t's columns, and a bare name then means the last it sees."""
+    if not binding or binding.is_fallback:
+        return bool(binding)
+    tables = list(dict.fromkeys(output.binding.table for output in outputs))
+    if binding.table or not isinstance(node, tree.Name):
+        return False
+    value = next(output.expression for output in outputs if output.binding.attribute == binding.attribute)
+    later = tables[tables.index(None) + 1 :]
+    return any(each.table in later and each.attribute == value for each in before.named(node.name))
 
 
 def _behind_select_list(before: Scope, outputs: Sequence[Output]) -> Scope:
@@ -165,6 +185,7 @@ def sorted_and_limited(relation: Relation, branch: tree.Branch, ordering: Orderi
         tuple(ordering.partition_by),
         ordering.is_total,
         ordering.is_by_position,
+        frozenset(ordering.unselected),
     )
     if not ordering.extra:
         return Relation(node, relation.scope)

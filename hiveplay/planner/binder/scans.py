@@ -38,7 +38,14 @@ def bind_scan(
         [Binding(alias, field.name.lower(), each, is_hidden=n >= shown) for n, (field, each) in pairs]
     )
     origin = Origin(Clause.FROM, source.table.span) if source else None
-    scan = Scan(table, alias, tuple([field.name for field in fields]), tuple(attributes), origin)
+    scan = Scan(
+        table,
+        alias,
+        tuple([field.name for field in fields]),
+        tuple(attributes),
+        origin,
+        is_in_view=any("." in name for name in block.expanding),
+    )
     return Relation(_sampled(block, scan, scope, source) if source and source.sample else scan, scope)
 
 

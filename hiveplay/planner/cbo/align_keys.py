@@ -11,7 +11,7 @@ from hiveplay.java.hashes import hash_map_order
 from hiveplay.plan.attributes import attributes_in
 from hiveplay.plan.expressions import Column, Expression
 from hiveplay.plan.logical import Aggregate, Filter, Join, Node, Project, Sort, Union
-from hiveplay.plan.logical_expressions import windows_in
+from hiveplay.plan.logical_expressions import Over
 from hiveplay.planner.calls import conjunction
 from hiveplay.planner.cbo.conditions import column_pair, tests_of
 
@@ -24,7 +24,11 @@ def align_keys(node: Node, wanted: Sequence[Expression] = ()) -> Node:
         case Filter():
             return node.but(input=align_keys(node.input, wanted))
         case Project():
-            values = [] if windows_in(node.values) else [key.substitute(node.definitions) for key in wanted]
+            values = (
+                []
+                if any(isinstance(each, Over) for each in node.values)
+                else [key.substitute(node.definitions) for key in wanted]
+            )
             return node.but(
                 input=align_keys(node.input, [value for value in values if isinstance(value, Column)])
             )

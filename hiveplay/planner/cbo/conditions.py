@@ -16,7 +16,7 @@ STRICT_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=")
 MIRRORED = {"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 NEGATED = {"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 #: The calls that Calcite knows to be NULL if an operand is (its `Strong`).
-STRICT = (*STRICT_COMPARISONS, "not", "+", "-", "*", "/", "negative", "year", "quarter", "month", "day")
+STRICT = (*STRICT_COMPARISONS, "not", "+", "-", "*", "/", "negative", "floor", "ceil")
 
 
 def without_repeats(parts: Iterable[Expression]) -> list[Expression]:

@@ -30,6 +30,8 @@ class Rewrite:
     switch: str | None = None
     #: Whether the generator needs it, rather than only gaining by it.
     is_required: bool = False
+    #: Whether it meets a node before that node's inputs. It then stands alone in its phase.
+    is_top_down: bool = False
 
     @property
     def name(self) -> str:
@@ -64,4 +66,11 @@ def rewritten(
             node = result or node
         return node
 
+    def descend(node: Node) -> Node:
+        while isinstance(node, rewrites[0].kind or ()) and (result := changed(node, rewrites)):
+            node = result
+        return rebuilt(node, [descend(each) for each in node.inputs])
+
+    if rewrites[0].is_top_down:
+        return descend(root)
     return visit(root) if rewrites[0].kind else changed(root, rewrites) or root

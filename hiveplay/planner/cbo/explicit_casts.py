@@ -17,8 +17,8 @@ from hiveplay.planner.cbo.assumed_types import assume
 from hiveplay.planner.cbo.conditions import STRICT_COMPARISONS
 
 _ARITHMETIC = ("+", "-", "*", "/", "%", "pmod")
-_DATE_PARTS = dict.fromkeys(("year", "quarter", "month", "weekofyear", "day"), DATE)
-_DATE_PARTS |= dict.fromkeys(("hour", "minute", "second"), TIMESTAMP)
+DATE_PARTS = dict.fromkeys(("year", "quarter", "month", "weekofyear", "day"), DATE)
+DATE_PARTS |= dict.fromkeys(("hour", "minute", "second"), TIMESTAMP)
 
 
 def made_explicit(expression: Expression) -> Expression:
@@ -58,8 +58,8 @@ def _converted(expression: Call) -> Sequence[Expression]:
             if common and (name == "between" or (common.is_numeric and type.is_numeric)):
                 common = comparison_type(common, type)
         return [*operands[:first], *[_in_type(each, common or each.type) for each in operands[first:]]]
-    if name in _DATE_PARTS and operands[0].type.is_text:
-        return [Cast(operands[0], _DATE_PARTS[name])]
+    if name in DATE_PARTS and operands[0].type.is_text:
+        return [Cast(operands[0], DATE_PARTS[name])]
     return operands
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hiveplay.datatypes.types import BIGINT
 from hiveplay.plan.attributes import Attribute, attribute_for
 from hiveplay.plan.expressions import Constant, Expression, columns_in
 from hiveplay.plan.logical import (
@@ -25,7 +26,7 @@ from hiveplay.plan.logical import (
 )
 from hiveplay.plan.logical_expressions import Subquery, windows_in
 from hiveplay.plan.operators import JoinType
-from hiveplay.planner.calls import builtin_aggregate, call, cast, conjunction
+from hiveplay.planner.calls import TRUE, builtin_aggregate, call, cast, conjunction
 from hiveplay.planner.cbo.builder import extended, projected, selected
 from hiveplay.planner.cbo.conditions import column_pair, key_pair, tests_of
 from hiveplay.planner.cbo.explicit_casts import made_explicit
@@ -65,11 +66,7 @@ class _Normaliser:
             case Window():
                 return _window(node)
             case Sort(keys=(_, *_)):
-                wider, keys = extended(node.input, [key for key, _ in node.keys])
-                ordered = node.but(
-                    input=wider, keys=tuple(zip(keys, [order for _, order in node.keys], strict=True))
-                )
-                return Project(ordered, node.outputs, node.outputs)
+                return _sort(node)
             case SetOperation():
                 return node.with_inputs([_converted(branch, node.columns) for branch in node.branches])
             case TableFunctionScan() if not isinstance(node, LateralView):
@@ -105,7 +102,25 @@ def _aggregate(node: Aggregate) -> Node:
     keys, calls = tuple(columns), tuple(map(on_columns, node.calls))
     if not values:
         column_of(node.input.outputs[0])
-    return node.but(input=Project(node.input, tuple(values), tuple(columns)), keys=keys, calls=calls)
+    node = node.but(input=Project(node.input, tuple(values), tuple(columns)), keys=keys, calls=calls)
+    if node.sets != (0,):
+        return node
+    plain = node.but(sets=(), columns=(*node.key_columns[:-1], *node.results))  # One set, of all the keys.
+    return Project(plain, (*plain.key_columns, Constant(0, BIGINT), *plain.results), node.columns)
+
+
+def _sort(node: Sort) -> Node:
+    select, keys = node.input, [key for key, _ in node.keys]
+    if isinstance(select, Project):
+        behind = {n: keys[n].substitute(select.definitions) for n in sorted(node.unselected)}
+        behind = {n: value for n, value in behind.items() if value.is_deterministic}
+        sources: list[Expression] = [each for each in select.input.outputs if each in behind.values()]
+        copies = {value: attribute_for(value) for value in dict.fromkeys([*sources, *behind.values()])}
+        select = select.but(values=(*select.values, *copies), columns=(*select.columns, *copies.values()))
+        keys = [copies[behind[n]] if n in behind else key for n, key in enumerate(keys)]
+    wider, columns = extended(select, keys)
+    ordered = node.but(input=wider, keys=tuple(zip(columns, [order for _, order in node.keys], strict=True)))
+    return Project(ordered, node.outputs, node.outputs)
 
 
 def _window(node: Window) -> Node:
@@ -125,9 +140,17 @@ def _converted(branch: Node, columns: Sequence[Attribute]) -> Node:
 
 
 def _semi_join(join: Join) -> Node:
-    """The keys of a semi join are columns, and come first in its condition."""
+    """The keys of a semi join are columns, and come first. Calcite makes `test = true` of a test of one side."""
+
+    def as_keys(test: Expression) -> tuple[Expression, Expression] | None:
+        if not test.column_names or not test.is_deterministic:
+            return None
+        if join.left.names.issuperset(test.column_names):
+            return test, TRUE
+        return (TRUE, test) if join.right.names.issuperset(test.column_names) else key_pair(test, join)
+
     tests = tests_of(join.condition)
-    pairs = {test: pair for test in tests if (pair := key_pair(test, join))}
+    pairs = {test: pair for test in tests if (pair := as_keys(test))}
     equalities = sorted(pairs, key=lambda test: not column_pair(test, join))
     left, left_keys = extended(join.left, [pairs[test][0] for test in equalities])
     right, right_keys = extended(join.right, [pairs[test][1] for test in equalities])

@@ -98,7 +98,7 @@ _FILTER_THROUGH_PROJECT = Rewrite(push_filter_through_project, Filter)
 _FILTER_CONSTANTS = Rewrite(pull_up_filter_constants, Project)
 _MERGE_SET_OPERATIONS = Rewrite(merge_set_operations, Union | Intersect)
 _MERGE_PROJECTS, _REMOVE_PROJECTS = (
-    Rewrite(merge_projects, Project),
+    Rewrite(merge_projects, Project, is_top_down=True),
     Rewrite(remove_identity_projects, Project),
 )
 _MERGE_LIMITS = Rewrite(merge_limits, Sort)
@@ -148,8 +148,8 @@ PHASES = (
             Rewrite(pull_up_aggregate_constants, Aggregate),
         ),
     ),
-    *_each("Trim columns", Rewrite(trim_columns)),
-    Phase("Trim columns", (_MERGE_PROJECTS, _REMOVE_PROJECTS, _MERGE_LIMITS)),
+    *_each("Trim columns", Rewrite(trim_columns), _MERGE_PROJECTS),
+    Phase("Trim columns", (_REMOVE_PROJECTS, _MERGE_LIMITS)),
     Phase("Trim columns", (Rewrite(push_filter_to_scan, Filter), _FILTER_CONSTANTS)),
     *_each("Order joins", Rewrite(reorder_joins), applies=has_joins_to_order),
     Phase(

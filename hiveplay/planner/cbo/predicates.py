@@ -12,7 +12,7 @@ from hiveplay.plan.attributes import Attribute, attributes_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
 from hiveplay.plan.logical import Aggregate, Filter, Join, Node, Project, Sort, Union
 from hiveplay.plan.operators import JoinType
-from hiveplay.planner.calls import apply, call, is_call
+from hiveplay.planner.calls import apply, call, is_call, retype
 from hiveplay.planner.cbo.conditions import STRICT_COMPARISONS, all_of, any_of, tests_of
 from hiveplay.planner.cbo.properties import pads_left, pads_right, per_node
 
@@ -166,8 +166,9 @@ def fixed_value(test: Expression) -> tuple[Expression, Constant] | None:
         case Call("isnull", (operand,)) if not operand.is_constant:
             return operand, Constant(None, operand.type)
         case Call("=", (operand, Constant() as value) | (Constant() as value, operand)):
-            if not operand.is_constant and operand.type.name == value.type.name and value.value is not None:
-                return operand, Constant(converter(value.type, operand.type)(value.value), operand.type)
+            if not operand.is_constant and operand.type.name == value.type.name:
+                typed = retype(value, operand.type)
+                return (operand, typed) if isinstance(typed, Constant) else None
     return None
 
 

@@ -8,12 +8,12 @@ from operator import is_, is_not
 
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.coercion import common_type
-from hiveplay.datatypes.types import INT, DecimalType, StructType
+from hiveplay.datatypes.types import INT, VOID, DecimalType, SimpleType, StructType
 from hiveplay.errors import UnsupportedError
 from hiveplay.functions.definitions import Argument
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Call, Constant, Expression, FieldAccess, conjuncts
+from hiveplay.plan.expressions import Call, Cast, Constant, Expression, FieldAccess, conjuncts
 from hiveplay.plan.logical import (
     Aggregate,
     AggregateCall,
@@ -30,7 +30,7 @@ from hiveplay.plan.logical import (
 )
 from hiveplay.plan.logical_expressions import Over, Subquery
 from hiveplay.planner.binder.comparisons import compare
-from hiveplay.planner.calls import FALSE, apply, call, is_call
+from hiveplay.planner.calls import FALSE, apply, call, is_call, retype
 from hiveplay.planner.cbo.assumed_types import Assumed
 from hiveplay.planner.cbo.builder import result_of
 from hiveplay.planner.cbo.conditions import MIRRORED, STRICT, disjuncts, is_reference
@@ -111,10 +111,15 @@ class _Rebinder:
         if isinstance(old, Attribute):
             return old.substitute(self.current)
         operands = [self.expression(operand, is_condition) for operand in old.operands]
+        if isinstance(old, Over):
+            first_key = old.spec.arguments
+            operands[first_key:] = [self._window_key(key) for key in old.operands[first_key:]]
         is_retyped = any(new.type != given.type for new, given in zip(operands, old.operands, strict=True))
         new = old.with_operands(operands) if any(map(is_not, operands, old.operands)) else old
         match old:
             case Assumed():
+                new = operands[0]
+            case Cast() if operands[0].type == old.type and isinstance(old.type, SimpleType):
                 new = operands[0]
             case Over() if is_retyped:
                 arguments = operands[: old.spec.arguments]
@@ -132,6 +137,26 @@ class _Rebinder:
                 new = self._call(new, is_condition)
         return evaluated(new).with_origin(old.origin)
 
+    def _window_key(self, key: Expression) -> Expression:
+        """Hive folds no constants here, so the conversions that it gave to Calcite show."""
+        if any(
+            isinstance(part, Assumed) or part.type != part.substitute(self.current).type
+            for part in key.walk()
+        ):
+            return self.expression(key, is_condition=False)
+
+        def spelled(part: Expression) -> Expression:
+            match part:
+                case Constant(None) if part.type != VOID:
+                    return Cast(Constant(None, VOID), part.type)
+                case Cast(Constant(int()) as number) if part.type.is_integral:
+                    return retype(number, part.type)
+                case Call():
+                    return _with_bare_integers(part)
+            return part.substitute(self.current) if isinstance(part, Attribute) else part
+
+        return key.rewrite(spelled)
+
     def _call(self, new: Call, is_condition: bool) -> Expression:
         match new:
             case Call(name, (Constant() as constant, other)) if name in MIRRORED and is_reference(other):
@@ -144,7 +169,7 @@ class _Rebinder:
                 return known if then else call("not", known)
             case Call("and" | "or" as name) if any(is_call(operand, name) for operand in new.operands):
                 return call(name, *(conjuncts(new) if name == "and" else disjuncts(new)))
-        return _with_bare_integers(new) if is_condition else new
+        return _with_bare_integers(new) if is_condition or new.name == "grouping" else new
 
 
 def _with_bare_integers(new: Call) -> Expression:
@@ -161,7 +186,7 @@ def _with_bare_integers(new: Call) -> Expression:
 
     operands = [bare(operand) for operand in new.operands]
     if all(map(is_, operands, new.operands)) or not is_call(
-        new, *STRICT, "in", "between", "%", "nvl", "coalesce", "when", "if"
+        new, *STRICT, "in", "between", "%", "nvl", "coalesce", "grouping", "when", "if"
     ):
         return new
     spelled = apply(new.function, operands)

@@ -8,6 +8,7 @@ from operator import is_, is_not
 
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, conjuncts
+from hiveplay.plan.logical_expressions import Over
 from hiveplay.plan.marks import is_subquery_machinery
 from hiveplay.planner.calls import FALSE, TRUE, call, conjunction, is_call, retype
 from hiveplay.planner.cbo.conditions import (
@@ -22,6 +23,7 @@ from hiveplay.planner.cbo.conditions import (
     tests_of,
     without_repeats,
 )
+from hiveplay.planner.cbo.explicit_casts import DATE_PARTS
 from hiveplay.planner.cbo.simplify_filter import Bound, simplified_filter
 from hiveplay.planner.folding import evaluated
 
@@ -39,6 +41,14 @@ class Simplifier:
         """In a filter NULL counts as false, which allows more."""
         if not expression.operands:
             return evaluated(expression) if expression.is_constant else expression
+        if isinstance(expression, Over):  # Calcite leaves a window's keys as they are.
+            arguments = [self.simplify(each) for each in expression.arguments]
+            keys = expression.operands[len(arguments) :]
+            return (
+                expression
+                if tuple(arguments) == expression.arguments
+                else expression.with_operands([*arguments, *keys])
+            )
         passes_on = is_filter and is_call(expression, "and", "when")
         # The operands of AND tell their clause only if they are taken apart this way.
         given = conjuncts(expression) if is_call(expression, "and") else expression.operands
@@ -109,6 +119,13 @@ class Simplifier:
             return FALSE if operand.value is None else TRUE
         if self._is_never_null(operand):
             return TRUE
+        if may_weaken and is_call(operand, *DATE_PARTS):
+            (date,) = operand.operands
+            return (
+                TRUE
+                if isinstance(date, Cast) and date.operand.type.is_text
+                else self._not_null(date, may_weaken)
+            )
         if (isinstance(operand, Cast) or is_call(operand, *STRICT)) and (
             may_weaken or not _makes_nulls(operand)
         ):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import JoinCondition, JoinType
+from hiveplay.plan.operators import JoinCondition, JoinType, Narrowing
 from hiveplay.plan.origins import Clause, Origin
 from hiveplay.planner.calls import TRUE, is_call
 from hiveplay.planner.generator.context import GeneratorContext
@@ -33,6 +33,7 @@ class Step:
     type: JoinType
     right: int
     origin: Origin
+    narrowing: Narrowing | None = None
     left_keys: list[Key] = field(default_factory=list)
     right_keys: list[Key] = field(default_factory=list)
     null_safe: list[bool] = field(default_factory=list)
@@ -52,8 +53,15 @@ class JoinChain:
         self._owners: dict[str, int] = {}
         self._add_input(first)
 
-    def join(self, type: JoinType, rows: Stream, origin: Origin, conditions: Sequence[Expression]) -> None:
-        self.steps.append(Step(type, len(self.inputs), origin))
+    def join(
+        self,
+        type: JoinType,
+        rows: Stream,
+        origin: Origin,
+        conditions: Sequence[Expression],
+        narrowing: Narrowing | None = None,
+    ) -> None:
+        self.steps.append(Step(type, len(self.inputs), origin, narrowing))
         self._add_input(rows)
         for condition in conditions:
             self._note_uses(condition)
@@ -159,7 +167,7 @@ class _SharedShuffle:
         self.passed: set[int] = set()
         self.keys = [first.left_keys, first.right_keys]
         self.null_safe = first.null_safe
-        self.conditions = [JoinCondition(first.type, 0, 1, first.origin)]
+        self.conditions = [JoinCondition(first.type, 0, 1, first.origin, first.narrowing)]
         self.drops = [list(first.drops[0]), first.drops[1]]
         self.filters = [[(0, condition) for condition in side] for side in first.filters]
         self.residual = list(first.residual)
@@ -204,7 +212,9 @@ class _SharedShuffle:
         self.filters[position] += [(index, test) for test in step.filters[0]]
         self.residual += [*late, *step.residual]
         self.null_safe = [a and b for a, b in zip(self.null_safe, null_safe, strict=True)]
-        self.conditions.append(JoinCondition(step.type, position, len(self.keys), step.origin))
+        self.conditions.append(
+            JoinCondition(step.type, position, len(self.keys), step.origin, step.narrowing)
+        )
         self.keys.append([step.right_keys[key] for key in order])
         self.drops.append(step.drops[1])
         self.filters.append([(index, test) for test in step.filters[1]])

@@ -119,7 +119,13 @@ class _Generator:
             last = last.left
         chain = JoinChain(context, self.stream(last, context))
         for join in reversed(joins):
-            chain.join(join.type, self.stream(join.right, context), join.origin, conjuncts(join.condition))
+            chain.join(
+                join.type,
+                self.stream(join.right, context),
+                join.origin,
+                conjuncts(join.condition),
+                join.narrowing,
+            )
         chain.take_keys_from(where)
         return chain.generate()
 

@@ -17,6 +17,7 @@ def generate_scan(context: GeneratorContext, node: logical.Scan) -> Stream:
         needed=list(node.fields),
         row_limit=node.row_limit if node.table else 1,
         is_sampled=node.is_sampled,
+        is_in_view=node.is_in_view and context.statement.is_optimised,
         origin=node.origin,
     )
     rows = Stream(context.graph.add(scan), node.columns)

@@ -17,7 +17,7 @@ from hiveplay.planner.rules.merge_filters import merge_filters
 from hiveplay.planner.rules.merge_selects import merge_selects
 from hiveplay.planner.rules.propagate_constants import propagate_constants
 from hiveplay.planner.rules.prune_columns import prune_columns
-from hiveplay.planner.rules.prune_partitions import prune_partitions
+from hiveplay.planner.rules.prune_partitions import prune_partitions, reuse_pruned_partitions
 from hiveplay.planner.rules.push_down_limits import push_down_limits
 from hiveplay.planner.rules.push_down_predicates import push_down_late_predicates, push_down_predicates
 from hiveplay.planner.rules.remove_identity_selects import remove_identity_selects
@@ -61,6 +61,7 @@ RULES = (
     Rule(propagate_constants, (_CONSTANTS,), after_optimiser=False),
     Rule(push_down_late_predicates, (_PUSH_DOWN,), after_optimiser=True),
     Rule(prune_partitions, (_PUSH_DOWN,)),
+    Rule(reuse_pruned_partitions, (_PUSH_DOWN,), after_optimiser=True),
     Rule(propagate_constants, (_PUSH_DOWN, _CONSTANTS), after_optimiser=False),
     Rule(group_sorted_input, ("hive.optimize.groupby", "hive.map.groupby.sorted")),
     Rule(prune_columns),

@@ -29,6 +29,15 @@ def prune_partitions(graph: OperatorGraph, context: PlanningContext) -> None:
             _prune(graph, context, scan, scan.table)
 
 
+def reuse_pruned_partitions(graph: OperatorGraph, context: PlanningContext) -> None:
+    """Hive takes the list that its cost-based optimiser made from the partition columns' tests alone.
+
+    It then believes that nothing is left to test, and so fetches rows for which it would else run a job.
+    """
+    for scan in graph.scans:
+        scan.is_settled = True
+
+
 def _prune(graph: OperatorGraph, context: PlanningContext, scan: TableScan, table: Table) -> None:
     names = {field.name for field in table.partition_columns}
     filters = [_filter_of(child) for child in scan.children]

@@ -19,9 +19,10 @@ from hiveplay.explain.wording import (
     sql,
 )
 from hiveplay.plan import marks
+from hiveplay.plan.attributes import label_of
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
-from hiveplay.plan.flow import merges_partials
-from hiveplay.plan.operators import GroupBy
+from hiveplay.plan.flow import merges_partials, operator_order
+from hiveplay.plan.operators import GroupBy, TableScan
 from hiveplay.plan.origins import Clause
 from hiveplay.syntax.script import QUOTED
 from hiveplay.tracing import events
@@ -170,8 +171,10 @@ def _dropped(event: events.Dropped) -> str:
         return f"dropped by {piece(test.expression, _named(test))}: {_subquery_answer(event)}"
     if clause is Clause.KEY_CHECK:
         start = f"dropped before the join, where NULL matches nothing: {_because(test)}"
-    elif clause in (Clause.INTERSECT, Clause.EXCEPT):
-        start = f"dropped by {clause.value}: {_because(test)}"
+    elif clause is Clause.INTERSECT:
+        start = "dropped by INTERSECT: not every side has the row"
+    elif clause is Clause.EXCEPT:
+        start = "dropped by EXCEPT: the right side has the row"
     else:
         start = f"dropped by {_failed(test)}"
     if not event.null:
@@ -191,6 +194,20 @@ def _subquery_answer(event: events.Dropped) -> str:
     return "the value to look for is NULL" if is_unknown else "the subquery has no match"
 
 
+def _narrowing_test(event: Unmatched) -> Expression | None:
+    """Return the test for whose sake an outer join, which would have kept the row, runs as an inner one."""
+    narrowing, origin = event.condition.narrowing, event.condition.origin
+    if not (narrowing and origin and origin.clause.is_written_join):
+        return None
+    scans = [
+        each for each in operator_order([event.join.parents[event.other]]) if isinstance(each, TableScan)
+    ]
+    is_checked = narrowing.test.origin and narrowing.test.origin.clause is Clause.KEY_CHECK
+    return (
+        narrowing.test if not is_checked and any(scan.origin in narrowing.padded for scan in scans) else None
+    )
+
+
 def _cut(event: events.Cut) -> str:
     clause = f"LIMIT {event.offset}, {event.count}" if event.offset else f"LIMIT {event.count}"
     if event.position is None:
@@ -205,7 +222,12 @@ def fate(step: Step) -> str | None:
             return _dropped(event)
         case Unmatched(is_padded=False):
             clause, other = join_clause(event.condition), input_name(event.join.parents[event.other])
-            return f"dropped by {clause}: {no_match(event, f' in {other}')}"
+            if not (test := _narrowing_test(event)):
+                return f"dropped by {clause}: {no_match(event, f' in {other}')}"
+            return (
+                f"dropped by {piece(test, label_of(test))}: {event.condition.origin} found"
+                f" {no_match(event, f' in {other}')} that passes it, and the NULLs of a padded row would not"
+            )
         case events.Generated(count=0, in_view=True) if not event.operator.outer:
             return f"dropped by LATERAL VIEW: {gave(event)}. LATERAL VIEW OUTER would keep the row"
         case events.Generated(count=0, in_view=False):

@@ -17,6 +17,7 @@ from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import evaluate
 from hiveplay.executor.observer import Observer
 from hiveplay.plan.expressions import Constant, Expression
+from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import UDTF, Filter, Join
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.failed_conversions import failed_conversions
@@ -24,8 +25,9 @@ from hiveplay.tracing.warnings import suppression
 from hiveplay.tracing.warnings.conversions import Conversions
 from hiveplay.tracing.warnings.findings import (
     Finding,
-    MadeNulls,
+    JoinNarrowed,
     NotInMetNull,
+    NullConstant,
     PaddingRemoved,
     RowsMultiplied,
     ViewDroppedRows,
@@ -41,6 +43,7 @@ class WarningDetector(Observer):
         self._lock = threading.Lock()
         #: `rows`: what the join on this thread is about to hand to its Filter.
         self._thread = threading.local()
+        self._plan = plan
         self._conversions = Conversions(plan)
         self._barren: Counter[UDTF] = Counter()
         #: By a join's Filter and input: the padded rows that the Filter got, and that it kept.
@@ -90,10 +93,13 @@ class WarningDetector(Observer):
         for (where, tag), count in self._padded.items():
             if not self._spared[where, tag] and (blamed := suppression.rejects_padding(where, tag)):
                 yield PaddingRemoved(blamed[0], where, blamed[1], count)
-        # `_not_ins` has an entry for each Filter that got a row.
-        for where in self._not_ins:
-            for value, source, target in islice(failed_conversions(where.predicate, {}), 1):
-                yield MadeNulls(where.parent, Constant(value, source), target, 1, value)
+        for join in Flow(self._plan).operators if self._plan.is_cost_based else ():
+            for condition in join.conditions if isinstance(join, Join) else ():
+                if test := suppression.narrowed_unawares(condition):
+                    yield JoinNarrowed(condition, test)
+        for written in self._plan.conditions:
+            for value, source, target in islice(failed_conversions(written, {}), 1):
+                yield NullConstant(Constant(value, source), target)
         yield from self._found.values()
         yield from self._conversions.findings()
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from hiveplay.datatypes.types import HiveType, Value
-from hiveplay.plan.expressions import Expression
+from hiveplay.plan.expressions import Constant, Expression
 from hiveplay.plan.operators import UDTF, Filter, Join, JoinCondition, Operator
 
 
@@ -29,6 +29,18 @@ class PaddingRemoved(NamedTuple):
     filter: Filter
     test: Expression
     rows: int
+
+
+class JoinNarrowed(NamedTuple):
+    """No padded row could pass `test`, so the optimiser has made an inner join of `condition`."""
+
+    condition: JoinCondition
+    test: Expression
+
+
+class NullConstant(NamedTuple):
+    constant: Constant
+    target: HiveType
 
 
 class RowsMultiplied(NamedTuple):
@@ -67,5 +79,13 @@ class LostDigits(NamedTuple):
 
 
 Finding: TypeAlias = (
-    ViewDroppedRows | NotInMetNull | PaddingRemoved | RowsMultiplied | MadeNulls | UnseenNull | LostDigits
+    ViewDroppedRows
+    | NotInMetNull
+    | PaddingRemoved
+    | JoinNarrowed
+    | NullConstant
+    | RowsMultiplied
+    | MadeNulls
+    | UnseenNull
+    | LostDigits
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from hiveplay.explain.captions import input_name, join_clause, join_keys
 from hiveplay.explain.wording import clip, counted, labels, literal, one_line, sql
+from hiveplay.plan.attributes import label_of
 from hiveplay.plan.expressions import Constant
 from hiveplay.tracing.events import Cell
 from hiveplay.tracing.reports.cells import equations
@@ -33,6 +34,11 @@ def warning_text(finding: Finding) -> str:
                 f" {'the 1 row' if count == 1 else f'all {count:,} rows'} that {join_clause(condition)}"
                 f" padded with NULLs. To keep {'it' if count == 1 else 'them'}, move the condition into ON."
             )
+        case findings.JoinNarrowed(condition, test):
+            return (
+                f"{piece(test, label_of(test))} removes every row that {condition.origin} would pad with NULLs,"
+                " and so makes it an inner join. To keep those rows, move the condition into ON."
+            )
         case findings.RowsMultiplied(join, key, tags, counts):
             named = map(Cell, join_keys(join, tags[0]), [part.type for part in join.keys[tags[0]]], key)
             first, second = (input_name(join.parents[tag]) for tag in tags)
@@ -41,7 +47,10 @@ def warning_text(finding: Finding) -> str:
                 f" {counted(counts[0])} in {first} and {counts[1]:,} in {second}, which gives"
                 f" {counts[0] * counts[1]:,}. Make one side unique first, or join on more columns."
             )
-        case findings.MadeNulls(operand=Constant() as constant, target=target):
+        case (
+            findings.NullConstant(constant, target)
+            | findings.MadeNulls(operand=Constant() as constant, target=target)
+        ):
             return (
                 f"{literal(constant.value, constant.type)} becomes NULL when it is converted to {target},"
                 " so a comparison with it is never true."

@@ -89,6 +89,13 @@ def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression]
     return (padding[0], blamed) if padding and blamed and _is_written(padding[0]) else None
 
 
+def narrowed_unawares(condition: JoinCondition) -> Expression | None:
+    """Return the part of WHERE that has made an inner join of an outer one, unless it says just that."""
+    test = condition.narrowing.test if condition.narrowing and _is_written(condition) else None
+    is_where = test and test.origin and test.origin.clause is Clause.WHERE
+    return test if is_where and not (isinstance(test, Call) and test.name == "isnotnull") else None
+
+
 def _is_written(condition: JoinCondition) -> bool:
     """Tell a join in FROM from one that stands for a subquery or a set operation."""
     return condition.origin is not None and condition.origin.clause.is_written_join

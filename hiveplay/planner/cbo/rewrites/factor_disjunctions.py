@@ -29,8 +29,8 @@ def factor_disjunctions(root: Node, context: PlanningContext) -> Node:
 def _factored(node: Node) -> Node:
     if not isinstance(node, Filter) or isinstance(node.input, Scan):
         return node
-    tests = [part for test in conjuncts(node.condition) for part in _with_common_factors(test, node.input)]
-    early = [part for test in tests if is_call(test, "or") for part in _by_column(test, node.input)]
+    tests = [part for test in conjuncts(node.condition) for part in with_common_factors(test, node.outputs)]
+    early = [part for test in tests if is_call(test, "or") for part in _by_column(test, node.outputs)]
     if not all(test.is_deterministic for test in tests):
         early += [test for test in tests if test.is_deterministic]
         tests = [test for test in tests if not test.is_deterministic]
@@ -38,16 +38,16 @@ def _factored(node: Node) -> Node:
     return Filter(Filter(node.input, all_of(early)), all_of(tests)) if early else node
 
 
-def _with_common_factors(test: Expression, rows: Node) -> list[Expression]:
+def with_common_factors(test: Expression, columns: Sequence[Attribute]) -> list[Expression]:
     if not is_call(test, "or") or not test.is_deterministic:
         return [test]
     alternatives = [conjuncts(each) for each in disjuncts(test)]
     common = [part for part in alternatives[0] if all(part in others for others in alternatives[1:])]
     rest = any_of([all_of([part for part in parts if part not in common]) for parts in alternatives])
-    return [part.with_origin(test.origin) for part in (*_in_hives_order(common, rows), *tests_of(rest))]
+    return [part.with_origin(test.origin) for part in (*_in_hives_order(common, columns), *tests_of(rest))]
 
 
-def _by_column(disjunction: Expression, rows: Node) -> list[Expression]:
+def _by_column(disjunction: Expression, columns: Sequence[Attribute]) -> list[Expression]:
     """Return an OR for each column that every alternative compares with a constant."""
     alternatives = [[(_compared(part), part) for part in conjuncts(each)] for each in disjuncts(disjunction)]
     if not disjunction.is_deterministic or not all(column for parts in alternatives for column, _ in parts):
@@ -56,7 +56,7 @@ def _by_column(disjunction: Expression, rows: Node) -> list[Expression]:
     for column, part in chain(*alternatives):
         tests.setdefault(column, []).append(part)
     everywhere = set.intersection(*[{column for column, _ in parts} for parts in alternatives])
-    first = _in_hives_order([column for column, _ in alternatives[0] if column], rows)
+    first = _in_hives_order([column for column, _ in alternatives[0] if column], columns)
     return [any_of(tests[column]).with_origin(disjunction.origin) for column in first if column in everywhere]
 
 
@@ -71,13 +71,13 @@ def _compared(test: Expression) -> Expression | None:
     return None
 
 
-def _in_hives_order(expressions: Sequence[Expression], rows: Node) -> list[Expression]:
+def _in_hives_order(expressions: Sequence[Expression], columns: Sequence[Attribute]) -> list[Expression]:
     """Hive keeps them in a hash map, by Calcite's text for them."""
 
     def text(expression: Expression) -> str:
         match expression:
             case Attribute():
-                return f"${rows.outputs.index(expression)}"
+                return f"${columns.index(expression)}"
             case Constant(str() as value):
                 return f"_UTF-16LE'{value}'"
             case Call(name):

@@ -11,8 +11,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.logical import Filter, Join, Node
-from hiveplay.plan.operators import JoinType
+from hiveplay.plan.logical import Filter, Join, Node, Scan
+from hiveplay.plan.operators import JoinType, Narrowing
+from hiveplay.planner.calls import is_call
 from hiveplay.planner.cbo.builder import filtered
 from hiveplay.planner.cbo.conditions import all_of, rejects_nulls, tests_of
 from hiveplay.planner.cbo.properties import pads_left, pads_right
@@ -30,12 +31,15 @@ def push_join_condition(node: Join, context: PlanningContext) -> Node | None:
 
 
 def _narrowed(join: Join, tests: Sequence[Expression]) -> Join:
-    for test in tests if join.type.is_outer else ():
+    # IS NOT NULL comes first, since it shows that the user means an inner join.
+    for test in sorted(tests, key=lambda test: not is_call(test, "isnotnull")) if join.type.is_outer else ():
         left = pads_left(join.type) and not rejects_nulls(test, join.left.names)
         right = pads_right(join.type) and not rejects_nulls(test, join.right.names)
         type = (JoinType.INNER, JoinType.LEFT, JoinType.RIGHT, JoinType.FULL)[2 * left + right]
         if type is not join.type:
-            join = join.but(type=type, narrowed_by=test)
+            side = join.left if left != pads_left(join.type) else join.right
+            scans = frozenset([node.origin for node in side.walk() if isinstance(node, Scan)])
+            join = join.but(type=type, narrowing=Narrowing(test, scans))
     return join
 
 

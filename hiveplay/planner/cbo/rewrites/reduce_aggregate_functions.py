@@ -10,7 +10,7 @@ prints one thing and computes another that is safe.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 from hiveplay.datatypes.casts import cast_detour
@@ -21,6 +21,7 @@ from hiveplay.functions.builtin.variances import SQUARED_DISTANCES
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Cast, Constant, Expression
 from hiveplay.plan.logical import Aggregate, AggregateCall, Node
+from hiveplay.plan.operators import PartialSum
 from hiveplay.planner.calls import TRUE, apply, builtin_aggregate, call, cast, scalar_function
 from hiveplay.planner.cbo.assumed_types import assume
 from hiveplay.planner.cbo.builder import extended, projected, result_of
@@ -59,6 +60,8 @@ class _Reduction:
         self.rows = rows
         self.calls: dict[object, AggregateCall] = {}
         self.results: dict[object, Attribute] = {}
+        #: The sums that an average asked for first, with the type that Calcite then gives them.
+        self._averaged: dict[object, HiveType] = {}
         self._computed: dict[Expression, Attribute] = {}
 
     def _column(self, value: Expression) -> Attribute:
@@ -73,7 +76,8 @@ class _Reduction:
     def value(self, original: AggregateCall, column: Attribute) -> Expression:
         name = original.function.name
         if not _is_reducible(original):
-            return self._result(original, column)
+            plain = self._result(original, column)
+            return cast(assume(plain, self._averaged.get(original.identity, plain.type)), plain.type)
         (argument,) = original.arguments
 
         def result(aggregate: AggregateCall) -> Attribute:
@@ -85,7 +89,11 @@ class _Reduction:
         if name == "avg" and argument.type == BIGINT:
             return _first("/", result(_shown_as_sum(original, BIGINT)), result(counting))
         if name == "avg":
-            return _average(result(builtin_aggregate("sum", argument)), result(counting), column.type)
+            total = replace(builtin_aggregate("sum", argument), distinct=original.distinct)
+            is_shared = total.identity in self.calls and total.identity not in self._averaged
+            self._averaged.update({} if is_shared else {total.identity: column.type})
+            dividend = cast(result(total), DOUBLE) if is_shared and column.type == DOUBLE else result(total)
+            return _average(dividend, result(counting), column.type)
         number = cast(argument, DOUBLE)
         total = builtin_aggregate("sum", self._column(number))
         squared = self._column(_first("*", number, number))
@@ -95,7 +103,7 @@ class _Reduction:
         return _spread(result(squares), result(total), result(counting), *_SPREADS[name])
 
 
-def _average(total: Attribute, rows: Attribute, type: HiveType) -> Expression:
+def _average(total: Expression, rows: Attribute, type: HiveType) -> Expression:
     """Calcite casts the quotient to the type of `avg` only where it expects the quotient to be longer."""
     quotient = call("/", total, rows)
     is_cast = isinstance(type, DecimalType) and type.scale < LEAST_SCALE and type.precision < MAX_PRECISION
@@ -113,20 +121,10 @@ def _spread(
     return call("power", variance, Constant(Decimal("0.5"), DecimalType(1, 1))) if is_root else variance
 
 
-@dataclass(frozen=True)
-class _PartialSum(StructType):
-    """The state of an aggregate that a plan prints as a sum."""
-
-    shown: HiveType
-
-    def __str__(self) -> str:
-        return str(self.shown)
-
-
 def _shown_as_sum(aggregate: AggregateCall, type: HiveType) -> AggregateCall:
     state = aggregate.bound.partial_type
     assert isinstance(state, StructType)
-    bound = replace(aggregate.bound, partial_type=_PartialSum(state.fields, type))
+    bound = replace(aggregate.bound, partial_type=PartialSum(state.fields, type))
     return replace(aggregate, function=replace(aggregate.function, shown_as="sum"), bound=bound)
 
 

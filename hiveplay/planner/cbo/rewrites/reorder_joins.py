@@ -202,9 +202,7 @@ class _Search:
                 self.top if type is not JoinType.INNER else tests[0].join if tests else _joins(self.top)[-1]
             )
             condition = conjunction([test.expression for test in tests])
-            join = Join(
-                left.node, right.node, type, condition, written.origin, narrowed_by=written.narrowed_by
-            )
+            join = Join(left.node, right.node, type, condition, written.origin, narrowing=written.narrowing)
             more = self.estimator.rows(left.node) - self.estimator.rows(right.node)
             if more < 0 or (abs(more) < _EPSILON and left.width < right.width):
                 join, left, right = swapped(join), right, left

@@ -6,7 +6,7 @@ in the result if a > 0 and 2a = b, which says n = 0. Under ALL it comes 2b - 3a 
 
 from __future__ import annotations
 
-from hiveplay.datatypes.types import BIGINT
+from hiveplay.datatypes.types import BIGINT, INT
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Constant
 from hiveplay.plan.logical import Except, Filter, Node, Project, Union
@@ -35,7 +35,10 @@ def rewrite_except(node: Except, context: PlanningContext) -> Node:
     a, b = groups.results
     if not node.distinct:
         return replicated(
-            groups, call("-", call("*", number(2), b), call("*", number(3), a)), groups.key_columns, node
+            groups,
+            call("-", call("*", Constant(2, INT), b), call("*", Constant(3, INT), a)),
+            groups.key_columns,
+            node,
         )
     tests = call(">", a, number(0)), call("=", call("*", a, number(2)), b)
     return Project(

@@ -14,6 +14,7 @@ from hiveplay.plan.logical import Filter, Join, Node
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.calls import call, is_call
 from hiveplay.planner.cbo.conditions import all_of, any_of
+from hiveplay.planner.cbo.rewrites.factor_disjunctions import with_common_factors
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.rules.rewrite_or_to_in import as_lookup
 
@@ -22,14 +23,14 @@ def rewrite_or_to_in(node: Filter | Join, context: PlanningContext) -> Node | No
     if isinstance(node, Join) and node.type is JoinType.SEMI:
         return None
     least = context.settings.number("hive.optimize.point.lookup.min")
-    columns: list[Expression] = [column for each in node.inputs for column in each.outputs]
+    columns = [column for each in node.inputs for column in each.outputs]
 
     def looked_up(test: Expression) -> Expression:
         if not is_call(test, "or") or len(test.operands) < least:
             return test
-        return (as_lookup(test, lambda found: sorted(found, key=columns.index)) or test).with_origin(
-            test.origin
-        )
+        return (
+            as_lookup(test, lambda found: sorted(found, key=[*columns, *found].index)) or test
+        ).with_origin(test.origin)
 
     def rewrite(expression: Expression) -> Expression:
         """Hive looks no deeper than the outermost AND or OR."""
@@ -41,8 +42,13 @@ def rewrite_or_to_in(node: Filter | Join, context: PlanningContext) -> Node | No
         is_same = all(map(is_, operands, expression.operands))
         return expression if is_same else expression.with_operands(operands).with_origin(expression.origin)
 
-    condition = rewrite(node.condition)
-    return node.but(condition=condition) if condition != node.condition else None
+    factored = node.condition
+    if any(is_call(test, "or") for test in conjuncts(factored)):
+        factored = all_of(
+            [part for test in conjuncts(factored) for part in with_common_factors(test, columns)]
+        )
+    condition = rewrite(factored)
+    return node.but(condition=condition) if condition != factored else None
 
 
 def _merged(whole: Expression, parts: Sequence[Expression]) -> Expression:
