@@ -119,7 +119,7 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
         case op.TableScan():
             return {
                 "alias": operator.alias,
-                "properties": {"insideView": "TRUE"} if operator.is_in_view else None,
+                "properties": Pairs({"insideView": "TRUE"}) if operator.is_in_view else None,
                 "Pruned Column Paths": operator.nested_paths,
                 "Row Limit Per Split": None if operator.row_limit is None else str(operator.row_limit),
             }, {}

@@ -67,7 +67,7 @@ class JoinChain:
             self._note_uses(condition)
             if is_call(condition, "=", "<=>"):
                 self._add_equality(condition)
-            elif condition != TRUE:
+            elif condition != TRUE or (condition.origin and not self.context.statement.is_optimised):
                 self._place(self.steps[-1], condition)
 
     def take_keys_from(self, where: Sequence[Expression]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from hiveplay.datatypes.types import ArrayType, CharType, HiveType, MapType, StructType, Value, VarcharType
+from hiveplay.plan.operators import PartialSum
 
 _FIXED = {
     "bigint": 8,
@@ -26,6 +27,8 @@ def stored_width(type: HiveType) -> int:
 def object_width(type: HiveType) -> int:
     """Return the width of a Java object of the type."""
     match type:
+        case PartialSum(shown=shown):
+            return object_width(shown)
         case ArrayType(element):
             return 80 + 10 * object_width(element)
         case MapType(key, value):
