@@ -190,7 +190,8 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
 
 def _aggregation(aggregation: op.Aggregation) -> str:
     arguments = ", ".join(map(display, aggregation.arguments))
-    return f"{aggregation.function.shown_as or aggregation.function.name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
+    name = aggregation.function.shown_as or aggregation.function.name
+    return f"{name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
 
 
 def _sort_order(sink: op.ReduceSink) -> str:

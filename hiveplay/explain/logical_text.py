@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable
 
 from hiveplay.catalog.model import Table
 from hiveplay.conf import limits
-from hiveplay.explain.wording import one_line, sql
+from hiveplay.explain.wording import change, one_line, sql
 from hiveplay.plan.attributes import attributes_in
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.logical import (
     Aggregate,
+    AggregateCall,
     Alias,
     Binary,
     Filter,
@@ -44,24 +45,27 @@ def logical_text(root: Node, rows: Callable[[Node], float | None] | None = None)
 
 
 def logical_changes(before: Node, after: Node) -> list[str]:
-    """Return the nodes that a rewrite took away, and those that it made. One that only moved is in both."""
+    """Return the nodes that a rewrite changed, took away and made."""
     old, new = list(before.walk()), list(after.walk())
     kept = set(old).intersection(new)
-    gone, made = [[_placed(node) for node in nodes if node not in kept] for nodes in (old, new)]
-    same = Counter(gone) & Counter(made)
-    return [
-        f"  {sign} {line}"
-        for sign, lines in (("-", gone), ("+", made))
-        for line in (Counter(lines) - same).elements()
-    ]
+    gone, made = [Counter([_placed(node) for node in nodes if node not in kept]) for nodes in (old, new)]
+    lines, unpaired = [], list((made - gone).elements())
+    for title, detail in (gone - made).elements():
+        if successor := next((each for each in unpaired if each[0] == title), None):
+            unpaired.remove(successor)
+            lines += change(title, detail, successor[1])
+        else:
+            lines.append(f"  - {title}  {detail}")
+    return lines + [f"  + {title}  {detail}" for title, detail in unpaired]
 
 
-def _placed(node: Node) -> str:
+def _placed(node: Node) -> tuple[str, str]:
     title, detail = _caption(node)
-    place = f" on {_caption(node.input)[0]}" if isinstance(node, Filter) else ""
-    if isinstance(node, Join):
-        place = f" of {' and '.join(map(_tables, node.inputs))}"
-    return f"{title}{place}  {detail}".rstrip()
+    if isinstance(node, Filter):
+        title += f" on {_caption(node.input)[0]}"
+    elif isinstance(node, Join):
+        title += f" of {' and '.join(map(_tables, node.inputs))}"
+    return title, detail
 
 
 def _tables(node: Node) -> str:
@@ -74,6 +78,11 @@ def _text(expression: Expression) -> str:
 
 def _list(expressions: Iterable[Expression]) -> str:
     return ", ".join(map(_text, expressions))
+
+
+def _aggregate(call: AggregateCall) -> str:
+    name = call.function.shown_as or call.function.name
+    return f"{name}({'DISTINCT ' * call.distinct}{_list(call.arguments) or '*'})"
 
 
 def _caption(node: Node) -> tuple[str, str]:
@@ -89,10 +98,7 @@ def _caption(node: Node) -> tuple[str, str]:
             condition = _text(node.condition)
             return f"{node.type.name.title()} {kind}", "" if condition == "true" else condition
         case Aggregate():
-            calls = [
-                f"{c.function.shown_as or c.function.name}({'DISTINCT ' * c.distinct}{_list(c.arguments) or '*'})"
-                for c in node.calls
-            ]
+            calls = map(_aggregate, node.calls)
             keys = f"by {_list(node.keys)}" if node.keys else ""
             return kind, " ".join(
                 filter(None, [", ".join(calls), keys, f"in {len(node.sets)} sets" * bool(node.sets)])

@@ -12,7 +12,7 @@ from hiveplay.explain.graph import Box, boxes_of_graph
 from hiveplay.explain.logical_text import logical_changes, logical_text
 from hiveplay.explain.naming import shortener
 from hiveplay.explain.tree import drawn, tree_text
-from hiveplay.explain.wording import WIDTH, clip, one_line, wrap
+from hiveplay.explain.wording import WIDTH, change, clip, one_line, wrap
 from hiveplay.plan.logical import Node
 from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.plan.operators import Operator
@@ -108,29 +108,13 @@ def _syntax_lines(node: Any, role: str, stem: str, twig: str) -> list[str]:
     return [*lines, f"{stem}└─ and {omitted:,} more"] if omitted else lines
 
 
-def _source_text(source: tree.Source | None) -> str:
-    match source:
-        case tree.TableSource(table, alias):
-            return f"{table.span.text} {alias.name if alias else ''}".rstrip()
-        case tree.DerivedTable(_, alias):
-            return f"block {alias.name}"
-        case tree.LateralView():
-            return f"{_source_text(source.source)} LATERAL VIEW {source.call.name}"
-        case tree.Join():
-            return f"{_source_text(source.left)} {source.kind.value} {_source_text(source.right)}"
-        case tree.UniqueJoin():
-            return f"UNIQUEJOIN {', '.join([_source_text(side.source) for side in source.inputs])}"
-        case tree.SetOperation():
-            return f"the {source.kind.value}{' ALL' * (not source.distinct)} of the blocks below"
-    return "no table"
-
-
 class Steps:
     """Is shown each step of planning, and keeps what changed. It is the planner's `Watcher`."""
 
     def __init__(self) -> None:
         self.logical: list[str] = []
         self.rewrites: list[str] = []
+        self.last_rewrite = ""
         #: The optimiser's result, or why there is none.
         self.outcome: list[str] = []
         self.naive: list[str] = []
@@ -144,7 +128,8 @@ class Steps:
 
     def rewritten(self, rewrite: str, before: Node, after: Node) -> None:
         if changes := logical_changes(before, after):
-            self.rewrites += [rewrite, *changes]
+            self.rewrites += changes if rewrite == self.last_rewrite else [rewrite, *changes]
+            self.last_rewrite = rewrite
 
     def optimised(self, root: Node, rows: Callable[[Node], float | None]) -> None:
         self.outcome = logical_text(root, rows)
@@ -197,15 +182,5 @@ def _differences(before: Sequence[Box], after: Sequence[Box]) -> list[str]:
         if operator not in old:
             lines.append(f"  + {box.title}{place(box)}  {box.detail}")
         elif box.text != old[operator].text:
-            was, now = _from_first_difference(old[operator].detail, box.detail)
-            lines += [f"  ~ {box.title}  {was}", f"    {'→':>{len(box.title)}}  {now}"]
+            lines += change(box.title, old[operator].detail, box.detail)
     return lines
-
-
-def _from_first_difference(old: str, new: str) -> tuple[str, str]:
-    """Leave out a long start that two texts share, which would push their difference off the line."""
-    shared = next(
-        (i for i, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
-    )
-    start = old.rfind(" ", 0, shared - WIDTH // 4) if shared > WIDTH // 2 else -1
-    return (old, new) if start < 0 else (f"…{old[start:]}", f"…{new[start:]}")

@@ -130,3 +130,13 @@ def _bare(text: str) -> str:
         if not depth:
             return text[1:-1] if place == len(text) - 1 else text
     return text
+
+
+def change(title: str, old: str, new: str) -> list[str]:
+    """Show a text before and after, less a long shared start that would hide the difference."""
+    pairs = enumerate(zip(old, new, strict=False))
+    shared = next((index for index, (a, b) in pairs if a != b), min(len(old), len(new)))
+    start = old.rfind(" ", 0, shared - WIDTH // 4) if shared > WIDTH // 2 else -1
+    if start >= 0:
+        old, new = f"…{old[start:]}", f"…{new[start:]}"
+    return [f"  ~ {title}  {old}", f"    {'→':>{len(title)}}  {new}"]

@@ -1,7 +1,7 @@
 """The columns of a logical plan.
 
-A name in a query resolves once, to an `Attribute`, which stays the same while Hive renames the column at every
-shuffle and join.
+A name in a query resolves once, to an `Attribute`, which stays the same while Hive renames the column at
+every shuffle and join.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 """The logical plan: an immutable tree that says what a query computes.
 
-A node's expressions read the `outputs` of its inputs. Inside a correlated subquery they may also read attributes
-of the query around it. The outputs of one node are all different, but a node may pass an input's attribute on.
-Nodes compare by identity.
+A node's expressions read the `outputs` of its inputs. Inside a correlated subquery they may also read
+attributes of the query around it. The outputs of one node are all different, but a node may pass an input's
+attribute on. Nodes compare by identity.
 """
 
 from __future__ import annotations
@@ -315,7 +315,7 @@ class Window(Unary):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sort(Unary):
-    """ORDER, SORT, DISTRIBUTE or CLUSTER BY, and then LIMIT. Either part may be missing, and both where Hive drops them."""
+    """ORDER, SORT, DISTRIBUTE or CLUSTER BY, and then LIMIT. Either part may be missing, or both."""
 
     origin: Origin
     keys: tuple[tuple[Expression, Order], ...] = ()
@@ -326,7 +326,7 @@ class Sort(Unary):
     is_total: bool = True
     #: Whether a key was written as a number.
     is_by_position: bool = False
-    #: The positions of the keys that the optimiser looks up behind the select list, and computes a second time.
+    #: The positions of the keys that the optimiser looks up behind the select list, and computes again.
     unselected: frozenset[int] = frozenset()
 
     @property
@@ -423,7 +423,7 @@ def block_nodes(query: Node) -> list[Node]:
 
 
 def copied(root: Node) -> Node:
-    """Return the same plan on new attributes, so that it can stand beside the original. It has no subquery."""
+    """Return a plan without subqueries on new attributes, so that it can stand beside the original."""
     twins: dict[str, Attribute] = {}
 
     def copy(node: Node) -> Node:

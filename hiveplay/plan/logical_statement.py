@@ -58,7 +58,7 @@ class LogicalStatement:
     spellings: Mapping[Span, tuple[int, int]] = field(default_factory=dict)
     #: Whether it is the cost-based optimiser's result.
     is_optimised: bool = False
-    #: Whether the optimiser chose the order of the joins, so that none may overtake another to share a shuffle.
+    #: Whether the optimiser ordered the joins, so that none may overtake another to share a shuffle.
     keeps_join_order: bool = False
 
     @property

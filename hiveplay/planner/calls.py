@@ -75,7 +75,7 @@ def call(name: str, *operands: Expression) -> Call:
 
 
 def key_equality(name: str, left: Expression, right: Expression) -> Call:
-    """Return `=` or `<=>` as a join compares its keys, which unlike a written comparison takes nested values."""
+    """Return `=` or `<=>` as a join compares its keys, which unlike a comparison takes nested values."""
     if left.type.is_primitive and right.type.is_primitive:
         return call(name, left, right)
     common = left.type if left.type == right.type else comparison_type(left.type, right.type)

@@ -44,7 +44,7 @@ def why_declined(statement: LogicalStatement, settings: Settings) -> str | None:
 
 
 def check_rule_based(statement: LogicalStatement, reason: str, context: PlanningContext) -> None:
-    """Raise the rule-based planner's error, if the statement needs the optimiser that declined it for `reason`."""
+    """Raise the rule-based planner's error, if only the optimiser, which declined, could plan this."""
     is_on = context.settings.flag(_SWITCH)
     if error := statement.refusal:
         cause = f"Hive runs this only with its cost-based optimiser, which gives up at {reason}."

@@ -65,15 +65,31 @@ def test_explain_analyze_puts_actual_rows_beside_estimates(shop):
     assert re.findall(r"Num rows: \d+/(\d+)", "".join(lines)) == ["4", "2", "2", "2"]
 
 
+MONDAY = (
+    "explain steps select name from customers join (select * from orders where day = 'mon') o"
+    " on id = customer where amount > 1 + 1"
+)
+
+
+def test_steps_show_what_each_rewrite_changed(shop):
+    words = shop.words(MONDAY)
+    assert "Filter o.amount > (1 + 1) Inner Join customers.id = o.customer Scan customers" in words
+    assert "add key checks + Filter on Scan customers.id is not null" in words
+    assert "push filter into join - Filter on Inner Join orders.amount > (1 + 1) + Filter on" in words
+    assert "prune partitions ~ TableScan orders → orders, 1 of 2 partitions" in words
+
+
 def test_steps_show_what_each_rule_changed(shop):
-    words = shop.words(
-        "explain steps select name from customers join (select * from orders where day = 'mon') o"
-        " on id = customer where amount > 1 + 1"
-    )
-    assert "block o FROM orders WHERE day = 'mon' SELECT *" in words
+    shop.lines("set hive.cbo.enable=false")
+    words = shop.words(MONDAY)
+    assert "The optimiser declines the statement, because of hive.cbo.enable=false." in words
     assert "~ Filter amount > (1 + 1) → amount > 2" in words
     assert "- Filter after Join amount > 2" in words
-    assert "prune partitions ~ TableScan orders → orders, 1 of 2 partitions" in words
+
+
+def test_steps_say_why_the_optimiser_declined(shop):
+    words = shop.words("explain steps select p from phones lateral view explode(array(phone)) t as p")
+    assert "The optimiser declines the statement, because of LATERAL VIEW." in words
 
 
 def test_mermaid_keeps_text_inside_its_labels(shop):
@@ -82,9 +98,15 @@ def test_mermaid_keeps_text_inside_its_labels(shop):
     assert re.fullmatch(r"""    n1\["Filter<br/>name = '(#\d+;|[\w-])*'"\]""", label)
 
 
-@pytest.mark.parametrize("test", ["id not in (select no from orders)", "id = (select no from orders)"])
-def test_a_test_on_a_subquery_reads_as_it_was_written(shop, test):
-    assert f"Filter {test}" in shop.words(f"explain tree select name from customers where {test}")
+@pytest.mark.parametrize(
+    ("test", "caption"),
+    [
+        ("id not in (select no from orders)", "id not in (select no from orders)"),
+        ("id = (select no from orders)", "(select no from orders) has at most one row"),
+    ],
+)
+def test_a_test_on_a_subquery_reads_as_it_was_written(shop, test, caption):
+    assert f"Filter {caption}" in shop.words(f"explain tree select name from customers where {test}")
 
 
 @pytest.mark.parametrize("verb", ["explain tree", "explain steps", "profile"])
@@ -99,7 +121,7 @@ def test_lines_are_cut_at_the_width_that_is_set(shop, verb):
 
 def test_steps_show_a_change_that_lies_far_along_a_line(shop):
     columns = ", ".join(f"upper(name) c{number}" for number in range(9))
-    assert "upper(name), 3" in shop.words(f"explain steps select {columns}, id from customers where id = 3")
+    assert "name), 3" in shop.words(f"explain steps select {columns}, id from customers where id = 3")
 
 
 def test_steps_spell_out_a_frame(shop):

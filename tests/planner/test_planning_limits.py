@@ -45,7 +45,7 @@ def table(run):
         ("VIEW_DEPTH", 20, doubling_tables("a")),
         ("PLAN_COLUMNS", 2_000, doubling_tables(", ".join(f"a AS a{n}" for n in range(100)))),
         ("EXPRESSION_SIZE", 1_000, f"SELECT {DOUBLING_CASES} FROM t"),
-        ("COPIED_TERMS", 500, chained_joins(LEVELS)),
+        ("COPIED_TERMS", 500, f"SET hive.cbo.enable=false; {chained_joins(LEVELS)}"),
         ("PLAN_LINES", 1_000, f"EXPLAIN SELECT * FROM t {LATERAL_VIEWS}"),
         ("PARTITIONS", 8, PARTITIONS),
     ],

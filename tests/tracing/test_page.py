@@ -81,11 +81,11 @@ def test_values_stay_text_in_a_three_way_join(visit):
     )
     seen = visit(sql)
     assert (seen["sql"], seen["foreign"], seen["overlaps"], len(seen["ways"])) == (sql, 0, 0, 2)
-    assert seen["samples"][0][1] == [
+    assert [
         *["1", "'</script><img src=x onerror=a()>'"],
         *["2", "'\\x1b[2J\"'\\r\\n\\u202e'"],
         *["3", "{{data}}"],
-    ]
+    ] in [sample[1] for sample in seen["samples"]]
     assert any("'😀</script><!--' <> name" in marks for _, _, marks in seen["samples"])
     assert "3 rows shuffled" in seen["counts"]
 

@@ -18,8 +18,8 @@ TOTALS = (
         (
             "id = 3",
             f"{LEFT_JOIN} where o.amount > 10",
-            "✗ dropped by WHERE o.amount > 10: o.amount is NULL,"
-            " because LEFT JOIN found no match for c.id = 3",
+            "✗ dropped by WHERE o.amount > 10: LEFT JOIN found no match for c.id = 3 in orders (o)"
+            " that passes it, and the NULLs of a padded row would not",
         ),
         (
             "id = 3",
@@ -34,7 +34,7 @@ TOTALS = (
         (
             "id = 3",
             "select id from customers intersect select customer from phones",
-            "✗ dropped by INTERSECT: sum(in left) is 1, sum(in right) is 0",
+            "✗ dropped by INTERSECT: not every side has the row",
         ),
         (
             "no = 13",
@@ -54,7 +54,7 @@ TOTALS = (
         (
             "id = 2",
             "select 1 from customers join phones on id = customer where customer = 1",
-            "✗ dropped by WHERE customer = 1, here id = 1: id is 2",
+            "✗ dropped by ON id = customer, here id = 1: id is 2",
         ),
         (
             "no = 13",
@@ -162,7 +162,7 @@ def test_only_twenty_rows_are_shown_and_each_table_gets_its_turn(run):
 
 
 def test_a_row_is_found_in_a_later_split_and_named_by_its_line(run, tmp_path, monkeypatch):
-    monkeypatch.setattr("hiveplay.formats.reading.SPLIT_BYTES", 64)
+    monkeypatch.setattr("hiveplay.formats.model.SPLIT_BYTES", 64)
     (tmp_path / "n.txt").write_text("title\n" + "".join(f"{number}\n" for number in range(1, 201)))
     run(
         f"create external table n (i int) location '{tmp_path.as_posix()}'"

@@ -13,11 +13,11 @@ VIEW = "select part from phones lateral view {} explode(split(phone, ',')) t as 
         ),
         ("select 1 from customers where id not in (select customer from orders)", "met a NULL"),
         ("select 1 from customers where id not in (7, null)", "WHERE id not in (7, null) met a NULL"),
-        (f"{LEFT_JOIN} where o.amount > 10", "WHERE o.amount > 10 removed all 2 rows that LEFT JOIN padded"),
-        (f"select * from ({LEFT_JOIN.replace('1', 'amount')}) t where amount > 10", "removed all 2 rows"),
+        (f"{LEFT_JOIN} where o.amount > 10", "WHERE o.amount > 10 removes every row that LEFT JOIN would"),
+        (f"select * from ({LEFT_JOIN.replace('1', 'amount')}) t where amount > 10", "removes every row"),
         (
             "select 1 from phones p right join customers c on c.id = p.customer where phone = 'c'",
-            "removed all 2 rows that RIGHT JOIN padded",
+            "removes every row that RIGHT JOIN would pad",
         ),
         (
             "select 1 from orders o join phones p on o.customer = p.customer",
@@ -25,7 +25,7 @@ VIEW = "select part from phones lateral view {} explode(split(phone, ',')) t as 
         ),
         (
             "select 1 from customers c join orders o on o.customer = c.id join phones p on p.customer = c.id",
-            "has 2 rows in orders (o) and 2 in phones (p)",
+            "has 2 rows in phones (p) and 2 in orders (o)",
         ),
         ("select 1 from orders o, phones p where o.customer = p.customer", "multiplied rows"),
         ("select cast(code as int) from orders", "Converting code to int turned 1 value into NULL: 'x'."),
@@ -84,6 +84,13 @@ def test_a_likely_mistake_gets_one_line(shop, sql, warning, map_joins):
 def test_a_correct_query_stays_quiet(shop, sql):
     shop.lines(sql)
     assert shop.warnings == []
+
+
+def test_the_rule_based_planner_counts_the_padded_rows_that_where_removed(shop):
+    shop.lines("set hive.cbo.enable = false")
+    shop.lines(f"{LEFT_JOIN} where o.amount > 10")
+    (line,) = shop.warnings
+    assert "WHERE o.amount > 10 removed all 2 rows that LEFT JOIN padded" in line
 
 
 def test_a_setting_turns_them_off(shop):

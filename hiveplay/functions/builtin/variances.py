@@ -58,7 +58,7 @@ class _Spread:
 
 
 class _SquaredDistances(_Spread):
-    """The sum of the squared distances from the mean, which Hive's optimiser computes from the sum of squares.
+    """The sum of the squared distances from the mean, which Hive's optimiser derives from a sum of squares.
 
     That gives the result's last digits, unless it has cancelled more than those.
     """

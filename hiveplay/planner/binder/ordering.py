@@ -141,7 +141,7 @@ def _order_key(
 def _is_found_behind(
     binding: Binding | None, node: tree.Expression, outputs: Sequence[Output], before: Scope
 ) -> bool:
-    """Selecting `t.a` lets the optimiser see all of t's columns, and a bare name then means the last it sees."""
+    """Selecting `t.a` shows the optimiser all of t's columns, and a bare name then means the last shown."""
     if not binding or binding.is_fallback:
         return bool(binding)
     tables = list(dict.fromkeys(output.binding.table for output in outputs))

@@ -144,7 +144,7 @@ class Resolver:
         return None
 
     def outer_value(self, node: tree.Expression) -> Expression | None:
-        """Return the enclosing query's column that `node` names, or after its HAVING one of its aggregates."""
+        """Return the enclosing query's column that `node` names, or under HAVING one of its aggregates."""
         outer = self.scope.outer
         if not outer or self.binding_of(node):
             return None

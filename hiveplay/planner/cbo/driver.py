@@ -41,7 +41,7 @@ class Rewrite:
 def rewritten(
     root: Node, rewrites: Sequence[Rewrite], context: PlanningContext, listener: Listener | None
 ) -> Node:
-    """Work from the scans up. At each node the first rewrite that applies wins, and its result starts anew."""
+    """Work from the scans up. At a node the first rewrite that applies wins, and its result starts anew."""
     settled: set[Node] = set()
     by_kind: dict[type[Node], list[Rewrite]] = {}
 

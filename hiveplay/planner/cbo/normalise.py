@@ -140,7 +140,7 @@ def _converted(branch: Node, columns: Sequence[Attribute]) -> Node:
 
 
 def _semi_join(join: Join) -> Node:
-    """The keys of a semi join are columns, and come first. Calcite makes `test = true` of a test of one side."""
+    """A semi join's keys are columns, and come first. Calcite makes `test = true` of a one-sided test."""
 
     def as_keys(test: Expression) -> tuple[Expression, Expression] | None:
         if not test.column_names or not test.is_deterministic:

@@ -1,7 +1,7 @@
 """Cuts the optimised plan into query blocks again (Hive's `PlanModifierForASTConv` and `ASTConverter`).
 
-Hive writes Calcite's result out as a query, and analyses that like any other. One block holds, at most, a FROM,
-WHERE, GROUP BY, HAVING, windows, a select list and ORDER BY. The rest become subqueries, called `$hdt$_0`…
+Hive writes Calcite's result out as a query, and analyses that like any other. One block holds, at most, a
+FROM, WHERE, GROUP BY, HAVING, windows, a select list and ORDER BY. The rest become subqueries: `$hdt$_0`…
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""What the tests of one filter say about each other: `a > 1 AND a > 5` is `a > 5`, and `a < 1` beside it false."""
+"""What a filter's tests say of each other: `a > 1 AND a > 5` is `a > 5`, and `a < 1` beside it false."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """The join that Hive's rule-based planner makes of a subquery (its `QBSubQuery`).
 
-    WHERE x IN (SELECT y FROM s WHERE s.k = t.k)   becomes   LEFT SEMI JOIN (SELECT y, k FROM s) ON x = y AND …
+    WHERE x IN (SELECT y FROM s WHERE s.k = t.k)  becomes  LEFT SEMI JOIN (SELECT y, k FROM s) ON x = y AND …
 
 EXISTS goes the same way, and NOT EXISTS becomes an outer join that keeps the unmatched rows.
 """

@@ -17,7 +17,8 @@ def warn_of_constant_subtotals(graph: OperatorGraph, context: PlanningContext) -
         for slot, key in zip(group.schema, group.keys[: group.grouping_id_position], strict=False):
             if slot.name not in kept and isinstance(key.substitute(sources), Constant):
                 context.warn(
-                    f"The cluster will differ: Hive 3.1.3 shows the one value of {slot.label} in the subtotals "
-                    "too, where hiveplay gives NULL. Tell subtotals by grouping(), or filter in an outer query."
+                    f"The cluster will differ: Hive 3.1.3 shows the one value of {slot.label} in the "
+                    "subtotals too, where hiveplay gives NULL. Tell subtotals by grouping(), or filter in an "
+                    "outer query."
                 )
                 return

@@ -31,6 +31,7 @@ from hiveplay.tracing.failed_conversions import failed_conversions
 from hiveplay.tracing.reports.cells import equations
 
 _QUALIFIED = re.compile(rf"`(\w+)`\.`(\w+)`|{QUOTED}")
+_LITERAL = re.compile(r"""['"]|\b(\d|true\b|false\b|null\b)""", re.IGNORECASE)
 
 
 def source_name(source: SourceRow) -> str:
@@ -119,11 +120,14 @@ def _failed_conversion(test: Computed) -> str:
 
 
 def _blamed(test: Computed) -> str:
-    """Quote a test, and say how it reads where a rule has moved it to columns of other names."""
+    """Quote a test, and say how it reads where a rule has put other columns or values into it."""
     quoted = piece(test.expression, _named(test))
     names = [cell.label.rpartition(".")[2].lower() for cell in test.inputs.values()]
-    is_moved = not all(name in quoted.lower() for name in names) and not quoted.endswith("…")
-    is_moved = is_moved and not marks.checks_scalar_subquery(test.expression)
+    has_constant = any(isinstance(operand, Constant) for operand in test.expression.operands)
+    is_moved = not all(name in quoted.lower() for name in names) or (
+        has_constant and not _LITERAL.search(quoted)
+    )
+    is_moved = is_moved and not quoted.endswith("…") and not marks.checks_scalar_subquery(test.expression)
     return f"{quoted}, here {clip(_named(test), 80)}" if is_moved else quoted
 
 

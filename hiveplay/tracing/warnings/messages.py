@@ -36,8 +36,8 @@ def warning_text(finding: Finding) -> str:
             )
         case findings.JoinNarrowed(condition, test):
             return (
-                f"{piece(test, label_of(test))} removes every row that {condition.origin} would pad with NULLs,"
-                " and so makes it an inner join. To keep those rows, move the condition into ON."
+                f"{piece(test, label_of(test))} removes every row that {condition.origin} would pad with"
+                " NULLs, and so makes it an inner join. To keep those rows, move the condition into ON."
             )
         case findings.RowsMultiplied(join, key, tags, counts):
             named = map(Cell, join_keys(join, tags[0]), [part.type for part in join.keys[tags[0]]], key)

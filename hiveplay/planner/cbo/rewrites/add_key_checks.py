@@ -1,4 +1,4 @@
-"""Drop rows with a NULL key before an inner join, where they could match nothing (`HiveJoinAddNotNullRule`)."""
+"""Drop rows with a NULL key before an inner join, where they match nothing (`HiveJoinAddNotNullRule`)."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Swap a join's inputs if the Project above it does nothing but swap their columns (`HiveJoinCommuteRule`)."""
+"""Swap a join's inputs if the Project above it only swaps their columns (`HiveJoinCommuteRule`)."""
 
 from __future__ import annotations
 

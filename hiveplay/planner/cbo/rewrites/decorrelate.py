@@ -62,7 +62,7 @@ class _Decorrelator:
         self.takes_any_comparison = correlate.ignores_duplicates and _only_filters(correlate.right)
 
     def free(self, node: Node) -> tuple[Node, list[_Link]]:
-        """Return a node with the same outputs and those of the links, which reads nothing of the left side."""
+        """Return a node with the same outputs and the links', which reads nothing of the left side."""
         freed = [self.free(each) for each in node.inputs]
         links = [link for _, own in freed for link in own]
         node = node.with_inputs([each for each, _ in freed])

@@ -1,4 +1,4 @@
-"""Make one operation of a chain of unions, or of intersections (`HiveUnionMergeRule`, `HiveIntersectMergeRule`).
+"""Flatten a chain of unions, or of intersections (`HiveUnionMergeRule`, `HiveIntersectMergeRule`).
 
 Union(Union(a, b), c)   becomes   Union(a, b, c)
 """

@@ -1,4 +1,4 @@
-"""Write into a Project the values that the Filter below it has fixed (`HiveProjectFilterPullUpConstantsRule`).
+"""Write into a Project the values that the Filter below it fixes (`HiveProjectFilterPullUpConstantsRule`).
 
 Project(a + b) above Filter(a = 1)   becomes   Project(1 + b) above Filter(a = 1)
 """

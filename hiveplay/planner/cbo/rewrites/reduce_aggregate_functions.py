@@ -3,9 +3,9 @@
     avg(x)        becomes   sum(x) / count(x)
     var_pop(x)    becomes   (sum(x * x) - sum(x) * sum(x) / count(x)) / count(x)
 
-Three things go wrong with that in Hive. The subtraction can cancel every digit, a sum of BIGINTs can overflow,
-and `count` takes in text that `sum` finds to be no number. The plan keeps Hive's shape, but at those places
-prints one thing and computes another that is safe.
+Three things go wrong with that in Hive. The subtraction can cancel every digit, a sum of BIGINTs can
+overflow, and `count` takes in text that `sum` finds to be no number. The plan keeps Hive's shape, but at
+those places prints one thing and computes another that is safe.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Drop a DISTINCT on the right of a semi join, which ignores duplicates anyway (`HiveRemoveGBYSemiJoinRule`)."""
+"""Drop a DISTINCT on the right of a semi join, which ignores duplicates (`HiveRemoveGBYSemiJoinRule`)."""
 
 from __future__ import annotations
 

@@ -144,7 +144,7 @@ class _Removal:
         return self._on_one_row(whole, call("when", whole.having, call("=", self.left, whole.value), FALSE))
 
     def _compared(self) -> tuple[Node, list[Attribute]]:
-        """Return the subquery, and for IN its column. Values that are equal once converted must be one value."""
+        """Return the subquery, and for IN its column. Values that are equal once converted count as one."""
         if not self.left:
             return self.plan, []
         column = self.plan.outputs[0]

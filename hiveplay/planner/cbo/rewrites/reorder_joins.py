@@ -1,8 +1,9 @@
 """Choose the order of joins by their estimated rows (Calcite's `LoptOptimizeJoinRule`).
 
-Neighbouring inner joins, with at most one outer join above them, are taken apart into their inputs, the factors.
-From each factor in turn, a tree is grown greedily: the next factor is the one with the strongest condition and
-then the most distinct keys, and goes on top or further down, whichever is cheaper. The cheapest tree wins.
+Neighbouring inner joins, with at most one outer join above them, are taken apart into their inputs, the
+factors. From each factor in turn, a tree is grown greedily: the next factor is the one with the strongest
+condition and then the most distinct keys, and goes on top or further down, whichever is cheaper. The cheapest
+tree wins.
 """
 
 from __future__ import annotations
@@ -117,7 +118,7 @@ class _Search:
         return reduce(or_, [self._owners[name] for name in expression.column_names], 0)
 
     def _weigh(self, test: _Test) -> None:
-        """An equality between two factors counts most, then another comparison, then one of several factors."""
+        """An equality of two factors counts most, then another comparison, then one of several factors."""
         if not is_call(test.expression, *STRICT_COMPARISONS, "in"):
             return
         read = [n for n in range(len(self.leaves)) if test.factors >> n & 1]

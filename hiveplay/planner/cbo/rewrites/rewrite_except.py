@@ -1,7 +1,7 @@
 """Compute EXCEPT by counting (`HiveExceptRewriteRule`).
 
-Of a row that the left side has m times and the right n times, the sums a = m + n and b = 2m + n are taken. It is
-in the result if a > 0 and 2a = b, which says n = 0. Under ALL it comes 2b - 3a = m - n times.
+Of a row that the left side has m times and the right n times, the sums a = m + n and b = 2m + n are taken.
+It is in the result if a > 0 and 2a = b, which says n = 0. Under ALL it comes 2b - 3a = m - n times.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Compute equal aggregates once, and count rows instead of values that are never NULL (`HiveAggregateReduceRule`)."""
+"""Compute twin aggregates once, and count rows for values that are never NULL (`HiveAggregateReduceRule`)."""
 
 from __future__ import annotations
 
