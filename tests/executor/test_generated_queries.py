@@ -5,11 +5,16 @@ import random
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
+from hiveplay.errors import HiveError
 from hiveplay.executor.run import execute
+from hiveplay.planner.cbo.phases import PHASES
 from hiveplay.planner.planning import plan_query
+from hiveplay.planner.watching import Watcher
 from hiveplay.session import Session
 from hiveplay.syntax.parser import parse_statement
 
@@ -94,6 +99,54 @@ class Generator:
         return f"SELECT * FROM ({select}) y ORDER BY a, b DESC, s LIMIT 7" if kind == "limit" else select
 
 
+class OptimiserGenerator(Generator):
+    """Adds what gives the cost-based optimiser work: subqueries, constants, and joins that it may reorder."""
+
+    def number(self, tables, depth=2):
+        number = super().number(tables, depth)
+        return self.pick([*[number] * 9, "(1 + 1)"]) if depth == 2 else number
+
+    def condition(self, tables, depth=2):
+        key = f"{self.pick(tables)}.{self.pick('ab')}"
+        test, k = super().condition(tables, depth), self.random.randrange(4)
+        if depth < 2:
+            return test
+        other = super().condition(tables, 0)
+        return self.pick(
+            [
+                test,
+                f"({key} = {k} AND {test})",
+                f"({key} > {k} AND {key} <= 3)",
+                f"({key} = {k} OR {key} = 1 OR {key} = 4)",
+                f"({other} AND {key} = {k} OR {other} AND {test})",
+            ]
+        )
+
+    def subquery_test(self, tables):
+        source, alias = self.source(0)
+        sign, outer = self.pick([*"===<", "<>"]), self.pick(tables)
+        correlation = f"{alias}.a {sign} {outer}.{self.pick('ab')}"
+        tests = [self.pick([correlation, correlation, f"{alias}.a > 0"])]
+        tests += [self.condition([alias], 0)] * self.pick([0, 1])
+        rest = f"FROM {source} WHERE {' AND '.join(tests)}"
+        value, negation = f"{outer}.{self.pick('ab')}", self.pick(["", "NOT "])
+        forms = [f"{value} {negation}IN (SELECT {alias}.b {rest})", f"{negation}EXISTS (SELECT * {rest})"]
+        if sign == "=":
+            forms += [f"{value} >= (SELECT {self.pick(['min', 'max', 'count'])}({alias}.b) {rest})"]
+        return self.pick(forms)
+
+    def joined(self, depth):
+        if self.random.random() < 0.5:
+            return super().joined(depth)
+        sources, tables = zip(
+            *[self.source(depth and depth - 1) for _ in range(self.pick([1, 1, 3]))], strict=True
+        )
+        tests = [f"{self.pick(tables[:n])}.a = {tables[n]}.{self.pick('ab')}" for n in range(1, len(tables))]
+        subquery, test = self.subquery_test(tables), self.condition(tables)
+        tests += self.pick([[test], [subquery], [subquery, test], [f"({subquery} OR {test})"]])
+        return f"{', '.join(sources)} WHERE {' AND '.join(tests)}", tables
+
+
 def table_rows(name):
     pick = random.Random(name).choice
     return [
@@ -118,8 +171,8 @@ def hive():
         yield session
 
 
-def queries(seed):
-    generator = Generator(seed)
+def queries(seed, kind=Generator):
+    generator = kind(seed)
     return [generator.query() for _ in range(3)]
 
 
@@ -135,11 +188,12 @@ def rows_of(session, sql, settings=(), **planning):
 
 
 @pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 39), reason="FULL JOIN came with SQLite 3.39")
+@pytest.mark.parametrize("kind", [Generator, OptimiserGenerator])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_rows_are_those_of_sqlite(hive, seed):
+def test_rows_are_those_of_sqlite(hive, seed, kind):
     with closing(sqlite3.connect(":memory:")) as sqlite:
         fill(sqlite.execute, "TEXT")
-        for sql in queries(seed):
+        for sql in queries(seed, kind):
             assert Counter(rows_of(hive, sql)) == Counter(sqlite.execute(sql)), sql
 
 
@@ -147,6 +201,31 @@ def test_rows_are_those_of_sqlite(hive, seed):
 def test_rows_do_not_change_with_the_rules_off(hive, seed):
     for sql in queries(seed):
         assert Counter(rows_of(hive, sql, rules=())) == Counter(rows_of(hive, sql)), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_do_not_change_with_the_optimiser_off(hive, seed):
+    for sql in queries(seed) + queries(seed, OptimiserGenerator):
+        try:
+            rows = rows_of(hive, sql, {"hive.cbo.enable": "false"})
+        except HiveError as error:
+            assert "only with hive.cbo.enable=true" in error.hint, sql
+        else:
+            assert Counter(rows) == Counter(rows_of(hive, sql)), sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_rows_do_not_change_with_any_one_rewrite_left_out(hive, seed):
+    rewrites = {rewrite.name: rewrite for phase in PHASES for rewrite in phase.rewrites}
+    for sql in queries(seed, OptimiserGenerator)[:2]:
+        watcher = Mock(Watcher)
+        rows = Counter(rows_of(hive, sql, watcher=watcher))
+        assert not watcher.declined.called, sql
+        for name in dict.fromkeys(call.args[0] for call in watcher.rewritten.call_args_list):
+            if not rewrites[name].is_required:
+                phases = [replace(p, rewrites=[r for r in p.rewrites if r.name != name]) for p in PHASES]
+                phases = [phase for phase in phases if phase.rewrites]
+                assert Counter(rows_of(hive, sql, phases=phases)) == rows, (name, sql)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
