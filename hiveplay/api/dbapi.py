@@ -177,7 +177,7 @@ class Cursor:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.arraysize = 1
-        #: Hive does not tell how many rows a statement gave or changed.
+        #: The rows that an UPDATE, a DELETE or a MERGE changed. Hive does not tell how many a query gives.
         self.rowcount = -1
         #: The last statement's warnings and notes, each as `(Warning, Warning(text))`.
         self.messages: list[tuple[type[Warning], Warning]] = []
@@ -322,6 +322,7 @@ class Cursor:
             result = self._operation.result()
         self._columns = None if result.kind is ResultKind.NONE else result.columns
         self._rows, self._is_pending = iter(result.rows), False
+        self.rowcount = sum(result.changed.values()) if result.changed else -1
         self._operation.close()
 
     def _take_remarks(self, operation: Operation) -> None:

@@ -17,6 +17,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+from hiveplay.catalog.acid import is_layer
 from hiveplay.catalog.disk import Reserve
 from hiveplay.catalog.journal import PRIVATE_MODE, Journal
 from hiveplay.catalog.names import is_hidden
@@ -99,6 +100,8 @@ class Commit:
             self._journal.make_folder(folder)
             # A table's files are alike, but an export has nothing to do with its neighbours.
             models = self._replaced.pop(folder, []) or ([] if export else statuses(folder.iterdir()))
+            if not (models or export) and is_layer(folder.name):
+                models = statuses(all_files(folder.parent))
             if self._paths.owns(folder):
                 inside |= {folder / name: self._finished(file, models) for name, file in files.items()}
             elif files:

@@ -18,6 +18,7 @@ class TableKind(Enum):
     MANAGED = "MANAGED_TABLE"
     EXTERNAL = "EXTERNAL_TABLE"
     VIEW = "VIRTUAL_VIEW"
+    MATERIALIZED_VIEW = "MATERIALIZED_VIEW"
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,9 @@ class Table:
     avro_schema: str | None = None
     #: The DDL's columns of an Avro table, which count again where its schema no longer does.
     declared_columns: tuple[Field, ...] = ()
+    #: Of a materialized view: the qualified names of the tables that it reads, and ENABLE REWRITE.
+    base_tables: tuple[str, ...] = ()
+    is_rewriting: bool = False
 
     @property
     def qualified_name(self) -> str:

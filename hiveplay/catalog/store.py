@@ -113,6 +113,9 @@ class Catalog:
     def tables_with_foreign_keys(self) -> list[Table]:
         return self._records("""SELECT record FROM main.tables WHERE instr(record, '"FOREIGN KEY"')""")
 
+    def materialized_views(self) -> list[Table]:
+        return self._records("""SELECT record FROM main.tables WHERE instr(record, '"MATERIALIZED_VIEW"')""")
+
     def put_table(self, table: Table) -> None:
         statement = f"REPLACE INTO {_tables(table.is_temporary)} VALUES (?, ?, ?)"
         self._execute(statement, [table.database, table.name, encode(table)])

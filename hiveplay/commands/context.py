@@ -75,12 +75,15 @@ class Context:
         zone = self.settings.changed.get("hive.local.time.zone", "").strip()
         return None if zone.upper() in ("", "LOCAL") else zone
 
+    def query_catalog(self) -> QueryCatalog:
+        return QueryCatalog(self.warehouse, self.settings, self.warn, self.zone)
+
     def planning(self) -> PlanningContext:
         """Return what the planner needs for a statement that starts now."""
         from hiveplay.planner.context import PlanningContext
 
         return PlanningContext(
-            catalog=QueryCatalog(self.warehouse, self.settings, self.warn, self.zone),
+            catalog=self.query_catalog(),
             settings=self.settings,
             functions=self.functions,
             database=self.database,

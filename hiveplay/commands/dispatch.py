@@ -33,7 +33,11 @@ _MODULES = {
         "dml.loading": "Load",
         "ddl.macros": "CreateMacro DropMacro",
         "partitions.msck": "Msck",
-        "dml.queries": "Query",
+        "dml.queries": "Query RowChange Merge RebuildView",
+        "dml.exporting": "Export",
+        "dml.importing_exports": "Import",
+        "ddl.materialized_views": "SetRewriting",
+        "show.transactions": "ShowActivity",
         "show.listings": "ShowDatabases ShowTables ShowViews ShowColumns ShowPartitions ShowProperties "
         "ShowTableExtended",
         "show.show_create": "ShowCreateTable ShowCreateDatabase",

@@ -68,6 +68,15 @@ def require_table(name: TableName, context: Context, shown: str | None = None) -
     return table
 
 
+def require_source_table(name: TableName, context: Context) -> Table:
+    """Like `require_table`, with the error that a query's FROM gets."""
+    table = find_table(name, context)
+    if table is None:
+        message = f"Line {name.span.position} Table not found '{written(name).rpartition('.')[2]}'"
+        raise missing_table(message, name, context)
+    return table
+
+
 def missing_table(message: str, name: TableName, context: Context) -> SemanticError:
     database, table = qualify(name, context)
     return SemanticError(

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 
 from hiveplay.datatypes.types import STRING, Field, Value
@@ -38,6 +38,8 @@ class Result:
     rows: Iterable[tuple[Value, ...]] = ()
     #: Whether the rows are lines of text that Hive has cut at their tabs, as for DESCRIBE.
     is_description: bool = False
+    #: After UPDATE, DELETE or MERGE: how many rows were "updated", "deleted" or "inserted".
+    changed: Mapping[str, int] = field(default_factory=dict)
 
     @staticmethod
     def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:

@@ -29,6 +29,8 @@ from hiveplay.datatypes.types import (
     DATE,
     DOUBLE,
     FLOAT,
+    INT,
+    ROW_ID_TYPE,
     STRING,
     TIMESTAMP,
     TIMESTAMP_LOCAL_TZ,
@@ -152,6 +154,9 @@ def _conversion(source: HiveType, target: HiveType) -> Converter:
         return identity
     if not target.is_primitive:
         return _to_container(source, target)
+    if (source, target) == (ROW_ID_TYPE, INT):
+        # Its bucket, by which an UPDATE or a DELETE chooses the reducer.
+        return lambda row_id: row_id[1] >> 16 & 0xFFF
     if target.is_text:
         return _to_text(source, target)
     if isinstance(source, CharType) and target != BINARY:

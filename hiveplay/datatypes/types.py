@@ -176,3 +176,5 @@ INTERVAL_YEAR_MONTH = SimpleType("interval_year_month")
 INTERVAL_DAY_TIME = SimpleType("interval_day_time")
 #: As DDL and the catalog have it, without a zone. `instants.in_zone` gives it one.
 TIMESTAMP_LOCAL_TZ = SimpleType(ZonedType.name)
+#: That of the virtual column ROW__ID.
+ROW_ID_TYPE = StructType((Field("writeid", BIGINT), Field("bucketid", INT), Field("rowid", BIGINT)))

@@ -66,7 +66,9 @@ def stage(
         table = destination.table
         layout, spec = Layout.of(table, None, settings.get), list(destination.partition.values())
         buckets = table.buckets.count if table.buckets else None
-    partitions: dict[tuple[str, ...], dict[int, list[Chunk]]] = {} if None in spec else {(): {}}
+    # Only a plain insert leaves empty files.
+    is_clause = isinstance(destination, ToTable) and destination.write_type is not None
+    partitions: dict[tuple[str, ...], dict[int, list[Chunk]]] = {} if None in spec or is_clause else {(): {}}
     for (values, bucket), chunk in written:
         partitions.setdefault(values, {}).setdefault(bucket, []).append(chunk)
     if None in spec:
@@ -78,7 +80,7 @@ def stage(
         contents: Iterator[tuple[int, list[Chunk]]] = enumerate(
             _contents(by_bucket, buckets or (reducers if reducers > 1 else None))
         )
-        if not buckets and None in spec:
+        if is_clause or (not buckets and None in spec):
             contents = ((number, chunks) for number, chunks in contents if chunks)
         files[values] = [_File(place / f"{n:06}_0{extension}", layout, chunks) for n, chunks in contents]
     statistics = iter(engine.each(_write, [file for group in files.values() for file in group]))
@@ -110,7 +112,8 @@ def _write(file: _File) -> FileStatistics:
         try:
             for chunk in file.chunks:
                 cancellation.check()
-                writer.write(list(chunk.load().columns.values()))
+                # An updated row has its old ROW__ID in front.
+                writer.write(list(chunk.load().columns.values())[-len(file.layout.columns) :])
         finally:
             statistics = writer.close()
         attempt.replace(file.path)

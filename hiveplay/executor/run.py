@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -24,10 +25,13 @@ from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.result_file import read_back
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.formats.model import FileWarning
-from hiveplay.plan.operators import FileSink
+from hiveplay.plan.operators import FileSink, ToTable
 from hiveplay.plan.stages import FetchStage, Plan, Vertex
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.stray_bytes import without_strays
+
+if TYPE_CHECKING:
+    from hiveplay.executor.row_changes import Rewrite
 
 __all__ = ["FetchError", "Options", "Outcome", "Progress", "StagedPartition", "execute"]
 
@@ -64,6 +68,9 @@ class Outcome:
 
     #: For each sink in `plan.writes`. One without dynamic partitions has exactly one entry, even of no rows.
     staged: dict[FileSink, list[StagedPartition]]
+    #: The files from which an UPDATE, a DELETE or a MERGE took rows, and how many each clause got.
+    rewrites: list[Rewrite]
+    changed: dict[str, int]
     _plan: Plan
     _chunks: Sequence[Chunk]
     #: Its files last as long as it does.
@@ -92,24 +99,26 @@ def execute(plan: Plan, options: Options) -> Outcome:
     environment = Environment(
         options.settings, limits, spool, options.observer, options.resources, bool(options.warn), reducers
     )
-    output, staged = TaskOutput(), {}
+    output, staged, rewrites, changed = TaskOutput(), {}, [], {}
     with spool.emptied_on_failure(), _engine(environment, options, spark=spark) as engine:
         run_jobs(plan, environment, engine, output)
         if options.staging:
-            for sink in plan.writes:
+            written = {sink: output.written[sink.id] for sink in plan.writes}
+            if any(isinstance(s.destination, ToTable) and s.destination.write_type for s in written):
+                from hiveplay.executor.row_changes import ChangedRows
+
+                rows = ChangedRows(plan)
+                written = {sink: rows.take(sink, parts) for sink, parts in written.items()}
+                rewrites, changed = rows.rewrite(options.staging, options.settings, engine), rows.counts
+            for sink, parts in written.items():
                 staged[sink] = stage(
-                    sink,
-                    output.written[sink.id],
-                    options.staging,
-                    options.settings,
-                    engine,
-                    files.get(sink, 1),
+                    sink, parts, options.staging, options.settings, engine, files.get(sink, 1)
                 )
         chunks = _fetch(plan.fetch, environment, engine, output) if plan.fetch else []
     if options.warn:
         losses = [warning for parts in staged.values() for part in parts for warning in part.warnings]
         _warn_once_for_each_cause([*output.warnings, *losses], options.warn)
-    return Outcome(staged, plan, chunks, spool)
+    return Outcome(staged, rewrites, changed, plan, chunks, spool)
 
 
 def _warn_once_for_each_cause(warnings: Sequence[FileWarning], warn: Callable[[str], None]) -> None:

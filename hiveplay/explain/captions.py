@@ -49,8 +49,13 @@ def input_name(operator: Operator) -> str:
 
 
 def sink_name(sink: Operator) -> str:
-    """Return "result", "table t" or "directory '/x'"."""
+    """Return "result", "table t", "the UPDATE of t" or "directory '/x'"."""
     match sink:
+        case ops.FileSink(destination=ops.ToTable(is_cardinality_check=True)):
+            return "the cardinality violations"
+        case ops.FileSink(destination=ops.ToTable(table, write_type=kind)) if kind:
+            preposition = {"INSERT": "into", "UPDATE": "of", "DELETE": "from"}[kind.value]
+            return f"the {kind.value} {preposition} {plain(table.name)}"
         case ops.FileSink(destination=ops.ToTable(table)):
             return f"table {plain(table.name)}"
         case ops.FileSink(destination=ops.ToDirectory(path)):
@@ -178,6 +183,8 @@ def _arguments(call: ops.WindowCall, source: Operator) -> list[str]:
 def _sink(sink: ops.FileSink) -> str:
     if isinstance(sink.destination, ops.ToNextStage):
         return "for the next stage"
+    if isinstance(sink.destination, ops.ToTable) and sink.destination.write_type:
+        return f"for {sink_name(sink)}"
     return "" if isinstance(sink.destination, ops.ToResult) else f"into {sink_name(sink)}"
 
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from hiveplay.catalog.acid import is_transactional
 from hiveplay.catalog.storage import LAZY_BINARY_SERDE, SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
 from hiveplay.explain.tez_vertices import Work, vertex_name
 from hiveplay.functions.definitions import WindowFunction
@@ -184,7 +185,8 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
         case op.Script():
             return {"command": operator.command, "output info": storage_entries(operator.output_storage)}, {}
         case op.FileSink():
-            return {"compressed": str(operator.is_compressed).lower()}, {"table": table_entries(operator)}
+            after = {"table": table_entries(operator), "Write Type": write_type(operator.destination)}
+            return {"compressed": str(operator.is_compressed).lower()}, {**after}
     return {}, {}
 
 
@@ -239,6 +241,12 @@ def storage_entries(storage: Storage, name: str | None = None) -> Group:
             "name": name,
         }
     )
+
+
+def write_type(destination: op.Destination) -> str | None:
+    if isinstance(destination, op.ToTable) and is_transactional(destination.table):
+        return destination.write_type.value if destination.write_type else "INSERT"
+    return None
 
 
 def table_entries(sink: op.FileSink) -> Group:

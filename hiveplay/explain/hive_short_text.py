@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hiveplay.catalog.acid import is_transactional
 from hiveplay.conf import limits
 from hiveplay.explain.hive_description import Group, Section, describe, operator_id, operator_name
 from hiveplay.explain.hive_stages import StageDescription
@@ -226,7 +227,8 @@ def _attributes(node: _Node) -> dict[str, str]:
             if operator.statistics and EdgeType.CONTAINS not in node.work.edges.values():
                 name = f"{table.database}@{table.name}" if table else "_dummy_database@_dummy_table"
                 states = f"Tbl:{operator.statistics.basic_state},Col:{operator.statistics.column_state}"
-                found[""] = f"{name},{operator.alias},{states}"
+                kind = " ACID table," if table and is_transactional(table) else ""
+                found[""] = f"{name},{operator.alias},{kind}{states}"
         case op.Filter():
             found["predicate:"] = display(operator.predicate)
         case op.GroupBy():

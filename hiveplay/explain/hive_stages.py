@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from hiveplay.catalog.acid import is_full_acid
 from hiveplay.catalog.storage import ORC_INPUT, RCFILE_INPUT
-from hiveplay.explain.hive_description import Edges, Entries, Group, Pairs, Section, table_entries
+from hiveplay.explain.hive_description import Edges, Entries, Group, Pairs, Section, table_entries, write_type
 from hiveplay.explain.hive_vectorization import MAPREDUCE_REDUCER, execution_mode, map_summary, reduce_summary
 from hiveplay.explain.tez_vertices import Work, works_of
 from hiveplay.plan import stages
@@ -149,10 +150,12 @@ def _fact(fact: object) -> str | list[str] | Pairs:
     return fact if isinstance(fact, list) else "true" if fact is True else str(fact)
 
 
-def move_to_table(table: Group, partition: Mapping[str, str | None], overwrite: bool) -> Section:
+def move_to_table(
+    table: Group, partition: Mapping[str, str | None], overwrite: bool, more: Entries | None = None
+) -> Section:
     values = Pairs({name: value or "" for name, value in partition.items()}) if partition else None
     entries: Entries = {"partition": values, "replace": str(overwrite).lower(), "table": table}
-    return Section("Move Operator", {"tables": Group(entries)})
+    return Section("Move Operator", {"tables": Group({**entries, **(more or {})})})
 
 
 def _merge(sink: FileSink) -> Section:
@@ -166,6 +169,9 @@ def _merge(sink: FileSink) -> Section:
             "Merge File Operator",
             {"Map Operator Tree": merger, "merge level": level, "input format": storage.input_format},
         )
+    if isinstance(destination, ToTable):
+        # This copy is no transactional write.
+        destination = replace(destination, table=replace(destination.table, properties={}))
     merged = FileSink(id=sink.id, destination=destination, is_compressed=sink.is_compressed)
     scan = IntermediateScan(id=sink.id, source=sink, children=[merged])
     return Section("Map Reduce", {"Map Operator Tree": Group([scan])})
@@ -177,8 +183,14 @@ def _move(stage: stages.MoveStage) -> Section:
         path, is_local = f"file:{staging}" if staging else destination.path, destination.local
     else:
         assert isinstance(destination, ToTable)
+        kind = write_type(destination)
+        if kind and stage.is_interim:
+            return Section("Dependency Collection", {})
         if not destination.creates and not stage.is_interim:
-            return move_to_table(table_entries(stage.sink), destination.partition, destination.overwrite)
+            is_full = is_full_acid(destination.table)
+            more: Entries = {"Write Type": kind} if is_full else {"micromanaged table": kind and "true"}
+            replaces = destination.overwrite and not is_full
+            return move_to_table(table_entries(stage.sink), destination.partition, replaces, more)
         path, is_local = f"file:/{destination.table.database}.db/{destination.table.name}{staging}", False
     files = Group({"hdfs directory": str(not is_local).lower(), "destination": path})
     return Section("Move Operator", {"files": files})

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.storage import Storage
-from hiveplay.datatypes.types import Field, HiveType, StructType
+from hiveplay.datatypes.types import ROW_ID_TYPE, Field, HiveType, StructType
 from hiveplay.functions.definitions import (
     AggregateFunction,
     BoundAggregate,
@@ -25,12 +25,15 @@ from hiveplay.functions.definitions import (
 )
 from hiveplay.plan.expressions import Column, Constant, Expression
 from hiveplay.plan.origins import Origin
+from hiveplay.syntax.tree import WriteType
 
 if TYPE_CHECKING:
     from hiveplay.plan.stages import Vertex
 
-#: What every scan offers beside its table's columns. ROW__ID is always NULL.
+#: What every scan offers beside its table's columns. ROW__ID is NULL unless the table is full ACID.
 BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID = "BLOCK__OFFSET__INSIDE__FILE", "INPUT__FILE__NAME", "ROW__ID"
+#: A MERGE's cardinality check inserts into a table of this name, which is in no catalog.
+CARDINALITY_TABLE = "merge_tmp_table"
 
 #: Nearly every operator has a `_col0`, and every rule asks for it.
 _column = lru_cache(maxsize=1 << 16)(Column)
@@ -481,7 +484,7 @@ class ToNextStage:
 
 @dataclass(frozen=True, eq=False)
 class ToTable:
-    """The sink's input is the table's columns, then the dynamic partition columns."""
+    """The sink's input is its `columns`, then the dynamic partition columns."""
 
     table: Table
     overwrite: bool
@@ -493,6 +496,22 @@ class ToTable:
     if_not_exists: bool = False
     #: What EXPLAIN says of a table that the statement creates.
     facts: Mapping[str, object] = field(default_factory=dict)
+    #: Set where it stands for an UPDATE, a DELETE or a clause of a MERGE.
+    write_type: WriteType | None = None
+
+    @property
+    def changes_rows(self) -> bool:
+        """Whether each row comes with the ROW__ID of one that it deletes or replaces."""
+        return self.write_type in (WriteType.UPDATE, WriteType.DELETE)
+
+    @property
+    def columns(self) -> tuple[Field, ...]:
+        row = () if self.write_type is WriteType.DELETE else self.table.columns
+        return (Field(ROW_ID, ROW_ID_TYPE), *row) if self.changes_rows else row
+
+    @property
+    def is_cardinality_check(self) -> bool:
+        return self.table.name == CARDINALITY_TABLE and self.table.location is None
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,10 @@ class Shell(Frontend):
     def report(self, result: Result, seconds: float) -> None:
         """Print an SQL statement's result, between the Hive CLI's two lines of status."""
         self.tell("OK")
+        if result.changed:
+            (verb, rows), *others = result.changed.items()
+            first = f"{rows:,} {'row' if rows == 1 else 'rows'} {verb}"
+            self.tell(", ".join([first, *[f"{rows:,} {verb}" for verb, rows in others]]))
         count = self.show(result)
         if self.preferences.timer:
             self.tell(f"Time taken: {seconds:.3f} seconds" + (f", Fetched: {count} row(s)" if count else ""))

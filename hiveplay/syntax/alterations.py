@@ -174,6 +174,12 @@ class Concatenate:
 
 
 @dataclass(eq=False, repr=False)
+class Compact:
+    #: As written: "major" or "minor", if it is valid.
+    kind: str
+
+
+@dataclass(eq=False, repr=False)
 class UpdateStatistics:
     """UPDATE STATISTICS [FOR COLUMN column] SET (…)."""
 
@@ -206,6 +212,7 @@ Alteration: TypeAlias = (
     | ExchangePartition
     | Touch
     | Concatenate
+    | Compact
     | UpdateStatistics
 )
 

@@ -23,6 +23,13 @@ class ShowTables(Statement):
 class ShowViews(Statement):
     database: str | None = None
     pattern: str | None = None
+    materialized: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class ShowActivity(Statement):
+    #: "LOCKS", "TRANSACTIONS" or "COMPACTIONS".
+    kind: str
 
 
 @dataclass(eq=False, repr=False)

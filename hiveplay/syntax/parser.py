@@ -6,6 +6,7 @@ not run. Deep nesting needs the recursion limit that a session sets, `limits.PYT
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -44,6 +45,11 @@ def parse_expression(text: str) -> tree.Expression:
 
 def parse_type(text: str) -> HiveType:
     return _parse(text, declarations.read_type)
+
+
+def parse_stored_type(text: str) -> HiveType:
+    """Parse a type as the metastore keeps it, where a struct's field may have any name without backticks."""
+    return parse_type(re.sub(r"(?<=[<,])([^<>,:`]+):", r"`\1`:", re.sub(r"(?<=zone)\('.*?'\)", "", text)))
 
 
 def parse_columns(text: str) -> list[Field]:

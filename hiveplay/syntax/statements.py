@@ -118,6 +118,25 @@ class CreateTable(Statement):
 
 
 @dataclass(eq=False, repr=False)
+class CreateMaterializedView(CreateTable):
+    #: False after DISABLE REWRITE.
+    is_rewriting: bool = True
+
+
+@dataclass(eq=False, repr=False)
+class RebuildView(Statement):
+    view: TableName
+
+
+@dataclass(eq=False, repr=False)
+class SetRewriting(Statement):
+    """ALTER MATERIALIZED VIEW … ENABLE or DISABLE REWRITE."""
+
+    view: TableName
+    enabled: bool
+
+
+@dataclass(eq=False, repr=False)
 class DropTable(Statement):
     table: TableName
     if_exists: bool = False
@@ -150,6 +169,7 @@ class CreateView(Statement):
 class DropView(Statement):
     view: TableName
     if_exists: bool = False
+    materialized: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -186,6 +206,22 @@ class Load(Statement):
     partition: PartitionSpec = field(default_factory=list)
     #: INPUTFORMAT … SERDE …
     storage: StorageClause | None = None
+
+
+@dataclass(eq=False, repr=False)
+class Export(Statement):
+    table: TableName
+    partition: PartitionSpec
+    path: str
+
+
+@dataclass(eq=False, repr=False)
+class Import(Statement):
+    path: str
+    table: TableName | None = None
+    external: bool = False
+    partition: PartitionSpec = field(default_factory=list)
+    location: str | None = None
 
 
 @dataclass(eq=False, repr=False)

@@ -300,6 +300,12 @@ class PartitionValue:
     value: Expression | None
 
 
+class WriteType(Enum):
+    INSERT = "INSERT"
+    UPDATE = "UPDATE"
+    DELETE = "DELETE"
+
+
 @dataclass(eq=False)
 class InsertTable:
     table: TableName
@@ -307,6 +313,8 @@ class InsertTable:
     partition: list[PartitionValue] = field(default_factory=list)
     columns: list[Name] | None = None
     if_not_exists: bool = False
+    #: Set where it stands for an UPDATE, a DELETE or a clause of a MERGE.
+    write_type: WriteType | None = None
 
 
 @dataclass(eq=False)

@@ -43,6 +43,12 @@ def stop(how):
     raise KeyboardInterrupt if how == "ctrl-c" else OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
 
+def execute(folder, statement):
+    with Session(folder / "warehouse") as session:
+        session.settings.set("hive.txn.manager", "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+        session.execute(statement.replace("{run}", folder.as_posix()))
+
+
 def run(folder, statement, how, steps):
     def watch(event, arguments):
         nonlocal steps
@@ -53,8 +59,7 @@ def run(folder, statement, how, steps):
 
     sys.addaudithook(watch)
     try:
-        with Session(folder / "warehouse") as session:
-            session.execute(statement.replace("{run}", folder.as_posix()))
+        execute(folder, statement)
     except InternalError:
         return BROKEN
     except (HiveError, KeyboardInterrupt):
@@ -66,8 +71,7 @@ def main(template, runs, how, statement):
     # One run here loads every module that the forks need.
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(template, Path(scratch, "run"))
-        with Session(folder / "warehouse") as session:
-            session.execute(statement.replace("{run}", folder.as_posix()))
+        execute(folder, statement)
     for steps in count():
         folder = shutil.copytree(template, Path(runs, str(steps)))
         if (child := os.fork()) == 0:

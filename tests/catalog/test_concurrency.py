@@ -78,3 +78,32 @@ def test_threads_that_share_a_connection_take_turns(tmp_path):
         messages = list(pool.map(repeat, [rewrite, rewrite, insert, insert]))
         assert connection.execute("SELECT v, n FROM t, (SELECT count(*) n FROM u) c").fetchall() == [(1, 20)]
     assert [{len(heard) for heard in thread} for thread in messages] == [{0}, {0}, {1}, {1}]
+
+
+CHANGER = f"""
+import sys
+from hiveplay.session import Session
+
+with Session(sys.argv[1]) as session:
+    session.execute("SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+    for number in range({INSERTS}):
+        session.execute("UPDATE counts SET n = n + 1 WHERE id = 0")
+        session.execute(
+            f"MERGE INTO counts c USING (SELECT explode(array({{number + 1}}, 10 + {{sys.argv[2]}})) id) s "
+            "ON c.id = s.id WHEN MATCHED THEN UPDATE SET n = n + 1 "
+            "WHEN NOT MATCHED THEN INSERT VALUES (s.id, 1)"
+        )
+        session.execute(f"DELETE FROM counts WHERE id = 10 + {{sys.argv[2]}}")
+"""
+
+
+def test_writers_that_change_the_same_rows_lose_no_change(tmp_path):
+    with Session(tmp_path) as session:
+        session.execute("SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+        session.execute(
+            "CREATE TABLE counts STORED AS ORC TBLPROPERTIES ('transactional'='true') AS SELECT 0 id, 0 n"
+        )
+        writers = [subprocess.Popen([sys.executable, "-c", CHANGER, tmp_path, str(n)]) for n in range(3)]
+        assert [writer.wait() for writer in writers] == [0] * 3
+        expected = [(0, 3 * INSERTS), *[(number + 1, 3) for number in range(INSERTS)]]
+        assert sorted(session.execute("SELECT * FROM counts").rows) == expected

@@ -14,6 +14,7 @@ from hiveplay.session import Session
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="the runs are forked, to be quick")
 
+TRANSACTIONS = "SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager"
 SETUP = [
     "CREATE TABLE t (n INT)",
     "INSERT INTO t VALUES (1), (2)",
@@ -24,6 +25,13 @@ SETUP = [
     "INSERT INTO d.q PARTITION (k=5) VALUES (50)",
     "INSERT OVERWRITE LOCAL DIRECTORY '{run}/export' SELECT 'old'",
     "dfs -put {run}/rows.txt /",
+    TRANSACTIONS,
+    "CREATE TABLE acid (n INT, v INT) PARTITIONED BY (k INT) STORED AS ORC "
+    "TBLPROPERTIES ('transactional'='true')",
+    "INSERT INTO acid PARTITION (k=1) VALUES (1, 1), (2, 2), (3, 3)",
+    "CREATE MATERIALIZED VIEW stale DISABLE REWRITE STORED AS TEXTFILE AS SELECT * FROM t",
+    "INSERT INTO t VALUES (4)",
+    "EXPORT TABLE p TO 'hdfs:///dump'",
 ]
 MULTI_INSERT = (
     "FROM t INSERT OVERWRITE TABLE t SELECT n + 1 INSERT OVERWRITE TABLE p PARTITION (k=1) SELECT n"
@@ -42,6 +50,13 @@ STATEMENTS = {
     "exchange": "ALTER TABLE p EXCHANGE PARTITION (k=5) WITH TABLE d.q",
     "drop partition": "ALTER TABLE p DROP PARTITION (k=1)",
     "drop database": "DROP DATABASE d CASCADE",
+    "update": "UPDATE acid SET v = 0 WHERE n = 1",
+    "delete": "DELETE FROM acid WHERE n = 1",
+    "merge": "MERGE INTO acid a USING t ON a.n = t.n WHEN MATCHED AND t.n = 1 THEN DELETE "
+    "WHEN MATCHED THEN UPDATE SET v = 0 WHEN NOT MATCHED THEN INSERT VALUES (t.n, 0, 2)",
+    "rebuild": "ALTER MATERIALIZED VIEW stale REBUILD",
+    "export table": "EXPORT TABLE t TO 'hdfs:///again'",
+    "import": "IMPORT TABLE new FROM 'hdfs:///dump'",
     "dfs": "dfs -mv /rows.txt /user/hive/warehouse/t",
 }
 

@@ -1,6 +1,6 @@
 """A warehouse written by a release opens, whole, in every later one. Never write these archives anew.
 
-Each was made by running the script of its name, which lies beside it. format-1 started as an empty folder.
+Each was made by running the script of its name, which lies beside it. Most started as an empty folder.
 format-1-rest started with the file mine/numbers.txt, and its last statement was killed while committing.
 """
 
@@ -89,3 +89,11 @@ def test_it_still_knows_which_files_it_wrote(run, tmp_path):
     assert (tmp_path / "mine/export/000000_0").read_text() == "7\n"
     with pytest.raises(HiveError, match="did not write"):
         run("INSERT OVERWRITE TABLE mine SELECT 7")
+
+
+@pytest.mark.parametrize("archive", ["format-1-transactional"])
+def test_its_transactional_tables_can_be_changed(run):
+    run("SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+    run("UPDATE stock SET amount = 0 WHERE item = 'tea'; DELETE FROM stock WHERE item = 'jam'")
+    assert run("SELECT * FROM stock ORDER BY item") == ["rice\t9\tb", "tea\t0\ta"]
+    assert run("SET hive.compute.query.using.stats=true; SELECT count(*) FROM stock") == ["2"]

@@ -104,12 +104,8 @@ def test_a_traces_condition_ends_where_its_query_starts(query):
 @pytest.mark.parametrize(
     ("text", "feature"),
     [
-        ("UPDATE t SET a = 1", "UPDATE"),
-        ("EXPLAIN DELETE FROM t", "DELETE"),
-        ("CREATE MATERIALIZED VIEW v AS SELECT 1", "materialized views"),
         ("SHOW CURRENT ROLES", "roles and privileges"),
         ("LOCK TABLE t SHARED", "locks"),
-        ("ALTER TABLE t COMPACT 'major'", "compaction"),
     ],
 )
 def test_an_unsupported_statement_names_its_feature(text, feature):

@@ -11,7 +11,7 @@ from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Partition, Table, TableKind
 from hiveplay.catalog.names import folder_name
 from hiveplay.commands.context import Context
-from hiveplay.commands.ddl import alter_columns
+from hiveplay.commands.ddl import alter_columns, transactional
 from hiveplay.commands.ddl import table_checks as checks
 from hiveplay.commands.ddl.alterations import altered, altered_table
 from hiveplay.commands.dispatch import changes
@@ -145,7 +145,8 @@ def _alter_definition(old: Table, change: s.Alteration, context: Context) -> Non
         if has_external_schema(old) != has_external_schema(table):
             table = replace(table, columns=metastore_columns(old), declared_columns=old.columns)
         table = with_avro_columns(table, context.warehouse.paths)
-    if problem := checks.transaction_problem(table):
+    table = transactional.normalised(table)
+    if problem := transactional.alteration_problem(old, table):
         raise DdlError(f"Unable to alter table. {problem}")
     names = {column.name for column in table.columns + table.partition_columns}
     if orphan := next((known for known in table.constraints if not names.issuperset(known.columns)), None):

@@ -29,7 +29,7 @@ def altered_table(table: Table, change: s.Alteration, context: Context) -> Table
         case s.ChangeColumn():
             return _change_column(table, change, context)
         case s.SetProperties(properties=properties):
-            return _with_kind(altered(table, table, change, context), table, properties)
+            return _with_kind(altered(table, table, change, context), properties)
         case s.UnsetProperties(keys=keys) if "EXTERNAL" in keys and table.kind is TableKind.EXTERNAL:
             return replace(altered(table, table, change, context), kind=TableKind.MANAGED)
         case s.SetOwner(owner=owner):
@@ -111,7 +111,7 @@ def _set_properties(stored: Stored, properties: dict[str, str]) -> Stored:
     return changed
 
 
-def _with_kind(table: Table, old: Table, properties: dict[str, str]) -> Table:
+def _with_kind(table: Table, properties: dict[str, str]) -> Table:
     is_enforcing = any(known.enabled and known.kind in ("NOT NULL", "DEFAULT") for known in table.constraints)
     if properties.get("external") == "true" and is_enforcing:
         raise SemanticError(
@@ -119,9 +119,6 @@ def _with_kind(table: Table, old: Table, properties: dict[str, str]) -> Table:
             "Please remove those constraints to change this property.",
             10326,
         )
-    if checks.is_transactional(old) and not checks.is_transactional(table):
-        problem = f"TBLPROPERTIES with 'transactional'='true' cannot be unset: {table.qualified_name}"
-        raise DdlError(f"Unable to alter table. {problem}")
     if "EXTERNAL" in properties and table.kind is not TableKind.VIEW:
         is_external = properties["EXTERNAL"].lower() == "true"
         return replace(table, kind=TableKind.EXTERNAL if is_external else TableKind.MANAGED)

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from hiveplay.catalog import statistics
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.acid import AcidFile, is_transactional
 from hiveplay.catalog.column_statistics import with_measured
 from hiveplay.catalog.model import Partition, Table, TableKind
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
 from hiveplay.commands.dml.gathered_statistics import Gathered, gather
+from hiveplay.commands.dml.written_statistics import uncounted
 from hiveplay.commands.lookup import Stored, require_table, touched
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.result import Result
@@ -86,8 +88,13 @@ def _analyzed(
     stored: Stored, table: Table, statement: Analyze, found: Gathered | None, context: Context
 ) -> Stored:
     partition = stored if isinstance(stored, Partition) else None
-    files = context.warehouse.files(table, partition)
+    files = (context.query_catalog() if is_transactional(table) else context.warehouse).files(
+        table, partition
+    )
     properties = statistics.with_files(stored.properties, files)
+    if any(isinstance(file, AcidFile) and file.is_layered for file in files):
+        # No footer tells how many of a cluster's rows are deleted.
+        return uncounted(stored, context)
     if not statement.noscan or stored.storage.input_format in _COUNTED_IN_FOOTERS:
         context.warehouse.require_data()
 

@@ -19,6 +19,7 @@ from hiveplay.catalog.model import Location, Table, TableKind
 from hiveplay.catalog.names import folder_name
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl import table_checks as checks
+from hiveplay.commands.ddl import transactional
 from hiveplay.commands.ddl.drop_table import drop
 from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
@@ -36,7 +37,7 @@ from hiveplay.commands.lookup import (
     written_in_full,
 )
 from hiveplay.errors import ExecutionError, SemanticError, UnsupportedError
-from hiveplay.syntax.statements import CreateTable
+from hiveplay.syntax.statements import CreateMaterializedView, CreateTable
 
 #: Unless a setting names more, LIKE copies only the properties from which a SerDe learns how to read.
 _SERDE_PROPERTY_PREFIXES = ("field.", "collection.", "mapkey.", "escape.", "serialization.", "avro.schema.")
@@ -95,7 +96,10 @@ def define_table(statement: CreateTable, context: Context) -> Table | None:
         owner=context.user,
         created=now(),
     )
-    checks.check_transaction_manager(table, statement.table.span.source, context)
+    table = transactional.normalised(table)
+    if not isinstance(statement, CreateMaterializedView):
+        table = transactional.with_default_transactions(table, context.settings)
+    transactional.check_transaction_manager(table, statement.table.span.source, context.settings)
     return touched(following_url(table, context.warehouse.paths))
 
 
@@ -143,7 +147,7 @@ def make_room(table: Table, context: Context, commit: Commit) -> None:
             raise DdlError(problem)
     if problem := checks.table_problem(table):
         raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}")
-    if problem := checks.transaction_problem(table):
+    if problem := transactional.transaction_problem(table):
         raise DdlError(f"MetaException(message:{problem})")
     existing = context.catalog.find_table(table.database, table.name, temporary=table.is_temporary)
     if existing and existing.is_sample:

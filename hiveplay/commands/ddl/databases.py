@@ -9,7 +9,7 @@ from hiveplay.catalog.model import Database, Location
 from hiveplay.catalog.names import folder_name
 from hiveplay.catalog.paths import scheme_of
 from hiveplay.commands.context import Context
-from hiveplay.commands.ddl.drop_table import drop
+from hiveplay.commands.ddl.drop_table import drop, refuse_if_materialized
 from hiveplay.commands.ddl.table_checks import is_valid_name
 from hiveplay.commands.dispatch import changes, reads
 from hiveplay.commands.lookup import DdlError, locate, make_folder, require_database
@@ -67,6 +67,7 @@ def drop_database(statement: DropDatabase, context: Context, commit: Commit) -> 
             f"InvalidOperationException(message:Database {name} is not empty. One or more {contents} exist.)",
             hint=f"DROP DATABASE {name} CASCADE drops them too.",
         )
+    refuse_if_materialized(tables, context)
     for table in tables:
         drop(table, context, commit)
     commit.remove([context.warehouse.paths.path(database.location)])

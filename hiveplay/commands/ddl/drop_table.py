@@ -25,6 +25,11 @@ from hiveplay.commands.partitions import specs
 from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.syntax.statements import DropTable, DropView, Truncate
 
+_KINDS = {
+    TableKind.VIEW: ("view", "VIEW"),
+    TableKind.MATERIALIZED_VIEW: ("materialized view", "MATERIALIZED VIEW"),
+}
+
 
 @changes(DropTable, DropView)
 def drop_table(statement: DropTable | DropView, context: Context, commit: Commit) -> None:
@@ -33,11 +38,24 @@ def drop_table(statement: DropTable | DropView, context: Context, commit: Commit
     table = find_table(name, context) if is_lenient else require_table(name, context)
     if table is None:
         return
-    is_view = table.kind is TableKind.VIEW
-    if is_view == isinstance(statement, DropView):
+    kind, word = _KINDS.get(table.kind, ("base table", "TABLE"))
+    asked = "TABLE" if isinstance(statement, DropTable) else "MATERIALIZED " * statement.materialized + "VIEW"
+    if asked == word:
+        refuse_if_materialized([table], context)
         drop(table, context, commit)
     elif not statement.if_exists:
-        raise DdlError(f"Cannot drop a {'view with DROP TABLE' if is_view else 'base table with DROP VIEW'}")
+        raise DdlError(f"Cannot drop a {kind} with DROP {asked}")
+
+
+def refuse_if_materialized(tables: Sequence[Table], context: Context) -> None:
+    """In Hive's metastore a materialized view holds on to the tables that it reads."""
+    names = {table.qualified_name for table in tables if not table.is_temporary}
+    for view in context.catalog.materialized_views():
+        if view.qualified_name not in names and (used := names.intersection(view.base_tables)):
+            raise DdlError(
+                "MetaException(message:Exception thrown flushing changes to datastore)",
+                hint=f"The materialized view {view.qualified_name} reads {min(used)}. Drop that first.",
+            )
 
 
 def drop(table: Table, context: Context, commit: Commit) -> None:
@@ -55,7 +73,7 @@ def drop(table: Table, context: Context, commit: Commit) -> None:
 
 def owns_files(table: Table) -> bool:
     purges = table.properties.get("external.table.purge", "").lower() == "true"
-    return table.kind is TableKind.MANAGED or (table.kind is TableKind.EXTERNAL and purges)
+    return purges if table.kind is TableKind.EXTERNAL else table.kind is not TableKind.VIEW
 
 
 def remove_files(owners: Sequence[Table | Partition], context: Context, commit: Commit) -> None:

@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hiveplay.catalog import storage as storages
-from hiveplay.catalog.model import Buckets, Skew, Table, TableKind
+from hiveplay.catalog.model import Buckets, Skew, Table
 from hiveplay.catalog.storage import Storage
-from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import nearest
 from hiveplay.datatypes.types import Field
 from hiveplay.errors import SemanticError, UnsupportedError
@@ -195,38 +194,4 @@ def table_problem(table: Table) -> str | None:
             return f"Partition column name {column.name} conflicts with table columns."
     if duplicate := first_duplicate([column.name for column in table.partition_columns]):
         return f"Duplicate column name {duplicate} in the table definition."
-    return None
-
-
-def is_transactional(table: Table) -> bool:
-    return any(
-        key.lower() == "transactional" and value.lower() == "true" for key, value in table.properties.items()
-    )
-
-
-def check_transaction_manager(table: Table, statement: str, context: Context) -> None:
-    if is_transactional(table) and not (context.settings.get("hive.txn.manager") or "").endswith(
-        "DbTxnManager"
-    ):
-        raise SemanticError(
-            f"This command is not allowed on an ACID table {table.qualified_name} with a non-ACID "
-            f"transaction manager. Failed command: {statement.strip().splitlines()[0]}",
-            10265,
-            hint="If your cluster has transactions, SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr."
-            "DbTxnManager. The table is then kept as an ordinary one, without UPDATE, DELETE and MERGE.",
-        )
-
-
-def transaction_problem(table: Table) -> str | None:
-    """A transactional table is stored as an ordinary one, but must be one that Hive would accept."""
-    if not is_transactional(table):
-        return None
-    if table.storage.input_format != storages.ORC_INPUT and (
-        table.properties.get("transactional_properties", "").lower() != "insert_only"
-    ):
-        return (
-            f"The table must be stored using an ACID compliant format (such as ORC): {table.qualified_name}"
-        )
-    if table.kind is TableKind.EXTERNAL:
-        return f"{table.qualified_name} cannot be declared transactional because it's an external table"
     return None

@@ -105,14 +105,14 @@ def _check_sources(path: list[str], sources: Sequence[Table], context: Context, 
         if source.is_temporary and len(path) == 1:
             problem = f"View definition references temporary table {source.name}"
             raise WrappedError(problem)
-        if source.expanded_text is None or name in seen:
+        if source.kind is not TableKind.VIEW or name in seen:
             continue
         if name == path[0]:
             raise SemanticError(f"Recursive view {name} detected (cycle: {' -> '.join([*path, name])}).")
         seen.add(name)
         # Only a view that replaces another can be met again further down.
         if context.catalog.find_table(*path[0].split(".", 1)):
-            inner = describe_view(parse_query(source.expanded_text), context.planning()).tables
+            inner = describe_view(parse_query(source.expanded_text or ""), context.planning()).tables
             _check_sources([*path, name], inner, context, seen)
 
 
@@ -143,6 +143,8 @@ def _count_data_columns(partitioned_on: list[str], columns: Sequence[Field]) -> 
 
 
 def _replace(old: Table, view: Table, context: Context) -> None:
+    if old.kind is TableKind.MATERIALIZED_VIEW:
+        raise SemanticError(f"Attempt to replace materialized view {old.name} with view", 10401)
     if old.kind is not TableKind.VIEW:
         raise SemanticError("Existing table is not a view", 10218, hint=f"{old.qualified_name} is a table.")
     if view.partition_columns != old.partition_columns and context.catalog.partitions(old):

@@ -16,9 +16,12 @@ from hiveplay.catalog.paths import scheme_of
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import handles
-from hiveplay.commands.dml.publishing import partition_to_fill, place_files, recounted
-from hiveplay.commands.dml.query_catalog import QueryCatalog
-from hiveplay.commands.lookup import Stored, find_table, folder_of, locate, missing_table, written
+from hiveplay.commands.dml.publishing import folder_to_fill, partition_to_fill, place_files, recounted
+from hiveplay.commands.lookup import (
+    Stored,
+    locate,
+    require_source_table,
+)
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.result import Result
 from hiveplay.errors import SemanticError
@@ -76,7 +79,7 @@ def load_files(
     files = [(source.name, file) for source, file in zip(sources, held, strict=True)]
 
     def filled(stored: Stored) -> Stored:
-        place_files([(folder_of(stored, context), files)], overwrite, commit)
+        place_files([(folder_to_fill(table, stored, overwrite, context), files)], overwrite, commit)
         return recounted(stored, statistics.doubted(stored.properties), context)
 
     if values:
@@ -86,11 +89,7 @@ def load_files(
 
 
 def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
-    name = statement.table
-    table = find_table(name, context)
-    if table is None:
-        message = f"Line {name.span.position} Table not found '{written(name).rpartition('.')[2]}'"
-        raise missing_table(message, name, context)
+    table = require_source_table(statement.table, context)
     spec = specs.checked_spec(table, statement.partition)
     if spec:
         specs.check_target(table, spec, statement.partition)
@@ -101,7 +100,7 @@ def load_target(statement: Load, context: Context) -> tuple[Table, specs.Spec]:
             "To turn this off set hive.exec.dynamic.partition.mode=nonstrict",
             10096,
         )
-    if table.kind is TableKind.VIEW:
+    if table.view_text is not None:
         raise SemanticError("A view cannot be used as target table for LOAD or INSERT", 10090)
     if table.skew and table.skew.as_directories:
         raise SemanticError("A stored-as-directories table cannot be used as target for LOAD", 10195)
@@ -182,15 +181,15 @@ def _insert(
         storage = replace(storage, input_format=clause.input_format or "", serde=clause.serde or "")
     columns = table.columns + tuple([key for key in table.partition_columns if not spec.get(key.name)])
     source = Table(table.database, f"{table.name}__temp_table_for_load_data__", columns, storage=storage)
-    catalog = QueryCatalog(context.warehouse, context.settings, context.warn, context.zone, source)
-    catalog.loaded_files = [
+    catalog = replace(context.query_catalog(), stand_in=source)
+    catalog.stand_in_files = [
         file
         for path in sources
         for file in catalog.reachable(data_files(path), path.parent if path.is_dir() else path)
     ]
 
     target = quoted(table.database, table.name)
-    query = parse_query(f"INSERT INTO {target} SELECT * FROM {quoted(source.name)}")
+    query = parse_query(f"INSERT INTO {target} SELECT * FROM {quoted(source.database, source.name)}")
     destination = query.branches[0].destination
     assert isinstance(destination, InsertTable)
     destination.partition = statement.partition

@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hiveplay.catalog import statistics
+from hiveplay.catalog.acid import bucket_of, insertion_folder, is_transactional, next_base
 from hiveplay.catalog.avro_schemas import with_avro_columns
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.catalog.names import free_name, partition_name
+from hiveplay.catalog.permissions import narrow, statuses
 from hiveplay.catalog.storage import Storage, codec_note, reported_columns
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import make_room
-from hiveplay.commands.dml.written_statistics import Recount
+from hiveplay.commands.dml.written_statistics import Recount, uncounted
 from hiveplay.commands.lookup import Stored, folder_of, locate, touched
 from hiveplay.commands.partitions.specs import new_partition
 from hiveplay.errors import ExecutionError
 
 if TYPE_CHECKING:
+    from hiveplay.executor.row_changes import Rewrite
     from hiveplay.executor.run import StagedPartition
     from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
     from hiveplay.plan.stages import Plan
@@ -39,15 +42,21 @@ def place_files(
     if overwrite:
         commit.clear([folder for folder, _ in folders], export=export)
     placed: dict[Path, dict[str, Path]] = {}
+    taken: dict[Path, set[str]] = {}
     for folder, files in folders:
         # Two partitions may have one location.
-        named = placed.setdefault(folder, {})
-        taken = {*named, *(os.listdir(folder) if folder.is_dir() else ())}
+        if folder not in placed:
+            placed[folder], taken[folder] = {}, set(os.listdir(folder) if folder.is_dir() else ())
         for name, file in files:
-            name = free_name(name, taken)
-            taken.add(name)
-            named[name] = file
+            name = free_name(name, taken[folder])
+            taken[folder].add(name)
+            placed[folder][name] = file
     commit.add_files(placed, export=export)
+
+
+def folder_to_fill(table: Table, stored: Table | Partition, replaces: bool, context: Context) -> Path:
+    folder = folder_of(stored, context)
+    return insertion_folder(folder) if is_transactional(table) and not replaces else folder
 
 
 def partition_to_fill(table: Table, values: Sequence[str], inherits: bool, context: Context) -> Partition:
@@ -69,7 +78,12 @@ def recounted(stored: Stored, properties: Mapping[str, str], context: Context) -
     return touched(stored, statistics.with_files(properties, files))
 
 
-def publish(plan: Plan, staged: Mapping[FileSink, Sequence[StagedPartition]], context: Context) -> None:
+def publish(
+    plan: Plan,
+    staged: Mapping[FileSink, Sequence[StagedPartition]],
+    rewrites: Sequence[Rewrite],
+    context: Context,
+) -> None:
     """Commit the tables that a plan creates, and the files that its run has staged."""
     from hiveplay.plan.operators import ToDirectory, ToTable
 
@@ -81,12 +95,47 @@ def publish(plan: Plan, staged: Mapping[FileSink, Sequence[StagedPartition]], co
                 table = with_avro_columns(table, context.warehouse.paths)
                 make_room(table, context, commit)
                 context.catalog.put_table(table)
+        if rewrites:
+            _publish_rewrites(rewrites, context, commit)
         for sink, partitions in staged.items():
             match sink.destination:
+                case ToTable(is_cardinality_check=True):
+                    pass
+                case ToTable(write_type=kind) if kind and not partitions:
+                    pass
                 case ToTable() as target:
                     _publish_table(target, partitions, context, commit)
                 case ToDirectory() as target:
                     _publish_directory(target, partitions, context, commit)
+
+
+def _publish_rewrites(rewrites: Sequence[Rewrite], context: Context, commit: Commit) -> None:
+    """Put what is left of each touched file in its place. A cluster's files stay, under a new base."""
+    table = context.catalog.find_table(rewrites[0].table.database, rewrites[0].table.name)
+    assert table
+    replaced, folders = [], []
+    for rewrite in rewrites:
+        for file in rewrite.files:
+            narrow(file.staged, statuses([file.old.path]))
+        if rewrite.is_whole:
+            named = [(f"{bucket_of(file.old.path):06}_0", file.staged) for file in rewrite.files]
+            folders.append((next_base(folder_of(rewrite.partition or table, context)), named))
+        else:
+            replaced += [file.old.path for file in rewrite.files]
+            # A base without files might not survive a copy, and older rows would then come back.
+            kept = [file for file in rewrite.files if file.rows or file.old.is_layered]
+            folders += [(file.old.path.parent, [(file.old.path.name, file.staged)]) for file in kept]
+    if foreign := commit.remove(replaced):
+        raise ExecutionError(
+            "MoveTask",
+            f"Refusing to change rows of {foreign[0]}, which this warehouse did not write",
+            hint="Copy the rows to a transactional table in the warehouse, and change that.",
+        )
+    place_files(folders, False, commit)
+    if partitions := [rewrite.partition for rewrite in rewrites if rewrite.partition]:
+        context.catalog.put_partitions(table, [uncounted(partition, context) for partition in partitions])
+    else:
+        context.catalog.put_table(uncounted(table, context))
 
 
 def _publish_table(
@@ -131,9 +180,8 @@ def _filled(
     replaces = target.overwrite or target.creates
     pairs = list(zip(places, staged, strict=True))
     recounts = [Recount(target.table, place, replaces, context) for place in places]
-    place_files(
-        [(folder_of(place, context), _staged_files(written)) for place, written in pairs], replaces, commit
-    )
+    folders = [folder_to_fill(target.table, place, replaces, context) for place in places]
+    place_files(list(zip(folders, map(_staged_files, staged), strict=True)), replaces, commit)
     return [recount.after(*pair) for recount, pair in zip(recounts, pairs, strict=True)]
 
 

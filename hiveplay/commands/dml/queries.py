@@ -1,9 +1,9 @@
-"""Queries, inserts and CREATE TABLE AS SELECT: each is planned, executed and published."""
+"""Queries and all statements that write what a query gives: each is planned, executed and published."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, TypeAlias, TypeGuard
 
 from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE
 from hiveplay.commands.context import Context
@@ -11,25 +11,30 @@ from hiveplay.commands.dispatch import handles
 from hiveplay.commands.dml.optimistic_reads import read
 from hiveplay.commands.result import LazyRows, Result, ResultKind
 from hiveplay.datatypes.types import Field
-from hiveplay.syntax.statements import CreateTable
+from hiveplay.syntax.row_changes import Merge, RowChange
+from hiveplay.syntax.statements import CreateMaterializedView, CreateTable, RebuildView
 from hiveplay.syntax.tree import Query
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from hiveplay.plan.stages import Plan
+    from hiveplay.planner.context import PlanningContext
     from hiveplay.planner.watching import Watcher
 
 
-def is_planned(statement: object) -> TypeGuard[Query | CreateTable]:
+Planned: TypeAlias = Query | CreateTable | RowChange | RebuildView
+
+
+def is_planned(statement: object) -> TypeGuard[Planned]:
     """Tell whether a statement has a plan of operators."""
-    return isinstance(statement, Query) or (
+    return isinstance(statement, Query | RowChange | RebuildView) or (
         isinstance(statement, CreateTable) and statement.query is not None
     )
 
 
 def plan_statement(
-    statement: Query | CreateTable,
+    statement: Planned,
     context: Context,
     *,
     to_run: bool = False,
@@ -43,15 +48,20 @@ def plan_statement(
     from hiveplay.planner.planning import plan_query
 
     planning = replace(context.planning(), is_logical=is_logical, is_unseen=to_run, is_traced=is_traced)
-    if isinstance(statement, Query):
-        return plan_query(statement, planning, watcher=watcher)
+    query, planning = query_of(statement, planning, context)
+    if not isinstance(statement, CreateTable):
+        return plan_query(query, planning, watcher=watcher)
 
     from hiveplay.commands.ddl.create_table import check_new_target, check_query_columns, define_table
     from hiveplay.commands.explain.creation_facts import creation_facts
 
-    assert statement.query
-    table = define_table(statement, context)
-    if table is None:
+    if isinstance(statement, CreateMaterializedView):
+        from hiveplay.commands.ddl.materialized_views import define_materialized_view
+
+        table = define_materialized_view(statement, context, to_run=to_run)
+    elif defined := define_table(statement, context):
+        table = defined
+    else:
         return Plan([])
     if to_run:
         check_new_target(statement, table, context)
@@ -62,14 +72,32 @@ def plan_statement(
         facts = creation_facts(replace(statement, columns=list(columns)), context)
         return ToTable(completed, overwrite=True, creates=True, facts=facts)
 
-    return plan_query(statement.query, planning, creates=create, watcher=watcher)
+    return plan_query(query, planning, creates=create, watcher=watcher)
 
 
-@handles(Query)
-def run_query(statement: Query | CreateTable, context: Context) -> Result:
-    if isinstance(statement, CreateTable) or any(branch.destination for branch in statement.branches):
-        write(lambda: plan_statement(statement, context, to_run=True), context)
-        return Result()
+def query_of(
+    statement: Planned, planning: PlanningContext, context: Context
+) -> tuple[Query, PlanningContext]:
+    """Return the query that a statement is, holds or stands for, and what to plan it under."""
+    match statement:
+        case RowChange():
+            from hiveplay.commands.dml.row_changes import as_insert
+
+            return as_insert(statement, planning, context)
+        case RebuildView():
+            from hiveplay.commands.ddl.materialized_views import as_overwrite
+
+            return as_overwrite(statement, planning, context)
+        case CreateTable():
+            assert statement.query
+            return statement.query, planning
+    return statement, planning
+
+
+@handles(Query, RowChange, Merge, RebuildView)
+def run_query(statement: Planned, context: Context) -> Result:
+    if not isinstance(statement, Query) or any(branch.destination for branch in statement.branches):
+        return Result(changed=write(lambda: plan_statement(statement, context, to_run=True), context))
     return read(
         lambda: plan_statement(statement, context, to_run=True), lambda plan: _fetch(plan, context), context
     )
@@ -94,19 +122,25 @@ def _result_columns(plan: Plan) -> list[Field]:
     return [replace(column, type=as_declared(column.type)) for column in plan.columns]
 
 
-def write(make_plan: Callable[[], Plan], context: Context) -> None:
-    """Make a plan that writes and run it. No other writer gets between its reading and its commit."""
+def write(make_plan: Callable[[], Plan], context: Context) -> dict[str, int]:
+    """Make a plan that writes and run it. No other writer gets between its reading and its commit.
+
+    Return what `Result.changed` holds.
+    """
     with context.warehouse.writing() as staging:
         plan = make_plan()
         if not plan.writes:
-            return
+            return {}
 
         from hiveplay.commands.dml.publishing import publish
 
-        staged = {}
-        if staging:
-            from hiveplay.commands.dml.running import run_plan
+        if staging is None:
+            publish(plan, {}, [], context)
+            return {}
 
-            staging.mkdir(parents=True, exist_ok=True)
-            staged = run_plan(plan, context, staging).staged
-        publish(plan, staged, context)
+        from hiveplay.commands.dml.running import run_plan
+
+        staging.mkdir(parents=True, exist_ok=True)
+        outcome = run_plan(plan, context, staging)
+        publish(plan, outcome.staged, outcome.rewrites, context)
+        return outcome.changed

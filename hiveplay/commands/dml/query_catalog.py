@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from hiveplay.catalog.acid import is_layer, is_transactional, live_files
 from hiveplay.catalog.avro_schemas import following_url
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.storage import ORC_INPUT
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.instants import holds_instants, in_zone
+from hiveplay.errors import DataError
 
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 
@@ -25,9 +28,9 @@ class QueryCatalog:
     warn: Callable[[str], None]
     #: Gives the session's time zone.
     zone: Callable[[], str]
-    #: The files of a LOAD, as a table that is in no catalog.
-    loaded: Table | None = None
-    loaded_files: Sequence[DataFile] = ()
+    #: A table that only this statement sees, and its files if it has no location.
+    stand_in: Table | None = None
+    stand_in_files: Sequence[DataFile] = ()
     #: The tables whose missing folder has been warned of.
     _gone: set[str] = field(default_factory=set, init=False)
 
@@ -35,8 +38,8 @@ class QueryCatalog:
         return self.warehouse.has_database(name)
 
     def find_table(self, database: str, name: str) -> Table | None:
-        is_loaded = self.loaded and name == self.loaded.name
-        table = self.loaded if is_loaded else self.warehouse.find_table(database, name)
+        is_stand_in = self.stand_in and self.stand_in.qualified_name == f"{database}.{name}"
+        table = self.stand_in if is_stand_in else self.warehouse.find_table(database, name)
         table = table and following_url(table, self.warehouse.paths)
         if table and any(holds_instants(column.type) for column in table.columns):
             columns = [replace(column, type=in_zone(column.type, self.zone())) for column in table.columns]
@@ -52,14 +55,18 @@ class QueryCatalog:
     def files(self, table: Table, partition: Partition | None = None) -> list[DataFile]:
         location = (partition or table).location
         if location is None:
-            return list(self.loaded_files)
+            return list(self.stand_in_files)
         files = self.warehouse.files(table, partition)
         if not files:
             self._warn_if_gone(table, partition or table, location)
+        folder = self.warehouse.paths.path(location)
+        if is_transactional(table):
+            return live_files(table, folder, files)
+        _refuse_layers(table, folder, files)
         # ORC's input format looks into folders by itself, such as the HIVE_UNION_SUBDIR_1 that Tez writes.
         if (partition or table).storage.input_format == ORC_INPUT:
             return files
-        return self.reachable(files, self.warehouse.paths.path(location))
+        return self.reachable(files, folder)
 
     def _warn_if_gone(self, table: Table, stored: Table | Partition, location: Location) -> None:
         paths = self.warehouse.paths
@@ -85,3 +92,17 @@ class QueryCatalog:
             f"them. Declare the folders as partitions, or SET {_RECURSIVE}=true."
         )
         return near
+
+
+def _refuse_layers(table: Table, folder: Path, files: Sequence[DataFile]) -> None:
+    """Read as ordinary files, a base and its deltas would show deleted and overwritten rows."""
+    for inner in sorted({file.path.parent for file in files}):
+        # A folder such as base_20240131 is more likely named for a day.
+        if inner.parent == folder and is_layer(inner.name) and not re.fullmatch(r"base_\d{8}", inner.name):
+            properties = "'transactional'='true'"
+            if table.storage.input_format != ORC_INPUT:
+                properties += ", 'transactional_properties'='insert_only'"
+            raise DataError(
+                f"Found unexpected deltas: {inner} belongs to a transactional table",
+                hint=f"Create {table.name} without EXTERNAL, and with TBLPROPERTIES ({properties}).",
+            )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hiveplay.catalog import statistics
+from hiveplay.catalog.acid import is_transactional
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import Stored, touched
@@ -25,6 +26,8 @@ class Recount:
         self.was_counted = replaces or statistics.is_counted(table, stored, files)
 
     def after(self, stored: Stored, written: StagedPartition) -> Stored:
+        if is_transactional(self.table):
+            return uncounted(stored, self.context)
         files = self.context.warehouse.files(stored)
         if not self.context.settings.flag("hive.stats.autogather"):
             return touched(stored, statistics.with_files(statistics.doubted(stored.properties), files))
@@ -34,3 +37,10 @@ class Recount:
         reads_back = written.reads_back and not any(key in self.table.properties for key in _SKIPPED_LINES)
         is_true = reads_back and self.was_counted and statistics.are_accurate(properties)
         return statistics.counted(self.table, stored, files) if is_true else replace(stored, counted_on=None)
+
+
+def uncounted(stored: Stored, context: Context) -> Stored:
+    """After a write to a transactional table, Hive 3.1 knows only its files."""
+    kept = {key: value for key, value in stored.properties.items() if key not in ("numRows", "rawDataSize")}
+    properties = statistics.with_files(statistics.vouched(kept, basic=False), context.warehouse.files(stored))
+    return replace(touched(stored, properties), counted_on=None)

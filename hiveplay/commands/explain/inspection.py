@@ -7,18 +7,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import reads
-from hiveplay.commands.dml.queries import is_planned, plan_statement
+from hiveplay.commands.dml.queries import Planned, is_planned, plan_statement, query_of
 from hiveplay.commands.explain.differences import note_settings_not_followed
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import HiveError, UnsupportedError
 from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
-from hiveplay.syntax.statements import CreateTable
-from hiveplay.syntax.tree import Query
 
 if TYPE_CHECKING:
     from hiveplay.executor.observer import Observer
@@ -27,9 +26,11 @@ if TYPE_CHECKING:
 _SAMPLE_ROWS = 10
 
 
-def _planned(statement: object, name: str) -> Query | CreateTable:
+def _planned(statement: object, name: str) -> Planned:
     if not is_planned(statement):
-        hint = f"{name} takes a SELECT, an INSERT or a CREATE TABLE … AS SELECT."
+        hint = (
+            f"{name} takes a SELECT, an INSERT, an UPDATE, a DELETE, a MERGE or a CREATE TABLE … AS SELECT."
+        )
         raise UnsupportedError(f"{name} of a statement without a query", hint=hint)
     return statement
 
@@ -84,8 +85,7 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
 
     explained, steps = _planned(statement.statement, "EXPLAIN STEPS"), Steps()
     plan = _checked(plan_statement(explained, context, watcher=steps), context)
-    query = explained if isinstance(explained, Query) else explained.query
-    assert query
+    query, _ = query_of(explained, replace(context.planning(), warn=lambda repeated: None), context)
     return _result(steps.text(query, plan, _width(context)))
 
 
@@ -119,7 +119,7 @@ def trace(statement: Trace, context: Context) -> Result:
     condition = statement.condition
     finish = tracer.backwards(condition) if condition and statement.on_result else tracer.forwards(condition)
     _run(tracer.plan, tracer.recording, context)
-    return _result(finish())
+    return _result([*tracer.cardinality_violations(), *finish()])
 
 
 def page(sql: str, context: Context) -> Result:

@@ -11,7 +11,7 @@ from hiveplay.datatypes.types import BOOLEAN, Field
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.explain.captions import scan_name
 from hiveplay.explain.wording import counted, listed, wrap
-from hiveplay.plan.expressions import Expression
+from hiveplay.plan.expressions import Constant, Expression
 from hiveplay.plan.operators import FileSink, Operator, TableScan, ToDirectory, ToTable
 from hiveplay.plan.stages import Plan
 from hiveplay.planner.binder.statements import bind_expression
@@ -35,7 +35,8 @@ class Tracer:
         self.plan = plan
         self.recording = Recording(plan, context.settings.size("hiveplay.memory"))
         self._context = context
-        self._sources = Sources(self.recording, context.warehouse, only_used_columns=only_used_columns)
+        catalog = replace(context.query_catalog(), warn=lambda repeated: None)
+        self._sources = Sources(self.recording, catalog, only_used_columns=only_used_columns)
         self._scans = [scan for scan in self.recording.flow.operators if isinstance(scan, TableScan)]
 
     def forwards(self, condition: tree.Expression | None) -> Callable[[], list[str]]:
@@ -64,6 +65,18 @@ class Tracer:
             return [*lines, first, _TRACE_WHERE]
 
         return text
+
+    def cardinality_violations(self) -> list[str]:
+        """Say, after the run, which source rows of a MERGE match one row of its target."""
+        for sink in self.recording.flow.sinks:
+            match sink:
+                case FileSink(destination=ToTable(is_cardinality_check=True)):
+                    lineage = BackwardLineage(self.recording, self._sources)
+                    if places := lineage.find(sink, Constant(True, BOOLEAN), ["val"]).to_pylist():
+                        problem = f"several source rows match {counted(len(places))} of the target"
+                        traces = [lineage.of(sink, place) for place in places[:_RESULT_ROWS]]
+                        return [*wrap(f"This MERGE would fail: {problem}."), "", *backward_text(traces)]
+        return []
 
     def source_conditions(self, condition: tree.Expression | None) -> dict[TableScan, Expression | None]:
         """Bind a condition to every scan whose columns it fits."""
@@ -158,11 +171,11 @@ class Tracer:
 
     def _columns_of(self, sink: Operator) -> list[Field]:
         match sink:
-            case FileSink(destination=ToTable(table, partition=partition)):
+            case FileSink(destination=ToTable(table, partition=partition) as target):
                 dynamic = [
                     column.name for column in table.partition_columns if partition.get(column.name) is None
                 ]
-                names = [column.name for column in table.columns] + dynamic
+                names = [column.name.lower() for column in target.columns] + dynamic
                 return [Field(name, slot.type) for name, slot in zip(names, sink.parent.schema, strict=False)]
             case FileSink(destination=ToDirectory(columns=columns)):
                 return list(columns)

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from hiveplay.catalog import statistics
 from hiveplay.catalog import storage as storages
+from hiveplay.catalog.acid import is_transactional
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Partition, Table, TableKind
 from hiveplay.catalog.names import partition_name
@@ -46,6 +47,10 @@ def alter_partitions(table: Table, statement: s.AlterTable, context: Context, co
             _change_column(table, column, context)
         case s.Touch(partitions=clauses):
             _touch(table, clauses, context)
+        case s.Compact(kind=kind):
+            _check_compaction(table, kind, statement.partition, context)
+        case s.Concatenate() if is_transactional(table):
+            _check_compaction(table, "major", statement.partition, context)
         case s.Concatenate():
             _check_concatenation(table, statement.partition, context)
 
@@ -144,6 +149,20 @@ def _touch(table: Table, clauses: Sequence[PartitionSpec], context: Context) -> 
         if partition is None:
             raise DdlError("Specified partition does not exist")
         context.catalog.put_partitions(table, [touched(partition)])
+
+
+def _check_compaction(table: Table, kind: str, clause: PartitionSpec, context: Context) -> None:
+    if kind.lower() not in ("major", "minor"):
+        raise SemanticError("Invalid compaction type, supported values are 'major' and 'minor'", 10282)
+    spec = specs.checked_spec(table, clause)
+    if not is_transactional(table):
+        raise DdlError(f"Compaction is not allowed on non-ACID table {table.qualified_name}")
+    if table.partition_columns and not clause:
+        raise DdlError("You must specify a partition to compact for partitioned tables")
+    if clause and (count := len(specs.matching_partitions(table, spec, context))) != 1:
+        too_many = "Compaction can only be requested on one partition at a time."
+        raise DdlError(too_many if count else "Invalid partition spec specified")
+    context.note("There is nothing to wait for: hiveplay changes rows in their files, and has no compactor.")
 
 
 def _check_concatenation(table: Table, clause: PartitionSpec, context: Context) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hiveplay.catalog.acid import is_transactional
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Location, Partition, Table, TableKind
 from hiveplay.catalog.names import partition_name
@@ -86,6 +87,12 @@ def exchange_partitions(table: Table, change: s.ExchangePartition, context: Cont
     source = require_table(change.source, context)
     spec = specs.checked_spec(source, change.spec)
     specs.check_unreserved(spec, context)
+    if is_transactional(table) or is_transactional(source):
+        raise SemanticError(
+            "Exchange partition is not allowed with transactional tables. Alternatively, shall use load data "
+            "or insert overwrite to move partitions.",
+            10236,
+        )
     if shape(table) != shape(source) or source.kind is TableKind.VIEW:
         raise SemanticError(
             "Tables have incompatible schemas and their partitions  cannot be exchanged.", 10235

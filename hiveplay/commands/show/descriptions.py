@@ -100,9 +100,10 @@ def table_details(table: Table, context: Context) -> list[str]:
     lines += _location(table, context) + _facts({"Table Type": table.kind.value})
     escaped = {key: re.sub(r"\\[nr]", "\n", escape_java(value)) for key, value in table.properties.items()}
     lines += _parameters("Table Parameters:", escaped) + _storage(table, table)
-    if table.kind is TableKind.VIEW:
+    if table.view_text is not None:
         texts = {"View Original Text": table.view_text or "", "View Expanded Text": table.expanded_text or ""}
-        lines += ["", "# View Information", *_facts(texts | {"View Rewrite Enabled": "No"})]
+        texts["View Rewrite Enabled"] = "Yes" if table.is_rewriting else "No"
+        lines += ["", "# View Information", *_facts(texts)]
     return lines
 
 

@@ -27,7 +27,7 @@ def table_record(table: Table, context: Context) -> list[str]:
         viewExpandedText=table.expanded_text,
         tableType=table.kind.value,
         **({"temporary": "true"} if table.is_temporary else {}),
-        rewriteEnabled="false",
+        rewriteEnabled=str(table.is_rewriting).lower(),
         catName="hive",
         ownerType=table.owner_kind,
     )

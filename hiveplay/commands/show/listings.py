@@ -48,7 +48,8 @@ def show_databases(statement: s.ShowDatabases, context: Context) -> Result:
 def show_tables(statement: s.ShowTables | s.ShowViews, context: Context) -> Result:
     database = require_database(statement.database or context.database, context).name
     if isinstance(statement, s.ShowViews):
-        found = [table.name for table in context.catalog.tables(database) if table.kind is TableKind.VIEW]
+        kind = TableKind.MATERIALIZED_VIEW if statement.materialized else TableKind.VIEW
+        found = [table.name for table in context.catalog.tables(database) if table.kind is kind]
     else:
         found = context.catalog.table_names(database)
     if "%" in (statement.pattern or ""):

@@ -15,6 +15,8 @@ from hiveplay.datatypes.types import (
     BOOLEAN,
     DATE,
     DOUBLE,
+    INT,
+    ROW_ID_TYPE,
     STRING,
     TIMESTAMP,
     VOID,
@@ -39,6 +41,8 @@ def choose_cast(source: HiveType, target: HiveType) -> Kernel | None:
         return lambda values: nulls(len(values), target)
     if source == target:
         return identity
+    if (source, target) == (ROW_ID_TYPE, INT):
+        return lambda ids: pc.bit_wise_and(pc.shift_right(ids.flatten()[1], 16), 0xFFF).cast(pa.int32())
     if not (source.is_primitive and target.is_primitive) or target == VOID:
         return None
     return column_converter(source, target)

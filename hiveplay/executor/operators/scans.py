@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from hiveplay.catalog.acid import AcidFile
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.names import partition_row
 from hiveplay.conf.settings import Settings
@@ -16,8 +17,8 @@ from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.scan_conditions import conditions_of
 from hiveplay.formats import reading
-from hiveplay.formats.model import FileWarning, Layout, Split
-from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, Operator, TableScan
+from hiveplay.formats.model import FileWarning, Layout, Request, Rows, Split
+from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID, Operator, TableScan
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_array, to_scalar
 from hiveplay.vectors.conditions import Condition, passing_rows
@@ -36,6 +37,20 @@ class FilePart:
     def size(self) -> int:
         return self.split.end - self.split.start
 
+    def read(self, request: Request, *, row_ids: bool = False) -> Iterator[tuple[Rows, pa.Array | None]]:
+        """Yield its rows, and their ROW__IDs if those are asked for and the table has them."""
+        if isinstance(self.file, AcidFile) and (row_ids or self.file.is_layered):
+            from hiveplay.formats.columnar.acid import read_with_ids
+
+            return read_with_ids(self.file, self.split, self.layout, request)
+        return ((rows, None) for rows in reading.read(self.split, self.layout, **vars(request)))
+
+
+def file_splits(file: DataFile, layout: Layout) -> list[Split]:
+    if isinstance(file, AcidFile) and file.is_layered and file.size:
+        return [Split(file.path, 0, file.size, file.size)]
+    return reading.splits(file, layout)
+
 
 def file_parts(
     scan: TableScan, settings: Settings, key_filters: Sequence[tuple[str, Condition]]
@@ -47,7 +62,7 @@ def file_parts(
             continue
         layout = Layout.of(scan.table, source.partition, settings.get)
         for file in source.files:
-            for split in reading.splits(file, layout):
+            for split in file_splits(file, layout):
                 yield FilePart(file, split, layout, source.partition)
 
 
@@ -88,19 +103,14 @@ class RunningTableScan(Running[TableScan]):
         )
         conditions = [] if is_plain else self.context.shared.once(self.plan.id, self._conditions)
         wanted = list(self._stored.values())
-        for rows in reading.read(
-            part.split,
-            part.layout,
-            wanted,
-            offsets=wants_offsets,
-            warn=warn,
-            conditions=conditions,
-            encodes=True,
-        ):
+        request = Request(wanted, offsets=wants_offsets, warn=warn, conditions=conditions, encodes=True)
+        for rows, row_ids in part.read(request, row_ids=ROW_ID in fixed):
             columns = dict(zip(self._stored, rows.columns, strict=True))
             columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}
             if wants_offsets:
                 columns[BLOCK_OFFSET] = rows.offsets
+            if ROW_ID in fixed and row_ids is not None:
+                columns[ROW_ID] = row_ids
             batch = Batch(columns, rows.length)
             passing = passing_rows([(test, columns[name]) for name, test in self._key_filters])
             yield batch if passing is None else batch.take(passing)

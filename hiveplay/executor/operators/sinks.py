@@ -19,6 +19,7 @@ from hiveplay.executor.exchange.spool import in_parts
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.projection import project, projector
 from hiveplay.plan.operators import FileSink, ListSink, Operator, ReduceSink, Slot, ToNextStage, ToTable
+from hiveplay.syntax.tree import WriteType
 from hiveplay.vectors.batch import Batch, Buffer
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.dictionaries import decoded
@@ -143,8 +144,8 @@ class WritingSink(KeepingSink):
         super().open()
         assert isinstance(self.plan, FileSink)
         destination = self.plan.destination
-        self._table = destination.table if isinstance(destination, ToTable) else None
-        self._width = len(self._table.columns if self._table else self.plan.parent.schema)
+        self._target = destination if isinstance(destination, ToTable) else None
+        self._width = len(self._target.columns if self._target else self.plan.parent.schema)
         self._partitions: set[tuple[str, ...]] = set()
 
     def _keep(self, rows: Batch) -> None:
@@ -165,11 +166,11 @@ class WritingSink(KeepingSink):
         written += zip(targets, self.context.environment.spool.keep_together(chunks), strict=True)
 
     def _buckets(self, arrays: Sequence[pa.Array]) -> pa.Array | None:
-        table = self._table
-        if not table or not table.buckets:
+        target = self._target
+        if not target or not (table := target.table).buckets or target.write_type is WriteType.DELETE:
             return None
-        places = [[column.name for column in table.columns].index(name) for name in table.buckets.columns]
-        types = [table.columns[place].type for place in places]
+        places = [[column.name for column in target.columns].index(name) for name in table.buckets.columns]
+        types = [target.columns[place].type for place in places]
         murmur = table.properties.get("bucketing_version") == "2"
         return bucket_numbers([arrays[place] for place in places], types, table.buckets.count, murmur=murmur)
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hiveplay.datatypes.types import BIGINT, BOOLEAN, VOID
+from hiveplay.datatypes.types import BIGINT, BOOLEAN, INT, VOID, Value
 from hiveplay.errors import ArgumentCountError, ArgumentTypeError, DataError
 from hiveplay.functions.builtin.logic import check_conditions
-from hiveplay.functions.definitions import Argument
+from hiveplay.functions.definitions import Argument, BoundScalar, types_of
+from hiveplay.functions.notation import compact
+from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
+from hiveplay.java.to_string import java_list
 
 
 def _check_assertion(arguments: Sequence[Argument]) -> None:
@@ -50,7 +53,10 @@ def enforce_constraint(holds: bool | None) -> bool:
     true
     """
     if not holds:
-        raise DataError("Either CHECK or NOT NULL constraint violated!")
+        raise DataError(
+            "Either CHECK or NOT NULL constraint violated!",
+            hint="Hive may check rows that a condition drops later. SET hive.optimize.ppd=false stops that.",
+        )
     return True
 
 
@@ -64,3 +70,21 @@ def sq_count_check(rows: int) -> int:
     if rows > 1:
         raise DataError("Scalar subquery expression returns more than one row.")
     return rows
+
+
+@generic("cardinality_violation", is_deterministic=False, display=compact("cardinality_violation"))
+def cardinality_violation(arguments: Sequence[Argument]) -> BoundScalar:
+    """Fail the query. A MERGE calls it with the ROW__ID of a row that several source rows match.
+
+    > SELECT count(cardinality_violation(n)) FROM (SELECT 1 AS n) t WHERE n > 1;
+    0
+    """
+
+    def fail(*values: Value) -> None:
+        shown = [java_list(map(str, value)) if isinstance(value, tuple) else str(value) for value in values]
+        raise DataError(
+            f"Cardinality Violation in Merge statement: {','.join(shown)}",
+            hint="Several source rows match one row of the target. Put TRACE before the MERGE to see them.",
+        )
+
+    return BoundScalar(types_of(arguments), INT, fail, accepts_nulls=True)

@@ -114,7 +114,7 @@ def _new_columns(relation: Relation) -> tuple[Field, ...]:
 def _table_destination(block: BlockContext, target: tree.InsertTable) -> ToTable:
     catalog = block.context.catalog
     table = find_table(block.context, target.table)
-    if table.kind is TableKind.VIEW:
+    if table.kind in (TableKind.VIEW, TableKind.MATERIALIZED_VIEW):
         raise SemanticError(
             "A view cannot be used as target table for LOAD or INSERT", 10090, span=target.table.span
         )
@@ -123,7 +123,9 @@ def _table_destination(block: BlockContext, target: tree.InsertTable) -> ToTable
             f"Inserting into a external table is not allowed {table.name}", 10071, span=target.table.span
         )
     spec = read_partition_spec(block, table, target)
-    destination = ToTable(table, target.overwrite, spec, if_not_exists=target.if_not_exists)
+    destination = ToTable(
+        table, target.overwrite, spec, if_not_exists=target.if_not_exists, write_type=target.write_type
+    )
     for sink in block.statement.sinks:
         other = sink.destination
         if (
@@ -144,6 +146,8 @@ def _table_destination(block: BlockContext, target: tree.InsertTable) -> ToTable
 
 
 def _overlap(first: ToTable, second: ToTable) -> bool:
+    if first.write_type:
+        return False
     is_dynamic = None in first.partition.values()
     return first.partition == second.partition and (first.overwrite or second.overwrite or not is_dynamic)
 
@@ -154,10 +158,13 @@ def _into_table(block: BlockContext, sink: Sink, target: tree.InsertTable, name:
     dynamic = [field for field in table.partition_columns if destination.partition[field.name] is None]
     placement = _placement(block, len(given), table, dynamic, target, name) if target.columns else ()
     row = [given[each] if isinstance(each, int) else each for each in placement] or given
-    if (expected := len(table.columns) + len(dynamic)) != len(row):
+    if (expected := len(destination.columns) + len(dynamic)) != len(row):
         raise _mismatch(target, f"Table {name} has {expected} columns, but query has {len(row)} columns.")
     if table.buckets:
         check_buckets(table)
+    if destination.write_type is tree.WriteType.DELETE:
+        return replace(sink, destination=destination)
+    row = row[1:] if destination.changes_rows else row
     check = row_check(block, table, row)
     _check_conversions(row, table, target)
     return replace(sink, destination=destination, placement=placement, check=check)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from hiveplay.catalog.model import Table
-from hiveplay.datatypes.types import BIGINT, INT, STRING, Field, StructType
+from hiveplay.datatypes.types import BIGINT, INT, ROW_ID_TYPE, STRING, Field
 from hiveplay.errors import SemanticError, UnsupportedError
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Constant, Expression
@@ -19,8 +19,7 @@ from hiveplay.syntax import tree
 
 DUMMY_TABLE = "_dummy_table"
 
-_ROW_ID_TYPE = StructType((Field("writeid", BIGINT), Field("bucketid", INT), Field("rowid", BIGINT)))
-VIRTUAL_COLUMNS = (Field(BLOCK_OFFSET, BIGINT), Field(INPUT_FILE_NAME, STRING), Field(ROW_ID, _ROW_ID_TYPE))
+VIRTUAL_COLUMNS = (Field(BLOCK_OFFSET, BIGINT), Field(INPUT_FILE_NAME, STRING), Field(ROW_ID, ROW_ID_TYPE))
 
 
 def bind_scan(

@@ -5,6 +5,7 @@ Scan(in 2 buckets by a) -> Shuffle(a) -> Select -> Write(in 2 buckets by a)   be
 
 from __future__ import annotations
 
+from hiveplay.catalog.acid import is_transactional
 from hiveplay.catalog.model import Buckets, Partition, Table
 from hiveplay.plan.expressions import Column
 from hiveplay.plan.operators import FileSink, ReduceSink, Select, ToTable
@@ -26,6 +27,8 @@ def keep_buckets(graph: OperatorGraph, context: PlanningContext) -> None:
 
 def _arrives_bucketed(shuffle: ReduceSink, table: Table, context: PlanningContext) -> bool:
     wanted = table.buckets
+    if is_transactional(table):
+        return False
     if not wanted or shuffle.reducers != wanted.count or not (way := way_from_scan(shuffle.parent)):
         return False
     scan, between = way

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from hiveplay.catalog.acid import is_full_acid
 from hiveplay.catalog.storage import SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
 from hiveplay.conf.settings import Settings
 from hiveplay.plan.operators import FileSink, ToDirectory, ToResult, ToTable
@@ -92,7 +93,10 @@ def _merge_switch(stage: Stage) -> str:
 
 def _has_loose_files(sink: FileSink) -> bool:
     assert isinstance(sink.destination, ToTable)
-    return sink.destination.creates or not sink.destination.table.buckets
+    table = sink.destination.table
+    if is_full_acid(table) or sink.destination.is_cardinality_check:
+        return False
+    return sink.destination.creates or not table.buckets
 
 
 def _result_storage(settings: Settings) -> Storage:

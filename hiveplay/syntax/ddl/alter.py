@@ -22,6 +22,8 @@ _Changes: TypeAlias = dict[tuple[str, ...], Callable[[QueryParser], Alteration]]
 
 
 def alter(parser: QueryParser) -> Statement:
+    if parser.accept("MATERIALIZED", "VIEW"):
+        return _alter_materialized_view(parser)
     kind = parser.expect_any(("TABLE", "VIEW", *clauses.DATABASE_WORDS), "alter statement")
     if kind in clauses.DATABASE_WORDS:
         return _alter_database(parser)
@@ -44,6 +46,24 @@ def alter(parser: QueryParser) -> Statement:
 
 def _change(parser: QueryParser, changes: _Changes) -> Alteration | None:
     return next((read(parser) for words, read in changes.items() if parser.at(*words)), None)
+
+
+def _alter_materialized_view(parser: QueryParser) -> Statement:
+    name = clauses.table_name(parser)
+    word = parser.expect_any(("REBUILD", "ENABLE", "DISABLE"), "alter materialized view statement")
+    if word == "REBUILD":
+        return statements.RebuildView(name)
+    parser.expect("REWRITE")
+    return statements.SetRewriting(name, word == "ENABLE")
+
+
+def _compact(parser: QueryParser) -> Alteration:
+    parser.expect("COMPACT")
+    kind = parser.string()
+    parser.accept("AND", "WAIT")
+    if parser.accept("WITH", "OVERWRITE", "TBLPROPERTIES"):
+        declarations.read_properties(parser)
+    return alterations.Compact(kind)
 
 
 def _alter_database(parser: QueryParser) -> statements.AlterDatabase:
@@ -271,5 +291,5 @@ _PARTITION_CHANGES: _Changes = {
     **_only_words("NOT", "SORTED", change=alterations.NotSorted),
     **_only_words("CONCATENATE", change=alterations.Concatenate),
     ("SET", "SKEWED"): lambda parser: clauses.unsupported(parser, "ALTER TABLE … SET SKEWED LOCATION"),
-    ("COMPACT",): lambda parser: clauses.unsupported(parser, "compaction"),
+    ("COMPACT",): _compact,
 }

@@ -17,6 +17,8 @@ def create(parser: QueryParser) -> tree.Statement:
         return _create_database(parser)
     if parser.word in ("OR", "VIEW"):
         return _create_view(parser)
+    if parser.accept("MATERIALIZED", "VIEW"):
+        return _create_materialized_view(parser)
     if parser.word not in ("TEMPORARY", "EXTERNAL", "TABLE", "FUNCTION"):
         parser.unrecognized("ddl statement", behind=1)
     temporary = parser.accept("TEMPORARY")
@@ -102,6 +104,19 @@ def _create_view(parser: QueryParser) -> statements.CreateView:
     )
 
 
+def _create_materialized_view(parser: QueryParser) -> statements.CreateMaterializedView:
+    if_not_exists = clauses.if_not_exists(parser)
+    view = statements.CreateMaterializedView(clauses.table_name(parser), if_not_exists=if_not_exists)
+    view.is_rewriting = not parser.accept("DISABLE", "REWRITE")
+    view.comment = parser.string_after("COMMENT")
+    view.storage = declarations.read_storage(parser)
+    view.location = parser.string_after("LOCATION")
+    view.properties = _table_properties(parser)
+    parser.expect("AS")
+    view.query = clauses.final_select(parser, "create materialized view statement")
+    return view
+
+
 def _create_function(parser: QueryParser, temporary: bool) -> statements.CreateFunction:
     name = clauses.table_name(parser)
     parser.expect("AS")
@@ -130,6 +145,9 @@ def _macro_name(parser: QueryParser) -> str:
 
 
 def drop(parser: QueryParser) -> tree.Statement:
+    if parser.accept("MATERIALIZED", "VIEW"):
+        if_exists = clauses.if_exists(parser)
+        return statements.DropView(clauses.table_name(parser), if_exists, materialized=True)
     temporary = parser.accept("TEMPORARY")
     kinds = ("FUNCTION", "MACRO") if temporary else ("FUNCTION", "TABLE", "VIEW", *clauses.DATABASE_WORDS)
     kind = parser.expect_any(kinds, "ddl statement")

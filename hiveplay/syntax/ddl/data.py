@@ -1,4 +1,4 @@
-"""Statements about a table's files: LOAD, TRUNCATE, MSCK and ANALYZE."""
+"""Statements about a table's files: LOAD, EXPORT, IMPORT, TRUNCATE, MSCK and ANALYZE."""
 
 from __future__ import annotations
 
@@ -22,6 +22,25 @@ def load(parser: QueryParser) -> statements.Load:
         statement.storage = StorageClause(input_format=parser.string())
         parser.expect("SERDE")
         statement.storage.serde = parser.string()
+    return statement
+
+
+def export(parser: QueryParser) -> statements.Export:
+    parser.expect("TABLE")
+    table, partition = clauses.table_name(parser), clauses.optional_partition(parser)
+    parser.expect("TO", context="export statement")
+    statement = statements.Export(table, partition, parser.string())
+    clauses.refuse_replication(parser)
+    return statement
+
+
+def import_(parser: QueryParser) -> statements.Import:
+    statement = statements.Import("", external=parser.accept("EXTERNAL"))
+    if statement.external or parser.word == "TABLE":
+        parser.expect("TABLE")
+        statement.table, statement.partition = clauses.table_name(parser), clauses.optional_partition(parser)
+    parser.expect("FROM", context="import statement")
+    statement.path, statement.location = parser.string(), parser.string_after("LOCATION")
     return statement
 
 

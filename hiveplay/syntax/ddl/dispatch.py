@@ -5,31 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from hiveplay.syntax import statements
-from hiveplay.syntax.ddl import alter, clauses, create, data, show
+from hiveplay.syntax.ddl import alter, clauses, create, data, row_changes, show
 from hiveplay.syntax.dialect.queries import QueryParser
 from hiveplay.syntax.tree import Statement
 
 #: Valid statements that hiveplay does not run: each feature with the ways in which they start.
 _UNSUPPORTED = {
-    "UPDATE": ["UPDATE"],
-    "DELETE": ["DELETE FROM"],
-    "MERGE": ["MERGE INTO"],
-    "EXPORT": ["EXPORT TABLE"],
-    "IMPORT": ["IMPORT TABLE", "IMPORT EXTERNAL", "IMPORT FROM"],
     "replication": ["REPL DUMP", "REPL LOAD", "REPL STATUS"],
-    "materialized views": [f"{verb} MATERIALIZED" for verb in ("CREATE", "ALTER", "DROP", "SHOW")],
-    "locks": [
-        "SHOW LOCKS",
-        *[f"{verb} {kind}" for verb in ("LOCK", "UNLOCK") for kind in ("TABLE", "DATABASE", "SCHEMA")],
-    ],
+    "locks": [f"{verb} {kind}" for verb in ("LOCK", "UNLOCK") for kind in ("TABLE", "DATABASE", "SCHEMA")],
     "roles and privileges": [
         *["GRANT", "REVOKE", "CREATE ROLE", "DROP ROLE", "SET ROLE"],
         *["SHOW GRANT", "SHOW ROLE", "SHOW ROLES", "SHOW CURRENT ROLES", "SHOW PRINCIPALS"],
     ],
-    "transactions": [
-        *["START TRANSACTION", "COMMIT", "ROLLBACK", "SET AUTOCOMMIT"],
-        *["ABORT TRANSACTIONS", "SHOW TRANSACTIONS", "SHOW COMPACTIONS"],
-    ],
+    "transactions of several statements": ["START TRANSACTION", "COMMIT", "ROLLBACK", "SET AUTOCOMMIT"],
+    "ABORT TRANSACTIONS": ["ABORT TRANSACTIONS"],
     "KILL QUERY": ["KILL QUERY"],
     "workload management": [
         *["SHOW RESOURCE", "ENABLE WORKLOAD", "DISABLE WORKLOAD", "REPLACE ACTIVE", "REPLACE RESOURCE"],
@@ -71,7 +60,12 @@ _READERS: dict[str, Callable[[QueryParser], Statement]] = {
     "SHOW": show.show,
     "DESCRIBE": show.describe,
     "DESC": show.describe,
+    "UPDATE": row_changes.update,
+    "DELETE": row_changes.delete,
+    "MERGE": row_changes.merge,
     "LOAD": data.load,
+    "EXPORT": data.export,
+    "IMPORT": data.import_,
     "TRUNCATE": data.truncate,
     "MSCK": data.msck,
     "ANALYZE": data.analyze,

@@ -25,6 +25,12 @@ def show(parser: QueryParser) -> Statement:
         return listings.ShowTables(_database(parser), _optional_pattern(parser))
     if parser.accept("VIEWS"):
         return listings.ShowViews(_database(parser), _optional_pattern(parser))
+    if parser.accept("MATERIALIZED", "VIEWS"):
+        return listings.ShowViews(_database(parser), _optional_pattern(parser), materialized=True)
+    if activity := parser.accept_any(("LOCKS", "TRANSACTIONS", "COMPACTIONS")):
+        if activity == "LOCKS":
+            _pass_lock_target(parser)
+        return listings.ShowActivity(activity)
     if parser.accept("COLUMNS"):
         return _show_columns(parser)
     if parser.accept("FUNCTIONS"):
@@ -49,6 +55,15 @@ def show(parser: QueryParser) -> Statement:
         return statement
     parser.expect_any(("CONF",), "ddl statement")
     return listings.ShowConf(parser.string())
+
+
+def _pass_lock_target(parser: QueryParser) -> None:
+    if parser.accept_any(clauses.DATABASE_WORDS):
+        parser.name("show statement")
+    elif parser.peek().is_name:
+        clauses.table_name(parser)
+        clauses.optional_partition(parser)
+    parser.accept("EXTENDED")
 
 
 def _show_columns(parser: QueryParser) -> listings.ShowColumns:

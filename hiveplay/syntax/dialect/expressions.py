@@ -104,6 +104,10 @@ class ExpressionParser(TermParser):
             this = self.expression(operator[1](this=this, expression=self._parse_bitwise(operator[0] + 1)))
         return this
 
+    def parse_sum(self) -> exp.Expr:
+        """Read an expression whose operators bind at least as tightly as `+`."""
+        return found(self._parse_term())
+
     def _parse_unary(self) -> exp.Expr:
         """Tightest first: `[]` and `.`, one sign, and IS NULL."""
         start = self._index

@@ -33,7 +33,7 @@ class SourceParser(ExpressionParser):
 
     def _parse_table(self, *_: Any, **__: Any) -> exp.Expr:
         if self._prev.word != "FROM":
-            return self._parse_source("joinSourcePart")
+            return self.parse_source("joinSourcePart")
         if self._curr.word == "UNIQUEJOIN":
             return self._parse_unique_join()
         return self._parse_joined("join source")
@@ -44,7 +44,7 @@ class SourceParser(ExpressionParser):
             source: exp.Expr = exp.Paren(this=self._parse_joined("joinSource"))
             self.expect(")")
         else:
-            source = self._parse_source(context)
+            source = self.parse_source(context)
         joins = []
         while self._curr.word in _JOIN_STARTS:
             joins.append(self._parse_one_join())
@@ -95,7 +95,7 @@ class SourceParser(ExpressionParser):
     def _parse_using_identifiers(self) -> list[exp.Expr]:
         return self.wrapped(self.parse_identifier)
 
-    def _parse_source(self, context: str) -> exp.Expr:
+    def parse_source(self, context: str) -> exp.Expr:
         source: exp.Expr
         if self._curr.word == "(":
             source = self._parse_derived_table()

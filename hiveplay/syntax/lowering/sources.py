@@ -24,9 +24,9 @@ class SourceLowering(ExpressionLowering):
     def from_clause(self, node: exp.Expr) -> tree.Source:
         (source,) = take_all(node, "this")
         limits.JOINED_TABLES.check(_count_sources(source))
-        return self._source(source)
+        return self.source(source)
 
-    def _source(self, node: exp.Expr) -> tree.Source:
+    def source(self, node: exp.Expr) -> tree.Source:
         views, joins = take(node, "laterals", "joins")
         source = self._plain_source(node)
         for view in views or []:
@@ -43,7 +43,7 @@ class SourceLowering(ExpressionLowering):
                 query, alias = take_all(node, "this", "alias")
                 return tree.DerivedTable(self.query(query), lower_name(alias.this))
             case exp.Paren():
-                return self._source(take_all(node, "this")[0])
+                return self.source(take_all(node, "this")[0])
             case exp.Values():
                 (alias,) = take(node, "alias")
                 item = tree.SelectItem(self._inline(node), lower_names(alias.args["columns"]))
@@ -82,7 +82,7 @@ class SourceLowering(ExpressionLowering):
     def _join(self, node: exp.Expr, left: tree.Source) -> tree.Join:
         right, side, kind, condition, using = take_all(node, "this", "side", "kind", "on", "using")
         side = "SEMI" if kind == "SEMI" else side or "INNER"
-        join = tree.Join(span_of(node), tree.JoinKind[side], left, self._source(right))
+        join = tree.Join(span_of(node), tree.JoinKind[side], left, self.source(right))
         join.condition = condition and self.expression(condition)
         join.using = lower_names(using)
         return join

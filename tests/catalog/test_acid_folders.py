@@ -1,0 +1,117 @@
+"""Transactional tables as real Hive wrote them, by data/acid/written_by.sql. The rows expected are Hive's."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hiveplay.errors import HiveError
+
+COLUMNS = {
+    "converted": "(id INT, v STRING) STORED AS ORC",
+    "insert_only": "(id INT, v STRING)",
+    "based": "(id INT, c CHAR(3), ts TIMESTAMP, tags ARRAY<STRING>, n INT) PARTITIONED BY (d STRING) "
+    "CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC",
+}
+CONVERTED = ["2\tb", "5\te", "8\th", "9\ti", "3\tC"]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(Path(__file__).parent.parent / "data/acid", tmp_path / "acid")
+
+
+@pytest.fixture
+def run(run, folder):
+    run("SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+    for name, columns in COLUMNS.items():
+        kind = "insert_only" if name == "insert_only" else "default"
+        properties = f"TBLPROPERTIES ('transactional'='true', 'transactional_properties'='{kind}')"
+        run(f"CREATE TABLE {name} {columns} LOCATION '{folder.as_posix()}/{name}' {properties}")
+    run("MSCK REPAIR TABLE based")
+    return run
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_original_loaded_inserted_and_merged_rows(run):
+    assert run("SELECT ROW__ID, * FROM converted") == [
+        '{"writeid":0,"bucketid":536870912,"rowid":1}\t2\tb',
+        '{"writeid":10000001,"bucketid":536870912,"rowid":0}\t5\te',
+        '{"writeid":10000002,"bucketid":536870912,"rowid":1}\t8\th',
+        '{"writeid":10000004,"bucketid":536870913,"rowid":0}\t9\ti',
+        '{"writeid":10000004,"bucketid":536870914,"rowid":0}\t3\tC',
+    ]
+    assert run("ANALYZE TABLE converted COMPUTE STATISTICS; SELECT count(*) FROM converted") == ["5"]
+
+
+def test_a_base_hides_what_is_older_and_a_later_column_is_null(run):
+    assert run("SELECT * FROM based") == [
+        '3\tc  \t1960-06-01 12:00:00.5\t["s"]\tNULL\tx',
+        '2\tb  \t9999-12-31 00:00:00\t["r"]\tNULL\tx',
+        '1\tA  \t2024-01-01 10:00:00.5\t["p","q"]\tNULL\tx',
+        '4\td  \tNULL\t["t"]\t40\tx',
+    ]
+    assert run("SELECT length(c) FROM based WHERE c = 'A'") == ["1"]
+    assert run("SELECT ROW__ID, * FROM insert_only") == ["NULL\t2\tb", "NULL\t3\tc"]
+
+
+def test_an_empty_base_leaves_no_rows(run, folder):
+    (folder / "converted/base_10000009").mkdir()
+    assert run("SELECT count(*) FROM converted") == ["0"]
+
+
+def test_a_compacted_delta_replaces_those_that_it_covers(run, folder):
+    table = folder / "insert_only"
+    shutil.copytree(table / "delta_0000003_0000003_0000", table / "delta_0000004_0000004_0000")
+    (table / "delta_0000003_0000004_v0000021").mkdir()
+    (table / "delta_0000003_0000004_v0000021/000000_0").write_text("3\x01c\n3\x01c\n")
+    assert run("SELECT id FROM insert_only") == ["2", "3", "3"]
+
+
+def test_changes_show_and_leave_the_clusters_files_alone(run, folder):
+    before = contents(folder)
+    run("INSERT INTO converted VALUES (10, 'j'); INSERT INTO insert_only VALUES (4, 'd')")
+    assert run("SELECT * FROM converted") == [*CONVERTED, "10\tj"]
+    assert run("SELECT id FROM insert_only") == ["2", "3", "4"]
+    run("UPDATE converted SET v = 'B' WHERE id = 2; DELETE FROM converted WHERE id > 7")
+    assert run("SELECT * FROM converted ORDER BY id") == ["2\tB", "3\tC", "5\te"]
+    assert run("UPDATE based SET n = 1 WHERE id < 3; SELECT id, n FROM based ORDER BY id") == [
+        "1\t1",
+        "2\t1",
+        "3\tNULL",
+        "4\t40",
+    ]
+    assert run("DELETE FROM converted; SELECT count(*) FROM converted") == ["0"]
+    run("DROP TABLE converted; DROP TABLE based; DROP TABLE insert_only")
+    assert contents(folder) == before
+
+
+def test_an_export_holds_only_the_present_rows(run):
+    run("EXPORT TABLE converted TO 'hdfs:///out'; IMPORT EXTERNAL TABLE plain FROM 'hdfs:///out'")
+    assert run("SELECT * FROM plain") == CONVERTED
+
+
+@pytest.mark.parametrize("name", ["converted", "insert_only"])
+def test_a_table_that_is_not_transactional_is_refused(run, folder, name):
+    run(f"CREATE EXTERNAL TABLE t {COLUMNS[name]} LOCATION '{folder.as_posix()}/{name}'")
+    with pytest.raises(HiveError, match="belongs to a transactional table"):
+        run("SELECT count(*) FROM t")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "000000_0",
+        "delete_delta_10000003_10000003_0000/bucket_00000",
+        "delta_10000002_10000002_0000/bucket_00000",
+    ],
+)
+def test_a_damaged_file_is_named(run, folder, name):
+    file = folder / "converted" / name
+    file.write_bytes(file.read_bytes()[:-20])
+    with pytest.raises(HiveError, match="Cannot read") as failure:
+        run("SELECT * FROM converted")
+    assert str(file) in str(failure.value)

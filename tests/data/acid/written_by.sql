@@ -1,0 +1,25 @@
+-- Real Hive 3.1.3 ran this to write the folders beside it.
+set hive.support.concurrency=true;
+set hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;
+create table converted (id int, v string) stored as orc location '${hiveconf:data}/acid/converted';
+insert into converted values (1,'a'),(2,'b');
+insert into converted values (3,'c'),(4,'d');
+alter table converted set tblproperties ('transactional'='true');
+create table raw (id int, v string) stored as orc location '${hiveconf:data}/raw';
+insert into raw values (5,'e'),(6,'f');
+load data local inpath '${hiveconf:data}/raw/000000_0' into table converted;
+insert into converted values (7,'g'),(8,'h');
+delete from converted where id in (1, 4, 6);
+merge into converted t using (select stack(3, 3, 'C', 7, 'gone', 9, 'i') as (id, v)) s on t.id = s.id when matched and s.v = 'gone' then delete when matched then update set v = s.v when not matched then insert values (s.id, s.v);
+select row__id, * from converted;
+create table based (id int, c char(3), ts timestamp, tags array<string>) partitioned by (d string) clustered by (id) into 2 buckets stored as orc location '${hiveconf:data}/acid/based' tblproperties ('transactional'='true');
+insert into based partition (d='x') select 0, 'old', null, array('o');
+insert overwrite table based partition (d='x') select stack(3, 1, 'a', '2024-01-01 10:00:00.5', array('p','q'), 2, 'b', '9999-12-31 00:00:00', array('r'), 3, 'c', '1960-06-01 12:00:00.5', array('s'));
+update based set c = 'A' where id = 1;
+alter table based add columns (n int) cascade;
+insert into based partition (d='x') select 4, 'd', null, array('t'), 40;
+select row__id, * from based;
+create table insert_only (id int, v string) location '${hiveconf:data}/acid/insert_only' tblproperties ('transactional'='true','transactional_properties'='insert_only');
+insert into insert_only values (1,'old');
+insert overwrite table insert_only values (2,'b');
+insert into insert_only values (3,'c');
