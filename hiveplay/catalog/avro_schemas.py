@@ -104,7 +104,7 @@ class Schema:
 
 @lru_cache(maxsize=64)
 def parse_schema(text: str, *, is_of_file: bool = False) -> Schema:
-    """Parse the schema of a table's rows. Hive is stricter with a table's own than with a file's."""
+    """Parse the schema of a table's rows. A file's may have any names, and more logical types."""
     try:
         schema = _Parser(is_of_file).parse(json.loads(text, strict=False), "")
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
@@ -157,7 +157,8 @@ class _Parser:
         if node["type"] == "enum":
             schema = Schema("enum", types.STRING, name, symbols=tuple(map(str, node["symbols"])))
         elif node["type"] == "fixed":
-            schema = Schema("fixed", types.BINARY, name, size=abs(int(node["size"])), attributes=node)
+            type = self._logical_type("bytes", node) if self._is_of_file else None
+            schema = Schema("fixed", type or types.BINARY, name, size=abs(int(node["size"])), attributes=node)
         else:
             members = tuple([self._parse_member(field, name, namespace) for field in node["fields"]])
             fields = tuple([Field(member.name.lower(), member.schema.type) for member in members])
@@ -185,6 +186,10 @@ class _Parser:
                     return types.DecimalType(precision, scale)
                 if not self._is_of_file:
                     raise SchemaError("Invalid precision or scale for decimal type")
+            case "long", name if self._is_of_file and re.fullmatch(
+                "(local-)?timestamp-(millis|micros|nanos)", name
+            ):
+                return types.TIMESTAMP
             case "string", "char" | "varchar" as name:
                 return (types.CharType if name == "char" else types.VarcharType)(int(node["maxLength"]))
         return _LOGICAL_TYPES.get((kind, str(node.get("logicalType"))))

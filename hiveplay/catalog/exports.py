@@ -6,8 +6,9 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -37,29 +38,32 @@ class Export:
             if self._has_begun and self._path.exists():
                 self._append(pieces)
             else:
-                self._digest = hashlib.sha256()
-                self._replace(self._path, pieces, like=[self._path])
-                self._has_begun = True
-                self._mark(0)
+                self.rewrite(partial(_write, pieces))
+
+    def rewrite(self, save: Callable[[Path], None]) -> None:
+        """Replace the file with what `save` writes to an empty one."""
+        with _explained(self._name):
+            self._check_replaceable()
+            self._replace(self._path, save, like=[self._path])
+            self._digest, self._has_begun = hashlib.sha256(), True
+            self._mark(0)
 
     def _append(self, pieces: Iterable[str]) -> None:
         size = self._path.stat().st_size
         try:
-            with _open(self._path) as file:
-                file.writelines(pieces)
+            _write(pieces, self._path)
         except BaseException:
             os.truncate(self._path, size)
             raise
         finally:
             self._mark(size)
 
-    def _replace(self, path: Path, pieces: Iterable[str], *, like: list[Path]) -> None:
+    def _replace(self, path: Path, save: Callable[[Path], None], *, like: list[Path]) -> None:
         """The new file is no more open to others than those that it is `like`."""
         with self._draft(path) as draft:
             narrow(draft, statuses(like))
+            save(draft)
             with _open(draft) as file:
-                file.writelines(pieces)
-                file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
 
@@ -74,7 +78,9 @@ class Export:
             marks = {name: mark for name, mark in read_marker(folder).items() if (folder / name).exists()}
             marks[self._path.name] = Mark(digest, fingerprint(self._path))
             # The digest of a short file gives its content away.
-            self._replace(folder / MARKER, [json.dumps(marks)], like=[folder / name for name in marks])
+            self._replace(
+                folder / MARKER, partial(_write, [json.dumps(marks)]), like=[folder / name for name in marks]
+            )
 
     def _check_replaceable(self) -> None:
         if not self._path.exists() or (self._path.is_file() and not self._path.stat().st_size):
@@ -113,6 +119,11 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot write {path}: {getattr(error, 'strerror', error)}") from None
+
+
+def _write(pieces: Iterable[str], path: Path) -> None:
+    with _open(path) as file:
+        file.writelines(pieces)
 
 
 def _open(path: Path) -> TextIO:

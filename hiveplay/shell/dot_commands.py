@@ -131,11 +131,23 @@ def _schema(shell: Frontend, table: str | None = None) -> None:
 
 
 @_dot(".import FILE [TABLE]")
-def _import(shell: Frontend, file: str, table: str | None = None) -> None:
-    """make a table of CSV, JSON Lines, Parquet or ORC"""
+def _import(shell: Frontend, *words: str) -> None:
+    """make a table of files, or add their rows to one"""
     from hiveplay.commands.dml.importing import import_file
+    from hiveplay.formats.sniffing.model import Options
 
-    shell.show(_call(shell, lambda context: import_file(file, table, context)))
+    flags, names, rest = {}, [], iter(words)
+    for word in rest:
+        if word.startswith("--"):
+            flag, _, value = word[2:].partition("=")
+            flags[flag] = value or next(rest, "")
+        else:
+            names.append(word)
+    if len(names) not in (1, 2) or flags.keys() - {"encoding", "sheet"} or not all(flags.values()):
+        usage = "Usage: .import [--encoding NAME] [--sheet NAME] FILE [TABLE]"
+        raise CommandError(usage, hint="Put a name with spaces in quotes.")
+    table, options = names[1] if names[1:] else None, Options(flags.get("encoding"), flags.get("sheet"))
+    shell.show(_call(shell, lambda context: import_file(names[0], table, context, options)))
 
 
 @_dot(".read FILE")

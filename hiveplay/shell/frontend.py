@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from shutil import get_terminal_size
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from hiveplay.api.operation import Operation, Remark
 from hiveplay.api.scripts import ScriptRunner
@@ -17,6 +17,9 @@ from hiveplay.datatypes.types import Value
 from hiveplay.session import Session
 from hiveplay.shell.console import Style, has_colour, make_harmless, say, write_lines
 from hiveplay.shell.result_formats import Format, Listing, table, tsv
+
+if TYPE_CHECKING:
+    from hiveplay.shell.workbooks import Workbook
 
 
 @dataclass
@@ -41,6 +44,8 @@ class Frontend(ScriptRunner):
         #: Where results go, unless `.output` has named a file.
         self.output: TextIO = sys.stdout
         self.export: Export | None = None
+        #: Takes the rows, but no other output.
+        self.workbook: Workbook | None = None
         self.last_rows: Result | None = None
         self._row_count = 0
         self._fits_grids = True
@@ -79,6 +84,8 @@ class Frontend(ScriptRunner):
         self._row_count = 0
         if result.kind is ResultKind.ROWS:
             self.last_rows = result
+            if self.workbook:
+                return self.workbook.add(result)
         if result.kind is not ResultKind.NONE:
             self.write(self.lines(replace(result, rows=self._counted(result.rows))))
         return self._row_count
@@ -109,7 +116,14 @@ class Frontend(ScriptRunner):
 
     def redirect(self, path: Path | None) -> None:
         """Send results to a file, to a device or a pipe, or back to stdout."""
-        target = open_output(path) if path else sys.stdout
+        if path and path.suffix.lower() == ".xlsx":
+            from hiveplay.shell.workbooks import Workbook
+
+            workbook = Workbook(path)
+            self.redirect(None)
+            self.workbook = workbook
+            return
+        target, self.workbook = open_output(path) if path else sys.stdout, None
         if self.output is not sys.stdout:
             self.output.close()
         self.export, self.output = (target, sys.stdout) if isinstance(target, Export) else (None, target)

@@ -82,7 +82,7 @@ class _NotebookShell(EmbeddedShell):
     failure = ""
 
     def show(self, result: Result) -> int:
-        if self.export or self.preferences.format or result.kind is ResultKind.NONE:
+        if self.export or self.workbook or self.preferences.format or result.kind is ResultKind.NONE:
             return super().show(result)
         if result.kind is ResultKind.ROWS:
             _display_rows(result)

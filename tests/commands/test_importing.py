@@ -1,9 +1,18 @@
 """`.import` makes the same table however a file was saved, or says what is in the way."""
 
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+from io import BytesIO
+
+import fastavro
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from hiveplay.commands.dml.importing import import_file
 from hiveplay.errors import HiveError
+from hiveplay.formats.sniffing.model import Options
 
 CLEAN = """\
 id,zip,card,amount,day,paid,note
@@ -24,11 +33,14 @@ ROWS = [
 def imported(session, tmp_path):
     """Imports text as the table `t`, and returns the declared columns and the warnings."""
 
-    def of(content, name="t.csv"):
+    def of(content, name="t.csv", **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         warnings = []
         session.context.warn = warnings.append
-        ddl = [line for (line,) in import_file(str(tmp_path / name), None, session.context).rows]
+        ddl = [
+            line
+            for (line,) in import_file(str(tmp_path / name), None, session.context, Options(**options)).rows
+        ]
         return [line.strip(" ,") for line in ddl[1:-1]], warnings
 
     return of
@@ -82,6 +94,9 @@ def test_ways_to_save_a_table(imported, run, way):
         (["12", "1e5", "2E3"], "STRING", "'1e5' may be a code"),
         (["1e5", "2.5E-3"], "DOUBLE", None),
         (["1.9", "1.10", "1.1"], "STRING", "'1.1' and '1.10' would be one number"),
+        (["$1.5", "$-7"], "STRING", "looks like a number"),
+        (["Jose\u0301", "a"], "STRING", "accent as a separate character"),
+        (["Ann\xa0Lee", "a"], "STRING", "no-break space"),
         (["1.10", "1.25", "2"], "DOUBLE", None),
     ],
 )
@@ -98,7 +113,7 @@ def test_versions_are_told_by_their_name(imported):
 @pytest.fixture
 def small_pieces(monkeypatch):
     monkeypatch.setattr("hiveplay.formats.sniffing.files._PIECE_BYTES", 61)
-    monkeypatch.setattr("hiveplay.formats.sniffing.files._MEMORY_BYTES", 100)
+    monkeypatch.setattr("hiveplay.formats.sniffing.new_table._MEMORY_BYTES", 100)
 
 
 def test_the_last_piece_of_a_csv_file_counts(imported, run, small_pieces):
@@ -149,7 +164,7 @@ def test_json(imported, run):
     assert run("SELECT * FROM t") == ['1\t{"tags":["a"]}\t1\tNULL\tNULL', "2\tNULL\t[1.50]\t007\t{}"]
 
 
-@pytest.mark.parametrize("stored_as", ["ORC", "PARQUET"])
+@pytest.mark.parametrize("stored_as", ["ORC", "PARQUET", "AVRO"])
 def test_columnar_files(imported, run, session, stored_as):
     run(f"CREATE TABLE u STORED AS {stored_as} AS SELECT 1.50 m, map('a', array(DATE '2024-01-31')) days")
     (file,) = session.context.warehouse.files(session.context.warehouse.find_table("default", "u"))
@@ -183,3 +198,114 @@ def test_an_existing_table_is_kept(imported, run):
     with pytest.raises(HiveError, match="exists already"):
         imported("a\n2\n")
     assert run("SELECT * FROM t") == ["1"]
+
+
+@pytest.mark.parametrize("encoding", ["GBK", "utf-16", "utf-16-le"])
+def test_a_named_encoding(imported, run, encoding):
+    assert imported("号,名\n1,李雷\n".encode(encoding), encoding=encoding) == (
+        ["`号` INT", "`名` STRING"],
+        [],
+    )
+    assert run("SELECT * FROM t") == ["1\t李雷"]
+
+
+@pytest.mark.parametrize("encoding", ["nope", "hex"])
+def test_an_unknown_encoding(imported, encoding):
+    with pytest.raises(HiveError, match="there is no encoding"):
+        imported("a\n1\n", encoding=encoding)
+
+
+def test_a_header_that_repeats(imported, run):
+    columns, (warning,) = imported("a,b\n1,x\na,b\n2,b\n")
+    assert (columns, run("SELECT * FROM t")) == (["a INT", "b STRING"], ["1\tx", "2\tb"])
+    assert "line 3 repeats the header" in warning
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+        sheet["C4"].number_format = "00000"
+    book.save(file := BytesIO())
+    return file.getvalue()
+
+
+ORDERS = [
+    ["Orders"],
+    [],
+    [None, "ID", "Zip", "Amount", "Day", "Seen", "Paid"],
+    [None, 1, 501, 1.5, date(2024, 1, 31), datetime(2024, 1, 31, 8, 15), True],
+    [None, 2.0, "90210", None, date(2024, 2, 1), datetime(2024, 2, 1)],
+]
+
+
+def test_a_workbook(imported, run):
+    columns, warnings = imported(workbook(Notes=[["Read me"]], Orders=ORDERS), "t.xlsx")
+    assert columns == ["id INT", "zip STRING", "amount DOUBLE", "day DATE", "seen TIMESTAMP", "paid BOOLEAN"]
+    assert run("SELECT * FROM t") == [
+        "1\t00501\t1.5\t2024-01-31\t2024-01-31 08:15:00\ttrue",
+        "2\t90210\tNULL\t2024-02-01\t2024-02-01 00:00:00\tNULL",
+    ]
+    assert "'Orders' is read, and not 'Notes'" in warnings[0]
+    assert "title above row 3" in warnings[1]
+
+
+def test_a_chosen_sheet_and_a_cell_with_an_error(imported):
+    book = workbook(Orders=ORDERS, Sums=[["a", "b"], [1, 1], [2, "#DIV/0!"], [3, 3]])
+    columns, (warning,) = imported(book, "t.xlsx", sheet="Sums")
+    assert columns == ["a INT", "b STRING"]
+    assert "'#DIV/0!'" in warning
+
+
+@pytest.mark.parametrize(
+    ("content", "sheet", "words"),
+    [
+        (workbook(A=ORDERS), "B", "no sheet 'B'"),
+        (workbook(A=[["a", "b"], [1, "=A2+1"]]), None, "formula in B2 has never been calculated"),
+        (workbook(A=ORDERS)[:-99], None, "damaged"),
+        (workbook(), None, "no rows"),
+    ],
+    ids=["sheet", "formula", "cut", "empty"],
+)
+def test_unusable_workbooks(imported, content, sheet, words):
+    with pytest.raises(HiveError, match=words):
+        imported(content, "t.xlsx", sheet=sheet)
+
+
+def test_types_of_parquet_that_hive_lacks(imported, run):
+    values = {
+        "big": pa.array([2**64 - 1], pa.uint64()),
+        "clock": pa.array([time(8, 15, 0, 500000)]),
+        "span": pa.array([90], pa.duration("ms")),
+        "moment": pa.array([datetime(2024, 1, 31, 8, tzinfo=UTC)], pa.timestamp("us", "Asia/Shanghai")),
+        "wide": pa.array([Decimal("1" * 45)], pa.decimal256(50, 0)),
+        "half": pa.array([1.5]).cast(pa.float16()),
+    }
+    pq.write_table(pa.table(values), file := BytesIO())
+    _, warnings = imported(file.getvalue(), "t.parquet")
+    assert [warning.split()[1] for warning in warnings] == list(values)
+    assert run("SELECT * FROM t") == [f"{2**64 - 1}\t08:15:00.5\t90\t2024-01-31 08:00:00\t{'1' * 45}\t1.5"]
+
+
+def test_types_of_avro_that_hive_ignores(imported, run):
+    fields = {
+        "seenAt": {"type": "long", "logicalType": "timestamp-micros"},
+        "price": {
+            "type": "fixed",
+            "name": "f",
+            "size": 4,
+            "logicalType": "decimal",
+            "precision": 6,
+            "scale": 2,
+        },
+        "either": ["int", "string"],
+    }
+    schema = {"type": "record", "name": "r", "fields": [{"name": n, "type": t} for n, t in fields.items()]}
+    fastavro.writer(
+        file := BytesIO(), schema, [{"seenAt": 1_500_001, "price": Decimal("-1.25"), "either": "x"}]
+    )
+    _, (warning,) = imported(file.getvalue(), "t.avro")
+    assert "either is a union" in warning
+    assert run("SELECT * FROM t") == ['1970-01-01 00:00:01.500001\t-1.25\t{"tag":1,"tag_0":null,"tag_1":"x"}']

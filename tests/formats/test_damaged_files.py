@@ -14,9 +14,9 @@ from hiveplay.catalog.storage import (
     OPENX_JSON_SERDE,
 )
 from hiveplay.errors import DataError, HiveError
-from hiveplay.formats import reading
-from hiveplay.formats.sniffing.files import discover
-from hiveplay.formats.sniffing.model import Unreadable
+from hiveplay.formats.sniffing.model import Options, Unreadable
+from hiveplay.formats.sniffing.new_table import discover
+from hiveplay.formats.sniffing.sources import Source
 
 DATA = Path(__file__).parent.parent / "data" / "formats"
 ROUNDS = int(os.environ.get("HIVEPLAY_FUZZ_ROUNDS", "15"))
@@ -60,8 +60,9 @@ def test_damage(tmp_path, layout, read, name):
     table, random, path, messages = layout(columns, **options), Random(name), tmp_path / name, []
 
     def imported():
-        with reading.reading_errors(path), discover(path, messages.append) as found:
-            list(found.batches)
+        with discover([Source(path)], Options(), messages.append) as found:
+            for _, batches in found.files:
+                list(batches)
 
     for _ in range(ROUNDS):
         path.write_bytes(damaged((DATA / name).read_bytes(), random))

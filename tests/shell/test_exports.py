@@ -3,7 +3,9 @@
 import os
 import stat
 import sys
+from datetime import datetime
 
+import openpyxl
 import pytest
 
 EXPORTS = [".output out.html\nselect {};", ".page out.html select {}"]
@@ -82,3 +84,30 @@ def test_permissions_links_and_devices(cli, home):
 def test_a_bad_name_for_a_page_is_refused(cli, home, name, message):
     assert message in cli("-e", f".page {name} select 1").err
     assert visible(home) == []
+
+
+def test_a_workbook_keeps_text_as_text(cli, home):
+    texts = ["=1+1", "007", "#N/A", "2024-01-31", "9007199254740993", "1899-12-31", "NaN", "[1]"]
+    script = """.output out.xlsx
+        SELECT '=1+1' AS `=a`, '007', '#N/A', '2024-01-31', 9007199254740993, DATE '1899-12-31',
+            double('NaN'), array(1), 1.50BD, 7, true, NULL, TIMESTAMP '2024-01-31 08:15:00';
+        SELECT 'a\\033b' AS s, 1 AS n;"""
+    assert [cli("-e", script).status for _ in range(2)] == [0, 0]
+    first, second = openpyxl.load_workbook(home / "out.xlsx").worksheets
+    assert [cell.value for cell in first[2]] == [*texts, 1.5, 7, True, None, datetime(2024, 1, 31, 8, 15)]
+    assert {cell.data_type for cell in first[1] + first[2][: len(texts)]} == {"s"}
+    again = cli("-S", "-e", f".import --sheet '{second.title}' out.xlsx t\nSELECT hex(s) FROM t")
+    assert again.lines[-1] == "611B62"
+
+
+def test_a_workbook_is_not_cut_short(cli, home):
+    outcome = cli("-e", ".output out.xlsx\nSELECT space(40000)")
+    assert "at most 32,767 characters" in outcome.err
+    assert visible(home) == []
+
+
+def test_the_flags_of_import(cli, write):
+    write("a.csv", "n,s\n1,茶\n".encode("gbk"))
+    script = ".import a.csv --encoding=gbk\n.import --encoding GBK a.csv a\nSELECT s FROM a"
+    assert cli("-S", "-e", script).lines[-2:] == ["茶", "茶"]
+    assert "Usage: .import [--encoding NAME]" in cli("-e", ".import --encodin gbk a.csv").err

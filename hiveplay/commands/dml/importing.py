@@ -1,33 +1,46 @@
-"""`.import`: make a table of the rows of a file, or of a data frame.
+"""`.import`: make a table of the rows of files, or add them to a table.
 
-The rows are copied into Parquet, which holds any text. So the table is the same however the file was saved.
+The rows are copied into Parquet, which holds any text. So the table is the same however a file was saved.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from hiveplay.catalog.model import Table
+from hiveplay.catalog.model import DEFAULT_PARTITION, DataFile, Table, TableKind
+from hiveplay.catalog.storage import resolve_storage
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import create_table, define_table
 from hiveplay.commands.dml.loading import load_files
 from hiveplay.commands.lookup import find_table
 from hiveplay.commands.result import Result
-from hiveplay.datatypes.types import ArrayType, Field, HiveType, MapType, StructType
+from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, HiveError
 from hiveplay.formats.model import Layout
-from hiveplay.formats.reading import reading_errors
-from hiveplay.formats.sniffing.files import discover
-from hiveplay.formats.sniffing.model import Discovered, Unreadable
+from hiveplay.formats.sniffing.existing_table import conform
+from hiveplay.formats.sniffing.model import Discovered, Options, Unreadable, Warn
+from hiveplay.formats.sniffing.new_table import discover
+from hiveplay.formats.sniffing.sources import Remarks, Source, find_sources
 from hiveplay.formats.writing import open_writer
-from hiveplay.syntax.parser import parse_statement
-from hiveplay.syntax.quoting import quoted_if_needed
+from hiveplay.syntax.parser import parse_query, parse_statement
+from hiveplay.syntax.quoting import quoted, quoted_if_needed
 from hiveplay.syntax.statements import CreateTable
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 _TABLE_NAME = re.compile(r"(\w+\.)?\w+", re.ASCII)
+_ANY_PARTITIONS = {
+    "hive.exec.dynamic.partition": "true",
+    "hive.exec.max.dynamic.partitions": "2147483647",
+    "hive.exec.max.dynamic.partitions.pernode": "2147483647",
+}
 
 
 class ImportFailed(HiveError):
@@ -37,80 +50,146 @@ class ImportFailed(HiveError):
         super().__init__(f"Cannot import {path}: {cause}", hint=hint)
 
 
-def import_file(path: str, table: str | None, context: Context) -> Result:
-    """Return the DDL of the new table, which is named after the file unless `table` is given."""
-    source = context.warehouse.paths.path(context.warehouse.paths.on_machine(path))
-    found = discover(source, lambda message: context.warn(f"{path}: {message}"))
-    return _import(found, source, path, _table_name(path, table), ".import FILE TABLE", context)
+def import_file(path: str, table: str | None, context: Context, options: Options | None = None) -> Result:
+    """Add to `table` if it exists. Otherwise return the DDL of a new one, named after the file by default."""
+    paths, name, options = context.warehouse.paths, _table_name(path, table), options or Options()
+    pattern = paths.path(paths.on_machine(path))
+
+    def warn(message: str) -> None:
+        context.warn(f"{path}: {message}")
+
+    with context.warehouse.writing() as staging, _explained(path, pattern):
+        sources = find_sources(pattern, paths.matches(pattern))
+        if not (existing := _existing(name, context)):
+            with discover(sources, options, warn) as found:
+                return _create(found, name, staging, context)
+        if not table:
+            cure = f"To add rows to it, name it: .import FILE {name}"
+            raise Unreadable(f"the table {name} exists already", cure)
+        _append(sources, existing, options, warn, staging, context)
+    return Result()
 
 
 def import_frame(frame: object, table: str, context: Context) -> Result:
-    """The same for a pandas, Polars or Arrow table."""
+    """Make a table of a pandas, Polars or Arrow table."""
     from hiveplay.formats.sniffing.frames import discover_frame
 
-    label, usage = "the data frame", "create_table(NAME, frame)"
-    if not _TABLE_NAME.fullmatch(table):
-        raise ImportFailed(label, f"{table!r} cannot be a table's name", "Use ASCII letters, digits and _.")
-    return _import(discover_frame(frame, context.warn), Path(label), label, table.lower(), usage, context)
+    label = "the data frame"
+    with context.warehouse.writing() as staging, _explained(label, Path(label)):
+        if not _TABLE_NAME.fullmatch(table):
+            raise Unreadable(f"{table!r} cannot be a table's name", "Use ASCII letters, digits and _.")
+        if _existing(name := table.lower(), context):
+            raise Unreadable(f"the table {name} exists already", "Drop it, or choose another name.")
+        return _create(discover_frame(frame, context.warn), name, staging, context)
 
 
-def _import(
-    discovery: AbstractContextManager[Discovered],
-    source: Path,
-    path: str,
-    name: str,
-    usage: str,
-    context: Context,
-) -> Result:
-    with context.warehouse.writing() as staging, ExitStack() as stack:
-        try:
-            with reading_errors(source):
-                found = stack.enter_context(discovery)
-            ddl = _ddl(name, found.columns)
-            statement = parse_statement("\n".join(ddl))
-            assert isinstance(statement, CreateTable)
-            existing = find_table(statement.table, context)
-            if existing and not existing.is_sample:
-                raise Unreadable(f"the table {name} exists already", f"Drop it, or name another: {usage}")
-            defined = define_table(statement, context)
-            assert defined
-            files = [staging / "000000_0"] if staging else []
-            rows = sum(_copy_rows(found, source, file, defined) for file in files)
-        except Unreadable as error:
-            raise ImportFailed(path, str(error), error.cure) from None
-        except DataError as error:
-            raise ImportFailed(
-                path, error.detail.removeprefix(f"Cannot read {source}: "), error.hint
-            ) from None
-        with context.warehouse.commit() as commit:
-            created = create_table(statement, context, commit)
-            assert created
-            load_files(created, files, context, commit, move=True)
-    context.note(f"Imported {rows:,} row{'s' * (rows != 1)} into {name}.")
+@contextmanager
+def _explained(label: str, path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise ImportFailed(label, str(error), error.cure) from None
+    except DataError as error:
+        raise ImportFailed(label, error.detail.removeprefix(f"Cannot read {path}: "), error.hint) from None
+
+
+def _existing(name: str, context: Context) -> Table | None:
+    statement = parse_statement("\n".join(_ddl(name, [Field("c", STRING)])))
+    assert isinstance(statement, CreateTable)
+    table = find_table(statement.table, context)
+    return None if table and table.is_sample else table
+
+
+def _create(found: Discovered, name: str, staging: Path | None, context: Context) -> Result:
+    ddl = _ddl(name, found.columns, found.partition_keys)
+    statement = parse_statement("\n".join(ddl))
+    assert isinstance(statement, CreateTable)
+    defined = define_table(statement, context)
+    assert defined
+    files: dict[tuple[str, ...], Path] = {}
+    rows = 0
+    for values, group in groupby(sorted(found.files, key=itemgetter(0)), itemgetter(0)) if staging else ():
+        assert staging
+        files[values] = staging / str(len(files)) / "000000_0"
+        rows += _copy_rows(chain.from_iterable(batches for _, batches in group), files[values], defined)
+    with context.warehouse.commit() as commit:
+        created = create_table(statement, context, commit)
+        assert created
+        for values, file in files.items():
+            named = [value or DEFAULT_PARTITION for value in values]
+            load_files(created, [file], context, commit, values=named, move=True)
+    _note_rows(rows, name, context)
     return Result.of_lines([*ddl[:-1], f"{ddl[-1]};"], name="createtab_stmt")
 
 
-def _copy_rows(found: Discovered, source: Path, target: Path, table: Table) -> int:
+def _append(
+    sources: Sequence[Source],
+    table: Table,
+    options: Options,
+    warn: Warn,
+    staging: Path | None,
+    context: Context,
+) -> None:
+    """Stage the rows as a table in no catalog, and insert them, which sees to buckets and constraints."""
+    from hiveplay.commands.dml.inserting import insert_from
+
+    if table.kind is TableKind.VIEW:
+        raise Unreadable(f"{table.name} is a view")
+    remarks, files, rows = Remarks(warn), [], 0
+    found: dict[str, Field] = {}
+    for number, source in enumerate(sources):
+        columns, batches = conform(source, table, options, remarks.about(source))
+        found |= {column.name: column for column in columns}
+        if staging:
+            files.append(staging / "imported" / str(number))
+            rows += _copy_rows(batches, files[-1], _staged_table(table, columns))
+    columns = [column for column in (*table.columns, *table.partition_columns) if column.name in found]
+    staged = _staged_table(table, columns)
+    keys = ", ".join([quoted(key.name) for key in table.partition_columns])
+    target = quoted(table.database, table.name) + (f" PARTITION ({keys})" if keys else "")
+    names = ", ".join([quoted(column.name) for column in columns])
+    query = parse_query(f"INSERT INTO {target} ({names}) SELECT * FROM {quoted(staged.name)}")
+    insert_from(
+        staged, [DataFile(file, file.stat().st_size) for file in files], query, context, _ANY_PARTITIONS
+    )
+    _note_rows(rows, table.name, context)
+
+
+def _staged_table(table: Table, columns: Sequence[Field]) -> Table:
+    return Table(
+        table.database, f"{table.name}__imported__", tuple(columns), storage=resolve_storage("PARQUET")
+    )
+
+
+def _copy_rows(batches: Iterable[Sequence[pa.Array]], target: Path, table: Table) -> int:
     target.parent.mkdir(parents=True, exist_ok=True)
     writer = open_writer(target, Layout.of(table))
-    with reading_errors(source):
-        for columns in found.batches:
-            writer.write(columns)
+    for columns in batches:
+        writer.write(columns)
     return writer.close().rows
 
 
+def _note_rows(rows: int, name: str, context: Context) -> None:
+    context.note(f"Imported {rows:,} row{'s' * (rows != 1)} into {name}.")
+
+
 def _table_name(path: str, table: str | None) -> str:
-    name = table or "_".join(re.findall(r"\w+", Path(path).name.partition(".")[0]))
+    words = (
+        re.findall(r"\w+", part.partition(".")[0]) for part in reversed(Path(path).parts) if "=" not in part
+    )
+    name = table or "_".join(next(filter(None, words), [])).rstrip("_")
     if not _TABLE_NAME.fullmatch(name):
         cure = "Name one of ASCII letters, digits and underscores: .import FILE TABLE"
         raise ImportFailed(path, f"{name!r} cannot be a table's name", cure)
     return name.lower()
 
 
-def _ddl(name: str, columns: Sequence[Field]) -> list[str]:
+def _ddl(name: str, columns: Sequence[Field], keys: Sequence[str] = ()) -> list[str]:
     lines = [f"  {quoted_if_needed(column.name)} {_written(column.type)}," for column in columns]
     table = ".".join([quoted_if_needed(part) for part in name.split(".")])
-    return [f"CREATE TABLE {table} (", *lines[:-1], lines[-1].removesuffix(","), ") STORED AS PARQUET"]
+    partitioning = f" PARTITIONED BY ({', '.join([f'{quoted_if_needed(key)} STRING' for key in keys])})"
+    end = f"){partitioning if keys else ''} STORED AS PARQUET"
+    return [f"CREATE TABLE {table} (", *lines[:-1], lines[-1].removesuffix(","), end]
 
 
 def _written(type: HiveType) -> str:

@@ -28,6 +28,7 @@ _PROMOTIONS = {
     "string": ("bytes",),
     "bytes": ("string",),
 }
+_UNITS = {"millis": "ms", "micros": "us", "nanos": "ns"}
 
 
 class Mismatch(Exception):
@@ -146,7 +147,8 @@ class Resolver:
                 raise Mismatch(f"a decimal has the scale {scale!r}")
             return from_unscaled_bytes(values, int(scale), type)
         if type == TIMESTAMP:
-            return adopt(values.cast(pa.int64()).view(pa.timestamp("ms")), zone=self.zone)
+            unit = _UNITS[str((read.attributes or {})["logicalType"]).lower().rpartition("-")[2]]
+            return adopt(values.cast(pa.int64()).view(pa.timestamp(unit)), zone=self.zone)
         return values if type == BINARY else values.cast(arrow_type(type), safe=False)
 
 

@@ -83,8 +83,9 @@ def hive_type(type: pa.DataType, special: Callable[[pa.DataType], HiveType | Non
         return chosen
     if pa.types.is_timestamp(type):
         return types.TIMESTAMP
-    if pa.types.is_decimal(type) and 0 <= type.scale <= type.precision <= 38:
-        return DecimalType(type.precision, type.scale)
+    if pa.types.is_decimal(type):
+        fits = 0 <= type.scale <= type.precision <= 38
+        return DecimalType(type.precision, type.scale) if fits else types.STRING
     if pa.types.is_fixed_size_binary(type):
         return types.BINARY
     if type not in _HIVE_TYPES:
@@ -115,7 +116,7 @@ def adopt(values: pa.Array, nanos: pa.Array | None = None, zone: tzinfo | None =
         return _adopt_unions(values, target)
     if pa.types.is_timestamp(type):
         return _adopt_timestamps(values, nanos, zone)
-    if target == pa.string():
+    if target == pa.string() and not pa.types.is_decimal(type):
         return decode_column(values.cast(pa.binary()))
     return values.cast(target)
 

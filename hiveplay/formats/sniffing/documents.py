@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import IO, Any
@@ -10,10 +10,11 @@ from typing import IO, Any
 import pyarrow as pa
 
 from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, Field, HiveType, MapType, StructType
-from hiveplay.formats.sniffing.inference import Source, convert, infer
+from hiveplay.formats.sniffing.conversion import convert
+from hiveplay.formats.sniffing.inference import Origin, infer
 from hiveplay.formats.sniffing.json_records import read_records
-from hiveplay.formats.sniffing.model import Discovered, Text, Unreadable, Warn, column_names
-from hiveplay.formats.sniffing.text_columns import Stored, TextColumn
+from hiveplay.formats.sniffing.model import Part, Text, Unreadable, Warn, column_names, numbered
+from hiveplay.formats.sniffing.text_columns import Places, Stored, TextColumn
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.formats.text.json_lines import Number, json_text
 from hiveplay.vectors.columns import arrow_type, to_array
@@ -28,27 +29,64 @@ class _TurnedOutAMap(Exception):
     """What was gathered key by key must be gathered again."""
 
 
-def discover_documents(text: Text, scratch: IO[bytes], warn: Warn) -> Discovered:
-    root = _Place(scratch, 0)
-    while not _survey(root, text):
-        root.forget()
-    if not root.members:
+def documents_as_text(text: Text) -> Part:
+    """Give each key a column of text, in which an array or an object is JSON."""
+    keys = list(dict.fromkeys(key for records in _folded(text) for record in records for key in record))
+    if not keys:
         raise Unreadable("it has no object with a key")
-    type = root.settle("", warn)
-    assert isinstance(type, StructType)
-    return Discovered(list(type.fields), (root.build(records).flatten() for records in read_records(text())))
+    batches = ([_as_text(_members_at(records, key)) for key in keys] for records in _folded(text))
+    return Part(keys, [STRING] * len(keys), numbered(batches), "record")
 
 
-def _survey(root: _Place, text: Text) -> bool:
-    """Tell whether the pass came to its end."""
-    first = 1
-    try:
-        for records in read_records(text()):
-            root.survey(records, range(first, first + len(records)))
-            first += len(records)
-    except _TurnedOutAMap:
-        return False
-    return True
+def _folded(text: Text) -> Iterator[list[dict[str, Any]]]:
+    """Yield the records with their keys in lower case, unless that would make two of them one."""
+    for records in read_records(text()):
+        lowered = [{key.lower(): value for key, value in record.items()} for record in records]
+        yield [new if len(new) == len(old) else old for new, old in zip(lowered, records, strict=True)]
+
+
+def _as_text(values: Sequence[Any]) -> pa.Array:
+    return to_array([None if value is None else json_text(value) for value in values], STRING)
+
+
+class Documents:
+    """Finds one set of columns for the objects of all the files."""
+
+    def __init__(self, scratch: IO[bytes]) -> None:
+        self._root = _Place(scratch, 0)
+        self._files: list[tuple[Text, str]] = []
+
+    def add(self, text: Text, label: str) -> None:
+        """`label` comes before the number of a record."""
+        self._files.append((text, label))
+        pending = self._files[-1:]
+        while not all(self._survey(*file) for file in pending):
+            self._root.forget()
+            pending = self._files
+
+    def _survey(self, text: Text, label: str) -> bool:
+        """Tell whether the pass came to its end."""
+        first = 1
+        try:
+            for records in read_records(text()):
+                self._root.survey(records, range(first, first := first + len(records)), label)
+        except _TurnedOutAMap:
+            return False
+        return True
+
+    def parts(self, warn: Warn) -> list[Part]:
+        root = self._root
+        if not root.members:
+            raise Unreadable("it has no object with a key")
+        type = root.settle("", warn)
+        assert isinstance(type, StructType)
+        names, types = [field.name for field in type.fields], [field.type for field in type.fields]
+        return [
+            Part(
+                names, types, numbered(root.build(each).flatten() for each in read_records(text())), "record"
+            )
+            for text, _ in self._files
+        ]
 
 
 @dataclass
@@ -60,7 +98,7 @@ class _Place:
     #: The Python class of the first value.
     kind: type | None = None
     #: The first value of another kind, and its record.
-    misfit: tuple[object, int] | None = None
+    misfit: tuple[object, str] | None = None
     members: dict[str, _Place] = field(default_factory=dict)
     #: The items of arrays, or the values of maps.
     items: _Place | None = None
@@ -78,34 +116,37 @@ class _Place:
         for place in [*self.members.values(), *filter(None, [self.items])]:
             place.forget()
 
-    def survey(self, values: Sequence[Any], records: Sequence[int]) -> None:
+    def survey(self, values: Sequence[Any], records: Sequence[int], label: str) -> None:
         """Take note of values, each from the record at the same index."""
         kinds = [kind for kind in dict.fromkeys(map(type, values)) if kind is not type(None)]
         if self.misfit or not kinds:
             return
         self.kind = self.kind or kinds[0]
         if kinds != [self.kind]:
-            pairs = zip(values, records, strict=True)
+            pairs = zip(values, [f"{label} {record}" for record in records], strict=True)
             self.misfit = next(
                 pair for pair in pairs if pair[0] is not None and type(pair[0]) is not self.kind
             )
         elif self.kind in (str, Number):
-            self.texts.add(to_array(values, STRING), Stored.of(pa.array(records, pa.int64()), self.scratch))
+            self.texts.add(
+                to_array(values, STRING),
+                Places(Stored.of(pa.array(records, pa.int64()), self.scratch), label),
+            )
         elif self.kind is dict and not self.items:
-            self._survey_members(values, records)
+            self._survey_members(values, records, label)
         elif self.kind in (dict, list):
             self.items = self.items or self._below()
             owners = [record for items, record in zip(values, records, strict=True) for _ in items or ()]
-            self.items.survey(self._flattened(values), owners)
+            self.items.survey(self._flattened(values), owners, label)
 
-    def _survey_members(self, objects: Sequence[Any], records: Sequence[int]) -> None:
+    def _survey_members(self, objects: Sequence[Any], records: Sequence[int], label: str) -> None:
         keys = dict.fromkeys([key for members in objects for key in members or ()])
         if self.depth and len(keys.keys() | self.members.keys()) > _MOST_FIELDS:
             self.members, self.items = {}, self._below()
             raise _TurnedOutAMap
         for key in keys:
             self.members[key] = self.members.get(key) or self._below()
-            self.members[key].survey(_members_at(objects, key), records)
+            self.members[key].survey(_members_at(objects, key), records, label)
 
     def _flattened(self, containers: Sequence[Any]) -> list[Any]:
         if self.kind is dict:
@@ -117,7 +158,7 @@ class _Place:
         if self.misfit:
             value, record = self.misfit
             cause = f"{shown(json_text(value))} is unlike the values before it"
-            warn(f"{path} stays STRING, since {cause} (record {record}).")
+            warn(f"{path} stays STRING, since {cause} ({record}).")
         elif self.members:
             named = zip(column_names(list(self.members)), self.members.values(), strict=True)
             prefix = f"{path}." if path else ""
@@ -131,13 +172,13 @@ class _Place:
         elif self.kind is bool:
             self.hive_type = BOOLEAN
         else:
-            source = Source.JSON_NUMBERS if self.kind is Number else Source.JSON_STRINGS
-            self.hive_type = infer(path, self.texts, source, warn)
+            origin = Origin.JSON_NUMBERS if self.kind is Number else Origin.JSON_STRINGS
+            self.hive_type = infer(path, self.texts, origin, warn)
         return self.hive_type
 
     def build(self, values: Sequence[Any]) -> pa.Array:
         if self.misfit:
-            return to_array([None if v is None else json_text(v) for v in values], STRING)
+            return _as_text(values)
         if self.members:
             arrays = [place.build(_members_at(values, key)) for key, place in self.members.items()]
             return pa.StructArray.from_arrays(

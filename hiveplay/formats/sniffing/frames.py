@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -12,15 +11,16 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BIGINT
 from hiveplay.formats.columnar.file_types import adopt
-from hiveplay.formats.sniffing.files import from_schema
 from hiveplay.formats.sniffing.model import Discovered, Unreadable, Warn
+from hiveplay.formats.sniffing.new_table import combined
+from hiveplay.formats.sniffing.sources import Source
+from hiveplay.formats.sniffing.typed import from_schema
 from hiveplay.vectors.columns import map_distinct
 
 _BATCH_ROWS = 1 << 17
 
 
-@contextmanager
-def discover_frame(frame: Any, warn: Warn) -> Iterator[Discovered]:
+def discover_frame(frame: Any, warn: Warn) -> Discovered:
     try:
         if hasattr(frame, "iloc"):
             # An index with a name is data, as after `groupby`. One without only numbers the rows.
@@ -30,10 +30,11 @@ def discover_frame(frame: Any, warn: Warn) -> Iterator[Discovered]:
     except (pa.ArrowException, TypeError, ValueError, OverflowError) as error:
         raise Unreadable("; ".join(map(str, error.args))) from None
     batches = (
-        (len(batch), [adopt(_on_local_clock(column)) for column in batch.columns])
+        [adopt(_on_local_clock(column)) for column in batch.columns]
         for batch in table.to_batches(_BATCH_ROWS)
     )
-    yield from_schema(table.schema, batches, warn)
+    schema = pa.schema([(f.name, _on_local_clock(pa.nulls(0, f.type)).type) for f in table.schema])
+    return combined([(Source(Path("the data frame")), from_schema(schema, batches, warn))], warn)
 
 
 def _on_local_clock(column: pa.Array) -> pa.Array:

@@ -7,15 +7,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum, auto
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.temporal import make_timestamp
 from hiveplay.datatypes.types import (
     BIGINT,
     BOOLEAN,
@@ -28,11 +26,12 @@ from hiveplay.datatypes.types import (
     HiveType,
 )
 from hiveplay.formats.sniffing import cells
+from hiveplay.formats.sniffing.conversion import convert, read_moment, without_null_words
 from hiveplay.formats.sniffing.model import Warn
 from hiveplay.formats.sniffing.text_columns import TextColumn
 from hiveplay.formats.text.diagnostics import shown
-from hiveplay.vectors.columns import map_distinct, null_where
-from hiveplay.vectors.text_conversion import parse_column
+from hiveplay.vectors.columns import arrow_type, content, map_distinct, null_where, patch
+from hiveplay.vectors.text_conversion import has_plain_years
 
 _SPELLINGS: dict[HiveType, str] = {
     DATE: cells.DATE,
@@ -51,7 +50,7 @@ _LOOKALIKES = {
     r"(\d{1,2}[-/.]\d{1,2}[-/.](\d\d|\d{4})|\d{4}[.年]\d\d?[.月]\d\d?日?|\d\d?[ -][A-Za-z]{3,9}[ -]\d{2,4}"
     r"|[A-Za-z]{3,9} \d\d?,? \d{4})([ T,].*)?": "looks like a date, but is not written yyyy-MM-dd",
     cells.MOMENT: "is no day or time of the calendar",
-    r"[-+−(]?\p{Sc}? ?\p{Nd}[\p{Nd}.,'．\p{Zs}]*([%)-]|\p{Sc}| [^\d\s]{1,4})?": (
+    r"[-+−(]?\p{Sc}? ?-?\p{Nd}[\p{Nd}.,'．\p{Zs}]*([%)-]|\p{Sc}| [^\d\s]{1,4})?": (
         "looks like a number, but is not written like -1234.5"
     ),
 }
@@ -63,7 +62,7 @@ _SERIAL_DAYS = range(20_000, 60_000)
 _DOUBLE_DIGITS = 15
 
 
-class Source(Enum):
+class Origin(Enum):
     """Where a column's text is from. JSON tells numbers from strings itself."""
 
     CELLS = auto()
@@ -75,75 +74,51 @@ def _matching(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(texts, f"^(?:{pattern})$")
 
 
+def _where(is_candidate: pa.Array, texts: pa.Array, pattern: str) -> pa.Array:
+    """Match only the candidates, which are quicker to find."""
+    return patch(is_candidate, is_candidate, texts, lambda few: _matching(few, pattern))
+
+
 def _all_match(texts: pa.Array, pattern: str) -> bool:
     # A few values rule out most types.
     return not (_matching(texts[:64], pattern).false_count or _matching(texts, pattern).false_count)
 
 
-def _without_null_words(texts: pa.Array) -> pa.Array:
-    return null_where(pc.is_in(texts, pa.array(["NULL", "null"])), texts)
-
-
-def convert(texts: pa.Array, type: HiveType) -> pa.Array:
-    """Read texts as the type that `infer` chose for them."""
-    if type == STRING:
-        return texts
-    texts = _without_null_words(texts)
-    if type == BOOLEAN:
-        return pc.equal(pc.ascii_lower(texts), "true")
-    if type in (DATE, TIMESTAMP):
-        moments = parse_column(texts, TIMESTAMP, _read_moment)
-        return (
-            moments
-            if type == TIMESTAMP
-            else map_distinct(moments, TIMESTAMP, DATE, converter(TIMESTAMP, DATE))
-        )
-    return parse_column(texts, type, float if type == DOUBLE else converter(STRING, type))
-
-
-def _read_moment(text: str) -> Decimal | None:
-    *fields, fraction = re.fullmatch(cells.MOMENT, text).groups("0")  # type: ignore[union-attr]
-    try:
-        return make_timestamp(datetime(*map(int, fields)), int(fraction.ljust(9, "0")))  # type: ignore[arg-type]
-    except ValueError:
-        return None
-
-
-def infer(name: str, column: TextColumn, source: Source, warn: Warn) -> HiveType:
-    return _Inference(name, column, source, warn).choose()
+def infer(name: str, column: TextColumn, origin: Origin, warn: Warn) -> HiveType:
+    return _Inference(name, column, origin, warn).choose()
 
 
 class _Inference:
     """Looks at one chunk of the column at a time."""
 
-    def __init__(self, name: str, column: TextColumn, source: Source, warn: Warn) -> None:
-        self._name, self._column, self._source, self._warn = name, column, source, warn
+    def __init__(self, name: str, column: TextColumn, origin: Origin, warn: Warn) -> None:
+        self._name, self._column, self._origin, self._warn = name, column, origin, warn
         #: The last of the chunks that ruled out a type.
         self._decisive = 0
 
     def _chunks(self) -> Iterator[pa.Array]:
-        return map(_without_null_words, self._column) if self._source is Source.CELLS else iter(self._column)
+        return map(without_null_words, self._column) if self._origin is Origin.CELLS else iter(self._column)
 
-    def _find(self, test: Callable[[pa.Array], pa.Array]) -> tuple[str, int] | None:
+    def _find(self, test: Callable[[pa.Array], pa.Array]) -> tuple[str, str] | None:
         """Return the first text that passes a test, and its place."""
         for texts, places in zip(self._chunks(), self._column.places, strict=True):
             if (row := pc.index(test(texts), True).as_py()) >= 0:
-                return texts[row].as_py(), places.load()[row].as_py()
+                return texts[row].as_py(), places.at(row)
         return None
 
-    def _find_match(self, pattern: str) -> tuple[str, int] | None:
+    def _find_match(self, pattern: str) -> tuple[str, str] | None:
         return self._find(lambda texts: _matching(texts, pattern))
 
     def _are_all(self, pattern: str) -> bool:
         return all(_all_match(texts, pattern) for texts in self._chunks())
 
-    def _remark(self, place: int, words: str) -> None:
-        self._warn(f"{self._name} {words} ({'line' if self._source is Source.CELLS else 'record'} {place}).")
+    def _remark(self, place: str, words: str) -> None:
+        self._warn(f"{self._name} {words} ({place}).")
 
     def choose(self) -> HiveType:
         if not (first := self._find(pc.is_valid)):
             return STRING
-        candidates = [DATE, TIMESTAMP] if self._source is Source.JSON_STRINGS else list(_SPELLINGS)
+        candidates = [DATE, TIMESTAMP] if self._origin is Origin.JSON_STRINGS else list(_SPELLINGS)
         type = next(filter(self._holds_all, candidates), None)
         if type == DOUBLE:
             type = self._fractional_type()
@@ -160,7 +135,7 @@ class _Inference:
 
     def _holds_all(self, type: HiveType) -> bool:
         for index, texts in enumerate(self._chunks()):
-            if not _all_match(texts, _SPELLINGS[type]) or convert(texts, type).null_count > texts.null_count:
+            if not _is_spelled_as(texts, type):
                 self._decisive = max(self._decisive, index)
                 return False
         return True
@@ -169,7 +144,7 @@ class _Inference:
         """Choose for numbers that no BIGINT holds. A choice of STRING is explained here."""
         if self._are_all(cells.INTEGER):
             return None
-        if self._source is Source.CELLS and (self._are_codes() or self._are_versions()):
+        if self._origin is Origin.CELLS and (self._are_codes() or self._are_versions()):
             return STRING
         return DOUBLE if all(map(_fits_double, self._chunks())) else _decimal_for(self._chunks())
 
@@ -181,7 +156,7 @@ class _Inference:
 
     def _are_versions(self) -> bool:
         """Programs write a fixed number of places or the fewest, so 1.10 beside 1.9 is suspect."""
-        if not (padded := self._find_match(_PADDED)):
+        if not (padded := self._find(lambda texts: _where(pc.ends_with(texts, "0"), texts, _PADDED))):
             return False
         if self._are_all(rf"[^.]*(\.[0-9]{{{len(padded[0].partition('.')[2])}}})?"):
             return False
@@ -211,16 +186,35 @@ class _Inference:
         """Judge by the first chunk and the decisive one."""
         indexes = sorted({0, self._decisive})
         texts = pa.concat_arrays([self._column.chunks[index].load() for index in indexes])
-        places = pa.concat_arrays([self._column.places[index].load() for index in indexes])
-        if obstacle := _obstacle(_without_null_words(texts) if self._source is Source.CELLS else texts):
-            self._remark(places[obstacle[0]].as_py(), f"stays STRING, {obstacle[1]}")
+        if obstacle := _obstacle(without_null_words(texts) if self._origin is Origin.CELLS else texts):
+            row, earlier = obstacle[0], len(self._column.chunks[0].load())
+            places = self._column.places[0 if row < earlier else self._decisive]
+            self._remark(places.at(row if row < earlier else row - earlier), f"stays STRING, {obstacle[1]}")
+
+
+def _is_spelled_as(texts: pa.Array, type: HiveType) -> bool:
+    if not _all_match(texts[:64], _SPELLINGS[type]):
+        return False
+    if type in (INT, BIGINT, DATE):
+        # It is quicker to read the plainest spelling and print it again than to match a pattern.
+        with suppress(pa.ArrowInvalid):
+            values = texts.cast(arrow_type(type))
+            if values.cast(pa.string()).equals(texts) and (type != DATE or has_plain_years(values)):
+                return True
+    if not _all_match(texts, _SPELLINGS[type]):
+        return False
+    return type in (BOOLEAN, DOUBLE) or bool(convert(texts, type).null_count == texts.null_count)
 
 
 def _fits_double(texts: pa.Array) -> bool:
-    is_long = pc.or_(pc.greater(pc.binary_length(texts), _DOUBLE_DIGITS), _matching(texts, r".*[eE].?\d{3}"))
+    is_long = pc.or_(pc.greater(pc.binary_length(texts), _DOUBLE_DIGITS), _has_large_exponent(texts))
     return all(
         Decimal(repr(float(text))) == Decimal(text) for text in texts.filter(is_long).unique().to_pylist()
     )
+
+
+def _has_large_exponent(texts: pa.Array) -> pa.Array | bool:
+    return b"e" in content(texts).lower() and _matching(texts, r".*[eE].?\d{3}")
 
 
 def _decimal_for(chunks: Iterator[pa.Array]) -> DecimalType | None:
@@ -248,7 +242,7 @@ def _obstacle(texts: pa.Array) -> tuple[int, str] | None:
         is_identifier = _matching(texts, r"[+0][0-9]+|-?[0-9]{19,}").true_count
         return None if is_identifier else first(is_number, "although values such as {} are numbers")
     moments = null_where(pc.invert(_matching(texts, cells.MOMENT)), texts)
-    is_moment = map_distinct(moments, STRING, TIMESTAMP, _read_moment).is_valid()
+    is_moment = map_distinct(moments, STRING, TIMESTAMP, read_moment).is_valid()
     is_plain = pc.or_(pc.or_(is_number, is_moment), _matching(texts, cells.BOOLEAN))
     if not is_plain.false_count:
         return first(is_plain, "since it mixes kinds of values")

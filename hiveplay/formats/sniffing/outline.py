@@ -22,7 +22,7 @@ CONTROL_SEPARATORS = "\x01\t"
 SEPARATORS = CONTROL_SEPARATORS + ",;|，"
 NULLS = ("", "\\N")
 SAMPLE_ROWS = 200
-_MOST_TITLE_ROWS = 12
+MOST_TITLE_ROWS = 12
 _LONGEST_FIELD = 1 << 26
 _NOT_A_NAME = re.compile(r"[{}@]|://|.{65}")
 
@@ -114,7 +114,7 @@ def table_width(sample: Sequence[Row]) -> int:
 
 def title_rows(sample: Sequence[Row], width: int) -> int:
     """Count the rows above the table. They are narrow or mostly empty."""
-    for count, row in enumerate(sample[:_MOST_TITLE_ROWS]):
+    for count, row in enumerate(sample[:MOST_TITLE_ROWS]):
         if row.fits(width) and len(row.filled) * 2 > width:
             above, below = sample[:count], sample[count + 1 :]
             if row.is_words and not all(later.is_words for later in below):

@@ -4,42 +4,61 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import IO, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import Field
-from hiveplay.formats.sniffing import outline
-from hiveplay.formats.sniffing.inference import Source, convert, infer
-from hiveplay.formats.sniffing.model import Discovered, Text, Unreadable, Warn, column_names
+from hiveplay.formats.sniffing import beeline, outline
+from hiveplay.formats.sniffing.grid import gathered, read_grid
+from hiveplay.formats.sniffing.model import Chunk, Options, Part, Text, Unreadable, Warn
 from hiveplay.formats.sniffing.outline import CONTROL_SEPARATORS, NULLS, SAMPLE_ROWS, BadQuotes, Row
-from hiveplay.formats.sniffing.text_columns import Stored, TextColumn
-from hiveplay.formats.text.diagnostics import shown
 from hiveplay.formats.text.splitting import split_even
 from hiveplay.vectors.columns import null_where
-
-#: The line of each row, and the text of each column.
-_Chunk: TypeAlias = "tuple[pa.Array, list[pa.Array]]"
 
 #: Stands in where a file has one column.
 _NO_SEPARATOR = "\x1f"
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[^\w\r\n]*(?=[\r\n])', re.IGNORECASE)
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|总计|合計)[:：]?")
 
 
-def discover_separated(text: Text, scratch: IO[bytes], warn: Warn) -> Discovered:
+def read_separated(text: Text, options: Options, warn: Warn) -> Part:
     start = next(text(), "")
-    declared = _SEP_LINE.match(start)
-    separator, skipped = (declared[1], declared.end()) if declared else (_find_separator(start), 0)
-    try:
-        return _read(_Reader(text(), skipped, separator, quotes=True), scratch, warn)
-    except BadQuotes:
-        if separator not in CONTROL_SEPARATORS:
-            raise
-        return _read(_Reader(text(), skipped, separator, quotes=False), scratch, warn)
+    if beeline.is_boxed(start):
+        text, start = _changed(text, beeline.unboxed), beeline.unboxed(start)
+    declared, beelines = _SEP_LINE.match(start), beeline.separator_in_header(start)
+    separator, skipped = (
+        (declared[1], declared.end()) if declared else (beelines or _find_separator(start), 0)
+    )
+    has_quotes = separator not in CONTROL_SEPARATORS or _has_paired_quotes(text, skipped, separator)
+    if has_quotes and (beelines or not all(column.type.is_primitive for column in options.expected)):
+        text = _changed(text, partial(beeline.quote_json, separator=separator))
+    reader = _Reader(text(), skipped, separator, quotes=has_quotes)
+    sample = list(islice(reader.rows(), SAMPLE_ROWS))
+    if separator == _NO_SEPARATOR and sample and all(" " in row.cells[0] for row in sample):
+        warn("it has no comma, semicolon, tab or bar between fields, so each line is one value.")
+    part = read_grid(sample, reader.chunks, options, warn, separator)
+    part.is_continental = separator == ";"
+    return part
+
+
+def _changed(text: Text, change: Callable[[str], str]) -> Text:
+    return lambda: map(change, _whole_lines(text()))
+
+
+def _has_paired_quotes(text: Text, skipped: int, separator: str) -> bool:
+    """Between tabs a quote may be just a character."""
+    if any(
+        piece.startswith('"') or re.search(f'[{separator}\r\n] *"', piece) for piece in _whole_lines(text())
+    ):
+        try:
+            deque(_Reader(text(), skipped, separator, quotes=True).rows(), 0)
+            return True
+        except BadQuotes:
+            pass
+    return False
 
 
 def _find_separator(text: str) -> str:
@@ -75,7 +94,7 @@ class _Reader:
                 return
             self._piece = io.StringIO(piece, newline="")
 
-    def chunks(self, width: int) -> Iterator[_Chunk]:
+    def chunks(self, width: int) -> Iterator[Chunk]:
         """Yield the rows that `rows` has not."""
         while piece := self._piece.read() or next(self._pieces, ""):
             if chunk := self._cut_evenly(piece, width):
@@ -88,9 +107,9 @@ class _Reader:
                 # A quoted field, or blank lines, may have led into the next piece.
                 if self._piece is not current or current.tell() == len(piece):
                     break
-            yield _gathered(rows, width, self.separator)
+            yield gathered(rows, width, self.separator)
 
-    def _cut_evenly(self, piece: str, width: int) -> _Chunk | None:
+    def _cut_evenly(self, piece: str, width: int) -> Chunk | None:
         if not pc.match_substring_regex(pa.array([piece]), self._plain_piece).true_count:
             return None
         wanted = dict.fromkeys(range(width + 1), pa.string())
@@ -100,7 +119,9 @@ class _Reader:
             return None
         first, self._line = self._line, self._line + rows.length
         nulls = pa.array(NULLS)
-        return pa.arange(first, self._line), [null_where(pc.is_in(c, nulls), c) for c in rows.columns[:width]]
+        return Chunk(
+            pa.arange(first, self._line), [null_where(pc.is_in(c, nulls), c) for c in rows.columns[:width]]
+        )
 
 
 def _whole_lines(pieces: Iterator[str]) -> Iterator[str]:
@@ -113,76 +134,3 @@ def _whole_lines(pieces: Iterator[str]) -> Iterator[str]:
             pending = pending[end:]
     if pending:
         yield pending
-
-
-def _read(reader: _Reader, scratch: IO[bytes], warn: Warn) -> Discovered:
-    sample, separator = list(islice(reader.rows(), SAMPLE_ROWS)), reader.separator
-    if not sample:
-        raise Unreadable("it has no rows")
-    width = outline.table_width(sample)
-    title = outline.title_rows(sample, width)
-    first, *below = sample[title:]
-    _check_width(first, width, separator)
-    has_header = outline.is_header(first, below)
-    names = column_names(first.cells[:width] if has_header else [""] * width)
-    columns = [TextColumn() for _ in names]
-    start = _gathered(below if has_header else [first, *below], width, separator)
-    for lines, texts in chain([start], reader.chunks(width)):
-        if len(lines):
-            places = Stored.of(lines, scratch)
-            for column, chunk in zip(columns, texts, strict=True):
-                column.add(chunk, places)
-    if title:
-        warn(f"the title above line {first.line} is skipped: {shown(' '.join(sample[0].filled))}")
-    if not has_header:
-        warn(f"line {first.line} looks like data and not like a header, so the columns are numbered.")
-    elif not first.is_words or all(row.is_words for row in below):
-        warn(f"line {first.line} is taken for the header. If it is data, put a header above it.")
-    if separator == _NO_SEPARATOR and all(" " in row.cells[0] for row in sample):
-        warn("it has no comma, semicolon, tab or bar between fields, so each line is one value.")
-    _check_total(columns, first.line, warn)
-    fields = []
-    for name, column, texts in zip(names, columns, start[1], strict=True):
-        type = infer(name, column, Source.CELLS, warn)
-        if separator == ";" and type.is_floating:
-            _check_points(name, texts, warn)
-        fields.append(Field(name, type))
-    batches = (
-        [convert(texts, field.type) for texts, field in zip(chunk, fields, strict=True)]
-        for chunk in zip(*columns, strict=True)
-    )
-    return Discovered(fields, batches)
-
-
-def _check_width(row: Row, width: int, separator: str) -> None:
-    if not row.fits(width):
-        text = shown(separator.join(row.cells))
-        cause = f"line {row.line} ({text}) has {len(row.cells)} field(s), where others have {width}"
-        raise Unreadable(
-            cause, f"Correct or remove that line. A field that holds {separator!r} needs quotes."
-        )
-
-
-def _gathered(rows: Sequence[Row], width: int, separator: str) -> _Chunk:
-    for row in rows:
-        _check_width(row, width, separator)
-    columns = [[row.cells[place] for row in rows] for place in range(width)]
-    return pa.array([row.line for row in rows], pa.int64()), [
-        pa.array([None if cell in NULLS else cell for cell in cells], pa.string()) for cells in columns
-    ]
-
-
-def _check_total(columns: Sequence[TextColumn], first_line: int, warn: Warn) -> None:
-    last_cells = [chunk.load()[-1].as_py() or "" for column in columns for chunk in column.chunks[-1:]]
-    if (
-        any(map(_TOTAL.fullmatch, last_cells))
-        and (line := columns[0].places[-1].load()[-1].as_py()) > first_line + 1
-    ):
-        warn(f"line {line} looks like a row of totals, but is imported like the others.")
-
-
-def _check_points(name: str, texts: pa.Array, warn: Warn) -> None:
-    """Semicolons come from countries where 1.234 is over a thousand."""
-    pointed = [text for text in texts.to_pylist() if text and "." in text]
-    if pointed and all(re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", text) for text in pointed):
-        warn(f"in {name}, the point of {shown(pointed[0])} is read as a decimal point, not as thousands.")

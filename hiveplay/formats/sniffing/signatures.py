@@ -37,6 +37,10 @@ ORC = _format("an ORC file", rb"ORC" + _CONTROL, "ORC")
 AVRO = _format("an Avro file", rb"Obj\x01.{2,4}[\w.]{4}", "AVRO")
 RCFILE = _format("an RCFile", rb"RCF\x01[\0\1]|SEQ\x06-org.apache.hadoop.hive.ql.io.RCFile", "RCFILE")
 SEQUENCE_FILE = _format("a SequenceFile", rb"SEQ\x06", "SEQUENCEFILE")
+UTF_16 = Kind("UTF-16 text with a BOM", rb"\xff\xfe|\xfe\xff", "Save it as UTF-8.")
+ZIP = Kind(
+    "a workbook or a ZIP archive", rb"PK\x03\x04", "Use .import for a workbook, and unpack an archive."
+)
 
 _KINDS = (
     PARQUET,
@@ -44,8 +48,13 @@ _KINDS = (
     AVRO,
     RCFILE,
     SEQUENCE_FILE,
-    Kind("UTF-16 text with a BOM", rb"\xff\xfe|\xfe\xff", "Save it as UTF-8."),
-    Kind("a spreadsheet or an archive", rb"PK\x03\x04|\xd0\xcf\x11\xe0", "Save it as CSV, in UTF-8."),
+    UTF_16,
+    ZIP,
+    Kind(
+        "an .xls workbook, or one with a password",
+        rb"\xd0\xcf\x11\xe0",
+        "Save it as a plain .xlsx, and .import that.",
+    ),
     _codec("gzip", rb"\x1f\x8b", ".gz"),
     _codec("bzip2", rb"BZh[1-9]1AY&SY", ".bz2"),
     _codec("zstd", rb"\x28\xb5\x2f\xfd", ".zst"),

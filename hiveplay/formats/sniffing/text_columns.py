@@ -30,15 +30,27 @@ class Stored:
         return pa.ipc.read_record_batch(pa.py_buffer(self.file.read(self.size)), self.schema).column(0)
 
 
+@dataclass(frozen=True)
+class Places:
+    """Where a chunk's rows are in their file."""
+
+    numbers: Stored
+    #: What comes before a number, such as "line".
+    label: str
+
+    def at(self, row: int) -> str:
+        return f"{self.label} {self.numbers.load()[row].as_py()}"
+
+
 class TextColumn:
-    """Strings in chunks. Each has its place in the file: a line or a record, from 1."""
+    """Strings in chunks."""
 
     def __init__(self) -> None:
         self.chunks: list[Stored] = []
-        self.places: list[Stored] = []
+        self.places: list[Places] = []
 
-    def add(self, texts: pa.Array, places: Stored) -> None:
-        self.chunks.append(Stored.of(texts, places.file))
+    def add(self, texts: pa.Array, places: Places) -> None:
+        self.chunks.append(Stored.of(texts, places.numbers.file))
         self.places.append(places)
 
     def __iter__(self) -> Iterator[pa.Array]:

@@ -31,6 +31,9 @@ from hiveplay.java.numbers import wrap
 
 Convert: TypeAlias = Callable[[Any], Value]
 
+#: A string, one in single quotes, a comma before a closing bracket, and a bare word.
+_LENIENT = re.compile(r""""(?:\\.|[^"\\])*"|'((?:\\.|[^'\\])*)'|(,\s*(?=[]}]))|([^\s"',:\[\]{}]+)""")
+_STRICT_WORD = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
 _INTERNAL_NAME = re.compile(r"_col([0-9]+)")
 
 
@@ -77,6 +80,20 @@ def _compact(value: object) -> str:
         case list():
             return "[" + ",".join([_compact(item) for item in value]) + "]"
     return json.dumps(value, ensure_ascii=False)
+
+
+def made_strict(text: str) -> str:
+    """Rewrite bare words, single quotes and a comma after the last item as JSON."""
+    return _LENIENT.sub(_strict, text)
+
+
+def _strict(token: re.Match[str]) -> str:
+    single_quoted, comma, word = token.groups()
+    if single_quoted is not None:
+        return '"' + re.sub(r"""(\\[^'])|\\(')|(")""", lambda s: s[1] or s[2] or '\\"', single_quoted) + '"'
+    if word is not None and (token.string.startswith(":", token.end()) or not _STRICT_WORD.fullmatch(word)):
+        return json.dumps(word)
+    return "" if comma else token[0]
 
 
 class JsonLines(LineFormat):

@@ -44,7 +44,7 @@ class JsonPrinter:
     def objects(self, columns: Sequence[pa.Array], fields: Sequence[Field]) -> pa.Array:
         parts: list[pa.Array | str] = []
         for values, field in zip(columns, fields, strict=True):
-            label, texts = f",{encode_basestring(self.key_of(field))}:", self._print(values, field.type)
+            label, texts = f",{encode_basestring(self.key_of(field))}:", self.print(values, field.type)
             if self.keeps_nulls or not texts.null_count:
                 parts += [label, texts.fill_null("null") if texts.null_count else texts]
             else:
@@ -53,15 +53,13 @@ class JsonPrinter:
             return _joined("{" + first[1:], *parts[1:], "}")
         return _joined("{", pc.ascii_ltrim(_joined(*parts), ","), "}")
 
-    def _print(self, values: pa.Array, type: HiveType) -> pa.Array:
+    def print(self, values: pa.Array, type: HiveType) -> pa.Array:
         """NULL stays NULL."""
         match type:
             case StructType():
                 return null_where(values.is_null(), self.objects(values.flatten(), type.fields))
             case ArrayType():
-                items = rebuild_lists(
-                    values, lambda items: self._print(items, type.element).fill_null("null")
-                )
+                items = rebuild_lists(values, lambda items: self.print(items, type.element).fill_null("null"))
                 return _joined("[", pc.binary_join(items, ","), "]")
             case MapType():
                 entries = rebuild_lists(values, lambda entries: self._entries(entries, type))
@@ -79,9 +77,9 @@ class JsonPrinter:
 
     def _entries(self, entries: pa.Array, type: MapType) -> pa.Array:
         keys, items = entries.flatten()
-        keys = self._print(keys, type.key).fill_null("null")
+        keys = self.print(keys, type.key).fill_null("null")
         keys = pc.if_else(pc.starts_with(keys, '"'), keys, _joined('"', keys, '"'))
-        return _joined(keys, ":", self._print(items, type.value).fill_null("null"))
+        return _joined(keys, ":", self.print(items, type.value).fill_null("null"))
 
 
 def _quoted(texts: pa.Array) -> pa.Array:

@@ -20,7 +20,7 @@ from hiveplay.errors import DataError
 from hiveplay.formats.model import Layout, Rows
 from hiveplay.formats.text.diagnostics import Advisor
 from hiveplay.formats.text.json_columns import JsonColumns
-from hiveplay.formats.text.json_lines import Convert, Misfit, Number, json_text, misfit
+from hiveplay.formats.text.json_lines import Convert, Misfit, Number, json_text, made_strict, misfit
 from hiveplay.formats.text.json_printing import JsonPrinter
 from hiveplay.formats.text.lazy_simple_serde import TextParser
 from hiveplay.formats.text.line_format import LineFormat
@@ -30,21 +30,9 @@ from hiveplay.java.jackson import check_json_depth
 from hiveplay.java.numbers import wrap
 from hiveplay.vectors.columns import to_array
 
-#: A string, one in single quotes, a comma before a closing bracket, and a bare word.
-_LENIENT = re.compile(r""""(?:\\.|[^"\\])*"|'((?:\\.|[^'\\])*)'|(,\s*(?=[]}]))|([^\s"',:\[\]{}]+)""")
-_STRICT_WORD = re.compile(r"true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?", re.ASCII)
 _ZONED = re.compile(r"(.*:[\d.]+)(?:Z|([+-])(\d\d):?(\d\d)?)", re.ASCII)
 _EPOCH = re.compile(r"-?\d{1,18}(\.\d{1,9})?", re.ASCII)
 _MILLIS_DIGITS = 13
-
-
-def _strict(token: re.Match[str]) -> str:
-    single_quoted, comma, word = token.groups()
-    if single_quoted is not None:
-        return '"' + re.sub(r"""(\\[^'])|\\(')|(")""", lambda s: s[1] or s[2] or '\\"', single_quoted) + '"'
-    if word is not None and not _STRICT_WORD.fullmatch(word):
-        return json.dumps(word)
-    return "" if comma else token[0]
 
 
 class OpenXJson(LineFormat):
@@ -104,7 +92,7 @@ class OpenXJson(LineFormat):
             with suppress(ValueError, RecursionError):
                 return self._parse(line)[0]
             try:
-                return self._parse(_LENIENT.sub(_strict, line))[0]
+                return self._parse(made_strict(line))[0]
             except (ValueError, RecursionError) as error:
                 if not self.layout.is_on("ignore.malformed.json"):
                     raise DataError(

@@ -1,0 +1,137 @@
+"""Fit the rows of some files to a table that exists, by column name."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.catalog.model import Table
+from hiveplay.datatypes.types import STRING, Field
+from hiveplay.formats.model import Layout
+from hiveplay.formats.registry import format_for
+from hiveplay.formats.sniffing import beeline
+from hiveplay.formats.sniffing.columns import fitted
+from hiveplay.formats.sniffing.documents import documents_as_text
+from hiveplay.formats.sniffing.files import open_file
+from hiveplay.formats.sniffing.model import Chunk, Options, Part, Unreadable, Warn, find_columns
+from hiveplay.formats.sniffing.sources import Source
+from hiveplay.formats.text.diagnostics import shown
+from hiveplay.formats.text.line_format import LineFormat
+from hiveplay.formats.text.losses import Losses
+from hiveplay.vectors.columns import null_where
+
+
+def conform(
+    source: Source, table: Table, options: Options, warn: Warn
+) -> tuple[list[Field], Iterator[Sequence[pa.Array]]]:
+    """Return the table's columns that a file has, partition columns among them, and its rows."""
+    known = [*table.columns, *table.partition_columns]
+    with source.blamed():
+        found = open_file(source.path, replace(options, expected=known), warn)
+        part = found if isinstance(found, Part) else documents_as_text(found)
+        keys = {column.name for column in table.partition_columns}
+        folders = {
+            k: v for k, v in source.partition(whole_path=True).items() if k in keys
+        } | source.partition()
+        headings = part.headings if any(part.headings) else _by_position(part, table, folders)
+        places = _match(headings, known, table)
+        # A folder's value serves where the file lacks the column.
+        extra = {name: value for name, value in folders.items() if name not in places}
+        places |= {name: len(headings) + at for name, at in _match(list(extra), known, table).items()}
+        _check_missing(table, set(places), warn)
+    columns = [column for column in known if column.name in places]
+
+    def rows() -> Iterator[Sequence[pa.Array]]:
+        chunks = (_completed(chunk, part, headings, list(extra.values())) for chunk in part.chunks)
+        if part.types is None:
+            texts = [places[column.name] for column in columns if column.type.is_text]
+            chunks = (
+                _with_nulls(chunk, part, [at for at in texts if at < len(headings)], warn) for chunk in chunks
+            )
+        whole = replace(part, types=part.types and part.types + [STRING] * len(extra))
+        with source.blamed():
+            for chunk in fitted(whole, chunks, [places[column.name] for column in columns], columns, warn):
+                _check_storable(chunk, columns, table, part.unit)
+                yield chunk.columns
+
+    return columns, rows()
+
+
+def _by_position(part: Part, table: Table, folders: dict[str, str | None]) -> list[str]:
+    names = [column.name for column in (*table.columns, *table.partition_columns)]
+    fewer = [name for name in names if name not in folders]
+    if len(part.headings) not in (len(names), len(fewer)):
+        cause = f"it has no header and {len(part.headings)} column(s), where {table.name} has {len(fewer)}"
+        raise Unreadable(cause, "Put a line with the columns' names above the rows.")
+    return names if len(part.headings) == len(names) else fewer
+
+
+def _match(headings: Sequence[str], known: Sequence[Field], table: Table) -> dict[str, int]:
+    """Return the place of each column that has a heading."""
+    places: dict[str, int] = {}
+    for place, (heading, found) in enumerate(zip(headings, find_columns(headings, known), strict=True)):
+        if found is not None and places.setdefault(known[found].name, place) != place:
+            raise Unreadable(f"it has the column {known[found].name} twice")
+        if found is None and heading:
+            names = [column.name for column in known]
+            close = get_close_matches(heading.lower().rpartition(".")[2], names, 1)
+            cure = f"Did you mean {close[0]}?" if close else f"Its columns are {', '.join(names)}."
+            raise Unreadable(f"{table.name} has no column {shown(heading)}", cure)
+    return places
+
+
+def _check_missing(table: Table, present: set[str], warn: Warn) -> None:
+    for key in table.partition_columns:
+        if key.name not in present:
+            cure = f"Add that column, or put the file into a folder named {key.name}=…"
+            raise Unreadable(f"it has no value for the partition column {key.name}", cure)
+    if missing := [column.name for column in table.columns if column.name not in present]:
+        warn(f"it lacks {', '.join(missing)}, which will be NULL or the default.")
+
+
+def _completed(chunk: Chunk, part: Part, headings: Sequence[str], values: Sequence[str | None]) -> Chunk:
+    for column, heading in zip(chunk.columns, headings, strict=True):
+        if not heading and column.null_count < len(column):
+            row = pc.index(column.is_valid(), True).as_py()
+            where = f"{part.unit} {chunk.places[row]}"
+            raise Unreadable(f"{where}: {shown(str(column[row]))} stands in a column without a name")
+    constants = [pa.repeat(pa.scalar(value, pa.string()), len(chunk.places)) for value in values]
+    return Chunk(chunk.places, [*chunk.columns, *constants])
+
+
+def _with_nulls(chunk: Chunk, part: Part, places: Sequence[int], warn: Warn) -> Chunk:
+    """Beeline writes NULL as that word, so that in its exports an empty field is the empty string."""
+    columns, is_beelines = list(chunk.columns), beeline.is_header(part.headings)
+    for place in places:
+        is_null = pc.equal(columns[place], "NULL").fill_null(False)
+        if is_null.true_count and not is_beelines:
+            where = f"{part.unit} {chunk.places.filter(is_null)[0]}"
+            warn(f"the word NULL is read as NULL, also in a column of text ({where}).")
+        columns[place] = null_where(is_null, columns[place].fill_null("") if is_beelines else columns[place])
+    return Chunk(chunk.places, columns)
+
+
+def _check_storable(chunk: Chunk, columns: Sequence[Field], table: Table, unit: str) -> None:
+    """Stop at a NULL that a constraint forbids, and at a string that the table's text would not give back."""
+    required = {c.columns[0] for c in table.constraints if c.kind == "NOT NULL" and c.enabled}
+    for values, column in zip(chunk.columns, columns, strict=True):
+        if column.name in required and values.null_count:
+            raise Unreadable(f"{unit} {chunk.places.filter(values.is_null())[0]}: {column.name} is NOT NULL")
+    layout = Layout.of(table)
+    if not isinstance(format := format_for(layout), LineFormat):
+        return
+    stored = tuple([column for column in columns if column in table.columns])
+
+    def loss(rows: int) -> str | None:
+        losses = Losses(replace(layout, columns=stored), format.traps)
+        losses.check([values[:rows] for values in chunk.columns[: len(stored)]])
+        return next((warning.message for warning in losses.warnings), None)
+
+    if loss(len(chunk.places)):
+        rows = bisect_left(range(len(chunk.places) + 1), True, key=lambda rows: bool(loss(rows)))
+        raise Unreadable(f"{unit} {chunk.places[rows - 1]}: {loss(rows)}")

@@ -1,0 +1,78 @@
+"""The files that a path names, with the partitions that their folders name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+from urllib.parse import unquote
+
+from hiveplay.catalog.model import DEFAULT_PARTITION
+from hiveplay.catalog.names import is_hidden
+from hiveplay.catalog.warehouse import data_files
+from hiveplay.formats.reading import reading_errors
+from hiveplay.formats.sniffing.model import Unreadable, Warn, column_names
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    #: Its path below the folder that was named, or nothing if the file itself was.
+    label: str = ""
+
+    def partition(self, *, whole_path: bool = False) -> dict[str, str | None]:
+        """Return the values in folders such as `dt=2024-01-31`. pandas and DuckDB escape them as in a URL."""
+        folders = (self.path if whole_path else Path(self.label)).parent.parts
+        pairs = [
+            (unquote(key), unquote(value)) for key, sign, value in (f.partition("=") for f in folders) if sign
+        ]
+        return {
+            column_names([key])[0]: None if value in (DEFAULT_PARTITION, "") else value
+            for key, value in pairs
+        }
+
+    def prefixed(self, text: str) -> str:
+        return f"{self.label}: {text}" if self.label else text
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            with reading_errors(self.path):
+                yield
+        except Unreadable as error:
+            raise Unreadable(self.prefixed(str(error)), error.cure) from None
+
+
+class Remarks:
+    """Says of several files only once what differs in no more than its numbers."""
+
+    def __init__(self, warn: Warn) -> None:
+        self._warn = warn
+        self._said: set[str] = set()
+
+    def about(self, source: Source) -> Warn:
+        def warn(text: str) -> None:
+            if (gist := re.sub(r"(line|row) \d+", "", text)) not in self._said:
+                self._said.add(gist)
+                self._warn(source.prefixed(text))
+
+        return warn
+
+
+def find_sources(pattern: Path, matches: Sequence[Path]) -> list[Source]:
+    """Like Hive, pass over hidden files in a folder, such as `_SUCCESS`, and over empty ones."""
+    if pattern.is_file() or not (matches or re.search(r"[*?\[{]", str(pattern))):
+        return [Source(pattern)]
+    root = (
+        pattern
+        if pattern.exists()
+        else Path(*takewhile(lambda p: not re.search(r"[*?\[{]", p), pattern.parts))
+    )
+    shown = [path for path in matches if path == pattern or not is_hidden(path.name)]
+    files = [file.path for path in shown for file in data_files(path) if file.size]
+    if not files:
+        raise Unreadable("it names no file with anything in it")
+    return [Source(file, file.relative_to(root).as_posix()) for file in files]
