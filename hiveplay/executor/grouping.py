@@ -11,15 +11,16 @@ import pyarrow.compute as pc
 from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOptions
 
 from hiveplay.datatypes.types import HiveType
-from hiveplay.vectors.columns import contiguous, nulls
+from hiveplay.vectors.columns import as_integers, contiguous, null_where, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.indexes import INDEX, count_up, order_of
-from hiveplay.vectors.keys import group_numbers, groupable
+from hiveplay.vectors.indexes import INDEX, ZERO, count_up, order_of
+from hiveplay.vectors.keys import ASCENDING, group_numbers, groupable, run_offsets, sort_order
 
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]
 #: How many rows at each end of a batch show how often its keys repeat.
 _SAMPLE = 1 << 12
+_MANY_GROUPS = 50_000
 _ONLY_GROUP = pa.scalar(0, pa.int8())
 
 
@@ -73,10 +74,39 @@ class Groups:
 
     def _result(self, name: str) -> pa.Array:
         if self._results is None:
-            self._results = self._measured()
+            self._results = self._by_sorting() or self._by_hashing()
         return contiguous(self._results[name])
 
-    def _measured(self) -> pa.Table:
+    def _by_sorting(self) -> pa.Table | None:
+        """Arrow's hash table outgrows the cache with many groups. Exact sums then come quicker from a sort."""
+        if self.length < _MANY_GROUPS or any(as_integers(key[:0]) is None for key in self._keys):
+            return None
+        summands = [_summands(function, column) for function, column in self._measures[1:]]
+        if any(each is None for each in summands) or _guessed_count(self._keys) < _MANY_GROUPS:
+            return None
+        order = sort_order(self._keys, [ASCENDING] * len(self._keys), self.length)
+        offsets = run_offsets([key.take(order) for key in self._keys], self.length)
+        firsts = order.take(offsets[:-1])
+        places = pc.inverse_permutation(firsts, max_index=self.length).drop_null()
+        starts, stops = offsets.take(places), offsets[1:].take(places)
+
+        def sums(integers: pa.Array) -> pa.Array:
+            before = offsets_of(integers.take(order))
+            return pc.subtract(before.take(stops), before.take(starts))
+
+        results = [firsts.take(places)]
+        for (function, column), integers in zip(self._measures[1:], summands, strict=True):
+            totals = (
+                pc.subtract(stops, starts) if column is self.rows and function == "count" else sums(integers)
+            )
+            if function == "sum" and column.null_count:
+                totals = null_where(pc.equal(sums(column.is_valid().cast(INDEX)), ZERO), totals)
+            if function == "sum" and pa.types.is_decimal(column.type):
+                totals = totals.cast(pa.decimal128(38, 0)).view(pa.decimal128(38, column.type.scale))
+            results.append(totals)
+        return pa.Table.from_arrays(results, list(map(str, range(len(results)))))
+
+    def _by_hashing(self) -> pa.Table:
         keys = {f"key{index}": key for index, key in enumerate(self._keys)}
         columns = {str(index): column for index, (_, column) in enumerate(self._measures)}
         wanted = [
@@ -109,6 +139,19 @@ class Singletons(Groups):
         if function in ("min", "max") or (function == "sum" and is_own_sum):
             return lambda: column
         return super().measure(function, column)
+
+
+def _summands(function: str, column: pa.Array) -> pa.Array | None:
+    """Return 64-bit integers whose sums give a measure exactly, if there are such."""
+    if function == "count":
+        return column.is_valid().cast(INDEX)
+    if function != "sum" or (integers := as_integers(column)) is None:
+        return None
+    integers = integers.cast(INDEX).fill_null(ZERO)
+    if pa.types.is_decimal(column.type):
+        largest = max([abs(end.as_py()) for end in pc.min_max(integers).values()])
+        return integers if largest * len(column) < 1 << 63 else None
+    return integers
 
 
 def _total(function: str, column: pa.Array) -> pa.Array | None:
@@ -156,11 +199,13 @@ def _numbers_of(pairs: Sequence[tuple[Encoded, HiveType]]) -> list[pa.Array]:
 
 
 def hardly_repeat(keys: Sequence[pa.Array]) -> bool:
-    """Guess from two stretches of many rows whether there are more than half as many groups as rows."""
-    length = len(keys[0]) if keys else 0
-    if length < 2 * _SAMPLE:
-        return False
-    sample = [pa.concat_arrays([key[:_SAMPLE], key[length - _SAMPLE :]]) for key in keys]
-    repeats = 2 * _SAMPLE - Groups(sample, 2 * _SAMPLE).count
-    # Among n rows drawn from g groups, about n * n / 2g repeat an earlier one.
-    return repeats * length < 1.5 * (2 * _SAMPLE) ** 2 / 2
+    """Guess whether many rows make more than half as many groups."""
+    return bool(keys) and 1.5 * _guessed_count(keys) > len(keys[0])
+
+
+def _guessed_count(keys: Sequence[pa.Array]) -> float:
+    """Guess from the two ends of many rows among how many different keys they are drawn."""
+    sample = [pa.concat_arrays([key[:_SAMPLE], key[-_SAMPLE:]]) for key in keys]
+    length = len(sample[0])
+    # Among n rows drawn from g keys, about n * n / 2g repeat an earlier one.
+    return length * length / (2 * (length - Groups(sample, length).count) + 1)

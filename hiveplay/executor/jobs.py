@@ -95,7 +95,7 @@ class Job:
             elif scan.table is None:
                 by_table.setdefault(None, []).append((scan, [None]))
             else:
-                parts = file_parts(scan, self.environment.settings, self.key_filters.get(scan.id, ()))
+                parts = file_parts(scan, self.environment, self.key_filters.get(scan.id, ()))
                 by_table.setdefault(scan.table.qualified_name, []).append((scan, [*parts]))
         sources = list(by_table.values())
         if all(isinstance(scan, TableScan) for scan in self.fragment.roots):

@@ -60,11 +60,14 @@ class Observer:
         The rows that OUTER adds are not among them.
         """
 
-    def joined(self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array]) -> None:
+    def joined(
+        self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array], *, may_multiply: bool
+    ) -> None:
         """Row `i` of the batch that `operator` forwards next is made of row `rows[tag][i]` of each input.
 
         That index is NULL where the row is padded. A semijoin gives any one match. The call is also made
-        when nothing came of the inputs, with empty `rows`.
+        when nothing came of the inputs, with empty `rows`. Unless it `may_multiply`, no key repeats in
+        more than one input.
         """
 
     def converted(

@@ -170,7 +170,7 @@ class Writer(Protocol):
 class Grouped(Protocol):
     """A format that stores rows in groups, which a file's footer lists."""
 
-    def splits(self, path: Path, size: int) -> list[Split]: ...
+    def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]: ...
 
 
 class Format(Protocol):

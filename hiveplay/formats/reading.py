@@ -22,14 +22,14 @@ from hiveplay.vectors.conditions import Condition
 _LEAST_GROUPED = 1 << 18
 
 
-def splits(file: DataFile, layout: Layout) -> list[Split]:
-    """Cut a file into splits. An empty file has none."""
+def splits(file: DataFile, layout: Layout, *, coarse: bool = False) -> list[Split]:
+    """Cut a file into splits. An empty file has none. `coarse` ones suit a scan that drops most rows."""
     if not file.size:
         return []
     format = format_for(layout)
     if file.size > _LEAST_GROUPED and isinstance(format, Grouped):
         with reading_errors(file.path):
-            return format.splits(file.path, file.size)
+            return format.splits(file.path, file.size, coarse=coarse)
     whole = Split(file.path, 0, file.size, file.size)
     return whole.parts() if format.is_splittable(file.path) else [whole]
 

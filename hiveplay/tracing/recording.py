@@ -118,7 +118,9 @@ class Recording(Profiler):
         splits = self.splits[scan]
         splits.append(SplitRead(file, splits[-1].index + 1 if splits and splits[-1].file is file else 0, []))
 
-    def joined(self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array]) -> None:
+    def joined(
+        self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array], *, may_multiply: bool
+    ) -> None:
         self._joined = [
             indexes if batch.lineage is None else batch.lineage.take(indexes)
             for batch, indexes in zip(inputs, rows, strict=True)

@@ -5,6 +5,8 @@ Constants are made as typed scalars, because Arrow takes a hundred times longer 
 
 from __future__ import annotations
 
+from functools import cache
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -13,6 +15,8 @@ from hiveplay.vectors.columns import offsets_of
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
+#: Row numbers between these lengths are slices of one array.
+_FEW, _COUNTED = 1 << 14, 1 << 19
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 
 
@@ -24,7 +28,12 @@ ZERO, ONE = number(0), number(1)
 
 
 def count_up(length: int) -> pa.Array:
-    return pa.arange(0, length)
+    return _counted().slice(0, length) if _FEW < length <= _COUNTED else pa.arange(0, length)
+
+
+@cache
+def _counted() -> pa.Array:
+    return pa.arange(0, _COUNTED)
 
 
 def is_true(condition: pa.Array) -> pa.Array:

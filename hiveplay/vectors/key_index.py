@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from hiveplay.vectors.indexes import INDEX, ZERO, number
 
 #: An array may have this many places, or else `_SPARSENESS` for each key.
-_PLACES = 1 << 20
+_PLACES = 1 << 22
 _SPARSENESS = 48
 _CODE = pa.int32()
 
@@ -25,56 +25,57 @@ class KeySet:
 
     def __init__(self, column: pa.Array, *, has_null: bool = False) -> None:
         column = _plain(column)
-        self._low = 0
+        if column.null_count and not has_null:
+            column = column.drop_null()
+        #: The least of integers that lie close together, and how many there are up to the greatest.
+        self._low = self._span = 0
         #: For each integer from `_low` on, its number or NULL. A last NULL stands for all other integers.
         self._places: pa.Array | None = None
         self._flags: pa.Array | None = None
-        if column.null_count and not has_null:
-            column = column.drop_null()
         if pa.types.is_signed_integer(column.type) and len(column) and not column.null_count:
             self._low, high = [end.as_py() for end in pc.min_max(column).values()]
-            if (span := high - self._low + 1) <= min(max(_PLACES, _SPARSENESS * len(column)), 1 << 26):
-                self._index_densely(column, span)
-                return
-        self.values = pc.unique(column)
+            if high - self._low < min(max(_PLACES, _SPARSENESS * len(column)), 1 << 26):
+                self._span = high - self._low + 1
+        self.values = column
+        if (places := self._places_for(len(column))) is None:
+            self.values = pc.unique(column)
+        elif len(places) - places.null_count < len(column):
+            self.values, self._places = column.take(places.drop_null()), None
 
-    def _index_densely(self, column: pa.Array, span: int) -> None:
-        def places_of(values: pa.Array) -> pa.Array:
-            offsets = pc.subtract(values.cast(INDEX), number(self._low))
-            return pc.inverse_permutation(offsets, max_index=span, output_type=_CODE)
-
-        self.values, self._places = column, places_of(column)
-        if len(self._places) - self._places.null_count < len(column):
-            self.values = column.take(self._places.drop_null())
-            self._places = places_of(self.values)
+    def _places_for(self, rows: int) -> pa.Array | None:
+        """Return the array to look so many rows up in, unless hashing them is quicker than building it."""
+        if self._places is None and 0 < self._span <= _SPARSENESS * max(rows, len(self.values)):
+            offsets = pc.subtract(self.values.cast(INDEX), number(self._low))
+            self._places = pc.inverse_permutation(offsets, max_index=self._span, output_type=_CODE)
+        return self._places
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
     def is_dense(self) -> bool:
-        return self._places is not None
+        return self._span > 0
 
     def codes(self, column: pa.Array) -> pa.Array:
         """Return the number of each value, or NULL. If the set's column had no repeats, that is its row."""
-        if self._places is None:
+        if (places := self._places_for(len(column))) is None:
             return pc.index_in(_plain(column), value_set=self.values)
-        return self._places.take(self._offsets(_plain(column), len(self._places) - 1))
+        return places.take(self._offsets(_plain(column)))
 
     def contains(self, column: pa.Array) -> pa.Array:
-        if self._places is None:
+        if (places := self._places_for(len(column))) is None:
             return pc.is_in(_plain(column), value_set=self.values)
         if self._flags is None:
             # Arrow takes bytes twice as fast as bits.
-            self._flags = self._places.is_valid().cast(pa.int8())
-        return self._flags.take(self._offsets(_plain(column), len(self._flags) - 1)).cast(pa.bool_())
+            self._flags = places.is_valid().cast(pa.int8())
+        return self._flags.take(self._offsets(_plain(column))).cast(pa.bool_())
 
-    def _offsets(self, column: pa.Array, outside: int) -> pa.Array:
+    def _offsets(self, column: pa.Array) -> pa.Array:
         """As unsigned numbers, the offsets of values below the lowest are beyond the highest too."""
         is_narrow = column.type.bit_width <= 32 and self.values.type.bit_width <= 32
         signed, unsigned = (pa.int32(), pa.uint32()) if is_narrow else (INDEX, pa.uint64())
         offsets = pc.subtract(column.cast(signed), pa.scalar(self._low, signed)).view(unsigned)
-        last = pa.scalar(outside, unsigned)
+        last = pa.scalar(self._span, unsigned)
         return pc.min_element_wise(offsets.fill_null(last) if offsets.null_count else offsets, last)
 
 

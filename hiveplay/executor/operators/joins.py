@@ -145,12 +145,15 @@ class _Joining(Running[_Join]):
             for start in range(0, length, size):
                 rows = piece if length <= size else {t: r.slice(start, size) for t, r in piece.items()}
                 if self.observer:
-                    self.observer.joined(self.plan, batches, [rows[tag] for tag in range(len(inputs))])
+                    tables = [each.side.table for each in inputs if each.side.table]
+                    may_multiply = any(table.offsets is not None for table in tables)
+                    in_order = [rows[tag] for tag in range(len(inputs))]
+                    self.observer.joined(self.plan, batches, in_order, may_multiply=may_multiply)
                 self.forward(_assembled(inputs, rows, names))
                 if self.is_done:
                     return
         if is_empty and self.observer:
-            self.observer.joined(self.plan, batches, [count_up(0)] * len(inputs))
+            self.observer.joined(self.plan, batches, [count_up(0)] * len(inputs), may_multiply=False)
 
 
 def _assembled(inputs: Sequence[_Input], rows: JoinedRows, names: Sequence[str]) -> Batch:

@@ -10,8 +10,8 @@ import pyarrow as pa
 from hiveplay.catalog.acid import AcidFile
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.names import partition_row
-from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import Value
+from hiveplay.executor.context import Environment
 from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
@@ -46,23 +46,25 @@ class FilePart:
         return ((rows, None) for rows in reading.read(self.split, self.layout, **vars(request)))
 
 
-def file_splits(file: DataFile, layout: Layout) -> list[Split]:
+def file_splits(file: DataFile, layout: Layout, *, coarse: bool = False) -> list[Split]:
     if isinstance(file, AcidFile) and file.is_layered and file.size:
         return [Split(file.path, 0, file.size, file.size)]
-    return reading.splits(file, layout)
+    return reading.splits(file, layout, coarse=coarse)
 
 
 def file_parts(
-    scan: TableScan, settings: Settings, key_filters: Sequence[tuple[str, Condition]]
+    scan: TableScan, environment: Environment, key_filters: Sequence[tuple[str, Condition]]
 ) -> Iterator[FilePart]:
     """Yield the splits of the partitions that the key filters leave."""
+    is_large = any(file.size > environment.limits.small for source in scan.inputs for file in source.files)
+    coarse = is_large and not environment.is_watched and bool(key_filters or conditions_of(scan))
     for source in [] if any(test.is_impossible for _, test in key_filters) else scan.inputs:
         assert scan.table
         if key_filters and source.partition and not _may_match(scan, source.partition, key_filters):
             continue
-        layout = Layout.of(scan.table, source.partition, settings.get)
+        layout = Layout.of(scan.table, source.partition, environment.settings.get)
         for file in source.files:
-            for split in file_splits(file, layout):
+            for split in file_splits(file, layout, coarse=coarse):
                 yield FilePart(file, split, layout, source.partition)
 
 

@@ -19,7 +19,7 @@ from hiveplay.plan.flow import feeders
 from hiveplay.plan.operators import Join, JoinType, Operator, TableScan
 
 #: An input with no condition on it is unlikely to rule anything out, so it counts as this much larger.
-_UNFILTERED = 16
+_UNFILTERED = 256
 
 
 @dataclass(frozen=True)

@@ -25,26 +25,32 @@ from hiveplay.vectors.columns import arrow_type, nulls, ticks_of
 #: How many rows a reader hands on at once.
 BATCH_ROWS = 1 << 17
 #: Into about how many splits a file is cut, and how few and how many rows that may give each.
-_SPLITS, _SPLIT_ROWS = 6, (100_000, 1_000_000)
+_FINE, _COARSE = (8, 100_000, 1_000_000), (2, 500_000, 2_000_000)
 #: How much a writer holds in memory: one row group's worth.
 _BUFFER_BYTES = 32 << 20
 
 
 def splits_by_rows(
-    path: Path, size: int, starts: Sequence[int], rows: Sequence[int], footer: object = None
+    path: Path,
+    size: int,
+    starts: Sequence[int],
+    rows: Sequence[int],
+    footer: object = None,
+    *,
+    coarse: bool = False,
 ) -> list[Split]:
     """Share a file's row groups or stripes, which start at these bytes and have so many rows, among splits.
 
     A scan reads few of the columns, so the rows tell more about its work than the bytes do.
     """
-    least, most = _SPLIT_ROWS
-    wanted, splits, begin, filled = min(max(sum(rows) // _SPLITS, least), most), [], 0, 0
+    count, least, most = _COARSE if coarse else _FINE
+    wanted, splits, begin, filled = min(max(sum(rows) // count, least), most), [], 0, 0
     for start, count in zip(starts, rows, strict=True):
         if start > begin and filled and filled + count // 2 > wanted:
             splits.append(Split(path, begin, start, size, True, footer))
             begin, filled = start, 0
         filled += count
-    return [*splits, Split(path, begin, size, size, bool(splits) or filled >= least, footer)]
+    return [*splits, Split(path, begin, size, size, bool(splits) or filled >= _FINE[1], footer)]
 
 
 def find_columns(

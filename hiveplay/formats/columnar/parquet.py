@@ -35,11 +35,13 @@ class Parquet:
     def is_splittable(self, path: Path) -> bool:
         return True
 
-    def splits(self, path: Path, size: int) -> list[Split]:
+    def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]:
         check_kind(path, PARQUET)
         file = ParquetFile(path)
         starts = [file.start_of(group, size) for group in range(len(file.groups))]
-        return splits_by_rows(path, size, starts, [group.num_rows for group in file.groups], file)
+        return splits_by_rows(
+            path, size, starts, [group.num_rows for group in file.groups], file, coarse=coarse
+        )
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         if not isinstance(file := split.footer, ParquetFile):
@@ -64,7 +66,7 @@ class Parquet:
         }
         if len(readers) > len(present):
             tests, encoded = [], set()
-        if split.footer and not (request.lines or request.offsets):
+        if request.conditions and not (request.lines or request.offsets):
             batches = read_filtered(file, groups, present, tests, encoded)
         else:
             batches = file.read(groups, present, encoded)

@@ -6,9 +6,9 @@ halves the time of a selective scan.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import reduce
+from operator import itemgetter
 from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
@@ -30,8 +30,10 @@ Batches: TypeAlias = Iterator[tuple[int, list[Stored]]]
 
 #: A condition that lets a larger share of the rows pass costs more here than it saves.
 _SELECTIVE = 0.6
-#: Polars reads a split at once, and hashes the members of a set for each.
-_MOST_BYTES, _MOST_MEMBERS = 256 << 20, 1 << 18
+#: Hashing one member of a set takes as long as decoding so many rows.
+_ROWS_FOR_A_MEMBER = 8
+#: Polars reads a split at once.
+_MOST_BYTES = 256 << 20
 
 
 def read_filtered(
@@ -40,15 +42,12 @@ def read_filtered(
     """Like `file.read`, less some of the rows that fail a test."""
     shares = {group: [file.share_passing(group, *test) for test in tests] for group in groups}
     groups = [group for group in groups if all(shares[group])]
-    means = [
-        math.fsum([shares[g][index] for g in groups]) / max(len(groups), 1) for index in range(len(tests))
-    ]
-    tests = [tests[i] for i in sorted(range(len(tests)), key=means.__getitem__) if means[i] < _SELECTIVE]
-    if (
-        groups
-        and _suits_polars(file, groups, places)
-        and (columns := _by_polars(file, groups, places, tests))
-    ):
+    if not groups:
+        return
+    means = [sum([shares[group][index] for group in groups]) / len(groups) for index in range(len(tests))]
+    tests, share = _worthwhile(tests, means, sum([file.groups[group].num_rows for group in groups]))
+    suits_polars = (tests or not encoded) and _suits_polars(file, groups, places, share)
+    if suits_polars and (columns := _by_polars(file, groups, places, tests)):
         for start in range(0, len(columns[0]), BATCH_ROWS):
             sliced = [column.slice(start, BATCH_ROWS) for column in columns]
             yield len(sliced[0]), sliced
@@ -57,6 +56,17 @@ def read_filtered(
             yield from _by_arrow(file, group, places, tests, encoded)
     else:
         yield from file.read(groups, places, encoded)
+
+
+def _worthwhile(tests: Tests, shares: Sequence[float], rows: int) -> tuple[Tests, float]:
+    """Return the tests that repay their cost, best first, and the share of the rows that passes them."""
+    chosen, passing = [], 1.0
+    for share, test in sorted(zip(shares, tests, strict=True), key=itemgetter(0)):
+        members = len(test[1].members or ())
+        if share < _SELECTIVE and rows * passing * (1 - share) > _ROWS_FOR_A_MEMBER * members:
+            chosen.append(test)
+            passing *= share
+    return chosen, passing
 
 
 def _by_arrow(
@@ -79,7 +89,7 @@ def _by_arrow(
         yield batch.length, list(batch.stored.values())
 
 
-def _suits_polars(file: ParquetFile, groups: Sequence[int], places: Sequence[int]) -> bool:
+def _suits_polars(file: ParquetFile, groups: Sequence[int], places: Sequence[int], share: float) -> bool:
     types = [file.schema.field(place).type for place in places]
     if not (types and all(map(_is_plain, types)) and repays_for_scan(file.firsts[-1])):
         return False
@@ -87,7 +97,8 @@ def _suits_polars(file: ParquetFile, groups: Sequence[int], places: Sequence[int
     chunks = [
         file.groups[group].column(leaf) for group in range(groups[0], groups[-1] + 1) for leaf in leaves
     ]
-    return sum([max(chunk.total_uncompressed_size, 16 * chunk.num_values) for chunk in chunks]) <= _MOST_BYTES
+    size: int = sum([max(chunk.total_uncompressed_size, 16 * chunk.num_values) for chunk in chunks])
+    return size * max(share, 0.25) <= _MOST_BYTES
 
 
 def _is_plain(type: pa.DataType) -> bool:
@@ -98,7 +109,7 @@ def _is_plain(type: pa.DataType) -> bool:
 def _by_polars(
     file: ParquetFile, groups: Sequence[int], places: Sequence[int], tests: Tests
 ) -> list[pa.Array] | None:
-    """Return None where Polars fails, as on text that is not UTF-8. Arrow then reads it or words the error."""
+    """Return None where Polars fails, as on text that is not UTF-8. Arrow reads it or words the error."""
     import polars as pl
 
     first, stop = file.firsts[groups[0]], file.firsts[groups[-1] + 1]
@@ -117,12 +128,16 @@ def _by_polars(
 def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:
     import polars as pl
 
-    if condition.members is not None and len(condition.members) <= _MOST_MEMBERS:
+    if condition.members is not None:
         return column.is_in(to_series(condition.member_values()).implode())
-    bounds = (pl.Expr.ge, condition.low), (pl.Expr.le, condition.high)
-    tests = [
-        test(column, pl.lit(to_series(pa.repeat(bound, 1))).first())
-        for test, bound in bounds
-        if bound is not None
-    ]
+    bounds = [(pl.Expr.ge, condition.low), (pl.Expr.le, condition.high)]
+    tests = [test(column, _literal(bound)) for test, bound in bounds if bound is not None]
     return reduce(pl.Expr.and_, tests)
+
+
+def _literal(value: pa.Scalar) -> pl.Expr:
+    import polars as pl
+
+    if pa.types.is_date32(value.type):
+        return pl.lit(value.value, pl.Int32).cast(pl.Date)
+    return pl.lit(value.as_py(), to_series(pa.repeat(value, 1)).dtype)

@@ -73,9 +73,11 @@ class WarningDetector(Observer):
             if test not in self._found and is_true(evaluate(has_null, batch)).true_count:
                 self._found[test] = NotInMetNull(test)
 
-    def joined(self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array]) -> None:
+    def joined(
+        self, operator: Join, inputs: Sequence[Batch], rows: Sequence[pa.Array], *, may_multiply: bool
+    ) -> None:
         self._thread.rows = rows
-        if operator in self._settled or (witness := _witness(rows)) is None:
+        if not may_multiply or operator in self._settled or (witness := _witness(rows)) is None:
             return
         self._settled.add(operator)
         if not suppression.means_to_pair_all(operator) and (found := _repeated(operator, inputs, *witness)):
