@@ -102,7 +102,7 @@ class Compiler:
         bound = call.bound if call.function.is_deterministic else bind(call.function, call.operands)
         pairs = list(zip(call.operands, bound.takes, strict=True))
         operands = [self._converted(operand, target, call) for operand, target in pairs]
-        if builtin(call.name) is call.function and (branch := BRANCHERS.get(call.name)):
+        if (branch := BRANCHERS.get(call.name)) and builtin(call.name).bind is call.function.bind:  # type: ignore[union-attr]
             return branch(call, [Operand(e, t, c) for (e, t), c in zip(pairs, operands, strict=True)])
         if bound.is_lazy:
             return lambda batch: _call_lazily(bound, operands, batch)

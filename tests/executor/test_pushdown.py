@@ -1,0 +1,198 @@
+"""Scans that skip rows, shared subtrees and unsorted shuffles give the rows of the plain plan."""
+
+import random
+import sqlite3
+from collections import Counter
+from datetime import date, timedelta
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyarrow import orc
+
+from hiveplay.executor import grouping
+from hiveplay.executor.operators import group_by
+from hiveplay.executor.operators.scans import RunningTableScan
+from hiveplay.formats import reading
+from hiveplay.formats.columnar import parquet_filtering
+from hiveplay.formats.columnar.parquet_file import ParquetFile
+from hiveplay.session import Session
+
+pick = random.Random(1).choice
+SALES = [
+    (
+        n,
+        pick([None, *range(40)]),
+        pick([None, "red", "blue", "绿", ""]),
+        pick([None, *[Decimal(c) / 4 for c in range(-8, 40)]]),
+        date(2024, 1, 1) + timedelta(n // 100),
+    )
+    for n in range(6000)
+]
+ITEMS = [(n, pick([None, "toy", "tool", "tea"]), f"item {n % 30}") for n in range(-3, 35)] + [
+    (7, "toy", "twin")
+]
+QUERIES = [
+    "SELECT id, color FROM sales WHERE id BETWEEN 990 AND 1010 OR id IN (5999, 7000)",
+    "SELECT id FROM sales WHERE color = '绿' AND price > 9.25 AND 3 > item",
+    "SELECT id FROM sales WHERE color IN ('', 'pink') AND price <= -1.755 AND id < 3000000000",
+    "SELECT id FROM sales WHERE (item = 3 AND price = 2) OR (item > 37 AND color < 'c')",
+    "SELECT count(*), min(id) FROM sales WHERE day >= '2024-02-27' AND day < '2024-02-29'",
+    "SELECT upper(color), count(*) FROM sales WHERE color LIKE '%e%' OR color IS NULL GROUP BY upper(color)",
+    "SELECT kind, name, color, sum(id) FROM sales JOIN items ON item = sk GROUP BY kind, name, color",
+    "SELECT id, name FROM sales JOIN items ON item = sk WHERE kind = 'tea' AND price = 1",
+    "SELECT id FROM sales JOIN items ON item = sk WHERE kind = 'none'",
+    "SELECT kind, count(*), count(id) FROM sales LEFT JOIN items ON item = sk AND sk > 5 GROUP BY kind",
+    "SELECT sk, count(id) FROM items LEFT JOIN sales ON item = sk WHERE kind = 'toy' GROUP BY sk",
+    "SELECT count(*), count(id), count(sk) FROM sales FULL JOIN items ON item = sk AND kind = 'toy'",
+    "SELECT count(*) FROM sales WHERE item IN (SELECT sk FROM items WHERE kind = 'tool')",
+    "SELECT count(*) FROM sales WHERE NOT EXISTS (SELECT 1 FROM items WHERE sk = item AND kind = 'tool')",
+    """SELECT name, n FROM (SELECT item, count(*) AS n FROM sales GROUP BY item) s
+       JOIN items ON item = sk WHERE kind = 'toy'""",
+    """SELECT count(*) FROM (SELECT item FROM sales ORDER BY id LIMIT 100) s
+       JOIN items ON item = sk WHERE kind = 'toy'""",
+    """SELECT sum(r) FROM (SELECT item, row_number() OVER (PARTITION BY color ORDER BY id) AS r FROM sales) s
+       JOIN items ON item = sk WHERE kind = 'toy'""",
+    """SELECT count(*) FROM (SELECT item FROM sales UNION ALL SELECT id FROM sales) s
+       JOIN items ON item = sk WHERE kind = 'tea'""",
+    """WITH t AS (SELECT item, color, sum(id) AS total FROM sales GROUP BY item, color)
+       SELECT a.item, a.total, b.total FROM t a JOIN t b ON a.item = b.item + 1 AND a.color = b.color""",
+    "SELECT a.id, b.id FROM sales a JOIN sales b ON a.id = b.id + 1 AND a.color = b.color",
+    "SELECT sum(n * s) FROM (SELECT count(price) n, sum(item) s FROM sales GROUP BY item, id % 900) a",
+]
+LARGE = {"hiveplay.split.size": "32k", "hiveplay.shuffle.range.size": "16k"}
+
+
+@pytest.fixture(scope="module")
+def hive(tmp_path_factory):
+    types = [pa.int32(), pa.int32(), pa.string(), pa.decimal128(6, 2), pa.date32()]
+    columns = [pa.array(values, type) for values, type in zip(zip(*SALES, strict=True), types, strict=True)]
+    table = pa.table(columns, ["id", "item", "color", "price", "day"])
+    folders = {kind: tmp_path_factory.mktemp(kind) for kind in ("parquet", "orc")}
+    pq.write_table(table, folders["parquet"] / "0", row_group_size=1000)
+    orc.write_table(table, folders["orc"] / "0", stripe_size=1, batch_size=1000)
+    with Session() as session:
+        for kind, folder in folders.items():
+            session.execute(f"CREATE DATABASE in_{kind}")
+            session.execute(f"USE in_{kind}")
+            session.execute(
+                "CREATE EXTERNAL TABLE sales (id INT, item INT, color STRING, price DECIMAL(6, 2), day DATE)"
+                f" STORED AS {kind} LOCATION '{folder.as_posix()}'"
+            )
+            session.execute("CREATE TABLE items (sk BIGINT, kind STRING, name STRING)")
+            session.execute(f"INSERT INTO items VALUES {str(ITEMS)[1:-1].replace('None', 'NULL')}")
+        yield session
+
+
+@pytest.fixture(scope="module")
+def sqlite():
+    connection = sqlite3.connect(":memory:")
+    connection.execute("CREATE TABLE sales (id, item, color, price, day)")
+    connection.execute("CREATE TABLE items (sk, kind, name)")
+    sales = [(*row[:3], None if row[3] is None else float(row[3]), str(row[4])) for row in SALES]
+    connection.executemany("INSERT INTO sales VALUES (?, ?, ?, ?, ?)", sales)
+    connection.executemany("INSERT INTO items VALUES (?, ?, ?)", ITEMS)
+    yield connection
+    connection.close()
+
+
+@pytest.fixture
+def large(hive, monkeypatch):
+    """Runs a query as if its tables were large."""
+    monkeypatch.setattr(reading, "_LEAST_GROUPED", 0)
+    monkeypatch.setattr(group_by, "_MANY_ROWS", 100)
+    monkeypatch.setattr(grouping, "_MANY_GROUPS", 150)
+    monkeypatch.setattr(grouping, "_SAMPLE", 50)
+
+    def run(sql, kind="parquet", **settings):
+        hive.execute(f"USE in_{kind}")
+        for key, value in (LARGE | settings).items():
+            hive.settings.set(key, value)
+        try:
+            return list(hive.execute(sql).rows)
+        finally:
+            for key in LARGE | settings:
+                hive.settings.reset(key)
+
+    return run
+
+
+@pytest.fixture
+def scanned(monkeypatch):
+    """Counts the rows that each table's scans forward."""
+    counts, forward = Counter(), RunningTableScan.forward
+
+    def counting(scan, batch):
+        counts[scan.plan.table.name] += batch.length
+        forward(scan, batch)
+
+    monkeypatch.setattr(RunningTableScan, "forward", counting)
+    return counts
+
+
+@pytest.mark.skipif(sqlite3.sqlite_version_info < (3, 39), reason="FULL JOIN came with SQLite 3.39")
+@pytest.mark.parametrize("sql", QUERIES)
+def test_rows_are_those_of_sqlite_whichever_way_they_are_read(large, sqlite, monkeypatch, sql):
+    expected = Counter(sqlite.execute(sql))
+    by_arrow = large(sql)
+    assert Counter(by_arrow) == expected
+    assert Counter(large(sql, "orc", **{"hive.auto.convert.join": "true"})) == expected
+    assert Counter(large(sql, **{"hive.execution.engine": "tez", "hiveplay.memory": "0"})) == expected
+    monkeypatch.setattr(parquet_filtering, "repays_for_scan", lambda rows: True)
+    assert large(sql) == by_arrow
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT color, item, count(*), sum(price) FROM sales GROUP BY color, item",
+        "SELECT id, count(*) FROM sales GROUP BY id HAVING id % 500 = 0",
+        "SELECT kind, color, sum(price) FROM sales JOIN items ON item = sk GROUP BY kind, color WITH CUBE",
+        "SELECT item, collect_list(id) FROM sales GROUP BY item",
+        "SELECT a.id FROM sales a JOIN sales b ON 6000 - a.id = b.id LIMIT 5",
+        "SELECT a.id FROM sales a LEFT JOIN sales b ON 5990 - a.id = b.id WHERE b.id IS NULL",
+        "SELECT id, price FROM sales ORDER BY price DESC, color, id LIMIT 7",
+        "SELECT id, sum(item) OVER (ORDER BY color DESC, id ROWS 2 PRECEDING) FROM sales",
+    ],
+)
+def test_an_order_that_shows_is_that_of_a_small_table(hive, large, sql):
+    rows = large(sql)
+    assert rows == list(hive.execute(sql).rows)
+    assert len(rows) > 4
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc"])
+def test_a_scan_skips_the_groups_of_rows_that_cannot_pass(large, scanned, kind):
+    assert large("SELECT count(*) FROM sales WHERE id > 5500", kind) == [(499,)]
+    assert 499 <= scanned["sales"] <= 1000
+
+
+def test_a_scan_forwards_only_the_rows_whose_keys_the_join_will_match(large, scanned):
+    keys = {sk for sk, kind, _ in ITEMS if kind == "tea"}
+    large("SELECT sum(id) FROM sales JOIN items ON item = sk WHERE kind = 'tea'")
+    assert scanned["sales"] == sum(row[1] in keys for row in SALES)
+
+
+def test_columns_are_not_read_where_no_row_passes(large, monkeypatch):
+    read, decoded = ParquetFile.read, Counter()
+
+    def counting(file, groups, places, encoded=()):
+        for batch in read(file, groups, places, encoded):
+            decoded.update(file.names[place] for place in places)
+            yield batch
+
+    monkeypatch.setattr(ParquetFile, "read", counting)
+    assert large("SELECT id FROM sales WHERE color = 'green'") == []
+    assert decoded == {"color": 6}
+
+
+def test_twin_subtrees_are_computed_once(large, scanned):
+    totals = "SELECT item, sum(id) AS total FROM sales GROUP BY item"
+    assert len(large(f"SELECT * FROM ({totals}) a FULL JOIN ({totals}) b ON a.total = b.total")) == 41
+    assert scanned["sales"] == len(SALES)
+
+
+def test_profile_counts_every_row_of_the_printed_plan(large, scanned):
+    large("PROFILE SELECT sum(id) FROM sales JOIN items ON item = sk WHERE kind = 'tea' AND id > 5500")
+    assert scanned["sales"] == len(SALES)

@@ -1,0 +1,60 @@
+"""The radix sort, top-N and the index of keys, against Python's own sorting and dictionaries."""
+
+import random
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+
+from hiveplay.plan.operators import Order
+from hiveplay.vectors.key_index import KeyIndex
+from hiveplay.vectors.keys import first_rows, sort_order
+
+POOLS = [
+    (pa.int8(), [-128, 0, 127]),
+    (pa.int32(), list(range(-40, 5000, 7))),
+    (pa.int32(), [-(2**31), 2**31 - 1, 5]),
+    (pa.int64(), [-(2**63), 2**63 - 1, -1, 0, 2**40]),
+    (pa.int64(), [2**63 - 1, 2**63 - 3]),
+    (pa.decimal128(9, 2), [Decimal("-0.01"), Decimal("9999999.99"), Decimal(0)]),
+    (pa.decimal128(38, 0), [Decimal(10**37), Decimal(-(10**30)), Decimal(1)]),
+    (pa.binary(), [b"", b"a", b"a\0", b"ab", b"\xff", b"a longer value 1", b"a longer value 2"]),
+]
+
+
+def columns(chance, pools, length):
+    chosen = [[*pool, *[None] * chance.randrange(2)] for _, pool in pools]
+    values = [chance.choices(chance.sample(pool, len(pool) - 1), k=length) for pool in chosen]
+    return values, [pa.array(each, type) for each, (type, _) in zip(values, pools, strict=True)]
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_many_rows_sort_as_in_python(seed):
+    chance, length = random.Random(seed), 2500
+    values, keys = columns(chance, chance.choices(POOLS, k=1 + seed % 3), length)
+    orders = [Order(chance.random() < 0.5, chance.random() < 0.5) for _ in keys]
+    expected = list(range(length))
+    for column, order in reversed(list(zip(values, orders, strict=True))):
+        filled = [row for row in expected if column[row] is not None]
+        missing = [row for row in expected if column[row] is None]
+        filled.sort(key=column.__getitem__, reverse=order.descending)
+        expected = missing + filled if order.nulls_first else filled + missing
+    assert sort_order(keys, orders, length).to_pylist() == expected
+    assert first_rows(keys, orders, length, seed * 3).to_pylist() == expected[: seed * 3]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_equal_keys_and_only_they_get_equal_codes(seed):
+    chance = random.Random(seed)
+    pools = chance.choices(POOLS, k=1 + seed % 3)
+    null_safe = [chance.random() < 0.3 for _ in pools]
+    (built, keys), (probed, others) = columns(chance, pools, seed * 5), columns(chance, pools, 300)
+    index = KeyIndex(keys, null_safe)
+    pairs = zip(zip(*built, strict=True), index.own_codes.to_pylist(), strict=True)
+    codes = {
+        key: code
+        for key, code in pairs
+        if all(v is not None or s for v, s in zip(key, null_safe, strict=True))
+    }
+    assert sorted(codes.values()) == list(range(index.count))
+    assert index.codes(others).to_pylist() == [codes.get(key) for key in zip(*probed, strict=True)]
