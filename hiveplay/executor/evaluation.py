@@ -1,12 +1,14 @@
 """Turns an expression into a function from a batch to a column.
 
-A call runs as an Arrow kernel where there is one, and otherwise as its Python definition, row by row.
+A call runs as an Arrow kernel where there is one, and otherwise as its Python definition. So do all calls on
+a few rows, for which the kernels are not even loaded. What occurs several times is computed once for a batch.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import repeat
+from contextlib import suppress
+from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,20 +18,21 @@ from hiveplay.datatypes.casts import cast_detour, converter, identity
 from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.branching import BRANCHERS, Operand
-from hiveplay.executor.kernels import Kernel, call_kernel, cast_kernel
+from hiveplay.executor.kernels.fallback import row_by_row, values_of
+from hiveplay.executor.kernels.generators import choose_generator
+from hiveplay.executor.kernels.registry import ARROW_ERRORS, Datum
 from hiveplay.executor.observer import Observer
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
 from hiveplay.vectors.batch import Batch
-from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar, to_values
+from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar
+from hiveplay.vectors.text_conversion import FEW
 
 #: Gives an array, or a scalar that stands for every row.
 _Compiled = Callable[[Batch], "pa.Array | pa.Scalar"]
 Evaluator = Callable[[Batch], "pa.Array"]
 
-#: How many rows Python works through between two looks at whether the task is cancelled.
-_STRIDE = 2048
 #: The most bytes that Arrow adds to a string.
 _BOOKKEEPING = 16
 
@@ -43,6 +46,7 @@ class Compiler:
 
     def __init__(self, observer: Observer | None = None) -> None:
         self._observer = observer
+        self._latest: dict[tuple[Expression, HiveType], _Latest] = {}
 
     def column(self, expression: Expression, target: HiveType | None = None) -> Evaluator:
         """Return a function that computes `expression`, converted to `target` if there is one."""
@@ -82,10 +86,12 @@ class Compiler:
         if isinstance(operand, Constant):
             constant = to_scalar(convert(operand.value), target)
             return lambda batch: constant
-        compiled = self._compile(operand)
+        compiled = self._shared(operand, source, self._compile(operand))
         if convert is identity and arrow_type(source) == arrow_type(target):
             return compiled
-        apply = _Function(BoundScalar((source,), target, convert), cast_kernel(source, target)).apply
+        apply = _Function(
+            BoundScalar((source,), target, convert), partial(_cast_kernel, source, target)
+        ).apply
         observer = self._observer
 
         def converted(batch: Batch) -> pa.Array | pa.Scalar:
@@ -95,7 +101,15 @@ class Compiler:
                 observer.converted(where, operand, target, before, after)
             return after
 
-        return converted
+        return self._shared(operand, target, converted)
+
+    def _shared(self, expression: Expression, type: HiveType, compiled: _Compiled) -> _Compiled:
+        """Let all occurrences of an expression, as one type, use the first one's values for a batch."""
+        if not expression.is_deterministic or (isinstance(expression, Column) and type == expression.type):
+            return compiled
+        latest = self._latest.setdefault((expression, type), _Latest())
+        latest.uses += 1
+        return partial(latest.get, compiled)
 
     def _call(self, call: Call) -> _Compiled:
         # `rand(seed)` keeps its generator in its binding, and starts anew in each task as it does in Hive.
@@ -106,59 +120,70 @@ class Compiler:
             return branch(call, [Operand(e, t, c) for (e, t), c in zip(pairs, operands, strict=True)])
         if bound.is_lazy:
             return lambda batch: _call_lazily(bound, operands, batch)
-        apply = _Function(bound, call_kernel(call), call.function.is_deterministic).apply
+        if not call.function.is_deterministic:
+            if builtin(call.name) is call.function and (generate := choose_generator(call)):
+                return lambda batch: generate(batch.length)
+            return lambda batch: row_by_row(bound, [operand(batch) for operand in operands], batch.length)
+        apply = _Function(bound, partial(_call_kernel, call)).apply
         return lambda batch: apply([operand(batch) for operand in operands], batch.length)
 
 
+class _Latest:
+    """An expression's values for the batch that is being worked on, kept only if it has several uses."""
+
+    def __init__(self) -> None:
+        self.uses = 0
+        self._known: tuple[Batch, Datum] | None = None
+
+    def get(self, compiled: _Compiled, batch: Batch) -> Datum:
+        if self.uses == 1:
+            return compiled(batch)
+        if not (known := self._known) or known[0] is not batch:
+            self._known = known = batch, compiled(batch)
+        return known[1]
+
+
 class _Function:
-    """Applies a function to arguments that are already of the types that it takes."""
+    """Applies a deterministic function to arguments that are already of the types that it takes."""
 
-    def __init__(self, bound: BoundScalar, kernel: Kernel | None, is_deterministic: bool = True) -> None:
+    def __init__(self, bound: BoundScalar, load: Callable[[], Callable[..., pa.Array] | None]) -> None:
         self._bound = bound
-        self._kernel = kernel
-        self._is_deterministic = is_deterministic
+        self._load = load
 
-    def apply(self, arguments: list[pa.Array | pa.Scalar], length: int) -> pa.Array | pa.Scalar:
-        is_constant = self._is_deterministic and all(isinstance(a, pa.Scalar) for a in arguments)
-        result = (
-            self._kernel(*arguments) if self._kernel and self._is_deterministic and not is_constant else None
-        )
+    @cached_property
+    def _kernel(self) -> Callable[..., pa.Array] | None:
+        return self._load()
+
+    def apply(self, arguments: list[Datum], length: int) -> Datum:
+        is_constant = all(isinstance(argument, pa.Scalar) for argument in arguments)
+        is_little = length < FEW and all(type.is_primitive for type in self._bound.takes)
+        result = None
+        if not (is_constant or is_little) and self._kernel:
+            with suppress(*ARROW_ERRORS):
+                result = self._kernel(*arguments)
         if result is None:
-            result = self._map(arguments, 1 if is_constant else length)
+            result = row_by_row(self._bound, arguments, 1 if is_constant else length)
         # A value that doubles at each step would soon fill the memory.
-        TEXT_LENGTH.check(result.nbytes // max(len(result), 1) - _BOOKKEEPING)
+        if result.get_total_buffer_size() > TEXT_LENGTH.maximum:
+            TEXT_LENGTH.check(result.nbytes // max(len(result), 1) - _BOOKKEEPING)
         return result[0] if is_constant else result
 
-    def _map(self, arguments: Sequence[pa.Array | pa.Scalar], length: int) -> pa.Array:
-        bound, parts = self._bound, []
-        function = bound.evaluate
-        skips_nulls = not bound.accepts_nulls and any(_has_nulls(argument) for argument in arguments)
-        for start in range(0, length, _STRIDE):
-            cancellation.check()
-            count = min(_STRIDE, length - start)
-            columns = [_values(a, type, start, count) for a, type in zip(arguments, bound.takes, strict=True)]
-            rows = zip(*columns, strict=True) if columns else repeat((), count)
-            if skips_nulls:
-                results = [None if None in row else function(*row) for row in rows]
-            else:
-                results = [function(*row) for row in rows]
-            parts.append(to_array(results, bound.returns))
-        return parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
+
+def _call_kernel(call: Call) -> Callable[..., pa.Array]:
+    from hiveplay.executor.kernels.selection import column_function
+
+    return column_function(call)
 
 
-def _has_nulls(argument: pa.Array | pa.Scalar) -> bool:
-    return not argument.is_valid if isinstance(argument, pa.Scalar) else bool(argument.null_count)
+def _cast_kernel(source: HiveType, target: HiveType) -> Callable[..., pa.Array] | None:
+    from hiveplay.executor.kernels.casts import choose_cast
 
-
-def _values(argument: pa.Array | pa.Scalar, type: HiveType, start: int, count: int) -> list[Value]:
-    if isinstance(argument, pa.Scalar):
-        return to_values(pa.repeat(argument, 1), type) * count
-    return to_values(argument.slice(start, count), type)
+    return choose_cast(source, target)
 
 
 def _call_lazily(bound: BoundScalar, operands: Sequence[_Compiled], batch: Batch) -> pa.Array:
     def thunk(operand: _Compiled, type: HiveType, row: Batch) -> Callable[[], Value]:
-        return lambda: _values(operand(row), type, 0, 1)[0]
+        return lambda: values_of(operand(row), type, 0, 1)[0]
 
     pairs, results = list(zip(operands, bound.takes, strict=True)), []
     for row in batch.slices(1):

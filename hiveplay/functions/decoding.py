@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, wraps
 
 from hiveplay.datatypes.stray_bytes import replace_strays
 from hiveplay.datatypes.types import Value
@@ -47,7 +47,8 @@ def _decoding_binder(bind: _Binder) -> _Binder:
     def bind_decoding(arguments: Sequence[Argument]) -> BoundScalar:
         bound = bind(arguments)
         evaluate = bound.evaluate
-        return replace(bound, evaluate=lambda *values: evaluate(*map(_decoded, values)))
+        # The executor decodes whole columns, and unwraps this.
+        return replace(bound, evaluate=wraps(evaluate)(lambda *values: evaluate(*map(_decoded, values))))
 
     return bind_decoding
 

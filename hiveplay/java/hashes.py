@@ -9,6 +9,8 @@ from typing import TypeVar
 from hiveplay.java.numbers import wrap
 
 _Key = TypeVar("_Key")
+#: Hive's choice.
+MURMUR_SEED = 104729
 _MASK = 0xFFFFFFFF
 
 
@@ -48,7 +50,7 @@ def murmur3(data: bytes) -> int:
     def scramble(word: int) -> int:
         return rotate(word * 0xCC9E2D51 & _MASK, 15) * 0x1B873593 & _MASK
 
-    code, whole = 104729, len(data) // 4 * 4
+    code, whole = MURMUR_SEED, len(data) // 4 * 4
     for (word,) in struct.iter_unpack("<I", data[:whole]):
         code = (rotate(code ^ scramble(word), 13) * 5 + 0xE6546B64) & _MASK
     tail = 0
@@ -67,7 +69,7 @@ def murmur3_64(data: bytes) -> int:
     def rotate(word: int, by: int) -> int:
         return (word << by | word >> (64 - by)) & mask
 
-    code = 104729
+    code = MURMUR_SEED
     for start in range(0, len(data), 8):
         word = int.from_bytes(data[start : start + 8], "little")
         code ^= rotate(word * 0x87C37B91114253D5 & mask, 31) * 0x4CF5AD432745937F & mask

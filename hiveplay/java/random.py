@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-_MULTIPLIER = 0x5DEECE66D
-_MASK = (1 << 48) - 1
+MULTIPLIER = 0x5DEECE66D
+INCREMENT = 11
+MASK = (1 << 48) - 1
 
 
 class Random:
     """The linear congruential generator that `java.util.Random` specifies."""
 
     def __init__(self, seed: int) -> None:
-        self._state = (seed ^ _MULTIPLIER) & _MASK
+        self._state = (seed ^ MULTIPLIER) & MASK
 
     def _next(self, bits: int) -> int:
-        self._state = (self._state * _MULTIPLIER + 11) & _MASK
+        self._state = (self._state * MULTIPLIER + INCREMENT) & MASK
         return self._state >> (48 - bits)
 
     def next_int(self) -> int:

@@ -11,6 +11,7 @@ Where Arrow's own type would not hold every Hive value, another one stands in:
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import cache
 from itertools import pairwise
 
@@ -18,6 +19,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, UnionType, Value
+from hiveplay.vectors.fixed_point import magnitude, scaled, unscaled
 
 SECONDS = pa.decimal128(26, 9)
 
@@ -83,6 +85,9 @@ def to_values(array: pa.Array | pa.ChunkedArray, type: HiveType) -> list[Value]:
     if len(array) > _STEP:
         starts = range(0, len(array), _STEP)
         return [value for start in starts for value in to_values(array.slice(start, _STEP), type)]
+    if pa.types.is_decimal(array.type):
+        # Twice as quick as Arrow's own way.
+        return [None if text is None else Decimal(text) for text in array.cast(pa.string()).to_pylist()]
     if type.is_primitive or pa.types.is_null(array.type):
         values: list[Value] = (array.cast(pa.int32()) if array.type == pa.date32() else array).to_pylist()
         return values
@@ -153,7 +158,20 @@ def patch(
     """Replace the values at the odd places with what `compute` makes of `source` at those places."""
     if not is_odd.true_count:
         return values
-    return pc.replace_with_mask(values, is_odd.fill_null(False), compute(source.filter(is_odd)))
+    return put(values, is_odd, compute(source.filter(is_odd)))
+
+
+def put(values: pa.Array, flags: pa.Array, new: pa.Array) -> pa.Array:
+    """Replace the values at the flagged places with the new ones, in their order."""
+    if len(new) == len(values):
+        return new
+    flags = flags.fill_null(False)
+    if not pa.types.is_nested(values.type):
+        return pc.replace_with_mask(values, flags, new)
+    places = pc.replace_with_mask(
+        pa.arange(0, len(values)), flags, pa.arange(len(values), len(values) + len(new))
+    )
+    return pa.concat_arrays([values, new]).take(places)
 
 
 def rebuild_lists(lists: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
@@ -214,12 +232,22 @@ def map_distinct(
 
 def seconds_of(moments: pa.Array) -> pa.Array:
     """Turn Arrow's timestamps into Hive's."""
-    ticks = moments.view(pa.int64()).cast(pa.decimal128(19, 0))
-    return ticks.view(pa.decimal128(19, _DIGITS[moments.type.unit])).cast(SECONDS, safe=False)
+    ticks, per_tick = moments.view(pa.int64()), 10 ** (9 - _DIGITS[moments.type.unit])
+    if magnitude(ticks) * per_tick < 2**63:
+        return scaled(pc.multiply(ticks, per_tick), SECONDS)
+    return (
+        ticks.cast(pa.decimal128(19, 0))
+        .view(pa.decimal128(19, _DIGITS[moments.type.unit]))
+        .cast(SECONDS, safe=False)
+    )
 
 
 def ticks_of(seconds: pa.Array, unit: str) -> pa.Array | None:
     """Turn Hive's timestamps into Arrow's, or return None unless the unit holds them all exactly."""
+    if (nanos := unscaled(seconds, 2**63)) is not None:
+        per_tick = 10 ** (9 - _DIGITS[unit])
+        ticks = pc.divide(nanos, per_tick)
+        return None if pc.not_equal(ticks * per_tick, nanos).true_count else ticks.view(pa.timestamp(unit))
     try:
         ticks = seconds.cast(pa.decimal128(SECONDS.precision, _DIGITS[unit])).view(
             pa.decimal128(SECONDS.precision, 0)

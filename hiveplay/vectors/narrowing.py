@@ -8,11 +8,12 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
 from hiveplay.vectors.columns import arrow_type, null_where
+from hiveplay.vectors.fixed_point import LIMIT, magnitude, scaled, shift_point, unscaled
 from hiveplay.vectors.stray_bytes import without_strays
 
 #: Arrow's long division of decimals can go wrong with a divisor of over 32 bits, and rounding divides too.
 SAFE_DIVISOR_DIGITS = 9
-_HALF_UP = "half_towards_infinity"
+HALF_UP = "half_towards_infinity"
 
 
 def fit_text(texts: pa.Array, type: HiveType) -> pa.Array:
@@ -32,21 +33,61 @@ def decimal_type(precision: int, scale: int) -> pa.DataType:
     return (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
 
 
-def round_decimals(numbers: pa.Array, places: int, mode: str = _HALF_UP) -> pa.Array:
+def _round_decimals(numbers: pa.Array, places: int, mode: str) -> pa.Array:
     """The result has a digit more for the carry, and few enough zeros after `places` to cast them off."""
     whole, scale = numbers.type.precision - numbers.type.scale + 1, numbers.type.scale
     while True:
         numbers = numbers.cast(decimal_type(whole + scale, scale), safe=False)
         if scale - places <= SAFE_DIVISOR_DIGITS:
             return pc.round(numbers, places, round_mode=mode)
+        if mode == "half_to_even":
+            raise pa.ArrowNotImplementedError("Rounding in steps would lose sight of a tie")
         scale -= SAFE_DIVISOR_DIGITS
-        numbers = pc.round(numbers, scale, round_mode="towards_zero" if mode == _HALF_UP else mode)
+        numbers = pc.round(numbers, scale, round_mode="towards_zero" if mode == HALF_UP else mode)
 
 
-def fit_decimals(numbers: pa.Array, type: DecimalType) -> pa.Array:
-    """Round half up to the type's scale. What is then too large becomes NULL."""
+def round_scaled(numbers: pa.Array, places: int, mode: str | None) -> tuple[pa.Array, pa.Array]:
+    """Round doubles times a power of ten to whole numbers. Also tell where that cannot be trusted.
+
+    Only near a tie can it differ from rounding the digits that a double prints with. A number that prints as
+    the tie itself is rounded in `mode`, if there is one.
+    """
+    power = 10.0 ** abs(places)
+    moved = pc.multiply(numbers, power) if places >= 0 else pc.divide(numbers, power)
+    nearest = pc.floor(pc.add(moved, 0.5))
+    is_small = pc.less(pc.abs(moved), 1e12)
+    is_odd = pc.invert(pc.and_(pc.less(pc.abs(pc.subtract(moved, nearest)), 0.499), is_small))
+    if mode and places >= 0 and is_odd.true_count:
+        ties = pc.add(pc.floor(moved), 0.5)
+        is_tie = pc.and_(pc.equal(pc.divide(ties, power), numbers), is_small)
+        nearest = pc.if_else(is_tie, pc.add(pc.round(ties, round_mode=mode), 0.0), nearest)
+        is_odd = pc.and_not(is_odd, is_tie)
+    return nearest, is_odd
+
+
+def fit_integers_as(digits: pa.Array, scale: int, type: DecimalType, mode: str = HALF_UP) -> pa.Array:
+    """Like `fit_decimals`, for decimals that are given as their digits and their scale."""
+    moved = shift_point(digits, type.scale - scale, mode) if magnitude(digits) < LIMIT else None
+    if moved is None:
+        return _fit_wide(scaled(digits, pa.decimal128(max(19, scale), scale)), type, mode)
+    if magnitude(moved) >= 10**type.precision:
+        moved = null_where(pc.greater_equal(pc.abs(moved), 10**type.precision), moved)
+    return scaled(moved, arrow_type(type))
+
+
+def fit_decimals(numbers: pa.Array, type: DecimalType, mode: str = HALF_UP) -> pa.Array:
+    """Round to the type's scale. What is then too large becomes NULL."""
+    source = numbers.type
+    if pa.types.is_decimal128(source) and source.scale == type.scale and source.precision <= type.precision:
+        return numbers.view(arrow_type(type))
+    if (digits := unscaled(numbers)) is not None:
+        return fit_integers_as(digits, source.scale, type, mode)
+    return _fit_wide(numbers, type, mode)
+
+
+def _fit_wide(numbers: pa.Array, type: DecimalType, mode: str) -> pa.Array:
     if numbers.type.scale > type.scale:
-        numbers = round_decimals(numbers, type.scale)
+        numbers = _round_decimals(numbers, type.scale, mode)
     whole = type.precision - type.scale
     if numbers.type.precision - numbers.type.scale > whole:
         limit = pa.scalar(unit(-whole), numbers.type)

@@ -7,24 +7,27 @@ knows the rule in question, gets the others: once for each distinct value.
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.temporal import FIRST_DAY, LAST_DAY, SECONDS_PER_DAY
-from hiveplay.datatypes.types import STRING, DecimalType, HiveType, Value
+from hiveplay.datatypes.types import DATE, DOUBLE, STRING, DecimalType, HiveType, Value
 from hiveplay.vectors.columns import (
     arrow_type,
     content,
     map_distinct,
     null_where,
+    nulls,
     patch,
     seconds_of,
     ticks_of,
     to_array,
     to_values,
 )
-from hiveplay.vectors.narrowing import fit_decimals
+from hiveplay.vectors.fixed_point import unscaled
+from hiveplay.vectors.narrowing import fit_decimals, fit_integers_as, round_scaled
 
 #: Below this many values, Arrow's set-up costs more than Python's work.
 FEW = 16
@@ -44,6 +47,8 @@ def parse_column(texts: pa.Array, type: HiveType, parse: Callable[[str], Value])
         return to_array([None if text is None else parse(text) for text in texts.to_pylist()], type)
     if (values := _parse_all(texts, type)) is not None:
         return values
+    if isinstance(type, DecimalType) and (values := _parse_decimals(texts, type, parse)) is not None:
+        return values
     return _parse_plain(texts, type, parse, _plain_spellings(type))
 
 
@@ -56,6 +61,9 @@ def _parse_plain(
         if (values := _cast(null_where(is_odd, texts), read_as)) is not None:
             values = fit_decimals(values, type) if isinstance(type, DecimalType) else values
             return patch(values, is_odd, texts, lambda odd: _parse_plain(odd, type, parse, others))
+    if type.is_numeric or type.name in ("date", "timestamp"):
+        # Words and empty strings are no such value under any rule.
+        texts = null_where(pc.invert(pc.match_substring_regex(texts, "[0-9.]|NaN|Infinity")), texts)
     return map_distinct(texts, STRING, type, parse)
 
 
@@ -64,10 +72,40 @@ def _parse_all(texts: pa.Array, type: HiveType) -> pa.Array | None:
     if type.is_integral:
         text = content(texts)
         return None if b"x" in text or b"X" in text else _cast(texts, type)
-    if type.name == "double":
+    if type.is_floating:
         values = _cast(texts, type)
         return values if values is not None and is_finite(values) else None
-    return _cast(texts, type) if type.name == "date" else None
+    if type.name == "timestamp":
+        is_short = (pc.min(pc.binary_length(texts)).as_py() or 0) < len("yyyy-MM-dd HH:mm:ss")
+        return None if is_short or b"T" in content(texts) else _cast(texts, type)
+    return _cast(_without_time(texts), type) if type.name == "date" else None
+
+
+def _parse_decimals(texts: pa.Array, type: DecimalType, parse: Callable[[str], Value]) -> pa.Array | None:
+    """Go through doubles, which tell the right digits of all but long numbers and those near a tie."""
+    if type.scale > 8 or b"e" in (text := content(texts)) or b"E" in text:
+        return None
+    if (numbers := _parse_all(texts, DOUBLE)) is None:
+        return None
+    digits, is_odd = round_scaled(numbers, type.scale, None)
+    values = fit_integers_as(null_where(is_odd, digits).cast(pa.int64()), type.scale, type)
+    return patch(values, is_odd, texts, lambda odd: _parse_plain(odd, type, parse, _plain_spellings(type)))
+
+
+def _without_time(texts: pa.Array) -> pa.Array:
+    """Every rule for dates ignores what follows a space. This keeps one other character, to fail on."""
+    if (pc.max(pc.binary_length(texts)).as_py() or 0) <= len("yyyy-MM-dd"):
+        return texts
+    return pc.ascii_rtrim(pc.binary_slice(texts.view(pa.binary()), 0, 11).view(pa.string()), " ")
+
+
+def plain_dates(texts: pa.Array) -> tuple[pa.Array, pa.Array | None]:
+    """Read `yyyy-MM-dd`, which a time may follow. Also flag the strings of other forms, if there are any."""
+    if (dates := _parse_all(texts, DATE)) is not None:
+        return dates, None
+    is_odd = pc.invert(pc.match_substring_regex(texts, f"^{_DATE}(?: |$)"))
+    dates = _parse_all(null_where(is_odd, texts), DATE)
+    return (nulls(len(texts), DATE), texts.is_valid()) if dates is None else (dates, is_odd)
 
 
 def is_finite(numbers: pa.Array) -> bool:
@@ -107,6 +145,8 @@ def has_plain_years(moments: pa.Array) -> bool:
     """Tell whether all of Hive's dates or timestamps lie in the years 1 to 9999."""
     if moments.type == pa.date32():
         return is_within(moments.view(pa.int32()), FIRST_DAY, LAST_DAY)
+    if unscaled(moments, 2**63) is not None:
+        return True
     return is_within(moments, FIRST_DAY * SECONDS_PER_DAY, (LAST_DAY + 1) * SECONDS_PER_DAY - 1)
 
 
@@ -118,13 +158,42 @@ def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]
         return values.cast(pa.string())
     if type.is_integral or (isinstance(type, DecimalType) and type.scale <= 6):
         return values.cast(pa.string())
-    if type.name == "double":
+    if isinstance(type, DecimalType):
+        # Arrow writes these with an exponent.
+        is_tiny = pc.less(pc.abs(values), pa.scalar(Decimal("1e-6"), values.type))
+        return patch(
+            values.cast(pa.string()), is_tiny, values, lambda tiny: map_distinct(tiny, type, STRING, show)
+        )
+    if type.name == "boolean":
+        return pc.if_else(values, show(True), show(False))
+    if type.is_floating:
         # Java lays out only these without an exponent.
-        size = pc.abs(values)
+        size = pc.abs(values.cast(pa.float64()))
         is_odd = pc.invert(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)))
         texts = values.cast(pa.string())
         texts = pc.binary_join_element_wise(texts, pc.if_else(pc.equal(pc.floor(size), size), ".0", ""), "")
-        return patch(texts, is_odd, values, lambda odd: map_distinct(odd, type, STRING, show))
-    if type.name == "timestamp" and has_plain_years(values) and (ticks := ticks_of(values, "us")) is not None:
-        return pc.ascii_rtrim(pc.ascii_rtrim(ticks.cast(pa.string()), "0"), ".")
+        return patch(texts, is_odd, values, lambda odd: _with_exponents(odd, type, show))
+    if type.name == "timestamp" and has_plain_years(values):
+        for unit in ("s", "us", "ns"):
+            if (ticks := ticks_of(values, unit)) is not None:
+                texts = ticks.cast(pa.string())
+                return texts if unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".")
     return map_distinct(values, type, STRING, show)
+
+
+def _with_exponents(numbers: pa.Array, type: HiveType, show: Callable[[Value], str]) -> pa.Array:
+    """Java prints the fewest digits too, for a double that is neither huge nor a power of two."""
+    if type != DOUBLE or len(numbers) < FEW:
+        return map_distinct(numbers, type, STRING, show)
+    size, fraction = pc.abs(numbers), pc.bit_wise_and(numbers.view(pa.int64()), 2**52 - 1)
+    is_odd = pc.invert(
+        pc.and_(pc.and_(pc.greater(size, 1e-30), pc.less(size, 2.0**53)), pc.not_equal(fraction, 0))
+    )
+    size = null_where(is_odd, size)
+    powers = pa.array([float(f"1e{exponent}") for exponent in range(-30, 17)])
+    exponents = pc.search_sorted(powers, size, side="right").cast(pa.int64()) - 31
+    mantissas = pc.list_element(pc.split_pattern(size.cast(pa.string()), "e"), 0)
+    digits = pc.ascii_rpad(pc.ascii_trim(pc.replace_substring(mantissas, ".", ""), "0"), 2, "0")
+    parts = pc.if_else(pc.less(numbers, 0.0), "-", ""), pc.binary_replace_slice(digits, 1, 1, "."), "E"
+    texts = pc.binary_join_element_wise(*parts, exponents.cast(pa.string()), "")
+    return patch(texts, is_odd, numbers, lambda odd: map_distinct(odd, type, STRING, show))

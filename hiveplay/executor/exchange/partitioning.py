@@ -7,14 +7,14 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.hashing import bucket_number, row_hasher
+from hiveplay.datatypes.hashing import bucket_number
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import Compiler
 from hiveplay.java.random import Random
 from hiveplay.plan.flow import feeders
 from hiveplay.plan.operators import Join, Operator, ReduceSink, TableScan, Union
 from hiveplay.vectors.batch import Batch
-from hiveplay.vectors.columns import to_values
+from hiveplay.vectors.hashing import hash_rows
 from hiveplay.vectors.indexes import INDEX
 
 #: The seed with which each of Hive's tasks deals out rows that have no partition columns.
@@ -24,9 +24,9 @@ _SEED = 12345
 def bucket_numbers(
     columns: Sequence[pa.Array], types: Sequence[HiveType], count: int, *, murmur: bool
 ) -> pa.Array:
-    hash_of = row_hasher(types, murmur)
-    rows = zip(*[to_values(column, type) for column, type in zip(columns, types, strict=True)], strict=True)
-    return pa.array([bucket_number(hash_of(row), count) for row in rows], INDEX)
+    return pc.remainder(pc.bit_wise_and(hash_rows(columns, types, murmur=murmur), 0x7FFFFFFF), count).cast(
+        INDEX
+    )
 
 
 class Partitioner:

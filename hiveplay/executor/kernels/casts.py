@@ -9,43 +9,72 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.casts import BITS, converter, identity
+from hiveplay.datatypes.printing import formatter
+from hiveplay.datatypes.temporal import SECONDS_PER_DAY
 from hiveplay.datatypes.types import (
     BIGINT,
     BINARY,
     BOOLEAN,
     DATE,
     DOUBLE,
+    FLOAT,
     INT,
     ROW_ID_TYPE,
     STRING,
     TIMESTAMP,
     VOID,
+    ArrayType,
     CharType,
     DecimalType,
     HiveType,
+    StructType,
 )
-from hiveplay.executor.kernels.registry import Kernel
-from hiveplay.vectors.columns import arrow_type, map_distinct, null_where, nulls, patch, seconds_of, ticks_of
-from hiveplay.vectors.narrowing import fit_decimals, fit_integers, fit_text, round_decimals
+from hiveplay.vectors.columns import (
+    arrow_type,
+    map_distinct,
+    null_where,
+    nulls,
+    patch,
+    rebuild_lists,
+    rebuild_structs,
+    seconds_of,
+)
+from hiveplay.vectors.fixed_point import floor_divide, unscaled
+from hiveplay.vectors.narrowing import (
+    HALF_UP,
+    fit_decimals,
+    fit_integers,
+    fit_integers_as,
+    fit_text,
+    round_scaled,
+)
 from hiveplay.vectors.stray_bytes import decode_column, encode_column
-from hiveplay.vectors.text_conversion import format_column, parse_column
-
-#: A double holds every whole number of so many digits.
-_EXACT_DIGITS = 15
+from hiveplay.vectors.text_conversion import format_column, parse_column, plain_dates
 
 Convert = Callable[[pa.Array], pa.Array]
 
 
-def choose_cast(source: HiveType, target: HiveType) -> Kernel | None:
+def choose_cast(source: HiveType, target: HiveType) -> Convert | None:
+    """Return the equivalent of `datatypes.casts.converter(source, target)`, if there is one."""
     if source == VOID:
         return lambda values: nulls(len(values), target)
-    if source == target:
-        return identity
     if (source, target) == (ROW_ID_TYPE, INT):
         return lambda ids: pc.bit_wise_and(pc.shift_right(ids.flatten()[1], 16), 0xFFF).cast(pa.int32())
-    if not (source.is_primitive and target.is_primitive) or target == VOID:
-        return None
-    return column_converter(source, target)
+    match source, target:
+        case ArrayType(), ArrayType() if convert := choose_cast(source.element, target.element):
+            return lambda lists: rebuild_lists(lists, convert)
+        case StructType(), StructType() if len(source.fields) == len(target.fields):
+            pairs = zip(source.fields, target.fields, strict=True)
+            casts = list(filter(None, [choose_cast(a.type, b.type) for a, b in pairs]))
+
+            def convert_fields(structs: pa.Array) -> pa.Array:
+                fields = [cast(field) for cast, field in zip(casts, structs.flatten(), strict=True)]
+                return rebuild_structs(structs, fields, arrow_type(target))
+
+            return convert_fields if len(casts) == len(source.fields) else None
+    if source == target or (source.is_primitive and target.is_primitive and target != VOID):
+        return column_converter(source, target)
+    return None
 
 
 def column_converter(source: HiveType, target: HiveType) -> Convert:
@@ -61,9 +90,19 @@ def column_converter(source: HiveType, target: HiveType) -> Convert:
         return (lambda values: fit_text(to_string(values), target)) if to_string else slowly
     if source.is_text and target == BINARY:
         return encode_column
+    if source.is_text and target == TIMESTAMP:
+        return _text_to_timestamp
     if source.is_text:
         return lambda texts: parse_column(texts, target, converter(source, target))
-    return _between_numbers(source, target, slowly) or _between_times(source, target) or slowly
+    return _between_numbers(source, target, slowly) or _between_times(source, target, slowly) or slowly
+
+
+def _text_to_timestamp(texts: pa.Array) -> pa.Array:
+    if pc.max(pc.binary_length(texts)).as_py() == len("yyyy-MM-dd"):
+        dates, is_odd = plain_dates(texts)
+        if is_odd is None:
+            return column_converter(DATE, TIMESTAMP)(dates)
+    return parse_column(texts, TIMESTAMP, converter(STRING, TIMESTAMP))
 
 
 def _to_string(source: HiveType) -> Convert | None:
@@ -71,11 +110,9 @@ def _to_string(source: HiveType) -> Convert | None:
         return identity
     if source == BINARY:
         return decode_column
-    if isinstance(source, DecimalType):
-        if source.scale > 6:
-            return None
-        if source.scale:
-            return lambda numbers: pc.ascii_rtrim(pc.ascii_rtrim(numbers.cast(pa.string()), "0"), ".")
+    if isinstance(source, DecimalType) and source.scale:
+        padded = partial(format_column, type=source, show=formatter(source))
+        return lambda numbers: pc.ascii_rtrim(pc.ascii_rtrim(padded(numbers), "0"), ".")
     return partial(format_column, type=source, show=converter(source, STRING))
 
 
@@ -88,7 +125,7 @@ def _between_numbers(source: HiveType, target: HiveType, slowly: Convert) -> Con
     if isinstance(target, DecimalType):
         if source.is_floating:
             return _floating_to_decimal(source, target)
-        return lambda numbers: fit_decimals(numbers.cast(pa.int64()).cast(pa.decimal128(19, 0)), target)
+        return lambda numbers: fit_integers_as(numbers.cast(pa.int64()), 0, target)
     if source.is_floating and target.is_integral:
         bits = max(BITS[target.name], 32)
 
@@ -115,53 +152,78 @@ def _floating_to_decimal(source: HiveType, target: DecimalType) -> Convert:
         return parse_column(digits(numbers), target, lambda text: cast(read(text)))
 
     def by_scaling(numbers: pa.Array) -> pa.Array:
-        unscaled, is_odd = round_scaled(numbers, target.scale)
-        exact = null_where(is_odd, unscaled).cast(pa.int64()).cast(pa.decimal128(19, 0))
-        return patch(
-            fit_decimals(exact.view(pa.decimal128(19, target.scale)), target), is_odd, numbers, by_digits
-        )
+        digits, is_odd = round_scaled(numbers, target.scale, HALF_UP)
+        exact = fit_integers_as(null_where(is_odd, digits).cast(pa.int64()), target.scale, target)
+        return patch(exact, is_odd, numbers, by_digits)
 
     return by_scaling if source == DOUBLE and target.scale <= 8 else by_digits
-
-
-def round_scaled(numbers: pa.Array, places: int) -> tuple[pa.Array, pa.Array]:
-    """Round doubles times a power of ten to whole numbers. Also tell where that cannot be trusted.
-
-    Only near a tie can it differ from rounding the digits that a double prints with.
-    """
-    scaled = pc.multiply(numbers, 10.0**places)
-    nearest = pc.floor(pc.add(scaled, 0.5))
-    is_clear = pc.and_(pc.less(pc.abs(pc.subtract(scaled, nearest)), 0.499), pc.less(pc.abs(scaled), 1e12))
-    return nearest, pc.invert(is_clear)
 
 
 def _from_decimal(source: DecimalType, target: HiveType) -> Convert | None:
     if isinstance(target, DecimalType):
         return partial(fit_decimals, type=target)
-    if target == DOUBLE and source.precision <= _EXACT_DIGITS:
-        unscaled, power = pa.decimal128(source.precision, 0), 10.0**source.scale
-        return lambda numbers: pc.divide(numbers.view(unscaled).cast(pa.int64()).cast(pa.float64()), power)
-    if target == DOUBLE:
-        # Arrow's own cast may miss the nearest double.
-        return lambda numbers: numbers.cast(pa.string()).cast(pa.float64())
-    if target.is_integral and source.precision - source.scale <= 18:
-        return lambda numbers: fit_integers(
-            round_decimals(numbers, 0, "towards_zero").cast(pa.int64(), safe=False), target
-        )
+    if target.is_floating:
+
+        def to_double(numbers: pa.Array) -> pa.Array:
+            # Arrow's own cast may miss the nearest double. A quotient of two exact ones does not.
+            if source.scale > 22 or (digits := unscaled(numbers, 2**53)) is None:
+                return numbers.cast(pa.string()).cast(pa.float64())
+            return pc.divide(digits.cast(pa.float64(), safe=False), 10.0**source.scale)
+
+        return lambda numbers: to_double(numbers).cast(arrow_type(target), safe=False)
+    if target.is_integral:
+
+        def to_integer(numbers: pa.Array) -> pa.Array:
+            whole = unscaled(fit_decimals(numbers, DecimalType(38, 0), "towards_zero"))
+            if whole is None:
+                return map_distinct(numbers, source, target, converter(source, target))
+            return fit_integers(whole, target)
+
+        return to_integer
     return None
 
 
-def _between_times(source: HiveType, target: HiveType) -> Convert | None:
+def _between_times(source: HiveType, target: HiveType, slowly: Convert) -> Convert | None:
     if (source, target) == (DATE, TIMESTAMP):
         return lambda days: seconds_of(days.cast(pa.timestamp("s")))
     if (source, target) == (TIMESTAMP, DATE):
-        return lambda seconds: whole_seconds(seconds).cast(pa.date32())
-    if (source, target) == (TIMESTAMP, BIGINT):
-        return lambda seconds: whole_seconds(seconds).view(pa.int64())
+        return lambda moments: days_of(moments).cast(pa.int32(), safe=False).view(pa.date32())
+    if source == TIMESTAMP and target.is_integral:
+        return lambda moments: fit_integers(whole_seconds(moments), target)
+    if source.is_integral and target == TIMESTAMP:
+        return lambda millis: seconds_of(millis.cast(pa.int64()).view(pa.timestamp("ms")))
+    if (source, target) == (TIMESTAMP, DOUBLE):
+
+        def to_double(moments: pa.Array) -> pa.Array:
+            if (nanos := unscaled(moments, 2**63)) is None:
+                return slowly(moments)
+            fractions = pc.modulo(nanos, 10**9).cast(pa.float64()) / 1e9
+            return floor_divide(nanos, 10**9).cast(pa.float64()) + fractions
+
+        return to_double
+    if source.is_numeric and target == TIMESTAMP and source != FLOAT:
+
+        def from_seconds(numbers: pa.Array) -> pa.Array:
+            whole = column_converter(source, BIGINT)(numbers)
+            is_odd = pc.or_kleene(
+                whole.is_null(), pc.greater(pc.abs(whole.cast(pa.float64(), safe=False)), 1e11)
+            )
+            is_odd = pc.or_kleene(is_odd, pc.not_equal(column_converter(BIGINT, source)(whole), numbers))
+            return patch(
+                seconds_of(null_where(is_odd, whole).view(pa.timestamp("s"))), is_odd, numbers, slowly
+            )
+
+        return from_seconds
     return None
 
 
-def whole_seconds(seconds: pa.Array) -> pa.Array:
-    """Return Hive's timestamps as Arrow's, rounded down to the second."""
-    whole = ticks_of(seconds, "s")
-    return ticks_of(round_decimals(seconds, 0, "down"), "s") if whole is None else whole
+def whole_seconds(moments: pa.Array, unit: str = "s") -> pa.Array:
+    """Count the seconds, or with "ms" the milliseconds, of Hive's timestamps, rounding down."""
+    places = 3 * (unit == "ms")
+    if (nanos := unscaled(moments, 2**63 - 10**9)) is not None:
+        return floor_divide(nanos, 10 ** (9 - places))
+    return fit_decimals(moments, DecimalType(38, places), "down").view(pa.decimal128(38, 0)).cast(pa.int64())
+
+
+def days_of(moments: pa.Array) -> pa.Array:
+    return floor_divide(whole_seconds(moments), SECONDS_PER_DAY)

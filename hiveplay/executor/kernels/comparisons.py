@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 from math import isnan
 
 import pyarrow as pa
@@ -10,9 +10,20 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.casts import is_convertible
 from hiveplay.datatypes.coercion import comparison_type
-from hiveplay.datatypes.types import BOOLEAN, DOUBLE, CharType, DecimalType, HiveType
+from hiveplay.datatypes.ordering import equals_natively, holds_null
+from hiveplay.datatypes.types import BOOLEAN, DATE, DOUBLE, CharType, DecimalType, HiveType, StructType
 from hiveplay.executor.kernels.casts import column_converter
-from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, constants, kernel
+from hiveplay.executor.kernels.registry import (
+    Answer,
+    Datum,
+    Kernel,
+    Partial,
+    as_arrays,
+    constants,
+    either,
+    kernel,
+    known_constants,
+)
 from hiveplay.plan.expressions import Call, Constant
 from hiveplay.vectors.columns import null_where, to_array
 
@@ -26,6 +37,8 @@ _TESTS = {
 }
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _OPPOSITE = {">": "<=", ">=": "<"}
+#: So many comparisons of integers take no longer than hashing them.
+_FEW_MEMBERS = 8
 
 
 def _has_nan(numbers: Datum) -> bool:
@@ -124,19 +137,66 @@ def is_in(call: Call) -> Kernel | None:
     members = to_array(known + [0.0, -0.0] * (type.is_floating and 0 in known), type)
 
     def run(values: Datum, *_: Datum) -> pa.Array:
-        found = pc.is_in(values, members)
+        if 0 < len(members) <= _FEW_MEMBERS and (type.is_integral or type == DATE):
+            found = reduce(pc.or_, [pc.equal(values, member) for member in members])
+        else:
+            found = pc.is_in(values, members)
         return null_where(values.is_null() if len(known) == len(listed) else pc.invert(found), found)
 
     return run
 
 
+@kernel("in")
+def is_in_structs(call: Call) -> Kernel | None:
+    """Numbers each field's listed values, and looks for the combination of numbers."""
+    type, listed = call.bound.takes[0], known_constants(call)
+    if not listed or not isinstance(type, StructType) or len(listed) ** len(type.fields) > 2**62:
+        return None
+    if any(map(holds_null, listed)) or not all(equals_natively(field.type) for field in type.fields):
+        return None
+    members = to_array(listed, type)
+
+    def codes(structs: pa.Array) -> pa.Array:
+        total = pa.scalar(0, pa.int64())
+        for values, known in zip(structs.flatten(), members.flatten(), strict=True):
+            total = pc.add(pc.multiply(total, len(members)), pc.index_in(values, known))
+        return total
+
+    return lambda structs, *_: null_where(structs.is_null(), pc.is_in(codes(structs), codes(members)))
+
+
+@kernel("in")
+def is_in_columns(call: Call) -> Kernel | None:
+    def run(*arguments: Datum) -> pa.Array:
+        values = as_arrays(*arguments)[0]
+        return reduce(pc.or_kleene, [pc.equal(values, listed) for listed in arguments[1:]])
+
+    return run if equals_natively(call.bound.takes[0]) else None
+
+
+@kernel("nullif")
+def nullif(call: Call) -> Kernel | None:
+    def run(values: Datum, others: Datum) -> pa.Array:
+        return null_where(pc.equal(values, others).fill_null(False), as_arrays(values, others)[0])
+
+    return run if call.type.is_primitive else None
+
+
 @kernel("greatest", "least")
 def extreme(call: Call) -> Kernel | None:
+    choose = pc.max_element_wise if call.name == "greatest" else pc.min_element_wise
+
+    def choose_floating(*arguments: Datum) -> Answer:
+        first, *others = as_arrays(*arguments)
+        is_better = pc.greater if call.name == "greatest" else pc.less
+        best = reduce(lambda best, other: pc.if_else(is_better(other, best), other, best), others, first)
+        return Partial(best, either(*map(pc.is_nan, (first, *others))))
+
     if set(call.bound.takes) != {call.type}:
         return None
-    if not (call.type.is_integral or call.type.name in ("string", "date", "decimal", "timestamp")):
-        return None
-    return partial(pc.max_element_wise if call.name == "greatest" else pc.min_element_wise, skip_nulls=False)
+    if call.type.is_integral or call.type.name in ("string", "date", "decimal", "timestamp"):
+        return partial(choose, skip_nulls=False)
+    return choose_floating if call.type.is_floating else None
 
 
 _TRUTH_TESTS: dict[str, Kernel] = {

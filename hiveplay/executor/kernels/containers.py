@@ -1,4 +1,4 @@
-"""Kernels for arrays, maps and structs, and the table functions that unpack them."""
+"""Kernels for arrays, maps and structs."""
 
 from __future__ import annotations
 
@@ -8,26 +8,33 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.ordering import equals_natively
-from hiveplay.datatypes.types import HiveType, MapType
-from hiveplay.executor.kernels.registry import Datum, Kernel, TableKernel, as_arrays, kernel, table_kernel
+from hiveplay.datatypes.types import ArrayType, MapType
+from hiveplay.executor.kernels.registry import (
+    Datum,
+    Kernel,
+    as_arrays,
+    constant_at,
+    kernel,
+)
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import arrow_type, list_offsets, null_where
+from hiveplay.vectors.columns import arrow_type, list_offsets, null_where, rebuild_lists
 
 
-def _parents(lists: pa.Array) -> pa.Array:
+def parents_of(lists: pa.Array) -> pa.Array:
     """Return the list that each flattened item is from. Items that a NULL list covers do not count."""
     if lists.null_count:
         lists = pa.ListArray.from_arrays(list_offsets(lists), lists.flatten())
     return pc.list_parent_indices(lists)
 
 
-def _first_matches(lists: pa.Array, items: pa.Array, sought: Datum) -> pa.Array:
+def first_matches(lists: pa.Array, items: pa.Array, sought: Datum) -> pa.Array:
     """Return for each list the place among `items` of its first one that equals `sought`, or NULL."""
-    parents = _parents(lists)
+    parents = parents_of(lists)
     places = pc.indices_nonzero(
         pc.equal(items, sought.take(parents) if isinstance(sought, pa.Array) else sought)
     )
-    return places.take(pc.index_in(pa.arange(0, len(lists)), parents.take(places)))
+    # Of several values for one place, Arrow keeps the last.
+    return pc.scatter(places[::-1], parents.take(places)[::-1], max_index=len(lists) - 1)
 
 
 @kernel("size")
@@ -53,7 +60,7 @@ def index(call: Call) -> Kernel | None:
             )
             return values.take(pc.index_in(key, keys, skip_nulls=True))
         keys, values = maps.flatten().flatten()
-        return values.take(_first_matches(maps, keys, key))
+        return values.take(first_matches(maps, keys, key))
 
     if isinstance(container, MapType):
         return entry if equals_natively(container.key) else None
@@ -63,9 +70,10 @@ def index(call: Call) -> Kernel | None:
 @kernel("array_contains")
 def array_contains(call: Call) -> Kernel | None:
     def run(lists: Datum, sought: Datum) -> pa.Array:
-        if isinstance(lists, pa.Scalar):
-            lists = as_arrays(lists, sought)[0]
-        return _first_matches(lists, lists.flatten(), sought).is_valid()
+        if isinstance(sought, pa.Scalar) and sought.is_valid:
+            return pc.list_contains(lists, sought).fill_null(False)
+        lists = as_arrays(lists, sought)[0]
+        return first_matches(lists, lists.flatten(), sought).is_valid()
 
     return run if equals_natively(call.bound.takes[1]) else None
 
@@ -76,19 +84,54 @@ def map_part(call: Call) -> Kernel:
     return lambda maps: pa.ListArray.from_arrays(list_offsets(maps), maps.flatten().field(part))
 
 
+def interleave(columns: Sequence[pa.Array]) -> pa.Array:
+    """Return the first value of each column, then the second of each, and so on."""
+    width, length = len(columns), len(columns[0])
+    places = pa.arange(0, width * length)
+    rows = pc.divide(places, width)
+    return pa.concat_arrays(columns).take((places - rows * width) * length + rows)
+
+
+def _lists_of(width: int, items: pa.Array) -> pa.Array:
+    return pa.ListArray.from_arrays(pa.arange(0, len(items) + 1, width).cast(pa.int32()), items)
+
+
 @kernel("array")
 def array(call: Call) -> Kernel:
+    return lambda *arguments: _lists_of(len(arguments), interleave(as_arrays(*arguments)))
+
+
+@kernel("map")
+def map_of(call: Call) -> Kernel | None:
+    keys = [constant_at(call, place) for place in range(0, len(call.operands), 2)]
+    fields = list(arrow_type(call.type).value_type)
+
     def run(*arguments: Datum) -> pa.Array:
         columns = as_arrays(*arguments)
-        width, length = len(columns), len(columns[0])
-        places = pa.arange(0, width * length)
-        rows = pc.divide(places, width)
-        items = pa.concat_arrays(columns).take(
-            pc.add(pc.multiply(pc.subtract(places, pc.multiply(rows, width)), length), rows)
+        entries = pa.StructArray.from_arrays(
+            [interleave(columns[::2]), interleave(columns[1::2])], fields=fields
         )
-        return pa.ListArray.from_arrays(pa.arange(0, width * length + 1, width).cast(pa.int32()), items)
+        return _lists_of(len(keys), entries)
 
-    return run
+    return run if len(keys) == 1 or (None not in keys and len(set(keys)) == len(keys)) else None
+
+
+@kernel("sort_array")
+def sort_array(call: Call) -> Kernel | None:
+    type = call.type
+
+    def run(lists: pa.Array) -> pa.Array:
+        parents = parents_of(lists)
+
+        def sort(items: pa.Array) -> pa.Array:
+            keys = pa.record_batch([parents, items], names=["list", "item"])
+            return items.take(
+                pc.sort_indices(keys, [(name, "ascending", "at_start") for name in keys.schema.names])
+            )
+
+        return rebuild_lists(lists, sort)
+
+    return run if isinstance(type, ArrayType) and equals_natively(type.element) else None
 
 
 @kernel("struct", "named_struct")
@@ -98,29 +141,3 @@ def struct(call: Call) -> Kernel:
     return lambda *arguments: pa.StructArray.from_arrays(
         as_arrays(*arguments)[step - 1 :: step], fields=fields
     )
-
-
-def _unpack_structs(lists: pa.Array) -> tuple[pa.Array, list[pa.Array]]:
-    return _parents(lists), lists.flatten().flatten()
-
-
-@table_kernel("explode")
-def explode(takes: Sequence[HiveType]) -> TableKernel:
-    if isinstance(takes[0], MapType):
-        return _unpack_structs
-    return lambda lists: (_parents(lists), [lists.flatten()])
-
-
-@table_kernel("inline")
-def inline(takes: Sequence[HiveType]) -> TableKernel:
-    return _unpack_structs
-
-
-@table_kernel("posexplode")
-def posexplode(takes: Sequence[HiveType]) -> TableKernel:
-    def run(lists: pa.Array) -> tuple[pa.Array, list[pa.Array]]:
-        parents = _parents(lists)
-        positions = pc.subtract(pa.arange(0, len(parents)), list_offsets(lists).take(parents))
-        return parents, [positions.cast(pa.int32()), lists.flatten()]
-
-    return run

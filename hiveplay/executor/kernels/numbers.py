@@ -1,110 +1,75 @@
-"""Kernels for arithmetic and rounding. Arrow's unchecked integer operations wrap around, as Hive's do."""
+"""Kernels for arithmetic on integers and floating-point numbers, and for rounding them.
+
+Arrow's unchecked integer operations wrap around, as Hive's do.
+"""
 
 from __future__ import annotations
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.decimals import unit
+from hiveplay.datatypes.casts import BITS
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType
-from hiveplay.executor.kernels.casts import column_converter, round_scaled
-from hiveplay.executor.kernels.distinct import by_definition
-from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
+from hiveplay.executor.kernels.casts import column_converter
+from hiveplay.executor.kernels.registry import (
+    Answer,
+    Datum,
+    Kernel,
+    Partial,
+    as_arrays,
+    kernel,
+    known_constants,
+)
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import null_where, patch
-from hiveplay.vectors.narrowing import SAFE_DIVISOR_DIGITS, fit_decimals, round_decimals
+from hiveplay.vectors.columns import arrow_type, null_where
+from hiveplay.vectors.narrowing import HALF_UP, round_scaled
 
-_OPERATIONS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
-_BITWISE = {"&": pc.bit_wise_and, "|": pc.bit_wise_or, "^": pc.bit_wise_xor}
-#: The most digits that Arrow computes with.
-_WIDEST = 76
+OPERATIONS = {"+": pc.add, "-": pc.subtract, "*": pc.multiply}
+ROUNDING_MODES = {
+    "round": HALF_UP,
+    "bround": "half_to_even",
+    "trunc": "towards_zero",
+    "floor": "down",
+    "ceil": "up",
+}
+_BITWISE = {"&": pc.bit_wise_and, "|": pc.bit_wise_or, "^": pc.bit_wise_xor, "~": pc.bit_wise_not}
 
 
-def _without_zeros(divisors: Datum) -> Datum:
+def without_zeros(divisors: Datum) -> Datum:
     is_zero = pc.equal(divisors, pa.scalar(0, divisors.type))
     if isinstance(divisors, pa.Scalar):
         return pa.scalar(None, divisors.type) if is_zero.as_py() else divisors
     return null_where(is_zero, divisors)
 
 
-def _widened(numbers: Datum, digits: int, more_scale: int = 0) -> Datum:
-    """Give decimals the width of a result with so many digits."""
-    make = pa.decimal128 if digits <= 38 else pa.decimal256
-    return numbers.cast(make(numbers.type.precision + more_scale, numbers.type.scale + more_scale))
+def _is_binary_number(call: Call) -> bool:
+    return call.type.is_integral or call.type.is_floating
 
 
-@kernel(*_OPERATIONS)
+@kernel(*OPERATIONS)
 def arithmetic(call: Call) -> Kernel | None:
-    type, operate = call.type, _OPERATIONS[call.name]
-    if not type.is_numeric:
-        return None
-    if len(call.operands) == 1:
+    if call.type.is_numeric and len(call.operands) == 1:
         return pc.negate if call.name == "-" else lambda numbers: numbers
-    left, right = call.bound.takes
-    if not (
-        isinstance(type, DecimalType) and isinstance(left, DecimalType) and isinstance(right, DecimalType)
-    ):
-        return lambda a, b: operate(a, b)
-    whole = max(left.precision - left.scale, right.precision - right.scale)
-    digits = 1 + (
-        left.precision + right.precision if call.name == "*" else whole + max(left.scale, right.scale)
-    )
-    if digits >= _WIDEST:
-        return None
-    if call.name == "*" and left.scale + right.scale > 38:
-        return None
-
-    def run(a: Datum, b: Datum) -> pa.Array:
-        exact = operate(_widened(a, digits), _widened(b, digits))
-        if call.name == "*" and digits > 38:
-            # Hive gives up on a product of more digits. Arrow raises at one, which declines the batch.
-            exact = exact.cast(pa.decimal128(38, exact.type.scale))
-        return fit_decimals(exact, type)
-
-    return run
+    return (lambda a, b: OPERATIONS[call.name](a, b)) if _is_binary_number(call) else None
 
 
 @kernel("/")
 def divide(call: Call) -> Kernel | None:
-    type, (left, right) = call.type, call.bound.takes
-    if not (
-        isinstance(type, DecimalType) and isinstance(left, DecimalType) and isinstance(right, DecimalType)
-    ):
-        return lambda a, b: pc.divide(a, _without_zeros(b))
-    # Arrow cuts the quotient off, after so many places. With one more than is kept, it still rounds rightly.
-    places = max(4, left.scale + right.precision - right.scale + 1)
-    more = max(type.scale + 1 - places, 0) + 3 * (places == 4)
-    digits = left.precision - left.scale + right.scale + places + more
-    if digits >= _WIDEST:
-        return None
-    limit = unit(right.scale - SAFE_DIVISOR_DIGITS)
-
-    def run(a: Datum, b: Datum) -> pa.Array | None:
-        if (pc.max(pc.abs(b)).as_py() or 0) >= limit:
-            return None
-        return fit_decimals(pc.divide(_widened(a, digits, more), _widened(_without_zeros(b), digits)), type)
-
-    return run
-
-
-def _remainder(dividends: Datum, divisors: Datum) -> pa.Array:
-    # The one quotient that overflows has the divisor -1, whose remainders are those of 1.
-    divisors = pc.abs(_without_zeros(divisors))
-    return pc.subtract(dividends, pc.multiply(pc.divide(dividends, divisors), divisors))
+    return (lambda a, b: pc.divide(a, without_zeros(b))) if call.type == DOUBLE else None
 
 
 @kernel("%")
-def modulo(call: Call) -> Kernel | None:
-    return _remainder if call.type.is_integral else None
+def remainder(call: Call) -> Kernel | None:
+    return (lambda a, b: pc.remainder(a, without_zeros(b))) if _is_binary_number(call) else None
 
 
 @kernel("pmod")
 def positive_modulo(call: Call) -> Kernel | None:
-    return (
-        (lambda a, b: _remainder(pc.add(_remainder(a, b), b), b))
-        if call.type.name in ("int", "bigint")
-        else None
-    )
+    def run(a: Datum, b: Datum) -> pa.Array:
+        b = without_zeros(b)
+        return pc.remainder(pc.add(pc.remainder(a, b), b), b)
+
+    return run if call.type.name in ("int", "bigint", "double") else None
 
 
 @kernel("div")
@@ -118,38 +83,67 @@ def bitwise(call: Call) -> Kernel | None:
     return _BITWISE[call.name] if set(call.bound.takes) == {call.type} else None
 
 
+@kernel("shiftleft", "shiftright", "shiftrightunsigned")
+def shift(call: Call) -> Kernel:
+    signed, bits = arrow_type(call.type), BITS[call.type.name]
+    type = signed if call.name == "shiftright" else pa.uint32() if bits == 32 else pa.uint64()
+    move = pc.shift_left if call.name == "shiftleft" else pc.shift_right
+
+    def run(numbers: Datum, distances: Datum) -> Answer:
+        numbers, distances = as_arrays(numbers, distances)
+        distances = pc.bit_wise_and(distances, bits - 1)
+        moved = move(numbers.cast(signed).view(type), distances.cast(type)).view(signed)
+        # Arrow does not shift a signed number by all but one of its bits.
+        return Partial(moved, pc.equal(distances, bits - 1))
+
+    return run
+
+
 @kernel("negative", "abs")
 def change_sign(call: Call) -> Kernel | None:
     return (pc.abs if call.name == "abs" else pc.negate) if call.type.is_numeric else None
 
 
-@kernel("sqrt")
-def square_root(call: Call) -> Kernel | None:
-    return (lambda x: pc.sqrt(null_where(pc.less(x, 0.0), x))) if call.bound.takes == (DOUBLE,) else None
+@kernel("sign")
+def sign(call: Call) -> Kernel:
+    def run(numbers: pa.Array) -> Answer:
+        signs = pc.sign(numbers).cast(arrow_type(call.type))
+        return Partial(pc.add(signs, 0.0), pc.is_nan(signs)) if call.type == DOUBLE else signs
+
+    return run
 
 
 @kernel("floor", "ceil")
-def to_whole(call: Call) -> Kernel:
-    type, is_floor = call.type, call.name == "floor"
-    if isinstance(type, DecimalType):
-        return lambda numbers: fit_decimals(round_decimals(numbers, 0, "down" if is_floor else "up"), type)
-    to_bigint = column_converter(DOUBLE, BIGINT)
-    return lambda numbers: to_bigint((pc.floor if is_floor else pc.ceil)(numbers))
+def to_whole(call: Call) -> Kernel | None:
+    to_bigint, move = column_converter(DOUBLE, BIGINT), pc.floor if call.name == "floor" else pc.ceil
+    return (lambda numbers: to_bigint(move(numbers))) if call.type == BIGINT else None
 
 
-@kernel("round")
-def round_half_up(call: Call) -> Kernel | None:
+@kernel("round", "bround", "trunc")
+def round_to_places(call: Call) -> Kernel | None:
     type, given = call.type, known_constants(call)
-    if given is None or not 0 <= (places := given[0] if given else 0) <= 15:
+    if given is None or not type.is_numeric or isinstance(type, DecimalType):
         return None
-    if isinstance(type, DecimalType):
-        return lambda numbers, *_: fit_decimals(numbers, type)
-    if type != DOUBLE:
-        return (lambda numbers, *_: numbers) if type.is_integral else None
-    slowly = by_definition(call, given)
+    if abs(places := given[0] if given else 0) > 15:
+        return None
 
-    def run(numbers: pa.Array, *_: Datum) -> pa.Array:
-        nearest, is_odd = round_scaled(numbers, places)
-        return patch(pc.divide(nearest, 10.0**places), is_odd, numbers, slowly)
+    def round_integers(numbers: pa.Array, *_: Datum) -> pa.Array:
+        rounded = pc.round(numbers.cast(pa.int64()), min(places, 0), round_mode=ROUNDING_MODES[call.name])
+        return rounded.cast(numbers.type, safe=False)
 
-    return run
+    def round_floating(numbers: pa.Array, *_: Datum) -> Answer:
+        doubles = numbers.cast(pa.float64())
+        if call.name == "trunc":
+            moved = pc.multiply(doubles, 10.0**places)
+            whole = pc.add(pc.trunc(moved), 0.0)
+            is_clear = pc.less(pc.abs(pc.subtract(pc.abs(pc.subtract(moved, whole)), 0.5)), 0.4999)
+            is_odd = pc.invert(pc.and_(is_clear, pc.less(pc.abs(moved), 1e11)))
+        else:
+            whole, is_odd = round_scaled(doubles, places, ROUNDING_MODES[call.name])
+        power = 10.0 ** abs(places)
+        rounded = pc.divide(whole, power) if places >= 0 else pc.multiply(whole, power)
+        return Partial(rounded.cast(numbers.type, safe=False), is_odd)
+
+    if type.is_integral:
+        return round_integers
+    return round_floating if type == DOUBLE or call.name != "trunc" else None

@@ -7,20 +7,52 @@ only text without the characters on which the two disagree about `.`, `$` and `\
 from __future__ import annotations
 
 import re
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.executor.kernels.distinct import by_definition
-from hiveplay.executor.kernels.registry import Datum, Kernel, kernel, known_constants
-from hiveplay.java.plain_regexes import plain_tokens
+from hiveplay.java.plain_regexes import needs_ascii, plain_tokens
+from hiveplay.executor.kernels.registry import (
+    Answer,
+    Datum,
+    Kernel,
+    Partial,
+    constant_at,
+    either,
+    kernel,
+    known_constants,
+)
 from hiveplay.java.regexes import literal_text
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import content, list_offsets, null_where, patch
+from hiveplay.vectors.columns import content, list_offsets, null_where
 
 _BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
-_SAMPLE_ROWS = 4096
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
+
+_UNICODE_ESCAPE = re.compile(r"\\u((?!00[0-7]|d[89a-f])[0-9a-f]{4})|\\.", re.IGNORECASE)
+
+
+def _on_one_line(compute: Kernel, pattern: str = "") -> Kernel:
+    """Leave over the rows with a line break, and under `\\b` or `(?i)` those that are not ASCII."""
+    keeps_to_ascii = needs_ascii(pattern)
+
+    def run(texts: pa.Array, *_: Datum) -> Answer:
+        data, is_odd = content(texts), None
+        if any(character[-1] in data and character in data for character in _BREAKS):
+            is_odd = pc.match_substring_regex(texts, r"[\n\r\v\x85\x{2028}\x{2029}]")
+        if keeps_to_ascii and not data.isascii():
+            is_odd = either(is_odd, pc.invert(pc.string_is_ascii(texts)))
+        answer = compute(texts)
+        values, is_left = answer if isinstance(answer, Partial) else (answer, None)
+        return Partial(values, either(is_odd, is_left))
+
+    return run
+
+
+def _spelled_out(pattern: str) -> str:
+    """Replace `\\uXXXX`, which RE2 lacks, where it stands for a character that means only itself."""
+    return _UNICODE_ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else escape[0], pattern)
 
 
 def _capturing(tokens: list[re.Match[str]], group: int | None) -> str:
@@ -32,108 +64,95 @@ def _capturing(tokens: list[re.Match[str]], group: int | None) -> str:
     return f"(?P<found>{''.join(pieces)})" if group == 0 else "".join(pieces)
 
 
-def _sparing_repeats(compute: Kernel) -> Kernel:
-    """Matching costs many times more than finding the distinct values."""
-
-    def run(texts: pa.Array) -> pa.Array | None:
-        sample = texts[:_SAMPLE_ROWS]
-        if len(sample.unique()) * 2 > len(sample):
-            return compute(texts)
-        encoded = texts.dictionary_encode()
-        results = compute(encoded.dictionary)
-        return None if results is None else results.take(encoded.indices)
-
-    return run
-
-
-def _on_one_line(compute: Kernel) -> Kernel:
-    compute = _sparing_repeats(compute)
-
-    def run(texts: pa.Array, *_: Datum) -> pa.Array | None:
-        data = content(texts)
-        return (
-            None
-            if any(character[-1] in data and character in data for character in _BREAKS)
-            else compute(texts)
-        )
-
-    return run
-
-
-@kernel("like")
-def like(call: Call) -> Kernel | None:
-    given = known_constants(call)
-    if not given or "\\" in (pattern := given[0]):
+def _like(pattern: str) -> Kernel | None:
+    if "\\" in pattern:
         return None
     if not _SIMPLE_LIKE.fullmatch(pattern):
         return _on_one_line(lambda texts: pc.match_like(texts, pattern))
     part = pattern.strip("%")
     match pattern.startswith("%"), pattern.endswith("%"):
         case False, False:
-            return lambda texts, whole: pc.equal(texts, whole)
+            return lambda texts, *_: pc.equal(texts, part)
         case False, True:
-            return lambda texts, _: pc.starts_with(texts, part)
+            return lambda texts, *_: pc.starts_with(texts, part)
         case True, False:
-            return lambda texts, _: pc.ends_with(texts, part)
+            return lambda texts, *_: pc.ends_with(texts, part)
     # RE2 finds a literal sooner than Arrow's own search does.
     literal = "".join([f"\\x{{{ord(character):x}}}" for character in part])
-    return lambda texts, _: pc.match_substring_regex(texts, literal)
+    return lambda texts, *_: pc.match_substring_regex(texts, literal)
 
 
-@kernel("regexp")
+@kernel("like", "likeany", "likeall", is_costly=True)
+def like(call: Call) -> Kernel | None:
+    given = known_constants(call) or []
+    tests = list(filter(None, map(_like, given)))
+
+    def run(texts: pa.Array, *_: Datum) -> Answer:
+        answers = [test(texts) for test in tests]
+        parts = [answer if isinstance(answer, Partial) else Partial(answer, None) for answer in answers]
+        found = reduce(pc.or_ if call.name == "likeany" else pc.and_, [part.values for part in parts])
+        return Partial(found, either(*[part.is_odd for part in parts]))
+
+    return run if given and len(tests) == len(given) else None
+
+
+def _pattern_of(call: Call) -> str:
+    """Return the second operand for RE2, or nothing unless all but the first are constant."""
+    given = known_constants(call)
+    return _spelled_out(given[0]) if given else ""
+
+
+@kernel("regexp", is_costly=True)
 def regexp(call: Call) -> Kernel | None:
-    given = known_constants(call)
-    if not given or not plain_tokens(given[0]):
+    if not plain_tokens(pattern := _pattern_of(call), for_ascii=True, may_repeat_groups=True):
         return None
-    return _on_one_line(lambda texts: pc.match_substring_regex(texts, given[0]))
+    return _on_one_line(lambda texts: pc.match_substring_regex(texts, pattern), pattern)
 
 
-@kernel("regexp_extract")
+@kernel("regexp_extract", is_costly=True)
 def regexp_extract(call: Call) -> Kernel | None:
-    given = known_constants(call)
-    if not given or not (tokens := plain_tokens(given[0])):
+    if not (tokens := plain_tokens(pattern := _pattern_of(call), for_ascii=True)):
         return None
-    group = given[1] if given[1:] else 1
-    if not 0 <= group <= re.compile(given[0]).groups:
+    group = constant_at(call, 2) if call.operands[2:] else 1
+    if not 0 <= group <= re.compile(pattern).groups:
         return None
-    pattern = _capturing(tokens, group)
+    capturing = _capturing(tokens, group)
+    may_be_left_out = group and re.search(r"\||\)\?", pattern)
 
-    def extract(texts: pa.Array) -> pa.Array:
-        (found,) = pc.extract_regex(texts, pattern).flatten()
+    def extract(texts: pa.Array) -> Answer:
+        (found,) = pc.extract_regex(texts, capturing).flatten()
         # An empty group may be one that took no part in the match, which is NULL.
-        is_odd = pc.equal(found, "")
-        return patch(
-            pc.if_else(texts.is_valid(), found.fill_null(""), None), is_odd, texts, by_definition(call, given)
-        )
+        is_odd = pc.equal(found, "") if may_be_left_out else None
+        return Partial(null_where(texts.is_null(), found.fill_null("")), is_odd)
 
-    return _on_one_line(extract)
+    return _on_one_line(extract, pattern)
 
 
-@kernel("regexp_replace")
+@kernel("regexp_replace", is_costly=True)
 def regexp_replace(call: Call) -> Kernel | None:
-    given = known_constants(call)
-    if not given or not plain_tokens(given[0]) or re.search(given[0], ""):
+    if not plain_tokens(pattern := _pattern_of(call), for_ascii=True) or _may_match_nothing(pattern):
         return None
-    pattern, replacement = given
-    groups = min(re.compile(pattern).groups, 9)
+    replacement, groups = constant_at(call, 2), min(re.compile(pattern).groups, 9)
+    if (literal := literal_text(pattern)) and not re.search(r"[\\$]", replacement):
+        return lambda texts, *_: pc.replace_substring(texts, literal, replacement)
     if not re.fullmatch(rf"(?:[^\\$]|\$[0-{groups}](?![0-9]))*", replacement):
         return None
-    return _on_one_line(
-        lambda texts: pc.replace_substring_regex(texts, pattern, replacement.replace("$", "\\"))
-    )
+    rewrite = replacement.replace("$", "\\")
+    return _on_one_line(lambda texts: pc.replace_substring_regex(texts, pattern, rewrite), pattern)
+
+
+def _may_match_nothing(pattern: str) -> bool:
+    return bool(re.search(re.sub(r"\\b|(\\.)", r"\1", pattern), ""))
 
 
 @kernel("split")
 def split(call: Call) -> Kernel | None:
-    given = known_constants(call)
-    if not given:
-        return None
-    if separator := literal_text(given[0]):
+    if separator := literal_text(pattern := _pattern_of(call)):
         return lambda texts, _: pc.split_pattern(texts, separator)
-    tokens = plain_tokens(given[0])
-    if not tokens or any(token["anchor"] for token in tokens) or re.search(given[0], ""):
+    tokens = plain_tokens(pattern, for_ascii=True)
+    if not tokens or any(token["anchor"] for token in tokens) or _may_match_nothing(pattern):
         return None
-    return _on_one_line(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)))
+    return _on_one_line(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)), pattern)
 
 
 @kernel("str_to_map")
@@ -150,7 +169,7 @@ def str_to_map(call: Call) -> Kernel | None:
         halves = pc.split_pattern(pairs.flatten(), within, max_splits=1)
         starts = halves.offsets[:-1]
         keys = halves.values.take(starts)
-        owned = pc.binary_join_element_wise(pc.list_parent_indices(pairs).cast(pa.string()), keys, ":")
+        owned = pc.list_parent_indices(pairs) * len(keys) + keys.dictionary_encode().indices
         # Hive drops empty pairs at the end, and merges pairs with one key.
         if pc.ends_with(texts, between).true_count or len(owned.unique()) < len(owned):
             return None

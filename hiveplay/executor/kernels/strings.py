@@ -1,4 +1,4 @@
-"""Kernels for string functions. Where Java counts or maps characters in its own way, they keep to ASCII."""
+"""Kernels that build and cut strings. Rows with a character that Java counts as two are left over."""
 
 from __future__ import annotations
 
@@ -7,30 +7,47 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import STRING, ArrayType
-from hiveplay.executor.kernels.distinct import by_definition
-from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, kernel, known_constants
+from hiveplay.datatypes.types import BINARY, STRING, ArrayType
+from hiveplay.executor.kernels.fallback import within
+from hiveplay.executor.kernels.registry import (
+    Answer,
+    Datum,
+    Kernel,
+    Partial,
+    as_arrays,
+    kernel,
+    known_constants,
+)
+from hiveplay.functions.builtin import masks
+from hiveplay.functions.definitions import Argument
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import highest_byte, patch, rebuild_lists
+from hiveplay.vectors.columns import highest_byte, null_where, rebuild_lists
+from hiveplay.vectors.narrowing import fit_text
+from hiveplay.vectors.slices import character_slices, lengths_of, translate_bytes
 
-#: A longer padding is left to the definition, which limits it.
+#: More padding or repeats are left to the definition, which limits them.
 _LONGEST_PADDING = 1000
+_TO_THE_END = 2**31 - 1
+#: Chinese and Japanese characters, and their punctuation, have no case and are not digits.
+_CASELESS = r"\x00-\x7f\x{3000}-\x{9fff}\x{ff01}-\x{ff0f}\x{ff1a}-\x{ff20}"
+#: Letters whose case Arrow changes as Java does: most of Latin-1, and Cyrillic.
+_SIMPLY_CASED = r"\xc0-\xde\xe0-\xfe\x{400}-\x{45f}"
 
 
-def _on_strings(call: Call) -> bool:
-    return call.bound.takes[0] == STRING and call.type == STRING
+def with_others_than(texts: pa.Array, characters: str) -> pa.Array | None:
+    """Flag the strings that have a character outside a class, which must hold all of ASCII."""
+    return None if highest_byte(texts) < 0x80 else pc.match_substring_regex(texts, f"[^{characters}]")
 
 
-def _has_long_characters(texts: pa.Array) -> bool:
-    """Tell whether any character counts as two in Java. In UTF-8, only those have a byte so high."""
-    return highest_byte(texts) >= 0xF0
+def with_long_characters(texts: pa.Array) -> pa.Array | None:
+    """Flag the strings with a character that Java counts as two. Only those have a byte so high."""
+    return None if highest_byte(texts) < 0xF0 else with_others_than(texts, r"\x00-\x{ffff}")
 
 
 @kernel("concat")
-def concat(call: Call) -> Kernel | None:
-    if {call.type, *call.bound.takes} != {STRING}:
-        return None
-    return lambda *parts: pc.binary_join_element_wise(*parts, "")
+def concat(call: Call) -> Kernel:
+    glue = b"" if call.type == BINARY else ""
+    return lambda *parts: fit_text(pc.binary_join_element_wise(*parts, glue), call.type)
 
 
 @kernel("concat_ws")
@@ -40,6 +57,8 @@ def concat_ws(call: Call) -> Kernel | None:
     def join_parts(separator: Datum, *texts: Datum) -> pa.Array | None:
         if isinstance(separator, pa.Array) or not separator.is_valid:
             return None
+        if all(text.is_valid if isinstance(text, pa.Scalar) else not text.null_count for text in texts):
+            return pc.binary_join_element_wise(*texts, separator)
         # Each part brings its own separator, and the first of those is cut off.
         led = [pc.binary_join_element_wise("", text, separator).fill_null("") for text in as_arrays(*texts)]
         return pc.utf8_replace_slice(pc.binary_join_element_wise(*led, ""), 0, len(separator.as_py()), "")
@@ -47,39 +66,68 @@ def concat_ws(call: Call) -> Kernel | None:
     def join_items(separator: Datum, lists: Datum) -> pa.Array | None:
         if isinstance(separator, pa.Array) or not separator.is_valid:
             return None
-        return pc.binary_join(
-            rebuild_lists(lists, lambda items: items.fill_null("null")), separator
-        ).fill_null("")
+        if lists.values.null_count:
+            lists = rebuild_lists(lists, lambda items: items.fill_null("null"))
+        return pc.binary_join(lists, separator).fill_null("")
 
     return join_parts if set(parts) == {STRING} else join_items if parts == (ArrayType(STRING),) else None
+
+
+def _cut(texts: pa.Array, start: int, end: int) -> pa.Array:
+    if highest_byte(texts) < 0x80:
+        return pc.binary_slice(texts.view(pa.binary()), start, end).view(pa.string())
+    return pc.utf8_slice_codeunits(texts, start, end)
 
 
 @kernel("substr", "substring")
 def substr(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if not given or not _on_strings(call) or (given[1:] and given[1] <= 0):
-        return None
-    start, length = given[0], given[1] if given[1:] else 2**31 - 1
 
-    def run(texts: pa.Array, *_: Datum) -> pa.Array | None:
-        if _has_long_characters(texts):
-            return None
+    def cut_alike(texts: pa.Array, *_: Datum) -> Answer:
+        assert given
+        start, length = given[0], given[1] if given[1:] else _TO_THE_END
         if start >= 0:
-            return pc.utf8_slice_codeunits(texts, max(start - 1, 0), max(start - 1, 0) + length)
-        tails = pc.utf8_slice_codeunits(pc.utf8_slice_codeunits(texts, start, 2**31 - 1), 0, length)
-        return pc.if_else(pc.less(pc.utf8_length(texts), -start), "", tails)
+            first = max(start - 1, 0)
+            return Partial(_cut(texts, first, first + length), with_long_characters(texts))
+        tails = _cut(texts, start, _TO_THE_END)
+        tails = pc.if_else(pc.less(lengths_of(tails), -start), "", tails)
+        return Partial(_cut(tails, 0, length) if length < -start else tails, with_long_characters(texts))
+
+    def cut_each(*arguments: Datum) -> Answer:
+        texts, *numbers = as_arrays(*arguments)
+        sizes, starts, *lengths = [each.cast(pa.int64()) for each in (lengths_of(texts), *numbers)]
+        firsts = pc.if_else(
+            pc.less(starts, 0), sizes + starts, pc.max_element_wise(starts - 1, 0, skip_nulls=False)
+        )
+        firsts = pc.if_else(pc.greater(pc.abs(starts), sizes), sizes, firsts)
+        ends = sizes
+        if lengths:
+            wanted = pc.max_element_wise(lengths[0], 0, skip_nulls=False)
+            ends = pc.min_element_wise(firsts + wanted, sizes, skip_nulls=False)
+        return Partial(character_slices(texts, firsts, ends), with_long_characters(texts))
+
+    if call.type != STRING:
+        return None
+    return cut_alike if given and not (given[1:] and given[1] <= 0) else cut_each
+
+
+@kernel("upper", "lower")
+def change_case(call: Call) -> Kernel:
+    def run(texts: pa.Array) -> Answer:
+        kind = "ascii" if highest_byte(texts) < 0x80 else "utf8"
+        changed = fit_text(getattr(pc, f"{kind}_{call.name}")(texts), call.type)
+        return Partial(changed, with_others_than(texts, _CASELESS + _SIMPLY_CASED))
 
     return run
 
 
-@kernel("upper", "lower")
-def change_case(call: Call) -> Kernel | None:
-    change = pc.ascii_upper if call.name == "upper" else pc.ascii_lower
+@kernel("initcap", is_costly=True)
+def initcap(call: Call) -> Kernel:
+    def run(texts: pa.Array) -> Answer:
+        words = rebuild_lists(pc.split_pattern(texts, " "), pc.ascii_capitalize)
+        return Partial(pc.binary_join(words, " "), pc.invert(pc.ascii_is_printable(texts)))
 
-    def run(texts: pa.Array) -> pa.Array:
-        return patch(change(texts), pc.invert(pc.string_is_ascii(texts)), texts, by_definition(call, ()))
-
-    return run if _on_strings(call) else None
+    return run
 
 
 @kernel("trim", "ltrim", "rtrim")
@@ -89,43 +137,80 @@ def trim(call: Call) -> Kernel:
 
 @kernel("length", "character_length", "octet_length")
 def length(call: Call) -> Kernel | None:
-    if call.bound.takes != (STRING,):
-        return None
-    measure: Kernel = pc.binary_length if call.name == "octet_length" else pc.utf8_length
-    return measure
+    if call.name == "octet_length" or (call.name, call.bound.takes) == ("length", (BINARY,)):
+        return lambda texts: pc.binary_length(texts)
+    return lengths_of if call.bound.takes == (STRING,) else None
 
 
 @kernel("reverse")
 def reverse(call: Call) -> Kernel:
-    return lambda texts: pc.utf8_reverse(texts)
+    return lambda texts: (pc.ascii_reverse if highest_byte(texts) < 0x80 else pc.utf8_reverse)(texts)
 
 
 @kernel("lpad", "rpad")
 def pad(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if not given or not 0 <= given[0] <= _LONGEST_PADDING or len(given[1]) != 1 or not given[1].isascii():
+    if not given or not 0 <= given[0] <= _LONGEST_PADDING or not given[1] or max(given[1]) > "\uffff":
         return None
     width, filler = given
-    fill = pc.utf8_lpad if call.name == "lpad" else pc.utf8_rpad
-    return lambda texts, *_: (
-        None if _has_long_characters(texts) else fill(pc.utf8_slice_codeunits(texts, 0, width), width, filler)
-    )
+    paddings = pa.array([(filler * width)[: width - size] for size in range(width + 1)], pa.string())
+
+    def run(texts: pa.Array, *_: Datum) -> Answer:
+        kept = _cut(texts, 0, width)
+        parts = [paddings.take(lengths_of(kept)), kept][:: 1 if call.name == "lpad" else -1]
+        return Partial(pc.binary_join_element_wise(*parts, ""), with_long_characters(texts))
+
+    return run
 
 
-@kernel("replace")
-def replace(call: Call) -> Kernel | None:
+@kernel("repeat", "space")
+def repeat(call: Call) -> Kernel:
+    def run(*arguments: Datum) -> Answer:
+        texts, counts = as_arrays(*[pa.scalar(" "), *arguments][-2:])
+        counts, is_odd = within(counts, 0, _LONGEST_PADDING)
+        longest = pc.max(pc.binary_length(texts)).as_py() or 0
+        repeated = pc.binary_repeat(texts, counts.fill_null(0)) if longest <= _LONGEST_PADDING else None
+        return None if repeated is None else Partial(null_where(counts.is_null(), repeated), is_odd)
+
+    return run
+
+
+@kernel("translate")
+def translate(call: Call) -> Kernel | None:
     given = known_constants(call)
-    return (lambda texts, *_: pc.replace_substring(texts, *given)) if given and given[0] else None
-
-
-@kernel("instr")
-def instr(call: Call) -> Kernel | None:
-    given = known_constants(call)
-    if not given or not given[0]:
+    if not given or not "".join(given).isascii() or "\0" in "".join(given):
         return None
-    # Arrow counts bytes.
-    return lambda texts, _: (
-        pc.add(pc.find_substring(texts, given[0]), pa.scalar(1, pa.int32()))
-        if highest_byte(texts) < 0x80
-        else None
-    )
+    # What is to be dropped first becomes one character, which no kept one becomes.
+    changes = [call.bound.evaluate(chr(byte), *given) for byte in range(128)]
+    spare = next((chr(byte) for byte in range(128) if chr(byte) not in changes), "")
+
+    def run(texts: pa.Array, *_: Datum) -> pa.Array:
+        changed = translate_bytes(texts, lambda byte: ord(changes[byte] or spare))
+        return pc.replace_substring(changed, spare, "") if "" in changes else changed
+
+    return run
+
+
+@kernel("mask", "mask_first_n", "mask_last_n", "mask_show_first_n", "mask_show_last_n")
+def mask(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if call.type != STRING or given is None or len(given) > (call.name != "mask"):
+        return None
+    if not isinstance(count := given[0] if given else 4, int) or not 0 < count < _TO_THE_END:
+        return None
+    hide_one = masks.mask([Argument(STRING)]).evaluate
+    cut = count if "first" in call.name else -count
+
+    def hide(texts: pa.Array) -> pa.Array:
+        return translate_bytes(texts, lambda byte: ord(hide_one(chr(byte))))
+
+    def run(texts: pa.Array, *_: Datum) -> Answer:
+        is_odd = with_others_than(texts, _CASELESS)
+        if call.name == "mask":
+            return Partial(hide(texts), is_odd)
+        head, tail = _cut(texts, 0, cut), _cut(texts, cut, _TO_THE_END)
+        hides_head = ("first" in call.name) != ("show" in call.name)
+        parts = (hide(head), tail) if hides_head else (head, hide(tail))
+        return Partial(pc.binary_join_element_wise(*parts, ""), is_odd)
+
+    return run

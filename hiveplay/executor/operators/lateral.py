@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Value
 from hiveplay.executor import cancellation
-from hiveplay.executor.kernels import table_kernel
 from hiveplay.executor.operators.base import Running
 from hiveplay.plan.operators import UDTF, LateralViewForward, LateralViewJoin, Operator
 from hiveplay.vectors.batch import Batch, rows_that_fit
@@ -32,11 +31,13 @@ def _leads_to_function(operator: Operator) -> bool:
 
 class RunningUDTF(Running[UDTF]):
     def open(self) -> None:
+        from hiveplay.executor.kernels.table_functions import choose_table_kernel
+
         plan = self.plan
         self._arguments = self.context.compiler.columns(
             [s.column for s in plan.parent.schema], plan.bound.takes
         )
-        self._kernel = table_kernel(plan.function, plan.bound.takes)
+        self._kernel = choose_table_kernel(plan.function, plan.bound.takes)
 
     def process(self, batch: Batch, tag: int) -> None:
         arguments = [compute(batch) for compute in self._arguments]

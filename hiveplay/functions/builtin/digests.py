@@ -16,7 +16,7 @@ from hiveplay.functions.definitions import Argument, BoundScalar
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 
-_SHA_BY_BITS = {0: "sha256", 1: "sha1", 224: "sha224", 256: "sha256", 384: "sha384", 512: "sha512"}
+SHA_BY_BITS = {0: "sha256", 1: "sha1", 224: "sha224", 256: "sha256", 384: "sha384", 512: "sha512"}
 _AES_KEY_BYTES = (16, 24, 32)
 _AES_BLOCK_BITS = 128
 _WRITABLES = {
@@ -84,7 +84,7 @@ def sha2(arguments: Sequence[Argument]) -> BoundScalar:
     if bits.value is not None and bits.type.name in _WRITABLES:
         problem = "sha2 only takes INT/SHORT/BYTE types as 2nd argument"
         raise ArgumentTypeError(1, f"{problem}, got class {_WRITABLES[bits.type.name]}")
-    algorithm = _SHA_BY_BITS.get(bits.value)
+    algorithm = SHA_BY_BITS.get(bits.value)
     return BoundScalar(
         (_text_or_binary(data), INT),
         STRING,

@@ -26,7 +26,7 @@ class _Step(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _read_path(path: str) -> list[_Step] | None:
+def read_path(path: str) -> list[_Step] | None:
     if path != "$" and not path.startswith(("$.", "$[")):
         return None
     starts_in_array = path.startswith(("$[", "$.["))
@@ -69,7 +69,7 @@ def get_json_object(json: str, path: str) -> str | None:
     > SELECT get_json_object('{"items":[{"sku":7},{"sku":9}]}', '$.items[1].sku');
     9
     """
-    steps = _read_path(path)
+    steps = read_path(path)
     value: Any = read_json(json)
     if steps is None or (steps and (steps[0].key is None) != isinstance(value, list)):
         return None

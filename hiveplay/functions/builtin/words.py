@@ -32,13 +32,9 @@ def levenshtein(a: str, b: str) -> int:
     > SELECT levenshtein('flaw', 'lawn');
     2
     """
-    a, b = to_units(a), to_units(b)
-    distances = list(range(len(b) + 1))
-    for row, char in enumerate(a, 1):
-        above, distances = distances, [row]
-        for column, other in enumerate(b):
-            distances.append(min(above[column] + (char != other), above[column + 1] + 1, distances[-1] + 1))
-    return distances[-1]
+    from rapidfuzz.distance.Levenshtein import distance
+
+    return distance(to_units(a), to_units(b))
 
 
 def _check_soundex(arguments: Sequence[Argument]) -> None:

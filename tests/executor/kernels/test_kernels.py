@@ -2,10 +2,12 @@
 
 import math
 import re
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import product
 from random import Random
+from uuid import UUID
 
 import pytest
 
@@ -21,6 +23,8 @@ from hiveplay.datatypes.types import (
     DOUBLE,
     FLOAT,
     INT,
+    INTERVAL_DAY_TIME,
+    INTERVAL_YEAR_MONTH,
     SMALLINT,
     STRING,
     TIMESTAMP,
@@ -34,8 +38,12 @@ from hiveplay.datatypes.types import (
     VarcharType,
 )
 from hiveplay.errors import HiveError
-from hiveplay.executor.kernels import call_kernel, cast_kernel, table_kernel
-from hiveplay.executor.kernels.registry import CALL_KERNELS, TABLE_KERNELS
+from hiveplay.executor.kernels import json_paths
+from hiveplay.executor.kernels.casts import choose_cast
+from hiveplay.executor.kernels.generators import choose_generator
+from hiveplay.executor.kernels.registry import ARROW_ERRORS, CALL_KERNELS, TABLE_KERNELS, Partial
+from hiveplay.executor.kernels.selection import column_function, kernel_of
+from hiveplay.executor.kernels.table_functions import choose_table_kernel
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.registry import builtin
 from hiveplay.java.numbers import to_float
@@ -67,6 +75,12 @@ DOUBLES = [
     1.005,
     1e-3,
     9.9e-4,
+    0.125,
+    -0.001,
+    12345678.9,
+    -2.5e-7,
+    1e10,
+    1718476245.0,
     1e7,
     9999999.0,
     2e23,
@@ -120,9 +134,26 @@ DOCUMENTS = r"""
 {"z":"a"}
 {}
 [{"a":1}]
+[1, "x" ,null,[2,{"a":[]}]]
+{"a":[1.5,2.0,"x y",{"k":null,"j":{}}],"b":[1.50],"c":{"a":{"a":1},"b":[true]}}
+{"a":[{"k":1,"k":2}],"b":[":",{"k":1,"j":{"k":2}}],"c":{"b": {"x": [1, "a, b"]}}}
+{"a":0.0001,"b":123456789012345678901234567890,"c":{"a":-0.0,"b":1234567.125}}
+{"a":["\ud83d\ude00\/","\t"],"b":"\ud83d","c":{"a":[[[[[[1]]]]]]}}
+{"c":{"a":1},"b":{"a":2},"a":{"b":3}}
 """.splitlines()
+URLS = """http://a.b https://a.b:80/p/q.html?id=1&q=茶&e=#top http://a.b?q http://a.b/?q=1&q=2&xq=3 http://a.b#
+    HTTP://u:p@A.b/ ftp://a/b?q=1 http://a.b:/ http://a.b:99999999999/ app://a?q=1 http://a.b/? http://[::1]/
+    YQ== YWI= YWJj YQ YR==x 6162 E4b8ad FFFFFFFFFFFFFFFF 17/Feb/2024:10:20:30 17/June/2024:10:20:30
+    31/feb/2023:25:61:00 20240230 2024021 2024-02-29T01:02:03.250Z ÿµ Привет São 1e-7"""
+DOCUMENTS += [*URLS.split(), "http://a.b/p ", " http://a.b", "http://a.b/p q?q=a b"]
 TEXTS = WORDY + BROKEN + SPELLINGS + DOCUMENTS
 TIMES = ["1970-01-01 00:00:00", "1969-12-31 23:59:59.5", "9999-12-31 23:59:59.999999", "0001-01-01 00:00:00"]
+TIMES += [
+    "2024-03-10 02:30:00",
+    "2024-11-03 05:30:00.000000001",
+    "2024-02-29 00:00:00",
+    "2023-04-30 01:00:00",
+]
 TIMES += [
     "0000-00-00 01:02:03.5",
     "10000-01-01 00:00:00",
@@ -148,6 +179,10 @@ def edge_values(type):
         return [converter(STRING, type)(text) for text in TEXTS]
     if type == DATE:
         return [FIRST_DAY, FIRST_DAY - 1, LAST_DAY, LAST_DAY + 1, 0, -141_432, 19_782, 2**31 - 1, -(2**31)]
+    if type == INTERVAL_DAY_TIME:
+        return [Decimal(seconds) + Decimal("0E-9") for seconds in ("0", "-0.5", "86400", "185542587100800")]
+    if type == INTERVAL_YEAR_MONTH:
+        return edge_values(INT)
     return [parse_timestamp(text) for text in TIMES] if type == TIMESTAMP else []
 
 
@@ -166,7 +201,7 @@ def random_value(random, type):
         case DecimalType():
             size = 10 ** random.randint(1, type.precision)
             return fit(EXACT.scaleb(Decimal(random.randrange(1 - size, size)), -type.scale), type)
-    if type == TIMESTAMP:
+    if type in (TIMESTAMP, INTERVAL_DAY_TIME):
         return Decimal(random.randrange(-(10**12), 4 * 10**12)).scaleb(-3) + Decimal("0E-9")
     if type == DATE:
         return random.randrange(-20_000, 40_000)
@@ -175,6 +210,14 @@ def random_value(random, type):
     if type.is_text or type == BINARY:
         return converter(STRING, type)("".join(random.choices("ab ,1.", k=random.randrange(7))))
     return random.random() < 0.5 if type == BOOLEAN else random.randint(-100, 100)
+
+
+def short_value(random, type):
+    """Return a decimal that fits an integer, and often lies at a tie."""
+    if not isinstance(type, DecimalType):
+        return random_value(random, type)
+    digits = random.randrange(-2000, 2000) * 5 * 10 ** random.randrange(min(type.precision, 8))
+    return fit(EXACT.scaleb(Decimal(digits), -type.scale), type)
 
 
 def any_value(random, type):
@@ -191,6 +234,8 @@ def batches(random, types):
     edges = [edge_values(type) or [None] for type in types]
     length = max(map(len, edges)) + 16
     yield [random.sample((values * length)[:length], length) for values in edges]
+    if any(isinstance(type, DecimalType) for type in types):
+        yield [[short_value(random, type) for _ in range(60)] for type in types]
     if types[0] == STRING:
         # A kernel may decline a whole batch for one value, so each kind of text also comes by itself.
         moments = [converter(TIMESTAMP, STRING)(random_value(random, TIMESTAMP))[:19] for _ in range(20)]
@@ -227,7 +272,7 @@ def test_casts(source):
         # One odd spelling must not slip through among plain ones.
         columns += [[text, *column[:16]] for text in SPELLINGS for column in (columns[3], columns[6])]
     for target, column in product(PRIMITIVES, columns):
-        result = cast_kernel(source, target)(sliced(column, source))
+        result = choose_cast(source, target)(sliced(column, source))
         assert result is not None, target
         assert_same(result, [converter(source, target)(value) for value in column], target, column)
 
@@ -274,7 +319,31 @@ RANGES += [
 
 REGEXES = [",", r"\.", r"\s+", "[ ,]", "a.b", "b$", "^a", r"(\d+)-(\d*)", "(a)|(b)", "(x)?1", r"[^\w-]{2,}"]
 REGEXES += ["(?:a|ab)(b*?)", "[a-c0-9.]+", "(a*)+", r"\bb", "a*", "[a&&b]", "a++", "(好)(.)", r"[\d-x]"]
+REGEXES += ["(?i)A(b)", r"[\u4e00-\u9fa5]+", r"\\u4e00", "(ab|1){2}", r"\b", r"(\w)\b", r"id=([^&]*)", "-"]
 DATE_PATTERNS = ["yyyy-MM-dd", "yyyyMMdd", "yyyy年MM月 HH:mm:ss", "dd", "yy", "MMM d", "-"]
+DATE_PATTERNS += [
+    "EEE, d MMM yy hh a",
+    "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    "ss''u w",
+    "dd/MMM/yyyy:HH:mm:ss",
+    "yyyyMM",
+]
+ROUNDED = [DOUBLE, FLOAT, INT, TINYINT, BIGINT, *DECIMALS]
+JSON_PATHS = [
+    "$.a",
+    "$.b",
+    "$.c.b",
+    "$.c.a",
+    "$.c",
+    "$.a.a",
+    "$.a[0]",
+    "$.b[1]",
+    "$[1]",
+    "$[3][1].a",
+    "$.a[3].j",
+]
+URL_PARTS = ["HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY"]
+PAIR = StructType((Field("a", INT), Field("b", STRING)))
 
 #: For each function, lists of operands: a type stands for a column.
 CALLS = {
@@ -283,18 +352,43 @@ CALLS = {
     "in": [
         (INT, number(1), number(-7)), (INT, number(1), number(None)), (DOUBLE, number(0), number(1)),
         (STRING, text("a"), text("")), (CharType(4), text("ab")), (MONEY, number(0)),
-        (DATE, text("2024-02-29")),
+        (DATE, text("2024-02-29")), (INT, INT, number(1)), (number(1), INT, INT),
+        (PAIR, Constant((1, ""), PAIR), Constant((0, "a"), PAIR)),
     ],
-    "greatest least": [*alike([INT, STRING, MONEY, DATE, TIMESTAMP]), (INT, number(2), INT), (STRING, INT)],
+    "greatest least": [
+        *alike([INT, STRING, MONEY, DATE, TIMESTAMP, DOUBLE]), (INT, number(2), INT), (STRING, INT),
+        (DOUBLE, number(0), DOUBLE),
+    ],
+    "nullif": [*alike([INT, DOUBLE, STRING, CharType(4)]), (STRING, text("")), (number(1), INT)],
     "not": [(BOOLEAN,)],
     "istrue isnottrue isfalse isnotfalse": [(BOOLEAN,), (DOUBLE,)],
     "isnull isnotnull": [(DOUBLE,), (WORDS,), (RECORD,)],
     "+ - * / % pmod": ARITHMETIC,
     "div": [(BIGINT, number(3)), (BIGINT, BIGINT), (BIGINT, number(-1))],
+    "+ -": [
+        *product([DATE, TIMESTAMP], [INTERVAL_DAY_TIME, INTERVAL_YEAR_MONTH]),
+        (TIMESTAMP, Constant(1, INTERVAL_YEAR_MONTH)), (TIMESTAMP, Constant(Decimal(60), INTERVAL_DAY_TIME)),
+    ],
+    "-": [(TIMESTAMP, TIMESTAMP), (DATE, DATE)],
     "& | ^": alike([TINYINT, BIGINT]),
-    "- negative abs floor ceil round": [(type,) for type in NUMBERS if type != DecimalType(38, 0)],
-    "round": [(type, number(places)) for type in (DOUBLE, INT, *DECIMALS) for places in (-1, 1, 2, 9)],
-    "sqrt": [(DOUBLE,)],
+    "~ bin hex": [(INT,), (BIGINT,)],
+    "shiftleft shiftright shiftrightunsigned": [(TINYINT, INT), (INT, INT), (BIGINT, INT)],
+    "- negative abs floor ceil round bround trunc sign": [(type,) for type in NUMBERS if type != DecimalType(38, 0)],
+    "round bround trunc": [(type, number(places)) for type in ROUNDED for places in (-1, 1, 2, 9)],
+    "sqrt cbrt exp ln log log2 log10 sin cos tan asin acos atan degrees radians": [(DOUBLE,), (MONEY,)],
+    "power log": [(DOUBLE, DOUBLE), (DOUBLE, number(2)), (number(2), DOUBLE)],
+    "width_bucket": [(type, number(-50), number(300), number(7)) for type in (DOUBLE, INT, BIGINT)],
+    "hash murmur_hash": [*[(type,) for type in (*PRIMITIVES, WORDS, RECORD)], (STRING, number(1), BIGINT)],
+    "md5 sha sha1 crc32 hex": [(STRING,), (BINARY,)],
+    "sha2": [(STRING, number(256)), (BINARY, number(512))],
+    "base64": [(BINARY,)],
+    "unhex unbase64 ascii initcap mask mask_hash": [(STRING,)],
+    "mask_first_n mask_last_n mask_show_first_n mask_show_last_n": [(STRING,), (STRING, number(2))],
+    "conv": [(STRING, number(old), number(new)) for old in (10, 16) for new in (2, 10, 16)],
+    "encode": [(STRING, text("utf-8"))],
+    "decode": [(BINARY, text("UTF-8"))],
+    "format_number": [(type, number(n)) for type in NUMBERS[2:] for n in (0, 1, 2)],
+    "printf": [(text("%s-%05d%% %d"), STRING, INT, BIGINT), (text("%.2f|%.0f|%s"), DOUBLE, MONEY, INT)],
     "size": [(WORDS,), (PAIRS,)],
     "index": [
         (WORDS, INT), (WORDS, number(1)), (ArrayType(RECORD), number(0)), (PAIRS, text("a")), (PAIRS, STRING),
@@ -302,16 +396,31 @@ CALLS = {
     ],
     "array_contains": [(WORDS, STRING), (WORDS, text("a")), (Constant(["a", None], WORDS), STRING)],
     "map_keys map_values": [(PAIRS,)],
+    "map": [(text("a"), INT, text("b"), number(1)), (STRING, WORDS)],
+    "sort_array": [(WORDS,), (ArrayType(INT),)],
     "array struct": [(INT,), (INT, number(1), INT), (WORDS, WORDS)],
     "named_struct": [(text("a"), INT, text("b"), text("x"))],
-    "concat": [(STRING, STRING), (STRING, text("-"), INT), (STRING, text(None))],
+    "concat": [(STRING, text("-"), INT), (STRING, text(None)), *alike([STRING, BINARY, CharType(4)])],
     "concat_ws": [(text("，"), STRING, text(None), STRING, text("")), (text(""), STRING), (text("-"), WORDS)],
     "substr substring": [
         *[(STRING, number(start)) for start in (0, 1, 3, -1, -3)],
         *[(STRING, number(start), number(length)) for start in (0, 2, -2, -4) for length in (0, 1, 3)],
+        (STRING, TINYINT), (STRING, INT, INT), (STRING, number(2), INT), (text("你好, 世界"), INT, number(2)),
     ],
     "upper lower trim ltrim rtrim length character_length octet_length reverse": [(STRING,), (CharType(4),)],
-    "lpad rpad": [(STRING, number(width), text("0")) for width in (0, 1, 5)],
+    "length": [(BINARY,)],
+    "lpad rpad": [(STRING, number(width), text(filler)) for width in (0, 1, 5) for filler in ("0", "a好")],
+    "repeat": [(STRING, number(2)), (STRING, TINYINT), (text("ab"), TINYINT)],
+    "space": [(TINYINT,)],
+    "translate": [(STRING, text("ab ,"), text("1\t")), (STRING, text("aa"), text("bc"))],
+    "substring_index": [(STRING, text(mark), number(count)) for mark in ",好" for count in (1, 2, -1, -2)],
+    "find_in_set": [(STRING, STRING), (text("b"), STRING), (text(""), STRING), (STRING, text("a,,ab"))],
+    "field": [(STRING, text("a"), STRING), (INT, INT, number(1))],
+    "elt": [(INT, STRING, text("a"), STRING)],
+    "levenshtein": [(STRING, STRING), (STRING, text("ab"))],
+    "locate": [(text("b"), STRING), (text(","), STRING, number(3)), (text("x"), STRING, number(2))],
+    "likeany likeall": [(STRING, text("a%"), text("%b_"))],
+    "parse_url": [*[(STRING, text(part)) for part in URL_PARTS], (STRING, text("QUERY"), text("q"))],
     "replace": [(STRING, text("a"), text("")), (STRING, text("  "), text("界"))],
     "instr": [(STRING, text("b")), (STRING, text("世"))],
     "like": [(STRING, text(p)) for p in ("ab", "", "%", "%%", "a%", "%b", "%,%", "a_b", "a%b", "_好%")],
@@ -319,18 +428,22 @@ CALLS = {
     "regexp_extract": [(STRING, text(pattern), number(group)) for pattern in REGEXES for group in (0, 1, 2)],
     "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in ("", "<$1>")],
     "str_to_map": [(STRING,), (STRING, text("b")), (STRING, text(r"\|"), text(" ")), (STRING, text(" "))],
-    "get_json_object": [(STRING, text(path)) for path in ("$.a", "$.b", "$.c.b", "$.c.a", "$.c", "$.a.a")],
-    "to_date year dayofmonth dayofweek weekofyear last_day": [(STRING,), (DATE,)],
+    "get_json_object": [(STRING, text(path)) for path in JSON_PATHS],
+    "to_date year month day quarter dayofmonth": [(STRING,), (DATE,), (TIMESTAMP,)],
+    "dayofweek weekofyear last_day": [(STRING,), (DATE,), (TIMESTAMP,)],
+    "floor_second floor_minute floor_hour floor_day": [(TIMESTAMP,)],
+    "floor_week floor_month floor_quarter floor_year": [(TIMESTAMP,)],
+    "trunc": [(STRING, text("MM")), (DATE, text("Q"))],
+    "add_months": [(TIMESTAMP, INT), (DATE, number(-1))],
+    "months_between": [(TIMESTAMP, TIMESTAMP), (DATE, text("2020-02-29"))],
+    "from_utc_timestamp to_utc_timestamp": [(TIMESTAMP, text(zone)) for zone in ("US/Eastern", "GMT+8")],
     "next_day": [(STRING, text("MO"))],
     "datediff": [(STRING, STRING), (DATE, DATE), (STRING, text("2024-01-01")), (DATE, text("1900-01-01"))],
     "date_add date_sub": [(STRING, INT), (DATE, INT), (STRING, number(1)), (text("2024-01-01"), INT)],
     "hour minute second unix_timestamp to_unix_timestamp": [(TIMESTAMP,)],
-    "unix_timestamp to_unix_timestamp": [(STRING,), (STRING, text("yyyy-MM-dd HH:mm:ss"))],
+    "unix_timestamp to_unix_timestamp": [(STRING,), *[(STRING, text(pattern)) for pattern in DATE_PATTERNS]],
     "date_format": [(TIMESTAMP, text(pattern)) for pattern in DATE_PATTERNS],
     "from_unixtime": [(INT,), (BIGINT,), *[(BIGINT, text(pattern)) for pattern in DATE_PATTERNS]],
-    # These have no kernel of their own, and run once for each distinct value.
-    "sign ln": [(DOUBLE,)],
-    "hash": [(STRING, number(1))],
 }  # fmt: skip
 
 
@@ -354,43 +467,84 @@ def define(bound, row):
     return bound.evaluate(*row) if bound.accepts_nulls or None not in row else None
 
 
+def count_answered(kernel, arguments):
+    with suppress(*ARROW_ERRORS):
+        answer = kernel and kernel(*arguments)
+        values, is_odd = answer if isinstance(answer, Partial) else (answer, None)
+        if values is not None:
+            return len(values) - (0 if is_odd is None else is_odd.true_count)
+    return 0
+
+
+@pytest.fixture(autouse=True)
+def json_kernels_for_few_rows(monkeypatch):
+    monkeypatch.setattr(json_paths, "FEWEST_ROWS", 0)
+
+
 @pytest.mark.parametrize("name", cases())
 def test_calls(name):
     random, answered = Random(name), 0
     for signature in cases()[name]:
         call = bind(name, signature)
-        kernel, takes = call_kernel(call), call.bound.takes
+        takes = call.bound.takes
         for columns in batches(random, takes):
-            arguments = [sliced(column, type) for column, type in zip(columns, takes, strict=True)]
-            for place, operand in enumerate(call.operands):
-                if isinstance(operand, Constant):
-                    value = converter(operand.type, takes[place])(operand.value)
-                    columns[place], arguments[place] = (
-                        [value] * len(columns[0]),
-                        to_scalar(value, takes[place]),
-                    )
-            result, rows = kernel and kernel(*arguments), list(zip(*columns, strict=True))
-            try:
-                expected = [define(call.bound, row) for row in rows]
-            except HiveError:
-                assert result is None
-            if result is not None:
-                answered += 1
-                assert_same(result, expected, call.type, rows)
-    assert answered
+            given = {
+                place: converter(operand.type, takes[place])(operand.value)
+                for place, operand in enumerate(call.operands)
+                if isinstance(operand, Constant)
+            }
+            rows, expected = [], []
+            for row in zip(*columns, strict=True):
+                with suppress(HiveError):
+                    row = [given.get(place, value) for place, value in enumerate(row)]
+                    expected.append(define(call.bound, row))
+                    rows.append(row)
+            if rows:
+                arguments = [
+                    to_scalar(given[place], type)
+                    if place in given
+                    else sliced([row[place] for row in rows], type)
+                    for place, type in enumerate(takes)
+                ]
+                assert_same(column_function(call)(*arguments), expected, call.type, rows)
+                answered += count_answered(kernel_of(call), arguments)
+    assert answered > 20
 
 
-TABLE_CALLS = [("explode", WORDS), ("explode", PAIRS), ("posexplode", WORDS), ("inline", ArrayType(RECORD))]
+TABLE_CALLS = [("explode", [WORDS]), ("explode", [PAIRS]), ("posexplode", [WORDS])]
+TABLE_CALLS += [("inline", [ArrayType(RECORD)]), ("replicate_rows", [Constant(2, BIGINT), WORDS])]
+TABLE_CALLS += [("stack", [number(2), text("a"), INT, STRING, number(1)])]
+TABLE_CALLS += [("json_tuple", [STRING, text("a"), text("b"), text("c")])]
+TABLE_CALLS += [("parse_url_tuple", [STRING, text("HOST"), text("QUERY:q")])]
 
 
-@pytest.mark.parametrize(("name", "type"), TABLE_CALLS, ids=str)
-def test_table_functions(name, type):
-    bound = builtin(name).bind([Argument(type)])
-    for (column,) in batches(Random(1), [type]):
-        parents, outputs = table_kernel(builtin(name), bound.takes)(sliced(column, type))
-        values = [to_values(output, field.type) for output, field in zip(outputs, bound.columns, strict=True)]
-        expected = [(parent, *row) for parent, value in enumerate(column) for row in bound.generate(value)]
-        assert list(zip(parents.to_pylist(), *values, strict=True)) == expected
+@pytest.mark.parametrize(("name", "signature"), TABLE_CALLS, ids=[name for name, _ in TABLE_CALLS])
+def test_table_functions(name, signature):
+    arguments = [
+        Argument(o.type, True, o.value) if isinstance(o, Constant) else Argument(o) for o in signature
+    ]
+    bound, answered = builtin(name).bind(arguments), 0
+    for columns in batches(Random(1), bound.takes):
+        columns = [
+            [a.value] * len(c) if a.is_constant else c for a, c in zip(arguments, columns, strict=True)
+        ]
+        if made := choose_table_kernel(builtin(name), bound.takes)(*map(sliced, columns, bound.takes)):
+            values = map(to_values, made[1], [field.type for field in bound.columns])
+            rows = enumerate(zip(*columns, strict=True))
+            expected = [(parent, *row) for parent, given in rows for row in bound.generate(*given)]
+            assert list(zip(made[0].to_pylist(), *values, strict=True)) == expected
+            answered += 1
+    assert answered > 1
+
+
+def test_generators():
+    call = bind("rand", [number(7)])
+    draw = choose_generator(call)
+    assert draw(3).to_pylist() + draw(50).to_pylist() == [call.bound.evaluate(7) for _ in range(53)]
+    assert all(0 <= value < 1 for value in choose_generator(bind("rand", []))(50).to_pylist())
+    texts = choose_generator(bind("uuid", []))(50).to_pylist()
+    assert len(set(texts)) == 50
+    assert [str(UUID(text, version=4)) for text in texts] == texts
 
 
 def test_every_kernel_is_checked():

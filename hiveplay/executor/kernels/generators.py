@@ -1,0 +1,55 @@
+"""Kernels for the functions that draw random values."""
+
+from __future__ import annotations
+
+import os
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.executor.kernels.registry import Generator, constants
+from hiveplay.java.random import INCREMENT, MASK, MULTIPLIER
+from hiveplay.plan.expressions import Call
+from hiveplay.vectors.slices import of_width
+
+#: Where the hexadecimal digits of a UUID give way to a dash, its version or its variant.
+_UUID_MARKS = {8: b"-", 13: b"-", 14: b"4", 18: b"-", 23: b"-"}
+_UUID_VARIANTS = bytes.maketrans(b"0123456789abcdef", b"89ab" * 4)
+
+
+def choose_generator(call: Call) -> Generator | None:
+    """Return what gives one task's values of a call of `rand` or `uuid`, batch after batch."""
+    if call.name == "uuid":
+        return _uuids
+    if call.name != "rand" or (seeds := constants(call, 0)) is None:
+        return None
+    return _JavaDoubles(seeds[0] or 0) if seeds else pc.random
+
+
+def _uuids(count: int) -> pa.Array:
+    text = bytearray(os.urandom(18 * count).hex().encode())
+    for place, mark in _UUID_MARKS.items():
+        text[place::36] = mark * count
+    text[19::36] = text[19::36].translate(_UUID_VARIANTS)
+    return of_width(bytes(text), 36, pa.repeat(True, count))
+
+
+def _unsigned(number: int) -> pa.Scalar:
+    return pa.scalar(number, pa.uint64())
+
+
+class _JavaDoubles:
+    """`java.random.Random.next_double`, whose nth state is a**n * s + c * (a**(n-1) + … + 1)."""
+
+    def __init__(self, seed: int) -> None:
+        self._state = (seed ^ MULTIPLIER) & MASK
+
+    def __call__(self, count: int) -> pa.Array:
+        powers = pc.cumulative_prod(pa.repeat(_unsigned(MULTIPLIER), 2 * count))
+        sums = pc.add(pc.subtract(pc.cumulative_sum(powers), powers), _unsigned(1))
+        states = pc.add(pc.multiply(powers, _unsigned(self._state)), pc.multiply(sums, _unsigned(INCREMENT)))
+        states = pc.bit_wise_and(states, _unsigned(MASK)).view(pa.int64())
+        self._state = states[-1].as_py()
+        high, low = states.take(pa.arange(0, 2 * count, 2)), states.take(pa.arange(1, 2 * count, 2))
+        bits = pc.add(pc.shift_left(pc.shift_right(high, 22), 27), pc.shift_right(low, 21))
+        return pc.divide(bits.cast(pa.float64(), safe=False), 2.0**53)

@@ -1,0 +1,128 @@
+"""Kernels that look for plain text in strings."""
+
+from __future__ import annotations
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.datatypes.ordering import equals_natively
+from hiveplay.datatypes.types import STRING
+from hiveplay.executor.kernels.containers import first_matches
+from hiveplay.executor.kernels.fallback import within
+from hiveplay.executor.kernels.registry import (
+    Answer,
+    Datum,
+    Kernel,
+    Partial,
+    as_arrays,
+    constant_at,
+    either,
+    kernel,
+    known_constants,
+)
+from hiveplay.executor.kernels.strings import with_long_characters
+from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import highest_byte, list_offsets
+from hiveplay.vectors.slices import byte_slices
+
+_ZERO, _ONE = pa.scalar(0, pa.int32()), pa.scalar(1, pa.int32())
+
+
+@kernel("replace")
+def replace(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    return (lambda texts, *_: pc.replace_substring(texts, *given)) if given and given[0] else None
+
+
+@kernel("instr", "locate")
+def position(call: Call) -> Kernel | None:
+    place = int(call.name == "locate")
+    part, start = constant_at(call, 1 - place), constant_at(call, 2) if call.operands[2:] else 1
+    if not part or not start or start < 1:
+        return None
+
+    def run(*arguments: Datum) -> Answer:
+        texts = arguments[place]
+        rests = pc.utf8_slice_codeunits(texts, start - 1, 2**31 - 1) if start > 1 else texts
+        before = pc.find_substring(rests, part)
+        is_absent = pc.less(before, _ZERO)
+        if highest_byte(rests) >= 0x80:
+            before = pc.utf8_length(byte_slices(rests, 0, pc.if_else(is_absent, _ZERO, before)))
+        places = pc.if_else(is_absent, _ZERO, pc.add(before, pa.scalar(start, pa.int32())))
+        return Partial(places, with_long_characters(texts) if start > 1 else None)
+
+    return run
+
+
+@kernel("substring_index")
+def substring_index(call: Call) -> Kernel | None:
+    """Hive's search for a longer delimiter has oddities."""
+    given = known_constants(call)
+    if not given or len(given[0]) != 1 or given[0] > "\uffff" or not given[1]:
+        return None
+    delimiter, count = given
+
+    def run(texts: pa.Array, *_: Datum) -> pa.Array:
+        pieces = pc.split_pattern(texts, delimiter, max_splits=abs(count), reverse=count < 0)
+        rests = pc.if_else(
+            texts.is_valid(), pieces.offsets[1:] - 1 if count > 0 else pieces.offsets[:-1], None
+        )
+        dropped = pc.binary_length(pieces.values).take(rests) + len(delimiter.encode())
+        dropped, sizes = (
+            pc.if_else(pc.greater(pieces.value_lengths(), abs(count)), dropped, 0),
+            pc.binary_length(texts),
+        )
+        return byte_slices(texts, 0, sizes - dropped) if count > 0 else byte_slices(texts, dropped, sizes)
+
+    return run
+
+
+@kernel("find_in_set")
+def find_in_set(call: Call) -> Kernel:
+    def run(sought: Datum, texts: Datum) -> pa.Array:
+        is_null = pc.or_(*[each.is_null() for each in as_arrays(sought, texts)])
+        lists = pc.split_pattern(as_arrays(sought, texts)[1], ",")
+        places = first_matches(lists, lists.flatten(), sought).cast(pa.int32())
+        return pc.if_else(
+            is_null, None, pc.add(pc.subtract(places, list_offsets(lists)[:-1]), _ONE).fill_null(0)
+        )
+
+    return run
+
+
+@kernel("field")
+def field(call: Call) -> Kernel | None:
+    def run(*arguments: Datum) -> pa.Array:
+        sought, *listed = as_arrays(*arguments)
+        places = pa.repeat(_ZERO, len(sought))
+        for place, values in reversed(list(enumerate(listed, 1))):
+            places = pc.if_else(
+                pc.equal(sought, values).fill_null(False), pa.scalar(place, pa.int32()), places
+            )
+        return places
+
+    return run if len(set(call.bound.takes)) == 1 and equals_natively(call.bound.takes[0]) else None
+
+
+@kernel("elt")
+def elt(call: Call) -> Kernel | None:
+    def run(*arguments: Datum) -> pa.Array:
+        places, _ = within(as_arrays(*arguments)[0], 1, len(arguments) - 1)
+        return pc.choose(pc.subtract(places, _ONE), *arguments[1:])
+
+    return run if call.type == STRING else None
+
+
+@kernel("levenshtein")
+def levenshtein(call: Call) -> Kernel:
+    def run(*arguments: Datum) -> Answer:
+        from rapidfuzz.distance.Levenshtein import distance
+
+        a, b = as_arrays(*arguments)
+        distances = pa.array(
+            list(map(distance, a.fill_null("").to_pylist(), b.fill_null("").to_pylist())), pa.int32()
+        )
+        known = pc.if_else(pc.and_(a.is_valid(), b.is_valid()), distances, None)
+        return Partial(known, either(with_long_characters(a), with_long_characters(b)))
+
+    return run

@@ -1,0 +1,59 @@
+"""Kernels for web addresses of the usual form: HTTP, a plain host name, and no blanks."""
+
+from __future__ import annotations
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.executor.kernels.registry import Kernel, Partial, kernel, known_constants
+from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import null_where
+from hiveplay.vectors.slices import byte_slices
+
+_HOST, _PORT = r"[\w.-]+", r"(?::\d{1,9})?"
+_PATH, _QUERY = r"(?:/[^?#\x00- ]*)?", r"(?:\?[^#\x00- ]*)?"
+#: Each pattern reads only as far as its part. Those of QUERY and REF take the mark before them along.
+_PARTS = {
+    "PROTOCOL": rf"(?P<part>https?)://{_HOST}{_PORT}(?:[/?#]|$)",
+    "HOST": rf"https?://(?P<part>{_HOST}){_PORT}(?:[/?#]|$)",
+    "AUTHORITY": rf"https?://(?P<part>{_HOST}{_PORT})(?:[/?#]|$)",
+    "PATH": rf"https?://{_HOST}{_PORT}(?P<part>{_PATH})(?:[?#]|$)",
+    "FILE": rf"https?://{_HOST}{_PORT}(?P<part>{_PATH}{_QUERY})(?:#|$)",
+    "QUERY": rf"https?://{_HOST}{_PORT}{_PATH}(?P<part>{_QUERY})(?:#|$)",
+    "REF": rf"https?://{_HOST}{_PORT}{_PATH}{_QUERY}(?P<part>(?:#[^\x00- ]*)?)$",
+}
+
+
+def is_known(part: str | None, key: str | None = None) -> bool:
+    """Hive takes the key for a regular expression."""
+    return part in _PARTS and (key is None or (part == "QUERY" and bool(re.fullmatch(r"[\w-]+", key))))
+
+
+def url_parts(urls: pa.Array, part: str, key: str | None = None) -> Partial:
+    (found,) = pc.extract_regex(urls, f"^{_PARTS[part]}").flatten()
+    is_odd = pc.and_(found.is_null(), urls.is_valid())
+    if key:
+        pairs = pc.binary_join_element_wise(pc.binary_replace_slice(found, 0, 1, "&"), "&", "")
+        starts = pc.find_substring(pairs, f"&{key}=")
+        starts = null_where(pc.less(starts, 0), starts) + len(f"&{key}=".encode())
+        rests = byte_slices(pairs, starts, pc.binary_length(pairs))
+        return Partial(byte_slices(rests, 0, pc.find_substring(rests, "&")), is_odd)
+    if part in ("QUERY", "REF"):
+        found = pc.binary_replace_slice(null_where(pc.equal(found, ""), found), 0, 1, "")
+    return Partial(found, is_odd)
+
+
+@kernel("parse_url", is_costly=True)
+def parse_url(call: Call) -> Kernel | None:
+    given = known_constants(call)
+    if not given or not is_known(*given):
+        return None
+
+    def run(urls: pa.Array, *_: pa.Scalar) -> Partial:
+        found, is_odd = url_parts(urls, *given)
+        # With a key, Hive fails on a NULL.
+        return Partial(found, pc.or_(is_odd, urls.is_null()) if given[1:] else is_odd)
+
+    return run
