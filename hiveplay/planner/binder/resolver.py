@@ -67,7 +67,7 @@ class Resolver:
             return outer
         match node:
             case tree.Literal():
-                return Constant(node.value, node.type)
+                return Constant(node.value, self.block.context.zoned(node.type))
             case tree.Name() | tree.Dot() if binding := self.binding_of(node):
                 self._expand_name(node, binding)
                 self._check_ambiguity(node, binding)
@@ -248,7 +248,7 @@ class Resolver:
         if node.type == TIMESTAMP and in_seconds and (operand.type.is_integral or operand.type == BOOLEAN):
             # A decimal counts seconds, and an integer milliseconds.
             operand = Widening(operand, DecimalType(19, 0))
-        return Cast(operand, node.type)
+        return Cast(operand, self.block.context.zoned(node.type))
 
     def _call(self, node: tree.Call) -> Expression:
         if node.over:
