@@ -2,29 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import HiveType
+from hiveplay.datatypes.coercion import as_decimal, is_implicitly_convertible
+from hiveplay.datatypes.ordering import equals_natively
+from hiveplay.datatypes.types import VOID, DecimalType, HiveType
+from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import nulls
-from hiveplay.vectors.indexes import count_up, is_true
+from hiveplay.vectors.indexes import TRUE, count_up, is_true, where
 from hiveplay.vectors.keys import groupable
 
 _Evaluator = Callable[[Batch], "pa.Array"]
 
-#: Calls that cannot fail, and take less time than picking out the rows that need them.
-_HARMLESS_CALLS = frozenset(
+#: Calls that can neither fail nor warn, and take less time than picking out the rows that need them.
+_CHEAP_CALLS = frozenset(
     {"=", "<>", "<", "<=", ">", ">=", "+", "-", "*", "and", "or", "not", "isnull", "isnotnull", "between"}
 )
+#: Those that cannot either, but are worth picking rows out for unless most need them.
+_SAFE_CALLS = _CHEAP_CALLS | {
+    "in",
+    "like",
+    "/",
+    "%",
+    "substr",
+    "substring",
+    "length",
+    "trim",
+    "upper",
+    "lower",
+}
 #: An operand of more parts than this is worth picking them out for.
 _SMALL = 32
+#: With more branches, it pays to work on fewer and fewer rows.
+_FEW_BRANCHES = 8
 
 
 @dataclass(frozen=True)
@@ -35,11 +53,32 @@ class Operand:
     compiled: Callable[[Batch], pa.Array | pa.Scalar]
 
     @cached_property
-    def is_harmless(self) -> bool:
-        """Whether it may be computed for rows that do not reach it."""
+    def is_cheap(self) -> bool:
+        """Whether to compute it even for rows that do not reach it."""
+        return self._only_calls(_CHEAP_CALLS) and not any(
+            isinstance(part, Call) and part.type.name == "decimal" for part in self.expression.walk()
+        )
+
+    @cached_property
+    def is_safe(self) -> bool:
+        """Whether it may be computed for such rows."""
+        return self._only_calls(_SAFE_CALLS)
+
+    def _only_calls(self, names: Container[str]) -> bool:
         parts = list(islice(self.expression.walk(), _SMALL + 1))
-        is_cheap = len(parts) <= _SMALL and all(map(_is_harmless, parts))
-        return is_cheap and _converts_harmlessly(self.expression, self.type)
+        is_small = len(parts) <= _SMALL and all(_is_harmless(part, names) for part in parts)
+        return is_small and _converts_harmlessly(self.expression, self.type)
+
+    def where(self, batch: Batch, needed: pa.Array) -> pa.Array | pa.Scalar:
+        """Compute it for the rows that are flagged. What the other rows get must not be used."""
+        if self.is_cheap or (count := needed.true_count) == batch.length:
+            return self.compiled(batch)
+        if not count:
+            return nulls(1, self.type)[0]
+        if self.is_safe and 2 * count > batch.length:
+            return self.compiled(batch)
+        rows = where(needed)
+        return pc.scatter(self.on_rows(batch, rows), rows, max_index=batch.length - 1)
 
     def on(self, batch: Batch) -> pa.Array:
         result = self.compiled(batch)
@@ -58,10 +97,14 @@ class Operand:
 def _converts_harmlessly(expression: Expression, target: HiveType) -> bool:
     """Text that is no number draws a warning, which a guard in front of the conversion should prevent."""
     source = expression.type
-    return isinstance(expression, Constant) or source == target or (source.is_numeric and target.is_floating)
+    if isinstance(expression, Constant) or source == target or (source.is_numeric and target.is_floating):
+        return True
+    if isinstance(target, DecimalType) and (source.is_integral or isinstance(source, DecimalType)):
+        return as_decimal(source).precision - as_decimal(source).scale <= target.precision - target.scale
+    return source.is_integral and target.is_integral and is_implicitly_convertible(source, target)
 
 
-def _is_harmless(part: Expression) -> bool:
+def _is_harmless(part: Expression, names: Container[str]) -> bool:
     match part:
         case Column() | Constant():
             return True
@@ -69,7 +112,7 @@ def _is_harmless(part: Expression) -> bool:
             return True
         case Cast(operand):
             return _converts_harmlessly(operand, part.type)
-        case Call(name, operands) if name in _HARMLESS_CALLS and part.type.name != "decimal":
+        case Call(name, operands) if name in names and builtin(name) is part.function:
             return all(map(_converts_harmlessly, operands, part.bound.takes))
     return False
 
@@ -107,14 +150,13 @@ def _connective(call: Call, operands: Sequence[Operand]) -> _Evaluator:
     def evaluate(batch: Batch) -> pa.Array:
         result = operands[0].on(batch)
         for operand in operands[1:]:
-            if operand.is_harmless:
-                result = combine(result, operand.on(batch))
+            if operand.is_cheap:
+                result = combine(result, operand.compiled(batch))
                 continue
             undecided = pc.invert(is_true(pc.invert(result) if is_and else result))
             if not undecided.true_count:
                 break
-            answers = operand.on(operand.narrowed(batch).filter(undecided))
-            result = pc.replace_with_mask(result, undecided, combine(result.filter(undecided), answers))
+            result = combine(result, operand.where(batch, undecided))
         return result
 
     return evaluate
@@ -129,10 +171,22 @@ def _branches(operands: Sequence[Operand]) -> tuple[list[tuple[Operand, Operand]
 def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
     branches, default = _branches(operands)
 
-    def evaluate_all(batch: Batch) -> pa.Array:
-        result = default.on(batch) if default else nulls(batch.length, call.type)
-        for test, value in reversed(branches):
-            result = pc.if_else(is_true(test.on(batch)), value.compiled(batch), result)
+    def evaluate_in_place(batch: Batch) -> pa.Array:
+        is_open, masks, answers = pa.repeat(TRUE, batch.length), [], []
+        for test, value in branches:
+            masks.append(is_true(pc.and_kleene(is_open, test.where(batch, is_open))))
+            answers.append(value.where(batch, masks[-1]))
+            is_open = pc.and_not(is_open, masks[-1])
+        result = default.where(batch, is_open) if default else nulls(1, call.type)[0]
+        if len(masks) > 1 and all(isinstance(answer, pa.Scalar) for answer in (*answers, result)):
+            numbers = [
+                pc.multiply(mask.cast(pa.int8()), _small(place)) for place, mask in enumerate(masks, 1)
+            ]
+            return pa.concat_arrays([pa.repeat(each, 1) for each in (result, *answers)]).take(
+                reduce(pc.add, numbers)
+            )
+        for mask, answer in zip(masks, answers, strict=True):
+            result = pc.if_else(mask, answer, result)
         return result
 
     def evaluate(batch: Batch) -> pa.Array:
@@ -144,13 +198,23 @@ def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             outcome.settle(hits, lambda rows, value=value: value.on_rows(batch, rows))  # type: ignore[misc]
         return outcome.finish(batch, default)
 
-    is_simple = call.type.is_primitive and len(branches) <= 8
-    return evaluate_all if is_simple and all(operand.is_harmless for operand in operands) else evaluate
+    return evaluate_in_place if call.type.is_primitive and len(branches) <= _FEW_BRANCHES else evaluate
+
+
+def _small(number: int) -> pa.Scalar:
+    return pa.scalar(number, pa.int8())
 
 
 def _simple_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
     subject = operands[0]
     branches, default = _branches(operands[1:])
+
+    def look_up(batch: Batch) -> pa.Array:
+        candidates = pa.concat_arrays([pa.repeat(test.compiled(batch), 1) for test, _ in branches])
+        places = pc.index_in(subject.on(batch), candidates, skip_nulls=True).fill_null(len(branches))
+        answers = [pa.repeat(value.compiled(batch), 1) for _, value in branches]
+        answers.append(pa.repeat(default.compiled(batch), 1) if default else nulls(1, call.type))
+        return pa.concat_arrays(answers).take(places)
 
     def evaluate(batch: Batch) -> pa.Array:
         outcome = _Outcome(batch, call.type)
@@ -163,7 +227,8 @@ def _simple_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             outcome.settle(hits, lambda rows, value=value: value.on_rows(batch, rows))  # type: ignore[misc]
         return outcome.finish(batch, default)
 
-    return evaluate
+    is_table = all(isinstance(operand.expression, Constant) for operand in operands[1:])
+    return look_up if is_table and equals_natively(subject.type) and subject.type != VOID else evaluate
 
 
 def _coalesce(call: Call, operands: Sequence[Operand]) -> _Evaluator:
@@ -176,9 +241,14 @@ def _coalesce(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             outcome.settle(values.is_valid(), lambda rows, values=values: values.drop_null())  # type: ignore[misc]
         return outcome.finish(batch, operands[-1])
 
-    if call.type.is_primitive and all(operand.is_harmless for operand in operands[1:]):
-        return lambda batch: pc.coalesce(*[operand.compiled(batch) for operand in operands])
-    return evaluate
+    def evaluate_in_place(batch: Batch) -> pa.Array:
+        result = operands[0].on(batch)
+        for operand in operands[1:]:
+            if result.null_count:
+                result = pc.coalesce(result, operand.where(batch, result.is_null()))
+        return result
+
+    return evaluate_in_place if call.type.is_primitive and call.type != VOID else evaluate
 
 
 BRANCHERS: dict[str, Callable[[Call, Sequence[Operand]], _Evaluator]] = {

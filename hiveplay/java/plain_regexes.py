@@ -18,7 +18,9 @@ _TOKEN = re.compile(
 )
 
 
-def plain_tokens(pattern: str, *, for_ascii: bool = False, may_repeat_groups: bool = False) -> list[re.Match[str]] | None:
+def plain_tokens(
+    pattern: str, *, for_ascii: bool = False, may_repeat_groups: bool = False
+) -> list[re.Match[str]] | None:
     """Cut a pattern into pieces, or return None if it leaves the subset.
 
     The engines agree on whether a group that repeats matches, but not always on where. `for_ascii` admits

@@ -33,7 +33,7 @@ def decimal_type(precision: int, scale: int) -> pa.DataType:
     return (pa.decimal128 if precision <= 38 else pa.decimal256)(precision, scale)
 
 
-def _round_decimals(numbers: pa.Array, places: int, mode: str) -> pa.Array:
+def round_decimals(numbers: pa.Array, places: int, mode: str = HALF_UP) -> pa.Array:
     """The result has a digit more for the carry, and few enough zeros after `places` to cast them off."""
     whole, scale = numbers.type.precision - numbers.type.scale + 1, numbers.type.scale
     while True:
@@ -87,7 +87,7 @@ def fit_decimals(numbers: pa.Array, type: DecimalType, mode: str = HALF_UP) -> p
 
 def _fit_wide(numbers: pa.Array, type: DecimalType, mode: str) -> pa.Array:
     if numbers.type.scale > type.scale:
-        numbers = _round_decimals(numbers, type.scale, mode)
+        numbers = round_decimals(numbers, type.scale, mode)
     whole = type.precision - type.scale
     if numbers.type.precision - numbers.type.scale > whole:
         limit = pa.scalar(unit(-whole), numbers.type)

@@ -12,7 +12,6 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.java.plain_regexes import needs_ascii, plain_tokens
 from hiveplay.executor.kernels.registry import (
     Answer,
     Datum,
@@ -23,6 +22,7 @@ from hiveplay.executor.kernels.registry import (
     kernel,
     known_constants,
 )
+from hiveplay.java.plain_regexes import needs_ascii, plain_tokens
 from hiveplay.java.regexes import literal_text
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, list_offsets, null_where

@@ -373,7 +373,7 @@ CALLS = {
     "& | ^": alike([TINYINT, BIGINT]),
     "~ bin hex": [(INT,), (BIGINT,)],
     "shiftleft shiftright shiftrightunsigned": [(TINYINT, INT), (INT, INT), (BIGINT, INT)],
-    "- negative abs floor ceil round bround trunc sign": [(type,) for type in NUMBERS if type != DecimalType(38, 0)],
+    "- negative abs floor ceil round bround trunc sign": [(t,) for t in NUMBERS if t != DecimalType(38, 0)],
     "round bround trunc": [(type, number(places)) for type in ROUNDED for places in (-1, 1, 2, 9)],
     "sqrt cbrt exp ln log log2 log10 sin cos tan asin acos atan degrees radians": [(DOUBLE,), (MONEY,)],
     "power log": [(DOUBLE, DOUBLE), (DOUBLE, number(2)), (number(2), DOUBLE)],
