@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.coercion import as_decimal, is_implicitly_convertible
 from hiveplay.datatypes.ordering import equals_natively
 from hiveplay.datatypes.types import VOID, DecimalType, HiveType
-from hiveplay.functions.registry import builtin
+from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import nulls
@@ -112,7 +112,7 @@ def _is_harmless(part: Expression, names: Container[str]) -> bool:
             return True
         case Cast(operand):
             return _converts_harmlessly(operand, part.type)
-        case Call(name, operands) if name in names and builtin(name) is part.function:
+        case Call(name, operands) if name in names and is_built_in(part.function):
             return all(map(_converts_harmlessly, operands, part.bound.takes))
     return False
 

@@ -23,7 +23,7 @@ from hiveplay.executor.kernels.generators import choose_generator
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, Datum
 from hiveplay.executor.observer import Observer
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
-from hiveplay.functions.registry import builtin
+from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar
@@ -116,12 +116,12 @@ class Compiler:
         bound = call.bound if call.function.is_deterministic else bind(call.function, call.operands)
         pairs = list(zip(call.operands, bound.takes, strict=True))
         operands = [self._converted(operand, target, call) for operand, target in pairs]
-        if (branch := BRANCHERS.get(call.name)) and builtin(call.name).bind is call.function.bind:  # type: ignore[union-attr]
+        if (branch := BRANCHERS.get(call.name)) and is_built_in(call.function):
             return branch(call, [Operand(e, t, c) for (e, t), c in zip(pairs, operands, strict=True)])
         if bound.is_lazy:
             return lambda batch: _call_lazily(bound, operands, batch)
         if not call.function.is_deterministic:
-            if builtin(call.name) is call.function and (generate := choose_generator(call)):
+            if is_built_in(call.function) and (generate := choose_generator(call)):
                 return lambda batch: generate(batch.length)
             return lambda batch: row_by_row(bound, [operand(batch) for operand in operands], batch.length)
         apply = _Function(bound, partial(_call_kernel, call)).apply

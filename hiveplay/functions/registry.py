@@ -87,6 +87,11 @@ def builtin(name: str) -> Function | None:
     return _BUILTINS.get(name)
 
 
+def is_built_in(function: ScalarFunction) -> bool:
+    """A user's function may bear the name of a built-in one, and a plan may print one in another way."""
+    return (own := builtin(function.name)) is not None and own.bind is function.bind
+
+
 class Registry:
     """The functions that one session sees: its own, then the built-in ones."""
 

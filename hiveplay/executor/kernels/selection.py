@@ -39,7 +39,7 @@ from hiveplay.executor.kernels.registry import (
     Partial,
 )
 from hiveplay.functions.decoding import DECODING_FUNCTIONS
-from hiveplay.functions.registry import builtin
+from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import put
 from hiveplay.vectors.stray_bytes import may_have_strays, without_strays
@@ -51,13 +51,8 @@ _BYTEWISE = frozenset({"<", "<=", ">", ">=", "between", "greatest", "least", "re
 }
 
 
-def is_built_in(call: Call) -> bool:
-    """A user's function may bear the name of a built-in one."""
-    return builtin(call.name) is call.function
-
-
 def kernel_of(call: Call) -> Kernel | None:
-    if not is_built_in(call) or VOID in (call.type, *call.bound.takes):
+    if not is_built_in(call.function) or VOID in (call.type, *call.bound.takes):
         return None
     return next(filter(None, (choose(call) for choose in CALL_KERNELS.get(call.name, ()))), None)
 
@@ -65,10 +60,10 @@ def kernel_of(call: Call) -> Kernel | None:
 def column_function(call: Call) -> Callable[..., pa.Array]:
     """Return what computes a call whose function is deterministic, for arguments such as a kernel gets."""
     kernel, bound = kernel_of(call), call.bound
-    decodes = is_built_in(call) and call.name in DECODING_FUNCTIONS
+    decodes = is_built_in(call.function) and call.name in DECODING_FUNCTIONS
     if decodes:
         bound = replace(bound, evaluate=unwrap(bound.evaluate))
-    is_pure = is_built_in(call) and call.name != "in_file"
+    is_pure = is_built_in(call.function) and call.name != "in_file"
 
     def slowly(arguments: Sequence[Datum]) -> pa.Array:
         pairs = zip(arguments, bound.takes, strict=True)
