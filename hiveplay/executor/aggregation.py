@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from itertools import repeat
+from itertools import pairwise, repeat
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,13 +12,14 @@ from hiveplay.datatypes.types import DOUBLE, DecimalType, HiveType
 from hiveplay.executor import cancellation
 from hiveplay.executor.evaluation import evaluate
 from hiveplay.executor.grouping import Groups, Pending
+from hiveplay.functions.hyperloglog import EXACT_UP_TO
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Cast, Column
 from hiveplay.plan.operators import Aggregation
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, nulls, offsets_of, to_array, to_values
 from hiveplay.vectors.indexes import INDEX, ZERO, count_up, order_of
-from hiveplay.vectors.keys import groupable
+from hiveplay.vectors.keys import groupable, run_offsets
 from hiveplay.vectors.stray_bytes import may_have_strays
 
 
@@ -143,6 +144,27 @@ def _collect(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gr
     return lambda: pa.ListArray.from_arrays(offsets, values.take(order_of(numbers)))
 
 
+def _column_statistics(
+    aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups
+) -> Pending | None:
+    if aggregation.takes_partial or groups.length <= EXACT_UP_TO:
+        return None
+    from hiveplay.executor.kernels.column_statistics import figures_of
+
+    bound, (numbers, count) = aggregation.bound, groups.numbered()
+    order, summaries = order_of(numbers), [bound.start() for _ in range(count)]
+    values, numbers = arguments[0].take(order), numbers.take(order)
+    for start, end in pairwise(run_offsets([numbers], groups.length).to_pylist()):
+        part, summary = values.slice(start, end - start), summaries[numbers[start].as_py()]
+        if len(part) - part.null_count > EXACT_UP_TO and (figures := figures_of(part, bound.takes[0])):
+            summary.merge(tuple([figures.get(field.name) for field in bound.partial_type.fields]))  # type: ignore[attr-defined]
+        else:
+            for value in to_values(part, bound.takes[0]):
+                summary.add(value)
+    results = [each.partial() if aggregation.gives_partial else each.result() for each in summaries]
+    return lambda: to_array(results, result_type(aggregation))
+
+
 #: Each may decline by returning None.
 _KERNELS: dict[str, Callable[[Aggregation, Sequence[pa.Array], Groups], Pending | None]] = {
     "count": _count,
@@ -152,4 +174,5 @@ _KERNELS: dict[str, Callable[[Aggregation, Sequence[pa.Array], Groups], Pending 
     "max": _extreme,
     "collect_list": _collect,
     "collect_set": _collect,
+    "compute_stats": _column_statistics,
 }

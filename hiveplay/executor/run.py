@@ -71,6 +71,8 @@ class Outcome:
     #: The files from which an UPDATE, a DELETE or a MERGE took rows, and how many each clause got.
     rewrites: list[Rewrite]
     changed: dict[str, int]
+    #: The rows of each sink in `plan.gathering`.
+    gathered: dict[FileSink, list[tuple[Value, ...]]]
     _plan: Plan
     _chunks: Sequence[Chunk]
     #: Its files last as long as it does.
@@ -118,7 +120,16 @@ def execute(plan: Plan, options: Options) -> Outcome:
     if options.warn:
         losses = [warning for parts in staged.values() for part in parts for warning in part.warnings]
         _warn_once_for_each_cause([*output.warnings, *losses], options.warn)
-    return Outcome(staged, rewrites, changed, plan, chunks, spool)
+    gathered = {sink: _rows(sink, output) for sink in plan.gathering}
+    return Outcome(staged, rewrites, changed, gathered, plan, chunks, spool)
+
+
+def _rows(sink: FileSink, output: TaskOutput) -> list[tuple[Value, ...]]:
+    rows: list[tuple[Value, ...]] = []
+    for chunk in output.kept[sink.id]:
+        pairs = zip(chunk.load().columns.values(), sink.parent.schema, strict=True)
+        rows += zip(*[to_values(array, slot.type) for array, slot in pairs], strict=True)
+    return rows
 
 
 def _warn_once_for_each_cause(warnings: Sequence[FileWarning], warn: Callable[[str], None]) -> None:

@@ -185,6 +185,8 @@ def _sink(sink: ops.FileSink) -> str:
         return "for the next stage"
     if isinstance(sink.destination, ops.ToTable) and sink.destination.write_type:
         return f"for {sink_name(sink)}"
+    if isinstance(sink.destination, ops.ToStatistics):
+        return f"into the statistics of {plain(sink.destination.write.table.name)}"
     return "" if isinstance(sink.destination, ops.ToResult) else f"into {sink_name(sink)}"
 
 

@@ -253,7 +253,9 @@ def table_entries(sink: op.FileSink) -> Group:
     match sink.destination:
         case op.ToTable(table, facts=facts):  # A table that is yet to be made keeps its name's letter case.
             return storage_entries(table.storage, str(facts.get("name", table.qualified_name)))
-        case op.ToDirectory(storage=storage) | op.ToResult(storage=storage):
+        case (
+            op.ToDirectory(storage=storage) | op.ToResult(storage=storage) | op.ToStatistics(storage=storage)
+        ):
             return storage_entries(storage)
     return storage_entries(_INTERMEDIATE)
 

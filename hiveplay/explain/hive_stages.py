@@ -104,6 +104,13 @@ def _work(stage: stages.Stage, plan: stages.Plan, with_vectorization: bool) -> S
             return _move(stage)
         case stages.CreateTableStage(sink=FileSink(destination=ToTable(facts=facts))):
             return task("Create Table", "Create Table", facts)
+        case stages.StatsStage(has_columns=True, sink=FileSink(destination=ToTable(table))):
+            columns: Entries = {
+                "Columns": [column.name for column in table.columns],
+                "Column Types": [str(column.type) for column in table.columns],
+                "Table": table.qualified_name,
+            }
+            return Section(STATISTICS.title, {**STATISTICS.entries, "Column Stats Desc": Group(columns)})
         case stages.StatsStage():
             return STATISTICS
     return Section("Conditional Operator", {})

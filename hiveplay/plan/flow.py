@@ -58,7 +58,7 @@ class Flow:
         #: Where rows end: the result, tables and directories.
         self.sinks: list[Operator] = [*plan.writes, *([fetch.sink] if fetch else [])]
         source = [fetch.source] if fetch and fetch.source else []
-        self.operators = operator_order([*source, *self.sinks])
+        self.operators = operator_order([*source, *self.sinks, *plan.gathering])
         self.feeders = {operator: feeders(operator) for operator in self.operators}
         if fetch and source:
             self.feeders[fetch.sink] = [*source]

@@ -522,7 +522,15 @@ class ToDirectory:
     columns: tuple[Field, ...]
 
 
-Destination: TypeAlias = ToResult | ToNextStage | ToTable | ToDirectory
+@dataclass(frozen=True, eq=False)
+class ToStatistics:
+    """Each row has the statistics of every column that `write` gets, and then a partition's values."""
+
+    write: ToTable
+    storage: Storage = field(default_factory=Storage)
+
+
+Destination: TypeAlias = ToResult | ToNextStage | ToTable | ToDirectory | ToStatistics
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -52,6 +52,8 @@ class Clause(Enum):
     #: On Tez, the test that a key occurs in the other input, by which partitions are pruned.
     KEY_MATCH = "join key has a match"
     SKEW = "SKEWED BY"
+    #: What `hive.stats.column.autogather` adds to an insert.
+    STATISTICS = "column statistics"
     #: These mark the columns from which the value of IN is computed: one that is NULL unless the subquery
     #: gave the value, the number of the subquery's rows, and the number of those that are not NULL.
     SUBQUERY_MATCH = "subquery match"

@@ -194,6 +194,8 @@ class CreateTableStage(Stage):
 @dataclass(eq=False, repr=False, kw_only=True)
 class StatsStage(Stage):
     sink: FileSink
+    #: Whether it stores the statistics of the columns too.
+    has_columns: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -224,6 +226,8 @@ class Plan:
     columns: list[Field] = field(default_factory=list)
     #: The sinks that write a table or a directory.
     writes: list[FileSink] = field(default_factory=list)
+    #: The sinks that get the statistics of the columns which those write.
+    gathering: list[FileSink] = field(default_factory=list)
     #: The tables and views that are read, each with the names of the views that it is reached through.
     tables: list[tuple[Table, tuple[str, ...]]] = field(default_factory=list)
     scans: list[TableScan] = field(default_factory=list)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import Field
-from hiveplay.plan.operators import Destination, FileSink, ListSink, ToResult, ToTable
+from hiveplay.plan.operators import Destination, FileSink, ListSink, ToResult, ToStatistics, ToTable
 from hiveplay.plan.stages import FetchStage, JobStage, Plan
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.graph import OperatorGraph, replace
@@ -72,8 +72,8 @@ def _plan_writing(graph: OperatorGraph, sinks: list[FileSink], context: Planning
     if any(_is_skipped(sink.destination, context) for sink in sinks):
         return Plan([])
     stages = StageGraph()
-    _compile_jobs(graph, stages, sinks, context.settings)
-    return Plan(stages.roots, writes=sinks)
+    gathering = _compile_jobs(graph, stages, sinks, context.settings)
+    return Plan(stages.roots, writes=sinks, gathering=gathering)
 
 
 def _is_skipped(destination: Destination, context: PlanningContext) -> bool:
@@ -86,8 +86,10 @@ def _is_skipped(destination: Destination, context: PlanningContext) -> bool:
 
 def _compile_jobs(
     graph: OperatorGraph, stages: StageGraph, sinks: Sequence[FileSink], settings: Settings
-) -> None:
+) -> list[FileSink]:
+    """Return the sinks that gather the statistics of columns."""
     writes = WriteStages(stages, sinks, settings)
+    gathering = [sink for sink in graph.find(FileSink) if isinstance(sink.destination, ToStatistics)]
     if settings.is_tez:
         from hiveplay.planner.tez.compiler import compile_tez
 
@@ -96,4 +98,6 @@ def _compile_jobs(
         from hiveplay.planner.mapreduce.compiler import compile_mapreduce
 
         compile_mapreduce(graph, stages, writes, settings)
+    writes.add_column_statistics(gathering)
     writes.add_table_creation()
+    return gathering

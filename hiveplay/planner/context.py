@@ -29,7 +29,7 @@ class PlanningContext:
     is_logical: bool = False
     #: Whether the plan is only run and never shown, and so needs no estimates.
     is_unseen: bool = False
-    #: Whether a trace follows the rows, which therefore must be read even if statistics hold the answer.
+    #: Whether a trace follows the rows, for which statistics are neither gathered nor a short cut.
     is_traced: bool = False
     #: Takes what the user should know although the statement goes on.
     warn: Callable[[str], None] = lambda message: None

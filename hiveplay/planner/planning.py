@@ -14,7 +14,9 @@ from hiveplay.planner.binder.statements import ViewDefinition, bind_statement, b
 from hiveplay.planner.compiling import compile_plan
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.exact_subqueries import with_subqueries_joined
+from hiveplay.planner.generator.context import GeneratorContext
 from hiveplay.planner.generator.operators import generate
+from hiveplay.planner.generator.statistics_branch import add_statistics_branch
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.route import check_rule_based, why_declined
 from hiveplay.planner.rules import RULES, Rule
@@ -24,6 +26,8 @@ from hiveplay.syntax import tree
 
 if TYPE_CHECKING:
     from hiveplay.planner.cbo.phases import Phase
+
+_GATHERING = ("hive.stats.autogather", "hive.stats.column.autogather")
 
 
 def plan_query(
@@ -39,6 +43,9 @@ def plan_query(
     if watcher:
         watcher.bound(bound)
     statement, graph, sinks = _generated(bound, context, phases, watcher)
+    if all(map(context.settings.flag, _GATHERING)) and not context.is_traced:
+        for sink in sinks:
+            add_statistics_branch(GeneratorContext(statement, context.settings, graph), sink)
     if watcher:
         watcher.graph("naive graph", graph.scans)
     for rule in rules:

@@ -64,3 +64,18 @@ def test_an_insert_does_not_vouch_for_files_that_it_found(session, run, warnings
 
 def test_a_trace_reads_the_rows(run, warnings):
     assert "reached result row 1" in "\n".join(run("TRACE WHERE i = 1 SELECT count(*) FROM t"))
+
+
+def test_gathered_figures_answer_until_a_write_gathers_none(run, warnings):
+    run("SET hive.stats.column.autogather=true; INSERT INTO t VALUES (5, NULL)")
+    assert "from the table's statistics" in run("EXPLAIN TREE SELECT max(i), count(s) FROM t")[0]
+    assert run("SELECT max(i), count(s) FROM t") == ["5\t2"]
+    run("SET hive.stats.column.autogather=false; INSERT INTO t VALUES (9, 'c')")
+    run("SET hive.stats.column.autogather=true; INSERT INTO t VALUES (6, 'd')")
+    assert run("SELECT max(i), count(s) FROM t") == ["9\t4"]
+
+
+def test_gathering_does_not_make_typed_figures_true(run, warnings):
+    run("ALTER TABLE t UPDATE STATISTICS FOR COLUMN i SET ('highValue'='50')")
+    run("SET hive.stats.column.autogather=true; INSERT INTO t VALUES (5, NULL)")
+    assert run("SELECT max(i) FROM t") == ["5"]

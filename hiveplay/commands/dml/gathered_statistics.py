@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from hiveplay.catalog.model import DEFAULT_PARTITION, ColumnStatistics, Table
 from hiveplay.commands.context import Context
@@ -12,6 +13,9 @@ from hiveplay.datatypes.types import STRING, Field, HiveType, StructType, Value
 from hiveplay.java.to_string import escape_java
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.tree import Query
+
+if TYPE_CHECKING:
+    from hiveplay.plan.operators import FileSink, ToTable
 
 #: Finds the statistics of a partition by its values, and those of a table without any by `()`.
 Gathered = Callable[[Sequence[str]], list[ColumnStatistics]]
@@ -44,6 +48,17 @@ def gather(
 
     result = run_query(gathering_query(table, columns, spec), context)
     return gathered(table, columns, [column.type for column in result.columns], list(result.rows))
+
+
+def gathered_by_write(rows: Mapping[FileSink, Sequence[Sequence[Value]]]) -> dict[ToTable, Gathered]:
+    """Read what the branches of `hive.stats.column.autogather` have computed."""
+    from hiveplay.plan.operators import ToStatistics
+
+    return {
+        write: gathered(write.table, write.table.columns, [slot.type for slot in sink.parent.schema], own)
+        for sink, own in rows.items()
+        if isinstance(sink.destination, ToStatistics) and (write := sink.destination.write)
+    }
 
 
 def gathered(

@@ -25,6 +25,7 @@ from hiveplay.commands.partitions.specs import new_partition
 from hiveplay.errors import ExecutionError
 
 if TYPE_CHECKING:
+    from hiveplay.commands.dml.gathered_statistics import Gathered
     from hiveplay.executor.row_changes import Rewrite
     from hiveplay.executor.run import StagedPartition
     from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
@@ -82,9 +83,10 @@ def publish(
     plan: Plan,
     staged: Mapping[FileSink, Sequence[StagedPartition]],
     rewrites: Sequence[Rewrite],
+    gathered: Mapping[ToTable, Gathered],
     context: Context,
 ) -> None:
-    """Commit the tables that a plan creates, and the files that its run has staged."""
+    """Commit the tables that a plan creates, the files that its run has staged, and their statistics."""
     from hiveplay.plan.operators import ToDirectory, ToTable
 
     with context.warehouse.commit() as commit:
@@ -104,7 +106,7 @@ def publish(
                 case ToTable(write_type=kind) if kind and not partitions:
                     pass
                 case ToTable() as target:
-                    _publish_table(target, partitions, context, commit)
+                    _publish_table(target, partitions, gathered.get(target), context, commit)
                 case ToDirectory() as target:
                     _publish_directory(target, partitions, context, commit)
 
@@ -139,7 +141,11 @@ def _publish_rewrites(rewrites: Sequence[Rewrite], context: Context, commit: Com
 
 
 def _publish_table(
-    target: ToTable, staged: Sequence[StagedPartition], context: Context, commit: Commit
+    target: ToTable,
+    staged: Sequence[StagedPartition],
+    gathered: Gathered | None,
+    context: Context,
+    commit: Commit,
 ) -> None:
     # An earlier branch of a multi-insert may have changed its statistics.
     table = context.catalog.find_table(
@@ -148,7 +154,7 @@ def _publish_table(
     assert table
     _note_codec(table.storage, table.properties, context)
     if not table.partition_columns:
-        [table] = _filled([table], staged, target, context, commit)
+        [table] = _filled([table], staged, target, gathered, context, commit)
         context.catalog.put_table(table)
         return
     if not staged and context.settings.flag("hive.error.on.empty.partition"):
@@ -157,7 +163,7 @@ def _publish_table(
     if not target.overwrite:
         _warn_of_mixed_formats(table, staged, context)
     partitions = [partition_to_fill(table, written.values, True, context) for written in staged]
-    context.catalog.put_partitions(table, _filled(partitions, staged, target, context, commit))
+    context.catalog.put_partitions(table, _filled(partitions, staged, target, gathered, context, commit))
 
 
 def _warn_of_mixed_formats(table: Table, staged: Sequence[StagedPartition], context: Context) -> None:
@@ -174,6 +180,7 @@ def _filled(
     places: Sequence[Stored],
     staged: Sequence[StagedPartition],
     target: ToTable,
+    gathered: Gathered | None,
     context: Context,
     commit: Commit,
 ) -> list[Stored]:
@@ -182,7 +189,7 @@ def _filled(
     recounts = [Recount(target.table, place, replaces, context) for place in places]
     folders = [folder_to_fill(target.table, place, replaces, context) for place in places]
     place_files(list(zip(folders, map(_staged_files, staged), strict=True)), replaces, commit)
-    return [recount.after(*pair) for recount, pair in zip(recounts, pairs, strict=True)]
+    return [recount.after(*pair, gathered) for recount, pair in zip(recounts, pairs, strict=True)]
 
 
 def _publish_directory(

@@ -135,12 +135,13 @@ def write(make_plan: Callable[[], Plan], context: Context) -> dict[str, int]:
         from hiveplay.commands.dml.publishing import publish
 
         if staging is None:
-            publish(plan, {}, [], context)
+            publish(plan, {}, [], {}, context)
             return {}
 
+        from hiveplay.commands.dml.gathered_statistics import gathered_by_write
         from hiveplay.commands.dml.running import run_plan
 
         staging.mkdir(parents=True, exist_ok=True)
         outcome = run_plan(plan, context, staging)
-        publish(plan, outcome.staged, outcome.rewrites, context)
+        publish(plan, outcome.staged, outcome.rewrites, gathered_by_write(outcome.gathered), context)
         return outcome.changed

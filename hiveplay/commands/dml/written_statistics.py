@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hiveplay.catalog import statistics
+from hiveplay.catalog import column_statistics, statistics
 from hiveplay.catalog.acid import is_transactional
-from hiveplay.catalog.model import Partition, Table
+from hiveplay.catalog.model import ColumnStatistics, Partition, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.lookup import Stored, touched
 
 if TYPE_CHECKING:
+    from hiveplay.commands.dml.gathered_statistics import Gathered
     from hiveplay.executor.run import StagedPartition
 
 _SKIPPED_LINES = ("skip.header.line.count", "skip.footer.line.count")
@@ -24,8 +25,20 @@ class Recount:
         self.table, self.replaces, self.context = table, replaces, context
         files = [] if replaces else context.warehouse.files(stored)
         self.was_counted = replaces or statistics.is_counted(table, stored, files)
+        names = [column.name for column in table.columns]
+        is_new = isinstance(stored, Partition) and not files and not stored.column_statistics
+        #: The columns whose statistics Hive goes on with, and those of them that are known to be true.
+        self.vouched = names if is_new else statistics.accurate_columns(stored.properties)
+        data = statistics.fingerprint(table, stored, files) if files and stored.column_statistics else ""
+        self.measured = {
+            name
+            for name in names
+            if replaces
+            or (not files and not column_statistics.find(stored, name))
+            or column_statistics.is_measured(stored, table, name, data)
+        }
 
-    def after(self, stored: Stored, written: StagedPartition) -> Stored:
+    def after(self, stored: Stored, written: StagedPartition, gathered: Gathered | None) -> Stored:
         if is_transactional(self.table):
             return uncounted(stored, self.context)
         files = self.context.warehouse.files(stored)
@@ -36,7 +49,21 @@ class Recount:
         stored = touched(stored, statistics.with_files(properties, files))
         reads_back = written.reads_back and not any(key in self.table.properties for key in _SKIPPED_LINES)
         is_true = reads_back and self.was_counted and statistics.are_accurate(properties)
-        return statistics.counted(self.table, stored, files) if is_true else replace(stored, counted_on=None)
+        stored = statistics.counted(self.table, stored, files) if is_true else replace(stored, counted_on=None)
+        if gathered is None:
+            return stored
+        columns = self._merged(stored, gathered(written.values))
+        # A partition keeps its own columns, and reads back the written ones only if they are the same.
+        reads_back = reads_back and stored.columns == self.table.columns
+        true = [column for column in columns if reads_back and column.name in self.measured]
+        data = statistics.fingerprint(self.table, stored, files)
+        return column_statistics.with_measured(column_statistics.with_columns(stored, columns), self.table, true, data)
+
+    def _merged(self, stored: Stored, added: list[ColumnStatistics]) -> list[ColumnStatistics]:
+        if self.replaces:
+            return added
+        pairs = [(column_statistics.find(stored, new.name), new) for new in added if new.name in self.vouched]
+        return [column_statistics.merged([old, new]) or new for old, new in pairs]
 
 
 def uncounted(stored: Stored, context: Context) -> Stored:

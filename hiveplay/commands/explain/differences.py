@@ -19,7 +19,6 @@ _NOT_FOLLOWED = {
     "hive.optimize.sort.dynamic.partition",
     "hive.optimize.union.remove",
     "hive.ppd.recognizetransivity",
-    "hive.stats.column.autogather",
 }
 
 

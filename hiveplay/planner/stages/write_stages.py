@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hiveplay.catalog.acid import is_full_acid
 from hiveplay.catalog.storage import SEQUENCE_INPUT, SEQUENCE_OUTPUT, Storage
 from hiveplay.conf.settings import Settings
-from hiveplay.plan.operators import FileSink, ToDirectory, ToResult, ToTable
+from hiveplay.plan.operators import FileSink, ToDirectory, ToResult, ToStatistics, ToTable
 from hiveplay.plan.stages import (
     ConditionalStage,
     CreateTableStage,
@@ -15,6 +16,7 @@ from hiveplay.plan.stages import (
     MapReduceStage,
     MergeStage,
     MoveStage,
+    Plan,
     Stage,
     StatsStage,
 )
@@ -34,8 +36,8 @@ class WriteStages:
     def follow(self, stage: Stage, sink: FileSink) -> None:
         """Add what comes after `stage` for one of its sinks."""
         sink.is_compressed = self.settings.flag("hive.exec.compress.output")
-        if isinstance(sink.destination, ToResult):
-            sink.destination = ToResult(_result_storage(self.settings))
+        if isinstance(sink.destination, ToResult | ToStatistics):
+            sink.destination = replace(sink.destination, storage=_result_storage(self.settings))
         if sink not in self.moves:
             return
         move, destination = self.moves[sink], sink.destination
@@ -75,6 +77,22 @@ class WriteStages:
         self.stages.depend(merge_some, move_rest)
         for last in (move_all, merge_all, move_rest):
             self._move_after(last, move)
+
+    def add_column_statistics(self, gathering: Sequence[FileSink]) -> None:
+        """Every stage that stores statistics waits for all the others, some of which compute them."""
+        writes = [each.destination.write for each in gathering if isinstance(each.destination, ToStatistics)]
+        stages = Plan(self.stages.roots).stages() if writes else []
+        storing = [stage for stage in stages if isinstance(stage, StatsStage)]
+        last = [
+            each
+            for each in stages
+            if not each.children and not isinstance(each, StatsStage | ConditionalStage)
+        ]
+        for stage in last:
+            for stats in storing:
+                self.stages.depend(stage, stats)
+        for stats in storing:
+            stats.has_columns = stats.sink.destination in writes
 
     def add_table_creation(self) -> None:
         for sink, move in self.moves.items():
