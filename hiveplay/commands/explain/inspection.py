@@ -35,6 +35,10 @@ def _planned(statement: object, name: str) -> Planned:
     return statement
 
 
+def _query(statement: Planned, context: Context) -> Query:
+    return query_of(statement, replace(context.planning(), warn=lambda repeated: None), context)[0]
+
+
 def _checked(plan: Plan, context: Context) -> Plan:
     from hiveplay.explain.naming import shorten_labels
 
@@ -67,9 +71,15 @@ def _result(lines: Iterable[str]) -> Result:
 
 @reads(ExplainTree)
 def explain_tree(statement: ExplainTree, context: Context) -> Result:
+    from hiveplay.explain.reader.findings import findings, findings_text
+    from hiveplay.explain.reader.own_plan import as_printed
+    from hiveplay.explain.reader.statement_findings import statement_findings
     from hiveplay.explain.tree import tree_text
 
-    return _result(tree_text(_plan(statement.statement, "EXPLAIN TREE", context), _width(context)))
+    explained = _planned(statement.statement, "EXPLAIN TREE")
+    plan = _plan(explained, "EXPLAIN TREE", context)
+    found = [*findings(as_printed(plan)), *statement_findings(_query(explained, context), plan, context.settings)]
+    return _result([*tree_text(plan, _width(context)), *(["", *findings_text(found)] if found else [])])
 
 
 @reads(ExplainMermaid)
@@ -85,8 +95,7 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
 
     explained, steps = _planned(statement.statement, "EXPLAIN STEPS"), Steps()
     plan = _checked(plan_statement(explained, context, watcher=steps), context)
-    query, _ = query_of(explained, replace(context.planning(), warn=lambda repeated: None), context)
-    return _result(steps.text(query, plan, _width(context)))
+    return _result(steps.text(_query(explained, context), plan, _width(context)))
 
 
 def count_rows(plan: Plan, context: Context) -> dict[int, int]:
