@@ -20,6 +20,8 @@ class OperatorGraph:
         self.next_id = count().__next__
         #: What operators were before columns were pruned from them. Hive forgets that only in part.
         self.before_pruning: dict[Operator, Operator] = {}
+        #: Whether it was made from the result of the cost-based optimiser.
+        self.is_optimised = False
         self._kinds: set[type[Operator]] = set()
         self._columns = 0
 

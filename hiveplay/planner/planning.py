@@ -43,6 +43,7 @@ def plan_query(
     if watcher:
         watcher.bound(bound)
     statement, graph, sinks = _generated(bound, context, phases, watcher)
+    graph.is_optimised = statement.is_optimised
     if all(map(context.settings.flag, _GATHERING)) and not context.is_traced:
         for sink in sinks:
             add_statistics_branch(GeneratorContext(statement, context.settings, graph), sink)

@@ -49,7 +49,9 @@ class Recount:
         stored = touched(stored, statistics.with_files(properties, files))
         reads_back = written.reads_back and not any(key in self.table.properties for key in _SKIPPED_LINES)
         is_true = reads_back and self.was_counted and statistics.are_accurate(properties)
-        stored = statistics.counted(self.table, stored, files) if is_true else replace(stored, counted_on=None)
+        stored = (
+            statistics.counted(self.table, stored, files) if is_true else replace(stored, counted_on=None)
+        )
         if gathered is None:
             return stored
         columns = self._merged(stored, gathered(written.values))
@@ -57,7 +59,9 @@ class Recount:
         reads_back = reads_back and stored.columns == self.table.columns
         true = [column for column in columns if reads_back and column.name in self.measured]
         data = statistics.fingerprint(self.table, stored, files)
-        return column_statistics.with_measured(column_statistics.with_columns(stored, columns), self.table, true, data)
+        return column_statistics.with_measured(
+            column_statistics.with_columns(stored, columns), self.table, true, data
+        )
 
     def _merged(self, stored: Stored, added: list[ColumnStatistics]) -> list[ColumnStatistics]:
         if self.replaces:

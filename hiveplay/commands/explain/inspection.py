@@ -22,6 +22,7 @@ from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, E
 if TYPE_CHECKING:
     from hiveplay.executor.observer import Observer
     from hiveplay.plan.stages import Plan
+    from hiveplay.syntax.tree import Query
 
 _SAMPLE_ROWS = 10
 
@@ -78,7 +79,10 @@ def explain_tree(statement: ExplainTree, context: Context) -> Result:
 
     explained = _planned(statement.statement, "EXPLAIN TREE")
     plan = _plan(explained, "EXPLAIN TREE", context)
-    found = [*findings(as_printed(plan)), *statement_findings(_query(explained, context), plan, context.settings)]
+    found = [
+        *findings(as_printed(plan)),
+        *statement_findings(_query(explained, context), plan, context.settings),
+    ]
     return _result([*tree_text(plan, _width(context)), *(["", *findings_text(found)] if found else [])])
 
 

@@ -23,7 +23,7 @@ _TYPES = ("boolean", "timestamp", "binary")
 
 def add_statistics_branch(context: GeneratorContext, sink: FileSink) -> None:
     write, graph = sink.destination, context.graph
-    if not isinstance(write, ToTable) or write.creates:
+    if not isinstance(write, ToTable) or write.creates or write.changes_rows:
         return
     table = write.table
     if not all(f.type.is_numeric or f.type.is_text or f.type.name in _TYPES for f in table.columns):

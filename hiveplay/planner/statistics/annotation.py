@@ -39,8 +39,12 @@ from hiveplay.planner.statistics.selectivity import filtered
 
 def estimate_statistics(graph: OperatorGraph, settings: Settings) -> None:
     estimates: dict[Operator, Estimate] = {}
+    is_cached = graph.is_optimised and bool(graph.find(Join))
     for operator in graph.operators():
-        own = _estimate(graph, operator, [estimates[parent] for parent in operator.parents], settings)
+        if isinstance(operator, TableScan):
+            own = estimate_scan(operator, settings, is_cached=is_cached)
+        else:
+            own = _estimate(graph, operator, [estimates[parent] for parent in operator.parents], settings)
         # The state of a Limit still is that of its input.
         settled = estimates[operator] = own.settled()
         state = (own if isinstance(operator, Limit) else settled).basic_state
@@ -50,8 +54,6 @@ def estimate_statistics(graph: OperatorGraph, settings: Settings) -> None:
 def _estimate(
     graph: OperatorGraph, operator: Operator, inputs: Sequence[Estimate], settings: Settings
 ) -> Estimate:
-    if isinstance(operator, TableScan):
-        return estimate_scan(operator, settings)
     first = inputs[0]
     match operator:
         case Filter():

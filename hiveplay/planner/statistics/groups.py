@@ -39,9 +39,15 @@ def estimate_groups(group: GroupBy, source: Estimate, keys: ColumnEstimates, set
         estimate = source.with_rows(source.rows // 2 if group.mode in _LAST_MODES else source.rows * sets)
     if not group.aggregations:
         return estimate
+    slots = group.schema[-len(group.aggregations) :]
+    types = (
+        [a.bound.partial_type for a in group.aggregations]
+        if group.has_stale_schema
+        else [s.type for s in slots]
+    )
     results = {
-        slot.name: ColumnEstimate(slot.type, stored_width(slot.type), estimate.rows)
-        for slot in group.schema[-len(group.aggregations) :]
+        slot.name: ColumnEstimate(type, stored_width(type), estimate.rows)
+        for slot, type in zip(slots, types, strict=True)
     }
     estimate = replace(estimate, columns=merged(estimate.columns, results))
     if not group.keys:

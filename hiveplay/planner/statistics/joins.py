@@ -61,11 +61,15 @@ def _by_columns(join: Join, inputs: Sequence[Estimate], settings: Settings) -> E
         rows = min(counts[0], matched) if kind is JoinType.SEMI else max(kept, matched)
     rows = min(max(rows, 1), LARGEST)
 
+    key_names = {key.name for side in join.planned_keys for key in side if isinstance(key, Column)}
     columns: dict[str, ColumnEstimate] = {}
     for name, (tag, output) in zip(join.names, join.outputs, strict=True):
         if isinstance(output, Column) and (column := inputs[tag].columns.get(output.name)):
             fewest = replace(column, distinct=min(each.distinct for each in keys.get(output.name, [column])))
-            nulls = column.nulls + (rows - matched) * (tag in _PADDED.get(kind, ()))
+            is_padded = tag in _PADDED.get(kind, ()) and (rows != matched or kind is JoinType.FULL)
+            # Hive means to drop a key's own NULLs, but looks the output's name up among those of the inputs.
+            own = 0 if is_padded and name in key_names else column.nulls
+            nulls = own + (rows - matched) * is_padded
             nulls = min(rows, nulls) if len(inputs) == 2 else column.nulls
             columns[name] = replace(rescaled(fewest, rows / counts[tag]), nulls=nulls)
     unknown = sum(stored_width(slot.type) for slot in join.schema if slot.name not in columns)

@@ -15,8 +15,11 @@ _VIRTUAL_COLUMNS_WIDTH = 184
 _WITHOUT_TABLE = Estimate(1, 10, COMPLETE, COMPLETE)
 
 
-def estimate_scan(scan: TableScan, settings: Settings) -> Estimate:
-    """Only `hive.stats.fetch.column.stats` lets the statistics of columns into the estimates of operators."""
+def estimate_scan(scan: TableScan, settings: Settings, *, is_cached: bool) -> Estimate:
+    """Only `hive.stats.fetch.column.stats` lets the statistics of columns into the estimates of operators.
+
+    `is_cached` says that the cost-based optimiser has asked for them before, as it does to order joins.
+    """
     table = scan.table
     if not table:
         return _WITHOUT_TABLE
@@ -40,10 +43,11 @@ def estimate_scan(scan: TableScan, settings: Settings) -> Estimate:
         size = data_size(columns, rows) if columns else size
         return Estimate(rows, size, basic_state, _state(columns, len(stored)), columns)
     state = _state(columns, len(scan.needed))
-    if not measured:
+    # Hive adds the columns' size to that of the files, unless it has them in its cache.
+    if not measured and not (stored and is_cached):
         basic_state = basic_state if size or not partitions else PARTIAL
         return Estimate(rows, size + data_size(columns, rows), basic_state, state, columns)
-    state = state if _all_have(partitions, stored) else PARTIAL
+    state = state if not measured or _all_have(partitions, stored) else PARTIAL
     return Estimate(rows, data_size(columns, rows), basic_state if size else PARTIAL, state, columns)
 
 
