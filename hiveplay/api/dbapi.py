@@ -246,8 +246,19 @@ class Cursor:
         return [remark.log_line for remark in remarks]
 
     def executemany(self, operation: str, seq_of_parameters: Iterable[Parameters]) -> Self:
-        for parameters in seq_of_parameters:
-            self.execute(operation, parameters)
+        """`messages` and `rowcount` cover all the runs."""
+        self._open_session()
+        self._forget()
+        messages, counts = [], []
+        try:
+            for parameters in seq_of_parameters:
+                self.messages = []
+                try:
+                    counts.append(self.execute(operation, parameters).rowcount)
+                finally:
+                    messages += self.messages
+        finally:
+            self.messages, self.rowcount = messages, sum(counts) if counts and -1 not in counts else -1
         return self
 
     def fetchone(self) -> Row | None:

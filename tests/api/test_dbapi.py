@@ -85,6 +85,13 @@ def test_a_string_stays_a_value_whatever_it_holds(connection):
     assert connection.execute("select " + ", ".join(["%s"] * len(texts)), texts).fetchone() == texts
 
 
+def test_executemany_keeps_the_warnings_of_every_run(connection):
+    cursor = connection.cursor().executemany(
+        "select cast(c2 as int) from join_d1 where %s", [[True], [False]]
+    )
+    assert cursor.messages and not cursor.executemany("select 1", []).description
+
+
 def test_a_string_stays_a_value_wherever_its_placeholder_stands(connection):
     assert connection.execute("select 1 /* %s */ -- %s", ["*/, 2 /*", "\n, 3"]).fetchall() == [(1,)]
     assert connection.execute("select 1 as `%s`", ["a`, 2 as `b"]).fetchall() == [(1,)]
