@@ -5,8 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import TYPE_CHECKING
 
 from hiveplay.datatypes.types import STRING, Field, Value
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 class ResultKind(Enum):
@@ -40,6 +44,8 @@ class Result:
     is_description: bool = False
     #: After UPDATE, DELETE or MERGE: how many rows were "updated", "deleted" or "inserted".
     changed: Mapping[str, int] = field(default_factory=dict)
+    #: A query's rows again, as batches of Arrow arrays in the types of `vectors.columns`.
+    batches: Callable[[], Iterator[list[pyarrow.Array]]] | None = None
 
     @staticmethod
     def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:

@@ -7,18 +7,45 @@ array, and an array or a struct that holds nothing but one NULL looks like a NUL
 
 from __future__ import annotations
 
+from itertools import starmap
+
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.temporal import reread_date, reread_timestamp
-from hiveplay.datatypes.types import DATE, TIMESTAMP, ArrayType, HiveType, MapType, StructType, Value
-from hiveplay.vectors.columns import to_values
+from hiveplay.datatypes.types import BINARY, DATE, TIMESTAMP, ArrayType, HiveType, MapType, StructType, Value
+from hiveplay.vectors.columns import to_array, to_values
 from hiveplay.vectors.text_conversion import has_plain_years
 
 
-def read_back(column: pa.Array, type: HiveType) -> list[Value]:
-    values = to_values(column, type)
-    is_intact = has_plain_years(column) if type in (DATE, TIMESTAMP) else type.is_primitive
-    return values if is_intact else [_as_read_back(value, type) for value in values]
+def read_back(column: pa.Array, type: HiveType) -> pa.Array:
+    if _is_intact(column, type):
+        return column
+    return to_array([_as_read_back(value, type) for value in to_values(column, type)], type)
+
+
+def _is_intact(column: pa.Array, type: HiveType) -> bool:
+    """Tell whether `_as_read_back` surely changes no value."""
+    match type:
+        case ArrayType():
+            only_items = column.filter(pc.equal(column.value_lengths(), 1)).flatten()
+            return _are_visible(only_items, type.element) and _is_intact(column.flatten(), type.element)
+        case StructType():
+            fields = list(zip(column.drop_null().flatten(), [f.type for f in type.fields], strict=True))
+            return (len(fields) != 1 or _are_visible(*fields[0])) and all(starmap(_is_intact, fields))
+        case MapType():
+            keys, items = column.flatten().flatten()
+            return not keys.null_count and _is_intact(keys, type.key) and _is_intact(items, type.value)
+    return has_plain_years(column) if type in (DATE, TIMESTAMP) else type.is_primitive
+
+
+def _are_visible(values: pa.Array, type: HiveType) -> bool:
+    """Tell whether surely none of the values is written as a NULL's text, or as none."""
+    if values.null_count:
+        return False
+    if type.is_text or type == BINARY:
+        return not pc.equal(pc.binary_length(values), 0).true_count
+    return type.is_primitive or not len(values) or (isinstance(type, StructType) and len(type.fields) > 1)
 
 
 def _as_read_back(value: Value, type: HiveType) -> Value:

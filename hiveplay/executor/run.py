@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from hiveplay.conf.settings import Settings
-from hiveplay.datatypes.types import HiveType, Value
+from hiveplay.datatypes.types import Value
 from hiveplay.errors import DataError, HiveError, UnsupportedError
 from hiveplay.executor.context import Environment, Limits, TaskOutput
 from hiveplay.executor.driver import failures_as_in_hive, run_jobs
@@ -78,15 +78,19 @@ class Outcome:
     #: Its files last as long as it does.
     _spool: Spool
 
-    def rows(self) -> Iterator[tuple[Value, ...]]:
+    def batches(self) -> Iterator[list[pa.Array]]:
+        """Yield the result as Hive hands it over, with an array for each column."""
+        is_from_job = self._plan.fetch and self._plan.fetch.source
+        types = [column.type for column in self._plan.columns]
         for chunk in self._chunks:
             for batch in chunk.load().slices(4096):
-                pairs = zip(batch.columns.values(), self._plan.columns, strict=True)
-                yield from zip(*[self._values(array, column.type) for array, column in pairs], strict=True)
+                arrays = list(map(without_strays, batch.columns.values()))
+                yield list(map(read_back, arrays, types)) if is_from_job else arrays
 
-    def _values(self, array: pa.Array, type: HiveType) -> list[Value]:
-        is_from_job = self._plan.fetch and self._plan.fetch.source
-        return (read_back if is_from_job else to_values)(without_strays(array), type)
+    def rows(self) -> Iterator[tuple[Value, ...]]:
+        types = [column.type for column in self._plan.columns]
+        for arrays in self.batches():
+            yield from zip(*map(to_values, arrays, types), strict=True)
 
 
 def execute(plan: Plan, options: Options) -> Outcome:

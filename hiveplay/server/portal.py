@@ -5,16 +5,16 @@ from __future__ import annotations
 import logging
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from hiveplay.api.operation import Operation, Remark, State
 from hiveplay.api.sql_states import Diagnosis, diagnose
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.commands.session.configuration import overlaid
 from hiveplay.conf.secrets import masked
-from hiveplay.datatypes.types import Value
 from hiveplay.errors import ParseError
+from hiveplay.server.row_sets import Pager
 from hiveplay.session import Session
 from hiveplay.syntax.script import COMMENT, QUOTED, command_name
 
@@ -32,12 +32,10 @@ class Portal:
     def __init__(self, session: Session, work: Callable[[], Result], statement: str = "") -> None:
         self.operation = Operation(session, work, self._log_wait)
         self.has_timed_out = False
-        self.rows_read = 0
         self._remarks_read = 0
         self._session = session
         self._statement = statement
-        self._rows: Iterator[tuple[Value, ...]] | None = None
-        self._is_at_end = False
+        self._pager: Pager | None = None
         self._lock = threading.Lock()
 
     @staticmethod
@@ -70,7 +68,8 @@ class Portal:
     @property
     def is_spent(self) -> bool:
         """Tell whether the client has had all that there is to have."""
-        return self.operation.wait(0) and (self._is_at_end or bool(self.operation.error) or not self.has_rows)
+        is_read = self._pager is not None and self._pager.is_at_end
+        return self.operation.wait(0) and (is_read or bool(self.operation.error) or not self.has_rows)
 
     def diagnosis(self) -> Diagnosis:
         """Describe the operation's error. The hint follows Hive's message, on a line of its own."""
@@ -86,14 +85,12 @@ class Portal:
             masked(message, self._session.settings) + (f"\nHint: {hint}" if hint else ""), state, code
         )
 
-    def read_rows(self, count: int, *, from_start: bool) -> list[tuple[Value, ...]]:
+    def read_page(self, count: int, *, from_start: bool) -> tuple[Any, bool]:
+        """Return the next rows as a `TRowSet`, and whether more follow."""
         with self._lock:
-            if self._rows is None or from_start:
-                self._rows, self.rows_read = iter(self.operation.result().rows), 0
-            page = list(islice(self._rows, count))
-            self.rows_read += len(page)
-            self._is_at_end = len(page) < count
-            return page
+            if self._pager is None or from_start:
+                self._pager = Pager(self.operation.result())
+            return self._pager.page(count), not self._pager.is_at_end
 
     def read_log(self, count: int, *, from_start: bool) -> list[str]:
         start = 0 if from_start else self._remarks_read

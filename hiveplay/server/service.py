@@ -12,11 +12,10 @@ from hiveplay.api.operation import State
 from hiveplay.api.sql_states import Diagnosis
 from hiveplay.commands.result import Result
 from hiveplay.commands.session.configuration import assign
-from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import CancelledError, ExecutionError, HiveError
 from hiveplay.server import limits, metadata
 from hiveplay.server.portal import Portal
-from hiveplay.server.row_sets import row_set, table_schema
+from hiveplay.server.row_sets import Pager, table_schema
 from hiveplay.server.sessions import RequestError, Sessions
 from hiveplay.server.transport import Channel
 from hiveplay.session import Session, as_hive_errors
@@ -36,7 +35,6 @@ _LONG_POLL = 0.25
 #: How many seconds a cancel waits for the work to stop.
 _CANCEL_WAIT = 5.0
 _FETCH_LOG = 1
-_LOG_COLUMNS = [Field("operation_log", STRING)]
 _ODBC_KEYWORDS = 10006
 _INFO = {
     _Info.CLI_SERVER_NAME: ttypes.TGetInfoValue(stringValue="Hive"),
@@ -167,12 +165,11 @@ class Service:
             raise RequestError("Only the fetch types FETCH_NEXT and FETCH_FIRST are supported")
         count = request.maxRows if 0 < request.maxRows < limits.PAGE_ROWS else limits.PAGE_ROWS
         if request.fetchType == _FETCH_LOG:
-            lines = [(line,) for line in portal.read_log(count, from_start=from_start)]
-            return {"hasMoreRows": False, "results": row_set(_LOG_COLUMNS, lines, 0)}
-        columns = _result(portal).columns
-        rows = portal.read_rows(count, from_start=from_start)
-        page = row_set(columns, rows, portal.rows_read - len(rows))
-        return {"hasMoreRows": len(rows) == count, "results": page}
+            log = Result.of_lines(portal.read_log(count, from_start=from_start), name="operation_log")
+            return {"hasMoreRows": False, "results": Pager(log).page(count)}
+        _result(portal)
+        page, has_more = portal.read_page(count, from_start=from_start)
+        return {"hasMoreRows": has_more, "results": page}
 
     @_call
     def GetLog(self, request: Any) -> _Fields:

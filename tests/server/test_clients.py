@@ -20,7 +20,7 @@ from hiveplay.server.listener import HOST
 
 EVERY_TYPE = """select true, 1Y, 2S, 3, 4L, cast(0.1 as float), 1e20, cast(0 as decimal(20,10)), '李',
     unhex('ff'), date '2024-01-02', timestamp '2024-01-02 03:04:05.5', array('a', null), null"""
-NUMBERS = "select if(pos % 7 = 0, null, pos) from (select posexplode(split(space(2499), ' '))) s"
+NUMBERS = "select if(pos % 7 = 0, null, pos) from (select posexplode(split(space(4999), ' '))) s"
 
 
 def rows(connection, sql):
@@ -44,7 +44,7 @@ def test_pyhive_reads_every_type_in_pages(connect):
     assert rows(connection, EVERY_TYPE) == [
         (True, 1, 2, 3, 4, 0.1, 1e20, Decimal(0), "李", b"\xff", "2024-01-02", moment, '["a",null]', None)
     ]
-    assert rows(connection, NUMBERS) == [(n if n % 7 else None,) for n in range(2500)]
+    assert rows(connection, NUMBERS) == [(n if n % 7 else None,) for n in range(5000)]
     assert rows(connection, "select decode(unhex('fffe'), 'ISO-8859-1'), cast(unhex('ff') as string)") == [
         ("ÿþ", "�")
     ]
@@ -66,7 +66,7 @@ def test_impyla_reads_rows_and_metadata(server, password):
         )
         cursor = connection.cursor()
         cursor.execute(NUMBERS)
-        assert cursor.fetchall() == [(n if n % 7 else None,) for n in range(2500)]
+        assert cursor.fetchall() == [(n if n % 7 else None,) for n in range(5000)]
         cursor.execute("create table t (a int) partitioned by (dt string)")
         assert cursor.table_exists("t") and cursor.database_exists("default") and cursor.ping()
         assert cursor.get_table_schema("t") == [("a", "INT"), ("dt", "STRING")]

@@ -108,7 +108,8 @@ def _fetch(plan: Plan, context: Context) -> Result:
 
     from hiveplay.commands.dml.running import run_plan
 
-    return Result(ResultKind.ROWS, _result_columns(plan), LazyRows(run_plan(plan, context).rows))
+    outcome = run_plan(plan, context)
+    return Result(ResultKind.ROWS, _result_columns(plan), LazyRows(outcome.rows), batches=outcome.batches)
 
 
 def _result_columns(plan: Plan) -> list[Field]:
