@@ -15,8 +15,19 @@ _Place = tuple[Stage, Vertex]
 
 
 def exchanges_text(plan: Plan, load: Load = lambda sinks, reducers: []) -> list[str]:
+    """Wrap the sentences for a terminal."""
+    lines = exchanges(plan, load)
+    return [part for line in lines for part in (wrap(line[2:], "  ") if _indent(line) == 2 else [line])]
+
+
+def exchanges(plan: Plan, load: Load) -> list[str]:
+    """Return headings, a sentence of any length for each exchange with an indent of 2, and its load."""
     places = plan.vertices()
     return [*_shuffles(places, load), *_broadcasts(places, load), *_pruning(places)]
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip(" "))
 
 
 def _name(stage: Stage, vertex: Vertex) -> str:
@@ -34,7 +45,7 @@ def _shuffles(places: Sequence[_Place], load: Load) -> list[str]:
         among = f", among {vertex.reducers:,} reducers" if vertex.reducers > 1 else ""
         if not among and (estimate := max(sink.estimated_reducers for sink in sinks)) > 1:
             among = f", among about {estimate:,} reducers on a cluster"
-        lines += wrap(f"{_name(stage, vertex)}, for {_cause(vertex.roots[0], sinks[0])}: {keys}{among}", "  ")
+        lines.append(f"  {_name(stage, vertex)}, for {_cause(vertex.roots[0], sinks[0])}: {keys}{among}")
         lines += load(sinks, vertex.reducers)
     return lines
 
@@ -47,7 +58,7 @@ def _broadcasts(places: Sequence[_Place], load: Load) -> list[str]:
                 keys = f", keyed by {', '.join(join_keys(join, tag))}" if join.has_keys else ""
                 share = "a bucket of " * join.is_bucketed
                 text = f"{_name(stage, vertex)}, for {_cause(join, sink)}: {share}{input_name(sink)}{keys}"
-                lines += [*wrap(text, "  "), *load([sink], 1)]
+                lines += [f"  {text}", *load([sink], 1)]
                 count += 1
     return [f"{counted(count, 'broadcast')}, to every task of a map join:", *lines] if count else []
 
@@ -62,7 +73,7 @@ def _pruning(places: Sequence[_Place]) -> list[str]:
                 sql(event.key, labels(event.target)),
                 sql(select.expressions[0], labels(select.parent)),
             )
-            lines += wrap(f"{scan_name(event.target)}, to those where {own} matches some {other}", "  ")
+            lines.append(f"  {scan_name(event.target)}, to those where {own} matches some {other}")
     return ["A cluster prunes partitions during the run:", *lines] if lines else []
 
 

@@ -13,7 +13,7 @@ from hiveplay.plan.expressions import Expression
 from hiveplay.plan.flow import merges_partials
 from hiveplay.plan.operators import Operator
 from hiveplay.tracing import events
-from hiveplay.tracing.events import BackwardTrace, Contribution, Step
+from hiveplay.tracing.events import BackwardTrace, Contribution, DeadEnd, Step
 from hiveplay.tracing.forward_lineage import ForwardLineage, group_key
 from hiveplay.tracing.recording import Links, Recording, ids_of
 from hiveplay.tracing.sources import Sources
@@ -21,6 +21,7 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.indexes import INDEX, ONE, is_true, order_of
 
 _MOST_SOURCES = 10
+_CAN_RUN_DRY = (ops.TableScan, ops.Filter, ops.Join, ops.UDTF, ops.Limit, ops.Script)
 
 
 class BackwardLineage:
@@ -64,7 +65,25 @@ class BackwardLineage:
                 own = above if len(feeders) == 1 else above.filter(self._is_from(feeder, above["id"]))
                 if len(own):
                     uses.setdefault(feeder, []).append(own)
-        return BackwardTrace(sink, place + 1, list(row.cells().values()), making, sources)
+        dead_ends = [] if sources else self.dead_ends(sink)
+        return BackwardTrace(sink, place + 1, list(row.cells().values()), making, sources, dead_ends)
+
+    def dead_ends(self, sink: Operator) -> list[DeadEnd]:
+        """Find the first operators above a sink that gave no row."""
+        activities, feeders = self._recording.activities(), self._flow.feeders
+
+        def is_dry(operator: Operator) -> bool:
+            return not activities[operator].rows_out
+
+        above = {sink}
+        for operator in reversed(self._flow.operators):
+            above.update(feeders[operator] if operator in above else ())
+        return [
+            DeadEnd(operator, activities[operator].rows_in)
+            for operator in self._flow.operators
+            if operator in above and isinstance(operator, _CAN_RUN_DRY) and is_dry(operator)
+            if not any(map(is_dry, feeders[operator]))
+        ]
 
     def _is_from(self, operator: Operator, ids: pa.ChunkedArray) -> pa.ChunkedArray:
         made = self._recording.out_of(operator)

@@ -40,7 +40,7 @@ class SourceRow:
     partition: Partition | None
     #: Its place in the table, or in its partition, from 1.
     number: int
-    #: The columns of the table that are not withheld, whether the query reads them or not.
+    #: The columns of the table that the query or the trace's condition uses.
     cells: Sequence[Cell] = ()
     file: Path | None = None
     #: In ORC and Parquet, its number in the file.
@@ -234,6 +234,14 @@ class Contribution:
 
 
 @dataclass(frozen=True)
+class DeadEnd:
+    """An operator that gave no row: a scan that found none, or one that dropped all of its `rows_in`."""
+
+    operator: Operator
+    rows_in: int
+
+
+@dataclass(frozen=True)
 class BackwardTrace:
     """Where one row of a result came from."""
 
@@ -243,6 +251,8 @@ class BackwardTrace:
     #: What the joins, groups and table functions did to make it, the last one first.
     making: Sequence[Step]
     sources: Sequence[Contribution]
+    #: If it has no sources, where the rows ran out.
+    dead_ends: Sequence[DeadEnd] = ()
 
 
 @dataclass

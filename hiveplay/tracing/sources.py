@@ -45,7 +45,10 @@ class Place:
 
 class Sources:
     def __init__(self, recording: Recording, catalog: CatalogReader, *, only_used_columns: bool) -> None:
+        """A row shows the columns that are used. With `only_used_columns`, so does its partition's name."""
         self._only_used_columns = only_used_columns
+        #: The columns by which rows were searched for.
+        self._searched: set[str] = set()
         self._recording = recording
         self._catalog = catalog
         #: The batch that was last read whole, since rows are asked for in runs, after its first place.
@@ -68,6 +71,8 @@ class Sources:
         """Return the first rows that meet a condition, and how many do. Without one, counting stops early."""
         if scan.table is None:
             return [Place(scan)], 1
+        if condition and not self._only_used_columns:
+            self._searched.update(condition.column_names)
         places: list[Place] = []
         total = 0
         for first, rows in self._batches(scan, condition.column_names if condition else ()):
@@ -122,7 +127,8 @@ class Sources:
         source, part, table = self.named(place), place.part, place.scan.table
         if part is None or table is None:
             return source
-        columns = [c for c in (*table.columns, *table.partition_columns) if c.name not in source.withheld]
+        unused = _unused_columns(place.scan) - self._searched
+        columns = [c for c in (*table.columns, *table.partition_columns) if c.name not in unused]
         slots = [
             Slot(column.name, column.type) for column in columns if not _UNREADABLE.search(str(column.type))
         ]

@@ -14,6 +14,7 @@ from hiveplay.session import Session
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]
+FLAGS += ["--window-size=1600,900"]
 
 VISIT = """<script>
 const all = selector => [...document.querySelectorAll(selector)];
@@ -37,6 +38,8 @@ const places = all(".box").map(box => box.getBoundingClientRect());
 const overlap = (a, b) =>
   a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 seen.overlaps = places.filter(a => places.some(b => overlap(a, b))).length;
+seen.cut = all(".detail").filter(text => text.scrollWidth > text.clientWidth).length;
+seen.shuffles = texts("#shuffles p");
 seen.foreign = all("img, script:not(body > script)").length;
 const report = Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)});
 document.body.replaceChildren(report);
@@ -126,3 +129,12 @@ def users():
             "insert into users partition (pin='hunter3') values (1, 'Annika', 'hunter2'), (2, 'Bo', '')"
         )
         yield session
+
+
+def test_join_keys_show_whole_and_a_shuffle_is_one_paragraph(visit):
+    seen = visit(
+        "select 1 from customers one left join orders other on one.id = other.customer "
+        "and one.region = other.code order by other.amount, other.no, other.day, one.name, one.region"
+    )
+    assert (seen["cut"], seen["overlaps"]) == (0, 0)
+    assert [text.split(",")[0] for text in seen["shuffles"]] == ["2 shuffles:", "Stage-1", "Stage-2"]

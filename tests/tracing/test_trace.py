@@ -132,7 +132,7 @@ def test_a_map_join_is_followed_from_its_small_table(shop):
     words = shop.words(
         "trace where phone = 'c' select name, phone from customers join phones on id = customer"
     )
-    assert "HashTable Sink → Map Join matched customers row 2 → Select (李雷, c)" in words
+    assert "HashTable Sink → Map Join matched customers row 2 → Select (name = 李雷, phone = c)" in words
 
 
 def test_a_window_shows_its_value_and_partition(shop):
@@ -169,15 +169,15 @@ def test_a_row_is_found_in_a_later_split_and_named_by_its_line(run, tmp_path, mo
         " tblproperties ('skip.header.line.count'='1')"
     )
     forwards = run("trace where i = 150 select i from n where i > 148")
-    assert (forwards[0], forwards[-1]) == ("n row 150  (150)", "  ✓ reached result row 2")
+    assert (forwards[0], forwards[-1]) == ("n row 150  (i = 150)", "  ✓ reached result row 2")
     backwards = run("trace result where i = 150 select i from n where i > 148")
-    assert backwards[1:] == ["  n row 150  (150)", f"    line 151 of {tmp_path / 'n.txt'}"]
+    assert backwards[1:] == ["  n row 150  (i = 150)", f"    line 151 of {tmp_path / 'n.txt'}"]
 
 
 def test_a_doubled_sum_shows_the_rows_that_count_twice(shop):
     words = shop.words(f"trace result where total = 70 {TOTALS}")
-    assert words.startswith("result row 1 (east, 70) ← GROUP BY merged 4 rows")
-    assert "orders (o) [day=mon] row 2 (11, 1, 30, x, mon) used 2 times line 2 of" in words
+    assert words.startswith("result row 1 (c.region = east, sum(amount) = 70) ← GROUP BY merged 4 rows")
+    assert "orders (o) [day=mon] row 2 (customer = 1, amount = 30) used 2 times line 2 of" in words
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_a_result_column_goes_by_any_of_its_names(shop, condition):
     words = shop.words(
         f"trace result where {condition} select c.region, count(*) from customers c group by c.region"
     )
-    assert words.startswith("result row 3 (west, 1)")
+    assert words.startswith("result row 3 (c.region = west, count(*) = 1)")
 
 
 @pytest.mark.parametrize(
@@ -256,3 +256,33 @@ def test_a_views_condition_is_quoted_without_hives_backticks(shop):
 def test_a_row_that_goes_the_same_way_in_two_scans_is_told_once(shop):
     sql = "select id from customers where id not in (select customer from orders where day = 'mon')"
     assert shop.words(f"trace where no = 13 {sql}").count("never read") == 1
+
+
+def test_a_row_shows_the_columns_that_the_query_or_the_condition_uses(shop):
+    lines = shop.lines("trace where code = 'x' select no from orders where amount > 9")
+    assert lines[0] == "orders [day=mon] row 2  (no = 11, amount = 30, code = x)"
+    columns = ", ".join(f"id + {n} c{n}" for n in range(19))
+    assert "c17 = 18, c18 = 19)" in shop.words(f"trace where id = 1 select {columns} from customers")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("orders where amount > 99", "Filter amount > 99 left none of the 5 rows from orders"),
+        ("orders where day = 'sun'", "no partition of orders meets the condition"),
+        ("orders join customers on no = id", "no row of orders matched one of customers"),
+    ],
+)
+def test_a_result_without_source_rows_says_where_they_ran_out(shop, source, cause):
+    words = shop.words(f"trace result where n = 0 select count(*) n from {source}")
+    assert words.endswith(f"no source row is behind it: {cause}")
+
+
+def test_an_empty_input_is_named(run):
+    run("create table few (a int); insert into few values (1); create table blank (b int)")
+    assert run("trace result where n = 0 select count(*) n from few join blank on a = b")[-1].endswith(
+        "blank is empty"
+    )
+    assert run("trace result where true select a from few join blank on a = b") == [
+        "The result has no rows: blank is empty."
+    ]

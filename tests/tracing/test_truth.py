@@ -103,7 +103,7 @@ def test_traces_tell_the_truth(warehouse, seed):
     traces = paragraphs(warehouse, f"trace {sql}")
     assert len(traces) == sum({"a": 6, "b": 6, "c": 7}[t] for t in "abc" if t not in generator.tables)
     for trace in traces:
-        source = re.search(r"\(([abc]\d),", trace)[1]
+        source = re.search(r"\(id = ([abc]\d)", trace)[1]
         reached = [str(number) for number, row in enumerate(rows, 1) if source in row[0].split()]
         if reached:
             more = f" and {len(reached) - 8} more" if len(reached) > 8 else ""
@@ -114,5 +114,5 @@ def test_traces_tell_the_truth(warehouse, seed):
 
     for trace in paragraphs(warehouse, f"trace result where true {sql}")[: min(len(rows), 5)]:
         behind = rows[int(re.match(r"result row (\d+)", trace)[1]) - 1][0].split()
-        told = re.findall(r"(?<!result) row \d \(([abc]\d), [^)]*\)(?: used (\d+) times)?", trace)
+        told = re.findall(r"(?<!result) row \d \(id = ([abc]\d)[^)]*\)(?: used (\d+) times)?", trace)
         assert sorted(source for source, uses in told for _ in range(int(uses or 1))) == sorted(behind)

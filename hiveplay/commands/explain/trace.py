@@ -20,7 +20,7 @@ from hiveplay.tracing.backward_lineage import BackwardLineage
 from hiveplay.tracing.events import ForwardTrace
 from hiveplay.tracing.forward_lineage import ForwardLineage
 from hiveplay.tracing.recording import Recording
-from hiveplay.tracing.reports.trace_text import backward_text, forward_text
+from hiveplay.tracing.reports.trace_text import backward_text, forward_text, why_empty
 from hiveplay.tracing.sources import Sources
 
 _SOURCE_ROWS, _RESULT_ROWS = 20, 5
@@ -142,6 +142,9 @@ class Tracer:
             ]
             lines = backward_text([lineage.of(sink, place) for sink, place in first[:_RESULT_ROWS]])
             total = sum(map(len, found.values()))
+            if not any(len(self.recording.received(sink)) for sink in conditions):
+                dead_ends = [end for sink in conditions for end in lineage.dead_ends(sink)]
+                return wrap(f"The result has no rows{why_empty(dead_ends)}.")
             if not total:
                 return [
                     "No result row meets the condition. To see where a source row was lost:",

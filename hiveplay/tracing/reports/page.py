@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from hiveplay.explain.captions import movement
+from hiveplay.explain.exchanges import exchanges
 from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.wording import clip, one_line, shown
 from hiveplay.plan.expressions import conjuncts
 from hiveplay.plan.operators import Filter, Operator
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.events import Activity, Cell, ForwardTrace, Step
-from hiveplay.tracing.reports.profile_text import shuffle_loads
+from hiveplay.tracing.reports.profile_text import loads
 from hiveplay.tracing.reports.reasons import company, fate, note, source_name
 from hiveplay.tracing.reports.trace_text import verdicts
 
@@ -112,7 +113,7 @@ def page_html(
 
     data = {
         "sql": sql,
-        "verdict": shuffle_loads(plan, activities),
+        "exchanges": exchanges(plan, loads(activities)),
         "boxes": [
             {
                 "title": box.title,

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from rich.cells import cell_len
 
 from hiveplay.explain.captions import movement
-from hiveplay.explain.exchanges import exchanges_text
+from hiveplay.explain.exchanges import Load, exchanges_text
 from hiveplay.explain.graph import Box, boxes_of_plan
 from hiveplay.explain.tree import drawn
 from hiveplay.explain.wording import WIDTH, clip, counted, pad
@@ -34,7 +34,7 @@ def profile_text(
         for line, figures in zip(drawing, table, strict=True)
     ]
     total = f"{seconds * 1000:,.0f} ms in all, with one task running at a time."
-    return [*[line.rstrip() for line in lines], "", *shuffle_loads(plan, activities), total]
+    return [*[line.rstrip() for line in lines], "", *exchanges_text(plan, loads(activities)), total]
 
 
 def _figures(box: Box, activities: Mapping[Operator, Activity]) -> tuple[str, str, str]:
@@ -49,14 +49,14 @@ def _figures(box: Box, activities: Mapping[Operator, Activity]) -> tuple[str, st
     )
 
 
-def shuffle_loads(plan: Plan, activities: Mapping[Operator, Activity]) -> list[str]:
+def loads(activities: Mapping[Operator, Activity]) -> Load:
     def load(sinks: Sequence[Operator], reducers: int) -> list[str]:
         sent = [activities[sink] for sink in sinks]
         if movement(sinks[0]) == "broadcast":
             return [f"    {counted(sent[0].rows_out)} broadcast"]
         return _load(sent) + _reducer_loads(sent, reducers)
 
-    return exchanges_text(plan, load)
+    return load
 
 
 def _load(activities: Sequence[Activity]) -> list[str]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from hiveplay.explain.captions import input_name, join_clause, scan_name, sink_name, title
-from hiveplay.explain.wording import counted, listed, plain, wrap
-from hiveplay.plan.operators import LateralViewJoin, ListSink, Select, TableScan
+from hiveplay.explain.captions import detail, input_name, join_clause, scan_name, sink_name, title
+from hiveplay.explain.wording import clip, counted, listed, plain, wrap
+from hiveplay.plan.operators import Join, LateralViewJoin, ListSink, Select, TableScan
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing import events
-from hiveplay.tracing.events import BackwardTrace, ForwardTrace, Output, SourceRow, Step
-from hiveplay.tracing.reports.cells import equations, row
+from hiveplay.tracing.events import BackwardTrace, DeadEnd, ForwardTrace, Output, SourceRow, Step
+from hiveplay.tracing.reports.cells import equations, row, values
 from hiveplay.tracing.reports.reasons import company, fate, gave, key_text, no_match, note, source_name
 
 _DEEPEST_INDENT = 32
@@ -63,7 +63,7 @@ class _PathWriter:
     def write(self, trace: ForwardTrace) -> list[str]:
         self.source = trace.source
         self.lines = _heading(trace.source)
-        self.step(trace.first, "", row(trace.source.cells))
+        self.step(trace.first, "", values(trace.source.cells))
         self.end_line()
         return self.lines + [line for verdict in verdicts(trace) for line in wrap(verdict, "  ")]
 
@@ -72,7 +72,7 @@ class _PathWriter:
             self.lines += wrap(self.text.strip(), self.first, self.rest + "  ")
             self.text, self.first = "", self.rest
 
-    def step(self, step: Step, arrow: str, known: str) -> None:
+    def step(self, step: Step, arrow: str, known: list[str]) -> None:
         operator = step.operator
         is_fetched = isinstance(operator, TableScan if self.fetches_table else ListSink)
         self.text += f"{arrow}{'Fetch → ' * is_fetched}{title(operator)}"
@@ -86,18 +86,19 @@ class _PathWriter:
             output = step.outputs[0]
             if remark:
                 self.end_line()
-            if isinstance(operator, Select | LateralViewJoin) and output.cells and row(output.cells) != known:
-                self.text += f" {(known := row(output.cells))}"
+            if isinstance(operator, Select | LateralViewJoin) and values(output.cells) not in ([], known):
+                self.text += f" {row(output.cells)}"
+                known = values(output.cells)
             self.onward(output, known)
             return
         for output in self.fork(step.outputs, step.omitted):
             if [type(later.operator) for later in output.next] == [LateralViewJoin]:
-                self.step(output.next[0], "", "")
+                self.step(output.next[0], "", [])
                 continue
             self.text = self.introduction(output, "with") if output.partners else row(output.cells)
             if output.partners:
                 self.end_line()
-            self.onward(output, row(output.cells))
+            self.onward(output, values(output.cells))
 
     @staticmethod
     def introduction(output: Output, verb: str) -> str:
@@ -108,7 +109,7 @@ class _PathWriter:
         )
         return f"{verb} {company(output)}{padding}"
 
-    def onward(self, output: Output, known: str) -> None:
+    def onward(self, output: Output, known: list[str]) -> None:
         if earlier := self.told.get(output):
             self.text += (
                 " → on as above" if earlier is self.source else f" → on as for {source_name(earlier)}"
@@ -120,7 +121,7 @@ class _PathWriter:
             self.step(output.next[0], " → ", known)
             return
         for step in self.fork(output.next):
-            self.step(step, "", "")
+            self.step(step, "", [])
 
     def fork(self, branches: Sequence[_Branch], omitted: int = 0) -> Iterator[_Branch]:
         self.end_line()
@@ -165,6 +166,25 @@ def _making(step: Step) -> str:
     return note(step)
 
 
+def why_empty(dead_ends: Sequence[DeadEnd]) -> str:
+    """Return the end of a sentence."""
+    return f": {'; '.join(dict.fromkeys(map(_dead_end, dead_ends)))}" if dead_ends else ""
+
+
+def _dead_end(end: DeadEnd) -> str:
+    match operator := end.operator:
+        case TableScan() if operator.pruned and not operator.inputs:
+            return f"no partition of {scan_name(operator)} meets the condition"
+        case TableScan() if operator.pruned:
+            return f"the chosen partitions of {scan_name(operator)} are empty"
+        case TableScan():
+            return f"{scan_name(operator)} is empty"
+        case Join():
+            return f"no row of {' matched one of '.join(map(input_name, operator.parents))}"
+    step = f"{title(operator)} {clip(detail(operator), 150)}"
+    return f"{step} left none of the {counted(end.rows_in)} from {input_name(operator)}"
+
+
 def backward_text(traces: Sequence[BackwardTrace]) -> list[str]:
     lines: list[str] = []
     for trace in traces:
@@ -180,6 +200,6 @@ def backward_text(traces: Sequence[BackwardTrace]) -> list[str]:
             if more := contribution.count - len(contribution.rows):
                 lines.append(f"  and {counted(more, 'more row')} of {scan_name(contribution.scan)}")
         if not trace.sources:
-            lines.append("  no source row is behind it")
+            lines += wrap(f"no source row is behind it{why_empty(trace.dead_ends)}", "  ")
         lines.append("")
     return lines
