@@ -12,7 +12,7 @@ from hiveplay.api.operation import Remark
 from hiveplay.api.scripts import MissingScriptError, Quit
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked
-from hiveplay.errors import HiveError
+from hiveplay.errors import HiveError, SemanticError
 from hiveplay.explain.wording import counted
 from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
@@ -26,6 +26,7 @@ from hiveplay.syntax.script import ScriptStatement
 from hiveplay.syntax.variables import REFERENCE
 
 _LONGEST_HINT = 240
+_NO_PARTITION = "a partition that only a run makes. Name a --warehouse that has it."
 
 
 class Checker(Shell):
@@ -107,7 +108,8 @@ class Checker(Shell):
         sql = statement.text
         with suppress(HiveError):
             sql = self.session.expand(sql)
-        if reason := self._placeholders.reason_to_skip(error, sql):
+        lacks_data = isinstance(error, SemanticError) and error.code == 10006
+        if reason := self._placeholders.reason_to_skip(error, sql) or (_NO_PARTITION if lacks_data else None):
             self._skipped[reason].append(statement)
             return
         self._errors += 1

@@ -24,6 +24,7 @@ from hiveplay.syntax.parser import parse_statement
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import COMMENT, ScriptStatement, command_name
 from hiveplay.syntax.statements import (
+    CreateDatabase,
     CreateFunction,
     CreateMacro,
     CreateTable,
@@ -67,6 +68,7 @@ class Repository(ScriptRunner):
         self.applied: set[Place] = set()
         #: The databases that have tables in the scripts, and that no script creates.
         self.assumed_databases: list[str] = []
+        self._databases: set[str] = set()
         self._wanted_databases: set[str] = set()
         #: The tables that the scripts have added, each with the scripts that create or alter it.
         self._definers: defaultdict[_Name, set[str]] = defaultdict(set)
@@ -150,6 +152,11 @@ class Repository(ScriptRunner):
                 pass
             case CreateTable(table) | CreateView(table):
                 self._create(qualify(table, context), statement, ddl.if_not_exists)
+            case CreateDatabase(database):
+                if database not in self._databases:
+                    self._execute(statement)
+                self._databases.add(database)
+                self.applied.add(place)
             case AlterTable(table, change):
                 name = qualify(table, context)
                 self._definers[name].add(file)

@@ -80,6 +80,7 @@ def test_a_folder_is_checked_whatever_the_order_of_its_files(cli, home):
         "e/clean.sql": "drop table shop.orders; drop database shop cascade;",
         "f/orders.ddl": "use shop; create external table orders (amount int) location '/data/orders';",
         "g/database.sql": "create database shop;",
+        "h/again.sql": "create database shop;",
         ".git/junk.sql": "junk;",
         "notes.txt": "junk;",
     }
@@ -87,7 +88,7 @@ def test_a_folder_is_checked_whatever_the_order_of_its_files(cli, home):
     outcome = cli("--check", "repo")
     assert places(outcome) == [str(Path("repo/a/report.hql:1:46"))]
     assert "Line" not in outcome.out
-    assert (outcome.status, outcome.err) == (1, "Checked 7 scripts\n1 error\n")
+    assert (outcome.status, outcome.err) == (1, "Checked 8 scripts\n1 error\n")
 
 
 def test_scripts_may_need_each_other_and_share_a_scratch_tables_name(cli, home):
@@ -138,3 +139,10 @@ def test_what_cannot_be_judged_is_skipped_once_with_its_cure(cli, home):
 
 def test_a_folder_without_scripts_does_not_pass(cli, home):
     assert cli("--check", ".").status == 3
+
+
+def test_a_partition_that_data_would_make_is_no_error(cli):
+    script = "create table p (a int) partitioned by (k int);"
+    script += "describe p partition (k = 1)"
+    outcome = cli("--check", "-e", script)
+    assert (outcome.status, outcome.err.startswith("Skipped 1 statement")) == (0, True)
