@@ -1,7 +1,8 @@
-"""Hints that need the whole session: a table that is in another database, and SQL from another engine."""
+"""Hints that need the whole session: a table in another database, a setting, SQL from another engine."""
 
 from __future__ import annotations
 
+import re
 from textwrap import indent
 
 from hiveplay.commands import dispatch
@@ -14,6 +15,8 @@ from hiveplay.syntax.quoting import quoted_if_needed
 
 #: Hive's errors for a function that it lacks, or that takes other arguments.
 _FUNCTION_ERRORS = (10011, 10014, 10015, 10016)
+_BY_POSITION = re.compile(r"\bgroup\s+by\s+\d+(?![\w.])", re.IGNORECASE)
+_POSITION_ALIAS = "hive.groupby.position.alias"
 
 
 def advise(error: HiveError, sql: str, context: Context) -> None:
@@ -22,6 +25,8 @@ def advise(error: HiveError, sql: str, context: Context) -> None:
     is_unexplained = isinstance(error, ParseError) and not error.is_explained
     if code == 10001 and error.span:
         error.hint = _other_databases(error.span.text, context) or error.hint
+    elif code == 10025 and _BY_POSITION.search(sql) and not context.settings.flag(_POSITION_ALIAS):
+        error.hint = f"In GROUP BY a number is a constant. Name the key, or SET {_POSITION_ALIAS}=true."
     elif is_unexplained or code in _FUNCTION_ERRORS or isinstance(error, ArgumentError):
         error.hint = _translation(sql, context) or error.hint
 

@@ -48,9 +48,8 @@ class HiveCompleter(Completer):
             return
         typed = re.split(r"[^\w.]", before)[-1]
         lead = before.removesuffix(typed)
-        scope = Scope(
-            self._session, document.text[cursor - len(before) : cursor + len(after)], before + after
-        )
+        sql = document.text[cursor - len(before) : cursor + len(after)]
+        scope = Scope(self._session, sql, before + after, len(before))
         offered = set()
         # A warehouse that cannot be read is reported by the next statement, not by the Tab key.
         with suppress(HiveError):

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from inspect import signature
 from pathlib import Path
+from textwrap import wrap
 from typing import TypeVar
 
 from hiveplay.api.scripts import Quit
@@ -40,6 +41,16 @@ class DotCommand:
 
 
 DOT_COMMANDS: dict[str, DotCommand] = {}
+#: What Beeline and other shells call them.
+_OTHER_NAMES = {
+    **dict.fromkeys(("describe", "desc", "columns"), ".schema"),
+    **dict.fromkeys(("q", "exit"), ".quit"),
+    **{"table": ".tables", "run": ".read", "outputformat": ".mode", "record": ".output"},
+}
+
+
+def dot_command_for(word: str) -> str | None:
+    return f".{word}" if f".{word}" in DOT_COMMANDS else _OTHER_NAMES.get(word)
 
 
 def run_dot_command(shell: Frontend, text: str) -> int:
@@ -49,8 +60,8 @@ def run_dot_command(shell: Frontend, text: str) -> int:
     name, *rest = shell.session.expand(text).split(None, 1)
     command = DOT_COMMANDS.get(name.lower())
     if command is None:
-        nearest = get_close_matches(name, DOT_COMMANDS, n=1)
-        hint = f"Did you mean {nearest[0]}?" if nearest else ".help lists the commands."
+        nearest = dot_command_for(name[1:]) or "".join(get_close_matches(name, DOT_COMMANDS, 1, 0.7))
+        hint = f"Did you mean {nearest}?" if nearest else ".help lists the commands."
         raise CommandError(f"Unknown command {name}", hint=hint)
     arguments = _arguments("".join(rest), command.usage)
     try:
@@ -105,9 +116,10 @@ def _help(shell: Frontend, topic: str | None = None, *_: str) -> None:
         _print(shell, [commands[f".{word}"].strip()])
     elif word in shell.session.context.macros or functions.find_documented(word):
         described = DescribeFunction(word, extended=True)
-        shell.show(_call(shell, lambda context: dispatch.run(described, context)))
+        *lines, _kind = _call(shell, lambda context: dispatch.run(described, context)).rows
+        _print(shell, [part for (line,) in lines for part in wrap(line, 79, subsequent_indent="    ")])
     else:
-        nearest = get_close_matches(word, [*TOPICS, *DOT_COMMANDS, *functions.names()], n=1, cutoff=0.75)
+        nearest = get_close_matches(word, [*TOPICS, *DOT_COMMANDS, *functions.names()], n=1, cutoff=0.8)
         others = f"There is help on {', '.join(TOPICS)}, each dot command, and each of SHOW FUNCTIONS."
         raise CommandError(f"No help on {topic}", hint=f"Did you mean {nearest[0]}?" if nearest else others)
 

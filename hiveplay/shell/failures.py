@@ -27,7 +27,7 @@ def show_failure(
 ) -> None:
     settings = settings or Settings()
     first_line, place = _with_one_position(first_line or str(error), error.span, statement)
-    say(masked(first_line, settings), Style.RED)
+    say(wrapped(masked(first_line, settings)), Style.RED)
     if place:
         say(f"  at {place}", Style.DIM)
     # A span's text has the variables replaced, and the statement's has not.

@@ -48,6 +48,8 @@ class Frontend(ScriptRunner):
         self.workbook: Workbook | None = None
         self.last_rows: Result | None = None
         self._row_count = 0
+        #: False if the user left the pager before the last row was read.
+        self._has_counted_all = True
         self._fits_grids = True
 
     def execute(self, text: str) -> Result:
@@ -160,6 +162,8 @@ class Frontend(ScriptRunner):
         return map(make_harmless, lines) if self.writes_to_terminal else lines
 
     def _counted(self, rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
+        self._has_counted_all = False
         for row in rows:
             self._row_count += 1
             yield row
+        self._has_counted_all = True

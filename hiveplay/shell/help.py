@@ -1,4 +1,4 @@
-"""What `.help` says of hiveplay's own statements. Dot commands and functions carry their own help."""
+"""What `.help` says of statements. Dot commands and functions carry their own help."""
 
 #: With the dot commands below it, this fits a screen of 80 by 24.
 OVERVIEW = """\
@@ -12,6 +12,32 @@ Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
 These take a line of their own, here or in a script, and no semicolon:"""
 
 TOPICS = {
+    "select": """\
+[WITH name AS (query), …]
+SELECT [DISTINCT] expression [AS name], …
+FROM table [alias] [LATERAL VIEW …] [[LEFT|RIGHT|FULL] JOIN table ON test] …
+[WHERE test] [GROUP BY key, … [WITH ROLLUP|WITH CUBE]] [HAVING test]
+[ORDER BY key [DESC], … | DISTRIBUTE BY key, … SORT BY key, …] [LIMIT count]
+
+A subquery in FROM needs an alias, and a reserved word needs `backticks`.""",
+    "create": """\
+CREATE [TEMPORARY] [EXTERNAL] TABLE [IF NOT EXISTS] name (column type, …)
+[PARTITIONED BY (column type, …)]
+[ROW FORMAT DELIMITED FIELDS TERMINATED BY ',']
+[STORED AS TEXTFILE|ORC|PARQUET|AVRO] [LOCATION 'folder']
+
+CREATE TABLE name [STORED AS format] AS query
+CREATE VIEW name AS query
+
+.import FILE makes a table of a file, and finds its columns and types.""",
+    "insert": """\
+INSERT INTO table [PARTITION (column = value, …)] VALUES (value, …), …
+INSERT INTO|OVERWRITE TABLE table [PARTITION (column [= value], …)] query
+LOAD DATA [LOCAL] INPATH 'file' [OVERWRITE] INTO TABLE table [PARTITION (…)]
+
+Columns go by their position, not by name. A partition column without a value
+takes the query's last column. If none has a value, first
+  SET hive.exec.dynamic.partition.mode=nonstrict;""",
     "explain": """\
 EXPLAIN query            Hive's own text: the stages and their operators
 EXPLAIN TREE query       a line for each operator, and each shuffle's cause

@@ -66,7 +66,9 @@ class Repl(Shell):
 
     def report(self, result: Result, seconds: float) -> None:
         count = self.show(result)
-        summary = f"{count:,} row{'s' * (count != 1)}" if result.kind is ResultKind.ROWS else "OK"
+        summary = "OK"
+        if result.kind is ResultKind.ROWS and not result.is_description:
+            summary = f"{'' if self._has_counted_all else 'At least '}{count:,} row{'s' * (count != 1)}"
         self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)
 
     def show(self, result: Result) -> int:

@@ -14,13 +14,6 @@ from hiveplay.shell.console import Style, make_harmless, say, wrapped, write_lin
 from hiveplay.shell.frontend import Frontend
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
-#: Beeline's commands for which the dot command has another name.
-_BEELINE_COMMANDS = {
-    **dict.fromkeys(("describe", "desc", "columns"), ".schema"),
-    **dict.fromkeys(("q", "exit"), ".quit"),
-    **{"table": ".tables", "run": ".read", "outputformat": ".mode", "record": ".output"},
-}
-
 
 class Shell(Frontend):
     def run_piped(self, script: str) -> int:
@@ -90,10 +83,9 @@ class Shell(Frontend):
             say("".join(format_exception(error.__cause__)).rstrip())
 
     def run_program(self, words: list[str]) -> None:
-        from hiveplay.shell.dot_commands import DOT_COMMANDS
+        from hiveplay.shell.dot_commands import dot_command_for
 
-        command = _BEELINE_COMMANDS.get(words[0], f".{words[0]}")
-        if command in DOT_COMMANDS and not which(words[0]):
+        if (command := dot_command_for(words[0])) and not which(words[0]):
             hint = f"Here `!` runs a program, as in the Hive CLI. Write {command} instead."
             raise CommandError(f'Cannot run program "{words[0]}"', hint=hint)
         sys.stdout.flush()

@@ -27,7 +27,7 @@ _VIEW_NAMES = re.compile(r"\s*(\w+)\s+as\s+(\w+(?:\s*,\s*\w+)*)")
 
 
 class Scope:
-    def __init__(self, session: Session, sql: str, outline: str) -> None:
+    def __init__(self, session: Session, sql: str, outline: str, cursor: int) -> None:
         """`outline` is `sql` with a quote for each character of its strings and comments."""
         self._session = session
         # Lower-casing İ would move every position after it.
@@ -35,13 +35,18 @@ class Scope:
         self._depths = list(accumulate((c == "(") - (c == ")") for c in outline))
         self._common_tables: dict[str, str] = {}
         self._subqueries: dict[str, str] = {}
+        hidden_until = 0
         for opening in _OPENING.finditer(self._outline):
-            if end := self._end_of(opening.start(2)):
-                query = sql[opening.start(2) : end]
-                if opening[1]:
-                    self._common_tables[opening[1]] = query
-                elif alias := _ALIAS.match(self._outline, end):
-                    self._subqueries[alias[1]] = query
+            start = opening.start(2)
+            if start < hidden_until or not (end := self._end_of(start)) or start < cursor < end:
+                continue
+            if opening[1]:
+                self._common_tables[opening[1]] = sql[start:end]
+            elif alias := _ALIAS.match(self._outline, end):
+                self._subqueries[alias[1]] = sql[start:end]
+            # What a query reads is not visible outside it.
+            start, hidden_until = opening.start(), end
+            self._outline = self._outline[:start] + "?" * (end - start) + self._outline[end:]
 
     @property
     def common_tables(self) -> list[str]:
@@ -50,12 +55,11 @@ class Scope:
     def sources(self) -> dict[str, list[Field]]:
         """Return the columns under each name and each alias."""
         context = self._session.context
-        derived = {name: self._columns_of(quoted(name)) for name in self._common_tables}
         sources = {alias: self._columns_of(query) for alias, query in self._subqueries.items()}
         for first, second, alias in _NAME.findall(self._outline.replace("`", "")):
             database, name = (first, second) if second else (context.database, first)
-            if not second and name in derived:
-                sources[name] = sources[alias or name] = derived[name]
+            if not second and name in self._common_tables:
+                sources[name] = sources[alias or name] = self._columns_of(quoted(name))
             elif table := context.warehouse.find_table(database, name):
                 sources[name] = sources[alias or name] = [*table.columns, *table.partition_columns]
         return sources | dict(self._lateral_views())
@@ -67,7 +71,6 @@ class Scope:
             return None
 
     def _columns_of(self, source: str) -> list[Field]:
-        # The common table that is being typed may not parse.
         definitions = [
             f"{quoted(name)} AS {query}"
             for name, query in self._common_tables.items()

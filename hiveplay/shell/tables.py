@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from textwrap import wrap
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from hiveplay.explain.wording import clip, listed
 from hiveplay.shell.console import make_harmless
@@ -68,6 +68,10 @@ def _draw_whole(columns: list[_Column]) -> Iterator[str]:
 
 
 def _draw_fitted(columns: list[_Column], width: int, remedy: str) -> Iterator[str]:
+    if len(columns) == 1 == len(columns[0].cells) and columns[0].least_width < columns[0].full_width:
+        # A lone text, such as one JSON document, is there to be read.
+        lines = chop_cells(columns[0].cells[0], max(width - _BORDER - 1, columns[0].least_width))
+        columns = [_Column(columns[0].name, lines or [""], columns[0].is_numeric)]
     left, right = _columns_that_fit(columns, width)
     left_out = columns[left : len(columns) - right]
     gap = [_Column("…", ["…"] * len(columns[0].cells))] if left_out else []

@@ -76,3 +76,7 @@ def test_trying_a_translation_changes_nothing(hint, run):
 def test_a_table_in_another_database_is_named(hint, run, sql):
     run("CREATE DATABASE shop; CREATE TABLE shop.orders (a INT); CREATE TABLE order1 (a INT)")
     assert hint(sql) == "orders is in the database shop. Write shop.orders."
+
+
+def test_grouping_by_position_names_its_setting(hint):
+    assert "SET hive.groupby.position.alias=true" in hint("SELECT a, count(*) FROM t GROUP BY 1")

@@ -41,6 +41,8 @@ def offers(session, run):
         ("with a as (select * from d.t), b as (select dt day from a) select x.| from b x", ["x.day"]),
         ("with a as (select 1 first_one), b as (select first_o| from a", ["first_one"]),
         ("with a as (select 1 first_one), b as (select a.| from a) select 1", ["a.first_one"]),
+        ("with a as (select sq s from window_test_table), b as (select 1 n) select | from a", ["s"]),
+        ("select * from (select | from (select id from window_test_table) t) u", ["id"]),
         ("with mine as (select 1) select * from mi|", ["mine"]),
         ("select s.| from (select name n, home from people) s", ["s.n", "s.home"]),
         ("select s.home.ci| from join_d1 join (select home from people) as s", ["s.home.city"]),

@@ -1,4 +1,5 @@
 from hiveplay.shell.dot_commands import DOT_COMMANDS
+from hiveplay.shell.help import TOPICS
 
 
 def test_help_lists_every_command_within_80_columns(cli):
@@ -77,3 +78,12 @@ def test_a_single_setting_outranks_the_cluster_and_survives_reset(cli):
         *flags, "-e", "SET hive.map.aggr=false; RESET; SET hive.cbo.enable; SET hive.auto.convert.join"
     )
     assert outcome.lines == ["hive.cbo.enable=false", "hive.auto.convert.join=true"]
+
+
+def test_help_on_a_topic_fits_the_screen_and_its_examples_run(cli):
+    for topic in TOPICS:
+        text = cli("-e", f".help {topic.upper()}").out
+        assert max(map(len, text.splitlines())) < 80
+        assert cli("-e", text.partition("Example:")[2] or "select 1").status == 0
+    assert cli("-e", ".help import").out.startswith(".import FILE")
+    assert "Did you mean explode?" in cli("-e", ".help explod").err

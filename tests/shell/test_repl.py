@@ -179,3 +179,10 @@ def test_help_completion_and_errors_at_the_prompt(terminal, write):
     assert re.findall(r"\d+:\d+", "\n".join(terminal.lines)) == ["3:8"]
     terminal.type("\x0cdescribe formatted people;\r", until="Storage Information")
     assert "NULL" not in "".join(terminal.lines)
+
+
+@pytest.mark.skipif(not shutil.which("less"), reason="needs less")
+def test_leaving_the_pager_early_gives_no_wrong_count(terminal):
+    terminal.child.send("select posexplode(split(space(49999), ' '));\r")
+    terminal.wait_for("q to stop")
+    terminal.type("q", until="At least ")

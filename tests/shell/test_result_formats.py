@@ -110,3 +110,8 @@ def test_csv_keeps_a_spreadsheet_from_running_text(cli):
 def test_json_gives_each_column_a_name_of_its_own(cli):
     outcome = cli("--format", "json", "-e", "select 1 a, 2 a, 3 a_1")
     assert outcome.lines[1] == '  {"a": 1, "a_2": 2, "a_1": 3}'
+
+
+def test_a_lone_text_is_wrapped_and_loses_nothing():
+    lines = list(draw_table(["json"], [False], [["abcdefgh" * 5]], width=20))
+    assert [line[2:-2].strip() for line in lines[3:-1]] == ["abcdefgh" * 2] * 2 + ["abcdefgh"]
