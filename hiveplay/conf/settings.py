@@ -25,6 +25,7 @@ DEFAULTS = {
     "hive.exec.dynamic.partition.mode": "strict",
     "hive.exec.max.dynamic.partitions": "1000",
     "hive.exec.max.dynamic.partitions.pernode": "100",
+    "hive.exec.reducers.bytes.per.reducer": str(1 << 40),
     "hive.fetch.task.conversion": "minimal",
     "hive.groupby.orderby.position.alias": "false",
     "hive.groupby.position.alias": "false",

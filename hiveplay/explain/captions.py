@@ -206,6 +206,8 @@ def detail(operator: Operator) -> str:
             return _output(operator)
         case ops.Join():
             return _join(operator)
+        case ops.PruningEvent(target=target, key=key):
+            return f"for {sql(key, labels(target))} of {scan_name(target)}"
         case ops.Limit(count=count, offset=offset):
             return f"{count:,} after skipping {offset:,}" if offset else f"{count:,}"
         case ops.UDTF(function=function, outer=outer):

@@ -267,6 +267,13 @@ def _window_definitions(ptf: op.PTF) -> list[Section]:
         for key, order in zip(ptf.order_by, ptf.orders, strict=True)
     ]
     shape = ", ".join(f"{slot.name}: {slot.type}" for slot in ptf.schema[len(ptf.calls) :])
+    # Hive copies the operators of a Union's inputs and what follows it, and the copies lose the shape.
+    is_copied = ptf.vertex and (ptf.vertex.feeds_union or isinstance(ptf.vertex.roots[0], op.Union))
+    source: Entries = {
+        "input alias": "ptf_0",
+        "output shape": None if is_copied else shape,
+        "type": "WINDOWING",
+    }
     table: Entries = {
         "input alias": "ptf_1",
         "name": "windowingtablefunction",
@@ -276,7 +283,7 @@ def _window_definitions(ptf: op.PTF) -> list[Section]:
         "window functions": Group([_window_function(ptf, call) for call in ptf.calls]),
     }
     return [
-        Section("Input definition", {"input alias": "ptf_0", "output shape": shape, "type": "WINDOWING"}),
+        Section("Input definition", source),
         Section("Windowing table definition", table),
     ]
 

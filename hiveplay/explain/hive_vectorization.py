@@ -41,6 +41,10 @@ def map_summary(vertex: Vertex) -> Group | None:
     if len(vertex.roots) > 1:
         return Group({"enabled": "false", "enabledConditionsNotMet": f"{verdict.obstacle} IS false"})
     input_format, reader = _reading(vertex.roots[0])
+    condition = f"hive.vectorized.use.{reader} IS true"
+    if not verdict.is_readable:
+        unmet = {"enabledConditionsNotMet": f"{verdict.obstacle} IS false", "inputFileFormats": input_format}
+        return Group({"enabled": "false", "enabledConditionsMet": condition, **unmet})
     has_short_decimals = input_format == ORC_INPUT or (
         input_format == TEXT_INPUT and reader.startswith("vector.")
     )
@@ -48,7 +52,7 @@ def map_summary(vertex: Vertex) -> Group | None:
     return Group(
         {
             "enabled": "true",
-            "enabledConditionsMet": f"hive.vectorized.use.{reader} IS true",
+            "enabledConditionsMet": condition,
             "inputFormatFeatureSupport": features,
             "featureSupportInUse": features,
             "inputFileFormats": input_format,

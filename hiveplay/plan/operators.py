@@ -251,6 +251,8 @@ class ReduceSink(Operator):
     is_forwarding: bool = False
     #: How many reducers Tez would start, judging by its estimates. They do not change the rows.
     estimated_reducers: int = 1
+    #: Whether that number is tied to another vertex's, by a one-to-one edge.
+    is_tied: bool = False
 
     @property
     def is_in_place(self) -> bool:

@@ -54,6 +54,8 @@ class Vectorization:
     #: Whether each operator has vectorised code of its own, and whether some function has none.
     is_native: bool = False
     uses_adaptor: bool = False
+    #: Whether its input can be read into batches at all.
+    is_readable: bool = True
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -82,6 +84,11 @@ class Vertex:
             for edge in self.inputs
             if isinstance(edge.sender, ReduceSink) and edge.receiver in self.roots
         ]
+
+    @property
+    def feeds_union(self) -> bool:
+        children = [child for operator in self.operators() for child in operator.children]
+        return any(isinstance(child, Union) and child.is_vertex for child in children)
 
     def operators(self) -> list[Operator]:
         """Return its operators, each after one that feeds it."""
@@ -233,6 +240,8 @@ class Plan:
     scans: list[TableScan] = field(default_factory=list)
     #: Whether a stock Hive would plan the statement with its cost-based optimiser.
     is_cost_based: bool = False
+    #: Otherwise what that lacks, if Hive has a name for it.
+    missing_feature: str | None = None
     #: Each WHERE and HAVING as it was written, before anything in it was folded.
     conditions: list[Expression] = field(default_factory=list)
 

@@ -16,6 +16,7 @@ from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
 from hiveplay.planner.statistics.annotation import estimate_statistics
 from hiveplay.planner.statistics.answers import answer_from_statistics
+from hiveplay.planner.watching import Watcher
 
 
 def compile_plan(
@@ -24,6 +25,7 @@ def compile_plan(
     headers: Sequence[str],
     limit: int | None,
     context: PlanningContext,
+    watcher: Watcher | None,
 ) -> Plan:
     """`headers` and `limit` are those of the result, where the one sink is the result."""
     # Tez makes its own estimates, and only if there is a job to run.
@@ -35,9 +37,9 @@ def compile_plan(
         return Plan([])
     if isinstance(sinks[0].destination, ToResult):
         columns = [Field(header, slot.type) for header, slot in zip(headers, sinks[0].schema, strict=True)]
-        plan = _plan_reading(graph, sinks[0], columns, limit, context)
+        plan = _plan_reading(graph, sinks[0], columns, limit, context, watcher)
     else:
-        plan = _plan_writing(graph, sinks, context)
+        plan = _plan_writing(graph, sinks, context, watcher)
     set_reducers(plan, context.settings)
     if context.settings.flag("hive.vectorized.execution.enabled"):
         from hiveplay.planner.stages.vectorization import vectorize
@@ -47,7 +49,12 @@ def compile_plan(
 
 
 def _plan_reading(
-    graph: OperatorGraph, sink: FileSink, columns: list[Field], limit: int | None, context: PlanningContext
+    graph: OperatorGraph,
+    sink: FileSink,
+    columns: list[Field],
+    limit: int | None,
+    context: PlanningContext,
+    watcher: Watcher | None,
 ) -> Plan:
     stages, settings = StageGraph(), context.settings
     fetch = FetchStage(number=stages.next_number(), sink=graph.add(ListSink(schema=sink.schema)), limit=limit)
@@ -61,18 +68,20 @@ def _plan_reading(
         fetch.scan, fetch.sink.parents = graph.scans[0], [sink.parent]
         replace(sink.parent.children, sink, fetch.sink)
         return Plan([], fetch, as_fetched(columns, sink.parent))
-    _compile_jobs(graph, stages, [], settings)
+    _compile_jobs(graph, stages, [], settings, watcher)
     fetch.source = sink
     plan = Plan(stages.roots, fetch, columns)
     fetch.parents = [stage for stage in plan.stages() if isinstance(stage, JobStage) and not stage.children]
     return plan
 
 
-def _plan_writing(graph: OperatorGraph, sinks: list[FileSink], context: PlanningContext) -> Plan:
+def _plan_writing(
+    graph: OperatorGraph, sinks: list[FileSink], context: PlanningContext, watcher: Watcher | None
+) -> Plan:
     if any(_is_skipped(sink.destination, context) for sink in sinks):
         return Plan([])
     stages = StageGraph()
-    gathering = _compile_jobs(graph, stages, sinks, context.settings)
+    gathering = _compile_jobs(graph, stages, sinks, context.settings, watcher)
     return Plan(stages.roots, writes=sinks, gathering=gathering)
 
 
@@ -85,7 +94,11 @@ def _is_skipped(destination: Destination, context: PlanningContext) -> bool:
 
 
 def _compile_jobs(
-    graph: OperatorGraph, stages: StageGraph, sinks: Sequence[FileSink], settings: Settings
+    graph: OperatorGraph,
+    stages: StageGraph,
+    sinks: Sequence[FileSink],
+    settings: Settings,
+    watcher: Watcher | None,
 ) -> list[FileSink]:
     """Return the sinks that gather the statistics of columns."""
     writes = WriteStages(stages, sinks, settings)
@@ -93,7 +106,7 @@ def _compile_jobs(
     if settings.is_tez:
         from hiveplay.planner.tez.compiler import compile_tez
 
-        compile_tez(graph, stages, writes, settings)
+        compile_tez(graph, stages, writes, settings, watcher)
     else:
         from hiveplay.planner.mapreduce.compiler import compile_mapreduce
 

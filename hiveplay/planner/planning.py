@@ -18,7 +18,7 @@ from hiveplay.planner.generator.context import GeneratorContext
 from hiveplay.planner.generator.operators import generate
 from hiveplay.planner.generator.statistics_branch import add_statistics_branch
 from hiveplay.planner.graph import OperatorGraph
-from hiveplay.planner.route import check_rule_based, why_declined
+from hiveplay.planner.route import MISSING_FEATURES, check_rule_based, why_declined
 from hiveplay.planner.rules import RULES, Rule
 from hiveplay.planner.rules.constant_subtotals import warn_of_constant_subtotals
 from hiveplay.planner.watching import Watcher
@@ -59,9 +59,16 @@ def plan_query(
     warn_of_constant_subtotals(graph, context)
     first = statement.sinks[0]
     plan = compile_plan(
-        graph, sinks, first.names, first.query.limit if isinstance(first.query, Sort) else None, context
+        graph,
+        sinks,
+        first.names,
+        first.query.limit if isinstance(first.query, Sort) else None,
+        context,
+        watcher,
     )
     plan.tables, plan.scans, plan.is_cost_based = statement.tables, graph.scans, statement.is_optimised
+    if not statement.is_optimised:
+        plan.missing_feature = MISSING_FEATURES.get(why_declined(bound, context.settings) or "")
     plan.conditions = [n.condition for root in bound.roots for n in root.walk() if isinstance(n, Filter)]
     return plan
 

@@ -26,6 +26,15 @@ from hiveplay.planner.calls import contains_type, is_call
 from hiveplay.planner.context import PlanningContext
 
 _SWITCH = "hive.cbo.enable"
+_HAVING_ALIAS, _UNION_TYPE = "an alias in HAVING", "a column of UNIONTYPE"
+_NULL_SAFE, _ARRAY_FIELD = "<=>", "a field of an array of structs"
+#: The reasons to decline that Hive has a name for, which heads the short form of a Tez plan.
+MISSING_FEATURES = {
+    _HAVING_ALIAS: "Select_alias_in_having_clause",
+    _UNION_TYPE: "Union_type",
+    _NULL_SAFE: "Less_than_equal_greater_than",
+    _ARRAY_FIELD: "Schema_less_table",
+}
 
 
 def why_declined(statement: LogicalStatement, settings: Settings) -> str | None:
@@ -84,9 +93,9 @@ def _clause_declined(node: Node) -> str | None:
 
 def _expression_declined(node: Node) -> str | None:
     if isinstance(node, Filter) and node.names_alias:
-        return "an alias in HAVING"
+        return _HAVING_ALIAS
     if isinstance(node, Scan) and any(contains_type(column.type, "uniontype") for column in node.columns):
-        return "a column of UNIONTYPE"
+        return _UNION_TYPE
     for test in conjuncts(node.condition) if isinstance(node, Join) else ():
         types = {side.type for side in test.operands} if is_call(test, "=") else set()
         if types == {BIGINT, STRING} or not all(type.is_primitive for type in types):
@@ -96,7 +105,7 @@ def _expression_declined(node: Node) -> str | None:
     ):
         match part:
             case Call("<=>"):
-                return "<=>"
+                return _NULL_SAFE
             case FieldAccess(operand) if isinstance(operand.type, ArrayType):
-                return "a field of an array of structs"
+                return _ARRAY_FIELD
     return None

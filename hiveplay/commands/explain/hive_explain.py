@@ -72,7 +72,8 @@ def _printed(
 def _optimiser_verdict(plan: Plan, settings: Settings) -> list[str]:
     if not settings.flag("hive.cbo.enable") or not plan.stages():
         return []
-    return ["Plan optimized by CBO." if plan.is_cost_based else "Plan not optimized by CBO.", ""]
+    cause = f" due to missing feature [{plan.missing_feature}]" if plan.missing_feature else ""
+    return ["Plan optimized by CBO." if plan.is_cost_based else f"Plan not optimized by CBO{cause}.", ""]
 
 
 def _note_differences(options: _Options, context: Context) -> None:

@@ -6,6 +6,7 @@ Scan(a, b, c) -> Select(a, b, c) -> Select(_col2)   becomes   Scan(c) -> Select(
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain
 from typing import TypeVar
 
 from hiveplay.plan.expressions import Expression, columns_in
@@ -16,6 +17,7 @@ from hiveplay.plan.operators import (
     Filter,
     GroupBy,
     Join,
+    LateralViewForward,
     LateralViewJoin,
     Operator,
     ReduceSink,
@@ -85,7 +87,8 @@ def _names(*expressions: Iterable[Expression]) -> set[str]:
 def _listed(scan: TableScan) -> list[str]:
     """A Select names its columns in the order of use, and a shuffle sorts them."""
     used: list[str] = []
-    for child in scan.children:
+    readers = [each.children if isinstance(each, LateralViewForward) else [each] for each in scan.children]
+    for child in chain.from_iterable(readers):
         match child:
             case Select():
                 used += columns_in(child.expressions)

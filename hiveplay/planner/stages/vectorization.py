@@ -10,6 +10,7 @@ from hiveplay.conf.settings import Settings
 from hiveplay.plan import operators as op
 from hiveplay.plan.expressions import Call, Cast, Expression
 from hiveplay.plan.stages import MapReduceStage, Plan, TezStage, Vectorization, Vertex, task_children
+from hiveplay.planner.calls import is_call
 from hiveplay.planner.stages.vectorization_obstacles import computed_by, has_simple_vector, obstacles
 
 #: The functions with vectorised code. An adaptor calls any other once for each row.
@@ -42,7 +43,9 @@ def _examine(vertex: Vertex, *, on_tez: bool) -> Vectorization:
     operators = list(vertex.roots)
     for operator in operators:
         if obstacle := next(obstacles(operator), None):
-            return Vectorization(obstacle)
+            return Vectorization(
+                obstacle, is_readable=not isinstance(operator, op.TableScan | op.IntermediateScan)
+            )
         operators += task_children(operator)
     expressions = [each for operator in operators for _, each in computed_by(operator)]
     return Vectorization(
@@ -69,4 +72,6 @@ def _is_native(operator: op.Operator, *, on_tez: bool) -> bool:
 def _needs_adaptor(part: Expression) -> bool:
     if isinstance(part, Cast):
         return part.operand.type.is_text and part.type.name in ("timestamp", "binary")
+    if is_call(part, "between"):
+        return not all(bound.is_constant for bound in part.operands[1:])
     return isinstance(part, Call) and part.name not in _NATIVE

@@ -8,8 +8,8 @@ from hiveplay.catalog.storage import PARQUET_INPUT
 from hiveplay.datatypes.types import HiveType, StructType
 from hiveplay.plan import operators as op
 from hiveplay.plan.evaluation import as_argument
-from hiveplay.plan.expressions import Column, Constant, Expression
-from hiveplay.planner.calls import inner_types, is_call
+from hiveplay.plan.expressions import Call, Column, Constant, Expression
+from hiveplay.planner.calls import COMPARISONS, inner_types, is_call
 
 #: The operators that have a vectorised form, as Hive's reasons call them.
 _KINDS = {
@@ -44,6 +44,8 @@ _VECTORS = {
     "array": "LIST",
     "uniontype": "UNION",
 }
+#: The functions that may have a NULL written among their arguments. IF and CASE may not, as a filter.
+_TAKE_NULL = ("if", "when", "case", "coalesce", "nvl", "array", "map", "struct", "named_struct", *COMPARISONS)
 _PARAMETER = "parameter"
 
 
@@ -79,7 +81,7 @@ def computed_by(operator: op.Operator) -> list[tuple[str, Expression]]:
         case op.GroupBy():
             titled = [("Key", operator.keys)]
             for each in operator.aggregations:
-                titled.append((f"Aggregation Function UDF {each.function.name} {_PARAMETER}", each.arguments))
+                titled.append((f"Aggregation Function UDF {_name(each)} {_PARAMETER}", each.arguments))
         case op.MapJoin(big=big):
             titled = [
                 ("Filter", [test for _, test in operator.filters[big]]),
@@ -94,12 +96,24 @@ def has_simple_vector(type: HiveType) -> bool:
     return _vector(type) in ("LONG", "DOUBLE", "BYTES") and type.name not in ("date", "interval_year_month")
 
 
+def _name(aggregation: op.Aggregation) -> str:
+    return aggregation.function.shown_as or aggregation.function.name
+
+
 def _vector(type: HiveType) -> str:
     return _VECTORS.get(type.name, type.name.upper())
 
 
 def _in_scan(scan: op.Operator) -> Iterator[str]:
-    table = scan.table if isinstance(scan, op.TableScan) else None
+    if not isinstance(scan, op.TableScan):
+        # An earlier stage's file has at least one column, and its names are in lower case.
+        failure = "Could not enable vectorization due to partition column"
+        if not scan.schema:
+            yield f"{failure} names size 1 is greater than the number of table column names size 0"
+        for name in [name for name in scan.names if name != name.lower()]:
+            yield f"{failure} name {name.lower()} does not match table column name {name}"
+        return
+    table = scan.table
     columns = table.columns if table and table.storage.input_format == PARQUET_INPUT else ()
     if any(not inner.is_primitive for field in columns for inner in inner_types(field.type)):
         yield "Row deserialization of vectorized input format not supported"
@@ -114,8 +128,8 @@ def _ends_distinct(group: op.GroupBy) -> bool:
 
 def _in_expressions(operator: op.Operator) -> Iterator[tuple[str, str]]:
     for aggregation in operator.aggregations if isinstance(operator, op.GroupBy) else ():
-        if aggregation.function.name not in _AGGREGATES:
-            yield "Aggregation Function", f"UDF {aggregation.function.name} not supported"
+        if _name(aggregation) not in _AGGREGATES:
+            yield "Aggregation Function", f"UDF {_name(aggregation)} not supported"
         if aggregation.distinct:
             yield "Aggregation Function", "DISTINCT not supported"
     for title, expression in computed_by(operator):
@@ -144,18 +158,22 @@ def _in_building(operator: op.Operator) -> Iterator[str]:
         yield from _in_window(operator)
     for aggregation in operator.aggregations if isinstance(operator, op.GroupBy) else ():
         yield from _in_aggregation(aggregation)
+    tests = [operator.predicate] if isinstance(operator, op.Filter) else []
+    for test in tests:
+        tests += test.operands if is_call(test, "and", "or") else []
     for _, expression in computed_by(operator):
         if isinstance(expression, Constant) and not expression.type.is_primitive:
             yield f"No vector argument type for type name {expression.type}"
         for part in expression.walk():
-            if is_call(part, "+", "-", "*", "/", "%") and any(map(_is_null, part.operands)):
+            takes_null = is_call(part, *_TAKE_NULL) and not (is_call(part, "if", "when") and part in tests)
+            if isinstance(part, Call) and not takes_null and any(map(_is_null, part.operands)):
                 yield "Unexpected hive type name void"
             if is_call(part, "in") and not all(each.is_constant for each in part.operands[1:]):
                 yield "Vectorizing IN expression only supported for constant values"
 
 
 def _in_aggregation(aggregation: op.Aggregation) -> Iterator[str]:
-    name, arguments = aggregation.function.name, aggregation.arguments
+    name, arguments = _name(aggregation), aggregation.arguments
     if len(arguments) > 1:
         yield f"Aggregations with > 1 parameter are not supported {name}"
     if name == "count" or not arguments:
@@ -196,7 +214,7 @@ def _in_window(ptf: op.PTF) -> Iterator[str]:
         name, frame = call.function.name, call.frame
         where = f"in argument expression of aggregation function {name}"
         if name not in _WINDOW_FUNCTIONS:
-            yield f"{name} not in supported functions [{', '.join(_WINDOW_FUNCTIONS)}]"
+            yield f"{call.name.rpartition('_window_')[0]} not in supported functions [{', '.join(_WINDOW_FUNCTIONS)}]"
         if frame.start is not None:
             yield f"{name} only UNBOUNDED start frame is supported"
         if frame.is_range and frame.end != 0:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from hiveplay.conf.settings import Settings
 from hiveplay.plan.operators import FileSink
 from hiveplay.plan.stages import DependencyStage, TezStage
@@ -16,21 +18,35 @@ from hiveplay.planner.tez.prune_partitions_dynamically import add_pruning_events
 from hiveplay.planner.tez.share_work import share_work
 from hiveplay.planner.tez.simplify_expressions import simplify_expressions
 from hiveplay.planner.tez.vertices import cut_into_vertices
+from hiveplay.planner.watching import Watcher
 
 
-def compile_tez(graph: OperatorGraph, stages: StageGraph, writes: WriteStages, settings: Settings) -> None:
-    add_pruning_events(graph)
-    if settings.flag("hive.optimize.constant.propagation"):
-        simplify_expressions(graph)
+def _estimate(graph: OperatorGraph, settings: Settings) -> None:
     estimate_statistics(graph, settings)
     graph.narrow_scans()
     estimate_reducers(graph, settings)
-    convert_joins(graph, settings)
-    if settings.flag("hive.optimize.joinreducededuplication"):
-        forward_shuffles(graph)
-    drop_unfit_events(graph, settings)
-    if settings.flag("hive.optimize.shared.work"):
-        share_work(graph, settings)
+
+
+#: Each with the setting that turns it off, if there is one.
+_PASSES: tuple[tuple[Callable[[OperatorGraph, Settings], None], str | None], ...] = (
+    (add_pruning_events, None),
+    (simplify_expressions, "hive.optimize.constant.propagation"),
+    (_estimate, None),
+    (convert_joins, None),
+    (forward_shuffles, "hive.optimize.joinreducededuplication"),
+    (drop_unfit_events, None),
+    (share_work, "hive.optimize.shared.work"),
+)
+
+
+def compile_tez(
+    graph: OperatorGraph, stages: StageGraph, writes: WriteStages, settings: Settings, watcher: Watcher | None
+) -> None:
+    for apply, switch in _PASSES:
+        if not switch or settings.flag(switch):
+            apply(graph, settings)
+            if watcher and apply is not _estimate:
+                watcher.graph(apply.__name__, graph.scans)
     stage = TezStage(number=stages.next_number(), vertices=cut_into_vertices(graph, settings))
     stages.add_root(stage)
     writes.collector = DependencyStage(number=stages.next_number())

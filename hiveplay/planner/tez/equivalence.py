@@ -63,7 +63,7 @@ def _signature(operator: op.Operator) -> list[object] | None:
                 if isinstance(operator.children[0], op.Join)
                 else -1
             )
-            spread = [operator.partition_by, operator.reducers, operator.is_in_place]
+            spread = [operator.partition_by, operator.reducers, operator.is_in_place, operator.is_tied]
             return [columns, operator.keys, operator.orders, operator.outputs, operator.top_n, spread, tag]
         case op.MapJoin() | op.MergeJoin():
             conditions = [(each.type, each.left, each.right) for each in operator.conditions]

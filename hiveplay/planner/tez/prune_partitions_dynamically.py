@@ -30,7 +30,7 @@ from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.rules.add_key_matches import KeyMatch
 
 
-def add_pruning_events(graph: OperatorGraph) -> None:
+def add_pruning_events(graph: OperatorGraph, settings: Settings) -> None:
     """Take every `KeyMatch` out of the Filters, and make an event of each that tests a partition column."""
     for scan in graph.scans:
         for where in [child for child in scan.children if isinstance(child, Filter)]:

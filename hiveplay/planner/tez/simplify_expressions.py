@@ -7,6 +7,7 @@ Hive does this with `ConstantPropagate` in its SHORTCUT mode, also after the cos
 
 from __future__ import annotations
 
+from hiveplay.conf.settings import Settings
 from hiveplay.plan.expressions import Constant
 from hiveplay.plan.operators import Filter, Select
 from hiveplay.planner.calls import FALSE, TRUE
@@ -14,7 +15,7 @@ from hiveplay.planner.folding import fold
 from hiveplay.planner.graph import OperatorGraph
 
 
-def simplify_expressions(graph: OperatorGraph) -> None:
+def simplify_expressions(graph: OperatorGraph, settings: Settings) -> None:
     for select in graph.find(Select):
         select.expressions = [fold(expression, {}) for expression in select.expressions]
     for where in graph.find(Filter):
