@@ -125,15 +125,15 @@ def output_cases(tables: Tables, scratch: Path) -> Iterator[Case]:
             partial(printed, *HIVEPLAY, "--format", format, "-e", script),
             partial(printed, sys.executable, "-c", _DUCKDB_COPY, copy),
         )
-    csv = scratch / "import.csv"
     count = "SELECT count(*), sum(k) FROM imported"
-    load = f"CREATE TABLE imported AS FROM '{csv}'; COPY ({count}) TO '/dev/stdout' (HEADER false)"
-    yield Case(
-        "output/import",
-        partial(printed, *HIVEPLAY, "-S", "-e", f".import {csv} imported\n{count}", start=-1),
-        partial(printed, sys.executable, "-c", _DUCKDB_COPY, load),
-        prepare=partial(tables.theirs, f"COPY ({_PLAIN}) TO '{csv}'"),
-    )
+    for file in (scratch / "import.csv", scratch / "import.json"):
+        load = f"CREATE TABLE imported AS FROM '{file}'; COPY ({count}) TO '/dev/stdout' (HEADER false)"
+        yield Case(
+            f"output/import_{file.suffix[1:]}",
+            partial(printed, *HIVEPLAY, "-S", "-e", f".import {file} imported\n{count}", start=-1),
+            partial(printed, sys.executable, "-c", _DUCKDB_COPY, load),
+            prepare=partial(tables.theirs, f"COPY ({_PLAIN}) TO '{file}'"),
+        )
 
 
 def all_cases(tables: Tables, scratch: Path) -> Iterator[Case]:

@@ -97,7 +97,8 @@ class Format:
     peer: str | None = None
     #: The format whose files it reads, if Hive does not write it.
     files: str | None = None
-    is_compressed: bool = False
+    #: The class that compresses its text.
+    codec: str | None = None
     suffix: str = ""
 
     @property
@@ -112,7 +113,10 @@ _SIX_FIELDS = r"\\t".join([r"([^\\t]*)"] * 6)
 
 FORMATS = {
     "text": Format(_TABS, _READ_TABS, _WRITE_TABS),
-    "gzip": Format(_TABS, _READ_TABS, _WRITE_TABS, is_compressed=True, suffix=".gz"),
+    "gzip": Format(_TABS, _READ_TABS, _WRITE_TABS, codec="GzipCodec", suffix=".gz"),
+    "zstd": Format(_TABS, _READ_TABS, _WRITE_TABS, codec="ZStandardCodec", suffix=".zst"),
+    "snappy": Format(_TABS, peer="zstd", codec="SnappyCodec", suffix=".zst"),
+    "lz4": Format(_TABS, peer="zstd", codec="Lz4Codec", suffix=".zst"),
     "csv": Format(
         "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
         f"read_csv('%s', auto_detect=false, columns={dict.fromkeys(_STORED, 'TEXT') | {'k': 'INT'}})",
@@ -174,9 +178,10 @@ class Tables:
         self.ours(f"CREATE EXTERNAL TABLE IF NOT EXISTS {table} ({columns}) {clause}")
 
     def write(self, format: str, table: str) -> None:
+        codec = FORMATS[format].codec
         self.ours(
-            f"SET hive.exec.compress.output={str(FORMATS[format].is_compressed).lower()};"
-            "SET mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.GzipCodec;"
+            f"SET hive.exec.compress.output={str(bool(codec)).lower()};"
+            f"SET mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.{codec};"
             f"INSERT OVERWRITE TABLE {table} SELECT {', '.join(_STORED)} FROM t;"
             "SET hive.exec.compress.output=false"
         )

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from io import BytesIO
+from random import Random
 
 import fastavro
 import openpyxl
@@ -124,12 +125,36 @@ def test_the_last_piece_of_a_csv_file_counts(imported, run, small_pieces):
     assert run("SELECT count(*), sum(a), sum(b), sum(length(d)) FROM t") == ["301\t3000044850\t44850.5\t307"]
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_arrow_cuts_lines_as_python_does(imported, run, small_pieces, monkeypatch, seed):
+    random, cells = Random(seed), ["", " ", "a", "a ", " 王 b", "\\N", '""', '" q,"', '"a""b"', "\t", 'x"y']
+    weights, end = [9, 1, 9, 1, 1, 1, 1, 1, 1, 1, 0.2], ["\n", ",\r\n"][seed % 2]
+    text = "a,b,c" + end + "".join(",".join(random.choices(cells, weights, k=3)) + end for _ in range(900))
+    imported(text, "fast.csv")
+    monkeypatch.setattr("hiveplay.formats.sniffing.separated.split_even", lambda *_: None)
+    imported(text, "slow.csv")
+    assert run("SELECT * FROM fast") == run("SELECT * FROM slow")
+
+
 def test_the_last_piece_of_a_json_file_counts(imported, run, small_pieces):
     records = [f'{{"a":{n},"b":true,"m":{{"k{n}":{n}}},"s":"{"王" * 30}"}}' for n in range(210)]
     columns, (warning,) = imported("[" + ",\n".join([*records, '{"a":0.5,"b":[],"new":1}']) + "]", "t.json")
     assert columns == ["a DOUBLE", "b STRING", "m MAP<STRING, INT>", "s STRING", "new INT"]
     assert "(record 211)" in warning
     assert run("SELECT count(*), sum(a), max(m['k7']), min(b) FROM t") == ["211\t21945.5\t7\t[]"]
+
+
+@pytest.mark.parametrize(
+    "last",
+    ['"d":1e-9', '"d":-0.0', '"d":0.1234567890123456789', '"d":NaN', '"i":3000000000', '"i":1.0', '"z":1'],
+)
+def test_arrow_reads_json_as_python_does(imported, run, small_pieces, monkeypatch, last):
+    line = '{"i":%d,"d":%s,"z":null,"s":{"day":"2024-01-31","a":[{"b":true},null]}}\n'
+    text = "".join(line % (n, n / 4) for n in range(-3, 9)) + f"{{{last}}}\n" + line % (1, 100) * 3
+    fast = imported(text, "fast.json")[0]
+    monkeypatch.setattr("hiveplay.formats.sniffing.documents.Documents._read_known", lambda *_: None)
+    assert imported(text, "slow.json")[0] == fast
+    assert run("SELECT * FROM fast") == run("SELECT * FROM slow")
 
 
 def test_names(imported):

@@ -1,13 +1,15 @@
-"""Arrow reads large blocks of JSON and of patterned lines just as the SerDes' own readers do."""
+"""Arrow reads large blocks of text just as the SerDes' own readers do."""
 
 import json
 from random import Random
 
+import pyarrow as pa
 import pytest
 
-from hiveplay.catalog.storage import JSON_SERDE, OPENX_JSON_SERDE, REGEX_SERDE
+from hiveplay.catalog.storage import CSV_SERDE, JSON_SERDE, OPENX_JSON_SERDE, REGEX_SERDE
 from hiveplay.errors import HiveError
-from hiveplay.formats.text import json_columns, regex_lines
+from hiveplay.formats.text import escapes, json_columns, regex_lines, splitting
+from hiveplay.formats.text.lazy_simple_serde import Dialect
 
 COLUMNS = """userId INT, t TINYINT, f FLOAT, m DECIMAL(6,2), s STRING, n STRING, c CHAR(2), b BOOLEAN, d DATE,
     ts TIMESTAMP, a ARRAY<STRUCT<x:DOUBLE,y:ARRAY<BIGINT>>>"""
@@ -98,3 +100,31 @@ def test_patterns(both_ways, layout, pattern, ignores_case, letters):
     random, options = Random(pattern), {"input.regex": pattern, "input.regex.case.insensitive": ignores_case}
     lines = ["".join(random.choices(letters, k=random.randrange(8))) for _ in range(900)]
     both_ways(lines, layout("a VARCHAR(2), b INT, c STRING", options, serde=REGEX_SERDE), regex_lines)
+
+
+def lines_of(pieces, template, seed):
+    random = Random(seed)
+    cells = [["".join(random.choices(pieces, k=random.randrange(4))) for _ in range(3)] for _ in range(300)]
+    return [",".join(map(template.format, row)) for row in cells]
+
+
+@pytest.mark.parametrize("options", [{}, {"escapeChar": "\\"}, {"escapeChar": "a"}])
+def test_quoted_fields(both_ways, layout, options):
+    escape = options.get("escapeChar", "\\")
+    lines = lines_of(["b", " ", ",", '""', "茶", *[escape + c for c in ('"', escape, "n", ",")]], '"{}"', 1)
+    both_ways(lines, layout("a STRING, b STRING, c STRING", options, serde=CSV_SERDE), splitting)
+
+
+@pytest.mark.parametrize(
+    "options", [{"escape.delim": "\\"}, {"serialization.encoding": "GBK", "escape.delim": "\\"}]
+)
+def test_escaped_fields(both_ways, layout, options):
+    lines = lines_of(["1", "\x02", "茶茶", "\\,", "\\\\", "\\n", "\\N", "\\\x02"], "{}", 2)
+    both_ways(lines, layout("a STRING, b ARRAY<STRING>, c INT", options), splitting)
+
+
+def test_escapes_of_whole_columns(layout):
+    dialect = Dialect(layout("a STRING", {"escape.delim": "\\", "serialization.escape.crlf": "true"}))
+    fields = [line.encode() for line in lines_of("\\\\nr\n\r\x02a", "{}", 3)]
+    assert escapes.unescaped(dialect, pa.array(fields)).to_pylist() == list(map(dialect.unescape, fields))
+    assert escapes.unescaped(dialect, escapes.escaped(dialect, pa.array(fields))).to_pylist() == fields

@@ -148,7 +148,9 @@ def _append(
     keys = ", ".join([quoted(key.name) for key in table.partition_columns])
     target = quoted(table.database, table.name) + (f" PARTITION ({keys})" if keys else "")
     names = ", ".join([quoted(column.name) for column in columns])
-    query = parse_query(f"INSERT INTO {target} ({names}) SELECT * FROM {quoted(staged.name)}")
+    query = parse_query(
+        f"INSERT INTO {target} ({names}) SELECT * FROM {quoted(staged.database, staged.name)}"
+    )
     insert_from(
         staged, [DataFile(file, file.stat().st_size) for file in files], query, context, _ANY_PARTITIONS
     )

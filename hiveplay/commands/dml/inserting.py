@@ -9,7 +9,6 @@ from dataclasses import replace
 from hiveplay.catalog.model import DataFile, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.dml.queries import write
-from hiveplay.commands.dml.query_catalog import QueryCatalog
 from hiveplay.planner.planning import plan_query
 from hiveplay.syntax.tree import Query
 
@@ -18,7 +17,7 @@ def insert_from(
     source: Table, files: Sequence[DataFile], query: Query, context: Context, changed: Mapping[str, str]
 ) -> None:
     """Run an insert in which `source` stands for the files, with `changed` settings."""
-    catalog = QueryCatalog(context.warehouse, context.settings, context.warn, context.zone, source, files)
+    catalog = replace(context.query_catalog(), stand_in=source, stand_in_files=files)
     settings = copy.deepcopy(context.settings)
     for key, value in {"hive.exec.dynamic.partition.mode": "nonstrict", **changed}.items():
         settings.set(key, value)

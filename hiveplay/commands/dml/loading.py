@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -170,8 +169,7 @@ def _insert(
     statement: Load, table: Table, spec: specs.Spec, sources: Sequence[Path], context: Context
 ) -> None:
     """Read the files as a table of the target's shape, and insert its rows."""
-    from hiveplay.commands.dml.queries import write
-    from hiveplay.planner.planning import plan_query
+    from hiveplay.commands.dml.inserting import insert_from
     from hiveplay.syntax.parser import parse_query
 
     if statement.overwrite:
@@ -181,8 +179,8 @@ def _insert(
         storage = replace(storage, input_format=clause.input_format or "", serde=clause.serde or "")
     columns = table.columns + tuple([key for key in table.partition_columns if not spec.get(key.name)])
     source = Table(table.database, f"{table.name}__temp_table_for_load_data__", columns, storage=storage)
-    catalog = replace(context.query_catalog(), stand_in=source)
-    catalog.stand_in_files = [
+    catalog = context.query_catalog()
+    files = [
         file
         for path in sources
         for file in catalog.reachable(data_files(path), path.parent if path.is_dir() else path)
@@ -193,6 +191,4 @@ def _insert(
     destination = query.branches[0].destination
     assert isinstance(destination, InsertTable)
     destination.partition = statement.partition
-    settings = copy.deepcopy(context.settings)
-    settings.set("hive.exec.dynamic.partition.mode", "nonstrict")
-    write(lambda: plan_query(query, replace(context.planning(), catalog=catalog, settings=settings)), context)
+    insert_from(source, files, query, context, {})

@@ -38,7 +38,7 @@ from hiveplay.formats.sniffing import cells
 from hiveplay.formats.text.json_lines import Members, json_text, made_strict, parse_json
 from hiveplay.formats.text.json_printing import JsonPrinter
 from hiveplay.java.jackson import check_json_depth
-from hiveplay.vectors.columns import arrow_type, map_distinct, null_where, patch, to_array
+from hiveplay.vectors.columns import arrow_type, content, map_distinct, null_where, patch, to_array
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.stray_bytes import decode_column, encode_column
 from hiveplay.vectors.text_conversion import format_column, parse_column
@@ -54,6 +54,8 @@ class Misfit(Exception):
 
 
 def without_null_words(texts: pa.Array) -> pa.Array:
+    if b"N" not in (data := content(texts)) and b"n" not in data:
+        return texts
     return null_where(pc.is_in(texts, pa.array(["NULL", "null"], pa.string())), texts)
 
 
@@ -177,14 +179,14 @@ def _fit_json(values: Sequence[Any], type: HiveType, rows: Sequence[int]) -> pa.
     items = [item for value in values for item in value or ()]
     owners = [row for value, row in zip(values, rows, strict=True) for _ in value or ()]
     if isinstance(type, ArrayType):
-        content = _fit_json(items, type.element, owners)
+        inner = _fit_json(items, type.element, owners)
     elif isinstance(type, MapType):
         halves = [
             _fit_json([item[at] for item in items], half, owners)
             for at, half in enumerate((type.key, type.value))
         ]
-        content = pa.StructArray.from_arrays(halves, names=["key", "value"])
+        inner = pa.StructArray.from_arrays(halves, names=["key", "value"])
     else:
         raise UnsupportedError(f"importing values of type {type}")
     offsets = pa.array(accumulate([len(value or ()) for value in values], initial=0), pa.int32())
-    return pa.ListArray.from_arrays(offsets, content, mask=is_null)
+    return pa.ListArray.from_arrays(offsets, inner, mask=is_null)

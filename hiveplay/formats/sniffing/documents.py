@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import partial
 from itertools import accumulate
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.formats.sniffing.conversion import convert
@@ -17,12 +21,22 @@ from hiveplay.formats.sniffing.model import Part, Text, Unreadable, Warn, column
 from hiveplay.formats.sniffing.text_columns import Places, Stored, TextColumn
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.formats.text.json_lines import Number, json_text
-from hiveplay.vectors.columns import arrow_type, to_array
+from hiveplay.vectors.columns import (
+    arrow_type,
+    contiguous,
+    map_distinct,
+    patch,
+    rebuild_lists,
+    rebuild_structs,
+    to_array,
+)
 
 #: Objects with more different keys than this are maps.
 _MOST_FIELDS = 200
 #: Arrow reads no Parquet file that nests much deeper.
 _DEEPEST = 25
+#: Holds most numbers exactly. Arrow refuses the others, but for this one.
+_EXACT, _NEGATIVE_ZERO = pa.decimal128(38, 22), re.compile(r"-0(?:\.0+)?(?![\d.])")
 
 
 class _TurnedOutAMap(Exception):
@@ -68,11 +82,42 @@ class Documents:
         """Tell whether the pass came to its end."""
         first = 1
         try:
-            for records in read_records(text()):
-                self._root.survey(records, range(first, first := first + len(records)), label)
+            for records in read_records(text(), self._read_known):
+                start, first = first, first + len(records)
+                if isinstance(records, list):
+                    self._root.survey(records, range(start, first), label)
+                else:
+                    self._root.survey_column(records, pa.arange(start, first), label)
         except _TurnedOutAMap:
             return False
         return True
+
+    def _read_known(self, lines: str) -> pa.StructArray | None:
+        """Let Arrow read objects of the shape that is known so far, which is many times quicker."""
+        from pyarrow import json as arrow_json
+
+        if (
+            not self._root.members
+            or (type := self._root.parsed_type()) is None
+            or _NEGATIVE_ZERO.search(lines)
+        ):
+            return None
+        data = lines.encode()
+        try:
+            table = arrow_json.read_json(
+                pa.BufferReader(data),
+                arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+                arrow_json.ParseOptions(pa.schema(type), unexpected_field_behavior="error"),
+            )
+            table.validate(full=True)
+        except pa.ArrowException:
+            return None
+        return contiguous(table.to_struct_array())
+
+    def _batches(self, text: Text) -> Iterator[list[pa.Array]]:
+        for records in read_records(text(), self._read_known):
+            build = self._root.build if isinstance(records, list) else self._root.build_column
+            yield build(records).flatten()
 
     def parts(self, warn: Warn) -> list[Part]:
         root = self._root
@@ -81,12 +126,7 @@ class Documents:
         type = root.settle("", warn)
         assert isinstance(type, StructType)
         names, types = [field.name for field in type.fields], [field.type for field in type.fields]
-        return [
-            Part(
-                names, types, numbered(root.build(each).flatten() for each in read_records(text())), "record"
-            )
-            for text, _ in self._files
-        ]
+        return [Part(names, types, numbered(self._batches(text)), "record") for text, _ in self._files]
 
 
 @dataclass
@@ -103,7 +143,9 @@ class _Place:
     #: The items of arrays, or the values of maps.
     items: _Place | None = None
     texts: TextColumn = field(default_factory=TextColumn)
+    has_fractions: bool = False
     hive_type: HiveType = STRING
+    is_settled: bool = False
 
     def _below(self) -> _Place:
         if self.depth == _DEEPEST:
@@ -128,6 +170,9 @@ class _Place:
                 pair for pair in pairs if pair[0] is not None and type(pair[0]) is not self.kind
             )
         elif self.kind in (str, Number):
+            self.has_fractions |= self.kind is Number and not all(
+                v is None or v.lstrip("-").isdigit() for v in values
+            )
             self.texts.add(
                 to_array(values, STRING),
                 Places(Stored.of(pa.array(records, pa.int64()), self.scratch), label),
@@ -138,6 +183,30 @@ class _Place:
             self.items = self.items or self._below()
             owners = [record for items, record in zip(values, records, strict=True) for _ in items or ()]
             self.items.survey(self._flattened(values), owners, label)
+
+    def parsed_type(self) -> pa.DataType | None:
+        """Return a type in which Arrow keeps all that matters of such values, if there is one."""
+        if self.misfit or (self.has_fractions and self.is_settled and self.hive_type == STRING):
+            return None
+        if self.kind is dict:
+            types = {key: place.parsed_type() for key, place in self.members.items()}
+            return pa.struct(types) if types and all(type is not None for type in types.values()) else None
+        if self.kind is list:
+            items = self.items and self.items.kind and self.items.parsed_type()
+            return None if items is None else pa.list_(items)
+        if self.kind is Number:
+            return _EXACT if self.has_fractions else pa.int64()
+        return pa.string() if self.kind is str else pa.bool_() if self.kind is bool else pa.null()
+
+    def survey_column(self, values: pa.Array, records: pa.Array, label: str) -> None:
+        """Do as `survey` for values of the `parsed_type`."""
+        if self.members:
+            for place, members in zip(self.members.values(), values.flatten(), strict=True):
+                place.survey_column(members, records, label)
+        elif self.items:
+            self.items.survey_column(values.flatten(), records.take(pc.list_parent_indices(values)), label)
+        elif self.kind in (str, Number):
+            self.texts.add(_printed(values), Places(Stored.of(records, self.scratch), label))
 
     def _survey_members(self, objects: Sequence[Any], records: Sequence[int], label: str) -> None:
         keys = dict.fromkeys([key for members in objects for key in members or ()])
@@ -174,7 +243,17 @@ class _Place:
         else:
             origin = Origin.JSON_NUMBERS if self.kind is Number else Origin.JSON_STRINGS
             self.hive_type = infer(path, self.texts, origin, warn)
+        self.is_settled = True
         return self.hive_type
+
+    def build_column(self, values: pa.Array) -> pa.Array:
+        if self.members:
+            pairs = zip(self.members.values(), values.flatten(), strict=True)
+            fields = [place.build_column(members) for place, members in pairs]
+            return rebuild_structs(values, fields, arrow_type(self.hive_type))
+        if self.items:
+            return rebuild_lists(values, self.items.build_column)
+        return values if self.kind is bool else convert(_printed(values), self.hive_type)
 
     def build(self, values: Sequence[Any]) -> pa.Array:
         if self.misfit:
@@ -196,6 +275,18 @@ class _Place:
             if self.kind is bool
             else convert(to_array(values, STRING), self.hive_type)
         )
+
+
+def _printed(values: pa.Array) -> pa.Array:
+    texts = values.cast(pa.string())
+    if values.type != _EXACT:
+        return texts
+    plain = pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".")
+    # Arrow prints a small number with an exponent.
+    spell = partial(
+        map_distinct, source=STRING, target=STRING, function=lambda text: f"{Decimal(text).normalize():f}"
+    )
+    return patch(plain, pc.match_substring(texts, "E"), texts, spell)
 
 
 def _members_at(objects: Sequence[Any], key: str) -> list[Any]:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
+
+import pyarrow as pa
 
 from hiveplay.formats.sniffing.model import Unreadable
 from hiveplay.formats.text.diagnostics import shown
@@ -39,12 +41,19 @@ _decode = json.JSONDecoder(
 ).raw_decode
 
 
-def read_records(pieces: Iterator[str]) -> Iterator[list[dict[str, Any]]]:
-    """Yield the objects that end in each piece."""
+def read_records(
+    pieces: Iterator[str], shortcut: Callable[[str], pa.StructArray | None] = lambda lines: None
+) -> Iterator[list[dict[str, Any]] | pa.StructArray]:
+    """Yield the objects that end in each piece. `shortcut` may read whole lines in its own way."""
     text, line, state, needed = "", 1, "outside", 0
     for piece in chain(pieces, [None]):
         text += piece or ""
         if piece is not None and len(text) < needed:
+            continue
+        end = text.rfind("\n") + 1 if state == "outside" else 0
+        if end and piece is not None and (objects := shortcut(text[:end])):
+            text, line, needed = text[end:], line + text.count("\n"), 0
+            yield objects
             continue
         check_json_depth(text)
         records, at = [], 0

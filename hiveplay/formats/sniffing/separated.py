@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 
@@ -17,7 +17,7 @@ from hiveplay.formats.sniffing.grid import gathered, read_grid
 from hiveplay.formats.sniffing.model import Chunk, Options, Part, Text, Unreadable, Warn
 from hiveplay.formats.sniffing.outline import CONTROL_SEPARATORS, NULLS, SAMPLE_ROWS, BadQuotes, Row
 from hiveplay.formats.text.splitting import split_even
-from hiveplay.vectors.columns import null_where
+from hiveplay.vectors.columns import content, content_buffer, null_where
 
 #: Stands in where a file has one column.
 _NO_SEPARATOR = "\x1f"
@@ -76,11 +76,10 @@ class _Reader:
         self.separator, self._quotes = separator, quotes
         self._pieces = _whole_lines(chain([next(pieces, "")[skipped:]], pieces))
         self._piece, self._line = io.StringIO(), 1
-        inner, edge = (rf'[^{spaces}{re.escape(separator)}"\r\n]' for spaces in ("", r"\s\pZ"))
-        filled = rf"{edge}(?:{inner}*{edge})?" + quotes * r'|"(?:[^"\r\n]|"")*[^"\s\pZ](?:[^"\r\n]|"")*"'
-        empty = quotes * '|""'
-        line = rf"(?:{filled})(?:{re.escape(separator)}(?:{filled}{empty})?)*"
-        self._plain_piece = rf"^(?:{line}\r?\n)+$"
+        edge = re.escape(separator) + r"\r\n"
+        field = rf'(?:"(?:[^"\r\n]|"")*"|[^ "{edge}](?:[^"{edge}]*[^ "{edge}])?)?'
+        #: Quotes stand only around whole fields of one line, and no spaces around the others.
+        self._plain_piece = rf"^{field}(?:[{edge}]{field})*$"
 
     def rows(self) -> Iterator[Row]:
         return outline.read_rows(self._lines(), self.separator, line=self._line, quotes=self._quotes)
@@ -110,18 +109,37 @@ class _Reader:
             yield gathered(rows, width, self.separator)
 
     def _cut_evenly(self, piece: str, width: int) -> Chunk | None:
-        if not pc.match_substring_regex(pa.array([piece]), self._plain_piece).true_count:
+        data, has_quotes = piece.encode(), self._quotes and '"' in piece
+        if has_quotes and not pc.match_substring_regex(pa.array([data]), self._plain_piece).true_count:
             return None
-        wanted = dict.fromkeys(range(width + 1), pa.string())
-        rows = split_even(piece.encode(), self.separator.encode(), wanted, None, '"' * self._quotes)
-        # A column that the lines lack is NULL, which tells their width.
-        if rows is None or [column.null_count for column in rows.columns[-2:]] != [0, rows.length]:
+        wanted = dict.fromkeys(range(width + 2), pa.binary())
+        rows = split_even(data, self.separator.encode(), wanted, None, '"' * has_quotes)
+        if rows is None:
+            return None
+        # A column that the lines lack is NULL, and one that a last separator makes is empty.
+        *columns, extra, beyond = [column.view(pa.string()) for column in rows.columns]
+        if columns[-1].null_count or content_buffer(extra).size or not beyond.null_count:
+            return None
+        if not has_quotes:
+            columns = [pc.ascii_trim(texts, " ") if b" " in content(texts) else texts for texts in columns]
+        if _has_blank_row(columns):
             return None
         first, self._line = self._line, self._line + rows.length
-        nulls = pa.array(NULLS)
-        return Chunk(
-            pa.arange(first, self._line), [null_where(pc.is_in(c, nulls), c) for c in rows.columns[:width]]
-        )
+        return Chunk(pa.arange(first, self._line), list(map(_with_nulls, columns)))
+
+
+def _has_blank_row(columns: Sequence[pa.Array]) -> bool:
+    is_blank = None
+    for texts in columns:
+        is_empty = pc.equal(pc.utf8_trim_whitespace(texts), "")
+        if not (is_blank := is_empty if is_blank is None else pc.and_(is_blank, is_empty)).true_count:
+            return False
+    return True
+
+
+def _with_nulls(texts: pa.Array) -> pa.Array:
+    shortest = pc.min(pc.binary_length(texts)).as_py()
+    return texts if shortest > max(map(len, NULLS)) else null_where(pc.is_in(texts, pa.array(NULLS)), texts)
 
 
 def _whole_lines(pieces: Iterator[str]) -> Iterator[str]:

@@ -5,18 +5,27 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.catalog.storage import text_encoding
 from hiveplay.datatypes.printing import json_formatter
 from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, HiveType
 from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
 from hiveplay.formats.text.diagnostics import Advisor, literal
+from hiveplay.formats.text.escapes import hide_separators, show_separators
 from hiveplay.formats.text.fields import decode_fields, parse_fields, parse_texts, print_fields
 from hiveplay.formats.text.lazy_simple_serde import Dialect
 from hiveplay.formats.text.line_format import LineFormat, join_fields
 from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.losses import Trap, being, beyond, holding, line_breaks
-from hiveplay.formats.text.splitting import SMALL_BLOCK, may_split_evenly, pick, split_even, split_ragged
+from hiveplay.formats.text.splitting import (
+    SMALL_BLOCK,
+    may_split_evenly,
+    pick,
+    split_even,
+    split_ragged,
+    without_null_text,
+)
 from hiveplay.vectors.text_conversion import format_column, is_finite
 
 
@@ -52,10 +61,17 @@ class Delimited(LineFormat):
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
         data, dialect = block.data, self.dialect
-        if not may_split_evenly(block, wanted) or self.encoding != "utf-8":
+        if not may_split_evenly(block, wanted) or dialect.last_takes_rest:
             return None
-        if dialect.last_takes_rest or self._is_escaped(data):
-            return None
+        if self.encoding != "utf-8":
+            try:
+                data = data.decode(self.encoding).encode()
+            except UnicodeError:
+                return None
+            if "\r\n".encode(self.encoding) != b"\r\n":
+                return None
+        if dialect.escape and self._is_escaped(data):
+            return self._split_escaped(data, wanted, dialect.escape)
         types = self.layout.types
         doubles = {index: pa.float64() for index in wanted if types[index] == DOUBLE}
         as_bytes = dict.fromkeys(wanted, pa.binary())
@@ -65,6 +81,15 @@ class Delimited(LineFormat):
             if rows and all(is_finite(column) for column in rows.columns if column.type == pa.float64()):
                 return rows
         return split_even(data, self.separator, as_bytes, dialect.null)
+
+    def _split_escaped(self, data: bytes, wanted: Sequence[int], escape: bytes) -> Rows | None:
+        hidden = hide_separators(data, self.separator, escape)
+        if not (
+            rows := hidden and split_even(hidden, self.separator, dict.fromkeys(wanted, pa.binary()), None)
+        ):
+            return None
+        columns = [show_separators(fields, self.separator, escape) for fields in rows.columns]
+        return Rows([without_null_text(fields, self.dialect.null) for fields in columns], rows.length)
 
     def _split(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         lines = block.lines
@@ -103,7 +128,7 @@ class Delimited(LineFormat):
 
     def traps(self, level: int) -> Iterator[Trap]:
         escape = self.dialect.escape
-        if not (escape and self.layout.is_on("serialization.escape.crlf")):
+        if not (escape and self.dialect.escapes_line_breaks):
             yield line_breaks(
                 "Use ORC, or ESCAPED BY '\\\\' with the SerDe property 'serialization.escape.crlf'='true'."
             )
@@ -158,10 +183,12 @@ class MultiDelimited(Delimited):
         return None
 
     def _split(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
-        records = []
-        for row, line in enumerate(block.lines):
-            *fields, rest = self._to_utf8(line, advisor, row).split(
-                self.separator, len(self.layout.columns) - 1
-            )
-            records.append([*fields, rest.replace(self.separator, b"\x01")])
-        return pick(records, wanted, self.dialect.null)
+        lines, last = block.lines, len(self.layout.columns) - 1
+        if self.encoding != "utf-8":
+            lines = [self._to_utf8(line, advisor, row) for row, line in enumerate(lines)]
+        rows = split_ragged(lines, self.separator, wanted, self.dialect.null, last)
+        columns = [
+            pc.replace_substring(fields, self.separator, b"\x01") if index == last else fields
+            for fields, index in zip(rows.columns, wanted, strict=True)
+        ]
+        return Rows(columns, rows.length)

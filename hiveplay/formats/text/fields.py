@@ -22,6 +22,7 @@ from hiveplay.datatypes.types import (
     UnionType,
 )
 from hiveplay.formats.model import Layout
+from hiveplay.formats.text.escapes import escaped, unescaped
 from hiveplay.formats.text.lazy_simple_serde import Dialect, read_binary
 from hiveplay.formats.text.splitting import fields_at, without_null_text
 from hiveplay.vectors.columns import (
@@ -45,7 +46,7 @@ def _has_escapes(dialect: Dialect, fields: pa.Array) -> bool:
 def decode_fields(dialect: Dialect, fields: pa.Array, type: HiveType) -> tuple[pa.Array, int | None]:
     """Return the text of a primitive type's fields, and the first of them that is not UTF-8."""
     if type.is_text and _has_escapes(dialect, fields):
-        fields = map_distinct(fields, BINARY, BINARY, dialect.unescape)
+        fields = unescaped(dialect, fields)
     texts = decode_column(fields)
     return texts, first_stray(texts)
 
@@ -163,7 +164,7 @@ def _print(dialect: Dialect, values: pa.Array, type: HiveType, level: int) -> pa
     if not type.is_text:
         return format_column(values, type, formatter(type)).cast(pa.binary())
     fields = encode_column(values)
-    return map_distinct(fields, BINARY, BINARY, dialect.escaper()) if dialect.escape else fields
+    return escaped(dialect, fields) if dialect.escape else fields
 
 
 class TextFields:

@@ -74,6 +74,7 @@ class Dialect:
         self.null = options.get("serialization.null.format", "\\N").encode()
         self.escape = _byte(options["escape.delim"], ord("\\")) if "escape.delim" in options else None
         self.last_takes_rest = layout.is_on("serialization.last.column.takes.rest")
+        self.escapes_line_breaks = layout.is_on("serialization.escape.crlf")
         self.has_timestamp_formats = "timestamp.formats" in options
         self._layout = layout
 
@@ -112,15 +113,6 @@ class Dialect:
         if isinstance(type, DecimalType):
             return lambda text: cast(text) if text == text.strip() else None
         return cast
-
-    def escaper(self) -> Callable[[bytes], bytes]:
-        escape = self.escape or b""
-        special = (
-            escape + b"".join(self.separators) + b"\r\n" * self._layout.is_on("serialization.escape.crlf")
-        )
-        pattern = re.compile(b"[%s]" % re.escape(special))
-        letters = {b"\n": b"n", b"\r": b"r"}
-        return lambda data: pattern.sub(lambda byte: escape + letters.get(byte[0], byte[0]), data)
 
     def below(self, level: int) -> int:
         """Return the level of the values that the separator of `level` stands between."""

@@ -33,6 +33,8 @@ class OpenCsv(LineFormat):
         separator, quote, escape = map(re.escape, (self.separator, self.quote, self.escape))
         field = rf"(?:{quote}[^{quote}{escape}\r\n]*{quote}|[^{quote}{escape}{separator}\r\n]*)"
         self._plain_line = re.compile(f"{field}(?:{separator}{field})*")
+        quoted = rf"{quote}(?:[^{quote}{escape}\r\n]|{quote}{quote}|{escape}[^\r\n])*{quote}"
+        field = rf"(?:{quoted}|[^{quote}{escape}{separator}\r\n]*)"
         self._plain_block = rf"^{field}(?:[{separator}\r\n]{field})*$"
         self._plain_field = re.compile(f"(?:^|{separator})(?:{quote}([^{quote}]*){quote}|([^{separator}]*))")
 
@@ -56,17 +58,17 @@ class OpenCsv(LineFormat):
         return Rows([to_array(column, STRING) for column in columns], len(records))
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
-        """Arrow reads UTF-8 that has no blank line, no escape, and quotes only around whole fields."""
+        """Arrow reads UTF-8 with no blank line, quotes only around whole fields, and escapes only in them."""
         if not may_split_evenly(block, wanted):
             return None
         text = decode_column(pa.array([block.data]))
-        if may_have_strays(text) or not self.quote.isascii() or has_blank_line(block.data):
+        if may_have_strays(text) or not (self.quote + self.escape).isascii() or has_blank_line(block.data):
             return None
         if not pc.match_substring_regex(text, self._plain_block).true_count:
             return None
-        return split_even(
-            block.data, self.separator.encode(), dict.fromkeys(wanted, pa.string()), None, self.quote
-        )
+        types = dict.fromkeys(wanted, pa.binary())
+        rows = split_even(block.data, self.separator.encode(), types, None, self.quote, self.escape)
+        return rows and Rows([fields.view(pa.string()) for fields in rows.columns], rows.length)
 
     def _cut(self, line: str) -> tuple[list[str], bool]:
         """Return a line's fields, and whether all its quotes were closed."""

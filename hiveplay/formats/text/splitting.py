@@ -57,7 +57,12 @@ def may_split_evenly(block: Block, wanted: Sequence[int]) -> bool:
 
 
 def split_even(
-    data: bytes, separator: bytes, wanted: Mapping[int, pa.DataType], null: bytes | None, quote: str = ""
+    data: bytes,
+    separator: bytes,
+    wanted: Mapping[int, pa.DataType],
+    null: bytes | None,
+    quote: str = "",
+    escape: str = "",
 ) -> Rows | None:
     """Cut with Arrow's CSV reader, which is much quicker, or return None if it might differ from Hive.
 
@@ -66,6 +71,8 @@ def split_even(
     from pyarrow import csv
 
     first_line = _FIRST_LINE.match(data)[0]  # type: ignore[index]
+    if escape:
+        first_line = re.sub(re.escape(escape.encode()) + b".", b"", first_line)
     unquoted = b"".join(first_line.split(quote.encode())[::2]) if quote else first_line
     width = unquoted.count(separator) + 1
     if not b"\x01" <= separator <= b"\x7f" or separator in b"\r\n" or data.startswith(BOM_UTF8):
@@ -76,7 +83,10 @@ def split_even(
             pa.BufferReader(data),
             csv.ReadOptions(use_threads=False, block_size=1 << 20, column_names=list(map(str, range(width)))),
             csv.ParseOptions(
-                delimiter=separator.decode(), quote_char=quote or False, ignore_empty_lines=False
+                delimiter=separator.decode(),
+                quote_char=quote or False,
+                escape_char=escape or False,
+                ignore_empty_lines=False,
             ),
             csv.ConvertOptions(
                 include_columns=list(present),
