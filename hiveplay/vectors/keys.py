@@ -40,6 +40,8 @@ def comparable(column: pa.Array, type: HiveType) -> pa.Array:
         return encode_column(column)
     if type.is_primitive:
         return column
+    if isinstance(type, StructType) and type.fields and all(field.type.is_integral for field in type.fields):
+        return _encoded_integers(column)
     encode = _encoder(type)
     return pa.array([None if v is None else encode(v) for v in to_values(column, type)], pa.binary())
 
@@ -47,6 +49,20 @@ def comparable(column: pa.Array, type: HiveType) -> pa.Array:
 def groupable(column: pa.Array, type: HiveType) -> pa.Array:
     """Like `comparable`, but -0.0 is 0.0, as it is to Hive's operators though not to its shuffle."""
     return comparable(pc.add(column, pa.scalar(0, column.type)) if type.is_floating else column, type)
+
+
+def _encoded_integers(structs: pa.Array) -> pa.Array:
+    """Do what `_encoder` does to a struct of integers, such as ROW__ID, on whole columns."""
+    empty, one, zero = [pa.scalar(mark, pa.binary()) for mark in (b"", b"\1", b"\0")]
+    parts = []
+    for values in structs.flatten():
+        biased = pc.bit_wise_xor(values.cast(INDEX), number(~_MAGNITUDE))
+        big_endian = pc.binary_reverse(biased.view(pa.binary(8)).cast(pa.binary()))
+        parts += [pc.if_else(values.is_valid(), one, zero), big_endian]
+    joined = pc.binary_join_element_wise(*parts, empty, null_handling="replace")
+    return (
+        pc.if_else(structs.is_valid(), joined, pa.scalar(None, pa.binary())) if structs.null_count else joined
+    )
 
 
 def _encoder(type: HiveType) -> Callable[[Value], bytes]:

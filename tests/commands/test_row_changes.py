@@ -145,6 +145,17 @@ def test_a_broken_constraint_changes_nothing_and_its_hint_cures_a_false_alarm(se
     assert run("SELECT * FROM c ORDER BY id") == ["2\t7", "3\t1"]
 
 
+def test_an_ordinary_merge_draws_no_warning(run, warnings):
+    run(MERGE.replace("t.id = s.id", "t.id = s.id AND t.v < 'x'"))
+    assert (run("SELECT * FROM t ORDER BY id"), warnings) == (["NULL\tn", "2\tB", "3\tc"], [])
+
+
+def test_a_subquery_that_needs_the_optimiser_is_refused_with_advice_that_helps(run):
+    with pytest.raises(HiveError, match="Only SubQuery expressions that are top level") as failure:
+        run("SET hive.cbo.enable=true; DELETE FROM t WHERE id = (SELECT max(id) FROM s)")
+    assert "USING" in failure.value.hint
+
+
 def test_a_null_key_that_matches_is_not_inserted_as_well(run, warnings):
     run("INSERT INTO s VALUES (NULL, 'N')")
     run(MERGE.replace("t.id = s.id", "t.id <=> s.id"))

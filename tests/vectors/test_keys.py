@@ -6,9 +6,11 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 
+from hiveplay.datatypes.types import BIGINT, INT, Field, StructType
 from hiveplay.plan.operators import Order
+from hiveplay.vectors.columns import to_array
 from hiveplay.vectors.key_index import KeyIndex
-from hiveplay.vectors.keys import first_rows, sort_order
+from hiveplay.vectors.keys import comparable, first_rows, sort_order
 
 POOLS = [
     (pa.int8(), [-128, 0, 127]),
@@ -58,3 +60,20 @@ def test_equal_keys_and_only_they_get_equal_codes(seed):
     }
     assert sorted(codes.values()) == list(range(index.count))
     assert index.codes(others).to_pylist() == [codes.get(key) for key in zip(*probed, strict=True)]
+
+
+def test_structs_of_integers_sort_by_field_with_nulls_first():
+    type = StructType((Field("a", BIGINT), Field("b", INT)))
+    ordered = [
+        (None, None),
+        (None, 1),
+        (-(2**63), 0),
+        (-1, 256),
+        (0, None),
+        (0, -1),
+        (0, 1),
+        (0, 256),
+        (256, 0),
+    ]
+    keys = comparable(to_array([(9, 9), None, *ordered], type).slice(1), type).to_pylist()
+    assert keys[0] is None and keys[1:] == sorted(set(keys[1:]))

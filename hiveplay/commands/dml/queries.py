@@ -49,6 +49,11 @@ def plan_statement(
 
     planning = replace(context.planning(), is_logical=is_logical, is_unseen=to_run, is_traced=is_traced)
     query, planning = query_of(statement, planning, context)
+    if isinstance(statement, RowChange):
+        from hiveplay.commands.dml.row_changes import without_optimiser
+
+        with without_optimiser():
+            return plan_query(query, planning, watcher=watcher)
     if not isinstance(statement, CreateTable):
         return plan_query(query, planning, watcher=watcher)
 

@@ -15,6 +15,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from hiveplay.catalog.acid import is_full_acid, is_transactional
@@ -25,7 +26,7 @@ from hiveplay.commands.dml.query_catalog import QueryCatalog
 from hiveplay.commands.lookup import nearest, require_table, written_in_full
 from hiveplay.datatypes.types import INT, VOID, Field
 from hiveplay.errors import HiveError, SemanticError, Span
-from hiveplay.plan.operators import CARDINALITY_TABLE
+from hiveplay.plan.operators import CARDINALITY_TABLE, ROW_ID
 from hiveplay.planner.context import PlanningContext
 from hiveplay.syntax import tree
 from hiveplay.syntax.parser import parse_expression
@@ -61,6 +62,17 @@ def as_insert(
     return query, replace(planning, settings=settings, catalog=replace(planning.catalog, stand_in=check))
 
 
+@contextmanager
+def without_optimiser() -> Iterator[None]:
+    """Take back the planner's advice to turn the cost-based optimiser on, which does not help here."""
+    try:
+        yield
+    except HiveError as error:
+        if "hive.cbo.enable" in (error.hint or ""):
+            error.hint = "Hive takes no such subquery where rows change. Put it into the USING of a MERGE."
+        raise
+
+
 def _target(statement: RowChange, context: Context) -> Table:
     if not has_transactions(context.settings):
         problem = "Attempt to do update or delete using transaction manager that does not support these"
@@ -86,7 +98,7 @@ class _Rewriter:
         self.name = statement.table
 
     def column(self, name: str) -> tree.Expression:
-        return tree.Name(self.name.span, name)
+        return _name(name)
 
     def identity(self) -> list[tree.Expression]:
         """Return the columns that tell the table's rows apart."""
@@ -150,8 +162,8 @@ class _MergeRewriter(_Rewriter):
         self.rejects_nulls = any(map(self._needs_target_value, _conjuncts(merge.condition)))
 
     def column(self, name: str) -> tree.Expression:
-        span = (self.merge.alias or self.name).span
-        return tree.Dot(span, tree.Name(span, self.alias), tree.Name(span, name))
+        field = _name(name)
+        return tree.Dot(_unwritten(f"{self.alias}.{field.span.text}"), _name(self.alias), field)
 
     def query(self) -> tree.Query:
         merge = self.merge
@@ -264,6 +276,14 @@ class _MergeRewriter(_Rewriter):
                     f"Hive binds the OR in `{span.text}` more loosely than the rest of the MERGE, so the "
                     "cluster will differ. Put that condition in parentheses."
                 )
+
+
+def _unwritten(text: str) -> Span:
+    return Span(text, 0, len(text))
+
+
+def _name(name: str) -> tree.Name:
+    return tree.Name(_unwritten(ROW_ID if name == "row__id" else name), name)
 
 
 def _call(span: Span, name: str, *arguments: tree.Expression) -> tree.Call:

@@ -53,6 +53,8 @@ def _works(statement: Statement, context: Context) -> list[Section]:
             table, spec = load_target(statement, context)
             storage = storage_entries(table.storage, table.qualified_name)
             return [move_to_table(storage, spec, statement.overwrite), STATISTICS]
+        case statements.Export():
+            return [Section("Export Work", {})]
         case statements.Analyze(noscan=True):
             return [STATISTICS]
         case statements.Analyze(table=name):

@@ -67,6 +67,9 @@ def rejects_padding(where: Filter, tag: int) -> tuple[JoinCondition, Expression]
     """Return an outer join, and a part of WHERE that seems to overlook its NULLs for input `tag`."""
     join = where.parent
     assert isinstance(join, Join)
+    if len(join.children) > 1:
+        # Another branch may take those rows, as WHEN NOT MATCHED does in a MERGE.
+        return None
     padding = [
         condition
         for condition in join.conditions
