@@ -22,6 +22,7 @@ _MODULES = {
         "ddl.alter_table": "AlterTable",
         "ddl.analyze": "Analyze",
         "session.configuration": "ShowConf",
+        "explain.compare": "Compare",
         "ddl.create_table": "CreateTable",
         "ddl.databases": "CreateDatabase AlterDatabase DropDatabase Use",
         "show.describe": "DescribeTable DescribeDatabase",

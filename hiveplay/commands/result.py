@@ -46,6 +46,8 @@ class Result:
     changed: Mapping[str, int] = field(default_factory=dict)
     #: A query's rows again, as batches of Arrow arrays in the types of `vectors.columns`.
     batches: Callable[[], Iterator[list[pyarrow.Array]]] | None = None
+    #: The exit status of a script that ends here. It is 1 where COMPARE found a difference.
+    status: int = 0
 
     @staticmethod
     def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:

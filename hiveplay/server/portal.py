@@ -23,7 +23,7 @@ _NOT_SQL = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 #: A client is told whether a statement has rows even while it waits for a lock, before it is parsed.
 _HAS_ROWS = re.compile(
     r"[\s(]*(?:(?:select|with|from)\b(?!.*\binsert\b)|set\b(?!.*=|\s+time\s+zone\b)"
-    r"|(?:explain|trace|profile|show|describe|desc|dfs|list)\b)",
+    r"|(?:explain|trace|profile|compare|show|describe|desc|dfs|list)\b)",
     re.IGNORECASE | re.DOTALL,
 )
 

@@ -6,6 +6,7 @@ End a statement with a semicolon. Any HiveQL will do, and also:
   EXPLAIN query            Hive's plan; EXPLAIN TREE is a short form of it
   TRACE query              each row's way through the operators
   PROFILE query            the rows and the time at each operator
+  COMPARE (a) WITH (b)     whether two queries give the same rows
   !program                 run a program
 Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
 
@@ -65,6 +66,13 @@ PROFILE query
 
 A profiled INSERT writes nothing. Example:
   PROFILE SELECT c2, count(*) FROM join_d1 GROUP BY c2;""",
+    "compare": """\
+COMPARE (query) WITH (query) [ON (column, …)]
+    runs both, and says which rows only one of them gives. With ON, rows that
+    have the same key are paired, to show which columns changed.
+
+A difference ends a script with the exit status 1. Example:
+  COMPARE (SELECT c2 FROM join_d1) WITH (SELECT DISTINCT c2 FROM join_d1);""",
     "lateral": """\
 FROM table LATERAL VIEW [OUTER] function(…) alias AS column, …
     joins each row to the rows that a table function, such as explode, makes

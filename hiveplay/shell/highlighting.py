@@ -14,7 +14,19 @@ from hiveplay.syntax.keywords import KEYWORDS
 from hiveplay.syntax.script import COMMENT, QUOTED
 
 #: Hive's keywords, and the words of the Hive CLI's commands and of hiveplay's own statements.
-WORDS = {*KEYWORDS, "DFS", "RESET", "SOURCE", "TRACE", "RESULT", "PROFILE", "TREE", "STEPS", "MERMAID"}
+WORDS = {
+    *KEYWORDS,
+    "DFS",
+    "RESET",
+    "SOURCE",
+    "TRACE",
+    "RESULT",
+    "PROFILE",
+    "COMPARE",
+    "TREE",
+    "STEPS",
+    "MERMAID",
+}
 
 _TOKEN = re.compile(
     rf"(?P<comment>{COMMENT})|(?P<name>`[^`]*`?)|(?P<string>{QUOTED})|(?P<variable>\$\{{[^}}\s]*\}})"

@@ -54,7 +54,7 @@ class Shell(Frontend):
             self.show(result)
         else:
             self.report(result, time.perf_counter() - started)
-        return 0
+        return result.status
 
     def report(self, result: Result, seconds: float) -> None:
         """Print an SQL statement's result, between the Hive CLI's two lines of status."""

@@ -1,11 +1,11 @@
-"""The statements that look inside another: EXPLAIN in all its forms, PROFILE and TRACE."""
+"""The statements that look inside another: EXPLAIN in all its forms, PROFILE, TRACE and COMPARE."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum
 
-from hiveplay.syntax.tree import Expression, Statement
+from hiveplay.syntax.tree import Expression, Query, Statement
 
 
 class ExplainOption(Enum):
@@ -64,3 +64,11 @@ class Trace(Statement):
     statement: Statement
     condition: Expression | None = None
     on_result: bool = False
+
+
+@dataclass(eq=False, repr=False)
+class Compare(Statement):
+    """COMPARE (query) WITH (query) [ON (keys)]."""
+
+    queries: tuple[Query, Query]
+    keys: list[str]

@@ -73,7 +73,25 @@ def _statement(parser: QueryParser) -> Statement:
         on_result = parser.accept("RESULT", "WHERE")
         condition = clauses.expression(parser) if on_result or parser.accept("WHERE") else None
         return inspections.Trace(_runnable(parser, "trace statement"), condition, on_result)
+    if parser.accept("COMPARE"):
+        return _compare(parser)
     return _runnable(parser, "")
+
+
+def _compare(parser: QueryParser) -> Statement:
+    def query(*before: str) -> tree.Query:
+        for word in (*before, "("):
+            if not parser.accept(word):
+                parser.mismatch(
+                    word, "compare statement", "Write COMPARE (query) WITH (query) [ON (column, …)]."
+                )
+        lowered = Lowering().query(parser.parse_query())
+        parser.expect(")", context="compare statement")
+        refuse_nested_with(lowered)
+        return lowered
+
+    queries = query(), query("WITH")
+    return inspections.Compare(queries, parser.wrapped(parser.name) if parser.accept("ON") else [])
 
 
 def _explain(parser: QueryParser) -> Statement:

@@ -252,3 +252,10 @@ def test_explain_loads_no_heavy_library():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.stdout.startswith("STAGE DEPENDENCIES")
     assert not {"pyarrow", "prompt_toolkit", "lxml", "cryptography", "regex"} & set(done.stderr.split())
+
+
+def test_a_difference_that_compare_finds_ends_a_script(cli):
+    outcome = cli(
+        "-S", "-e", "COMPARE (SELECT 1) WITH (SELECT 1); COMPARE (SELECT 1) WITH (SELECT 2); SELECT 7"
+    )
+    assert (outcome.status, outcome.lines[0], outcome.lines[-1]) == (1, "Same rows (1)", "  _c0 = 2")

@@ -1,1 +1,1 @@
-"""EXPLAIN in all its forms, PROFILE and TRACE."""
+"""EXPLAIN in all its forms, PROFILE, TRACE and COMPARE."""
