@@ -77,10 +77,14 @@ def rejects_nulls(test: Expression, names: Set[str]) -> bool:
 def _is_null_with(expression: Expression, names: Set[str]) -> bool:
     if isinstance(expression, Column):
         return expression.name in names
-    if isinstance(expression, Cast) or is_call(expression, *STRICT):
+    if isinstance(expression, Cast) or is_call(expression, *STRICT, "like"):
         return any(_is_null_with(operand, names) for operand in expression.operands)
     if is_call(expression, "and", "or"):
         return all(_is_null_with(operand, names) for operand in expression.operands)
+    if is_call(expression, "when") and len(expression.operands) % 2:
+        return all(
+            _is_null_with(value, names) for value in (*expression.operands[1::2], expression.operands[-1])
+        )
     return is_null(expression)
 
 

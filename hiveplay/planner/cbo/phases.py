@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from hiveplay.plan.logical import (
     Aggregate,
-    Correlate,
     Except,
     Filter,
     Intersect,
@@ -89,7 +88,7 @@ def has_joins_to_order(root: Node) -> bool:
 
 
 REMOVE_SUBQUERIES = Rewrite(remove_subqueries, Filter | Project, is_required=True)
-DECORRELATE = Rewrite(decorrelate, Correlate, is_required=True)
+DECORRELATE = Rewrite(decorrelate, is_required=True)
 _FILTER_INTO_JOIN, _JOIN_CONDITION = (
     Rewrite(push_filter_into_join, Filter),
     Rewrite(push_join_condition, Join),

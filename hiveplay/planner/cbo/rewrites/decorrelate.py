@@ -48,11 +48,15 @@ class _Link:
         return _Link(self.outer, column, self.test.substitute({self.column.name: column}))
 
 
-def decorrelate(node: Correlate, context: PlanningContext) -> Node:
+def decorrelate(node: Node, context: PlanningContext) -> Node:
+    """The join also gives the columns that it compares, up to the Project that stands over every subquery."""
+    node = node.with_inputs([decorrelate(each, context) for each in node.inputs])
+    if not isinstance(node, Correlate):
+        return node
     right, links = _Decorrelator(node).free(node.right)
     links.sort(key=lambda link: node.left.outputs.index(link.outer))
     condition = conjunction([*[link.test for link in links], *tests_of(node.condition)])
-    return selected(Join(node.left, right, node.type, condition, node.origin), node.outputs)
+    return Join(node.left, right, node.type, condition, node.origin)
 
 
 class _Decorrelator:

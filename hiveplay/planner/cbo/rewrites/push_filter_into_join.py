@@ -11,8 +11,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.logical import Filter, Join, Node, Scan
+from hiveplay.plan.logical import Filter, Join, Node, Project, Scan
 from hiveplay.plan.operators import JoinType, Narrowing
+from hiveplay.plan.origins import Clause
 from hiveplay.planner.calls import is_call
 from hiveplay.planner.cbo.builder import filtered
 from hiveplay.planner.cbo.conditions import all_of, rejects_nulls, tests_of
@@ -23,7 +24,12 @@ from hiveplay.planner.context import PlanningContext
 def push_filter_into_join(node: Filter, context: PlanningContext) -> Node | None:
     if not isinstance(node.input, Join) or not node.condition.is_deterministic:
         return None
-    return _pushed(_narrowed(node.input, tests_of(node.condition)), tests_of(node.condition), node.input)
+    join = _narrowed(node.input, tests_of(node.condition))
+    result = _pushed(join, tests_of(node.condition), node.input)
+    if result and join is not node.input and join.origin.clause is Clause.SUBQUERY:
+        # Calcite casts the subquery's mark back to a nullable type, in a Project that drops unused columns.
+        return Project(result, result.outputs, result.outputs)
+    return result
 
 
 def push_join_condition(node: Join, context: PlanningContext) -> Node | None:

@@ -1,6 +1,6 @@
 """Fold constants and simplify, using what is known of the input's rows (Calcite's `ReduceExpressionsRule`).
 
-A test of a CASE also moves into its branches, where it often folds:
+If anything folds, a test of a CASE also moves into its branches:
 
     CASE WHEN a THEN 1 ELSE b END > 0   becomes   CASE WHEN a THEN true ELSE b > 0 END
 """
@@ -35,9 +35,11 @@ def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) 
             expression = expression.substitute(constants)
         if not expression.operands and not expression.is_constant:
             return expression
+        moved = expression
         if any(is_call(part, "when") for part in expression.walk()):
-            expression = expression.rewrite(_inside_case)
-        return simplifier.simplify(expression, is_filter=not isinstance(node, Project))
+            moved = expression.rewrite(_inside_case)
+        simple = simplifier.simplify(moved, is_filter=not isinstance(node, Project))
+        return expression if simple == moved else simple
 
     result = [reduced(expression) for expression in node.expressions]
     if isinstance(node, Filter) and result == [TRUE]:

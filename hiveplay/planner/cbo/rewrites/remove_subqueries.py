@@ -30,7 +30,7 @@ from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.guards import found_rows
 from hiveplay.planner.whole_aggregation import WholeAggregation, whole_aggregation
 
-_NULL = Constant(None, BOOLEAN)
+_NULL, _NO_ROWS = Constant(None, BOOLEAN), Constant(0, BIGINT)
 
 
 def remove_subqueries(node: Filter | Project, context: PlanningContext) -> Node | None:
@@ -112,7 +112,7 @@ class _Removal:
         plan, (found,) = extended(self.plan, [TRUE])
         self._join(plan, JoinType.LEFT)
         otherwise = Constant(None, value.type) if whole.is_null_on_no_rows else whole.on_no_rows(whole.value)
-        return call("when", call("isnull", found), otherwise, value)
+        return call("when", call("isnull", found), ZERO if otherwise == _NO_ROWS else otherwise, value)
 
     def _on_one_row(self, whole: WholeAggregation, value: Expression) -> Expression:
         """Where Hive's plan would lose the row that an aggregation makes of no rows, put that row back."""
@@ -136,7 +136,8 @@ class _Removal:
             return False
         counts = self._counts()
         self._join(counts, JoinType.INNER)
-        self.rows = Filter(self.rows, call(">", found_rows(counts.results[0]), ZERO).with_origin(self.origin))
+        rows = call("when", call("isnull", counts.results[0]), ZERO, counts.results[0])
+        self.rows = Filter(self.rows, call(">", found_rows(rows), ZERO).with_origin(self.origin))
         return True
 
     def _in_one_row(self, whole: WholeAggregation) -> Expression:
@@ -190,7 +191,7 @@ class _Removal:
             return call("when", is_match, TRUE, FALSE)
         rows, values = map(self._marked, counts.results, (Clause.SUBQUERY_ROWS, Clause.SUBQUERY_VALUES))
         branches = (
-            (call("=", rows, Constant(0, BIGINT)), FALSE),
+            (call("=", rows, _NO_ROWS), FALSE),
             (call("isnull", rows), FALSE),
             (is_match, TRUE),
             (call("isnull", self.left), _NULL),
