@@ -19,12 +19,12 @@ from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.branching import BRANCHERS, Operand
 from hiveplay.executor.kernels.fallback import row_by_row, values_of
-from hiveplay.executor.kernels.generators import choose_generator
+from hiveplay.executor.kernels.generators import choose_generator, is_repeatable
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, Datum
 from hiveplay.executor.observer import Observer
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.functions.registry import is_built_in
-from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess
+from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, MacroFunction
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar
 from hiveplay.vectors.text_conversion import FEW
@@ -118,9 +118,11 @@ class Compiler:
         operands = [self._converted(operand, target, call) for operand, target in pairs]
         if (branch := BRANCHERS.get(call.name)) and is_built_in(call.function):
             return branch(call, [Operand(e, t, c) for (e, t), c in zip(pairs, operands, strict=True)])
+        if isinstance(call.function, MacroFunction):
+            return _expanded(call.function, operands)
         if bound.is_lazy:
             return lambda batch: _call_lazily(bound, operands, batch)
-        if not call.function.is_deterministic:
+        if not call.function.is_deterministic and not (is_built_in(call.function) and is_repeatable(call)):
             if is_built_in(call.function) and (generate := choose_generator(call)):
                 return lambda batch: generate(batch.length)
             return lambda batch: row_by_row(bound, [operand(batch) for operand in operands], batch.length)
@@ -179,6 +181,20 @@ def _cast_kernel(source: HiveType, target: HiveType) -> Callable[..., pa.Array] 
     from hiveplay.executor.kernels.casts import choose_cast
 
     return choose_cast(source, target)
+
+
+def _expanded(macro: MacroFunction, operands: Sequence[_Compiled]) -> _Compiled:
+    """No observer sees the body, whose columns are not the query's."""
+    body = Compiler().column(macro.body)
+
+    def compute(batch: Batch) -> pa.Array:
+        arguments = [operand(batch) for operand in operands]
+        columns = [
+            pa.repeat(each, batch.length) if isinstance(each, pa.Scalar) else each for each in arguments
+        ]
+        return body(Batch(dict(zip(macro.parameters, columns, strict=True)), batch.length))
+
+    return compute
 
 
 def _call_lazily(bound: BoundScalar, operands: Sequence[_Compiled], batch: Batch) -> pa.Array:

@@ -7,6 +7,7 @@ nests very deeply, so equality rests on a digest, and the walks here keep their 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from hashlib import blake2b
 from operator import is_not
 from typing import Self
@@ -143,6 +144,15 @@ class Constant(Expression):
     def __init__(self, value: Value, type: HiveType) -> None:
         self.value = value
         self._seal(repr(value), type)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MacroFunction(ScalarFunction):
+    """A macro. The executor computes its body on whole columns, in place of calling it."""
+
+    #: The columns by which `body` refers to the arguments.
+    parameters: tuple[str, ...]
+    body: Expression
 
 
 class Call(Expression):

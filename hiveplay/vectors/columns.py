@@ -156,9 +156,9 @@ def patch(
     values: pa.Array, is_odd: pa.Array, source: pa.Array, compute: Callable[[pa.Array], pa.Array]
 ) -> pa.Array:
     """Replace the values at the odd places with what `compute` makes of `source` at those places."""
-    if not is_odd.true_count:
+    if not (count := is_odd.true_count):
         return values
-    return put(values, is_odd, compute(source.filter(is_odd)))
+    return compute(source) if count == len(values) else put(values, is_odd, compute(source.filter(is_odd)))
 
 
 def put(values: pa.Array, flags: pa.Array, new: pa.Array) -> pa.Array:

@@ -34,7 +34,7 @@ def unscaled(numbers: pa.Array, limit: int = LIMIT) -> pa.Array | None:
 
 def scaled(integers: pa.Array, type: pa.DataType) -> pa.Array:
     """Undo `unscaled`. The integers must fit the type."""
-    return integers.cast(pa.decimal128(38, 0)).view(type)
+    return integers.view(pa.decimal64(DIGITS, 0)).cast(pa.decimal128(38, 0), safe=False).view(type)
 
 
 def shift_point(integers: pa.Array, places: int, mode: str) -> pa.Array | None:

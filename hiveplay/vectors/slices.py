@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.vectors.columns import content_buffer, highest_byte, offsets_of
+from hiveplay.vectors.columns import content, content_buffer, highest_byte, offsets_of
 
 
 def bytes_of(texts: pa.Array) -> pa.Array:
@@ -40,6 +40,13 @@ def translate_bytes(texts: pa.Array, change: Callable[[int], int]) -> pa.Array:
     table = pa.array([*map(change, range(128)), *range(128, 256)], pa.uint8())
     changed = pc.take(table, bytes_of(texts), boundscheck=False)
     return from_bytes(changed.buffers()[1], bounds_of(texts), texts, texts.type)
+
+
+def keep_bytes(texts: pa.Array, is_kept: Sequence[bool]) -> pa.Array:
+    """Drop the bytes whose entry in a table of 256 is false."""
+    flags = pc.take(pa.array(map(int, is_kept), pa.int32()), bytes_of(texts), boundscheck=False)
+    data = content(texts).translate(None, bytes([byte for byte in range(256) if not is_kept[byte]]))
+    return from_bytes(data, offsets_of(flags).take(bounds_of(texts)), texts, texts.type)
 
 
 def byte_slices(texts: pa.Array, starts: pa.Array | int, ends: pa.Array) -> pa.Array:

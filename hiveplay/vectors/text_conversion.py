@@ -19,7 +19,6 @@ from hiveplay.vectors.columns import (
     content,
     map_distinct,
     null_where,
-    nulls,
     patch,
     seconds_of,
     ticks_of,
@@ -34,9 +33,19 @@ FEW = 16
 
 _SAFE_DIGITS = {"tinyint": 2, "smallint": 4, "int": 9, "bigint": 18}
 _FLOATING = r"-?\d{1,18}(\.\d+)?([eE]-?1?\d)?"
-_DATE = r"[1-9]\d{3}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])"
-_TIMESTAMP = _DATE + r" ([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,6})?"
-_PATTERNS = {"float": _FLOATING, "double": _FLOATING, "date": _DATE, "timestamp": _TIMESTAMP}
+_LEAP_YEAR = r"[1-9]\d(?:0[48]|[2468][048]|[13579][26])|2000"
+#: A day that the calendar has.
+PLAIN_DATE = (
+    r"(?:[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+    rf"|(?:{_LEAP_YEAR})-02-29)"
+)
+PLAIN_TIME = r"(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d"
+_PATTERNS = {
+    "float": [_FLOATING],
+    "double": [_FLOATING],
+    "date": [f"{PLAIN_DATE}(?: .*)?"],
+    "timestamp": [rf"{PLAIN_DATE} {PLAIN_TIME}(\.\d{{1,6}})?", rf"{PLAIN_DATE} {PLAIN_TIME}\.\d{{7,9}}"],
+}
 #: Holds a number that has to be rounded to its column's scale.
 _ROOMY_DECIMAL = DecimalType(37, 20)
 
@@ -59,11 +68,14 @@ def _parse_plain(
         (pattern, read_as), *others = spellings
         is_odd = pc.invert(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
         if (values := _cast(null_where(is_odd, texts), read_as)) is not None:
-            values = fit_decimals(values, type) if isinstance(type, DecimalType) else values
+            if isinstance(type, DecimalType):
+                values = fit_decimals(values, type)
+            values = values.cast(arrow_type(type), safe=False)
             return patch(values, is_odd, texts, lambda odd: _parse_plain(odd, type, parse, others))
     if type.is_numeric or type.name in ("date", "timestamp"):
         # Words and empty strings are no such value under any rule.
-        texts = null_where(pc.invert(pc.match_substring_regex(texts, "[0-9.]|NaN|Infinity")), texts)
+        shape = r"^[\s\v0-9.+-]+$" if type.is_integral else "[0-9.]|NaN|Infinity"
+        texts = null_where(pc.invert(pc.match_substring_regex(texts, shape)), texts)
     return map_distinct(texts, STRING, type, parse)
 
 
@@ -78,7 +90,7 @@ def _parse_all(texts: pa.Array, type: HiveType) -> pa.Array | None:
     if type.name == "timestamp":
         is_short = (pc.min(pc.binary_length(texts)).as_py() or 0) < len("yyyy-MM-dd HH:mm:ss")
         return None if is_short or b"T" in content(texts) else _cast(texts, type)
-    return _cast(_without_time(texts), type) if type.name == "date" else None
+    return _cast(texts, type) if type.name == "date" else None
 
 
 def _parse_decimals(texts: pa.Array, type: DecimalType, parse: Callable[[str], Value]) -> pa.Array | None:
@@ -103,9 +115,8 @@ def plain_dates(texts: pa.Array) -> tuple[pa.Array, pa.Array | None]:
     """Read `yyyy-MM-dd`, which a time may follow. Also flag the strings of other forms, if there are any."""
     if (dates := _parse_all(texts, DATE)) is not None:
         return dates, None
-    is_odd = pc.invert(pc.match_substring_regex(texts, f"^{_DATE}(?: |$)"))
-    dates = _parse_all(null_where(is_odd, texts), DATE)
-    return (nulls(len(texts), DATE), texts.is_valid()) if dates is None else (dates, is_odd)
+    is_odd = pc.invert(pc.match_substring_regex(texts, f"^{PLAIN_DATE}(?: |$)"))
+    return _cast(null_where(is_odd, texts), DATE), pc.and_not(is_odd, pc.equal(texts, ""))
 
 
 def is_finite(numbers: pa.Array) -> bool:
@@ -117,8 +128,9 @@ def _plain_spellings(type: HiveType) -> list[tuple[str, HiveType]]:
     if isinstance(type, DecimalType):
         return [(_decimal_pattern(type), type), (_decimal_pattern(_ROOMY_DECIMAL), _ROOMY_DECIMAL)]
     if type.is_integral:
-        return [(rf"-?\d{{1,{_SAFE_DIGITS[type.name]}}}", type)]
-    return [(_PATTERNS[type.name], type)] if type.name in _PATTERNS else []
+        digits = _SAFE_DIGITS[type.name]
+        return [(rf"-?\d{{1,{digits}}}", type), (rf"-?\d{{1,{min(digits, 9)}}}\.\d{{1,6}}", DOUBLE)]
+    return [(pattern, type) for pattern in _PATTERNS.get(type.name, ())]
 
 
 def _decimal_pattern(type: DecimalType) -> str:
@@ -129,7 +141,10 @@ def _decimal_pattern(type: DecimalType) -> str:
 def _cast(texts: pa.Array, type: HiveType) -> pa.Array | None:
     try:
         if type.name == "timestamp":
-            return seconds_of(texts.cast(pa.timestamp("us")))
+            is_fine = (pc.max(pc.binary_length(texts)).as_py() or 0) > len("yyyy-MM-dd HH:mm:ss.SSSSSS")
+            return seconds_of(texts.cast(pa.timestamp("ns" if is_fine else "us")))
+        if type == DATE:
+            return _without_time(texts).cast(pa.date32())
         # Hive rounds to a double first, and then to a float.
         return (texts.cast(pa.float64()) if type.name == "float" else texts).cast(arrow_type(type))
     except pa.ArrowInvalid:

@@ -17,7 +17,6 @@ from hiveplay.datatypes.types import (
     BOOLEAN,
     DATE,
     DOUBLE,
-    FLOAT,
     INT,
     ROW_ID_TYPE,
     STRING,
@@ -30,7 +29,9 @@ from hiveplay.datatypes.types import (
     StructType,
 )
 from hiveplay.vectors.columns import (
+    SECONDS,
     arrow_type,
+    content,
     map_distinct,
     null_where,
     nulls,
@@ -49,7 +50,7 @@ from hiveplay.vectors.narrowing import (
     round_scaled,
 )
 from hiveplay.vectors.stray_bytes import decode_column, encode_column
-from hiveplay.vectors.text_conversion import format_column, parse_column, plain_dates
+from hiveplay.vectors.text_conversion import PLAIN_DATE, PLAIN_TIME, format_column, parse_column, plain_dates
 
 Convert = Callable[[pa.Array], pa.Array]
 
@@ -90,19 +91,33 @@ def column_converter(source: HiveType, target: HiveType) -> Convert:
         return (lambda values: fit_text(to_string(values), target)) if to_string else slowly
     if source.is_text and target == BINARY:
         return encode_column
-    if source.is_text and target == TIMESTAMP:
-        return _text_to_timestamp
+    if source.is_text and target in (DATE, TIMESTAMP):
+        return partial(_text_to_time, target)
+    if source.is_text and target.is_integral:
+        return lambda texts: parse_column(_unpadded(texts), target, converter(source, target))
     if source.is_text:
         return lambda texts: parse_column(texts, target, converter(source, target))
     return _between_numbers(source, target, slowly) or _between_times(source, target, slowly) or slowly
 
 
-def _text_to_timestamp(texts: pa.Array) -> pa.Array:
-    if pc.max(pc.binary_length(texts)).as_py() == len("yyyy-MM-dd"):
+def _unpadded(texts: pa.Array) -> pa.Array:
+    """A cast, unlike a text table, takes a whole number with blanks around it."""
+    if b" " not in content(texts):
+        return texts
+    return pc.if_else(pc.match_substring_regex(texts, r"^ *-?\d+ *$"), pc.ascii_trim(texts, " "), texts)
+
+
+def _text_to_time(target: HiveType, texts: pa.Array) -> pa.Array:
+    """A cast also takes a date for a timestamp, and a T before the time."""
+    if target == TIMESTAMP and pc.max(pc.binary_length(texts)).as_py() == len("yyyy-MM-dd"):
         dates, is_odd = plain_dates(texts)
-        if is_odd is None:
-            return column_converter(DATE, TIMESTAMP)(dates)
-    return parse_column(texts, TIMESTAMP, converter(STRING, TIMESTAMP))
+        slowly = partial(map_distinct, source=STRING, target=target, function=converter(STRING, target))
+        moments = column_converter(DATE, TIMESTAMP)(dates)
+        return moments if is_odd is None else patch(moments, is_odd, texts, slowly)
+    if b"T" in content(texts):
+        is_iso = pc.match_substring_regex(texts, rf"^{PLAIN_DATE}T{PLAIN_TIME}(?:\.\d{{1,9}})?$")
+        texts = patch(texts, is_iso, texts, lambda iso: pc.binary_replace_slice(iso, 10, 11, " "))
+    return parse_column(texts, target, converter(STRING, target))
 
 
 def _to_string(source: HiveType) -> Convert | None:
@@ -201,19 +216,22 @@ def _between_times(source: HiveType, target: HiveType, slowly: Convert) -> Conve
             return floor_divide(nanos, 10**9).cast(pa.float64()) + fractions
 
         return to_double
-    if source.is_numeric and target == TIMESTAMP and source != FLOAT:
+    if source == DOUBLE and target == TIMESTAMP:
 
         def from_seconds(numbers: pa.Array) -> pa.Array:
-            whole = column_converter(source, BIGINT)(numbers)
-            is_odd = pc.or_kleene(
-                whole.is_null(), pc.greater(pc.abs(whole.cast(pa.float64(), safe=False)), 1e11)
-            )
-            is_odd = pc.or_kleene(is_odd, pc.not_equal(column_converter(BIGINT, source)(whole), numbers))
-            return patch(
-                seconds_of(null_where(is_odd, whole).view(pa.timestamp("s"))), is_odd, numbers, slowly
-            )
+            millis = pc.floor(pc.add(pc.multiply(numbers, 1000.0), 0.5))
+            is_plain = pc.and_(pc.equal(pc.divide(millis, 1000.0), numbers), pc.less(pc.abs(millis), 1e15))
+            moments = pc.if_else(is_plain, millis, None).cast(pa.int64()).view(pa.timestamp("ms"))
+            return patch(seconds_of(moments), pc.invert(is_plain), numbers, slowly)
 
         return from_seconds
+    if isinstance(source, DecimalType) and target == TIMESTAMP:
+
+        def from_decimals(numbers: pa.Array) -> pa.Array:
+            moments = fit_decimals(numbers, DecimalType(25, 9), "towards_zero").view(SECONDS)
+            return patch(moments, pc.and_(moments.is_null(), numbers.is_valid()), numbers, slowly)
+
+        return from_decimals
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,8 +13,10 @@ from hiveplay.datatypes.types import ArrayType, MapType
 from hiveplay.executor.kernels.registry import (
     Datum,
     Kernel,
+    Partial,
     as_arrays,
     constant_at,
+    either,
     kernel,
 )
 from hiveplay.plan.expressions import Call
@@ -75,7 +78,12 @@ def array_contains(call: Call) -> Kernel | None:
         lists = as_arrays(lists, sought)[0]
         return first_matches(lists, lists.flatten(), sought).is_valid()
 
-    return run if equals_natively(call.bound.takes[1]) else None
+    def among_floating(*arguments: Datum) -> Partial:
+        lists, sought = as_arrays(*arguments)
+        return Partial(run(lists, sought), pc.is_nan(sought))
+
+    type = call.bound.takes[1]
+    return among_floating if type.is_floating else run if equals_natively(type) else None
 
 
 @kernel("map_keys", "map_values")
@@ -103,17 +111,24 @@ def array(call: Call) -> Kernel:
 
 @kernel("map")
 def map_of(call: Call) -> Kernel | None:
-    keys = [constant_at(call, place) for place in range(0, len(call.operands), 2)]
-    fields = list(arrow_type(call.type).value_type)
+    fields, keys = (
+        list(arrow_type(call.type).value_type),
+        [constant_at(call, at) for at in range(0, len(call.operands), 2)],
+    )
+    are_distinct = None not in keys and len(set(keys)) == len(keys)
 
-    def run(*arguments: Datum) -> pa.Array:
+    def run(*arguments: Datum) -> Partial:
         columns = as_arrays(*arguments)
         entries = pa.StructArray.from_arrays(
             [interleave(columns[::2]), interleave(columns[1::2])], fields=fields
         )
-        return _lists_of(len(keys), entries)
+        # Entries with one key merge.
+        pairs = () if are_distinct else combinations(columns[::2], 2)
+        return Partial(
+            _lists_of(len(keys), entries), either(*[pc.equal(a, b).fill_null(True) for a, b in pairs])
+        )
 
-    return run if len(keys) == 1 or (None not in keys and len(set(keys)) == len(keys)) else None
+    return run if are_distinct or (len(keys) <= 8 and equals_natively(call.bound.takes[0])) else None
 
 
 @kernel("sort_array")
@@ -131,6 +146,8 @@ def sort_array(call: Call) -> Kernel | None:
 
         return rebuild_lists(lists, sort)
 
+    if isinstance(type, ArrayType) and type.element.is_floating:
+        return lambda lists: None if pc.is_nan(lists.flatten()).true_count else run(lists)
     return run if isinstance(type, ArrayType) and equals_natively(type.element) else None
 
 

@@ -14,7 +14,8 @@ from hiveplay.datatypes.types import BIGINT, STRING, TIMESTAMP
 from hiveplay.executor.kernels.casts import whole_seconds
 from hiveplay.executor.kernels.fallback import remembered, within
 from hiveplay.executor.kernels.registry import Answer, Datum, Kernel, Partial, kernel, known_constants
-from hiveplay.java.calendars import calendar_days
+from hiveplay.java.calendars import calendar_date, calendar_days
+from hiveplay.java.date_parsing import date_parser
 from hiveplay.java.date_patterns import MONTHS, Letters, date_formatter, read_pattern
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.expressions import Call
@@ -25,8 +26,18 @@ _USUAL_PATTERN = "yyyy-MM-dd HH:mm:ss"
 #: In milliseconds, the step in which what a letter writes can change, and after how many it repeats.
 _DAY = 1000 * SECONDS_PER_DAY, 0
 _STEPS = {**dict.fromkeys("HkKham", (60_000, 1440)), "s": (1000, 60), "S": (1, 1000)}
-_FIXED_FIELDS = {("y", 4), ("M", 2), ("M", 3), ("d", 2), ("H", 2), ("m", 2), ("s", 2), ("S", 3)}
-_SHORT_MONTHS = [name[:3] for name in MONTHS]
+_TWO_DIGITS = "[0-9]{2}", 2
+_OFFSET = "[+-](?:[01][0-9]|2[0-3])%s[0-5][0-9]"
+#: The usual text of some fields, and its length.
+_FIELDS = {
+    **{(letter, width): _TWO_DIGITS for letter in "MdHms" for width in (1, 2)},
+    ("y", 4): ("[0-9]{4}", 4),
+    ("S", 3): ("[0-9]{3}", 3),
+    ("M", 3): (f"(?:{'|'.join([name[:3] for name in MONTHS])})", 3),
+    ("Z", 1): (_OFFSET % "", 5),
+    ("X", 3): (_OFFSET % ":", 6),
+}
+_MILLISECONDS = {"H": 3_600_000, "m": 60_000, "s": 1000, "S": 1}
 
 
 def _parts_of(call: Call) -> list[Letters | str] | None:
@@ -49,19 +60,17 @@ def _all_texts(pattern: str, step: int, count: int) -> pa.Array:
 
 def _stretch_writer(parts: list[Letters | str], step: int, count: int) -> Callable[[pa.Array], pa.Array]:
     """Return what looks up a stretch of a pattern, all of whose letters have one step, by milliseconds."""
-    pattern = "".join(
-        [_quoted(part) if isinstance(part, str) else part.letter * part.width for part in parts]
-    )
+    # Neighbouring texts are joined first, as their quotes would otherwise meet.
+    pattern = ""
+    for is_text, run in groupby(parts, lambda part: isinstance(part, str)):
+        text = "".join([part if isinstance(part, str) else part.letter * part.width for part in run])
+        pattern += f"'{text}'" if is_text else text
     if not count:
         write = remembered(_write_day, BIGINT, STRING, pattern)
         return lambda times: write(floor_divide(times, step))
     return lambda times: _all_texts(pattern, step, count).take(
         pc.divide(pc.modulo(times, step * count), step)
     )
-
-
-def _quoted(text: str) -> str:
-    return f"'{text}'"
 
 
 @kernel("date_format", "from_unixtime")
@@ -72,14 +81,8 @@ def write_time(call: Call) -> Kernel | None:
     steps = [_DAY]
     for part in parts:
         steps.append(steps[-1] if isinstance(part, str) else _STEPS.get(part.letter, _DAY))
-    merged = [
-        [text for text, _ in run]
-        for _, run in groupby(zip(parts, steps[1:], strict=True), lambda pair: pair[1])
-    ]
-    writers = [
-        _stretch_writer(_joined(run), *step)
-        for run, (step, _) in zip(merged, groupby(steps[1:]), strict=True)
-    ]
+    stretches = groupby(zip(parts, steps[1:], strict=True), lambda pair: pair[1])
+    writers = [_stretch_writer([part for part, _ in pairs], *step) for step, pairs in stretches]
 
     def run(moments: pa.Array, *_: Datum) -> Answer:
         if call.name == "date_format":
@@ -93,57 +96,62 @@ def write_time(call: Call) -> Kernel | None:
     return run
 
 
-def _joined(parts: list[Letters | str]) -> list[Letters | str]:
-    """Join neighbouring texts, whose quotes would otherwise meet."""
-    runs = groupby(parts, lambda part: isinstance(part, str))
-    return [part for is_text, run in runs for part in (["".join(map(str, run))] if is_text else run)]
-
-
 def _days_at(number: int) -> int:
     return calendar_days(number // 10_000, number // 100 % 100, number % 100)
 
 
+def _read_word(word: str, pattern: str) -> int:
+    """Return the number of a month's name, or the milliseconds that an offset adds."""
+    milliseconds = date_parser(pattern)(word) or 0
+    return calendar_date(milliseconds // _DAY[0])[1] if pattern == "MMM" else milliseconds
+
+
+def _layout(parts: list[Letters | str]) -> tuple[str, dict[Letters, tuple[int, int]]] | None:
+    """Return a regular expression for the usual text in a pattern, and the bytes that each field takes."""
+    shape, at = "^", 0
+    spans: dict[Letters, tuple[int, int]] = {}
+    for part, following in zip(parts, [*parts[1:], " "], strict=True):
+        if isinstance(part, str):
+            shape += "".join([f"\\x{{{ord(character):x}}}" for character in part])
+            at += len(part.encode())
+            continue
+        if part not in _FIELDS or part.letter in [field.letter for field in spans]:
+            return None
+        field_shape, size = _FIELDS[part]
+        # Java reads a number as far as the digits go, unless another field follows. It prefers a long name.
+        if isinstance(following, Letters):
+            is_clear = size == part.width and part != ("M", 3)
+        else:
+            is_clear = not (following[0].isalpha() if part == ("M", 3) else following[0].isdigit())
+        if not is_clear:
+            return None
+        shape, spans[part], at = shape + field_shape, (at, at + size), at + size
+    letters = {field.letter for field in spans}
+    return (shape + "(?:$|[ -/:-@])", spans) if "y" in letters and not letters >= {"Z", "X"} else None
+
+
 @kernel("unix_timestamp", "to_unix_timestamp", is_costly=True)
 def read_time(call: Call) -> Kernel | None:
-    """Takes patterns of fields with a fixed width, and text that has each at that width."""
     if call.bound.takes == (TIMESTAMP,):
         return whole_seconds
     parts = _parts_of(call) if call.bound.takes[0] == STRING else None
-    fields = [part for part in parts or () if isinstance(part, Letters)]
-    letters = {field.letter for field in fields}
-    if not parts or not set(fields) <= _FIXED_FIELDS or len(letters) < len(fields) or "y" not in letters:
+    if not parts or not (layout := _layout(parts)):
         return None
-    shape, at, spans = "^", 0, {}
-    for part, following in zip(parts, [*parts[1:], ""], strict=True):
-        if isinstance(part, str):
-            shape, at = (
-                shape + "".join([f"\\x{{{ord(character):x}}}" for character in part]),
-                at + len(part.encode()),
-            )
-            if part[0].isdigit():
-                return None
-        else:
-            is_name = part == ("M", 3)
-            if is_name and (isinstance(following, Letters) or following[:1].isalpha()):
-                return None
-            shape += f"(?:{'|'.join(_SHORT_MONTHS)})" if is_name else f"[0-9]{{{part.width}}}"
-            spans[part.letter], at = (at, at + part.width), at + part.width
-    days_at = remembered(_days_at, BIGINT, BIGINT)
+    (shape, spans), days_at = layout, remembered(_days_at, BIGINT, BIGINT)
+
+    def read_field(texts: pa.Array, field: Letters) -> pa.Array:
+        words = pc.binary_slice(texts.view(pa.binary()), *spans[field]).view(pa.string())
+        if field.letter in "ZX" or field == ("M", 3):
+            return remembered(_read_word, STRING, BIGINT, field.letter * field.width)(words)
+        return words.cast(pa.int64())
 
     def run(texts: pa.Array, *_: Datum) -> Answer:
-        is_odd = pc.invert(pc.match_substring_regex(texts, shape + "(?:$|[^0-9A-Za-z])"))
-        data = null_where(is_odd, texts).view(pa.binary())
-
-        def number(letter: str, default: int) -> pa.Array | int:
-            if letter not in spans:
-                return default
-            words = pc.binary_slice(data, *spans[letter]).view(pa.string())
-            is_name = letter == "M" and ("M", 3) in fields
-            return pc.index_in(words, pa.array(_SHORT_MONTHS)) + 1 if is_name else words.cast(pa.int64())
-
-        times = days_at(number("y", 0) * 10_000 + number("M", 1) * 100 + number("d", 1))
-        for letter, count in (("H", 24), ("m", 60), ("s", 60), ("S", 1000)):
-            times = times * count + number(letter, 0)
+        is_odd = pc.invert(pc.match_substring_regex(texts, shape))
+        texts = null_where(is_odd, texts)
+        numbers = {field.letter: read_field(texts, field) for field in spans}
+        times = days_at(numbers.pop("y") * 10_000 + numbers.pop("M", 1) * 100 + numbers.pop("d", 1)) * _DAY[0]
+        for letter, values in numbers.items():
+            times = times + values * _MILLISECONDS.get(letter, 1)
         return Partial(times / 1000, is_odd)
 
     return run

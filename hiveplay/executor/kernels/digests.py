@@ -14,8 +14,9 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, constant_at, kernel
 from hiveplay.functions.builtin.digests import SHA_BY_BITS
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.columns import content
 from hiveplay.vectors.hashing import hash_rows
-from hiveplay.vectors.slices import of_width
+from hiveplay.vectors.slices import bounds_of, from_bytes, of_width
 from hiveplay.vectors.stray_bytes import encode_column
 
 _STRIDE = 1 << 14
@@ -62,3 +63,20 @@ def crc32(call: Call) -> Kernel:
         return pc.if_else(values.is_valid(), pa.concat_arrays(parts), None)
 
     return run
+
+
+@kernel("aes_encrypt")
+def aes_encrypt(call: Call) -> Kernel | None:
+    """Hive encrypts each block by itself, so padded values can be encrypted in one go."""
+    key = constant_at(call, 1)
+
+    def run(values: pa.Array, _: Datum) -> pa.Array | None:
+        data = encode_column(values) if values.type == pa.string() else values
+        paddings = pa.array([bytes([16 - rest]) * (16 - rest) for rest in range(16)])
+        padded = pc.binary_join_element_wise(
+            data, paddings.take(pc.remainder(pc.binary_length(data), 16)), b""
+        )
+        encrypted = call.bound.evaluate(content(padded), key)
+        return encrypted and from_bytes(encrypted, bounds_of(padded), values, pa.binary())
+
+    return None if key is None else run

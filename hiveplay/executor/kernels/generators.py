@@ -7,7 +7,7 @@ import os
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.executor.kernels.registry import Generator, constants
+from hiveplay.executor.kernels.registry import Generator, constant_at, constants
 from hiveplay.java.random import INCREMENT, MASK, MULTIPLIER
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.slices import of_width
@@ -19,11 +19,20 @@ _UUID_VARIANTS = bytes.maketrans(b"0123456789abcdef", b"89ab" * 4)
 
 def choose_generator(call: Call) -> Generator | None:
     """Return what gives one task's values of a call of `rand` or `uuid`, batch after batch."""
-    if call.name == "uuid":
+    if call.name == "uuid" or (_java_method(call) == "randomUUID" and len(call.operands) == 2):
         return _uuids
     if call.name != "rand" or (seeds := constants(call, 0)) is None:
         return None
     return _JavaDoubles(seeds[0] or 0) if seeds else pc.random
+
+
+def is_repeatable(call: Call) -> bool:
+    """Hive plans every `reflect` as non-deterministic, but only the methods without arguments are."""
+    return _java_method(call) is not None and len(call.operands) > 2
+
+
+def _java_method(call: Call) -> str | None:
+    return constant_at(call, 1) if call.name == "reflect" and constant_at(call, 0) else None
 
 
 def _uuids(count: int) -> pa.Array:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from threading import local
 from weakref import ref
 
@@ -26,10 +26,8 @@ from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, map_distinct, null_where, patch
 from hiveplay.vectors.slices import byte_slices
 
-#: For fewer rows, compiling the patterns takes longer than parsing.
-FEWEST_ROWS = 64
-#: How deep the rows may nest, on the first try and on the second. The pattern grows fourfold with each level.
-_DEPTHS = 3, 5
+#: How deep the rows may nest on each try, and how many rows repay compiling its pattern.
+TRIES = {3: 1000, 4: 5000, 5: 25_000}
 _FARTHEST_INDEX = 20
 
 _BLANKS = r"[ \t\r\n]*"
@@ -60,27 +58,33 @@ def _nested(depth: int) -> str:
     return rf'[{{\[](?:[^"{{}}\[\]]|{_LOOSE_STRING}{"|" + _nested(depth - 1) if depth > 1 else ""})*[}}\]]'
 
 
-_NESTED = _nested(_DEPTHS[-1])
+_NESTED = _nested(max(TRIES))
 _VALUE = rf'(?:{_LOOSE_STRING}|{_NESTED}|[^"{{}}\[\], \t\r\n]+)'
+
+
+def _nests_deeper(depth: int, texts: pa.Array) -> pa.Array:
+    return pc.invert(pc.match_substring_regex(texts.view(pa.binary()), f"^(?:{_container(depth)})"))
+
+
+def is_worthwhile(texts: pa.Array) -> bool:
+    return len(texts) >= min(TRIES.values())
 
 
 def _malformed(texts: pa.Array) -> pa.Array:
     """Flag the rows not known to be well formed. Queries often ask one column for several paths in a row."""
     checked, is_odd = getattr(_last_checked, "pair", (lambda: None, None))
     if checked() is not texts:
-        first, second = (f"^(?:{_container(depth)})" for depth in _DEPTHS)
-        is_odd = pc.invert(pc.match_substring_regex(texts, first))
-        if is_odd.true_count >= 16 * FEWEST_ROWS:
-            is_odd = patch(
-                is_odd, is_odd, texts, lambda rest: pc.invert(pc.match_substring_regex(rest, second))
-            )
+        is_odd = texts.is_valid()
+        for depth, fewest in TRIES.items():
+            if is_odd.true_count >= fewest:
+                is_odd = patch(is_odd, is_odd, texts, partial(_nests_deeper, depth))
         _last_checked.pair = ref(texts), is_odd
     return is_odd
 
 
 def _after(texts: pa.Array, pattern: str) -> pa.Array:
     """Return what follows a pattern at the start of each string, or NULL."""
-    rests = pc.replace_substring_regex(texts, f"^{pattern}", "")
+    rests = pc.replace_substring_regex(texts.view(pa.binary()), f"^{pattern}", "").view(pa.string())
     return null_where(pc.equal(pc.binary_length(rests), pc.binary_length(texts)), rests)
 
 
@@ -88,7 +92,7 @@ def _step(texts: pa.Array, step: str | int) -> pa.Array:
     """Skip to an element, or to the last member with a key, which is the one that counts."""
     if isinstance(step, int):
         return _after(texts, rf"\[{_BLANKS}(?:{_VALUE}{_BLANKS},{_BLANKS}){{{step}}}")
-    key = "".join([f"\\x{{{ord(character):x}}}" for character in step])
+    key = "".join([f"\\x{byte:02x}" for byte in step.encode()])
     return _after(texts, rf'\{{(?:[^"{{}}\[\]]|{_LOOSE_STRING}|{_NESTED})*"{key}"{_BLANKS}:{_BLANKS}')
 
 
@@ -98,14 +102,29 @@ def is_plain_key(key: str | None) -> bool:
 
 def extract(texts: pa.Array, steps: Sequence[str | int]) -> Partial:
     """Return the text of the value that keys and indexes lead to. A key that meets an array is odd."""
-    is_odd = _malformed(texts)
-    rests = null_where(is_odd, texts)
+    rests = null_where(is_odd := _malformed(texts), texts)
+    if is_odd.true_count:
+        # What does not even start as JSON has no value.
+        is_odd = pc.and_(is_odd, pc.match_substring_regex(texts, rf"^{_BLANKS}[{{\[]"))
     for step in steps:
         if isinstance(step, str):
             is_odd = either(is_odd, pc.starts_with(rests, "["))
         rests = _step(rests, step)
-    lengths = pc.subtract(pc.binary_length(rests), pc.binary_length(_after(rests, _VALUE)))
-    return Partial(_printed(byte_slices(rests, 0, lengths)), is_odd)
+    return Partial(_printed(byte_slices(rests, 0, _first_lengths(rests))), is_odd)
+
+
+def _first_lengths(rests: pa.Array) -> pa.Array:
+    """Measure the value that each string starts with. Only those with escapes or brackets need a pattern."""
+    sizes, is_string = pc.binary_length(rests), pc.starts_with(rests, '"')
+    if not is_string.false_count and b"\\" not in content(rests):
+        ends = pc.find_substring(pc.binary_slice(rests.view(pa.binary()), 1, 2**31 - 1), '"')
+        return pc.add(ends, pa.scalar(2, pa.int32()))
+    lengths = pc.subtract(sizes, pc.binary_length(pc.ascii_ltrim(rests, "0123456789+-.Eaeflnrstu")))
+    return patch(lengths, pc.equal(lengths, 0), rests, _matched_lengths)
+
+
+def _matched_lengths(rests: pa.Array) -> pa.Array:
+    return pc.subtract(pc.binary_length(rests), pc.binary_length(_after(rests, _VALUE)))
 
 
 def _printed(tokens: pa.Array) -> pa.Array:
@@ -166,6 +185,6 @@ def get_json_object(call: Call) -> Kernel | None:
         steps += [key, *known] if key else known
 
     def run(texts: pa.Array, _: Datum) -> Answer:
-        return extract(texts, steps) if len(texts) >= FEWEST_ROWS else None
+        return extract(texts, steps) if is_worthwhile(texts) else None
 
     return run if steps else None

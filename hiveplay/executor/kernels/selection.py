@@ -45,10 +45,22 @@ from hiveplay.vectors.columns import put
 from hiveplay.vectors.stray_bytes import may_have_strays, without_strays
 
 #: These go by a string's bytes, which are not those that Arrow sees if some are strays.
-_BYTEWISE = frozenset({"<", "<=", ">", ">=", "between", "greatest", "least", "reverse", "sort_array"}) | {
-    "mask_hash",
-    "printf",
-}
+_BYTEWISE = frozenset(
+    {
+        "<",
+        "<=",
+        ">",
+        ">=",
+        "between",
+        "greatest",
+        "least",
+        "reverse",
+        "sort_array",
+        "mask_hash",
+        "printf",
+        "reflect",
+    }
+)
 
 
 def kernel_of(call: Call) -> Kernel | None:

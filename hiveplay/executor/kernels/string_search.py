@@ -56,18 +56,21 @@ def position(call: Call) -> Kernel | None:
 
 @kernel("substring_index")
 def substring_index(call: Call) -> Kernel | None:
-    """Hive's search for a longer delimiter has oddities."""
     given = known_constants(call)
-    if not given or len(given[0]) != 1 or given[0] > "\uffff" or not given[1]:
+    if not given or not all(given) or given[0][0] > "\uffff":
         return None
     delimiter, count = given
+    # Hive counts occurrences that overlap, and before the tail drops only the delimiter's first character.
+    if any(delimiter.startswith(delimiter[at:]) for at in range(1, len(delimiter))):
+        return None
+    cut = len((delimiter if count > 0 else delimiter[0]).encode())
 
     def run(texts: pa.Array, *_: Datum) -> pa.Array:
         pieces = pc.split_pattern(texts, delimiter, max_splits=abs(count), reverse=count < 0)
         rests = pc.if_else(
             texts.is_valid(), pieces.offsets[1:] - 1 if count > 0 else pieces.offsets[:-1], None
         )
-        dropped = pc.binary_length(pieces.values).take(rests) + len(delimiter.encode())
+        dropped = pc.binary_length(pieces.values).take(rests) + cut
         dropped, sizes = (
             pc.if_else(pc.greater(pieces.value_lengths(), abs(count)), dropped, 0),
             pc.binary_length(texts),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import partial, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +23,7 @@ from hiveplay.functions.definitions import Argument
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import highest_byte, null_where, rebuild_lists
 from hiveplay.vectors.narrowing import fit_text
-from hiveplay.vectors.slices import character_slices, lengths_of, translate_bytes
+from hiveplay.vectors.slices import byte_slices, character_slices, lengths_of, translate_bytes
 
 #: More padding or repeats are left to the definition, which limits them.
 _LONGEST_PADDING = 1000
@@ -52,25 +52,26 @@ def concat(call: Call) -> Kernel:
 
 @kernel("concat_ws")
 def concat_ws(call: Call) -> Kernel | None:
-    parts = call.bound.takes[1:]
-
-    def join_parts(separator: Datum, *texts: Datum) -> pa.Array | None:
-        if isinstance(separator, pa.Array) or not separator.is_valid:
-            return None
-        if all(text.is_valid if isinstance(text, pa.Scalar) else not text.null_count for text in texts):
+    def run(separator: Datum, *parts: Datum) -> pa.Array:
+        separators, *columns = as_arrays(separator, *parts)
+        texts = [each if each.type == pa.string() else _joined_items(each, separator) for each in columns]
+        if not any(text.null_count for text in texts):
             return pc.binary_join_element_wise(*texts, separator)
         # Each part brings its own separator, and the first of those is cut off.
-        led = [pc.binary_join_element_wise("", text, separator).fill_null("") for text in as_arrays(*texts)]
-        return pc.utf8_replace_slice(pc.binary_join_element_wise(*led, ""), 0, len(separator.as_py()), "")
+        led = [pc.binary_join_element_wise("", text, separator).fill_null("") for text in texts]
+        joined = pc.binary_join_element_wise(*led, "")
+        sizes = pc.binary_length(joined)
+        return byte_slices(
+            joined, pc.min_element_wise(pc.binary_length(separators), sizes, skip_nulls=False), sizes
+        )
 
-    def join_items(separator: Datum, lists: Datum) -> pa.Array | None:
-        if isinstance(separator, pa.Array) or not separator.is_valid:
-            return None
-        if lists.values.null_count:
-            lists = rebuild_lists(lists, lambda items: items.fill_null("null"))
-        return pc.binary_join(lists, separator).fill_null("")
+    return run if set(call.bound.takes) <= {STRING, ArrayType(STRING)} else None
 
-    return join_parts if set(parts) == {STRING} else join_items if parts == (ArrayType(STRING),) else None
+
+def _joined_items(lists: pa.Array, separator: Datum) -> pa.Array:
+    if lists.values.null_count:
+        lists = rebuild_lists(lists, lambda items: items.fill_null("null"))
+    return pc.binary_join(lists, separator)
 
 
 def _cut(texts: pa.Array, start: int, end: int) -> pa.Array:
@@ -175,11 +176,20 @@ def repeat(call: Call) -> Kernel:
     return run
 
 
+def _replacing(changes: dict[str, str]) -> Kernel | None:
+    def run(texts: pa.Array, *_: Datum) -> pa.Array:
+        return reduce(lambda so_far, change: pc.replace_substring(so_far, *change), changes.items(), texts)
+
+    return run if len(changes) <= 16 and not changes.keys() & changes.values() else None
+
+
 @kernel("translate")
 def translate(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if not given or not "".join(given).isascii() or "\0" in "".join(given):
+    if not given or "\0" in "".join(given):
         return None
+    if not "".join(given).isascii():
+        return _replacing({old: call.bound.evaluate(old, *given) for old in given[0]})
     # What is to be dropped first becomes one character, which no kept one becomes.
     changes = [call.bound.evaluate(chr(byte), *given) for byte in range(128)]
     spare = next((chr(byte) for byte in range(128) if chr(byte) not in changes), "")

@@ -83,7 +83,7 @@ def _tuple_kernel(name: str, part_of: Callable[[pa.Array, str], Partial | None])
     """Return the kernel of a function that gives a row of the named parts of a text."""
 
     def run(texts: pa.Array, *names: pa.Array) -> Rows | None:
-        if len(texts) < json_paths.FEWEST_ROWS or may_have_strays(texts):
+        if not json_paths.is_worthwhile(texts) or may_have_strays(texts):
             return None
         if any(column.null_count or pc.not_equal(column, column[0]).true_count for column in names):
             return None

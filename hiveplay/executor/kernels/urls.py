@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
+import binascii
 import re
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.executor.kernels.registry import Kernel, Partial, kernel, known_constants
+from hiveplay.datatypes.types import STRING
+from hiveplay.executor.kernels.registry import (
+    Datum,
+    Kernel,
+    Partial,
+    constant_at,
+    either,
+    kernel,
+    known_constants,
+)
+from hiveplay.executor.kernels.strings import with_long_characters
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import null_where
-from hiveplay.vectors.slices import byte_slices
+from hiveplay.vectors.columns import content, null_where, offsets_of
+from hiveplay.vectors.slices import byte_slices, from_bytes, translate_bytes
+from hiveplay.vectors.stray_bytes import decode_column
 
 _HOST, _PORT = r"[\w.-]+", r"(?::\d{1,9})?"
 _PATH, _QUERY = r"(?:/[^?#\x00- ]*)?", r"(?:\?[^#\x00- ]*)?"
@@ -55,5 +67,28 @@ def parse_url(call: Call) -> Kernel | None:
         found, is_odd = url_parts(urls, *given)
         # With a key, Hive fails on a NULL.
         return Partial(found, pc.or_(is_odd, urls.is_null()) if given[1:] else is_odd)
+
+    return run
+
+
+@kernel("reflect")
+def url_decode(call: Call) -> Kernel | None:
+    """Percent-encoding differs from quoted-printable, which Python decodes quickly, only in its mark."""
+    java_class, method, *rest = [constant_at(call, place) for place in range(len(call.operands))]
+    if (java_class, method) != ("java.net.URLDecoder", "decode") or set(call.bound.takes) != {STRING}:
+        return None
+    if not rest or [str(name).upper() for name in rest[1:]] not in ([], ["UTF-8"], ["UTF8"]):
+        return None
+
+    def run(_: Datum, __: Datum, texts: pa.Array, *___: Datum) -> Partial:
+        texts = translate_bytes(texts, lambda byte: ord(" ") if byte == ord("+") else byte)
+        if b"%" not in content(texts):
+            return Partial(texts, None)
+        is_odd = pc.invert(pc.match_substring_regex(texts, "^(?:[^%]|%[0-9a-fA-F]{2})*$"))
+        plain = pc.if_else(is_odd.fill_null(True), "", texts)
+        data = binascii.a2b_qp(content(plain).replace(b"=", b"=3D").replace(b"%", b"="))
+        sizes = pc.binary_length(plain) - pc.count_substring(plain, "%") * 2
+        decoded = decode_column(from_bytes(data, offsets_of(sizes.cast(pa.int32())), texts, pa.binary()))
+        return Partial(decoded, either(is_odd, with_long_characters(decoded)))
 
     return run

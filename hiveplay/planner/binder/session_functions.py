@@ -11,7 +11,7 @@ from hiveplay.errors import ArgumentCountError, ArgumentTypeError
 from hiveplay.functions.definitions import Argument, BoundScalar, ScalarFunction
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.evaluation import evaluate
-from hiveplay.plan.expressions import Constant, Expression
+from hiveplay.plan.expressions import Constant, Expression, MacroFunction
 from hiveplay.planner.binder.scope import Binding, Scope
 from hiveplay.planner.context import PlanningContext
 from hiveplay.syntax import tree
@@ -53,4 +53,12 @@ def macro_function(macro: tree.Macro, resolve_body: Callable[[Scope], Expression
                 raise ArgumentTypeError(index, f"{parameter.type} is expected, but {argument.type} is found")
         return BoundScalar(tuple(p.type for p in parameters), body.type, expand, accepts_nulls=True)
 
-    return ScalarFunction(macro.name, "A temporary macro.", bind, is_deterministic=body.is_deterministic)
+    names = tuple([parameter.name for parameter in parameters])
+    return MacroFunction(
+        macro.name,
+        "A temporary macro.",
+        bind,
+        is_deterministic=body.is_deterministic,
+        parameters=names,
+        body=body,
+    )

@@ -47,6 +47,7 @@ from hiveplay.executor.kernels.table_functions import choose_table_kernel
 from hiveplay.functions.definitions import Argument
 from hiveplay.functions.registry import builtin
 from hiveplay.java.numbers import to_float
+from hiveplay.java.plain_regexes import plain_tokens
 from hiveplay.plan.expressions import Call, Column, Constant
 from hiveplay.vectors.columns import arrow_type, to_array, to_scalar, to_values
 
@@ -107,6 +108,8 @@ WORDY = [
 BROKEN = ["a\tb\n", "\nab", "ab\n", "ab\r", "a\vb", "a\x85b", "a\u2028b", "😀x"]
 BROKEN += map(decode_text, [b"\xd6\xd0\xce\xc4", b"a\xe4\xb8b", b" a\x80,\xff", "\U0010fe80".encode()])
 SPELLINGS = [" 1", "1 ", "2024-02-29 23:59:59", "2024-02-29 24:00:00", "1969-12-31 23:59:59.5", "2024-02-29 "]
+SPELLINGS += ["2023-02-29T01:02:03", "2023-12-31T01:02:03.5", "2024-01-31 x", " -12 ", "\v1", "-7.9", " . "]
+SPELLINGS += ["9999-02-28 01:02:03.123456789", "2100-02-29 00:00:00", "2024-01-31 01:02:03.", "1.5e0"]
 SPELLINGS += ["2024-02-29 01:02:03.123456789", "1500-03-01 00:00:00", "2023-02-30 01:02:03"]
 SPELLINGS += re.findall(
     r"\S+",
@@ -144,7 +147,9 @@ DOCUMENTS = r"""
 URLS = """http://a.b https://a.b:80/p/q.html?id=1&q=茶&e=#top http://a.b?q http://a.b/?q=1&q=2&xq=3 http://a.b#
     HTTP://u:p@A.b/ ftp://a/b?q=1 http://a.b:/ http://a.b:99999999999/ app://a?q=1 http://a.b/? http://[::1]/
     YQ== YWI= YWJj YQ YR==x 6162 E4b8ad FFFFFFFFFFFFFFFF 17/Feb/2024:10:20:30 17/June/2024:10:20:30
-    31/feb/2023:25:61:00 20240230 2024021 2024-02-29T01:02:03.250Z ÿµ Привет São 1e-7"""
+    31/feb/2023:25:61:00 20240230 2024021 2024-02-29T01:02:03.250Z a+b%2B=%E8%8C%b6 %E8%8Cx %4 %F0%9F%98%80
+    ÿµ Привет São 1e-7"""
+DOCUMENTS += ["17/Feb/2024:10:20:30 -0830", "2024-02-29T01:02:03.250+08:00", "2024-02-29 01:02:03:9"]
 DOCUMENTS += [*URLS.split(), "http://a.b/p ", " http://a.b", "http://a.b/p q?q=a b"]
 TEXTS = WORDY + BROKEN + SPELLINGS + DOCUMENTS
 TIMES = ["1970-01-01 00:00:00", "1969-12-31 23:59:59.5", "9999-12-31 23:59:59.999999", "0001-01-01 00:00:00"]
@@ -264,13 +269,12 @@ def assert_same(result, expected, type, inputs):
 def test_casts(source):
     random = Random(1)
     columns = [column for (column,) in batches(random, [source])]
-    if source == STRING:
-        columns += [
-            [converter(type, STRING)(random_value(random, type)) for _ in range(30)]
-            for type in (INT, DOUBLE, MONEY, DATE, TIMESTAMP)
-        ]
+    for type in (INT, DOUBLE, MONEY, DATE, TIMESTAMP) if source == STRING else ():
+        plain = [converter(type, STRING)(random_value(random, type)) for _ in range(16)]
         # One odd spelling must not slip through among plain ones.
-        columns += [[text, *column[:16]] for text in SPELLINGS for column in (columns[3], columns[6])]
+        for column in [plain, *[[text, *plain] for text in SPELLINGS]]:
+            expected = list(map(converter(STRING, type), column))
+            assert_same(choose_cast(STRING, type)(sliced(column, STRING)), expected, type, column)
     for target, column in product(PRIMITIVES, columns):
         result = choose_cast(source, target)(sliced(column, source))
         assert result is not None, target
@@ -320,6 +324,17 @@ RANGES += [
 REGEXES = [",", r"\.", r"\s+", "[ ,]", "a.b", "b$", "^a", r"(\d+)-(\d*)", "(a)|(b)", "(x)?1", r"[^\w-]{2,}"]
 REGEXES += ["(?:a|ab)(b*?)", "[a-c0-9.]+", "(a*)+", r"\bb", "a*", "[a&&b]", "a++", "(好)(.)", r"[\d-x]"]
 REGEXES += ["(?i)A(b)", r"[\u4e00-\u9fa5]+", r"\\u4e00", "(ab|1){2}", r"\b", r"(\w)\b", r"id=([^&]*)", "-"]
+REGEXES += [
+    r"[-_^&\x20-\x2f]",
+    r"\054|\u0020",
+    "^0*",
+    r"\.?0*$",
+    r"(\d+\.){1,2}(\d)",
+    r"[\n\r]",
+    r'"}|]',
+    "(?:a|b)*",
+]
+REGEXES += [r"\[|\]|\"+", "[^0-9]", r"\s*", r"\W", "a*|b", "a|"]
 DATE_PATTERNS = ["yyyy-MM-dd", "yyyyMMdd", "yyyy年MM月 HH:mm:ss", "dd", "yy", "MMM d", "-"]
 DATE_PATTERNS += [
     "EEE, d MMM yy hh a",
@@ -328,6 +343,7 @@ DATE_PATTERNS += [
     "dd/MMM/yyyy:HH:mm:ss",
     "yyyyMM",
 ]
+DATE_PATTERNS += ["dd/MMM/yyyy:HH:mm:ss Z", "yyyy-M-d H:m:s", "yyyyMd"]
 ROUNDED = [DOUBLE, FLOAT, INT, TINYINT, BIGINT, *DECIMALS]
 JSON_PATHS = [
     "$.a",
@@ -343,6 +359,7 @@ JSON_PATHS = [
     "$.a[3].j",
 ]
 URL_PARTS = ["HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY"]
+MARKS = [",", "好", "://", "  "]
 PAIR = StructType((Field("a", INT), Field("b", STRING)))
 
 #: For each function, lists of operands: a type stands for a column.
@@ -381,6 +398,8 @@ CALLS = {
     "hash murmur_hash": [*[(type,) for type in (*PRIMITIVES, WORDS, RECORD)], (STRING, number(1), BIGINT)],
     "md5 sha sha1 crc32 hex": [(STRING,), (BINARY,)],
     "sha2": [(STRING, number(256)), (BINARY, number(512))],
+    "aes_encrypt": [(STRING, text("sixteen letters!")), (BINARY, text("short"))],
+    "reflect": [(text("java.net.URLDecoder"), text("decode"), STRING, text("utf-8"))],
     "base64": [(BINARY,)],
     "unhex unbase64 ascii initcap mask mask_hash": [(STRING,)],
     "mask_first_n mask_last_n mask_show_first_n mask_show_last_n": [(STRING,), (STRING, number(2))],
@@ -394,14 +413,20 @@ CALLS = {
         (WORDS, INT), (WORDS, number(1)), (ArrayType(RECORD), number(0)), (PAIRS, text("a")), (PAIRS, STRING),
         (Constant({"a": 1, "": None, None: 2}, PAIRS), STRING), (Constant(["x", "y"], WORDS), INT),
     ],
-    "array_contains": [(WORDS, STRING), (WORDS, text("a")), (Constant(["a", None], WORDS), STRING)],
+    "array_contains": [
+        (WORDS, STRING), (WORDS, text("a")), (Constant(["a", None], WORDS), STRING),
+        (ArrayType(DOUBLE), DOUBLE),
+    ],
     "map_keys map_values": [(PAIRS,)],
-    "map": [(text("a"), INT, text("b"), number(1)), (STRING, WORDS)],
-    "sort_array": [(WORDS,), (ArrayType(INT),)],
+    "map": [(text("a"), INT, text("b"), number(1)), (STRING, WORDS), (INT, INT, INT, INT)],
+    "sort_array": [(WORDS,), (ArrayType(INT),), (ArrayType(DOUBLE),)],
     "array struct": [(INT,), (INT, number(1), INT), (WORDS, WORDS)],
     "named_struct": [(text("a"), INT, text("b"), text("x"))],
     "concat": [(STRING, text("-"), INT), (STRING, text(None)), *alike([STRING, BINARY, CharType(4)])],
-    "concat_ws": [(text("，"), STRING, text(None), STRING, text("")), (text(""), STRING), (text("-"), WORDS)],
+    "concat_ws": [
+        (text("，"), STRING, text(None), STRING, text("")), (text(""), STRING), (text("-"), WORDS),
+        (STRING, WORDS, STRING), (text(None), STRING),
+    ],
     "substr substring": [
         *[(STRING, number(start)) for start in (0, 1, 3, -1, -3)],
         *[(STRING, number(start), number(length)) for start in (0, 2, -2, -4) for length in (0, 1, 3)],
@@ -413,7 +438,8 @@ CALLS = {
     "repeat": [(STRING, number(2)), (STRING, TINYINT), (text("ab"), TINYINT)],
     "space": [(TINYINT,)],
     "translate": [(STRING, text("ab ,"), text("1\t")), (STRING, text("aa"), text("bc"))],
-    "substring_index": [(STRING, text(mark), number(count)) for mark in ",好" for count in (1, 2, -1, -2)],
+    "translate replace": [(STRING, text("你好a"), text("x界"))],
+    "substring_index": [(STRING, text(mark), number(count)) for mark in MARKS for count in (1, 2, -1, -2)],
     "find_in_set": [(STRING, STRING), (text("b"), STRING), (text(""), STRING), (STRING, text("a,,ab"))],
     "field": [(STRING, text("a"), STRING), (INT, INT, number(1))],
     "elt": [(INT, STRING, text("a"), STRING)],
@@ -478,7 +504,7 @@ def count_answered(kernel, arguments):
 
 @pytest.fixture(autouse=True)
 def json_kernels_for_few_rows(monkeypatch):
-    monkeypatch.setattr(json_paths, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(json_paths, "TRIES", {1: 0, 2: 0, 3: 20})
 
 
 @pytest.mark.parametrize("name", cases())
@@ -535,6 +561,47 @@ def test_table_functions(name, signature):
             assert list(zip(made[0].to_pylist(), *values, strict=True)) == expected
             answered += 1
     assert answered > 1
+
+
+def test_generated_regexes():
+    random = Random(1)
+    atoms = [
+        "a",
+        "b",
+        ".",
+        " ",
+        "[ab]",
+        "[^a]",
+        r"\s",
+        r"\d",
+        r"\b",
+        "^",
+        "$",
+        "|",
+        "(",
+        "(",
+        "(?:",
+        ")",
+        ")",
+    ]
+    texts = [*WORDY, *BROKEN, *["".join(random.choices("ab 1", k=random.randrange(8))) for _ in range(30)]]
+    patterns = set()
+    while len(patterns) < 150:
+        repeats = ["", "", "", "*", "+", "?", "*?", "{2}"]
+        pattern = "".join(
+            [random.choice(atoms) + random.choice(repeats) for _ in range(random.randint(1, 6))]
+        )
+        if plain_tokens(pattern, is_extended=True) and (")" in pattern or random.random() < 0.05):
+            patterns.add(pattern)
+    others = {"regexp": [], "split": [], "regexp_replace": [text("")], "regexp_extract": [number(0)]}
+    for pattern, (name, rest) in product(sorted(patterns), others.items()):
+        has_group = re.compile(pattern).groups and random.random() < 0.5
+        rest = [{STRING: text("<$1>"), INT: number(1)}[each.type] for each in rest] if has_group else rest
+        call = bind(name, [STRING, text(pattern), *rest])
+        given = call.operands[1:]
+        result = column_function(call)(sliced(texts, STRING), *[to_scalar(o.value, o.type) for o in given])
+        rows = [(each, *[operand.value for operand in given]) for each in texts]
+        assert_same(result, [define(call.bound, row) for row in rows], call.type, rows)
 
 
 def test_generators():
