@@ -13,8 +13,9 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 from hiveplay.datatypes.types import HiveType
 from hiveplay.vectors.columns import as_integers, contiguous, null_where, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.indexes import INDEX, ZERO, count_up, order_of
+from hiveplay.vectors.indexes import INDEX, ONE, ZERO, count_up, order_of, run_numbers, sizes_of
 from hiveplay.vectors.keys import ASCENDING, group_numbers, groupable, run_offsets, sort_order
+from hiveplay.vectors.runs import running_sums
 
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]
@@ -54,6 +55,10 @@ class Groups:
             self._numbers = group_numbers([] if self._is_keyless else self._keys, self.length)
         return self._numbers
 
+    def again(self) -> Groups:
+        """Return the same groups, for measures that depend on those of these."""
+        return Groups([] if self._is_keyless else [self.numbered()[0]], self.length)
+
     def without_repeats(
         self, columns: Sequence[pa.Array], types: Sequence[HiveType]
     ) -> tuple[pa.Array, Groups]:
@@ -78,7 +83,7 @@ class Groups:
         return contiguous(self._results[name])
 
     def _by_sorting(self) -> pa.Table | None:
-        """Arrow's hash table outgrows the cache with many groups. Exact sums then come quicker from a sort."""
+        """Arrow's hash table outgrows the cache with many groups. A sort is then quicker for exact sums."""
         if self.length < _MANY_GROUPS or any(as_integers(key[:0]) is None for key in self._keys):
             return None
         summands = [_summands(function, column) for function, column in self._measures[1:]]
@@ -129,6 +134,9 @@ class Singletons(Groups):
     def first_rows(self) -> pa.Array:
         return self.rows
 
+    def again(self) -> Groups:
+        return Singletons(self.length)
+
     def numbered(self) -> tuple[pa.Array, int]:
         return self.rows, self.length
 
@@ -138,6 +146,37 @@ class Singletons(Groups):
         is_own_sum = column.type in (INDEX, pa.float64()) or pa.types.is_decimal(column.type)
         if function in ("min", "max") or (function == "sum" and is_own_sum):
             return lambda: column
+        return super().measure(function, column)
+
+
+class Runs(Groups):
+    """Groups whose rows lie together, between `offsets`. None is empty."""
+
+    def __init__(self, offsets: pa.Array) -> None:
+        self._offsets = offsets
+        numbers = run_numbers(offsets)
+        super().__init__([numbers], len(numbers))
+        self._numbers = numbers, len(offsets) - 1
+
+    def first_rows(self) -> pa.Array:
+        return self._offsets[:-1]
+
+    def again(self) -> Groups:
+        return Runs(self._offsets)
+
+    def measure(self, function: str, column: pa.Array) -> Pending:
+        if function == "count":
+            before = (
+                offsets_of(column.is_valid().cast(INDEX)).take(self._offsets)
+                if column.null_count
+                else self._offsets
+            )
+            return lambda: sizes_of(before)
+        if function == "sum" and column.type == pa.float64() and self.count > _SAMPLE:
+            sums = running_sums(column.fill_null(0.0), self._offsets).take(
+                pc.subtract(self._offsets[1:], ONE)
+            )
+            return lambda: null_where(pc.equal(self.measure("count", column)(), ZERO), sums)
         return super().measure(function, column)
 
 

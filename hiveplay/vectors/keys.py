@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 import math
-import struct
-from collections.abc import Callable, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.decimals import EXACT
-from hiveplay.datatypes.stray_bytes import encode_text
-from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType, Value
+from hiveplay.datatypes.types import HiveType
 from hiveplay.plan.operators import Order
-from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import FALSE, INDEX, TRUE, ZERO, append, count_up, is_true, number, where
+from hiveplay.vectors.nested_keys import nested_key, primitive_key
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
-from hiveplay.vectors.stray_bytes import encode_column
 
 ASCENDING = Order()
-_NAN = pa.scalar(math.nan, pa.float64())
-_MAGNITUDE = (1 << 63) - 1
 
 
 def comparable(column: pa.Array, type: HiveType) -> pa.Array:
@@ -29,74 +22,12 @@ def comparable(column: pa.Array, type: HiveType) -> pa.Array:
 
     The functions below take such columns.
     """
-    if type.is_floating:
-        # As integers, the bits put -0.0 before 0.0 and NaN last, once those of negative numbers are flipped.
-        numbers = column.cast(pa.float64())
-        bits = pc.if_else(pc.is_nan(numbers), _NAN, numbers).view(INDEX)
-        return pc.if_else(pc.less(bits, ZERO), pc.bit_wise_xor(bits, number(_MAGNITUDE)), bits)
-    if type.name in ("boolean", "void"):
-        return column.cast(pa.int8())
-    if type.is_text:
-        return encode_column(column)
-    if type.is_primitive:
-        return column
-    if isinstance(type, StructType) and type.fields and all(field.type.is_integral for field in type.fields):
-        return _encoded_integers(column)
-    encode = _encoder(type)
-    return pa.array([None if v is None else encode(v) for v in to_values(column, type)], pa.binary())
+    return primitive_key(column, type) if type.is_primitive else nested_key(column, type)
 
 
 def groupable(column: pa.Array, type: HiveType) -> pa.Array:
     """Like `comparable`, but -0.0 is 0.0, as it is to Hive's operators though not to its shuffle."""
     return comparable(pc.add(column, pa.scalar(0, column.type)) if type.is_floating else column, type)
-
-
-def _encoded_integers(structs: pa.Array) -> pa.Array:
-    """Do what `_encoder` does to a struct of integers, such as ROW__ID, on whole columns."""
-    empty, one, zero = [pa.scalar(mark, pa.binary()) for mark in (b"", b"\1", b"\0")]
-    parts = []
-    for values in structs.flatten():
-        biased = pc.bit_wise_xor(values.cast(INDEX), number(~_MAGNITUDE))
-        big_endian = pc.binary_reverse(biased.view(pa.binary(8)).cast(pa.binary()))
-        parts += [pc.if_else(values.is_valid(), one, zero), big_endian]
-    joined = pc.binary_join_element_wise(*parts, empty, null_handling="replace")
-    return (
-        pc.if_else(structs.is_valid(), joined, pa.scalar(None, pa.binary())) if structs.null_count else joined
-    )
-
-
-def _encoder(type: HiveType) -> Callable[[Value], bytes]:
-    """Return a function that gives bytes which sort as the values do, and none the start of another."""
-    match type:
-        case StructType() | UnionType():
-            fields = [_nullable(field.type) for field in type.fields]
-            return lambda values: b"".join([f(v) for f, v in zip(fields, values, strict=True)])
-        case ArrayType():
-            item = _nullable(type.element)
-            return lambda items: b"".join([b"\1" + item(i) for i in items]) + b"\0"
-        case MapType():
-            key, value = _nullable(type.key), _nullable(type.value)
-            return lambda entries: b"".join([b"\1" + key(k) + value(v) for k, v in entries.items()]) + b"\0"
-    return _encode_primitive
-
-
-def _nullable(type: HiveType) -> Callable[[Value], bytes]:
-    encode = _encoder(type)
-    return lambda value: b"\0" if value is None else b"\1" + encode(value)
-
-
-def _encode_primitive(value: Value) -> bytes:
-    match value:
-        case str():
-            return _encode_primitive(encode_text(value))
-        case bytes():
-            return value.replace(b"\0", b"\0\1") + b"\0\0"
-        case float():
-            (bits,) = struct.unpack(">q", struct.pack(">d", math.nan if math.isnan(value) else value))
-            value = bits ^ _MAGNITUDE if bits < 0 else bits
-        case Decimal():
-            return (int(value.scaleb(38, EXACT)) + (1 << 255)).to_bytes(32)
-    return int(value + (1 << 63)).to_bytes(8)
 
 
 def _sortable(keys: Sequence[pa.Array], orders: Sequence[Order]) -> tuple[list[pa.Array], list[str]]:

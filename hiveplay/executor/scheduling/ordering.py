@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import IntEnum
 
-from hiveplay.functions.registry import builtin
+from hiveplay.executor.aggregation import KERNELS, is_builtin
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Call
 from hiveplay.plan.operators import Aggregation, GroupBy, Operator
@@ -25,17 +25,13 @@ class OrderNeed(IntEnum):
     STRICT = 3
 
 
-#: The order of their rows changes no more than a double's last digits.
-_COMMUTATIVE = frozenset(
-    {"count", "sum", "avg", "min", "max", "corr", "covar_pop", "covar_samp", "percentile"}
-    | {"std", "stddev", "stddev_pop", "stddev_samp", "variance", "var_pop", "var_samp"}
-)
+#: To the other aggregates with kernels, the order of the rows means no more than their last digits do.
+_SEES_ORDER = frozenset({"collect_list", "collect_set"})
 
 
 def is_commutative(aggregation: Aggregation) -> bool:
     name = aggregation.function.name
-    is_known = name in _COMMUTATIVE or name.startswith("regr_") or name == "$sum0"
-    return is_known and builtin(name) is aggregation.function
+    return name in KERNELS and name not in _SEES_ORDER and is_builtin(aggregation.function)
 
 
 def sees_order(operator: Operator) -> bool:

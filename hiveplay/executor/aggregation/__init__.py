@@ -1,0 +1,53 @@
+"""Computes aggregates for groups of rows: the built-in ones with Arrow, and any other by its definition."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import pyarrow as pa
+
+from hiveplay.executor.aggregation import collections, moments, percentiles, summaries, totals
+from hiveplay.executor.aggregation.definitions import argument_types, by_definition, result_type
+from hiveplay.executor.grouping import Groups, Pending
+from hiveplay.functions.definitions import AggregateFunction
+from hiveplay.functions.registry import builtin
+from hiveplay.plan.operators import Aggregation
+
+__all__ = ["KERNELS", "aggregate", "argument_types", "by_definition", "is_builtin", "result_type"]
+
+#: It may decline by returning None.
+_Kernel: TypeAlias = Callable[[Aggregation, Sequence["pa.Array"], Groups], Pending | None]
+
+KERNELS: dict[str, _Kernel] = {
+    **dict.fromkeys(["count", "regr_count"], totals.count),
+    "sum": totals.total,
+    "avg": totals.average,
+    **dict.fromkeys(["min", "max"], collections.extreme),
+    **dict.fromkeys(["collect_list", "collect_set"], collections.collect),
+    **dict.fromkeys(moments.SPREADS, moments.spread),
+    **dict.fromkeys(moments.CORRELATIONS, moments.correlation),
+    **dict.fromkeys(moments.ONE_SIDED, moments.one_side),
+    "compute_stats": summaries.column_statistics,
+    "percentile": percentiles.exact,
+    **dict.fromkeys(["percentile_approx", "histogram_numeric"], percentiles.approximate),
+}
+
+
+def is_builtin(function: AggregateFunction) -> bool:
+    """A user's function may bear a built-in name, and the optimiser makes copies that print otherwise."""
+    known = builtin(function.name)
+    if known is None:
+        from hiveplay.functions.builtin.variances import SQUARED_DISTANCES as known
+    return isinstance(known, AggregateFunction) and known.bind is function.bind
+
+
+def aggregate(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
+    """`arguments` are of the `argument_types`."""
+    if aggregation.distinct and not aggregation.takes_partial and groups.length:
+        rows, groups = groups.without_repeats(arguments, aggregation.bound.takes)
+        arguments = [argument.take(rows) for argument in arguments]
+    function = aggregation.function
+    kernel = KERNELS.get(function.name) if groups.length and is_builtin(function) else None
+    pending = kernel(aggregation, arguments, groups) if kernel else None
+    return pending or (lambda: by_definition(aggregation, arguments, groups))
