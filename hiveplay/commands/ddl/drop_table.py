@@ -8,13 +8,11 @@ from dataclasses import replace
 from hiveplay.catalog import statistics
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Partition, Table, TableKind
-from hiveplay.catalog.storage import RCFILE_INPUT
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import changes
 from hiveplay.commands.lookup import (
     DdlError,
     Stored,
-    WrappedError,
     find_table,
     folder_of,
     require_table,
@@ -22,7 +20,7 @@ from hiveplay.commands.lookup import (
     written,
 )
 from hiveplay.commands.partitions import specs
-from hiveplay.errors import SemanticError, UnsupportedError
+from hiveplay.errors import SemanticError
 from hiveplay.syntax.statements import DropTable, DropView, Truncate
 
 _KINDS = {
@@ -93,7 +91,10 @@ def truncate(statement: Truncate, context: Context, commit: Commit) -> None:
     if specs.full_values(table, spec) and not partitions:
         raise specs.not_found(spec)
     if statement.columns:
-        _refuse_column_truncation(table, spec, statement.columns)
+        from hiveplay.commands.ddl.truncate_columns import truncate_columns
+
+        truncate_columns(table, spec, statement.columns, context, commit)
+        return
     emptied: Sequence[Table | Partition] = partitions if table.partition_columns else [table]
     commit.clear([folder_of(stored, context) for stored in emptied], task="DDLTask")
     if table.partition_columns:
@@ -104,22 +105,3 @@ def truncate(statement: Truncate, context: Context, commit: Commit) -> None:
 
 def _emptied(stored: Stored) -> Stored:
     return touched(stored, statistics.of_nothing(stored.properties))
-
-
-def _refuse_column_truncation(table: Table, spec: specs.Spec, names: Sequence[str]) -> None:
-    if table.partition_columns and not spec:
-        raise SemanticError(
-            "org.apache.hadoop.hive.ql.metadata.Table$ValidationFailureSemanticException: "
-            f"{table.qualified_name} table is partitioned but partition spec is not specified"
-        )
-    if table.storage.input_format != RCFILE_INPUT:
-        raise WrappedError("Only RCFileFormat supports column truncation.")
-    skew = table.skew if table.skew and table.skew.as_directories else None
-    for name in names:
-        if all(column.name != name for column in table.columns):
-            raise WrappedError(f"Invalid column reference {name}")
-        for how, keys in (("bucketed", table.buckets), ("list bucketed", skew)):
-            if keys and name in keys.columns:
-                problem = f"A column on which a partition/table is {how} cannot be truncated."
-                raise WrappedError(f"{problem} {name}")
-    raise UnsupportedError("truncating columns of an RCFile table")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from hiveplay.commands.dfs.call import Call, Entry
-from hiveplay.errors import CommandError
+from hiveplay.errors import CommandError, UnsupportedError
 
 
 def _ls(call: Call) -> None:
@@ -46,8 +46,11 @@ def _cat(call: Call) -> None:
 def _unpacked(path: Path) -> Iterator[bytes]:
     from hiveplay.formats.compression import decompressed
     from hiveplay.formats.reading import reading_errors
+    from hiveplay.formats.sniffing.signatures import AVRO, SEQUENCE_FILE, kind_of_file
 
     with reading_errors(path):
+        if (kind := kind_of_file(path)) and kind in (AVRO, SEQUENCE_FILE):
+            raise UnsupportedError(f"-text of {kind.description}", hint="SELECT from a table that holds it.")
         yield from decompressed(path)
 
 

@@ -71,7 +71,7 @@ def _read(cursor: Cursor, type: HiveType, *, is_whole: bool = False) -> Value:
         return wrap(cursor.vint(), _VARIABLE[type.name])
     if type.is_text or type == BINARY:
         return cursor.sized() if type == BINARY else decode_text(cursor.sized())
-    if type == TIMESTAMP:
+    if type == TIMESTAMP or type.is_instant:
         return _read_timestamp(cursor)
     if isinstance(type, DecimalType):
         scale, digits = cursor.vint(), int.from_bytes(cursor.sized(), signed=True)
@@ -129,7 +129,7 @@ def _written(value: Value, type: HiveType, *, is_whole: bool = False) -> bytes:
         return vint(value)
     if type.is_text or type == BINARY:
         return sized(bytes(value) if type == BINARY else encode_text(value))
-    if type == TIMESTAMP:
+    if type == TIMESTAMP or type.is_instant:
         seconds: int = floor(value)
         high, low = divmod(seconds, _FLAG)
         digits = int(f"{int((value - seconds).scaleb(9)):09}"[::-1])
@@ -217,7 +217,7 @@ class LazyBinaryFields:
             if type.name == "boolean":
                 return pc.not_equal(fields, constant(b"\0"))
             return bytewise.from_big_endian(fields, arrow_type(type))
-        if type == TIMESTAMP:
+        if type == TIMESTAMP or type.is_instant:
             is_odd = pc.not_equal(bytewise.sizes(fields), 4)
             seconds = bytewise.from_big_endian(null_where(is_odd, fields), pa.int64())
             values = seconds_of(seconds.view(pa.timestamp("s")))
@@ -263,7 +263,7 @@ def _print(values: pa.Array, type: HiveType) -> pa.Array:
     if isinstance(type, DecimalType):
         digits = bytewise.unscaled_bytes(values)
         return bytewise.joined(constant(vint(type.scale)), bytewise.vints(bytewise.sizes(digits)), digits)
-    if type == TIMESTAMP:
+    if type == TIMESTAMP or type.is_instant:
         seconds = ticks_of(values, "s")
         if seconds is not None and is_within(seconds := seconds.view(pa.int64()), 0, _FLAG - 1):
             return bytewise.big_endian(seconds.cast(pa.int32()))
