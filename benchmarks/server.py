@@ -71,7 +71,10 @@ def run(cursor, sql):
 
 
 def latency(server):
-    """The median time of a small query, taking turns between the ways in."""
+    """A small query's median time and the mean CPU time of both sides, taking turns between the ways in."""
+
+    def cpu():
+        return time.process_time() + sum(server.process.cpu_times()[:2])
 
     def medians(cursors):
         times = {name: [] for name in cursors}
@@ -82,8 +85,15 @@ def latency(server):
                 times[name].append(time.perf_counter() - start)
         return ", ".join(f"{name} {statistics.median(each) * 1000:.1f} ms" for name, each in times.items())
 
+    def cpu_time(cursor):
+        start = cpu()
+        for _ in range(200):
+            run(cursor, SMALL)
+        return f"{(cpu() - start) / 200 * 1000:.1f} ms"
+
     with hiveplay.connect(server.folder) as local, server.pyhive() as remote, server.pyhive() as busy:
         print("A small query:", medians({"DB-API": local.cursor(), "PyHive": remote.cursor()}))
+        print(f"  In CPU time: DB-API {cpu_time(local.cursor())}, PyHive {cpu_time(remote.cursor())}")
         busy.cursor().execute(ENDLESS, async_=True)
         print("Beside a query that never ends:", medians({"PyHive": remote.cursor()}))
 

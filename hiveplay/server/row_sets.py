@@ -133,7 +133,9 @@ def _description(type: HiveType) -> Any:
 
 def _column(values: pa.Array, type: HiveType) -> Any:
     member, element_type, code = _ENCODINGS.get(type.name, _TEXT)
-    if type == BOOLEAN:
+    if not len(values):
+        elements = b""
+    elif type == BOOLEAN:
         elements = _big_endian(values.cast(pa.int8()), code)
     elif code:
         elements = _big_endian(_widened(values) if type == FLOAT else values, code)
@@ -151,8 +153,6 @@ def _widened(floats: pa.Array) -> pa.Array:
 
 
 def _big_endian(numbers: pa.Array, code: str) -> bytes:
-    if not len(numbers):
-        return b""
     numbers = numbers.fill_null(0) if numbers.null_count else numbers
     width = numbers.type.byte_width
     elements = array(
