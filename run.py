@@ -52,7 +52,7 @@ def main(arguments):
         os.chdir(ROOT)
         become("-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:])
     else:
-        install(".")
+        install(".[server]" if any(word.startswith("--serve") for word in arguments) else ".")
         become("-P", "-m", "hiveplay", *arguments)
 
 

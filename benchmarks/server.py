@@ -142,9 +142,8 @@ def crowd(server):
         written, statements = zip(*outcomes, strict=True)
     with server.pyhive() as connection:
         ((found,),) = run(connection.cursor(), "SELECT count(*) FROM log")
-    print(
-        f"{CLIENTS} clients for {SECONDS} s: {sum(statements)} statements, {sum(written)} rows written, {found} found"
-    )
+    print(f"{CLIENTS} clients for {SECONDS} s: {sum(statements)} statements")
+    print(f"  {sum(written)} rows were written, and {found} are there.")
     print(f"  Each wrote {min(written)} to {max(written)}. The server's MB, every {SECONDS // 6} s:", *memory)
 
 

@@ -6,7 +6,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from traceback import clear_frames
 from typing import TYPE_CHECKING, NamedTuple
 
 from hiveplay.commands.result import Result
@@ -94,6 +93,7 @@ class Operation:
 
     def start(self) -> None:
         """Do the work on a thread of its own."""
+        from traceback import clear_frames
 
         def run_quietly() -> None:
             try:

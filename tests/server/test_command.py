@@ -60,6 +60,20 @@ def test_a_fixed_password_is_not_printed(tmp_path, monkeypatch):
         assert "sesame" not in printed + str(cursor.fetchall())
 
 
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--no-password", "needs --serve"),
+        ("--serve x.sql", "put -f before it"),
+        ("--serve --check", "neither"),
+    ],
+)
+def test_flags_that_do_not_fit(capfd, flags, message):
+    with pytest.raises(SystemExit):
+        main(flags.split())
+    assert message in capfd.readouterr().err
+
+
 def test_a_port_that_is_taken(server, capfd):
     assert main(["--serve", str(server.port)]) == 1
     assert f"Cannot listen on 127.0.0.1:{server.port}" in capfd.readouterr().err
