@@ -84,6 +84,36 @@ def test_json(tmp_path, monkeypatch, both_ways, layout, read, serde, extra):
     assert len(read(tmp_path / "f", table)) == len(lines) + 2
 
 
+@pytest.mark.parametrize("serde", [JSON_SERDE, OPENX_JSON_SERDE])
+def test_json_maps(tmp_path, monkeypatch, both_ways, layout, read, serde):
+    table = layout("m MAP<STRING,STRING>, n MAP<STRING,DOUBLE>, i INT", serde=serde)
+    maps = [None, {}, {"B": '"m":{},', "a": None}, {"茶}": "\\", "": "[x"}]
+    lines = [
+        json.dumps({"m": m, "n": {"k": i / 2, "j": i}, "i": i}, ensure_ascii=i % 3)
+        for i, m in enumerate(maps * 9)
+    ]
+    odd = [
+        '{"a":1}',
+        '{"a":"1","a":"2"}',
+        '{"a":"1","A":"2"}',
+        '{"a":[]}',
+        '{"a":{}}',
+        "[]",
+        '""',
+        '{ "a" : "b" }',
+    ]
+    elsewhere = [
+        '{"x":{"m":{"a":"1"}}}',
+        '{"x":{"m":{"a":"1"}},"m":{}}',
+        '{"M":{"a":"1"}}',
+        '{"n":{"a":NaN}}',
+    ]
+    for last in [*[f'{{"m":{text}}}' for text in odd], *elsewhere, "{}"]:
+        both_ways([*lines, last], table, json_columns)
+    monkeypatch.delattr("hiveplay.formats.text.diagnostics.Advisor.decoded_lines")
+    assert len(read(tmp_path / "f", table)) == len(lines) + 1
+
+
 @pytest.mark.parametrize(
     "pattern",
     [
@@ -121,6 +151,10 @@ def test_quoted_fields(both_ways, layout, options):
 def test_escaped_fields(both_ways, layout, options):
     lines = lines_of(["1", "\x02", "茶茶", "\\,", "\\\\", "\\n", "\\N", "\\\x02"], "{}", 2)
     both_ways(lines, layout("a STRING, b ARRAY<STRING>, c INT", options), splitting)
+
+
+def test_a_blank_line_among_single_fields(both_ways, layout):
+    both_ways(['"a,b"', '""', "", "c"] * 99, layout("a STRING", serde=CSV_SERDE), splitting)
 
 
 def test_escapes_of_whole_columns(layout):

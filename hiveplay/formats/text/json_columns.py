@@ -1,7 +1,7 @@
 """Read a block of JSON lines with Arrow's parser, where that is sure to give what the SerDe would.
 
 The first lines show how the keys are spelled. Anything else, such as a value of another kind than its
-column's, a map, or a blank line, leaves the block to the SerDe's own reader.
+column's, a map within something else, or a blank line, leaves the block to the SerDe's own reader.
 """
 
 from __future__ import annotations
@@ -9,24 +9,42 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import BOOLEAN, STRING, ArrayType, DecimalType, Field, HiveType, StructType
+from hiveplay.datatypes.types import (
+    BOOLEAN,
+    STRING,
+    ArrayType,
+    DecimalType,
+    Field,
+    HiveType,
+    MapType,
+    StructType,
+)
 from hiveplay.formats.text.lazy_simple_serde import TextParser
 from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.splitting import SMALL_BLOCK
-from hiveplay.vectors.columns import arrow_type, contiguous, map_distinct, rebuild_lists, rebuild_structs
+from hiveplay.vectors.columns import (
+    arrow_type,
+    content,
+    contiguous,
+    list_offsets,
+    map_distinct,
+    rebuild_lists,
+    rebuild_structs,
+)
 from hiveplay.vectors.narrowing import fit_decimals, fit_text
 from hiveplay.vectors.text_conversion import is_finite, parse_column
 
 _SAMPLE_LINES = 16
+_STRING = r'"(?:[^"\\]|\\.)*"'
 _ROOMY_DECIMAL = pa.decimal128(38, 18)
-#: What Arrow would pass over in a member that no column takes: an escaped key, `_col0`, NaN and Infinity.
-_ODDITIES = [r'\\[^"]*"[ \t]*:', r'"_col\d', r"[:,\[][ \t]*-?(?:NaN|Inf)"]
+#: What Arrow would pass over in a member that no column takes: `_col0`, NaN and Infinity.
+_ODDITIES = [r'"_col\d', r"[:,\[][ \t]*-?(?:NaN|Inf)"]
 
 
 class _Declined(Exception):
@@ -41,6 +59,7 @@ class JsonColumns:
     #: Gives what reads a date or a timestamp from a string, with None for one that it cannot.
     parser: Callable[[HiveType], TextParser]
     has_timestamp_formats: bool = False
+    lowers_map_keys: bool = False
 
     def read(self, block: Block, columns: Sequence[Field]) -> list[pa.Array] | None:
         data = block.data
@@ -48,15 +67,56 @@ class JsonColumns:
             return None
         try:
             sample = [json.loads(line) for line in data[: 8 * SMALL_BLOCK].splitlines()[:-1][:_SAMPLE_LINES]]
-            row_type = self._stored_type(StructType(tuple(columns)), sample)
-            table = self._parse(data, row_type, is_whole=_holds_all(row_type, sample))
+            # Of a map, Arrow at first only tells whether it is there.
+            plain = [replace(c, type=StructType(())) if isinstance(c.type, MapType) else c for c in columns]
+            row_type = self._stored_type(StructType(tuple(plain)), sample)
+            table = self._parse(
+                data, row_type, is_whole=plain == list(columns) and _holds_all(row_type, sample)
+            )
             if table.num_rows != data.count(b"\n") + (not data.endswith(b"\n")):
                 return None
             table.validate(full=True)
-            pairs = zip(table.columns, columns, strict=True)
-            return [self._adopt(contiguous(values), column.type, data) for values, column in pairs]
+            return [
+                self._read_maps(block, key, column.type, contiguous(table[key]))
+                if isinstance(column.type, MapType)
+                else self._adopt(contiguous(table[key]), column.type, data)
+                for key, column in zip(table.column_names, columns, strict=True)
+            ]
         except (_Declined, ValueError, RecursionError, pa.ArrowException):
             return None
+
+    def _read_maps(self, block: Block, key: str, type: MapType, found: pa.Array) -> pa.Array:
+        """Arrow reads no maps, so cut them out of the lines and rewrite them as arrays of entries."""
+        label = json.dumps(key, ensure_ascii=False)
+        if type.key != STRING or not type.value.is_primitive:
+            raise _Declined
+        lines = pa.array(block.lines, pa.binary()).cast(pa.string())
+        start = rf"{_literal(label)}\s*:\s*\{{"
+        (bodies,) = pc.extract_regex(lines, rf'{start}(?P<body>(?:{_STRING}|[^"{{}}\[])*)\}}').flatten()
+        # The key must not also stand deeper in a line.
+        is_twice = pc.match_substring_regex(lines, f"{start}.*{start}")
+        if is_twice.true_count or not bodies.is_valid().equals(found.is_valid()):
+            raise _Declined
+        entries = pc.replace_substring_regex(
+            bodies.fill_null(""), rf'({_STRING})\s*:\s*({_STRING}|[^",]+)', r'{"key":\1,"value":\2}'
+        )
+        data = content(pc.binary_join_element_wise('{"entries":[', entries, "]}\n", ""))
+        item = self._stored_type(type.value, [])
+        stored = pa.struct([("entries", pa.list_(pa.struct([("key", pa.string()), ("value", item)])))])
+        table = self._parse(data, stored, is_whole=True)
+        table.validate(full=True)
+        lists = contiguous(table["entries"])
+        keys, items = lists.flatten().flatten()
+        keys = map_distinct(keys, STRING, STRING, str.lower) if self.lowers_map_keys else keys
+        owned = pc.add(
+            pc.multiply(pc.list_parent_indices(lists), len(keys)), keys.dictionary_encode().indices
+        )
+        if len(owned.unique()) < len(owned):
+            raise _Declined
+        pairs = pa.StructArray.from_arrays(
+            [keys, self._adopt(items, type.value, data)], names=["key", "value"]
+        )
+        return pa.ListArray.from_arrays(list_offsets(lists), pairs, mask=found.is_null())
 
     def _stored_type(self, type: HiveType, sample: list[Any]) -> pa.DataType:
         match type:
@@ -102,7 +162,11 @@ class JsonColumns:
             except pa.ArrowInvalid as error:
                 if "unexpected field" not in str(error):
                     raise
-        variants = [v for key in set(_keys(row_type)) for v in _other_cases(key)] if self.ignores_case else []
+        keys = set(_keys(row_type))
+        variants = [variant for key in keys for variant in _other_cases(key)] if self.ignores_case else []
+        # A key may also be spelled with escapes.
+        are_words = all(re.fullmatch(r"\w*", key, re.ASCII) for key in keys)
+        variants.append(r'\w*\\u00[3-7][^"]*' if are_words else r'[^"]*\\[^"]*')
         pattern = "|".join([*_ODDITIES, *[rf'"{variant}"[ \t]*:' for variant in variants]])
         if pc.match_substring_regex(pa.array([data]).cast(pa.string()), pattern).true_count:
             raise _Declined
@@ -163,12 +227,12 @@ def _keys(type: pa.DataType) -> Iterator[str]:
             yield from _keys(field.type)
 
 
+def _literal(text: str) -> str:
+    return "".join([letter if letter.isalnum() else f"\\x{{{ord(letter):x}}}" for letter in text])
+
+
 def _other_cases(key: str) -> Iterator[str]:
     """Yield patterns for each place at which another spelling of a key may first differ."""
-
-    def literal(text: str) -> str:
-        return "".join([letter if letter.isalnum() else f"\\x{{{ord(letter):x}}}" for letter in text])
-
     for at, letter in enumerate(key):
         if letter.swapcase() != letter:
-            yield f"{literal(key[:at] + letter.swapcase())}(?i:{literal(key[at + 1 :])})"
+            yield f"{_literal(key[:at] + letter.swapcase())}(?i:{_literal(key[at + 1 :])})"

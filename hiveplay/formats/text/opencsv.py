@@ -62,13 +62,18 @@ class OpenCsv(LineFormat):
         if not may_split_evenly(block, wanted):
             return None
         text = decode_column(pa.array([block.data]))
-        if may_have_strays(text) or not (self.quote + self.escape).isascii() or has_blank_line(block.data):
+        if may_have_strays(text) or not (self.quote + self.escape).isascii():
             return None
         if not pc.match_substring_regex(text, self._plain_block).true_count:
             return None
         types = dict.fromkeys(wanted, pa.binary())
         rows = split_even(block.data, self.separator.encode(), types, None, self.quote, self.escape)
-        return rows and Rows([fields.view(pa.string()) for fields in rows.columns], rows.length)
+        # In a file of one column, Arrow would take a blank line for an empty string.
+        if rows is None or (
+            all(pc.equal(c, b"").false_count < len(c) for c in rows.columns) and has_blank_line(block.data)
+        ):
+            return None
+        return Rows([fields.view(pa.string()) for fields in rows.columns], rows.length)
 
     def _cut(self, line: str) -> tuple[list[str], bool]:
         """Return a line's fields, and whether all its quotes were closed."""

@@ -55,7 +55,9 @@ class OpenXJson(LineFormat):
             strict=False,
         ).raw_decode
         has_formats = "timestamp.formats" in layout.options
-        self._columns = JsonColumns(self._key_of, self._ignores_case, self._text_parser, has_formats)
+        self._columns = JsonColumns(
+            self._key_of, self._ignores_case, self._text_parser, has_formats, self._ignores_case
+        )
         self._printer = JsonPrinter(
             self._key_of, lambda data: b64encode(data).decode(), layout.is_on("explicit.null")
         )
