@@ -7,9 +7,9 @@ import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from typing import Self
+from typing import Self, TypeVar
 
 from hiveplay.catalog.dry_run import DryWarehouse, NoData
 from hiveplay.catalog.warehouse import Warehouse
@@ -20,11 +20,13 @@ from hiveplay.commands.result import LazyRows, Result
 from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
 from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.conf.secrets import secret_reference
-from hiveplay.datatypes.types import Field, Value
+from hiveplay.datatypes.types import Field
 from hiveplay.errors import CommandError, FileError, HiveError, InternalError, UnsupportedError
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import BLANKS, command_name
 from hiveplay.syntax.variables import REFERENCE, flag_for
+
+_Rows = TypeVar("_Rows")
 
 
 class Session:
@@ -58,7 +60,9 @@ class Session:
                 return Result()
         if isinstance(result.rows, Sequence):
             return result
-        return replace(result, rows=LazyRows(lambda: _guarded(result.rows)))
+        read = result.batches
+        batches = None if read is None else lambda: _guarded(read(), self.context)
+        return replace(result, rows=LazyRows(lambda: _guarded(result.rows, self.context)), batches=batches)
 
     def expand(self, text: str) -> str:
         """Replace the variables in `text`."""
@@ -150,8 +154,9 @@ def as_hive_errors() -> Iterator[None]:
         raise InternalError(error) from error
 
 
-def _guarded(rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
-    with as_hive_errors():
+def _guarded(rows: Iterable[_Rows], context: Context) -> Iterator[_Rows]:
+    """A query that streams is still running while its rows are read."""
+    with _deep_recursion if context.streams else nullcontext(), as_hive_errors():
         yield from rows
 
 

@@ -1,23 +1,67 @@
-"""A result as an Arrow table, in the types that other programs expect rather than the executor's own."""
+"""A result's batches as an Arrow table, as Python's rows and as lines of text, each a column at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from hiveplay.api.python_values import python_converter
 from hiveplay.datatypes import types
-from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType
-from hiveplay.vectors.columns import arrow_type
+from hiveplay.datatypes.casts import identity
+from hiveplay.datatypes.printing import formatter
+from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType, Value
+from hiveplay.vectors.columns import (
+    arrow_type,
+    patch,
+    rebuild_lists,
+    rebuild_structs,
+    ticks_of,
+    to_array,
+    to_values,
+)
+from hiveplay.vectors.text_conversion import format_column, has_plain_years
+
+#: So many rows become Python's objects at a time.
+_STEP = 8192
+#: Text that starts with a letter or a digit, and holds none of these, needs no care in a CSV file.
+_MAY_NEED_QUOTES = r'^[^\pL\pN]|^$|[",\r\n]'
+
+
+def batch_of(rows: Iterable[Sequence[Value]], hive_types: Sequence[HiveType]) -> list[pa.Array]:
+    rows = list(rows)
+    return [to_array([row[index] for row in rows], type) for index, type in enumerate(hive_types)]
 
 
 def arrow_table(
-    names: Sequence[str], hive_types: Sequence[HiveType], rows: Sequence[Sequence[Any]]
+    names: Sequence[str], hive_types: Sequence[HiveType], batches: Iterable[Sequence[pa.Array]], start: int
 ) -> pa.Table:
-    """`rows` hold Python's values, as a cursor gives them."""
-    arrays = [pa.array([row[index] for row in rows], _type(t)) for index, t in enumerate(hive_types)]
-    return pa.Table.from_arrays(arrays, names=list(names))
+    """Return the rows from `start` on, in the types that other programs expect rather than the executor's."""
+    converted = [list(map(_exported, arrays, hive_types)) for arrays in batches]
+    columns = [pa.chunked_array([each[i] for each in converted], _type(t)) for i, t in enumerate(hive_types)]
+    return pa.Table.from_arrays(columns, names=list(names)).slice(start)
+
+
+def _exported(values: pa.Array, hive_type: HiveType) -> pa.Array:
+    type = _type(hive_type)
+    match hive_type:
+        case ArrayType(element):
+            return rebuild_lists(values, lambda items: _exported(items, element))
+        case StructType() | UnionType():
+            fields = list(map(_exported, values.flatten(), [field.type for field in hive_type.fields]))
+            return rebuild_structs(values, fields, type)
+        case MapType():
+            pass
+        case _ if hive_type == types.DATE and not has_plain_years(values):
+            pass
+        case _ if values.type == type:
+            return values
+        case _ if pa.types.is_timestamp(type) and has_plain_years(values):
+            if (ticks := ticks_of(values, "us")) is not None:
+                return ticks.view(type)
+    return pa.array(_python_values(values, hive_type), type)
 
 
 def _type(hive_type: HiveType) -> pa.DataType:
@@ -35,3 +79,42 @@ def _type(hive_type: HiveType) -> pa.DataType:
         case types.INTERVAL_DAY_TIME:
             return pa.duration("us")
     return arrow_type(hive_type)
+
+
+def python_rows(batches: Iterable[Sequence[pa.Array]], hive_types: Sequence[HiveType]) -> Iterator[Any]:
+    """Yield an iterator over the rows of each few thousand, as a cursor gives them."""
+    for arrays in batches:
+        for start in range(0, len(arrays[0]), _STEP):
+            pieces = [array.slice(start, _STEP) for array in arrays]
+            yield zip(*map(_python_values, pieces, hive_types), strict=True)
+
+
+def _python_values(values: pa.Array, hive_type: HiveType) -> list[Any]:
+    if hive_type in (types.DATE, types.TIMESTAMP) and has_plain_years(values):
+        moments = values if hive_type == types.DATE else ticks_of(values, "us")
+        if moments is not None:
+            return list(moments.to_pylist())
+    convert, own = python_converter(hive_type), to_values(values, hive_type)
+    return own if convert is identity else list(map(convert, own))
+
+
+def lines_of(
+    arrays: Sequence[pa.Array],
+    hive_types: Sequence[HiveType],
+    separator: str,
+    null: str,
+    quote: Callable[[str], str] | None = None,
+) -> str:
+    """Return a batch's rows, one to a line. `quote` is called for the fields of a CSV that may need it."""
+
+    def quoted(texts: pa.Array) -> pa.Array:
+        return pa.array(list(map(quote or str, texts.to_pylist())), pa.string())
+
+    columns = []
+    for values, type in zip(arrays, hive_types, strict=True):
+        texts = format_column(values, type, formatter(type))
+        if quote and not type.is_numeric:
+            texts = patch(texts, pc.match_substring_regex(texts, _MAY_NEED_QUOTES), texts, quoted)
+        columns.append(texts)
+    lines = pc.binary_join_element_wise(*columns, separator, null_handling="replace", null_replacement=null)
+    return "\n".join(lines.to_pylist())

@@ -6,7 +6,7 @@ import datetime
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 from weakref import WeakSet
 
@@ -24,7 +24,7 @@ from hiveplay.api.python_values import row_converter
 from hiveplay.api.samples import add_samples
 from hiveplay.api.sql_states import diagnose
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.datatypes.types import DecimalType, Field, Value
+from hiveplay.datatypes.types import DecimalType, Field
 from hiveplay.errors import HiveError
 from hiveplay.executor import cancellation
 from hiveplay.session import Session, short_names
@@ -182,7 +182,10 @@ class Cursor:
         #: The last statement's warnings and notes, each as `(Warning, Warning(text))`.
         self.messages: list[tuple[type[Warning], Warning]] = []
         self._columns: Sequence[Field] | None = None
-        self._rows: Iterator[tuple[Value, ...]] = iter(())
+        self._result = Result()
+        #: The rows that are left, and how many came before them.
+        self._rows: Iterator[Row] = iter(())
+        self._fetched = 0
         self._is_closed = False
         self._operation: Operation | None = None
         #: Whether the operation's outcome is still to be taken over.
@@ -272,11 +275,16 @@ class Cursor:
 
     def fetch_arrow_table(self) -> pyarrow.Table:
         """Return the rows that are left as an Arrow table."""
-        from hiveplay.api.arrow_results import arrow_table
+        from hiveplay.api.arrow_results import arrow_table, batch_of
 
-        rows, columns = self.fetchall(), self._columns or ()
+        self._fetch(0)
+        result, start, self._rows = self._result, self._fetched, iter(())
+        self._result = Result(result.kind, result.columns)
+        types = [column.type for column in result.columns]
         try:
-            return arrow_table(short_names(columns), [column.type for column in columns], rows)
+            with translated_errors():
+                batches = list(result.batches()) if result.batches else [batch_of(result.rows, types)]
+            return arrow_table(short_names(result.columns), types, batches, start)
         except (ValueError, TypeError) as error:
             raise DataError(f"Arrow cannot hold this result: {error}") from error
 
@@ -315,7 +323,11 @@ class Cursor:
         if self._columns is None:
             raise ProgrammingError("The last statement gave no rows to fetch")
         with translated_errors():
-            return list(map(row_converter(self._columns), islice(self._rows, count)))
+            rows = list(islice(self._rows, count))
+        self._fetched += len(rows)
+        if count is None or len(rows) < count:
+            self._result = Result(self._result.kind, self._result.columns)
+        return rows
 
     def _last_operation(self) -> Operation:
         self._open_session()
@@ -332,7 +344,7 @@ class Cursor:
         with translated_errors():
             result = self._operation.result()
         self._columns = None if result.kind is ResultKind.NONE else result.columns
-        self._rows, self._is_pending = iter(result.rows), False
+        self._result, self._rows, self._is_pending = result, _python_rows(result), False
         self.rowcount = sum(result.changed.values()) if result.changed else -1
         self._operation.close()
 
@@ -347,6 +359,7 @@ class Cursor:
         if self._operation:
             self._operation.close()
         self._operation, self._columns, self._rows = None, None, iter(())
+        self._result, self._fetched = Result(), 0
 
 
 def _run_all(session: Session, script: str) -> Result:
@@ -369,3 +382,11 @@ def _precision_and_scale(column: Field) -> tuple[int | None, int | None]:
     return (
         (column.type.precision, column.type.scale) if isinstance(column.type, DecimalType) else (None, None)
     )
+
+
+def _python_rows(result: Result) -> Iterator[Row]:
+    if not result.batches:
+        return map(row_converter(result.columns), result.rows)
+    from hiveplay.api.arrow_results import python_rows
+
+    return chain.from_iterable(python_rows(result.batches(), [column.type for column in result.columns]))

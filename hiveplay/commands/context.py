@@ -40,6 +40,8 @@ class Context:
     pads_descriptions: bool = True
     #: Whether anyone hears warnings. If not, the work of finding them is saved.
     wants_warnings: bool = True
+    #: Whether a large scan may run while its rows are read, and so stops when nobody reads on.
+    streams: bool = False
     progress: Callable[[Progress], None] | None = None
     #: What ADD FILE named, by file name.
     resources: dict[str, Path] = field(default_factory=dict)

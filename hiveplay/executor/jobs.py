@@ -104,14 +104,7 @@ class Job:
         return sources
 
     def run_map(self, task: MapTask, ahead: Mapper = map) -> TaskOutput:
-        context = self._context()
-        for _ in self.steps_of_map(task, context, ahead):
-            continue
-        return context.output
-
-    def steps_of_map(self, task: MapTask, context: TaskContext, ahead: Mapper) -> Iterator[None]:
-        """Run a task, and pause after each of its parts."""
-        wanted = set(task.scans)
+        context, wanted = self._context(), set(task.scans)
         running = build([scan for scan in self.fragment.roots if scan.id in wanted], self.fragment, context)
         reads_ahead = ahead is not map and not self.environment.is_watched and len(task.parts) > 1
 
@@ -129,9 +122,9 @@ class Job:
             if not scan.is_done:
                 scan.feed(part, batches)
                 context.output.warnings += warnings
-                yield
         for scan_id in task.scans:
             running[scan_id].finish()
+        return context.output
 
     def take_shuffled(self) -> list[tuple[int, Tagged]]:
         """Hand over each reducer that has rows, with its chunks. Without any rows, one still runs."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from hiveplay.conf.settings import Settings
-from hiveplay.datatypes.types import Value
+from hiveplay.datatypes.types import Field, Value
 from hiveplay.errors import DataError, HiveError, UnsupportedError
 from hiveplay.executor.context import Environment, Limits, TaskOutput
 from hiveplay.executor.driver import failures_as_in_hive, run_jobs
@@ -21,11 +21,13 @@ from hiveplay.executor.exchange.spool import Chunk, Spool
 from hiveplay.executor.file_writer import StagedPartition, stage
 from hiveplay.executor.jobs import Job
 from hiveplay.executor.observer import Observer
+from hiveplay.executor.operators.scans import FilePart
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.result_file import read_back
 from hiveplay.executor.scheduling.fragments import Fragment
+from hiveplay.executor.scheduling.schedule import bytes_read
 from hiveplay.formats.model import FileWarning
-from hiveplay.plan.operators import FileSink, ToTable
+from hiveplay.plan.operators import FileSink, TableScan, ToTable
 from hiveplay.plan.stages import FetchStage, Plan, Vertex
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.stray_bytes import without_strays
@@ -80,17 +82,75 @@ class Outcome:
 
     def batches(self) -> Iterator[list[pa.Array]]:
         """Yield the result as Hive hands it over, with an array for each column."""
-        is_from_job = self._plan.fetch and self._plan.fetch.source
-        types = [column.type for column in self._plan.columns]
-        for chunk in self._chunks:
-            for batch in chunk.load().slices(4096):
-                arrays = list(map(without_strays, batch.columns.values()))
-                yield list(map(read_back, arrays, types)) if is_from_job else arrays
+        return _as_fetched(self._chunks, self._plan)
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
-        types = [column.type for column in self._plan.columns]
-        for arrays in self.batches():
-            yield from zip(*map(to_values, arrays, types), strict=True)
+        return rows_of(self.batches(), self._plan.columns)
+
+
+def _as_fetched(chunks: Iterable[Chunk], plan: Plan) -> Iterator[list[pa.Array]]:
+    is_from_job, types = plan.fetch and plan.fetch.source, [column.type for column in plan.columns]
+    for chunk in chunks:
+        for batch in chunk.load().slices(1 << 15):
+            arrays = list(map(without_strays, batch.columns.values()))
+            yield list(map(read_back, arrays, types)) if is_from_job else arrays
+
+
+def rows_of(batches: Iterable[list[pa.Array]], columns: Sequence[Field]) -> Iterator[tuple[Value, ...]]:
+    for arrays in batches:
+        for start in range(0, len(arrays[0]), 4096):
+            pairs = zip(arrays, columns, strict=True)
+            yield from zip(*[to_values(array.slice(start, 4096), c.type) for array, c in pairs], strict=True)
+
+
+def _only_fragment(plan: Plan) -> Fragment | None:
+    """Return the fragment that is all of a query's work, if there is one."""
+    match plan.vertices(), plan.fetch:
+        case [], FetchStage(scan=TableScan() as scan) as fetch:
+            return Fragment.of(fetch.number, Vertex(name="fetch", roots=[scan]))
+        case [(step, vertex)], FetchStage(scan=None):
+            return Fragment.of(step.number, vertex)
+    return None
+
+
+def is_streamable(plan: Plan, settings: Settings) -> bool:
+    """Return whether a query only maps many splits to rows, so that its first rows need not wait."""
+    fragment, is_local = _only_fragment(plan), (settings.get("hiveplay.engine") or "").lower() != "spark"
+    if not (
+        fragment and is_local and plan.fetch and plan.fetch.limit is None and not fragment.needs_one_task
+    ):
+        return False
+    return sum(map(bytes_read, fragment.roots)) > 2 * Limits.of(settings).split
+
+
+def stream(plan: Plan, options: Options, check: Callable[[Iterable[Path]], None]) -> Iterator[list[pa.Array]]:
+    """Yield the result of a plan that `is_streamable`, task by task. `check` sees the files of each."""
+    limits, fragment, fetch = Limits.of(options.settings), _only_fragment(plan), plan.fetch
+    assert fragment
+    assert fetch
+    spool, warnings = Spool(limits.memory // 2), []
+    environment = Environment(options.settings, limits, spool, options.observer, (), bool(options.warn))
+    job = Job(fragment, environment, TaskOutput())
+    engine, failures = (
+        LocalEngine(environment, lambda _: None),
+        _fetching if fetch.scan else failures_as_in_hive,
+    )
+    with spool.emptied_on_failure(), closing(engine), failures():
+        for task, output in engine.one_by_one(job):
+            check([part.file.path for _, part in task.parts if isinstance(part, FilePart)])
+            warnings += output.warnings
+            yield from _as_fetched(output.kept[(fetch.source or fetch.sink).id], plan)
+    if options.warn:
+        _warn_once_for_each_cause(warnings, options.warn)
+
+
+@contextmanager
+def _fetching() -> Iterator[None]:
+    try:
+        with failures_as_in_hive():
+            yield
+    except DataError as error:
+        raise FetchError(error) from error
 
 
 def execute(plan: Plan, options: Options) -> Outcome:
@@ -165,12 +225,9 @@ def _engine(environment: Environment, options: Options, *, spark: bool) -> closi
 
 def _fetch(fetch: FetchStage, environment: Environment, engine: Engine, output: TaskOutput) -> list[Chunk]:
     if fetch.scan:
-        try:
-            fragment = Fragment.of(fetch.number, Vertex(name="fetch", roots=[fetch.scan]))
-            with failures_as_in_hive():
-                output.add(engine.run([Job(fragment, environment, TaskOutput())])[0])
-        except DataError as error:
-            raise FetchError(error) from error
+        fragment = Fragment.of(fetch.number, Vertex(name="fetch", roots=[fetch.scan]))
+        with _fetching():
+            output.add(engine.run([Job(fragment, environment, TaskOutput())])[0])
     chunks, room = [], fetch.limit
     for chunk in output.kept[(fetch.source or fetch.sink).id]:
         if room is not None:

@@ -9,7 +9,9 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from hiveplay.api.operation import Remark
 from hiveplay.api.scripts import Quit, decode_argument, decode_script
+from hiveplay.conf import process
 from hiveplay.errors import HiveError
 from hiveplay.session import as_hive_errors
 from hiveplay.shell.arguments import parse_arguments
@@ -53,6 +55,11 @@ def run_as_command(work: Callable[[], int]) -> int:
 
 def run_scripts(shell: Shell, arguments: Namespace) -> int:
     """Run the scripts, the SQL or the standard input that the flags name."""
+    process.is_brief = True
+    if not sys.stdout.isatty():
+        context = shell.session.context
+        context.streams = True
+        context.warn = lambda text: shell.remarks.append(Remark(text))
     if arguments.sql:
         return shell.run_script(decode_argument("\n;".join(arguments.sql), "-e", shell.encoding), "-e")
     if not arguments.files:

@@ -7,13 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from shutil import get_terminal_size
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from hiveplay.api.operation import Operation, Remark
 from hiveplay.api.scripts import ScriptRunner
 from hiveplay.catalog.exports import Export, open_output
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.datatypes.types import Value
 from hiveplay.session import Session
 from hiveplay.shell.console import Style, has_colour, make_harmless, say, write_lines
 from hiveplay.shell.result_formats import Format, Listing, table, tsv
@@ -32,6 +31,9 @@ class Preferences:
     verbose: bool = False
     debug: bool = False
     timer: bool = True
+
+
+_Rows = TypeVar("_Rows")
 
 
 class Frontend(ScriptRunner):
@@ -145,6 +147,7 @@ class Frontend(ScriptRunner):
 
     def _format(self, result: Result) -> Iterable[str]:
         settings = self.session.settings
+        batches = result.batches() if result.batches and not self.writes_to_terminal else None
         listing = Listing(
             result.columns,
             result.rows,
@@ -155,15 +158,16 @@ class Frontend(ScriptRunner):
             width=get_terminal_size().columns if self.writes_to_terminal and self._fits_grids else None,
             remedy=self.remedy,
             is_description=result.is_description,
+            batches=self._counted(batches, lambda arrays: len(arrays[0])) if batches else None,
         )
         return self.row_format(listing)
 
     def as_text(self, lines: Iterable[str]) -> Iterable[str]:
         return map(make_harmless, lines) if self.writes_to_terminal else lines
 
-    def _counted(self, rows: Iterable[tuple[Value, ...]]) -> Iterator[tuple[Value, ...]]:
+    def _counted(self, rows: Iterable[_Rows], count: Callable[[_Rows], int] | None = None) -> Iterator[_Rows]:
         self._has_counted_all = False
         for row in rows:
-            self._row_count += 1
+            self._row_count += count(row) if count else 1
             yield row
         self._has_counted_all = True

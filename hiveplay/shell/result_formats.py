@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from hiveplay.datatypes.printing import format_value, formatter
 from hiveplay.datatypes.types import (
@@ -45,10 +45,19 @@ class Listing:
     #: How to see what a grid leaves out.
     remedy: str = ""
     is_description: bool = False
+    #: The same rows as Arrow's arrays, where a line that is printed may hold several of them.
+    batches: Iterable[Any] | None = None
 
     @property
     def names(self) -> list[str]:
         return short_names(self.columns)
+
+    def blocks(self, separator: str, null: str, quote: Callable[[str], str] | None = None) -> Iterator[str]:
+        """Yield the lines of each of the `batches`."""
+        from hiveplay.api.arrow_results import lines_of
+
+        for arrays in self.batches or ():
+            yield lines_of(arrays, [column.type for column in self.columns], separator, null, quote)
 
     def texts(self) -> Iterator[list[str]]:
         formatters = [formatter(column.type) for column in self.columns]
@@ -64,6 +73,9 @@ Format: TypeAlias = Callable[[Listing], Iterable[str]]
 def tsv(listing: Listing) -> Iterator[str]:
     if listing.prints_header:
         yield "\t".join(column.name for column in listing.columns)
+    if listing.batches and not listing.escapes_line_breaks:
+        yield from listing.blocks("\t", "NULL")
+        return
     for line in map("\t".join, listing.texts()):
         yield line.replace("\r", "\\r").replace("\n", "\\n") if listing.escapes_line_breaks else line
 
@@ -84,7 +96,8 @@ def csv(listing: Listing) -> Iterator[str]:
 
     yield ",".join(map(field, listing.names))
     writers = [writer(column) for column in listing.columns]
-    for row in listing.rows:
+    yield from listing.blocks(",", "", field)
+    for row in () if listing.batches else listing.rows:
         yield ",".join(
             ["" if value is None else write(value) for write, value in zip(writers, row, strict=True)]
         )

@@ -77,11 +77,7 @@ def test_aggregates_agree_with_their_definitions_in_both_phases(function, name):
 def approximately(value):
     if isinstance(value, list | tuple):
         return [approximately(item) for item in value]
-    return (
-        value
-        if value is None or isinstance(value, str)
-        else pytest.approx(value, rel=1e-9, abs=1e-9, nan_ok=True)
-    )
+    return pytest.approx(value, rel=1e-9, abs=1e-9, nan_ok=True) if isinstance(value, float) else value
 
 
 def as_lists(value):

@@ -4,11 +4,12 @@ import gc
 import tempfile
 import threading
 from collections import Counter
+from itertools import islice
 
 import pyarrow as pa
 import pytest
 
-from hiveplay.errors import DataError
+from hiveplay.errors import DataError, HiveError
 from hiveplay.executor import hash_join
 
 ROWS = [(n % 50, n * 7919 % 3000) for n in range(3000)]
@@ -122,3 +123,27 @@ def test_no_rows_wait_for_the_garbage_collector(big, sql):
         assert pa.total_allocated_bytes() - before < 4000
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("conversion", ["more", "none"])
+def test_a_scan_that_streams_reads_no_further_than_its_reader(big, session, tmp_path, conversion):
+    session.context.streams = True
+    session.settings.set("hive.fetch.task.conversion", conversion)
+    assert big("SELECT k, v FROM big") == ROWS
+    rows = iter(session.execute("SELECT k, v FROM big").rows)
+    (tmp_path / "big" / "9").write_text("1\x012\n" * 900)
+    assert list(islice(rows, 2700)) == ROWS[:2700]
+    with pytest.raises(HiveError, match="changed while its rows were printed"):
+        next(rows)
+
+
+def test_a_scan_that_streams_warns_at_its_end(big, session):
+    session.context.streams, session.context.warn = True, (warnings := []).append
+    assert len(big("SELECT cast(concat('x', k) AS INT) FROM big")) == 3000
+    assert "3,000" in warnings[0]
+
+
+def test_a_limit_stops_the_scan(big):
+    assert big("SELECT k, assert_true(v <> 1081 OR k <> 49) FROM big LIMIT 2") == [(0, None), (1, None)]
+    with pytest.raises(HiveError, match="assertion failed"):
+        big("SELECT k, assert_true(v <> 1081 OR k <> 49) FROM big")

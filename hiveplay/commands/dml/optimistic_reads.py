@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result
+from hiveplay.errors import DataError
 
 if TYPE_CHECKING:
     from hiveplay.plan.stages import Plan
@@ -40,6 +41,18 @@ def read(make_plan: Callable[[], Plan], run: Callable[[Plan], Result], context: 
             warnings.clear()
     with warehouse.reading():
         return run(make_plan())
+
+
+def watching(files: Sequence[Path]) -> Callable[[Iterable[Path]], None]:
+    """Return a check that some of these files are as now, for a query whose rows cannot be taken back."""
+    before = dict(zip(files, _identities(files), strict=True))
+
+    def check(used: Iterable[Path]) -> None:
+        for file in used:
+            if _identity(file) != before.get(file):
+                raise DataError(f"{file} changed while its rows were printed", hint="Run the query again.")
+
+    return check
 
 
 def _identities(files: Iterable[Path]) -> list[tuple[int, int, int] | None]:

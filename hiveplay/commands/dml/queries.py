@@ -111,10 +111,12 @@ def run_query(statement: Planned, context: Context) -> Result:
 def _fetch(plan: Plan, context: Context) -> Result:
     context.warehouse.require_data()
 
-    from hiveplay.commands.dml.running import run_plan
+    from hiveplay.commands.dml.running import result_batches
+    from hiveplay.executor.run import rows_of
 
-    outcome = run_plan(plan, context)
-    return Result(ResultKind.ROWS, _result_columns(plan), LazyRows(outcome.rows), batches=outcome.batches)
+    batches = result_batches(plan, context)
+    rows = LazyRows(lambda: rows_of(batches(), plan.columns))
+    return Result(ResultKind.ROWS, _result_columns(plan), rows, batches=batches)
 
 
 def _result_columns(plan: Plan) -> list[Field]:

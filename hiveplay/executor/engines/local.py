@@ -11,7 +11,7 @@ from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.exchange.ranges import Borders
 from hiveplay.executor.exchange.shuffle import Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk, pack
-from hiveplay.executor.jobs import Job, Mapper
+from hiveplay.executor.jobs import Job, Mapper, MapTask
 from hiveplay.vectors.batch import Batch
 
 if TYPE_CHECKING:
@@ -67,6 +67,11 @@ class LocalEngine:
 
     def fetch(self, chunks: Sequence[Chunk]) -> Sequence[Chunk]:
         return chunks
+
+    def one_by_one(self, job: Job) -> Iterator[tuple[MapTask, TaskOutput]]:
+        """Yield what each map task gives. Only a few run before that is asked for."""
+        tasks = job.map_tasks()
+        return zip(tasks, self._mapper(True)(job.run_map, tasks), strict=True)
 
     def _run_alone(self, job: Job) -> TaskOutput:
         return LocalEngine(self._environment, lambda progress: None)._run(job, lambda is_large: map)
