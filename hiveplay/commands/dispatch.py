@@ -29,7 +29,7 @@ _MODULES = {
         "ddl.drop_table": "DropTable DropView Truncate",
         "explain.hive_explain": "Explain",
         "show.function_help": "ShowFunctions DescribeFunction",
-        "explain.inspection": "ExplainTree ExplainSteps ExplainMermaid Profile Trace",
+        "explain.inspection": "ExplainTree ExplainSteps ExplainCbo ExplainMermaid Profile Trace",
         "ddl.java_functions": "CreateFunction DropFunction ReloadFunctions",
         "dml.loading": "Load",
         "ddl.macros": "CreateMacro DropMacro",

@@ -9,12 +9,12 @@ from typing import Any
 
 from hiveplay.errors import Span
 from hiveplay.explain.graph import Box, boxes_of_graph
-from hiveplay.explain.logical_text import logical_changes, logical_text
+from hiveplay.explain.logical_text import logical_changes
 from hiveplay.explain.naming import shortener
+from hiveplay.explain.optimiser_outcome import OptimiserOutcome
 from hiveplay.explain.tree import drawn, tree_text
 from hiveplay.explain.wording import WIDTH, change, clip, one_line, wrap
 from hiveplay.plan.logical import Node
-from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.stages import Plan
 from hiveplay.syntax import tree
@@ -108,35 +108,27 @@ def _syntax_lines(node: Any, role: str, stem: str, twig: str) -> list[str]:
     return [*lines, f"{stem}└─ and {omitted:,} more"] if omitted else lines
 
 
-class Steps:
-    """Is shown each step of planning, and keeps what changed. It is the planner's `Watcher`."""
+class Steps(OptimiserOutcome):
+    """Is shown each step of planning, and keeps what changed."""
 
     def __init__(self) -> None:
-        self.logical: list[str] = []
+        super().__init__()
         self.rewrites: list[str] = []
         self.last_rewrite = ""
-        #: The optimiser's result, or why there is none.
-        self.outcome: list[str] = []
         self.naive: list[str] = []
         self.changes: list[str] = []
         self.idle: list[str] = []
         self.shorten: Callable[[str], str] | None = None
         self.previous: list[Box] | None = None
 
-    def bound(self, statement: LogicalStatement) -> None:
-        self.logical = [line for root in statement.roots for line in logical_text(root)]
-
     def rewritten(self, rewrite: str, before: Node, after: Node) -> None:
         if changes := logical_changes(before, after):
             self.rewrites += changes if rewrite == self.last_rewrite else [rewrite, *changes]
             self.last_rewrite = rewrite
 
-    def optimised(self, root: Node, rows: Callable[[Node], float | None]) -> None:
-        self.outcome = logical_text(root, rows)
-
     def declined(self, reason: str) -> None:
+        super().declined(reason)
         self.rewrites = []
-        self.outcome = wrap(f"The optimiser declines the statement, because of {reason}.")
 
     def graph(self, step: str, scans: Sequence[Operator]) -> None:
         boxes = boxes_of_graph(scans)
@@ -156,7 +148,7 @@ class Steps:
         idle = wrap(f"Changed nothing: {', '.join(never)}.") if never else []
         sections = {
             "1. The syntax tree": _syntax_lines(query, "", "", ""),
-            "2. The logical plan, from its last step down": self.logical,
+            "2. The logical plan, from its last step down": self.bound_plan(),
             "3. What the cost-based optimiser made of it": [
                 *self.rewrites,
                 *[""] * bool(self.rewrites),

@@ -43,6 +43,7 @@ takes the query's last column. If none has a value, first
 EXPLAIN query            Hive's own text: the stages and their operators
 EXPLAIN TREE query       a line for each operator, and each shuffle's cause
 EXPLAIN STEPS query      how the plan is made, one rule at a time
+EXPLAIN CBO query        the optimiser's logical plan, with its estimates
 EXPLAIN MERMAID query    the plan as a Mermaid diagram
 EXPLAIN ANALYZE query    runs it, and puts row counts beside the estimates
 

@@ -25,6 +25,7 @@ WORDS = {
     "COMPARE",
     "TREE",
     "STEPS",
+    "CBO",
     "MERMAID",
 }
 

@@ -38,18 +38,26 @@ class Explain(Statement):
 
 
 @dataclass(eq=False, repr=False)
-class ExplainTree(Statement):
+class OwnExplain(Statement):
+    """A form of EXPLAIN that Hive 3.1 does not have."""
+
     statement: Statement
 
 
-@dataclass(eq=False, repr=False)
-class ExplainSteps(Statement):
-    statement: Statement
+class ExplainTree(OwnExplain):
+    pass
 
 
-@dataclass(eq=False, repr=False)
-class ExplainMermaid(Statement):
-    statement: Statement
+class ExplainSteps(OwnExplain):
+    pass
+
+
+class ExplainCbo(OwnExplain):
+    pass
+
+
+class ExplainMermaid(OwnExplain):
+    pass
 
 
 @dataclass(eq=False, repr=False)

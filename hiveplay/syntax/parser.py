@@ -26,6 +26,7 @@ T = TypeVar("T")
 _OWN_EXPLAINS: dict[str, Callable[[Statement], Statement]] = {
     "TREE": inspections.ExplainTree,
     "STEPS": inspections.ExplainSteps,
+    "CBO": inspections.ExplainCbo,
     "MERMAID": inspections.ExplainMermaid,
 }
 

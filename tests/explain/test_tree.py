@@ -92,6 +92,24 @@ def test_steps_say_why_the_optimiser_declined(shop):
     assert "The optimiser declines the statement, because of LATERAL VIEW." in words
 
 
+def test_cbo_prints_only_the_optimised_plan(shop):
+    lines = shop.lines(MONDAY.replace("steps", "cbo"))
+    assert all(re.match(r" *[A-Z][\w ]+ \(rows=\d+\)", line) for line in lines)
+    assert "\n".join(lines) in "\n".join(shop.lines(MONDAY))
+    titles = [line.split()[0] for line in lines]
+    assert titles.index("Inner") < titles.index("Filter")
+
+
+def test_cbo_prints_the_bound_plan_where_the_optimiser_declines(shop):
+    assert shop.lines("explain cbo select p from phones lateral view explode(array(phone)) t as p") == [
+        "The optimiser declines the statement, because of LATERAL VIEW.",
+        "",
+        "Project  t.p",
+        "  LateralView  explode(array(phones.phone))",
+        "    Scan  phones",
+    ]
+
+
 def test_mermaid_keeps_text_inside_its_labels(shop):
     lines = shop.lines("""explain mermaid select 1 from customers where name = '"]-->x<b>%%{init}`'""")
     (label,) = [line for line in lines if "Filter" in line]

@@ -1,4 +1,4 @@
-"""The statements that take the lid off: EXPLAIN TREE, STEPS, MERMAID and ANALYZE, PROFILE, TRACE and `.page`.
+"""The statements that look inside a plan or its run: hiveplay's forms of EXPLAIN, PROFILE, TRACE and `.page`.
 
 Those that run a statement give the executor no staging folder, so an INSERT writes nothing.
 """
@@ -17,7 +17,16 @@ from hiveplay.commands.dml.queries import Planned, is_planned, plan_statement, q
 from hiveplay.commands.explain.differences import note_settings_not_followed
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import HiveError, UnsupportedError
-from hiveplay.syntax.inspections import Explain, ExplainMermaid, ExplainSteps, ExplainTree, Profile, Trace
+from hiveplay.syntax.inspections import (
+    Explain,
+    ExplainCbo,
+    ExplainMermaid,
+    ExplainSteps,
+    ExplainTree,
+    OwnExplain,
+    Profile,
+    Trace,
+)
 
 if TYPE_CHECKING:
     from hiveplay.executor.observer import Observer
@@ -102,6 +111,15 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
     return _result(steps.text(_query(explained, context), plan, _width(context)))
 
 
+@reads(ExplainCbo)
+def explain_cbo(statement: ExplainCbo, context: Context) -> Result:
+    from hiveplay.explain.optimiser_outcome import OptimiserOutcome
+
+    explained, outcome = _planned(statement.statement, "EXPLAIN CBO"), OptimiserOutcome()
+    _checked(plan_statement(explained, context, watcher=outcome), context)
+    return _result(outcome.final_plan(_width(context)))
+
+
 def count_rows(plan: Plan, context: Context) -> dict[int, int]:
     """Run a plan for EXPLAIN ANALYZE, and return the rows out of each operator by its id."""
     from hiveplay.tracing.profiler import Profiler
@@ -146,7 +164,7 @@ def page(sql: str, context: Context) -> Result:
     if isinstance(statement, Trace) and not statement.on_result:
         condition = statement.condition
         statement = statement.statement
-    if isinstance(statement, Trace | Profile | Explain | ExplainTree | ExplainSteps | ExplainMermaid):
+    if isinstance(statement, Trace | Profile | Explain | OwnExplain):
         raise HiveError(".page takes the query alone, or after TRACE WHERE and a condition.")
     with context.warehouse.reading():
         tracer = Tracer(_plan(statement, ".page", context, is_traced=True), context, only_used_columns=True)
