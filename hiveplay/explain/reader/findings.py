@@ -71,23 +71,26 @@ def _tables(node: Node) -> str:
     return " + ".join([*names][:2]) + " + …" * (len(names) > 2) or "an input"
 
 
-def _is_one_row(node: Node) -> bool:
-    """Whether that is certain. An estimate of one row is only Hive's way to say that it does not know."""
-    while True:
+def _with_one_row(nodes: Sequence[Node]) -> set[Node]:
+    """Return those that surely give no more. An estimate of one row may only mean that Hive does not know."""
+    found: set[Node] = set()
+    for node in nodes:
         is_total = node.title == "Group By" and not node.is_partial and all(map(is_constant, node.keys))
-        if is_total or (node.title == "Limit" and node.limit in (0, 1)) or scan_name(node) == "(no table)":
-            return True
-        if node.is_join:
-            several = [source for source in node.inputs if not _is_one_row(source)]
-            return bool(node.inputs) and not several
-        if len(node.inputs) != 1 or not (node.title in _SHRINKING or node.is_sender or node.reads_stage):
-            return False
-        node = node.inputs[0]
+        is_single = (
+            is_total or (node.title == "Limit" and node.limit in (0, 1)) or scan_name(node) == "(no table)"
+        )
+        adds_none = node.is_join or (
+            len(node.inputs) == 1 and (node.title in _SHRINKING or node.is_sender or node.reads_stage)
+        )
+        if is_single or (adds_none and node.inputs and found.issuperset(node.inputs)):
+            found.add(node)
+    return found
 
 
 def _cross_products(nodes: Sequence[Node]) -> Iterator[Finding]:
+    single = _with_one_row(nodes)
     for join in nodes:
-        sides = [side for side in join.inputs if not _is_one_row(side)] if _lacks_keys(join) else []
+        sides = [side for side in join.inputs if side not in single] if _lacks_keys(join) else []
         if len(sides) > 1 and len(join.inputs) - len(sides) < join.tags - 1:
             counts = [side.flow.rows for side in sides[:4] if side.flow]
             sizes = f", about {' × '.join(map(row_count, counts))}" if counts[1:] and max(counts) > 1 else ""

@@ -37,9 +37,6 @@ class Job:
     def vertex_names(self) -> set[str]:
         return {*self.edges, *[source for edges in self.edges.values() for source, _ in edges]}
 
-    def senders(self, side: str) -> list[Node]:
-        return [node for node in self.nodes if node.is_sender and node.side == side]
-
 
 class _Need(NamedTuple):
     """An input of `receiver`, which is one of `candidates`. `tag` is its place in a join, if that is known."""
@@ -57,7 +54,7 @@ def link_jobs(jobs: Sequence[Job], order: StageOrder) -> None:
     passable = by_name.keys() - writing
     consumers = {source: node for job in jobs for node in job.nodes[::-1] for source in node.inputs}
     needs, tags = [], {}
-    for job in jobs:
+    for job in [job for job in jobs if job.nodes]:
         earlier = [by_name[name] for name in order.nearest(job.name, writing, passable)]
         files = [n for each in earlier for n in each.nodes if n.title == "File Output" and not n.table]
         needs += [_Need(node, files) for node in job.nodes if node.reads_stage]
@@ -90,7 +87,9 @@ def _vertex_needs(job: Job) -> list[_Need]:
     for name, edges in job.edges.items():
         for union in [source for source, type in edges if type == "CONTAINS"]:
             members.setdefault(union, []).append(name)
-    senders = {side: job.senders(side) for side in job.roots}
+    senders: dict[str, list[Node]] = {}
+    for node in [node for node in job.nodes if node.is_sender]:
+        senders.setdefault(node.side, []).append(node)
     needs = []
     for name, edges in job.edges.items():
         small = [
