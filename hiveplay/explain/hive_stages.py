@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hiveplay.catalog.acid import is_full_acid
+from hiveplay.catalog.model import Table
 from hiveplay.catalog.storage import ORC_INPUT, RCFILE_INPUT
+from hiveplay.datatypes.types import Field
 from hiveplay.explain.hive_description import Edges, Entries, Group, Pairs, Section, table_entries, write_type
 from hiveplay.explain.hive_vectorization import MAPREDUCE_REDUCER, execution_mode, map_summary, reduce_summary
 from hiveplay.explain.tez_vertices import Work, works_of
@@ -105,12 +107,7 @@ def _work(stage: stages.Stage, plan: stages.Plan, with_vectorization: bool) -> S
         case stages.CreateTableStage(sink=FileSink(destination=ToTable(facts=facts))):
             return task("Create Table", "Create Table", facts)
         case stages.StatsStage(has_columns=True, sink=FileSink(destination=ToTable(table))):
-            columns: Entries = {
-                "Columns": [column.name for column in table.columns],
-                "Column Types": [str(column.type) for column in table.columns],
-                "Table": table.qualified_name,
-            }
-            return Section(STATISTICS.title, {**STATISTICS.entries, "Column Stats Desc": Group(columns)})
+            return column_statistics(table, table.columns)
         case stages.StatsStage():
             return STATISTICS
     return Section("Conditional Operator", {})
@@ -135,6 +132,15 @@ def _vertex(work: Work, with_vectorization: bool) -> Section:
         return Section("", {**tree, "Execution mode": mode, "Map Vectorization": summary})
     summary = reduce_summary(vertex) if with_vectorization else None
     return Section("", {"Execution mode": mode, "Reduce Vectorization": summary, **tree})
+
+
+def column_statistics(table: Table, columns: Sequence[Field]) -> Section:
+    entries: Entries = {
+        "Columns": [column.name for column in columns],
+        "Column Types": [str(column.type) for column in columns],
+        "Table": table.qualified_name,
+    }
+    return Section(STATISTICS.title, {**STATISTICS.entries, "Column Stats Desc": Group(entries)})
 
 
 def fetch(first: Operator, limit: int | None = None) -> Section:

@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
 
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.alter_table import operation_name
+from hiveplay.commands.ddl.analyze import analysis_target
 from hiveplay.commands.ddl.views import define_view
+from hiveplay.commands.dml.gathered_statistics import gathering_query
 from hiveplay.commands.dml.loading import load_target
 from hiveplay.commands.explain.creation_facts import column_list, creation_facts
 from hiveplay.commands.lookup import written, written_in_full
-from hiveplay.commands.partitions.specs import unchecked_spec
+from hiveplay.commands.partitions.specs import checked_spec, unchecked_spec
 from hiveplay.commands.rehearsal import rehearsing
 from hiveplay.commands.result import ResultKind
 from hiveplay.errors import ExecutionError
 from hiveplay.explain.hive_description import Group, Section, storage_entries
-from hiveplay.explain.hive_stages import STATISTICS, StageDescription, fetch, move_to_table, task
+from hiveplay.explain.hive_stages import (
+    STATISTICS,
+    StageDescription,
+    column_statistics,
+    describe_stages,
+    fetch,
+    move_to_table,
+    task,
+)
 from hiveplay.java.to_string import java_map
 from hiveplay.plan.operators import ListSink
 from hiveplay.syntax import alterations, listings, statements
@@ -30,6 +42,8 @@ def describe_command(statement: Statement, context: Context) -> list[StageDescri
     """Return its stages, each of which waits for the one before."""
     fetches = _rehearse(statement, context)
     with context.warehouse.reading():
+        if isinstance(statement, statements.Analyze) and statement.columns is not None:
+            return _column_analysis(statement, context)
         works = [*_works(statement, context), *[fetch(ListSink(id=0))] * fetches]
     # NOSCAN drops the job that would have been the first stage.
     first = int(isinstance(statement, statements.Analyze) and statement.noscan)
@@ -37,6 +51,23 @@ def describe_command(statement: Statement, context: Context) -> list[StageDescri
         StageDescription(f"Stage-{number}", work, number == first, [f"Stage-{number - 1}"] * (number > first))
         for number, work in enumerate(works, first)
     ]
+
+
+def _column_analysis(statement: statements.Analyze, context: Context) -> list[StageDescription]:
+    """It is the plan of the query that measures the columns, with the storing in place of the fetch."""
+    from hiveplay.planner.planning import plan_query
+
+    table, columns, _ = analysis_target(statement, context)
+    query = gathering_query(table, columns, checked_spec(table, statement.partition))
+    rule_based = deepcopy(context.settings)
+    rule_based.set("hive.cbo.enable", "false")
+    plan = plan_query(query, replace(context.planning(), settings=rule_based))
+    *jobs, _ = plan.stages()
+    for job in jobs:
+        job.number -= 1
+    last = f"Stage-{len(jobs) + context.settings.is_tez}"
+    *described, fetched = describe_stages(plan)
+    return [*described, StageDescription(last, column_statistics(table, columns), False, fetched.parents)]
 
 
 def _rehearse(statement: Statement, context: Context) -> bool:
@@ -120,6 +151,8 @@ def _alteration(statement: alterations.AlterTable, context: Context) -> Section:
             locations = ", ".join([partition.location or "null" for partition in partitions])
             specs = ", ".join([java_map(unchecked_spec(partition.spec)) for partition in partitions])
             return Section("", {"Add Partition Operator": Group({"Location": locations, "Spec": specs})})
+        case alterations.UpdateStatistics(column=str()):
+            return Section("Column Stats Update Work", {})
         case alterations.DropPartitions():
             return task("Drop Table", "Drop Table", {"table": name})
     if operation_name(change) is None:

@@ -121,9 +121,16 @@ def _agree(first: Sequence[Expression], second: Sequence[Expression]) -> bool:
     return all(a == b and a.is_deterministic for a, b in zip(first, second, strict=False))
 
 
+def _merges_hash(reducer: GroupBy) -> bool:
+    """Under `hive.groupby.skewindata`, an aggregation without keys does so in the mode FINAL."""
+    above = reducer.parent.parent
+    follows_hash = isinstance(above, GroupBy) and above.mode is GroupByMode.HASH
+    return reducer.mode is GroupByMode.MERGE_PARTIAL or (reducer.mode is GroupByMode.FINAL and follows_hash)
+
+
 def _may_complete(reducer: GroupBy) -> bool:
     return (
-        reducer.mode in (GroupByMode.MERGE_PARTIAL, GroupByMode.COMPLETE)
+        (reducer.mode is GroupByMode.COMPLETE or _merges_hash(reducer))
         and reducer.grouping_id_position is None
         and sum(aggregation.distinct for aggregation in reducer.aggregations) < 2
     )
@@ -132,7 +139,7 @@ def _may_complete(reducer: GroupBy) -> bool:
 def _complete_group_by(graph: OperatorGraph, sink: ReduceSink, reducer: GroupBy) -> None:
     """The rows arrive grouped, so one Group By does it all."""
     above = sink.parent
-    if reducer.mode is GroupByMode.MERGE_PARTIAL and isinstance(above, GroupBy):
+    if _merges_hash(reducer) and isinstance(above, GroupBy):
         reducer.keys = [
             key.substitute(definitions(sink)).substitute(definitions(above)) for key in reducer.keys
         ]
