@@ -5,21 +5,18 @@ Each operator stands above its input, and `<-` begins another input. What was pr
 
 from __future__ import annotations
 
-import json
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
-from hiveplay.catalog.acid import is_transactional
 from hiveplay.conf import limits
-from hiveplay.explain.hive_description import Group, Section, describe, operator_id, operator_name
+from hiveplay.explain.hive_description import operator_id, operator_name
+from hiveplay.explain.hive_short_description import operator_line, stage_lines
 from hiveplay.explain.hive_stages import StageDescription
 from hiveplay.explain.hive_vectorization import execution_mode
 from hiveplay.explain.tez_vertices import Work, edge_lines, homes, shown_children, vertex_name, works_of
 from hiveplay.plan import operators as op
-from hiveplay.plan.display import display
-from hiveplay.plan.expressions import Expression
-from hiveplay.plan.stages import EdgeType, FetchStage, MergeStage, TezStage
+from hiveplay.plan.stages import EdgeType, FetchStage, TezStage
 
 #: What a Reduce Output is called, after the last edge that leaves its vertex.
 _OUTPUTS = {
@@ -30,26 +27,6 @@ _OUTPUTS = {
     EdgeType.BROADCAST: "BROADCAST",
     EdgeType.CUSTOM: "MULTICAST",
 }
-#: What the short form keeps of the long form's entries: of operators, and of stages that work on the catalog.
-_OPERATOR_ENTRIES = (
-    "aggregations",
-    "command",
-    "function name",
-    "HybridGraceHashJoin",
-    "Number of rows",
-    "Offset of rows",
-    "residual filter predicates",
-)
-_TASK_ENTRIES = (
-    "database name",
-    "name",
-    "new name",
-    "old name",
-    "original text",
-    "table",
-    "TableName",
-    "type",
-)
 
 
 def explain_short_text(
@@ -106,7 +83,7 @@ class _Printer:
                 else:
                     self.inputs[work.name][name], self.output_names[name] = type, _OUTPUTS[type]
         self.trees = {
-            name: _Tree(list(_ends(work.vertex.roots[0], None, work)) if work.vertex else [])
+            name: _Tree(_ends(work.vertex.roots[0], work) if work.vertex else [])
             for name, work in self.works.items()
         }
         self.printed: set[object] = set()
@@ -135,10 +112,10 @@ class _Printer:
                 if work.name not in read:
                     self.work(work.name, depth + 1, None)
         else:
-            for deeper, text in enumerate(_task_lines(stage), 1):
+            for deeper, text in enumerate(stage_lines(stage), 1):
                 self.line(depth + deeper, text)
         if isinstance(stage.stage, FetchStage) and stage.stage.printed_scan:
-            for node in _ends(stage.stage.printed_scan, None, Work("")):
+            for node in _ends(stage.stage.printed_scan, Work("")):
                 self.operator(node, depth + 2)
         for parent in self.parents[name]:
             self.stage(parent, depth + 2)
@@ -170,8 +147,8 @@ class _Printer:
         if not self.is_new(node):
             return self.line(depth, f" Please refer to the previous {title}")
         self.line(depth, title + self._estimate(operator), is_branch=is_branch)
-        if attributes := sorted(_attributes(node).items()):
-            self.line(depth + 1, ",".join([label + value for label, value in attributes]))
+        if said := operator_line(operator, node.parent.operator if node.parent else None, work):
+            self.line(depth + 1, said)
         small = [vertex_name(p) for p in operator.parents if isinstance(p, op.ReduceSink)]
         small = small if isinstance(operator, op.MapJoin) else []
         self.inlined.update(small)
@@ -179,7 +156,7 @@ class _Printer:
         self.works_read(small, depth + 1, work.name)
         if isinstance(operator, op.MergeJoin) and operator.big is not None:
             for root in work.merged:
-                for end in _ends(root, None, Work("")):
+                for end in _ends(root, Work("")):
                     self.operator(end, depth + 1, is_branch=True)
         if node.parent:
             self.operator(node.parent, depth + 1, is_branch=isinstance(operator, op.Join))
@@ -194,106 +171,17 @@ class _Printer:
         return f" (rows={figures.rows}{actual} width={figures.size // figures.rows if figures.rows else -1})"
 
 
-def _ends(operator: op.Operator, parent: _Node | None, work: Work, copy: int = 0) -> Iterator[_Node]:
-    """Yield the operators without children. `copy` counts its earlier copies among its siblings."""
-    node = _Node(operator, parent, work)
-    if isinstance(operator, op.ReduceSink):
-        node.target = homes(operator.children[0])[copy]
-    children = [child for child in shown_children(operator) if not isinstance(child, op.ListSink)]
-    if not children:
-        yield node
-    seen = Counter[op.Operator]()
-    for child in children:
-        yield from _ends(child, node, work, seen[child])
-        seen[child] += 1
-
-
-def _json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-
-
-def _listed(expressions: Sequence[Expression]) -> str:
-    return ", ".join(map(display, expressions))
-
-
-def _attributes(node: _Node) -> dict[str, str]:
-    operator, long = node.operator, describe(node.operator).entries
-    found: dict[str, object] = {f"{label}:": long.get(label) for label in _OPERATOR_ENTRIES}
-    found["Output:"] = long.get("outputColumnNames")
-    match operator:
-        case op.TableScan(table=table):
-            found["Output:"] = operator.listed
-            # Hive copies the operators of a Union's inputs, and the copies know no table.
-            if operator.statistics and EdgeType.CONTAINS not in node.work.edges.values():
-                name = f"{table.database}@{table.name}" if table else "_dummy_database@_dummy_table"
-                states = f"Tbl:{operator.statistics.basic_state},Col:{operator.statistics.column_state}"
-                kind = " ACID table," if table and is_transactional(table) else ""
-                found[""] = f"{name},{operator.alias},{kind}{states}"
-        case op.Filter():
-            found["predicate:"] = display(operator.predicate)
-        case op.GroupBy():
-            found["keys:"] = _listed(operator.keys)
-        case op.ReduceSink():
-            found["PartitionCols:"] = _listed(operator.partition_by)
-        case op.Join():
-            found["Conds:"] = _conditions(operator, node)
-            found["BucketMapJoin:"] = isinstance(operator, op.MapJoin) and operator.is_bucketed
-        case op.PTF():
-            found["Function definitions:"] = [{}, _window(long["Function definitions"])]
-        case op.FileSink():
-            found["table:"] = _table(long["table"])
-    return {
-        label: value if isinstance(value, str) else _json(value) for label, value in found.items() if value
-    }
-
-
-def _conditions(join: op.Join, node: _Node) -> str:
-    def source(tag: int) -> str:
-        parent = join.parents[tag]
-        if not isinstance(parent, op.ReduceSink):
-            return operator_id(node.parent.operator if node.parent else parent)
-        if parent.is_in_place:
-            return operator_id(parent.parent)
-        return vertex_name(parent) if homes(parent) != [vertex_name(parent)] else operator_id(parent)
-
-    def test(condition: op.JoinCondition) -> str:
-        sides = [
-            f"{source(tag)}.{_listed(join.planned_keys[tag])}" for tag in (condition.left, condition.right)
+def _ends(root: op.Operator, work: Work) -> list[_Node]:
+    """Return the copies of the operators without children. Each lateral view doubles those below it."""
+    ends, pending = [], [_Node(root, None, work)]
+    copied = count()
+    while pending:
+        node = pending.pop()
+        limits.PLAN_LINES.check(2 * next(copied))  # Each takes two lines.
+        children = [child for child in shown_children(node.operator) if not isinstance(child, op.ListSink)]
+        ends += [] if children else [node]
+        copies = {sink: iter(homes(sink.children[0])) for sink in children if isinstance(sink, op.ReduceSink)}
+        pending += [_Node(c, node, work, next(copies[c], None) if c in copies else None) for c in children][
+            ::-1
         ]
-        return f"{'='.join(sides) * join.has_keys}({condition.type.value.removesuffix(' Join')})"
-
-    return ",".join(map(test, join.conditions))
-
-
-def _entries(value: object) -> Mapping[str, object]:
-    """Return the entries of a group, or of the last section in it."""
-    items = value.items if isinstance(value, Group) else {}
-    last = None if isinstance(items, Mapping) else items[-1]
-    return last.entries if isinstance(last, Section) else items if isinstance(items, Mapping) else {}
-
-
-def _window(definitions: object) -> dict[str, object]:
-    return {f"{label}:": _entries(definitions)[label] for label in ("name", "order by", "partition by")}
-
-
-def _table(table: object) -> dict[str, object]:
-    return {"name:": name} if (name := _entries(table).get("name")) else {}
-
-
-def _task_lines(stage: StageDescription) -> list[str]:
-    """Return the title of a stage without vertices, and what is said below that."""
-    title, entries = stage.work.title, stage.work.entries
-    if isinstance(stage.stage, MergeStage):
-        return ["File Merge"]
-    if title == "Fetch Operator":
-        return [title, f"limit:{entries['limit']}"]
-    if title == "Move Operator":
-        table = _table(_entries(entries.get("tables")).get("table"))
-        return [title, *[f"table:{_json(table)}"] * bool(table)]
-    if title:
-        return [title if "Operator" in title else f"{title}{{}}"]
-    for label, value in entries.items():
-        facts = sorted(_entries(value).items())
-        said = ",".join([f"{key}:{fact}" for key, fact in facts if key in _TASK_ENTRIES])
-        return [f"{label}:", *[said] * bool(said)]
-    return []
+    return ends

@@ -148,6 +148,9 @@ def _big_input(join: Join, memory: int, buckets: int) -> int | None:
 
 def _rows_behind(operator: Operator) -> int:
     """Add up the rows of the operator and all above it, but only those of a join's costliest input."""
-    assert operator.statistics
-    above = [_rows_behind(parent) for parent in operator.parents]
-    return operator.statistics.rows + (max(above) if isinstance(operator, Join) else sum(above))
+    rows: dict[Operator, int] = {}
+    for each in operator_order([operator]):
+        assert each.statistics
+        above = [rows[parent] for parent in each.parents]
+        rows[each] = each.statistics.rows + (max(above) if isinstance(each, Join) else sum(above))
+    return rows[operator]
