@@ -34,7 +34,7 @@ class Groups:
 
     def __init__(self, keys: Sequence[pa.Array], length: int) -> None:
         self.length = length
-        self._keys = keys or [pa.repeat(_ONLY_GROUP, length)]
+        self._keys = keys
         self._is_keyless = not keys
         self.rows = count_up(length)
         self._measures: list[tuple[str, pa.Array]] = [("min", self.rows)]
@@ -52,7 +52,7 @@ class Groups:
     def numbered(self) -> tuple[pa.Array, int]:
         """Return the number of each row's group, and how many groups there are."""
         if self._numbers is None:
-            self._numbers = group_numbers([] if self._is_keyless else self._keys, self.length)
+            self._numbers = group_numbers(self._keys, self.length)
         return self._numbers
 
     def again(self) -> Groups:
@@ -64,7 +64,7 @@ class Groups:
     ) -> tuple[pa.Array, Groups]:
         """Return the rows that are the first in their group with such values, and the groups of those."""
         rows = Groups([*self._keys, *map(groupable, columns, types)], self.length).first_rows()
-        return rows, Groups([] if self._is_keyless else [key.take(rows) for key in self._keys], len(rows))
+        return rows, Groups([key.take(rows) for key in self._keys], len(rows))
 
     def measure(self, function: str, column: pa.Array) -> Pending:
         """Ask for one of Arrow's hash aggregates, which add in the order of the rows as Hive does."""
@@ -84,13 +84,19 @@ class Groups:
 
     def _by_sorting(self) -> pa.Table | None:
         """Arrow's hash table outgrows the cache with many groups. A sort is then quicker for exact sums."""
-        if self.length < _MANY_GROUPS or any(as_integers(key[:0]) is None for key in self._keys):
+        if self.length < _MANY_GROUPS or self._is_keyless:
             return None
         summands = [_summands(function, column) for function, column in self._measures[1:]]
         if any(each is None for each in summands) or _guessed_count(self._keys) < _MANY_GROUPS:
             return None
-        order = sort_order(self._keys, [ASCENDING] * len(self._keys), self.length)
-        offsets = run_offsets([key.take(order) for key in self._keys], self.length)
+        texts = [key for key in self._keys if as_integers(key[:0]) is None]
+        if any(len(text[:_SAMPLE].unique()) > _SAMPLE // 2 for text in texts):
+            return None
+        keys = [
+            key.dictionary_encode().indices if as_integers(key[:0]) is None else key for key in self._keys
+        ]
+        order = sort_order(keys, [ASCENDING] * len(keys), self.length)
+        offsets = run_offsets([key.take(order) for key in keys], self.length)
         firsts = order.take(offsets[:-1])
         places = pc.inverse_permutation(firsts, max_index=self.length).drop_null()
         starts, stops = offsets.take(places), offsets[1:].take(places)
@@ -112,7 +118,10 @@ class Groups:
         return pa.Table.from_arrays(results, list(map(str, range(len(results)))))
 
     def _by_hashing(self) -> pa.Table:
-        keys = {f"key{index}": key for index, key in enumerate(self._keys)}
+        keys = {
+            f"key{index}": key
+            for index, key in enumerate(self._keys or [pa.repeat(_ONLY_GROUP, self.length)])
+        }
         columns = {str(index): column for index, (_, column) in enumerate(self._measures)}
         wanted = [
             (name, f"hash_{f}", None, name) for name, (f, _) in zip(columns, self._measures, strict=True)
@@ -194,12 +203,13 @@ def _summands(function: str, column: pa.Array) -> pa.Array | None:
 
 
 def _total(function: str, column: pa.Array) -> pa.Array | None:
-    """Aggregate a whole column without hashing. Arrow would then add doubles in another order."""
+    """Aggregate a whole column without hashing."""
     if function == "count":
         return pa.array([len(column) - column.null_count], INDEX)
-    if function in ("min", "max") or (function == "sum" and not pa.types.is_floating(column.type)):
-        return pa.repeat(pc.call_function(function, [column]), 1)
-    return None
+    if function == "sum" and pa.types.is_floating(column.type) and column.null_count < len(column):
+        # Arrow's `sum` adds in pairs.
+        return pc.add(pc.cumulative_sum(column.drop_null())[-1:], pa.scalar(0, column.type))
+    return pa.repeat(pc.call_function(function, [column]), 1) if function in ("min", "max", "sum") else None
 
 
 def group_keys(columns: Sequence[Stored], types: Sequence[HiveType]) -> list[pa.Array]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
+import pyarrow as pa
+
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import Compiler, Evaluator
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.dictionaries import Encoded, Stored
+from hiveplay.vectors.indexes import ZERO
 
 Projector: TypeAlias = Callable[[Batch], Stored]
 
@@ -26,7 +29,14 @@ def projector(compiler: Compiler, expression: Expression, target: HiveType | Non
     if isinstance(expression, Column) and target in (None, expression.type):
         name = expression.name
         return lambda batch: batch.stored[name]
+    if expression.is_constant and not expression.type.is_primitive:
+        return _repeating(compiler.column(expression, target))
     return _Projector(compiler, expression, target or expression.type)
+
+
+def _repeating(constant: Evaluator) -> Projector:
+    """Arrow repeats a nested value far more slowly than it takes one."""
+    return lambda batch: constant(Batch({}, 1)).take(pa.repeat(ZERO, batch.length))
 
 
 def project(batch: Batch, projectors: Mapping[str, Projector]) -> Batch:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.vectors.indexes import INDEX, ZERO, number
+from hiveplay.vectors.indexes import INDEX, number
 
 #: An array may have this many places, or else `_SPARSENESS` for each key.
 _PLACES = 1 << 22
@@ -24,7 +24,7 @@ class KeySet:
     """The different values of a column, numbered from 0. NULL is one of them only if it `has_null`."""
 
     def __init__(self, column: pa.Array, *, has_null: bool = False) -> None:
-        column = _plain(column)
+        column = given = _plain(column)
         if column.null_count and not has_null:
             column = column.drop_null()
         #: The least of integers that lie close together, and how many there are up to the greatest.
@@ -36,9 +36,10 @@ class KeySet:
             self._low, high = [end.as_py() for end in pc.min_max(column).values()]
             if high - self._low < min(max(_PLACES, _SPARSENESS * len(column)), 1 << 26):
                 self._span = high - self._low + 1
-        self.values = column
+        self.values, self._own_codes = column, None
         if (places := self._places_for(len(column))) is None:
-            self.values = pc.unique(column)
+            encoded = given.dictionary_encode("encode" if has_null else "mask")
+            self.values, self._own_codes = encoded.dictionary, encoded.indices
         elif len(places) - places.null_count < len(column):
             self.values, self._places = column.take(places.drop_null()), None
 
@@ -61,6 +62,11 @@ class KeySet:
         if (places := self._places_for(len(column))) is None:
             return pc.index_in(_plain(column), value_set=self.values)
         return places.take(self._offsets(_plain(column)))
+
+    def own_codes(self, column: pa.Array) -> pa.Array:
+        """Return the `codes` of the column that the set was made of."""
+        codes, self._own_codes = self._own_codes, None
+        return self.codes(column) if codes is None else codes
 
     def contains(self, column: pa.Array) -> pa.Array:
         if (places := self._places_for(len(column))) is None:
@@ -105,18 +111,14 @@ class KeyIndex:
 
     def _combined(self, keys: Sequence[pa.Array], *, is_building: bool) -> pa.Array:
         """Take the columns' codes as the digits of one number, and renumber before that could overflow."""
-        codes, span = self._columns[0].codes(keys[0]), len(self._columns[0])
+        look_up = KeySet.own_codes if is_building else KeySet.codes
+        codes, span = look_up(self._columns[0], keys[0]), len(self._columns[0])
         for index in range(1, len(keys)):
             column = self._columns[index]
-            codes = pc.add(pc.multiply(codes, number(len(column))), column.codes(keys[index]))
+            codes = pc.add(pc.multiply(codes, number(len(column))), look_up(column, keys[index]))
             span *= len(column)
             if span >> 31 or index == len(keys) - 1:
                 if is_building:
                     self._combinations[index] = KeySet(codes)
-                codes, span = self._combinations[index].codes(codes), len(self._combinations[index])
+                codes, span = look_up(self._combinations[index], codes), len(self._combinations[index])
         return codes
-
-
-def constant_key(length: int) -> list[pa.Array]:
-    """Return the key of rows that all match one another."""
-    return [pa.repeat(ZERO, length)]

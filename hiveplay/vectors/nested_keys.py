@@ -6,6 +6,7 @@ Arrow cannot sort or group nested values, so each becomes bytes that sort as it 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +18,9 @@ from hiveplay.vectors.stray_bytes import encode_column
 
 _NAN = pa.scalar(math.nan, pa.float64())
 _MAGNITUDE = (1 << 63) - 1
-_NONE, _LOW, _MIDDLE, _HIGH = [pa.scalar(data, pa.binary()) for data in (b"", b"\0", b"\1", b"\2")]
+#: Each value starts with one of these marks, in the order in which they sort. `_END` ends a list or a text.
+_END, _FIRST_NULL, _NEGATIVE, _PRESENT, _LAST_NULL = [pa.scalar(bytes([n]), pa.binary()) for n in range(5)]
+_NONE = pa.scalar(b"", pa.binary())
 
 
 def primitive_key(column: pa.Array, type: HiveType) -> pa.Array:
@@ -32,33 +35,39 @@ def primitive_key(column: pa.Array, type: HiveType) -> pa.Array:
 
 
 def nested_key(column: pa.Array, type: HiveType, *, nulls_last: bool = False) -> pa.Array:
-    """Return bytes that sort as the values do, and none the start of another. NULL stays NULL."""
+    """Return bytes that sort as the values do. NULL stays NULL. Inside a value it sorts first or last."""
+    return null_where(column.is_null(), _encoded(column, type, _LAST_NULL if nulls_last else _FIRST_NULL))
 
-    def part(values: pa.Array, type: HiveType) -> pa.Array:
-        marked = _joined(_MIDDLE, nested_key(values, type, nulls_last=nulls_last))
-        return marked.fill_null(_HIGH if nulls_last else _LOW)
 
-    def each(lists: pa.Array, *types: HiveType) -> pa.Array:
-        def encoded(items: pa.Array) -> pa.Array:
-            return _joined(_MIDDLE, *map(part, items.flatten() if len(types) > 1 else [items], types))
+def _encoded(column: pa.Array, type: HiveType, null: pa.Scalar) -> pa.Array:
+    """No value's bytes are the start of another's, so those of several can follow one another."""
 
-        return _joined(pc.binary_join(rebuild_lists(lists, encoded), _NONE), _LOW)
+    def in_turn(structs: pa.Array, types: Sequence[HiveType]) -> list[pa.Array]:
+        return [_encoded(field, type, null) for field, type in zip(structs.flatten(), types, strict=True)]
 
     match type:
         case StructType() | UnionType():
-            parts = map(part, column.flatten(), [field.type for field in type.fields])
-            return null_where(column.is_null(), _joined(pa.repeat(_NONE, len(column)), *parts))
+            marks = null_where(column.is_null(), pa.repeat(_PRESENT, len(column)))
+            parts = [marks, *in_turn(column, [field.type for field in type.fields])]
         case ArrayType():
-            return each(column, type.element)
+            items = rebuild_lists(column, lambda items: _encoded(items, type.element, null))
+            parts = [_PRESENT, pc.binary_join(items, _NONE), _END]
         case MapType():
-            return each(column, type.key, type.value)
-    key = primitive_key(column, type)
+            items = rebuild_lists(column, lambda pairs: _joined(*in_turn(pairs, [type.key, type.value])))
+            parts = [_PRESENT, pc.binary_join(items, _NONE), _END]
+        case _:
+            parts = _primitive_parts(primitive_key(column, type))
+    joined = _joined(*parts)
+    return joined.fill_null(null) if joined.null_count else joined
+
+
+def _primitive_parts(key: pa.Array) -> list[pa.Array | pa.Scalar]:
     if pa.types.is_binary(key.type):
-        return _joined(pc.replace_substring(key, b"\0", b"\0\1"), _LOW, _LOW)
+        return [_PRESENT, pc.replace_substring(key, b"\0", b"\0\1"), _END, _END]
     key = key.view(pa.int32()) if pa.types.is_date32(key.type) else key
     # Behind their sign, numbers in two's complement sort by their bytes, the highest first.
-    signs = pc.if_else(pc.less(key, pa.scalar(0, key.type)), _LOW, _MIDDLE)
-    return _joined(signs, pc.binary_reverse(key.view(pa.binary(key.type.byte_width)).cast(pa.binary())))
+    signs = pc.if_else(pc.less(key, pa.scalar(0, key.type)), _NEGATIVE, _PRESENT)
+    return [signs, pc.binary_reverse(key.view(pa.binary(key.type.byte_width)).cast(pa.binary()))]
 
 
 def _joined(*parts: pa.Array | pa.Scalar) -> pa.Array:

@@ -70,7 +70,7 @@ def exact(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Group
     else:
         rows, weights = where(arguments[0].is_valid()), None
         values, wanted = arguments[0].drop_null(), arguments[1]
-    if not len(values) or not wanted.equals(pa.repeat(wanted[0], len(wanted))):
+    if not len(values) or not _is_constant(wanted):
         return None
     shares = wanted[0].as_py() if pa.types.is_list(wanted.type) else [wanted[0].as_py()]
     if not shares or not all(share is not None and 0 <= share <= 1 for share in shares):
@@ -102,6 +102,15 @@ def exact(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Group
         return pc.if_else(pc.equal(*integers), below, pc.add(*parts))
 
     return lambda: _as_result([at(share) for share in shares], aggregation.bound.returns)
+
+
+def _is_constant(shares: pa.Array) -> bool:
+    step = 1
+    if pa.types.is_list(shares.type):
+        if not _is_constant(shares.value_lengths()):
+            return False
+        step, shares = len(shares[0]), shares.flatten()
+    return not shares.null_count and bool(shares[step:].equals(shares[: len(shares) - step]))
 
 
 def _as_result(columns: Sequence[pa.Array], type: HiveType) -> pa.Array:

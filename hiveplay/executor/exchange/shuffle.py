@@ -125,7 +125,7 @@ class Shuffle:
         }
         own = [sent.get(key) for key in group.keys]
         leading = sink.keys[: len(own)]
-        if not own or set(leading) != set(own):
+        if set(leading) != set(own):
             return None
         # Further keys, such as the arguments of DISTINCT, decide the order within a group.
         is_blind = all(
@@ -150,12 +150,18 @@ class Shuffle:
             return None
         others = [(tag, chunk) for tag, chunk in chunks if tag != probe]
         built = sum(lengths.values()) - lengths[probe]
-        # Ranges let every core build, which pays once that is much of the work.
-        is_balanced = built > 4 * self._task_rows and 4 * built > lengths[probe]
+        # Ranges let every core build, which pays once that is much of the work. Any key but a single integer
+        # is hashed anew for each task, so its share of the work is larger.
+        is_hashed = [key.type.is_integral for key in self._sink.keys] not in ([], [True])
+        least, ratio = (self._task_rows // 2, 16) if is_hashed else (4 * self._task_rows, 4)
+        is_balanced = built > least and ratio * built > lengths[probe]
         is_too_large = sum([chunk.size for _, chunk in others]) > _BROADCAST_RANGES * self._range_size
         if self._sink.keys and (is_balanced or is_too_large):
             return None
-        rows = min(max(lengths[probe] // 8, self._task_rows // 2, built), 16 * self._task_rows)
+        rows = min(
+            max(lengths[probe] // 8, self._task_rows // 2, 4 * built if is_hashed else built),
+            16 * self._task_rows,
+        )
         packs = pack_rows([chunk for tag, chunk in chunks if tag == probe], rows)
         ranges = [Range([(probe, chunk) for chunk in each]) for each in packs]
         return Delivery(False, self._needs_one_task, probe=probe, broadcast=others), ranges or [Range([])]

@@ -38,7 +38,7 @@ class Parquet:
     def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]:
         check_kind(path, PARQUET)
         file = ParquetFile(path)
-        starts = [file.start_of(group, size) for group in range(len(file.groups))]
+        starts = file.starts(size)
         return splits_by_rows(
             path, size, starts, [group.num_rows for group in file.groups], file, coarse=coarse
         )
@@ -49,7 +49,7 @@ class Parquet:
             file = ParquetFile(split.path)
         places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
         present = sorted({place for place in places if place is not None})
-        starts = [file.start_of(group, split.file_size) for group in range(len(file.groups))]
+        starts = file.starts(split.file_size)
         groups = [group for group, start in enumerate(starts) if split.start <= start < split.end]
         if not groups:
             return

@@ -33,6 +33,7 @@ class ParquetFile:
         #: For each column, the indexes of the primitive columns that store it.
         self.leaves = [by_name[name] for name in self.names]
         self.groups = [self.metadata.row_group(index) for index in range(self.metadata.num_row_groups)]
+        self._offsets = [group.column(0).data_page_offset if self.names else 0 for group in self.groups]
         #: How many rows come before each row group, and lastly how many there are.
         self.firsts = list(accumulate([group.num_rows for group in self.groups], initial=0))
 
@@ -50,10 +51,9 @@ class ParquetFile:
             arrow_extensions_enabled=False,
         )
 
-    def start_of(self, group: int, file_size: int) -> int:
-        """Return the byte that decides to which split a row group belongs."""
-        row_group = self.groups[group]
-        return int(min(max(row_group.column(0).data_page_offset, 0), file_size - 1)) if self.names else 0
+    def starts(self, file_size: int) -> list[int]:
+        """Return for each row group the byte that decides to which split it belongs."""
+        return [min(max(offset, 0), file_size - 1) for offset in self._offsets]
 
     def stored_as(self, place: int) -> list[pq.ColumnSchema]:
         return [self.metadata.schema.column(leaf) for leaf in self.leaves[place]]
