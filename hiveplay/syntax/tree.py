@@ -387,3 +387,5 @@ class Macro:
     name: str
     parameters: list[Field]
     body: Expression
+    #: The macros that its body calls, as they were when it was made.
+    earlier: dict[str, Macro] = field(default_factory=dict)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.expressions import walk
 from hiveplay.commands.ddl.table_checks import check_not_virtual
@@ -10,7 +12,7 @@ from hiveplay.commands.result import Result
 from hiveplay.errors import SemanticError
 from hiveplay.java.to_string import java_list
 from hiveplay.syntax.statements import CreateMacro, DropMacro
-from hiveplay.syntax.tree import Name
+from hiveplay.syntax.tree import Call, Name
 
 
 @handles(CreateMacro)
@@ -32,7 +34,9 @@ def create_macro(statement: CreateMacro, context: Context) -> Result:
     if len(set(declared)) != len(declared):
         raise SemanticError(f"At least one parameter name was used more than once {java_list(declared)}")
     bind_expression(macro.body, macro.parameters, context.planning())
-    context.macros[macro.name] = macro
+    called = {node.name for node in walk(macro.body) if isinstance(node, Call)}
+    earlier = {name: known for name, known in context.macros.items() if name in called}
+    context.macros[macro.name] = replace(macro, earlier=earlier)
     return Result()
 
 

@@ -31,12 +31,14 @@ class RunningScript(Running[Script]):
 
     def open(self) -> None:
         self._scratch: ScratchFolder | None = None
+        self._escapes = self.context.environment.settings.flag("hive.transform.escape.input")
 
     def process(self, batch: Batch, tag: int) -> None:
         self._scratch = self._scratch or ScratchFolder()
         schema = self.plan.parent.schema
         with (self._scratch.path / "input").open("ab") as file:
-            file.write(encode_rows(batch.arrays(schema), _layout(self.plan.input_storage, schema)))
+            layout = _layout(self.plan.input_storage, schema)
+            file.write(encode_rows(batch.arrays(schema), layout, escapes=self._escapes))
 
     def close(self) -> None:
         if self._scratch is None:
@@ -46,7 +48,7 @@ class RunningScript(Running[Script]):
             layout = _layout(self.plan.output_storage, self.plan.schema)
             with (folder / "output").open("rb") as file:
                 while not self.is_done and (lines := file.read(1 << 22) + file.readline()):
-                    columns = decode_rows(lines, layout)
+                    columns = decode_rows(lines, layout, escapes=self._escapes)
                     self.forward_in_slices(
                         Batch(dict(zip(self.plan.names, columns, strict=True)), len(columns[0]))
                     )

@@ -16,7 +16,7 @@ from hiveplay.plan.origins import Clause, Origin
 from hiveplay.planner.binder.block_context import BlockContext, quoted
 from hiveplay.planner.binder.column_sources import name_in_plan
 from hiveplay.planner.binder.lateral_views import bind_table_function, table_function_of
-from hiveplay.planner.binder.resolver import Resolver
+from hiveplay.planner.binder.resolver import Resolver, is_column_pattern
 from hiveplay.planner.binder.scope import Binding, Relation, Scope
 from hiveplay.planner.messages import error_at, error_near, error_on, suggest_lateral_view, written
 from hiveplay.syntax import tree
@@ -44,7 +44,7 @@ def bind_outputs(block: BlockContext, relation: Relation, items: Sequence[tree.S
             item = replace(item, aliases=[])  # Hive's own name for the other column wins.
         if len(item.aliases) > 1:
             raise error_near(item.aliases[-1], "AS clause has an invalid number of aliases")
-        if (matched := _matched_columns(resolver, node)) is not None:
+        if (matched := _matched_columns(resolver, item)) is not None:
             outputs += [_passed_on(scope, binding) for binding in matched]
             continue
         expression = resolver.resolve(node)
@@ -106,15 +106,16 @@ def _inherited_name(block: BlockContext, relation: Relation, expression: Express
     return name.lower() if name and not name.startswith("_c") else None
 
 
-def _matched_columns(resolver: Resolver, node: tree.Expression) -> list[Binding] | None:
+def _matched_columns(resolver: Resolver, item: tree.SelectItem) -> list[Binding] | None:
     """Return the columns that `*` or a regular expression in backticks stands for."""
+    node = item.expression
     name = node.field if isinstance(node, tree.Dot) and isinstance(node.base, tree.Name) else node
     if isinstance(node, tree.Star):
         matched = resolver.star(node)
     elif (
         isinstance(name, tree.Name)
-        and resolver.block.settings.get("hive.support.quoted.identifiers") == "none"
-        and not name.name.replace("_", "").isalnum()
+        and is_column_pattern(resolver.block, name)
+        and not (item.aliases or resolver.scope.ungrouped)
     ):
         qualifier = (
             node.base.name if isinstance(node, tree.Dot) and isinstance(node.base, tree.Name) else None
@@ -187,21 +188,25 @@ def _bind_transform(
         raise SemanticError(f"Column alias already exists: {repeated}", 10074, span=transform.span)
     bindings = [Binding(None, field.name, Attribute(field.type, field.name)) for field in fields]
     attributes = [binding.attribute for binding in bindings]
+    # With escapes on, a tab of the script's stands for this byte, and one in a value for `\t`.
+    delimiter = "\x01" if block.settings.flag("hive.transform.escape.input") else "\t"
     takes_rest = {} if transform.columns else {"serialization.last.column.takes.rest": "true"}
     node = Transform(
         selected.node,
         transform.command,
-        _script_storage(transform.input_format, DELIMITED_JSON_SERDE, {}),
-        _script_storage(transform.output_format, LAZY_SIMPLE_SERDE, takes_rest),
+        _script_storage(transform.input_format, DELIMITED_JSON_SERDE, delimiter, {}),
+        _script_storage(transform.output_format, LAZY_SIMPLE_SERDE, delimiter, takes_rest),
         tuple(attributes),
         Origin(Clause.TRANSFORM, transform.span),
     )
     return Relation(node, Scope(bindings))
 
 
-def _script_storage(clause: StorageClause | None, serde: str, properties: dict[str, str]) -> Storage:
+def _script_storage(
+    clause: StorageClause | None, serde: str, delimiter: str, properties: dict[str, str]
+) -> Storage:
     if clause and clause.serde:
         return Storage(serde=clause.serde, serde_properties=clause.serde_properties)
     if clause:
         return Storage(serde_properties={"field.delim": "\t", **properties, **clause.serde_properties})
-    return Storage(serde=serde, serde_properties={"field.delim": "\t", **properties})
+    return Storage(serde=serde, serde_properties={"field.delim": delimiter, **properties})

@@ -44,8 +44,17 @@ from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_
 from hiveplay.syntax import tree
 
 
+def is_column_pattern(block: BlockContext, name: tree.Name) -> bool:
+    """Tell whether a name in backticks is a regular expression."""
+    is_allowed = block.settings.get("hive.support.quoted.identifiers") == "none"
+    return is_allowed and not name.name.replace("_", "").isalnum()
+
+
 class Resolver:
-    def __init__(self, block: BlockContext, scope: Scope, *, in_join: bool = False) -> None:
+    def __init__(
+        self, block: BlockContext, scope: Scope, *, in_join: bool = False, within: tree.Macro | None = None
+    ) -> None:
+        self._macros = within.earlier if within else block.context.macros
         self.block = block
         self.statement = block.statement
         self.scope = scope
@@ -194,7 +203,11 @@ class Resolver:
             return error_at(culprit, 10002, "Invalid column reference", possible)
         known = [*[binding.name for binding in visible], *filter(None, self.scope.tables)]
         hint = did_you_mean(node.name, known)
-        return error_at(node, 10004, "Invalid table alias or column reference", possible, hint=hint)
+        problem = "Invalid table alias or column reference"
+        if is_column_pattern(self.block, node):
+            hint = "A pattern stands alone in a select list, without an alias or DISTINCT."
+            return error_on(node.span, node.span.text, 10004, problem, possible, hint=hint)
+        return error_at(node, 10004, problem, possible, hint=hint)
 
     def _not_grouped(self, column: tree.Name | tree.Dot, ungrouped: Scope) -> SemanticError:
         """After an aggregation, Hive blames the whole expression for any name that it does not know."""
@@ -276,9 +289,11 @@ class Resolver:
 
     def _function(self, node: tree.Call) -> ScalarFunction:
         context = self.block.context
-        if macro := context.macros.get(node.name):
+        if macro := self._macros.get(node.name):
             limits.MACRO_CALLS.check(next(self.statement.macro_calls), node.span)
-            return macro_function(macro, lambda scope: Resolver(self.block, scope).resolve(macro.body))
+            return macro_function(
+                macro, lambda scope: Resolver(self.block, scope, within=macro).resolve(macro.body)
+            )
         name = node.name
         match context.find_function(name):
             case ScalarFunction() as function:

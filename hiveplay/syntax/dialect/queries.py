@@ -12,7 +12,7 @@ from hiveplay.errors import Span
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.sources import SourceParser
 from hiveplay.syntax.dialect.terms import SET_OPERATORS, found, starts_argument
-from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER
+from hiveplay.syntax.dialect.tokenizer import HINT, NUMBER, STRING
 from hiveplay.syntax.keywords import TYPE_WORDS
 
 _SELECT_STARTS = {"SELECT", "MAP", "REDUCE"}
@@ -187,7 +187,8 @@ class QueryParser(SourceParser):
             expressions=arguments,
             row_format_before=row_format_before,
             record_writer=record_writer,
-            command_script=self.string(),
+            # Hive leaves the backslashes of a command as they are.
+            command_script=self.token(STRING).text[1:-1],
             schema=self._parse_script_columns() if self.accept("AS") else None,
             row_format_after=declarations.read_row_format(self),
             record_reader=self.string_after("RECORDREADER"),
