@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from hiveplay.catalog.model import Buckets, Partition, Skew, Table, TableKind
@@ -20,6 +21,14 @@ DATA_FOLDER = "data"
 _Record: TypeAlias = dict[int, Any]
 _TypeParser: TypeAlias = Callable[[str], HiveType]
 _CATALOG, _USER = "hive", 1
+
+
+def is_export(folder: Path) -> bool:
+    """Parquet's writers leave a file of the same name in a table's folder."""
+    if not (folder / METADATA_FILE).is_file():
+        return False
+    with (folder / METADATA_FILE).open("rb") as file:
+        return file.read(10) == b'{"version"'
 
 
 def encode_metadata(

@@ -81,6 +81,22 @@ def test_an_export_is_laid_out_as_hives(run, tmp_path, script, table, name):
     assert outline(tmp_path / "out") == outline(EXPORTS / name)
 
 
+@pytest.mark.parametrize("place", ["file:{outside}/out", "hdfs:///out"])
+def test_an_export_can_be_run_again(run, tmp_path, place):
+    place = place.format(outside=tmp_path.as_posix())
+    run(f"{PARTITIONED}; EXPORT TABLE e2 TO '{place}'")
+    run("INSERT OVERWRITE TABLE e2 PARTITION (d='c', h=2) VALUES (9)")
+    run(f"EXPORT TABLE e2 TO '{place}'; IMPORT TABLE t FROM '{place}'")
+    assert run("SELECT id FROM t") == ["1", "9"]
+
+
+def test_an_export_does_not_replace_a_clusters(run, tmp_path):
+    theirs = shutil.copytree(EXPORTS / "bucketed", tmp_path / "export")
+    with pytest.raises(HiveError, match="which hiveplay did not write"):
+        run(f"{PARTITIONED}; EXPORT TABLE e2 TO '{theirs.as_posix()}'")
+    assert run(f"IMPORT FROM '{theirs.as_posix()}'; SELECT id FROM e1") == ["1"]
+
+
 def test_odd_names_skew_and_views_make_the_round_trip(run):
     run("CREATE TABLE t (`名` STRUCT<`date`:INT, `Up`:ARRAY<DECIMAL(5,2)>>, n INT) SKEWED BY (n) ON (1, 2)")
     run("CREATE VIEW v AS SELECT n FROM t; CREATE DATABASE d")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hiveplay.catalog.acid import AcidFile, bucket_of
 from hiveplay.catalog.commit import Commit
-from hiveplay.catalog.export_metadata import DATA_FOLDER, METADATA_FILE, encode_metadata
+from hiveplay.catalog.export_metadata import DATA_FOLDER, METADATA_FILE, encode_metadata, is_export
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.names import is_hidden, partition_name
 from hiveplay.catalog.permissions import narrow, statuses
@@ -30,7 +30,6 @@ def export_table(statement: Export, context: Context, commit: Commit) -> None:
     partitions = specs.matching_partitions(table, spec, context)
     target = paths.path(locate(statement.path, context))
     context.warehouse.require_data()
-    _check_target(target, commit)
     sources: dict[str, Partition | None] = {partition_name(table, part.values): part for part in partitions}
     if not table.partition_columns:
         sources[DATA_FOLDER] = None
@@ -45,6 +44,7 @@ def export_table(statement: Export, context: Context, commit: Commit) -> None:
         lambda stored: paths.display(stored.location) if stored.location else None,
     )
     folders.append((target, [(METADATA_FILE, commit.hold_stream(io.BytesIO(metadata)))]))
+    _make_way(target, commit)
     place_files(folders, False, commit, export=True)
 
 
@@ -52,14 +52,17 @@ def _as_declared(stored: Stored) -> Stored:
     return replace(stored, columns=tuple([replace(c, type=as_declared(c.type)) for c in stored.columns]))
 
 
-def _check_target(target: Path, commit: Commit) -> None:
+def _make_way(target: Path, commit: Commit) -> None:
+    """An export may be run again, but replaces nothing else."""
     problem = None
-    if target.is_file():
+    if is_export(target):
+        commit.clear([target], task="ExportTask", export=True)
+    elif target.is_file():
         problem = "Target is not a directory"
     elif target.exists() and not all(map(is_hidden, os.listdir(target))):
         problem = "Target is not an empty directory"
-    elif commit.remove([target / METADATA_FILE], export=True):
-        problem = "Target holds another export"
+    if not problem and (target / METADATA_FILE).exists():
+        problem = f"Target has a {METADATA_FILE} that hiveplay did not write"
     if problem:
         raise ExecutionError("ExportTask", f"{problem} : {target}", hint="Name a new folder.")
 
