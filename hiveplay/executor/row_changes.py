@@ -39,6 +39,8 @@ class Remainder:
     old: AcidFile
     staged: Path
     rows: int
+    #: How many rows were left out.
+    removed: int
 
 
 @dataclass(frozen=True)
@@ -89,9 +91,10 @@ class ChangedRows:
         return renamed if target.write_type is WriteType.UPDATE else []
 
     def rewrite(self, staging: Path, settings: Settings, engine: Engine) -> list[Rewrite]:
-        rewrites, jobs = [], []
+        rewrites, jobs, expected = [], [], 0
         for name, ids in self._ids.items():
             source, gone = self._inputs[name], RowIdSet(pa.concat_arrays(ids))
+            expected += len(gone)
             files = _acid_files(source)
             is_whole = any(file.deletes or holds_events(file) for file in files)
             touched = [file for file in files if is_whole or gone.may_hold(file)]
@@ -100,7 +103,11 @@ class ChangedRows:
             rewrites.append((Rewrite(self._table, source.partition, [], is_whole), len(touched)))
         if len({job.file.path for job in jobs}) < len(jobs):
             raise UnsupportedError("changing rows of two partitions that have one location")
-        done = iter(engine.each(_copy, jobs))
+        remainders = list(engine.each(_copy, jobs))
+        if sum([remainder.removed for remainder in remainders]) != expected:
+            hint = "Its files may come from several tables. INSERT OVERWRITE gives its rows new ones."
+            raise DataError(f"The rows of {self._table.name} have no unique ROW__ID", hint=hint)
+        done = iter(remainders)
         return [replace(rewrite, files=[next(done) for _ in range(count)]) for rewrite, count in rewrites]
 
     def _typed(self, values: Sequence[str]) -> str:
@@ -126,6 +133,7 @@ def copy_live_rows(file: AcidFile, layout: Layout, target: Path) -> None:
 
 
 def _copy(job: _Copy) -> Remainder:
+    seen = 0
     try:
         writer = open_writer(job.target, job.layout)
         try:
@@ -133,6 +141,7 @@ def _copy(job: _Copy) -> Remainder:
             for split in file_splits(job.file, job.layout):
                 for rows, ids in read_with_ids(job.file, split, job.layout, request):
                     cancellation.check()
+                    seen += rows.length
                     kept, _ = without(rows, ids, job.gone)
                     if kept.length:
                         writer.write(kept.columns)
@@ -140,4 +149,4 @@ def _copy(job: _Copy) -> Remainder:
             statistics = writer.close()
     except OSError as error:
         raise DataError(f"The rows could not be written: {error}") from error
-    return Remainder(job.file, job.target, statistics.rows)
+    return Remainder(job.file, job.target, statistics.rows, seen - statistics.rows)

@@ -10,9 +10,8 @@ import pyarrow as pa
 
 from hiveplay.catalog.model import CatalogReader
 from hiveplay.executor.evaluation import evaluate
-from hiveplay.executor.operators.scans import FilePart, fixed_values
-from hiveplay.formats import reading
-from hiveplay.formats.model import Layout
+from hiveplay.executor.operators.scans import FilePart, file_splits, fixed_values
+from hiveplay.formats.model import Layout, Request
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Slot, TableScan
 from hiveplay.tracing.events import SourceRow
@@ -61,7 +60,7 @@ class Sources:
         for partition in partitions if scan.table.partition_columns else [None]:
             layout, number = Layout.of(scan.table, partition), 1
             for file in self._catalog.files(scan.table, partition):
-                for index, split in enumerate(reading.splits(file, layout)):
+                for index, split in enumerate(file_splits(file, layout)):
                     place = Place(scan, FilePart(file, split, layout, partition), index, 0, number)
                     for first, batch in _read(place, names):
                         yield first, batch
@@ -110,7 +109,7 @@ class Sources:
                 if made is row.made and scan.table:
                     layout, offset = Layout.of(scan.table, partition), offset + row.id - made.first
                     part = FilePart(
-                        split.file, reading.splits(split.file, layout)[split.index], layout, partition
+                        split.file, file_splits(split.file, layout)[split.index], layout, partition
                     )
                     return Place(scan, part, split.index, offset, before + offset + 1)
                 offset += made.batch.length
@@ -162,7 +161,7 @@ def _read(start: Place, names: Sequence[str], *, lines: bool = False) -> Iterato
     stored = {column.name: index for index, column in enumerate(table.columns) if column.name in names}
     values = fixed_values(table, part)
     fixed = {c.name: to_scalar(values[c.name], c.type) for c in table.partition_columns if c.name in names}
-    for rows in reading.read(part.split, part.layout, [*stored.values()], lines=lines):
+    for rows, _ in part.read(Request([*stored.values()], lines=lines)):
         columns = dict(zip(stored, rows.columns, strict=True))
         columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}
         yield start, Batch(columns | {_LINE: rows.lines} if lines else columns, rows.length)

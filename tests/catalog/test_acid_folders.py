@@ -1,11 +1,14 @@
 """Transactional tables as real Hive wrote them, by data/acid/written_by.sql. The rows expected are Hive's."""
 
+import random
 import shutil
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
+from pyarrow import orc
 
-from hiveplay.errors import HiveError
+from hiveplay.errors import HiveError, InternalError
 
 COLUMNS = {
     "converted": "(id INT, v STRING) STORED AS ORC",
@@ -45,6 +48,13 @@ def test_original_loaded_inserted_and_merged_rows(run):
         '{"writeid":10000004,"bucketid":536870914,"rowid":0}\t3\tC',
     ]
     assert run("ANALYZE TABLE converted COMPUTE STATISTICS; SELECT count(*) FROM converted") == ["5"]
+
+
+def test_trace_counts_only_the_rows_that_are_not_deleted(run):
+    for number, id in enumerate([2, 5, 8], 1):
+        traced = run(f"TRACE WHERE id = {id} SELECT v FROM converted")
+        assert traced[0].startswith(f"converted row {number} ")
+        assert f"✓ reached result row {number}" in traced[-1]
 
 
 def test_a_base_hides_what_is_older_and_a_later_column_is_null(run):
@@ -89,6 +99,13 @@ def test_changes_show_and_leave_the_clusters_files_alone(run, folder):
     assert contents(folder) == before
 
 
+def test_rows_that_share_a_row_id_are_not_changed_together(run, folder):
+    delta = folder / "converted/delta_10000002_10000002_0000"
+    shutil.copy(delta / "bucket_00000", delta / "bucket_00000_1")
+    with pytest.raises(HiveError, match="no unique ROW__ID"):
+        run("DELETE FROM converted WHERE id = 8 AND INPUT__FILE__NAME LIKE '%0_1'")
+
+
 def test_an_export_holds_only_the_present_rows(run):
     run("EXPORT TABLE converted TO 'hdfs:///out'; IMPORT EXTERNAL TABLE plain FROM 'hdfs:///out'")
     assert run("SELECT * FROM plain") == CONVERTED
@@ -115,3 +132,26 @@ def test_a_damaged_file_is_named(run, folder, name):
     with pytest.raises(HiveError, match="Cannot read") as failure:
         run("SELECT * FROM converted")
     assert str(file) in str(failure.value)
+
+
+def test_events_without_column_names_match_by_position(run, folder):
+    file = folder / "converted/delta_10000002_10000002_0000/bucket_00000"
+    events = orc.read_table(file)
+    row = pa.StructArray.from_arrays(events["row"].combine_chunks().flatten(), ["_col0", "_col1"])
+    orc.write_table(events.set_column(5, "row", row), file)
+    assert run("SELECT v, id FROM converted WHERE id = 8") == ["h\t8"]
+
+
+def test_randomly_damaged_files_give_rows_or_an_error_of_ours(run, folder):
+    chance, refused = random.Random(7), 0
+    for file in chance.choices(sorted(folder.glob("converted/*/bucket_*")), k=40):
+        whole = file.read_bytes()
+        place = chance.randrange(len(whole))
+        file.write_bytes(whole[:place] + chance.randbytes(2) + whole[place + 2 :])
+        try:
+            run("SELECT ROW__ID, * FROM converted")
+        except HiveError as error:
+            assert not isinstance(error, InternalError)
+            refused += 1
+        file.write_bytes(whole)
+    assert refused

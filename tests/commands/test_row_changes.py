@@ -188,7 +188,7 @@ def test_trace_shows_the_source_rows_that_break_the_cardinality_check(run):
     assert "TRACE" in failure.value.hint
     shown = " ".join(run(f"TRACE WHERE s.id = 3 {MERGE}"))
     assert "several source rows match 1 row of the target" in shown
-    assert "s row 2  (2, B)" in shown and "s row 4  (2, again)" in shown and "(1, gone)" not in shown
+    assert "s row 2 " in shown and "s row 4 " in shown and "again" in shown and "v = gone" not in shown
 
 
 def test_checking_finds_errors_and_changes_nothing(tmp_path):

@@ -7,8 +7,9 @@ Any other file holds plain rows, whose ROW__ID follows from their place.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,11 +18,11 @@ import pyarrow.compute as pc
 from pyarrow import orc
 
 from hiveplay.catalog.acid import AcidFile
-from hiveplay.datatypes.types import ROW_ID_TYPE
+from hiveplay.datatypes.types import ROW_ID_TYPE, HiveType
 from hiveplay.errors import UnsupportedError
 from hiveplay.formats import reading
-from hiveplay.formats.columnar.columnar_format import find_columns, rows_at
-from hiveplay.formats.columnar.file_types import hive_type
+from hiveplay.formats.columnar.columnar_format import BATCH_ROWS, find_columns, rows_at
+from hiveplay.formats.columnar.file_types import adopt, hive_type
 from hiveplay.formats.columnar.orc import read_stripes
 from hiveplay.formats.columnar.schema_evolution import Matching, evolve
 from hiveplay.formats.model import Layout, Request, Rows, Split
@@ -40,6 +41,9 @@ class RowIdSet:
     def __init__(self, ids: pa.Array) -> None:
         self._writers = pc.unique(_writers(ids))
         self._keys = self._keys_of(ids)
+
+    def __len__(self) -> int:
+        return int(pc.count_distinct(self._keys).as_py())
 
     def holds(self, ids: pa.Array) -> pa.Array:
         return pc.is_in(self._keys_of(ids), self._keys, skip_nulls=True)
@@ -103,21 +107,44 @@ def _events(file: AcidFile, split: Split, layout: Layout, request: Request) -> I
     is_unnamed = all(re.fullmatch(r"_col\d+", name) for name in stored.names)
     matching = Matching.POSITION if is_unnamed else Matching.NAME
     places = find_columns(split, layout, request, stored, matching, Matching.NAME)
-    types = [hive_type(type) for type in stored.types]
-    first, needed = 0, [0, 1, 2, 3, _ROW] if request.wanted else [0, 1, 2, 3]
-    for length, arrays in read_stripes(events, file.path, range(events.nstripes), needed):
-        if pc.not_equal(arrays[0], _INSERT).true_count:
+    names = [stored.names[place] for place in sorted({place for place in places if place is not None})]
+    first = 0
+    for operations, ids, values in _event_batches(events, file.path, names):
+        if pc.not_equal(operations, _INSERT).true_count:
             hint = "Hive 3 does not read them either. Run a major compaction, and copy the table again."
             raise UnsupportedError(f"the updates and deletes of Hive 1 or 2 in {file.path}", hint=hint)
-        values = arrays[-1].flatten() if request.wanted else []
         columns = [
-            None
-            if place is None
-            else evolve(values[place], types[place], layout.types[index], matching=Matching.NAME)
+            None if place is None else _as_column(values, stored.field(place), layout.types[index])
             for place, index in zip(places, request.wanted, strict=True)
         ]
-        yield rows_at(first, length, columns, layout, request), _row_ids(arrays[1:4])
-        first += length
+        yield rows_at(first, len(ids), columns, layout, request), ids
+        first += len(ids)
+
+
+def _event_batches(
+    events: orc.ORCFile, path: Path, names: Sequence[str]
+) -> Iterator[tuple[pa.Array, pa.Array, dict[str, pa.Array]]]:
+    """Yield operations, ROW__IDs, and at least the named columns of the rows. `names` are in their order."""
+    row, stripes = events.schema.types[_ROW], range(events.nstripes)
+    if all(re.fullmatch(r"[a-z_0-9]+", name) and "timestamp" not in str(row[name].type) for name in names):
+        paths = ["operation", *_ID_COLUMNS, *[f"row.{name}" for name in names]]
+        batches = map(_adopted, events.iter_batches(BATCH_ROWS, stripes, paths))
+    else:
+        # Only this reader gets past a timestamp after 2262, and it takes whole rows.
+        names = [field.name for field in row]
+        batches = map(itemgetter(1), read_stripes(events, path, stripes, [0, 1, 2, 3, _ROW]))
+    for arrays in batches:
+        values = dict(zip(names, arrays[-1].flatten(), strict=True)) if names else {}
+        yield arrays[0], _row_ids(arrays[1:4]), values
+
+
+def _adopted(batch: pa.RecordBatch) -> list[pa.Array]:
+    batch.validate()
+    return [adopt(column) for column in batch.columns]
+
+
+def _as_column(values: Mapping[str, pa.Array], stored: pa.Field, type: HiveType) -> pa.Array:
+    return evolve(values[stored.name], hive_type(stored.type), type, matching=Matching.NAME)
 
 
 @lru_cache(maxsize=8)
