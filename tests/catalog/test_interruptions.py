@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -89,7 +90,8 @@ def content(file):
     if file.name == MARKER:
         # The times in it differ from run to run.
         return {name: mark.digest for name, mark in read_marker(file.parent).items()}
-    return file.read_bytes()
+    # An export names the place of its table, which differs too.
+    return re.sub(rb"file:/[^\\]*", b"", file.read_bytes())
 
 
 @pytest.fixture(scope="module")
