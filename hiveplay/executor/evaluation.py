@@ -77,7 +77,8 @@ class Compiler:
                 pick = _field_of_each if isinstance(operand.type, ArrayType) else _field
                 return lambda batch: pick(struct(batch), index)
             case Call():
-                return self._call(expression)
+                probe = self._observer.probe(expression) if self._observer else None
+                return partial(_probed, probe, self._call(expression)) if probe else self._call(expression)
         raise TypeError(f"{type(expression).__name__} cannot be computed")
 
     def _converted(self, operand: Expression, target: HiveType, where: Expression) -> _Compiled:
@@ -169,6 +170,11 @@ class _Function:
         if result.get_total_buffer_size() > TEXT_LENGTH.maximum:
             TEXT_LENGTH.check(result.nbytes // max(len(result), 1) - _BOOKKEEPING)
         return result[0] if is_constant else result
+
+
+def _probed(probe: Callable[[Batch], None], compiled: _Compiled, batch: Batch) -> Datum:
+    probe(batch)
+    return compiled(batch)
 
 
 def _call_kernel(call: Call) -> Callable[..., pa.Array]:

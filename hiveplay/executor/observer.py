@@ -10,14 +10,14 @@ Joins, Group Bys and scripts make new rows, and leave it out.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from hiveplay.catalog.model import DataFile
 from hiveplay.datatypes.types import HiveType
-from hiveplay.plan.expressions import Expression
+from hiveplay.plan.expressions import Call, Expression
 from hiveplay.plan.operators import UDTF, Filter, GroupBy, Join, Operator, ReduceSink, TableScan
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Observer:
 
     #: Whether it must see the whole run in order. Tasks then run one after another in this thread, scans
     #: skip no rows, and every operator gets and forwards its batches. Otherwise any thread may call, and
-    #: only `filtered`, `generated`, `joined` and `converted` are called.
+    #: only `filtered`, `generated`, `joined`, `converted` and `probe` are called.
     sees_everything = False
 
     def entering(self, operator: Operator, batch: Batch | None = None, tag: int = 0) -> None:
@@ -74,3 +74,7 @@ class Observer:
         self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
         """The values of `operand` were converted for `where`: a `Cast`, or a `Call` that takes `target`."""
+
+    def probe(self, call: Call) -> Callable[[Batch], None] | None:
+        """Return what is to be shown each batch on which `call` is computed, if anything is."""
+        return None

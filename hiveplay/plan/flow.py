@@ -10,9 +10,12 @@ from hiveplay.plan.operators import (
     GroupBy,
     GroupByMode,
     IntermediateScan,
+    Join,
     LateralViewJoin,
     Operator,
     ReduceSink,
+    TableScan,
+    Union,
 )
 from hiveplay.plan.stages import Plan
 
@@ -40,6 +43,14 @@ def merges_partials(group_by: GroupBy) -> bool:
     """Return whether its input is what another Group By has made of the same groups."""
     first_modes = (GroupByMode.HASH, GroupByMode.PARTIAL1, GroupByMode.COMPLETE)
     return group_by.mode not in first_modes and isinstance(group_by.parent, ReduceSink)
+
+
+def hashes_with_murmur(operator: Operator) -> bool:
+    """A table's `bucketing_version` holds as far down as the first join or Union."""
+    while not isinstance(operator, TableScan | Join | Union):
+        operator = feeders(operator)[0]
+    table = operator.table if isinstance(operator, TableScan) else None
+    return table is not None and table.properties.get("bucketing_version") == "2"
 
 
 def view_join(function: UDTF) -> LateralViewJoin | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from hiveplay.datatypes.types import BOOLEAN, HiveType
@@ -107,6 +107,14 @@ def subqueries_in(expressions: Iterable[Expression]) -> list[Subquery]:
     return [
         part for each in expressions if each.is_opaque for part in each.walk() if isinstance(part, Subquery)
     ]
+
+
+def with_subqueries(root: Node) -> Iterator[Node]:
+    """Yield the nodes of a plan, and those of the subqueries in its expressions."""
+    for node in root.walk():
+        yield node
+        for subquery in subqueries_in(node.expressions):
+            yield from with_subqueries(subquery.plan)
 
 
 def windows_in(expressions: Iterable[Expression]) -> list[Over]:

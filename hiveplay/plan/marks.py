@@ -1,6 +1,9 @@
-"""Tells the tests that the planner made of subqueries from those that the user wrote."""
+"""Tells the expressions that the planner made from those that the user wrote."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from hiveplay.plan.expressions import Call, Expression
 from hiveplay.plan.origins import Clause
@@ -20,3 +23,17 @@ def is_subquery_machinery(test: Expression) -> bool:
 
 def checks_scalar_subquery(test: Expression) -> bool:
     return any(isinstance(part, Call) and part.name == "sq_count_check" for part in test.walk())
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """Prints `if(true, a, b)` as `a OPERATOR b`, which Hive computes where hiveplay knows the result."""
+
+    operator: str
+
+    def __call__(self, shown: Sequence[str]) -> str:
+        return f"({shown[1]} {self.operator} {shown[2]})"
+
+
+def stands_for(call: Call) -> str | None:
+    return call.function.display.operator if isinstance(call.function.display, StandIn) else None

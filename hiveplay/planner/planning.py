@@ -11,6 +11,7 @@ from hiveplay.plan.logical_statement import LogicalStatement, TableCreation
 from hiveplay.plan.operators import FileSink, ScanInput, TableScan
 from hiveplay.plan.stages import Plan
 from hiveplay.planner.binder.statements import ViewDefinition, bind_statement, bind_view
+from hiveplay.planner.cluster_bugs import warn_of_cluster_bugs
 from hiveplay.planner.compiling import compile_plan
 from hiveplay.planner.context import PlanningContext
 from hiveplay.planner.exact_subqueries import with_subqueries_joined
@@ -20,7 +21,6 @@ from hiveplay.planner.generator.statistics_branch import add_statistics_branch
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.route import MISSING_FEATURES, check_rule_based, why_declined
 from hiveplay.planner.rules import RULES, Rule
-from hiveplay.planner.rules.constant_subtotals import warn_of_constant_subtotals
 from hiveplay.planner.watching import Watcher
 from hiveplay.syntax import tree
 
@@ -56,7 +56,6 @@ def plan_query(
                 watcher.graph(rule.name, graph.scans)
     for scan in graph.scans:
         _find_files(scan, context)
-    warn_of_constant_subtotals(graph, context)
     first = statement.sinks[0]
     plan = compile_plan(
         graph,
@@ -70,6 +69,7 @@ def plan_query(
     if not statement.is_optimised:
         plan.missing_feature = MISSING_FEATURES.get(why_declined(bound, context.settings) or "")
     plan.conditions = [n.condition for root in bound.roots for n in root.walk() if isinstance(n, Filter)]
+    warn_of_cluster_bugs(bound, plan, context)
     return plan
 
 

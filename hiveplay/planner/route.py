@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from itertools import chain
 
 from hiveplay.conf.settings import Settings
@@ -20,7 +19,7 @@ from hiveplay.plan.logical import (
     Transform,
     UniqueJoin,
 )
-from hiveplay.plan.logical_expressions import subqueries_in
+from hiveplay.plan.logical_expressions import with_subqueries
 from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.planner.calls import contains_type, is_call
 from hiveplay.planner.context import PlanningContext
@@ -44,10 +43,10 @@ def why_declined(statement: LogicalStatement, settings: Settings) -> str | None:
     source = statement.source
     if source and not isinstance(source, Join) and not (isinstance(source, Alias) and not source.is_named):
         return "a multi-insert whose FROM is neither a subquery nor a join"
-    branches = [node for sink in statement.sinks for node in _nodes(sink.query)] if source else []
+    branches = [node for sink in statement.sinks for node in with_subqueries(sink.query)] if source else []
     if isinstance(source, Join) and any(isinstance(node, Project) and node.is_star for node in branches):
         return "* in a multi-insert from a join"
-    nodes = list(_nodes(source or statement.sinks[0].query))
+    nodes = list(with_subqueries(source or statement.sinks[0].query))
     reasons = chain(map(_clause_declined, [*nodes, *branches]), map(_expression_declined, nodes))
     return next(filter(None, reasons), None)
 
@@ -59,7 +58,7 @@ def check_rule_based(statement: LogicalStatement, reason: str, context: Planning
         cause = f"Hive runs this only with its cost-based optimiser, which gives up at {reason}."
         error.hint = (error.hint or cause) if is_on else f"Hive runs this only with {_SWITCH}=true."
         raise error
-    nodes = [node for root in statement.roots for node in _nodes(root)] if is_on else []
+    nodes = [node for root in statement.roots for node in with_subqueries(root)] if is_on else []
     if any(isinstance(node, Sort) and node.is_by_position for node in nodes) and any(
         map(_clause_declined, nodes)
     ):
@@ -67,13 +66,6 @@ def check_rule_based(statement: LogicalStatement, reason: str, context: Planning
             "In a statement with LATERAL VIEW, TRANSFORM, TABLESAMPLE or SORT BY, Hive ignores the "
             f"numbers in ORDER BY unless {_SWITCH} is false. Name the columns."
         )
-
-
-def _nodes(root: Node) -> Iterator[Node]:
-    for node in root.walk():
-        yield node
-        for subquery in subqueries_in(node.expressions):
-            yield from _nodes(subquery.plan)
 
 
 def _clause_declined(node: Node) -> str | None:

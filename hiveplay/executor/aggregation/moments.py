@@ -124,7 +124,7 @@ def _spread_from(
         subtracted = pc.subtract(raw[0], _means(pc.multiply(totals, totals), counts))
         error = pc.abs(pc.subtract(subtracted, distances))
         distances = pc.if_else(
-            pc.less_equal(error, pc.multiply(distances, LOST_DIGITS)), subtracted, distances
+            pc.less_equal(error, pc.multiply(distances, LOST_DIGITS)), subtracted, pc.negate(distances)
         )
     result = _means(distances, divisors) if name in _VARIANCES else distances
     return null_where(pc.less(divisors, ONE), pc.sqrt(result) if is_root else result)

@@ -11,8 +11,8 @@ from hiveplay.datatypes.hashing import bucket_number
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import Compiler
 from hiveplay.java.random import Random
-from hiveplay.plan.flow import feeders
-from hiveplay.plan.operators import Join, Operator, ReduceSink, TableScan, Union
+from hiveplay.plan.flow import hashes_with_murmur
+from hiveplay.plan.operators import ReduceSink
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.hashing import hash_rows
 from hiveplay.vectors.indexes import INDEX
@@ -37,7 +37,7 @@ class Partitioner:
         self._types = [key.type for key in sink.partition_by]
         self._keys = [compiler.column(key) for key in sink.partition_by]
         # Hive lets each input of a join choose its own hash, and so loses matches. Here the first decides.
-        self._murmur = _uses_murmur(sink.children[0].parent)
+        self._murmur = hashes_with_murmur(sink.children[0].parent)
         self._random = Random(_SEED)
 
     def __call__(self, batch: Batch) -> pa.Array:
@@ -46,14 +46,6 @@ class Partitioner:
             return pa.array([bucket_number(draw, self._reducers) for draw in draws], INDEX)
         columns = [_without_negative_zero(key(batch)) for key in self._keys]
         return bucket_numbers(columns, self._types, self._reducers, murmur=self._murmur)
-
-
-def _uses_murmur(operator: Operator) -> bool:
-    """A table's `bucketing_version` holds as far down as the first join or Union."""
-    while not isinstance(operator, TableScan | Join | Union):
-        operator = feeders(operator)[0]
-    table = operator.table if isinstance(operator, TableScan) else None
-    return table is not None and table.properties.get("bucketing_version") == "2"
 
 
 def _without_negative_zero(column: pa.Array) -> pa.Array:

@@ -60,7 +60,8 @@ class _Spread:
 class _SquaredDistances(_Spread):
     """The sum of the squared distances from the mean, which Hive's optimiser derives from a sum of squares.
 
-    That gives the result's last digits, unless it has cancelled more than those.
+    That gives the result's last digits, unless it has cancelled more than those. The result is then negated,
+    so that a warning can tell of it.
     """
 
     def __init__(self) -> None:
@@ -83,7 +84,7 @@ class _SquaredDistances(_Spread):
         if not self.count:
             return None
         subtracted = self.raw_squares - self.total * self.total / self.count
-        return subtracted if abs(subtracted - self.squares) <= self.squares * LOST_DIGITS else self.squares
+        return subtracted if abs(subtracted - self.squares) <= self.squares * LOST_DIGITS else -self.squares
 
 
 #: The relative error from which the subtraction counts as wrong.

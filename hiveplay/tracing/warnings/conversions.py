@@ -17,7 +17,7 @@ from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.origins import Clause
 from hiveplay.plan.stages import Plan
-from hiveplay.tracing.warnings.findings import LostDigits, MadeNulls, UnseenNull
+from hiveplay.tracing.warnings.findings import ClusterBug, LostDigits, MadeNulls, UnseenNull
 from hiveplay.vectors.columns import to_values
 
 #: From here on, a double no longer holds every integer.
@@ -41,6 +41,7 @@ class Conversions:
         self._lock = threading.Lock()
         self._nulls: dict[tuple[Expression, Expression], MadeNulls] = {}
         self._unseen: dict[Expression, UnseenNull] = {}
+        self._miscounted: ClusterBug | None = None
         self._digits: dict[Expression, LostDigits] = {}
 
     @cached_property
@@ -73,6 +74,13 @@ class Conversions:
             and not (part.origin and part.origin.clause is Clause.KEY_CHECK)
         }
 
+    @cached_property
+    def _counted_texts(self) -> set[Expression]:
+        """Return the texts whose count, of those that are numbers, an average or a variance is divided by."""
+        groups = [operator for operator in Flow(self._plan).operators if isinstance(operator, ops.GroupBy)]
+        counts = [call for group in groups for call in group.aggregations if call.function.name == "count"]
+        return {c.arguments[0] for c in counts if c.bound.takes == (DOUBLE,) and c.arguments[0].type.is_text}
+
     def check(
         self, where: Expression, operand: Expression, target: HiveType, before: pa.Array, after: pa.Array
     ) -> None:
@@ -89,6 +97,11 @@ class Conversions:
         if is_new and (source := self._tested_casts.get(where)):
             example = _first(_lost(before, after), operand.type)
             self._unseen.setdefault(where, UnseenNull(source, where, example, operand.type))
+        if where in self._counted_texts:
+            self._miscounted = ClusterBug(
+                "for avg, variance and stddev, Hive takes text that is no number for 0."
+            )
+            return
         if not (use := self._uses.get(where)) or use.is_handled:
             return
         lost = _lost(before, after)
@@ -113,7 +126,8 @@ class Conversions:
         if len(long) and (isinstance(where, Call) or use.inside in _EQUALITIES):
             self._digits[operand] = LostDigits(use.source, operand, _first(long, operand.type))
 
-    def findings(self) -> Iterator[MadeNulls | UnseenNull | LostDigits]:
+    def findings(self) -> Iterator[MadeNulls | UnseenNull | LostDigits | ClusterBug]:
+        yield from filter(None, [self._miscounted])
         yield from self._unseen.values()
         yield from {(found.operand, found.target): found for found in self._nulls.values()}.values()
         # Both sides of a comparison tell of the same mistake.

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, permutations
 
 import pyarrow as pa
@@ -16,14 +16,16 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import evaluate
 from hiveplay.executor.observer import Observer
-from hiveplay.plan.expressions import Constant, Expression
+from hiveplay.plan.expressions import Call, Constant, Expression
 from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import UDTF, Filter, Join
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.failed_conversions import failed_conversions
 from hiveplay.tracing.warnings import suppression
+from hiveplay.tracing.warnings.cluster_values import ClusterValues
 from hiveplay.tracing.warnings.conversions import Conversions
 from hiveplay.tracing.warnings.findings import (
+    ClusterBug,
     Finding,
     JoinNarrowed,
     NotInMetNull,
@@ -45,6 +47,7 @@ class WarningDetector(Observer):
         self._thread = threading.local()
         self._plan = plan
         self._conversions = Conversions(plan)
+        self._cluster = ClusterValues(plan)
         self._barren: Counter[UDTF] = Counter()
         #: By a join's Filter and input: the padded rows that the Filter got, and that it kept.
         self._padded: Counter[tuple[Filter, int]] = Counter()
@@ -88,6 +91,9 @@ class WarningDetector(Observer):
     ) -> None:
         self._conversions.check(where, operand, target, before, after)
 
+    def probe(self, call: Call) -> Callable[[Batch], None] | None:
+        return self._cluster.probe(call)
+
     def findings(self) -> Iterator[Finding]:
         for operator, count in self._barren.items():
             if suppression.outer_would_keep_rows(operator):
@@ -104,6 +110,7 @@ class WarningDetector(Observer):
                 yield NullConstant(Constant(value, source), target)
         yield from self._found.values()
         yield from self._conversions.findings()
+        yield from map(ClusterBug, self._cluster.bugs)
 
 
 def _witness(rows: Sequence[pa.Array]) -> tuple[int, int] | None:

@@ -78,6 +78,12 @@ class LostDigits(NamedTuple):
     example: Value
 
 
+class ClusterBug(NamedTuple):
+    """What Hive's cost-based optimiser does wrong with some of the values."""
+
+    text: str
+
+
 Finding: TypeAlias = (
     ViewDroppedRows
     | NotInMetNull
@@ -88,4 +94,5 @@ Finding: TypeAlias = (
     | MadeNulls
     | UnseenNull
     | LostDigits
+    | ClusterBug
 )

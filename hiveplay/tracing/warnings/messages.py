@@ -63,10 +63,12 @@ def warning_text(finding: Finding) -> str:
             )
         case findings.UnseenNull(source, cast, example, type):
             return (
-                f"{clip(sql(cast, labels(source)), 80)} IS NOT NULL is false here for"
-                f" {literal(example, type)}, but true in Hive 3.1.3, whose cost-based"
-                " optimiser leaves the cast out. On the cluster, SET hive.cbo.enable=false."
+                f"The cluster will differ: {clip(sql(cast, labels(source)), 80)} IS NOT NULL is false here"
+                f" for {literal(example, type)}, but true in Hive, which leaves the cast out."
+                " SET hive.cbo.enable=false."
             )
+        case findings.ClusterBug(text):
+            return f"The cluster will differ: {text} SET hive.cbo.enable=false."
         case findings.LostDigits(source, operand, example):
             return (
                 f"{clip(sql(operand, labels(source)), 80)} was compared as a double, which cannot tell"

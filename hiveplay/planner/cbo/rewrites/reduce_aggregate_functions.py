@@ -21,6 +21,7 @@ from hiveplay.functions.builtin.variances import SQUARED_DISTANCES
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Cast, Constant, Expression
 from hiveplay.plan.logical import Aggregate, AggregateCall, Node
+from hiveplay.plan.marks import StandIn
 from hiveplay.plan.operators import PartialSum
 from hiveplay.planner.calls import TRUE, apply, builtin_aggregate, call, cast, scalar_function
 from hiveplay.planner.cbo.assumed_types import assume
@@ -117,7 +118,8 @@ def _spread(
     if of_sample:
         one = Constant(1, INT)
         divisor = call("when", call("=", rows, one), Constant(None, BIGINT), call("-", rows, one))
-    variance = call("/", _first("-", squares, call("/", call("*", total, total), rows)), divisor)
+    unsigned = apply(replace(scalar_function("abs"), display=lambda shown: shown[0]), [squares])
+    variance = call("/", _first("-", unsigned, call("/", call("*", total, total), rows)), divisor)
     return call("power", variance, Constant(Decimal("0.5"), DecimalType(1, 1))) if is_root else variance
 
 
@@ -130,5 +132,5 @@ def _shown_as_sum(aggregate: AggregateCall, type: HiveType) -> AggregateCall:
 
 def _first(operator: str, value: Expression, other: Expression) -> Expression:
     """Return an expression that has the first operand's value, and that a plan prints with the operator."""
-    function = replace(scalar_function("if"), display=lambda shown: f"({shown[1]} {operator} {shown[2]})")
+    function = replace(scalar_function("if"), display=StandIn(operator))
     return apply(function, [TRUE, value, other])
