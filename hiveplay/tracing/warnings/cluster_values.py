@@ -83,7 +83,7 @@ class ClusterValues:
 
 def _overflows(call: Call, batch: Batch) -> pa.Array:
     average, rows = [evaluate(operand, batch) for operand in call.operands[1:]]
-    return pc.greater(pc.abs(pc.multiply(average, rows.cast(pa.float64()))), _LARGEST_SUM)
+    return pc.greater_equal(pc.abs(pc.multiply(average, rows.cast(pa.float64()))), _LARGEST_SUM)
 
 
 def _cancels(call: Call, batch: Batch) -> pa.Array:
