@@ -1,5 +1,7 @@
 -- count
 SELECT count(*) FROM t;
+-- extremes
+SELECT min(day), max(word), max(point.b) FROM t;
 -- one_row
 SELECT id, word, sentence, url, doc, x FROM t WHERE id = 7777;
 -- selective

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 
 import pyarrow as pa
@@ -94,10 +95,14 @@ def map_part(call: Call) -> Kernel:
 
 def interleave(columns: Sequence[pa.Array]) -> pa.Array:
     """Return the first value of each column, then the second of each, and so on."""
-    width, length = len(columns), len(columns[0])
+    return pa.concat_arrays(columns).take(_transposition(len(columns), len(columns[0])))
+
+
+@lru_cache(maxsize=2)
+def _transposition(width: int, length: int) -> pa.Array:
     places = pa.arange(0, width * length)
     rows = pc.divide(places, width)
-    return pa.concat_arrays(columns).take((places - rows * width) * length + rows)
+    return (places - rows * width) * length + rows
 
 
 def _lists_of(width: int, items: pa.Array) -> pa.Array:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import STRING, HiveType, MapType
-from hiveplay.executor.kernels import json_paths, urls
+from hiveplay.executor.kernels import json_paths, json_search, urls
 from hiveplay.executor.kernels.containers import interleave, parents_of
 from hiveplay.executor.kernels.registry import TABLE_KERNELS, Partial, TableKernel, either, table_kernel
 from hiveplay.functions.definitions import Argument, TableFunction
@@ -83,7 +83,7 @@ def _tuple_kernel(name: str, part_of: Callable[[pa.Array, str], Partial | None])
     """Return the kernel of a function that gives a row of the named parts of a text."""
 
     def run(texts: pa.Array, *names: pa.Array) -> Rows | None:
-        if not json_paths.is_worthwhile(texts) or may_have_strays(texts):
+        if not json_search.is_worthwhile(texts) or may_have_strays(texts):
             return None
         if any(column.null_count or pc.not_equal(column, column[0]).true_count for column in names):
             return None
@@ -105,7 +105,7 @@ def _tuple_kernel(name: str, part_of: Callable[[pa.Array, str], Partial | None])
 @table_kernel("json_tuple")
 def json_tuple(takes: Sequence[HiveType]) -> TableKernel:
     def member(texts: pa.Array, key: str) -> Partial | None:
-        return json_paths.extract(texts, [key]) if json_paths.is_plain_key(key) else None
+        return json_paths.extract(texts, [key]) if json_search.is_plain_key(key) else None
 
     return _tuple_kernel("json_tuple", member)
 

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from decimal import Decimal
 from functools import cache
-from itertools import product
+from itertools import cycle, product
 from random import Random
 from uuid import UUID
 
@@ -38,7 +38,7 @@ from hiveplay.datatypes.types import (
     VarcharType,
 )
 from hiveplay.errors import HiveError
-from hiveplay.executor.kernels import json_paths
+from hiveplay.executor.kernels import json_search
 from hiveplay.executor.kernels.casts import choose_cast
 from hiveplay.executor.kernels.generators import choose_generator
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, CALL_KERNELS, TABLE_KERNELS, Partial
@@ -504,7 +504,7 @@ def count_answered(kernel, arguments):
 
 @pytest.fixture(autouse=True)
 def json_kernels_for_few_rows(monkeypatch):
-    monkeypatch.setattr(json_paths, "TRIES", {1: 0, 2: 0, 3: 20})
+    monkeypatch.setattr(json_search, "TRIES", {2: 0, 3: 20, 5: 1000})
 
 
 @pytest.mark.parametrize("name", cases())
@@ -602,6 +602,36 @@ def test_generated_regexes():
         result = column_function(call)(sliced(texts, STRING), *[to_scalar(o.value, o.type) for o in given])
         rows = [(each, *[operand.value for operand in given]) for each in texts]
         assert_same(result, [define(call.bound, row) for row in rows], call.type, rows)
+
+
+def json_of(random, shape, depth=3):
+    """`shape` draws the keys and the nesting, so that a repeated seed gives other scalars in one shape."""
+    kind, comma = shape.random(), shape.choice([",", ", "])
+    if depth == 3 or (depth and kind < 0.3):
+        keys = shape.choices("abc", k=shape.randint(1, 3))
+        return (
+            "{"
+            + comma.join([f'"{key}":{comma[1:]}{json_of(random, shape, depth - 1)}' for key in keys])
+            + "}"
+        )
+    if depth and kind < 0.5:
+        seed = shape.random()
+        return (
+            "["
+            + comma.join([json_of(random, Random(seed), depth - 1) for _ in range(random.randrange(3))])
+            + "]"
+        )
+    return random.choice(["1", "1.50", "1e3", "null", "true", '"a"', '":"', r'"\"a\":"', '"}{]"', '"中, x"'])
+
+
+def test_json_whose_rows_are_mostly_alike():
+    random = Random(1)
+    for seed, path in zip(range(120), cycle(["$.a", "$.b.a", "$.c[0]", "$.a[1].b", "$.b"])):
+        texts = [json_of(random, Random(seed if random.random() < 0.9 else seed + row)) for row in range(20)]
+        texts += [None, "x", texts[0][:-1]][: seed % 4]
+        call = bind("get_json_object", [STRING, text(path)])
+        result = column_function(call)(sliced(texts, STRING), to_scalar(path, STRING))
+        assert_same(result, [define(call.bound, (each, path)) for each in texts], STRING, texts)
 
 
 def test_generators():
