@@ -1,4 +1,4 @@
-"""Restates a plan's expressions in the names of the tables' columns, wherever its text tells what `_col3` is."""
+"""Restates a plan's expressions in the names of the tables' columns, where the text tells what `_col3` is."""
 
 from __future__ import annotations
 

@@ -149,7 +149,7 @@ def _cast_keys(nodes: Sequence[Node]) -> Iterator[Finding]:
             if casts and (casts[0][1] in _INEXACT or not any("(" in operand for operand in operands)):
                 names = " = ".join(dict.fromkeys(operands))
                 risk = (
-                    "Long numbers then lose digits and match wrongly, and text that is no number becomes NULL."
+                    "Long numbers then lose digits and match wrongly, and other text becomes NULL."
                     if casts[0][1] in _INEXACT
                     else "That rules out joining by buckets."
                 )
@@ -171,8 +171,9 @@ def _repeated_scans(nodes: Sequence[Node]) -> Iterator[Finding]:
         names = list(dict.fromkeys([scan.table.removeprefix("default.") or scan.alias for scan in scans]))
         size = sum(scan.estimate.size for scan in scans if scan.estimate)
         alike = "" if len(names) == 1 else ", going by their equal estimates"
+        verb = "is" if len(names) == 1 else "are one table,"
         yield Finding(
-            f"{listed(names, most=3)} {'is' if len(names) == 1 else 'are one table,'} scanned {len(scans)} times",
+            f"{listed(names, most=3)} {verb} scanned {len(scans)} times",
             f"{f'{byte_count(size)} in all{alike}. ' if size else ''}"
             f"{'One' if size else 'one'} scan may do, with CASE, a window or a multi-insert.",
             size,
@@ -184,8 +185,8 @@ def _large_broadcasts(nodes: Sequence[Node]) -> Iterator[Finding]:
         if sender.is_broadcast and (flow := sender.flow) and flow.size >= _BROADCAST_BYTES:
             yield Finding(
                 f"Large broadcast of {_tables(sender)}",
-                f"every task of the map join loads {amount(flow)} from {sender.side}, and may run out of memory. "
-                "Filter it first, or lower hive.auto.convert.join.noconditionaltask.size.",
+                f"every task of the map join loads {amount(flow)} from {sender.side}, and may run out of "
+                "memory. Filter it first, or lower hive.auto.convert.join.noconditionaltask.size.",
                 flow.size,
             )
 

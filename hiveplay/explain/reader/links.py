@@ -39,7 +39,7 @@ class Job:
 
 
 class _Need(NamedTuple):
-    """An input of `receiver`, which is one of `candidates`. `tag` is its place in a join, if that is known."""
+    """An input of `receiver`, which is one of `candidates`. `tag` is its place in a join, if known."""
 
     receiver: Node
     candidates: Sequence[Node]

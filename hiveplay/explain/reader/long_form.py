@@ -17,7 +17,8 @@ _EDGE = re.compile(rf"({_VERTEX.pattern}) \(([A-Z_ -]+)")
 #: An operator's own lines have a colon, so any plain title below one is another operator, known or not.
 _TITLE = re.compile(r"[A-Z][A-Za-z -]{2,60}")
 _FIRST = re.compile(
-    r"TableScan|ListSink|Limit|Forward|Extract|(?!Fetch|Move|Conditional|Merge File|Create)[A-Za-z ]{2,60} Operator"
+    r"TableScan|ListSink|Limit|Forward|Extract"
+    r"|(?!Fetch|Move|Conditional|Merge File|Create)[A-Za-z ]{2,60} Operator"
 )
 _ENGINES = {"Tez": "Tez", "Spark": "Spark", "Map Reduce": "MapReduce"}
 _SIDES = {"Map Operator Tree:": "map", "Reduce Operator Tree:": "reduce", "Map Reduce Local Work": "local"}

@@ -14,7 +14,10 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MARGIN = r"(?:> ?)*(?:\d+\t)?(?:(?P<border> *\|)|(?P<quote>[\"']))?"
 _HEADING = r"STAGE DEPENDENCIES:|Plan (?:not )?optimized by CBO|Vertex dependency in"
 #: Where reading can start if the headings were not copied.
-_BODY = r"STAGE PLANS:|Stage: Stage-\d|Stage-\d+[ |\"']*$|(?:Map|Reduce) Operator Tree:|TableScan|[\w ]+ \[[A-Z]+_\d"
+_BODY = (
+    r"STAGE PLANS:|Stage: Stage-\d|Stage-\d+[ |\"']*$"
+    r"|(?:Map|Reduce) Operator Tree:|TableScan|[\w ]+ \[[A-Z]+_\d"
+)
 _START = re.compile(rf"{_MARGIN}[ \t]*(?:<-)?(?:{_HEADING}|{_BODY})")
 #: The lines of a plan that are not indented.
 _TOP = re.compile(rf"{_HEADING}|{_BODY}|Stage-\d|(?:Map|Reducer|Union) \d+ <- |<-")

@@ -87,6 +87,6 @@ def _why(joins: list[Join], plan: Plan, settings: Settings) -> str:
         return f"{rule}, and here decides once it sees those of the inputs."
     limit = settings.number("hive.auto.convert.join.noconditionaltask.size")
     return (
-        f"{rule}. The small side must be below hive.auto.convert.join.noconditionaltask.size, {limit:,} bytes, "
-        "and cannot be one whose rows an outer join keeps."
+        f"{rule}. The small side must be below hive.auto.convert.join.noconditionaltask.size, {limit:,} "
+        "bytes, and cannot be one whose rows an outer join keeps."
     )

@@ -214,7 +214,8 @@ def _in_window(ptf: op.PTF) -> Iterator[str]:
         name, frame = call.function.name, call.frame
         where = f"in argument expression of aggregation function {name}"
         if name not in _WINDOW_FUNCTIONS:
-            yield f"{call.name.rpartition('_window_')[0]} not in supported functions [{', '.join(_WINDOW_FUNCTIONS)}]"
+            name = call.name.rpartition("_window_")[0]
+            yield f"{name} not in supported functions [{', '.join(_WINDOW_FUNCTIONS)}]"
         if frame.start is not None:
             yield f"{name} only UNBOUNDED start frame is supported"
         if frame.is_range and frame.end != 0:
