@@ -86,8 +86,10 @@ class Groups:
         """Arrow's hash table outgrows the cache with many groups. A sort is then quicker for exact sums."""
         if self.length < _MANY_GROUPS or self._is_keyless:
             return None
+        if _guessed_count(self._keys) < _MANY_GROUPS:
+            return None
         summands = [_summands(function, column) for function, column in self._measures[1:]]
-        if any(each is None for each in summands) or _guessed_count(self._keys) < _MANY_GROUPS:
+        if any(each is None for each in summands):
             return None
         texts = [key for key in self._keys if as_integers(key[:0]) is None]
         if any(len(text[:_SAMPLE].unique()) > _SAMPLE // 2 for text in texts):

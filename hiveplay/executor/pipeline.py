@@ -7,13 +7,10 @@ from typing import Any
 
 from hiveplay.executor.context import TaskContext
 from hiveplay.executor.operators.base import Running
-from hiveplay.executor.operators.group_by import RunningGroupBy
 from hiveplay.executor.operators.joins import RunningJoin, RunningMapJoin
 from hiveplay.executor.operators.lateral import RunningLateralViewForward, RunningLateralViewJoin, RunningUDTF
-from hiveplay.executor.operators.ptf import RunningPTF
 from hiveplay.executor.operators.rows import RunningFilter, RunningLimit, RunningSelect, RunningUnion
 from hiveplay.executor.operators.scans import RunningIntermediateScan, RunningTableScan, UnionScan
-from hiveplay.executor.operators.script import RunningScript
 from hiveplay.executor.operators.sinks import (
     BroadcastingSink,
     Handover,
@@ -34,15 +31,12 @@ _RUNNING: dict[type[Operator], type[Running[Any]]] = {
     planned.Limit: RunningLimit,
     planned.Union: RunningUnion,
     planned.Forward: Running,
-    planned.GroupBy: RunningGroupBy,
     planned.Join: RunningJoin,
     planned.MergeJoin: RunningJoin,
     planned.MapJoin: RunningMapJoin,
     planned.LateralViewForward: RunningLateralViewForward,
     planned.UDTF: RunningUDTF,
     planned.LateralViewJoin: RunningLateralViewJoin,
-    planned.PTF: RunningPTF,
-    planned.Script: RunningScript,
     planned.ReduceSink: RunningReduceSink,
     planned.HashTableSink: KeepingSink,
     planned.ListSink: KeepingSink,
@@ -94,4 +88,17 @@ def _kind_of(operator: Operator) -> type[Running[Any]]:
             return WritingSink
         case planned.ReduceSink(children=[planned.MapJoin()]):
             return BroadcastingSink
+        # These take a while to import, which a query without them need not wait for.
+        case planned.GroupBy():
+            from hiveplay.executor.operators.group_by import RunningGroupBy
+
+            return RunningGroupBy
+        case planned.PTF():
+            from hiveplay.executor.operators.ptf import RunningPTF
+
+            return RunningPTF
+        case planned.Script():
+            from hiveplay.executor.operators.script import RunningScript
+
+            return RunningScript
     return _RUNNING[type(operator)]

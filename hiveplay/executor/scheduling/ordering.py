@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import IntEnum
 
-from hiveplay.executor.aggregation import KERNELS, is_builtin
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Call
 from hiveplay.plan.operators import Aggregation, GroupBy, Operator
@@ -30,6 +29,8 @@ _SEES_ORDER = frozenset({"collect_list", "collect_set"})
 
 
 def is_commutative(aggregation: Aggregation) -> bool:
+    from hiveplay.executor.aggregation import KERNELS, is_builtin
+
     name = aggregation.function.name
     return name in KERNELS and name not in _SEES_ORDER and is_builtin(aggregation.function)
 
