@@ -23,6 +23,7 @@ from hiveplay.plan.operators import UDTF, GroupBy, Join, Operator, Script, Table
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.events import Cell
 from hiveplay.tracing.profiler import SINKS, Profiler, cells_at
+from hiveplay.tracing.used_parts import UsedParts
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.indexes import INDEX, number
 
@@ -46,6 +47,8 @@ class Made:
 class Row:
     id: int
     made: Made
+    #: If set, its cells hold no other parts of structs and maps.
+    used: UsedParts | None = None
 
     @property
     def operator(self) -> Operator:
@@ -61,7 +64,8 @@ class Row:
         known = {slot.name: slot for slot in self.operator.schema if slot.name in columns}
         slots = list(known.values()) if names is None else [known[name] for name in names]
         cells = cells_at(self.made.batch, self.id - self.made.first, slots)
-        return {slot.name: cell for slot, cell in zip(slots, cells, strict=True)}
+        named = {slot.name: cell for slot, cell in zip(slots, cells, strict=True)}
+        return self.used.of(self.operator, named) if self.used else named
 
 
 @dataclass(frozen=True)
@@ -92,10 +96,11 @@ class SplitRead:
 
 
 class Recording(Profiler):
-    def __init__(self, plan: Plan, memory: int) -> None:
+    def __init__(self, plan: Plan, memory: int, *, only_used_parts: bool = False) -> None:
         super().__init__(memory)
         self.plan = plan
         self.flow = Flow(plan)
+        self.used = UsedParts(self.flow) if only_used_parts else None
         self.made_by: defaultdict[Operator, list[Made]] = defaultdict(list)
         self.splits: defaultdict[TableScan, list[SplitRead]] = defaultdict(list)
         self._made: list[Made] = []
@@ -151,7 +156,7 @@ class Recording(Profiler):
         return made.batch
 
     def row(self, id: int) -> Row:
-        return Row(id, self._made[bisect_right(self._made, id, key=attrgetter("first")) - 1])
+        return Row(id, self._made[bisect_right(self._made, id, key=attrgetter("first")) - 1], self.used)
 
     def links(self, operator: Operator) -> Links:
         if groups := self._groups.pop(operator, None):

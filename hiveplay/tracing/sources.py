@@ -137,7 +137,10 @@ class Sources:
         first, rows = self._last
         index = place.offset - first.offset
         line = rows.columns[_LINE][index].as_py()
-        return replace(source, cells=cells_at(rows, index, slots), file=part.file.path, line=line)
+        cells = cells_at(rows, index, slots)
+        if used := self._recording.used:
+            cells = list(used.of(place.scan, {cell.label: cell for cell in cells}).values())
+        return replace(source, cells=cells, file=part.file.path, line=line)
 
 
 def _unused_columns(scan: TableScan) -> set[str]:

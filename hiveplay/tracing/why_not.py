@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 
 import pyarrow as pa
@@ -36,6 +37,13 @@ def _on_cells(expression: Expression, cells: Mapping[str, Cell]) -> Computed:
 
 def computed(expression: Expression, row: Row) -> Computed:
     return _on_cells(expression, row.cells(expression.column_names))
+
+
+def _cell(slot: ops.Slot, value: Expression, row: Row | None) -> Cell:
+    if row and isinstance(value, Column):
+        # On a page, a row's cell has a type of its own, without the unused fields.
+        return replace(row.cells([value.name])[value.name], label=slot.label)
+    return Cell(slot.label, slot.type, computed(value, row).value if row else None)
 
 
 def _first_failure(tests: Sequence[Expression], cells: Mapping[str, Cell]) -> Computed | None:
@@ -160,7 +168,7 @@ class WhyNot:
             ):
                 rows[tag] = self._recording.row(ids[0].as_py())
         return {
-            slot.name: Cell(slot.label, slot.type, computed(value, rows[tag]).value if tag in rows else None)
+            slot.name: _cell(slot, value, rows.get(tag))
             for slot, (tag, value) in zip(join.schema, join.outputs, strict=True)
         }
 

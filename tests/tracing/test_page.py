@@ -119,6 +119,39 @@ def test_a_page_holds_only_the_columns_that_the_query_uses(users, query):
     assert "hunter" not in page and ("Annika" in page) == ("name" in query)
 
 
+@pytest.mark.parametrize("cluster", ["off", "tez"])
+@pytest.mark.parametrize("optimiser", ["true", "false"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select login.name from accounts",
+        "select extra['name'] from accounts where login is not null",
+        "select id from accounts where login.name = 'nobody'",
+        "select earlier.name from accounts",
+        "select earlier[0].name from accounts",
+        "select e.name from accounts lateral view explode(earlier) v as e",
+        "select login.name from accounts lateral view explode(array(1, 2)) v as e",
+        "select deep.sites['a'].name from accounts",
+        "select a.login.name from accounts a join accounts b on a.id = b.id join users c on b.id + 0 = c.id",
+        "select a.id from accounts a left join accounts b on a.id = b.id and a.login.name > b.login.name",
+        "select login.name, rank() over (order by id) from accounts",
+        "select u.login.name from (select * from accounts union all select * from accounts) u",
+        "select max(u.login.name) from (select * from accounts order by id limit 1) u group by id",
+    ],
+)
+def test_a_page_holds_only_the_fields_and_keys_that_the_query_reads(users, query, optimiser, cluster):
+    users.execute(f"set hiveplay.cluster={cluster}")
+    users.execute(f"set hive.cbo.enable={optimiser}")
+    page = page_text(users, query)
+    users.execute("reset")
+    assert "hunter" not in page and "Annika" in page
+
+
+@pytest.mark.parametrize("value", ["login", "extra", "earlier[0]", "map_values(extra)", "deep.sites['a']"])
+def test_a_page_holds_all_of_a_value_that_is_used_whole(users, value):
+    assert "hunter" in page_text(users, f"select {value} from accounts order by id")
+
+
 @pytest.fixture(scope="module")
 def users():
     with Session() as session:
@@ -127,6 +160,11 @@ def users():
         )
         session.execute(
             "insert into users partition (pin='hunter3') values (1, 'Annika', 'hunter2'), (2, 'Bo', '')"
+        )
+        session.execute(
+            "create table accounts as select 1 id, login, map('name', 'Annika', 'hunter4', 'hunter5') extra,"
+            " array(login) earlier, named_struct('sites', map('a', login, 'b', login), 'pin', 'hunter6') deep"
+            " from (select named_struct('pin', array('hunter2'), 'name', 'Annika') login) one"
         )
         yield session
 

@@ -33,7 +33,9 @@ _Scope = tuple[Sequence[Field], Mapping[str, str]]
 class Tracer:
     def __init__(self, plan: Plan, context: Context, *, only_used_columns: bool = False) -> None:
         self.plan = plan
-        self.recording = Recording(plan, context.settings.size("hiveplay.memory"))
+        self.recording = Recording(
+            plan, context.settings.size("hiveplay.memory"), only_used_parts=only_used_columns
+        )
         self._context = context
         catalog = replace(context.query_catalog(), warn=lambda repeated: None)
         self._sources = Sources(self.recording, catalog, only_used_columns=only_used_columns)
