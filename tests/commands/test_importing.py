@@ -334,3 +334,10 @@ def test_types_of_avro_that_hive_ignores(imported, run):
     _, (warning,) = imported(file.getvalue(), "t.avro")
     assert "either is a union" in warning
     assert run("SELECT * FROM t") == ['1970-01-01 00:00:01.500001\t-1.25\t{"tag":1,"tag_0":null,"tag_1":"x"}']
+
+
+def test_a_new_table_knows_its_rows_and_claims_no_column_statistics(imported, session, run):
+    imported(CLEAN)
+    assert run("SHOW TBLPROPERTIES t('numRows')")[0].split() == ["3"]
+    assert "COLUMN_STATS\\" not in "".join(run("DESCRIBE FORMATTED t"))
+    assert "Num rows: 3 " in "".join(run("EXPLAIN SELECT id FROM t"))

@@ -22,7 +22,7 @@ from hiveplay.commands.lookup import find_table
 from hiveplay.commands.result import Result
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, HiveError
-from hiveplay.formats.model import Layout
+from hiveplay.formats.model import FileStatistics, Layout
 from hiveplay.formats.sniffing.existing_table import conform
 from hiveplay.formats.sniffing.model import Discovered, Options, Unreadable, Warn
 from hiveplay.formats.sniffing.new_table import discover
@@ -106,19 +106,18 @@ def _create(found: Discovered, name: str, staging: Path | None, context: Context
     assert isinstance(statement, CreateTable)
     defined = define_table(statement, context)
     assert defined
-    files: dict[tuple[str, ...], Path] = {}
-    rows = 0
+    files: dict[tuple[str, ...], tuple[Path, FileStatistics]] = {}
     for values, group in groupby(sorted(found.files, key=itemgetter(0)), itemgetter(0)) if staging else ():
         assert staging
-        files[values] = staging / str(len(files)) / "000000_0"
-        rows += _copy_rows(chain.from_iterable(batches for _, batches in group), files[values], defined)
+        file = staging / str(len(files)) / "000000_0"
+        files[values] = file, _copy_rows(chain.from_iterable(batches for _, batches in group), file, defined)
     with context.warehouse.commit() as commit:
         created = create_table(statement, context, commit)
         assert created
-        for values, file in files.items():
+        for values, (file, contents) in files.items():
             named = [value or DEFAULT_PARTITION for value in values]
-            load_files(created, [file], context, commit, values=named, move=True)
-    _note_rows(rows, name, context)
+            load_files(created, [file], context, commit, values=named, move=True, contents=contents)
+    _note_rows(sum(contents.rows for _, contents in files.values()), name, context)
     return Result.of_lines([*ddl[:-1], f"{ddl[-1]};"], name="createtab_stmt")
 
 
@@ -142,7 +141,7 @@ def _append(
         found |= {column.name: column for column in columns}
         if staging:
             files.append(staging / "imported" / str(number))
-            rows += _copy_rows(batches, files[-1], _staged_table(table, columns))
+            rows += _copy_rows(batches, files[-1], _staged_table(table, columns)).rows
     columns = [column for column in (*table.columns, *table.partition_columns) if column.name in found]
     staged = _staged_table(table, columns)
     keys = ", ".join([quoted(key.name) for key in table.partition_columns])
@@ -163,12 +162,12 @@ def _staged_table(table: Table, columns: Sequence[Field]) -> Table:
     )
 
 
-def _copy_rows(batches: Iterable[Sequence[pa.Array]], target: Path, table: Table) -> int:
+def _copy_rows(batches: Iterable[Sequence[pa.Array]], target: Path, table: Table) -> FileStatistics:
     target.parent.mkdir(parents=True, exist_ok=True)
     writer = open_writer(target, Layout.of(table))
     for columns in batches:
         writer.write(columns)
-    return writer.close().rows
+    return writer.close()
 
 
 def _note_rows(rows: int, name: str, context: Context) -> None:

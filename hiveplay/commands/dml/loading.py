@@ -24,6 +24,7 @@ from hiveplay.commands.lookup import (
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.result import Result
 from hiveplay.errors import SemanticError
+from hiveplay.formats.model import FileStatistics
 from hiveplay.formats.sniffing import signatures
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.statements import Load
@@ -71,15 +72,26 @@ def load_files(
     values: Sequence[str] | None = None,
     overwrite: bool = False,
     move: bool = False,
+    contents: FileStatistics | None = None,
 ) -> None:
-    """Put files into a table, or into its partition with these `values`."""
+    """Put files into a table, or into its partition with these `values`.
+
+    `contents` counts all the rows that it has afterwards, if that is known.
+    """
     # They are taken first, because they may lie in the very folder that is overwritten.
     held = commit.hold(sources) if move else [commit.hold_copy(source) for source in sources]
     files = [(source.name, file) for source, file in zip(sources, held, strict=True)]
 
     def filled(stored: Stored) -> Stored:
         place_files([(folder_to_fill(table, stored, overwrite, context), files)], overwrite, commit)
-        return recounted(stored, statistics.doubted(stored.properties), context)
+        if contents is None:
+            return recounted(stored, statistics.doubted(stored.properties), context)
+        properties = statistics.with_rows(
+            statistics.doubted(stored.properties), contents.rows, contents.raw_data_size
+        )
+        return statistics.counted(
+            table, recounted(stored, properties, context), context.warehouse.files(stored)
+        )
 
     if values:
         context.catalog.put_partitions(table, [filled(partition_to_fill(table, values, overwrite, context))])
