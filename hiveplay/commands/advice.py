@@ -15,6 +15,13 @@ from hiveplay.syntax.quoting import quoted_if_needed
 
 #: Hive's errors for a function that it lacks, or that takes other arguments.
 _FUNCTION_ERRORS = (10011, 10014, 10015, 10016)
+#: Other engines' functions, for which the nearest name in Hive means something else.
+_FALSE_FRIENDS = {
+    "ifnull": "Write nvl(a, b).",
+    **dict.fromkeys(
+        ("group_concat", "string_agg", "listagg", "wm_concat"), "Write concat_ws(',', collect_list(a))."
+    ),
+}
 _BY_POSITION = re.compile(r"\bgroup\s+by\s+\d+(?![\w.])", re.IGNORECASE)
 _POSITION_ALIAS = "hive.groupby.position.alias"
 
@@ -28,7 +35,8 @@ def advise(error: HiveError, sql: str, context: Context) -> None:
     elif code == 10025 and _BY_POSITION.search(sql) and not context.settings.flag(_POSITION_ALIAS):
         error.hint = f"In GROUP BY a number is a constant. Name the key, or SET {_POSITION_ALIAS}=true."
     elif is_unexplained or code in _FUNCTION_ERRORS or isinstance(error, ArgumentError):
-        error.hint = _translation(sql, context) or error.hint
+        name = error.span.text.lower() if error.span and code == 10011 else ""
+        error.hint = _translation(sql, context) or _FALSE_FRIENDS.get(name) or error.hint
 
 
 def _other_databases(written: str, context: Context) -> str | None:

@@ -86,10 +86,18 @@ def wrapped(prose: str) -> str:
     """Break sentences for `say` between words, where a terminal would break them anywhere."""
     if not sys.stderr.isatty():
         return prose
-    from textwrap import fill
-
     width = get_terminal_size().columns - 1
-    return "\n".join(
-        fill(line, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
-        for line in prose.split("\n")
-    )
+    return "\n".join([part for line in prose.split("\n") for part in broken(line, width, "  ")])
+
+
+def broken(line: str, width: int, indent: str = "") -> list[str]:
+    """Break a line between words. Unlike `textwrap`, count two cells for a Chinese character."""
+    from rich.cells import cell_len
+
+    lines = [""]
+    for word in re.findall(r" *[^ ]+", line):
+        if lines[-1] and cell_len(lines[-1] + word) > width:
+            lines.append(indent + word.lstrip(" "))
+        else:
+            lines[-1] += word
+    return lines

@@ -67,7 +67,8 @@ def run_dot_command(shell: Frontend, text: str) -> int:
     try:
         signature(command.run).bind(shell, *arguments)
     except TypeError:
-        raise CommandError(f"Usage: {command.usage}", hint="Put a name with spaces in quotes.") from None
+        cure = "Put a name with spaces in quotes." if arguments[1:] and "FILE" in command.usage else None
+        raise CommandError(f"Usage: {command.usage}", hint=cure) from None
     return command.run(shell, *arguments) or 0
 
 

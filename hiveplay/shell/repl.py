@@ -25,7 +25,7 @@ from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.history import open_history
 from hiveplay.shell.result_formats import table
-from hiveplay.shell.runner import Shell
+from hiveplay.shell.runner import Shell, changes
 from hiveplay.syntax.script import split_script
 
 #: At the prompt these need no semicolon, and mean a dot command.
@@ -66,7 +66,7 @@ class Repl(Shell):
 
     def report(self, result: Result, seconds: float) -> None:
         count = self.show(result)
-        summary = "OK"
+        summary = changes(result) if result.changed else "OK"
         if result.kind is ResultKind.ROWS and not result.is_description:
             summary = f"{'' if self._has_counted_all else 'At least '}{count:,} row{'s' * (count != 1)}"
         self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)

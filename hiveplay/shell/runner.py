@@ -15,6 +15,13 @@ from hiveplay.shell.frontend import Frontend
 from hiveplay.syntax.script import ScriptStatement, command_name, split_script
 
 
+def changes(result: Result) -> str:
+    """Say what an UPDATE, a DELETE or a MERGE did: "2 rows updated, 1 inserted"."""
+    (verb, rows), *others = result.changed.items()
+    first = f"{rows:,} {'row' if rows == 1 else 'rows'} {verb}"
+    return ", ".join([first, *[f"{rows:,} {verb}" for verb, rows in others]])
+
+
 class Shell(Frontend):
     def run_piped(self, script: str) -> int:
         """Go on after failures, as the Hive CLI does with its standard input, but do not forget them."""
@@ -60,9 +67,7 @@ class Shell(Frontend):
         """Print an SQL statement's result, between the Hive CLI's two lines of status."""
         self.tell("OK")
         if result.changed:
-            (verb, rows), *others = result.changed.items()
-            first = f"{rows:,} {'row' if rows == 1 else 'rows'} {verb}"
-            self.tell(", ".join([first, *[f"{rows:,} {verb}" for verb, rows in others]]))
+            self.tell(changes(result))
         count = self.show(result)
         if self.preferences.timer:
             self.tell(f"Time taken: {seconds:.3f} seconds" + (f", Fetched: {count} row(s)" if count else ""))

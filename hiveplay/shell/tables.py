@@ -6,12 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
-from textwrap import wrap
 
 from rich.cells import cell_len, chop_cells
 
 from hiveplay.explain.wording import clip, listed
-from hiveplay.shell.console import make_harmless
+from hiveplay.shell.console import broken, make_harmless
 
 #: A result is drawn in blocks of this many rows, so that its start shows before its end is read.
 BLOCK_ROWS = 10_000
@@ -89,7 +88,7 @@ def _draw_fitted(columns: list[_Column], width: int, remedy: str) -> Iterator[st
         column.cells = [clip(cell, column.width) for cell in column.cells]
     yield from _draw_grid(shown)
     if losses:
-        yield from wrap(" ".join([*losses, remedy]), max(width - 1, 1), break_on_hyphens=False)
+        yield from broken(" ".join([*losses, remedy]), width - 1)
 
 
 def _columns_that_fit(columns: Sequence[_Column], width: int) -> tuple[int, int]:

@@ -41,6 +41,11 @@ def test_sql_from_another_engine_gets_a_translation_that_runs(hint, session, sql
     session.execute(translation)
 
 
+def test_a_foreign_function_is_not_taken_for_a_typo(hint):
+    assert "collect_list" in hint("SELECT group_concat(s) FROM t")
+    assert "nvl" in hint("SELECT ifnull(a, 0), no_such_function(a) FROM t")
+
+
 def test_the_engine_is_named_where_it_decides_the_meaning(hint):
     assert hint("""SELECT strpos("s", 'x') FROM t""") == (
         "If this is Presto, in HiveQL it is:\n  SELECT LOCATE('x', s) FROM t"

@@ -95,7 +95,7 @@ def test_the_last_digits_of_doubles_do_not_count(compare):
 def test_keys_tell_which_columns_changed(compare):
     second = "SELECT id + int(id = 3) id, nvl(name, '') label, float(x) x FROM t"
     assert compare("SELECT * FROM t", second, "ON (ID)")[1] == [
-        "Different rows: the first query has 4, and the second 4.",
+        "Different rows: each query has 4.",
         "",
         "1 row only in the first:",
         "  id = 3, name = c, x = 0.3",

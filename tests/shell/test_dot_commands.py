@@ -57,6 +57,8 @@ def test_mistakes_get_messages(cli):
     for command, message in messages.items():
         outcome = cli(stdin=command)
         assert (outcome.status, message in outcome.err) == (1, True), command
+    assert "quotes" in cli(stdin=".read my script.sql").err and "quotes" not in cli(stdin=".timer").err
+    assert "DELETE FROM table" in cli(stdin="delete people where name = 'bo';").err
 
 
 def test_cluster_sets_a_stock_hives_defaults_and_takes_them_back(cli):

@@ -186,3 +186,15 @@ def test_leaving_the_pager_early_gives_no_wrong_count(terminal):
     terminal.child.send("select posexplode(split(space(49999), ' '));\r")
     terminal.wait_for("q to stop")
     terminal.type("q", until="At least ")
+
+
+def test_changed_rows_are_counted_and_chinese_breaks_between_words(terminal):
+    terminal.type(
+        "set hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;"
+        "create table t (`订单号` int, `下单时间` int, `收货地址` int, `订单状态` int, `优惠金额` int)"
+        " stored as orc tblproperties ('transactional'='true'); insert into t values (1, 2, 3, 4, 5);"
+        "update t set `订单号` = 2;\r",
+        until="1 row updated (",
+    )
+    terminal.type("\x0cselect nope from t;\r", until="^^^^")
+    assert all(line.startswith(("hiveplay>", "FAILED", "  ")) for line in terminal.lines)

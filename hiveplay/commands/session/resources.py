@@ -19,7 +19,8 @@ def run_resource_command(verb: str, arguments: str, context: Context) -> Result:
     kind = kind.lower().removesuffix("s")
     if kind not in ("file", "jar", "archive") or (verb == "add" and not names):
         values = "<value> [<value>]*" if verb == "add" else "[<value> [<value>]*]"
-        raise CommandError(f"Usage: {verb} [FILE|JAR|ARCHIVE] {values}")
+        hint = "To delete rows, write DELETE FROM table WHERE condition." if verb == "delete" else None
+        raise CommandError(f"Usage: {verb} [FILE|JAR|ARCHIVE] {values}", hint=hint)
     setting = f"hive.added.{kind}s.path"
     added = [name for name in (context.settings.get(setting) or "").split(",") if name]
     named = [name for name in added if name in names or not names]

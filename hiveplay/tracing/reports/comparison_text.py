@@ -24,7 +24,8 @@ def rows_text(
     notes = wrap(rounding, "", "") * bool(found.rounded)
     if not found.any:
         return [f"Same rows ({counts[0]:,})", *notes]
-    lines = [f"Different rows: the first query has {counts[0]:,}, and the second {counts[1]:,}."]
+    sizes = f"the first query has {counts[0]:,}, and the second {counts[1]:,}"
+    lines = [f"Different rows: {f'each query has {counts[0]:,}' if counts[0] == counts[1] else sizes}."]
     for side, rows in enumerate(found.only):
         if len(rows):
             lines += ["", f"{counted(len(rows))} only in the {_SIDES[side]}:"]
