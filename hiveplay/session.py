@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -20,7 +19,6 @@ from hiveplay.commands.result import LazyRows, Result
 from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
 from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.conf.secrets import secret_reference
-from hiveplay.datatypes.types import Field
 from hiveplay.errors import CommandError, FileError, HiveError, InternalError, UnsupportedError
 from hiveplay.syntax.quoting import quoted
 from hiveplay.syntax.script import BLANKS, command_name
@@ -124,13 +122,6 @@ class Session:
         if self.settings.flag("hive.variable.substitute"):
             advice = f" Give it one with {flag}." if (flag := flag_for(reference)) else ""
             self.context.warn(f"{reference} has no value, so it stays as it is.{advice}")
-
-
-def short_names(columns: Sequence[Field]) -> list[str]:
-    """Drop the table from Hive's `t.c` in a result's column names, unless it tells two columns apart."""
-    short = [column.name.rpartition(".")[2] for column in columns]
-    seen = Counter(short)
-    return [name if seen[name] == 1 else column.name for name, column in zip(short, columns, strict=True)]
 
 
 @contextmanager

@@ -28,7 +28,7 @@ def page_text(name):
 
 @pytest.mark.skipif(not shutil.which("sh"), reason="needs a POSIX shell")
 @pytest.mark.parametrize(
-    "page", ["shell.md", "tutorial.md", "production-scripts.md", "testing.md", "python.md"]
+    "page", ["shell.md", "tutorial.md", "production-scripts.md", "testing.md", "python.md", "lineage.md"]
 )
 def test_shell_examples(page, tmp_path):
     shutil.copytree(ROOT / "sample_data", tmp_path / "sample_data")

@@ -73,7 +73,7 @@ WRAPPERS = [
 NOISE = [*sorted(KEYWORDS), *[*"'\"`，\\();\n", "--", "/*", "*/", "${"] * 3]
 INSPECTIONS = [
     *[f"EXPLAIN {form}" for form in ("", "FORMATTED", "LOGICAL", "ANALYZE")],
-    *[f"EXPLAIN {form}" for form in ("TREE", "STEPS", "CBO", "MERMAID")],
+    *[f"EXPLAIN {form}" for form in ("TREE", "STEPS", "CBO", "LINEAGE", "MERMAID")],
     *("PROFILE", "TRACE", "TRACE", "TRACE WHERE {}", "TRACE RESULT WHERE {}", "TRACE RESULT WHERE true"),
 ]
 #: Queries around a query `q`, which may have a column `c`.

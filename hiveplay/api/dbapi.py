@@ -23,11 +23,11 @@ from hiveplay.api.parameters import Parameters, bind
 from hiveplay.api.python_values import row_converter
 from hiveplay.api.samples import add_samples
 from hiveplay.api.sql_states import diagnose
-from hiveplay.commands.result import Result, ResultKind
+from hiveplay.commands.result import Result, ResultKind, short_names
 from hiveplay.datatypes.types import DecimalType, Field
 from hiveplay.errors import HiveError
 from hiveplay.executor import cancellation
-from hiveplay.session import Session, short_names
+from hiveplay.session import Session
 from hiveplay.syntax.script import split_script
 
 if TYPE_CHECKING:

@@ -31,6 +31,7 @@ _MODULES = {
         "show.function_help": "ShowFunctions DescribeFunction",
         "explain.inspection": "ExplainTree ExplainSteps ExplainCbo ExplainMermaid Profile Trace",
         "ddl.java_functions": "CreateFunction DropFunction ReloadFunctions",
+        "explain.lineage": "ExplainLineage",
         "dml.loading": "Load",
         "ddl.macros": "CreateMacro DropMacro",
         "partitions.msck": "Msck",

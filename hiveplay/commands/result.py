@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -52,3 +53,10 @@ class Result:
     @staticmethod
     def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:
         return Result(kind, [Field(name, STRING)], [(line,) for line in lines])
+
+
+def short_names(columns: Sequence[Field]) -> list[str]:
+    """Drop the table from Hive's `t.c` in a result's column names, unless it tells two columns apart."""
+    short = [column.name.rpartition(".")[2] for column in columns]
+    seen = Counter(short)
+    return [name if seen[name] == 1 else column.name for name, column in zip(short, columns, strict=True)]

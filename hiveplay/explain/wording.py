@@ -16,6 +16,8 @@ from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, 
 from hiveplay.plan.operators import Operator
 
 WIDTH = 80
+#: A generated expression is cut after so many characters.
+LONGEST_SQL = 400
 _VALUE_WIDTH = 40
 
 # Control characters, line and paragraph separators, what turns the direction of writing, and lone surrogates.
@@ -90,6 +92,13 @@ def sql(
     constant: Callable[[Value, HiveType], str] = literal,
 ) -> str:
     """Write an expression out with `names` for its columns."""
+    return bare(sql_operand(expression, names, constant))
+
+
+def sql_operand(
+    expression: Expression, names: Mapping[str, str], constant: Callable[[Value, HiveType], str]
+) -> str:
+    """Do as `sql`, but keep the parentheses that the text needs inside another expression."""
 
     def write(part: Expression) -> str:
         match part:
@@ -98,7 +107,7 @@ def sql(
             case Constant(value):
                 return constant(value, part.type)
             case Cast(operand):
-                return f"CAST({_bare(write(operand))} AS {part.type})"
+                return f"CAST({bare(write(operand))} AS {part.type})"
             case FieldAccess(operand):
                 return f"{write(operand)}.{plain(part.name)}"
         operands = [write(operand) for operand in part.operands]
@@ -106,23 +115,23 @@ def sql(
             return part.shown(operands)
         if part.name in ("and", "or"):
             inner = [
-                text if _is_logic(o) else _bare(text) for o, text in zip(part.operands, operands, strict=True)
+                text if _is_logic(o) else bare(text) for o, text in zip(part.operands, operands, strict=True)
             ]
             text = f"({f' {part.name.upper()} '.join(inner)})"
         elif part.function.display:
             text = part.function.display(operands)
         else:
-            text = f"{part.name}({', '.join([_bare(operand) for operand in operands])})"
-        return text if len(text) <= 400 else text[:400] + "…"
+            text = f"{part.name}({', '.join([bare(operand) for operand in operands])})"
+        return text if len(text) <= LONGEST_SQL else text[:LONGEST_SQL] + "…"
 
-    return _bare(write(expression))
+    return write(expression)
 
 
 def _is_logic(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.name in ("and", "or")
 
 
-def _bare(text: str) -> str:
+def bare(text: str) -> str:
     """Remove a pair of parentheses that encloses all of the text."""
     depth = 0
     for place, character in enumerate(text if text.startswith("(") else ""):

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from hiveplay.datatypes.types import HiveType
+from hiveplay.errors import Span
 from hiveplay.plan.display import display
 from hiveplay.plan.expressions import Column, Expression
 from hiveplay.plan.operators import Slot
@@ -19,6 +20,9 @@ _numbers = count()
 
 class Attribute(Column):
     """A column under a name that no other has. The other fields are those of `Slot`."""
+
+    #: The item of a select list that defines it, if one does.
+    span: Span | None = None
 
     def __init__(
         self, type: HiveType, label: str, table: str | None = None, is_virtual: bool = False

@@ -133,6 +133,7 @@ class Alias(Unary):
     columns: tuple[Attribute, ...]
     #: Whether it is a view or a common table, which Hive plans after the subqueries of a FROM.
     is_named: bool = False
+    view: Table | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -48,6 +48,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         parser.error("--shims needs --warehouse DIR, which the launchers will share")
     if arguments.shims and (arguments.sql or arguments.files or arguments.init or arguments.check):
         parser.error("--shims only writes launchers, and runs no script")
+    if arguments.lineage is not None:
+        _check_lineage_flags(parser, arguments)
     if len(arguments.plan) > 2:
         parser.error("--plan takes one file, or two to compare")
     if arguments.plan and (
@@ -61,6 +63,16 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     if arguments.master and arguments.engine != "spark":
         parser.error("--master needs --engine spark")
     return arguments
+
+
+def _check_lineage_flags(parser: FlagParser, arguments: argparse.Namespace) -> None:
+    parts = arguments.lineage.split(".")
+    if not (2 <= len(parts) <= 3 and all(parts) and arguments.files):
+        parser.error("--lineage takes [DATABASE.]TABLE.COLUMN, and then scripts or folders of them")
+    if arguments.check or arguments.shims or arguments.plan or arguments.serve is not None:
+        parser.error("--lineage goes with none of --check, --plan, --serve and --shims")
+    if arguments.format not in (None, "json"):
+        parser.error("--lineage prints a tree, or JSON with --format json")
 
 
 def respelled(words: Sequence[str]) -> list[str]:
@@ -121,6 +133,7 @@ def _add_script_flags(group: argparse._ArgumentGroup) -> None:
         "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="of the scripts (default: utf-8)"
     )
     flag("--check", action="store_true", help="list the errors in scripts or folders of them; run nothing")
+    flag("--lineage", metavar="TABLE.COLUMN", help="follow a column back through scripts or folders of them")
     flag(
         "--serve",
         nargs="?",

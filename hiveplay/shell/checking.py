@@ -44,17 +44,17 @@ class Checker(Shell):
     def check(self, arguments: Namespace) -> int:
         run_init_files(self, arguments.init)
         if any(map(os.path.isdir, arguments.files)):
-            self._check_repository(arguments.files)
+            self.check_repository(arguments.files)
         elif arguments.files:
             for path in arguments.files:
-                self._check_file(path)
+                self.check_file(path)
         else:
             with suppress(Quit):
                 run_scripts(self, arguments)
-        self._summarise()
+        self.summarise()
         return 1 if self._errors else 0
 
-    def _check_repository(self, names: list[str]) -> None:
+    def check_repository(self, names: list[str]) -> None:
         paths = [path for name in names for path in (scripts_in(name) if os.path.isdir(name) else [name])]
         if not paths:
             raise MissingScriptError(f"No file in {', '.join(names)} ends in {', '.join(SUFFIXES)}")
@@ -64,22 +64,25 @@ class Checker(Shell):
             self.tell(str(warning), Style.YELLOW)
         for path in paths:
             with self._repository.before(path):
-                self._check_file(path)
+                self.check_file(path)
         self.tell(f"Checked {counted(len(paths), 'script')}")
 
-    def _check_file(self, path: str) -> None:
+    def check_file(self, path: str) -> None:
         try:
             with own_session(self.session), suppress(Quit):
                 self.run_file(self.script_path(path))
         except HiveError as error:
             self.fail(error, ScriptStatement("", path))
 
-    def _summarise(self) -> None:
+    def summarise(self) -> None:
         for reason, statements in self._skipped.items():
             place = f"{'the first ' * (len(statements) > 1)}at {statements[0].locate()}"
             self.tell(f"Skipped {counted(len(statements), 'statement')}, {place}: {reason}", Style.YELLOW)
         if self._errors:
-            self.tell(counted(self._errors, "error"), Style.RED)
+            self.tell(self.conclusion(self._errors), Style.RED)
+
+    def conclusion(self, errors: int) -> str:
+        return counted(errors, "error")
 
     @property
     def ignores_errors(self) -> bool:
@@ -100,7 +103,6 @@ class Checker(Shell):
         pass
 
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:
-        """Print one line for each error, as editors and CI systems expect."""
         place = place_of(statement)
         if place in self._failed or place in self._repository.applied:
             return
@@ -110,15 +112,24 @@ class Checker(Shell):
             sql = self.session.expand(sql)
         lacks_data = isinstance(error, SemanticError) and error.code == 10006
         if reason := self._placeholders.reason_to_skip(error, sql) or (_NO_PARTITION if lacks_data else None):
-            self._skipped[reason].append(statement)
-            return
-        self._errors += 1
+            self.skip(statement, sql, reason)
+        else:
+            self._errors += 1
+            self.refuse(statement, sql, error)
+
+    def skip(self, statement: ScriptStatement, sql: str, reason: str) -> None:
+        """`sql` is the statement's text, with those variables replaced that are set."""
+        self._skipped[reason].append(statement)
+
+    def refuse(self, statement: ScriptStatement, sql: str, error: HiveError) -> None:
+        """Print one line for each error, as editors and CI systems expect."""
+        self.write(self.as_text([f"{statement.locate(error.span)}: {self.message_of(error)}"]))
+        self.show_traceback(error)
+
+    def message_of(self, error: HiveError) -> str:
         hint = shorten(error.hint or "", _LONGEST_HINT, placeholder=" …")
         message = " ".join(without_position(error.message).splitlines()) + (f" ({hint})" if hint else "")
-        self.write(
-            self.as_text([f"{statement.locate(error.span)}: {masked(message, self.session.settings)}"])
-        )
-        self.show_traceback(error)
+        return masked(message, self.session.settings)
 
     def remark(self, remark: Remark, statement: ScriptStatement) -> None:
         """Notes tell what a run did, and an unset variable matters only where a statement is skipped."""

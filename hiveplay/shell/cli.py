@@ -102,6 +102,10 @@ def run_command_line(arguments: Namespace) -> int:
             from hiveplay.shell.plan_files import show_plans
 
             return show_plans(Shell(session, preferences, arguments.encoding), arguments.plan)
+        if arguments.lineage:
+            from hiveplay.shell.lineage import LineageFinder
+
+            return LineageFinder(session, preferences, arguments.encoding).find(arguments)
         if arguments.check:
             from hiveplay.shell.checking import Checker
 

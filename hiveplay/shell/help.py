@@ -44,6 +44,7 @@ EXPLAIN query            Hive's own text: the stages and their operators
 EXPLAIN TREE query       a line for each operator, and each shuffle's cause
 EXPLAIN STEPS query      how the plan is made, one rule at a time
 EXPLAIN CBO query        the optimiser's logical plan, with its estimates
+EXPLAIN LINEAGE query    the source columns of each column of the result
 EXPLAIN MERMAID query    the plan as a Mermaid diagram
 EXPLAIN ANALYZE query    runs it, and puts row counts beside the estimates
 
@@ -74,6 +75,14 @@ COMPARE (query) WITH (query) [ON (column, …)]
 
 A difference ends a script with the exit status 1. Example:
   COMPARE (SELECT c2 FROM join_d1) WITH (SELECT DISTINCT c2 FROM join_d1);""",
+    "lineage": """\
+EXPLAIN LINEAGE query
+    gives each result column's source columns and expression, and the columns
+    that only join, filter, group or sort. It runs nothing.
+
+To follow a column back through a folder of scripts, start hiveplay with
+--lineage TABLE.COLUMN FOLDER. Example:
+  EXPLAIN LINEAGE SELECT c2, sum(c1) FROM join_d1 WHERE c3 > '1.2' GROUP BY c2;""",
     "lateral": """\
 FROM table LATERAL VIEW [OUTER] function(…) alias AS column, …
     joins each row to the rows that a table function, such as explode, makes

@@ -26,6 +26,7 @@ WORDS = {
     "TREE",
     "STEPS",
     "CBO",
+    "LINEAGE",
     "MERMAID",
 }
 

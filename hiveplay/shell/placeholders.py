@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.syntax.script import COMMENT, QUOTED
@@ -10,9 +11,10 @@ from hiveplay.syntax.variables import REFERENCE, flag_for
 
 _PLACEHOLDER = re.compile(rf"{REFERENCE.pattern}|\{{\{{.*?\}}\}}|\{{[%#]", re.DOTALL)
 _TEXT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
-_CREATED = re.compile(
-    r"\bcreate\s+(?:\w+\s+){0,2}(?:table|view)\s+(?:if\s+not\s+exists\s+)?((?:\{\{.*?\}\}|[^\s(])+)", re.I
-)
+_NAME = r"((?:\{\{.*?\}\}|[^\s(])+)"
+_CREATE = r"create\s+(?:\w+\s+){0,2}(?:table|view)\s+(?:if\s+not\s+exists\s+)?"
+_CREATED = re.compile(rf"\b{_CREATE}{_NAME}", re.I)
+_WRITTEN = re.compile(rf"\b(?:{_CREATE}|(?:into|overwrite|update|rename\s+to)\s+(?:table\s+)?){_NAME}", re.I)
 _TEMPLATE_CURE = "a {{ template }}. Render the scripts, and check the result."
 
 
@@ -35,6 +37,12 @@ class Placeholders:
         if not found and isinstance(error, SemanticError) and error.code == 10001 and error.span:
             return self._skipped_tables.get(_last_part(error.span.text))
         return _reason(found)
+
+
+def may_write(sql: str, table: str) -> bool:
+    """Tell from its words whether a statement that cannot be planned writes a table of this name."""
+    names = [_last_part(_PLACEHOLDER.sub("*", name)) for name in _WRITTEN.findall(_code_of(sql))]
+    return any(fnmatchcase(_last_part(table), name) for name in names)
 
 
 def _code_of(sql: str) -> str:

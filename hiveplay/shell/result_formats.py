@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeAlias
 
+from hiveplay.commands.result import short_names
 from hiveplay.datatypes.printing import format_value, formatter
 from hiveplay.datatypes.types import (
     BOOLEAN,
@@ -20,7 +21,6 @@ from hiveplay.datatypes.types import (
     UnionType,
     Value,
 )
-from hiveplay.session import short_names
 
 #: How a spreadsheet knows a formula. Chinese and Japanese editions take the full-width signs too.
 _FORMULA = re.compile(r"[\t\r]|\s*[-=+@－＝＋＠].", re.DOTALL)

@@ -13,7 +13,7 @@ from hiveplay.session import Session
 
 def open_session(arguments: Namespace) -> Session:
     """Return a session with the tables, the settings and the functions that the flags ask for."""
-    session = Session(arguments.warehouse, check_only=arguments.check)
+    session = Session(arguments.warehouse, check_only=arguments.check or bool(arguments.lineage))
     if arguments.warehouse is None:
         add_samples(session.context.warehouse)
     _configure(session.settings, arguments)

@@ -13,12 +13,11 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 
 from hiveplay.catalog.exports import Export
-from hiveplay.commands.result import Result
+from hiveplay.commands.result import Result, short_names
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.stray_bytes import replace_strays
 from hiveplay.datatypes.types import BOOLEAN, DATE, TIMESTAMP, DecimalType, HiveType, Value
 from hiveplay.errors import CommandError
-from hiveplay.session import short_names
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 #: A spreadsheet keeps no more digits of a number.

@@ -56,6 +56,10 @@ class ExplainCbo(OwnExplain):
     pass
 
 
+class ExplainLineage(OwnExplain):
+    pass
+
+
 class ExplainMermaid(OwnExplain):
     pass
 

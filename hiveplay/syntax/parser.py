@@ -27,6 +27,7 @@ _OWN_EXPLAINS: dict[str, Callable[[Statement], Statement]] = {
     "TREE": inspections.ExplainTree,
     "STEPS": inspections.ExplainSteps,
     "CBO": inspections.ExplainCbo,
+    "LINEAGE": inspections.ExplainLineage,
     "MERMAID": inspections.ExplainMermaid,
 }
 

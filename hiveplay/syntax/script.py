@@ -52,12 +52,17 @@ class ScriptStatement:
         return _DOT_COMMAND.match(self.text) is not None
 
     def locate(self, span: Span | None = None) -> str:
-        """Return `file:line:column` of a span of this statement, or of its start, counted as editors do."""
+        """Return `file:line:column` of a span of this statement, or of its start."""
+        line, column = self.position(span)
+        return f"{self.origin}:{line}:{column}"
+
+    def position(self, span: Span | None) -> tuple[int, int]:
+        """Return the line and the column in the script, counted as editors do."""
         line, column = self.line, self.column
         if span and self._holds(span):
             line += min(span.line - 1, self.text.count("\n"))
             column = span.column + (column if span.line == 1 else 0)
-        return f"{self.origin}:{line}:{column + 1}"
+        return line, column + 1
 
     def _holds(self, span: Span) -> bool:
         """Tell the statement's own text, in which variables may have been replaced, from a view's."""

@@ -23,7 +23,9 @@ _DIALECTS = {"Spark SQL": "spark", "Presto": "trino", "MySQL": "mysql"}
 _MOST_CHARACTERS = 20_000
 _LINE_WIDTH = 72
 #: sqlglot does not know hiveplay's forms of these.
-_PREFIX = re.compile(r"(?:(?:explain(?:\s+(?:tree|steps|cbo|mermaid))?|trace|profile)\s+)?", re.IGNORECASE)
+_PREFIX = re.compile(
+    r"(?:(?:explain(?:\s+(?:tree|steps|cbo|lineage|mermaid))?|trace|profile)\s+)?", re.IGNORECASE
+)
 
 
 class Translation(NamedTuple):

@@ -2,16 +2,20 @@
 
 import os
 import random
+import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from itertools import product
 from unittest.mock import Mock
 
 import pytest
 
 from hiveplay.errors import HiveError
 from hiveplay.executor.run import execute
+from hiveplay.explain.lineage.targets import targets_of
+from hiveplay.planner.binder.statements import bind_statement
 from hiveplay.planner.cbo.phases import PHASES
 from hiveplay.planner.planning import plan_query
 from hiveplay.planner.watching import Watcher
@@ -248,6 +252,34 @@ def test_rows_do_not_change_with_the_way_of_joining_and_grouping(hive, seed):
     settings = {"hive.auto.convert.join": "true", "hive.map.aggr": "false" if seed % 2 else "true"}
     for sql in queries(seed):
         assert Counter(rows_of(hive, sql, settings)) == Counter(rows_of(hive, sql)), sql
+
+
+def printed_text(session, sql):
+    return re.sub(r"\s+", " ", " ".join(line for (line,) in session.execute(sql).rows))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_lineage_names_every_column_that_a_trace_shows_in_use(hive, seed):
+    for sql in queries(seed)[0], queries(seed, OptimiserGenerator)[0]:
+        named = set(re.findall(r"\b([tuv])\.([abs])\b", printed_text(hive, f"EXPLAIN LINEAGE {sql}")))
+        rows = re.findall(r"\b([tuv]) (?:\([^)]*\) )?row \d+ \(([^)]*)\)", printed_text(hive, f"TRACE {sql}"))
+        assert {(table, name) for table, cells in rows for name in re.findall(r"(\w) =", cells)} <= named, sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_changed_column_changes_only_what_lineage_derives_from_it(hive, seed):
+    for sql in queries(seed)[:2]:
+        [target] = targets_of(bind_statement(parse_statement(sql), hive.context.planning()), "default")
+        rows, deciding = rows_of(hive, sql), {source for each in target.uses.values() for source in each}
+        for table, column in product(set(re.findall(r"\b([tuv]) x\d", sql)), "abs"):
+            if (source := (f"default.{table}", column)) in deciding:
+                continue
+            value = "'z'" if column == "s" else f"nvl({column}, 7) + 9"
+            items = ", ".join(f"{value} AS {name}" if name == column else name for name in "abs")
+            changed = rows_of(hive, re.sub(rf"\b{table} (?=x\d)", f"(SELECT {items} FROM {table}) ", sql))
+            others = [n for n, (_, derived) in enumerate(target.columns) if source not in derived.sources]
+            before, after = (Counter(tuple(row[n] for n in others) for row in r) for r in (rows, changed))
+            assert before == after, (source, sql)
 
 
 @pytest.fixture(scope="module")

@@ -116,3 +116,40 @@ def test_traces_tell_the_truth(warehouse, seed):
         behind = rows[int(re.match(r"result row (\d+)", trace)[1]) - 1][0].split()
         told = re.findall(r"(?<!result) row \d \(id = ([abc]\d)[^)]*\)(?: used (\d+) times)?", trace)
         assert sorted(source for source, uses in told for _ in range(int(uses or 1))) == sorted(behind)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_value_comes_from_the_rows_that_trace_names_and_the_columns_that_lineage_names(warehouse, seed):
+    generator = Generator(seed)
+    sql = generator.query(generator.random.randint(1, 3))
+    warehouse.execute("reset")
+    [lineage, *_] = paragraphs(warehouse, f"explain lineage {sql}")
+    sources = {
+        name: re.findall(r"(\w)\.(\w+)", text)
+        for name, text in re.findall(r"(\w+) ← ((?:\w\.\w+,? ?)+)", lineage)
+    }
+    stored = {
+        row[0]: dict(zip(["id", "k", "v"], row, strict=True))
+        for table in "abc"
+        for row in warehouse.execute(f"select id, k, v from {table}").rows
+    }
+    assert {name: {column for _, column in each} for name, each in sources.items()} == {
+        "ids": {"id"},
+        "k": {"k"},
+        "v": {"v"},
+    }
+
+    rows = list(warehouse.execute(sql).rows)
+    for trace in paragraphs(warehouse, f"trace result where true {sql}")[: min(len(rows), 5)]:
+        row = rows[int(re.match(r"result row (\d+)", trace)[1]) - 1]
+        behind = re.findall(r"(?<!result) row \d \(id = ([abc]\d)", trace)
+        for name, value in zip(["ids", "k", "v"], row, strict=True):
+            given = [
+                stored[key][column] for table, column in sources[name] for key in behind if key[0] == table
+            ]
+            assert value is None or pieces([value]) <= pieces(given), (name, sql)
+
+
+def pieces(values):
+    """The queries only split texts at commas, and join them with spaces."""
+    return {piece for value in values for piece in re.split("[, ]", str(value))}

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _SAMPLE_ROWS = 10
 
 
-def _planned(statement: object, name: str) -> Planned:
+def require_planned(statement: object, name: str) -> Planned:
     if not is_planned(statement):
         hint = (
             f"{name} takes a SELECT, an INSERT, an UPDATE, a DELETE, a MERGE or a CREATE TABLE … AS SELECT."
@@ -59,7 +59,7 @@ def _checked(plan: Plan, context: Context) -> Plan:
 
 
 def _plan(statement: object, name: str, context: Context, *, is_traced: bool = False) -> Plan:
-    return _checked(plan_statement(_planned(statement, name), context, is_traced=is_traced), context)
+    return _checked(plan_statement(require_planned(statement, name), context, is_traced=is_traced), context)
 
 
 def _run(plan: Plan, observer: Observer, context: Context) -> None:
@@ -86,7 +86,7 @@ def explain_tree(statement: ExplainTree, context: Context) -> Result:
     from hiveplay.explain.reader.statement_findings import statement_findings
     from hiveplay.explain.tree import tree_text
 
-    explained = _planned(statement.statement, "EXPLAIN TREE")
+    explained = require_planned(statement.statement, "EXPLAIN TREE")
     plan = _plan(explained, "EXPLAIN TREE", context)
     found = [
         *findings(as_printed(plan)),
@@ -106,7 +106,7 @@ def explain_mermaid(statement: ExplainMermaid, context: Context) -> Result:
 def explain_steps(statement: ExplainSteps, context: Context) -> Result:
     from hiveplay.explain.steps import Steps
 
-    explained, steps = _planned(statement.statement, "EXPLAIN STEPS"), Steps()
+    explained, steps = require_planned(statement.statement, "EXPLAIN STEPS"), Steps()
     plan = _checked(plan_statement(explained, context, watcher=steps), context)
     return _result(steps.text(_query(explained, context), plan, _width(context)))
 
@@ -115,7 +115,7 @@ def explain_steps(statement: ExplainSteps, context: Context) -> Result:
 def explain_cbo(statement: ExplainCbo, context: Context) -> Result:
     from hiveplay.explain.optimiser_outcome import OptimiserOutcome
 
-    explained, outcome = _planned(statement.statement, "EXPLAIN CBO"), OptimiserOutcome()
+    explained, outcome = require_planned(statement.statement, "EXPLAIN CBO"), OptimiserOutcome()
     _checked(plan_statement(explained, context, watcher=outcome), context)
     return _result(outcome.final_plan(_width(context)))
 

@@ -52,9 +52,9 @@ def bind_outputs(block: BlockContext, relation: Relation, items: Sequence[tree.S
         if name.startswith("_c") and (inherited := _inherited_name(block, relation, expression)):
             name = name if any(output.binding.name == inherited for output in outputs) else inherited
         label = name if item.aliases else _label(node, expression)
-        outputs.append(
-            Output(expression, Binding(table, name, Attribute(expression.type, label, table)), name)
-        )
+        attribute = Attribute(expression.type, label, table)
+        attribute.span = node.span
+        outputs.append(Output(expression, Binding(table, name, attribute), name))
         block.statement.quote(*item.aliases)
     return outputs
 

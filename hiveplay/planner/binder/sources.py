@@ -174,4 +174,5 @@ def _bind_view(block: BlockContext, leaf: tree.TableSource, view: Table) -> Rela
         message = f"Line {message} in definition of VIEW {view.name} [\n{text}\n] {used}"
         raise SemanticError(message, span=leaf.table.span, hint=error.hint) from None
     names = [field.name for field in (*view.columns, *view.partition_columns)]
-    return aliased(block, relation, _alias(leaf), names, is_named=True)
+    named = aliased(block, relation, _alias(leaf), names, is_named=True)
+    return Relation(named.node.but(view=view), named.scope)

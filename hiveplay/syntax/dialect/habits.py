@@ -120,7 +120,7 @@ _STATEMENTS = {
     "PROFILE": {"PROFILE ^_": "Write PROFILE before a query or an INSERT."},
     "EXPLAIN": {
         "^TRACE|PROFILE": "TRACE and PROFILE stand without EXPLAIN.",
-        "EXPLAIN _ ^TREE|STEPS|CBO|MERMAID": "This form of EXPLAIN takes no other option.",
+        "EXPLAIN _ ^TREE|STEPS|CBO|LINEAGE|MERMAID": "This form of EXPLAIN takes no other option.",
     },
     "DROP": {"^,": "Drop one at a time."},
     "SHOW": {"CREATE ^VIEW": "SHOW CREATE TABLE shows views too.", "^PARTITION": "Write PARTITIONS."},
