@@ -56,6 +56,8 @@ def never_null(node: Node) -> frozenset[str]:
                 else []
             )
             counts = zip(node.results, node.calls, strict=True) if isinstance(node, Aggregate) else ()
+            if isinstance(node, Aggregate) and len(node.key_columns) > len(node.keys):
+                passed.append(node.key_columns[-1].name)
             return frozenset([*passed, *[result.name for result, each in counts if each.is_never_null]])
         case Binary():
             left = frozenset() if pads_left(node.type) else never_null(node.left)

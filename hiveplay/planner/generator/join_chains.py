@@ -67,8 +67,14 @@ class JoinChain:
             self._note_uses(condition)
             if is_call(condition, "=", "<=>"):
                 self._add_equality(condition)
-            elif condition != TRUE or (condition.origin and not self.context.statement.is_optimised):
+            elif condition != TRUE or self._keeps_true(condition):
                 self._place(self.steps[-1], condition)
+
+    def _keeps_true(self, condition: Expression) -> bool:
+        """The optimiser writes ON TRUE for a join without a condition, which a kept right side tests."""
+        if self.context.statement.is_optimised:
+            return self.steps[-1].type in (JoinType.RIGHT, JoinType.FULL)
+        return bool(condition.origin)
 
     def take_keys_from(self, where: Sequence[Expression]) -> None:
         """Equalities between columns in WHERE become keys, and stay in WHERE too."""
