@@ -10,8 +10,9 @@ from pathlib import Path
 from hiveplay.catalog.acid import AcidFile, bucket_of
 from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.export_metadata import DATA_FOLDER, METADATA_FILE, encode_metadata, is_export
-from hiveplay.catalog.model import DataFile, Partition, Table
+from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.names import is_hidden, partition_name
+from hiveplay.catalog.paths import scheme_of
 from hiveplay.catalog.permissions import narrow, statuses
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import changes
@@ -19,8 +20,16 @@ from hiveplay.commands.dml.publishing import place_files
 from hiveplay.commands.lookup import Stored, locate, require_source_table
 from hiveplay.commands.partitions import specs
 from hiveplay.commands.show.descriptions import as_declared
-from hiveplay.errors import ExecutionError
+from hiveplay.errors import ExecutionError, SemanticError
 from hiveplay.syntax.statements import Export
+
+
+def locate_export(path: str, context: Context) -> Location:
+    key, scheme = "hive.exim.uri.scheme.whitelist", scheme_of(path)
+    if scheme and scheme not in (context.settings.get(key) or "").replace(" ", "").split(","):
+        problem = f'Error while performing IO operation : No FileSystem for scheme "{scheme}"'
+        raise SemanticError(problem, 10320, hint=f"If the cluster has that file system, add it to {key}.")
+    return locate(path, context)
 
 
 @changes(Export)
@@ -28,7 +37,7 @@ def export_table(statement: Export, context: Context, commit: Commit) -> None:
     table, paths = require_source_table(statement.table, context), context.warehouse.paths
     spec = specs.checked_spec(table, statement.partition)
     partitions = specs.matching_partitions(table, spec, context)
-    target = paths.path(locate(statement.path, context))
+    target = paths.path(locate_export(statement.path, context))
     context.warehouse.require_data()
     sources: dict[str, Partition | None] = {partition_name(table, part.values): part for part in partitions}
     if not table.partition_columns:

@@ -15,6 +15,7 @@ from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import make_room
 from hiveplay.commands.dispatch import changes
+from hiveplay.commands.dml.exporting import locate_export
 from hiveplay.commands.dml.publishing import place_files, recounted
 from hiveplay.commands.lookup import Stored, folder_of, locate, make_folder, now, qualify, touched
 from hiveplay.commands.partitions import specs
@@ -29,7 +30,7 @@ _LEFT_BEHIND = (statistics.ACCURATE, "EXTERNAL")
 
 @changes(Import)
 def import_table(statement: Import, context: Context, commit: Commit) -> None:
-    source = locate(statement.path, context)
+    source = locate_export(statement.path, context)
     exported, partitions = _read(context.warehouse.paths.path(source), context)
     if statement.partition:
         spec, names = specs.unchecked_spec(statement.partition), [c.name for c in exported.partition_columns]
