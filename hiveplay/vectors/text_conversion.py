@@ -61,6 +61,20 @@ def parse_column(texts: pa.Array, type: HiveType, parse: Callable[[str], Value])
     return _parse_plain(texts, type, parse, _plain_spellings(type))
 
 
+def parse_strictly(texts: pa.Array, type: HiveType, parse: Callable[[str], Value]) -> pa.Array:
+    """Like `parse_column`, for a rule that may refuse what a cast would round or cut off, such as `1.5`."""
+    if len(texts) < FEW or not (spellings := _plain_spellings(type)):
+        return map_distinct(texts, STRING, type, parse)
+    may_have_time = type == DATE and (pc.max(pc.binary_length(texts)).as_py() or 0) > len("yyyy-MM-dd")
+    if not may_have_time and (values := _parse_all(texts, type)) is not None:
+        return values
+    pattern = PLAIN_DATE if type == DATE else spellings[0][0]
+    is_odd = pc.invert(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+    if (values := _cast(null_where(is_odd, texts), type)) is None:
+        return map_distinct(texts, STRING, type, parse)
+    return patch(values, is_odd, texts, lambda odd: map_distinct(odd, STRING, type, parse))
+
+
 def _parse_plain(
     texts: pa.Array, type: HiveType, parse: Callable[[str], Value], spellings: list[tuple[str, HiveType]]
 ) -> pa.Array:

@@ -119,6 +119,7 @@ def test_without_a_header_the_order_counts(bring, run):
         ("DECIMAL(5,2)", "1.500", "1.505"),
         ("DECIMAL(5,2)", "1e2", "1000"),
         ("FLOAT", "NaN", "1e39"),
+        ("DOUBLE", "-inf", "0x10"),
         ("DOUBLE", "+.5", "n/a"),
         ("BOOLEAN", "TRUE", "yes"),
         ("VARCHAR(2)", "王伟", "abc"),

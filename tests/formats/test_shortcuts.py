@@ -132,6 +132,12 @@ def test_patterns(both_ways, layout, pattern, ignores_case, letters):
     both_ways(lines, layout("a VARCHAR(2), b INT, c STRING", options, serde=REGEX_SERDE), regex_lines)
 
 
+def test_a_group_with_a_fraction_is_no_integer(tmp_path, layout, read):
+    (tmp_path / "f").write_text("1\n1.5\n" * 20)
+    table = layout("a INT", {"input.regex": "(.*)"}, serde=REGEX_SERDE)
+    assert read(tmp_path / "f", table) == [(1,), (None,)] * 20
+
+
 def lines_of(pieces, template, seed):
     random = Random(seed)
     cells = [["".join(random.choices(pieces, k=random.randrange(4))) for _ in range(3)] for _ in range(300)]

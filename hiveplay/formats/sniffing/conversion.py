@@ -38,10 +38,10 @@ from hiveplay.formats.sniffing import cells
 from hiveplay.formats.text.json_lines import Members, json_text, made_strict, parse_json
 from hiveplay.formats.text.json_printing import JsonPrinter
 from hiveplay.java.jackson import check_json_depth
-from hiveplay.vectors.columns import arrow_type, content, map_distinct, null_where, patch, to_array
+from hiveplay.vectors.columns import arrow_type, content, map_distinct, null_where, to_array
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.stray_bytes import decode_column, encode_column
-from hiveplay.vectors.text_conversion import format_column, parse_column
+from hiveplay.vectors.text_conversion import format_column, parse_strictly
 
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _TRUTHS = {"true": True, "false": False, "1": True, "0": False}
@@ -100,9 +100,9 @@ def convert(texts: pa.Array, type: HiveType) -> pa.Array:
     if type == BOOLEAN:
         return map_distinct(texts, STRING, type, lambda text: _TRUTHS.get(text.lower()))
     if type in (DATE, TIMESTAMP):
-        return parse_column(texts, type, _read_day if type == DATE else read_moment)
+        return parse_strictly(texts, type, _read_day if type == DATE else read_moment)
     if type.is_floating:
-        values = parse_column(texts, type, _read_float)
+        values = parse_strictly(texts, type, _read_float)
         is_huge = pc.is_inf(values)
         return (
             null_where(pc.and_not(is_huge, pc.match_substring(texts, "nf")), values)
@@ -111,12 +111,7 @@ def convert(texts: pa.Array, type: HiveType) -> pa.Array:
         )
     if not type.is_numeric:
         raise UnsupportedError(f"importing values of type {type}")
-    read = partial(_read_exact, type)
-    values = parse_column(texts, type, read)
-    if isinstance(type, DecimalType):
-        is_rounded = pc.match_substring_regex(texts, rf"\.\d{{{type.scale + 1}}}")
-        return patch(values, is_rounded, texts, lambda odd: map_distinct(odd, STRING, type, read))
-    return values
+    return parse_strictly(texts, type, partial(_read_exact, type))
 
 
 def fit(values: pa.Array, source: HiveType | None, target: HiveType) -> pa.Array:

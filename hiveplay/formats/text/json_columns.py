@@ -38,7 +38,7 @@ from hiveplay.vectors.columns import (
     rebuild_structs,
 )
 from hiveplay.vectors.narrowing import fit_decimals, fit_text
-from hiveplay.vectors.text_conversion import is_finite, parse_column
+from hiveplay.vectors.text_conversion import is_finite, parse_strictly
 
 _SAMPLE_LINES = 16
 _STRING = r'"(?:[^"\\]|\\.)*"'
@@ -200,7 +200,7 @@ class JsonColumns:
         parsed = (
             map_distinct(values, STRING, type, parse)
             if self.has_timestamp_formats
-            else parse_column(values, type, parse)
+            else parse_strictly(values, type, parse)
         )
         if parsed.null_count > values.null_count:
             raise _Declined

@@ -25,7 +25,7 @@ from hiveplay.java.regexes import JavaRegex, compile_regex
 from hiveplay.vectors.columns import null_where
 from hiveplay.vectors.indexes import count_up
 from hiveplay.vectors.narrowing import fit_text
-from hiveplay.vectors.text_conversion import parse_column
+from hiveplay.vectors.text_conversion import parse_strictly
 
 
 def strict_parser(type: HiveType) -> TextParser:
@@ -61,7 +61,7 @@ class RegexLines(LineFormat):
             elif type.is_text:
                 columns.append(fit_text(texts, type))
             else:
-                columns.append(parse_column(texts, type, strict_parser(type)))
+                columns.append(parse_strictly(texts, type, strict_parser(type)))
                 advisor.check_values(index, texts, columns[-1])
         return Rows(columns, len(matches))
 
