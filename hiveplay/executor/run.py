@@ -82,7 +82,8 @@ class Outcome:
 
     def batches(self) -> Iterator[list[pa.Array]]:
         """Yield the result as Hive hands it over, with an array for each column."""
-        return _as_fetched(self._chunks, self._plan)
+        # As a generator it keeps `self`, and so the spool's files, for as long as it is read.
+        yield from _as_fetched(self._chunks, self._plan)
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
         return rows_of(self.batches(), self._plan.columns)

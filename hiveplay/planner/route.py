@@ -19,7 +19,7 @@ from hiveplay.plan.logical import (
     Transform,
     UniqueJoin,
 )
-from hiveplay.plan.logical_expressions import with_subqueries
+from hiveplay.plan.logical_expressions import Over, with_subqueries
 from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.planner.calls import contains_type, is_call
 from hiveplay.planner.context import PlanningContext
@@ -98,6 +98,8 @@ def _expression_declined(node: Node) -> str | None:
         match part:
             case Call("<=>"):
                 return _NULL_SAFE
+            case Over(spec=spec) if spec.distinct:
+                return "DISTINCT in a window function"
             case FieldAccess(operand) if isinstance(operand.type, ArrayType):
                 return _ARRAY_FIELD
     return None

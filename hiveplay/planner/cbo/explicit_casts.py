@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from operator import is_
 
 from hiveplay.datatypes.coercion import as_decimal, comparison_type
-from hiveplay.datatypes.types import DATE, FLOAT, INT, TIMESTAMP, DecimalType, HiveType
+from hiveplay.datatypes.types import DATE, TIMESTAMP, DecimalType, HiveType
 from hiveplay.plan.expressions import Call, Cast, Constant, Expression
 from hiveplay.planner.calls import apply, call
 from hiveplay.planner.cbo.assumed_types import assume
@@ -57,8 +57,6 @@ def _converted(expression: Call) -> Sequence[Expression]:
             # Hive goes by the first value of IN alone, and so cuts the 2.5 of `a IN (1, 2.5)` to 2.
             if common and (name == "between" or (common.is_numeric and type.is_numeric)):
                 common = comparison_type(common, type)
-        if common == FLOAT and name in STRICT_COMPARISONS:  # An integer literal is written back as it was.
-            return [e if isinstance(e, Constant) and e.type == INT else _in_type(e, FLOAT) for e in operands]
         return [*operands[:first], *[_in_type(each, common or each.type) for each in operands[first:]]]
     if name in DATE_PARTS and operands[0].type.is_text:
         return [Cast(operands[0], DATE_PARTS[name])]

@@ -160,8 +160,7 @@ class _Block:
 def _with_windows(project: Project) -> Node:
     groups: dict[object, list[tuple[Over, str]]] = {}
     for number, over in enumerate(dict.fromkeys(windows_in(project.values))):
-        is_known = over.spec.name.lower() in _KNOWN_TO_CALCITE and not over.spec.distinct
-        name = over.spec.function.name if is_known else over.spec.name
+        name = over.spec.function.name if over.spec.name.lower() in _KNOWN_TO_CALCITE else over.spec.name
         groups.setdefault((over.partition_by, *over.order_by), []).append((over, f"{name}_window_{number}"))
     if not groups:
         return project

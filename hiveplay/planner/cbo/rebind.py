@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from operator import is_, is_not
 
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.coercion import common_type
-from hiveplay.datatypes.types import INT, VOID, DecimalType, SimpleType, StructType
+from hiveplay.datatypes.types import FLOAT, INT, VOID, DecimalType, SimpleType, StructType
 from hiveplay.errors import UnsupportedError
 from hiveplay.functions.definitions import Argument
 from hiveplay.plan.attributes import Attribute
@@ -162,6 +163,9 @@ class _Rebinder:
             case Call(name, (Constant() as constant, other)) if name in MIRRORED and is_reference(other):
                 return self._call(call(MIRRORED[name], other, constant), is_condition)
             case Call(name, (Attribute() as column, Constant() as constant)) if name in MIRRORED:
+                if constant.type == FLOAT and constant.value is not None and constant.value % 1 == 0:
+                    constant = _as_whole_decimal(constant)
+                    new = apply(new.function, [column, constant])
                 is_fitted = constant.type == column.type or constant.type.name in ("decimal", "void")
                 return new if is_fitted else compare(new.function, column, constant, self.settings)
             case Call("when", (test, Constant(bool(then)), Constant(bool()))):
@@ -191,3 +195,9 @@ def _with_bare_integers(new: Call) -> Expression:
         return new
     spelled = apply(new.function, operands)
     return spelled if spelled.type == new.type else new
+
+
+def _as_whole_decimal(constant: Constant) -> Constant:
+    """A FLOAT is written back without a suffix, and so is read as a decimal."""
+    digits = len(str(abs(int(constant.value))))
+    return Constant(Decimal(int(constant.value)), DecimalType(digits, 0)) if digits < 8 else constant
