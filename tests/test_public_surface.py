@@ -74,13 +74,8 @@ HIVE = {
 
 SWITCHES = "-h --help -H --version --check -S --silent -v --verbose --debug --no-password"
 FLAGS_WITH_A_VALUE = """
-<<<<<<< Updated upstream
-    -f -e -i --encoding --plan --shims --warehouse --database --hiveconf --hivevar -d --define --functions
-    --format --cluster --memory --engine --master --serve"""
-=======
     -f -e -i --encoding --plan --shims --warehouse --database --hiveconf --hivevar -d --define
     --functions --format --lineage --cluster --memory --engine --master --serve"""
->>>>>>> Stashed changes
 DOT_USAGES = {
     ".help [TOPIC]",
     ".last",
