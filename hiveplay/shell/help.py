@@ -12,6 +12,20 @@ Tab completes, Ctrl-R searches the history, Ctrl-C cancels, Ctrl-D leaves.
 
 These take a line of their own, here or in a script, and no semicolon:"""
 
+_ROW_CHANGES = """\
+UPDATE table SET column = value, … [WHERE test]
+DELETE FROM table [WHERE test]
+MERGE INTO table [alias] USING source [alias] ON test
+  [WHEN MATCHED [AND test] THEN UPDATE SET column = value, …]
+  [WHEN MATCHED [AND test] THEN DELETE]
+  [WHEN NOT MATCHED [AND test] THEN INSERT VALUES (value, …)]
+
+They need transactions turned on, and a transactional table. Example:
+  SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;
+  CREATE TABLE t (n INT) STORED AS ORC TBLPROPERTIES ('transactional'='true');
+  INSERT INTO t VALUES (1), (2);
+  UPDATE t SET n = 3 WHERE n = 1;"""
+
 TOPICS = {
     "select": """\
 [WITH name AS (query), …]
@@ -39,6 +53,16 @@ LOAD DATA [LOCAL] INPATH 'file' [OVERWRITE] INTO TABLE table [PARTITION (…)]
 Columns go by their position, not by name. A partition column without a value
 takes the query's last column. If none has a value, first
   SET hive.exec.dynamic.partition.mode=nonstrict;""",
+    **dict.fromkeys(("update", "delete", "merge"), _ROW_CHANGES),
+    "import": """\
+.import [--encoding NAME] [--sheet NAME] FILE [TABLE]
+    makes a table of FILE, and finds its columns and types. If TABLE exists,
+    it adds the rows by column name, and stops at a value that does not fit.
+
+FILE is CSV, TSV, JSON, .xlsx, Parquet, ORC or Avro, or a folder or a pattern
+of them. For a CSV file from a Chinese Excel, write --encoding GBK.
+
+IMPORT [TABLE name] FROM 'folder'; reads what Hive's EXPORT TABLE wrote.""",
     "explain": """\
 EXPLAIN query            Hive's own text: the stages and their operators
 EXPLAIN TREE query       a line for each operator, and each shuffle's cause

@@ -87,5 +87,5 @@ def test_help_on_a_topic_fits_the_screen_and_its_examples_run(cli):
         text = cli("-e", f".help {topic.upper()}").out
         assert max(map(len, text.splitlines())) < 80
         assert cli("-e", text.partition("Example:")[2] or "select 1").status == 0
-    assert cli("-e", ".help import").out.startswith(".import FILE")
+    assert cli("-e", ".help read").out.startswith(".read FILE")
     assert "Did you mean explode?" in cli("-e", ".help explod").err

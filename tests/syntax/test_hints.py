@@ -102,6 +102,8 @@ def test_hint(text, advice):
         ("CREATE TABLE t (a INT) USING parquet", "STORED AS"),
         ("ALTER TABLE t ADD COLUMN a INT", "ADD COLUMNS"),
         ("ALTER TABLE t RENAME COLUMN a TO b", "CHANGE"),
+        ("SHOW TABLE", "SHOW TABLES"),
+        ("EXPLAIN TRE SELECT 1", "TREE, STEPS"),
         ("REFRESH TABLE t", "does not need"),
         ("TRACE RESULT SELECT 1", "TRACE RESULT WHERE condition query"),
     ],
