@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     )
     from hiveplay.api.user_functions import udaf, udf, udtf
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BINARY",

@@ -1,7 +1,8 @@
 """A warehouse written by a release opens, whole, in every later one. Never write these archives anew.
 
-Each was made by running the script of its name, which lies beside it. Most started as an empty folder.
-format-1-rest started with the file mine/numbers.txt, and its last statement was killed while committing.
+Each was made by running the script of its name, which lies beside it. Those named format-1 are of 0.1.0.
+Most started as an empty folder. format-1-rest started with the file mine/numbers.txt, and its last statement
+was killed while committing.
 """
 
 import shutil
@@ -13,6 +14,7 @@ from hiveplay.errors import HiveError
 from hiveplay.session import Session
 
 in_the_rest = pytest.mark.parametrize("archive", ["format-1-rest"])
+of_0_2_0 = pytest.mark.parametrize("archive", ["release-0.2.0"])
 
 
 @pytest.fixture
@@ -97,3 +99,57 @@ def test_its_transactional_tables_can_be_changed(run):
     run("UPDATE stock SET amount = 0 WHERE item = 'tea'; DELETE FROM stock WHERE item = 'jam'")
     assert run("SELECT * FROM stock ORDER BY item") == ["rice\t9\tb", "tea\t0\ta"]
     assert run("SET hive.compute.query.using.stats=true; SELECT count(*) FROM stock") == ["2"]
+
+
+@of_0_2_0
+def test_every_table_and_view_is_read(run):
+    assert {name: sorted(run(f"SELECT * FROM shop.{name}")) for name in run("SHOW TABLES IN shop")} == {
+        "items": ["tea\t4.25\tbox", "茶壶\t30.00\tbox"],
+        "stock": ["tea\t11\t北京", "tea\t5\tOslo", "茶壶\t3\t北京"],
+        "totals": ["tea\t16", "茶壶\t3"],
+        "worth": ["tea\t68.00", "茶壶\t90.00"],
+        "visits": ["1\tmon", "2\tmon", "7\ttue"],
+        "sized": [],
+        "log": ["opened"],
+        "in_avro": ['1\t["a"]'],
+        "in_sequencefile": ['2\t{1:"b"}'],
+        "in_rcfile": ['3\t{"c":true}'],
+    }
+
+
+@of_0_2_0
+def test_column_statistics_are_kept_and_can_be_merged(run):
+    def figures(column):
+        rows = dict(line.split()[:2] for line in run(f"DESCRIBE FORMATTED {column}")[2:6])
+        return [rows[name] for name in ("min", "max", "distinct_count")]
+
+    run("USE shop; SET hive.stats.column.autogather=true; SET hive.stats.fetch.column.stats=true")
+    assert figures("items price") == ["4.25", "30", "2"]
+    assert "Num rows: 225 " in "".join(run("EXPLAIN SELECT n FROM sized WHERE n = 7"))
+    run("INSERT INTO visits PARTITION (day='mon') VALUES (2), (3)")
+    assert figures("visits PARTITION (day='mon') guest")[:2] == ["1", "3"]
+
+
+@of_0_2_0
+def test_constraints_and_dependencies_hold(run):
+    run("USE shop; SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+    assert {"名称", "item_key"} <= set(" ".join(run("DESCRIBE FORMATTED items")).split())
+    assert "shop.items.name" in "".join(run("DESCRIBE FORMATTED stock"))
+    for statement, cause in {
+        "INSERT INTO items VALUES (NULL, 1, 'bag')": "NOT NULL",
+        "INSERT INTO items VALUES ('jam', -1, 'bag')": "CHECK",
+        "DELETE FROM log": "transactional",
+        "DROP TABLE stock": "MetaException",
+    }.items():
+        with pytest.raises(HiveError, match=cause):
+            run(statement)
+    assert run("INSERT INTO items (name, price) VALUES ('jam', 2); SELECT DISTINCT unit FROM items") == [
+        "box"
+    ]
+
+
+@of_0_2_0
+def test_a_materialized_view_is_rebuilt_from_changed_rows(run):
+    run("USE shop; SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager")
+    run("UPDATE stock SET amount = 1 WHERE item = 'tea'; ALTER MATERIALIZED VIEW totals REBUILD")
+    assert sorted(run("SELECT * FROM worth")) == ["tea\t8.50", "茶壶\t90.00"]
