@@ -56,6 +56,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         arguments.sql or arguments.files or arguments.check or arguments.shims or arguments.serve is not None
     ):
         parser.error("--plan only reads plans, and runs no script")
+    if arguments.plan and arguments.format:
+        parser.error("--plan draws a picture, and takes no --format")
     if arguments.serve is not None and (arguments.check or arguments.shims):
         parser.error("--serve goes with neither --check nor --shims")
     if arguments.no_password and arguments.serve is None:
@@ -117,6 +119,7 @@ def _parser() -> FlagParser:
     parser.add_argument("--version", action="version", version=f"hiveplay {__version__}")
     parser.add_argument("-H", dest="hive_help", action="store_true", help=argparse.SUPPRESS)
     _add_script_flags(parser.add_argument_group("what to run"))
+    _add_task_flags(parser.add_argument_group("other things to do"))
     _add_session_flags(parser.add_argument_group("tables, settings and functions"))
     _add_output_flags(parser.add_argument_group("output"))
     _add_engine_flags(parser.add_argument_group("large data"))
@@ -132,7 +135,11 @@ def _add_script_flags(group: argparse._ArgumentGroup) -> None:
     flag(
         "--encoding", type=_encoding, default="utf-8", metavar="NAME", help="of the scripts (default: utf-8)"
     )
-    flag("--check", action="store_true", help="list the errors in scripts or folders of them; run nothing")
+
+
+def _add_task_flags(group: argparse._ArgumentGroup) -> None:
+    flag = group.add_argument
+    flag("--check", action="store_true", help="list the errors in scripts or folders of them")
     flag("--lineage", metavar="TABLE.COLUMN", help="follow a column back through scripts or folders of them")
     flag(
         "--serve",
@@ -162,7 +169,7 @@ def _add_session_flags(group: argparse._ArgumentGroup) -> None:
         metavar="DIR",
         help="keep tables here (default: $HIVEPLAY_WAREHOUSE; without either they last until exit)",
     )
-    flag("--cluster", choices=["tez", "mr"], help="plan as a stock Hive does, on this engine")
+    flag("--cluster", choices=["tez", "mr"], help="plan as a stock Hive does, on Tez or MapReduce")
     flag("--database", metavar="NAME", help="start in this database")
     for names, purpose in [
         (["--hiveconf"], "change a setting"),

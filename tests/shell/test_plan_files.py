@@ -30,6 +30,7 @@ def test_two_files_are_compared(cli):
         (["-"], "the standard input holds no plan"),
         (["a", "b", "c"], "--plan takes one file, or two"),
         (["a", "-e", "SELECT 1"], "runs no script"),
+        (["a", "--format", "json"], "takes no --format"),
     ],
 )
 def test_what_cannot_be_read_is_an_error(cli, words, message):

@@ -2,7 +2,8 @@
 
 The stock dialect is built for translating: it rewrites calls, has its own precedence, and accepts much that
 Hive rejects. The subclasses here keep what was written and accept nothing else. They stack in this order:
-`cursor`, `terms`, `expressions`, `sources`, `queries`. docs/syntax.md says which productions are sqlglot's.
+`cursor`, `terms`, `expressions`, `sources`, `queries`. docs/internals.md says which productions are
+sqlglot's.
 """
 
 from hiveplay.syntax.dialect.loading import prefer_python_sources

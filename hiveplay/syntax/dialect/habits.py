@@ -121,11 +121,15 @@ _STATEMENTS = {
     "PROFILE": {"PROFILE ^_": "Write PROFILE before a query or an INSERT."},
     "EXPLAIN": {
         "^TRACE|PROFILE|COMPARE": "TRACE, PROFILE and COMPARE stand without EXPLAIN.",
-        "EXPLAIN ^_ SELECT|WITH|INSERT": "The forms are EXPLAIN TREE, STEPS, CBO, LINEAGE, MERMAID, ANALYZE and EXTENDED.",
+        "EXPLAIN ^_ SELECT|WITH|INSERT": "EXPLAIN takes TREE, STEPS, CBO, LINEAGE, MERMAID or ANALYZE.",
         "EXPLAIN _ ^TREE|STEPS|CBO|LINEAGE|MERMAID": "This form of EXPLAIN takes no other option.",
     },
     "DROP": {"^,": "Drop one at a time."},
-    "SHOW": {"CREATE ^VIEW": "SHOW CREATE TABLE shows views too.", "^PARTITION": "Write PARTITIONS.", f"SHOW TABLE ^{END}": "Write SHOW TABLES."},
+    "SHOW": {
+        "CREATE ^VIEW": "SHOW CREATE TABLE shows views too.",
+        "^PARTITION": "Write PARTITIONS.",
+        f"SHOW TABLE ^{END}": "Write SHOW TABLES.",
+    },
     "RENAME": {"^RENAME": "Write ALTER TABLE old_name RENAME TO new_name."},
     "COMPUTE": {"^COMPUTE": "Write ANALYZE TABLE name COMPUTE STATISTICS."},
     **{word: {f"^{word}": _NEEDLESS} for word in ("CACHE", "UNCACHE", "REFRESH", "INVALIDATE")},
