@@ -67,6 +67,7 @@ _SCALAR_FORMS = {
     "in_file": ["in_file({}, '${{hiveconf:edges}}')"],
     "internal_interval": ["INTERVAL ({}) DAY", "INTERVAL ({}) YEAR"],
     "sq_count_check": ["sq_count_check(x_int % 2L)"],
+    "cardinality_violation": ["if(n < 0, cardinality_violation(n), 0)"],
     "grouping": [],
 }
 _OF_ONE = ["count", "sum", "avg", "min", "max", "collect_list", "collect_set"]
@@ -85,7 +86,8 @@ _PARAMETER_FORMS = [
     *("percentile(n, {})", "percentile_approx(n, {})", "percentile_approx(n, 0.5, {})"),
     *("histogram_numeric(n, {})", "ngrams(split(x_text, ','), {}, 2)", "ngrams(split(x_text, ','), 1, {})"),
 ]
-_ALIASES = ["var_pop(x_money)", "stddev(x_money)", "stddev_pop(x_money)"]
+_SINGLE_FORMS = ["var_pop(x_money)", "stddev(x_money)", "stddev_pop(x_money)"]
+_SINGLE_FORMS += ["compute_stats(x_int, 'hll').numdistinctvalues"]
 _FRAMES = ["", "ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING"]
 _TABLE_FORMS = [
     *("explode({})", "explode(array({}, NULL))", "explode(map('k', {}))", "posexplode({})"),
@@ -221,7 +223,7 @@ def _aggregate_cases() -> Iterator[Case]:
             yield Case("aggregate", _name(form), form.format(operand), _first(0))
     for form in [*_PARAMETER_FORMS, *[f"{name}({{}})" for name in _OF_ONE]]:
         yield from (Case("aggregate", _name(form), sql, _GROUPED) for sql in _constants(form))
-    for sql in _ALIASES:
+    for sql in _SINGLE_FORMS:
         yield Case("aggregate", _name(sql), sql, _GROUPED)
     for name in ("count", "sum", "avg"):
         for sql in _columns(f"{name}(DISTINCT {{}})"):

@@ -6,6 +6,10 @@ from hiveplay.commands.dispatch import command_for
 from hiveplay.syntax.tree import Statement
 
 
-@pytest.mark.parametrize("kind", Statement.__subclasses__())
+def kinds_of(base):
+    return [kind for each in base.__subclasses__() for kind in kinds_of(each) or [each]]
+
+
+@pytest.mark.parametrize("kind", kinds_of(Statement))
 def test_every_statement_has_a_command(kind):
     assert callable(command_for(kind))
