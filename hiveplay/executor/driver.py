@@ -100,15 +100,14 @@ class _Driver:
         return None if members and not members.is_dense and len(members) > _MOST_HASHED_KEYS else condition
 
     def _keys(self, source: KeySource, most: int) -> pa.Array | None:
-        sink, place = source.sink, source.place
+        sink, place = source
         computed = self._schedule.source_of(sink).id
-        if isinstance(source.join, MapJoin):
-            chunks, name = self._output.kept.get(computed, []), str(place)
-        else:
-            assert isinstance(sink, ReduceSink)
+        if isinstance(sink, ReduceSink) and not isinstance(sink.children[0], MapJoin):
             chunks = [sent.chunk for sent in self._output.shuffled.get(computed, [])]
             name = ShuffleInput(sink).names[sink.outputs[place]]
+        else:
+            chunks, name = self._output.kept.get(computed, []), str(place)
         if sum([chunk.length for chunk in chunks]) > most:
             return None
         columns = [chunk.load().only([name]).decoded().stored[name] for chunk in self._engine.fetch(chunks)]
-        return pa.concat_arrays([pa.array([], arrow_type(source.key.type)), *columns])
+        return pa.concat_arrays([pa.array([], arrow_type(sink.schema[place].type)), *columns])

@@ -56,6 +56,9 @@ QUERIES = [
        JOIN items ON item = sk WHERE kind = 'toy'""",
     """SELECT count(*) FROM (SELECT item FROM sales UNION ALL SELECT id FROM sales) s
        JOIN items ON item = sk WHERE kind = 'tea'""",
+    """SELECT count(*), sum(b.id) FROM sales a JOIN items i ON a.item = i.sk AND i.kind = 'tea'
+       LEFT JOIN (SELECT name, max(id) AS id FROM items JOIN sales ON sk = item GROUP BY name) b
+       ON i.name = b.name JOIN items j ON j.name = i.name AND j.sk = a.id % 40""",
     """WITH t AS (SELECT item, color, sum(id) AS total FROM sales GROUP BY item, color)
        SELECT a.item, a.total, b.total FROM t a JOIN t b ON a.item = b.item + 1 AND a.color = b.color""",
     "SELECT a.id, b.id FROM sales a JOIN sales b ON a.id = b.id + 1 AND a.color = b.color",
@@ -172,6 +175,16 @@ def test_a_scan_forwards_only_the_rows_whose_keys_the_join_will_match(large, sca
     keys = {sk for sk, kind, _ in ITEMS if kind == "tea"}
     large("SELECT sum(id) FROM sales JOIN items ON item = sk WHERE kind = 'tea'")
     assert scanned["sales"] == sum(row[1] in keys for row in SALES)
+
+
+def test_a_filter_passes_through_a_table_that_has_no_condition_of_its_own(large, scanned):
+    sql = """SELECT count(*) FROM items i JOIN sales ON i.sk = id % 40 JOIN items j ON j.name = i.name
+        AND j.sk = item WHERE i.kind = 'tea'"""
+    names = {name for _, kind, name in ITEMS if kind == "tea"}
+    keys = {sk for sk, _, name in ITEMS if name in names}
+    settings = {"hive.cbo.enable": "false"}
+    assert large(sql, **settings, **{"hiveplay.split.size": "1k"}) == large(sql, **settings)
+    assert scanned["sales"] == sum([1 + (row[1] in keys) for row in SALES if row[1] in {i[0] for i in ITEMS}])
 
 
 def test_columns_are_not_read_where_no_row_passes(large, monkeypatch):

@@ -10,7 +10,6 @@ every operator that passes the key on unchanged, and in which a row that it drop
 from __future__ import annotations
 
 from collections.abc import Container, Iterator, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from hiveplay.plan import operators as ops
@@ -22,26 +21,11 @@ from hiveplay.plan.operators import Join, JoinType, Operator, TableScan
 _UNFILTERED = 256
 
 
-@dataclass(frozen=True)
-class KeySource:
-    """The values of one key in one input of a join."""
+class KeySource(NamedTuple):
+    """One column of the rows that a sink has gathered for a join."""
 
-    join: Join
-    tag: int
-    index: int
-
-    @property
-    def sink(self) -> Operator:
-        return self.join.parents[self.tag]
-
-    @property
-    def key(self) -> Expression:
-        return self.join.keys[self.tag][self.index]
-
-    @property
-    def place(self) -> int:
-        """Where the key, which is a column, stands in the sink's schema."""
-        return self.sink.names.index(self.key.column_names[0])
+    sink: Operator
+    place: int
 
 
 class KeyFilter(NamedTuple):
@@ -75,17 +59,47 @@ def key_filters(
             elif operator.table and operator.row_limit is None:
                 yield operator, name
 
-    for join in consumers:
-        if not isinstance(join, Join):
-            continue
+    def filters(sink: Operator, value: Expression, join: Join, tag: int, index: int) -> list[KeyFilter]:
+        if not isinstance(value, Column):
+            return []
+        source = KeySource(sink, sink.names.index(value.name))
+        return [KeyFilter(source, *found) for found in scans_above(join.parents[tag], join.keys[tag][index])]
+
+    for join in [operator for operator in consumers if isinstance(operator, Join)]:
+        parents, keys = join.parents, [(tag, i) for tag in _required(join) for i in _filtering_keys(join)]
+        # A key that a larger input has from a filtered dimension is known before that input is.
+        for tag, index in keys:
+            sink, value = _first_sink(parents[tag], join.keys[tag][index])
+            for other, parent in enumerate(parents):
+                is_known_early = sink in filtered and sizes[sink] <= sizes[parent] < sizes[parents[tag]]
+                if (
+                    is_known_early
+                    and parent not in filtered
+                    and (found := filters(sink, value, join, other, index))
+                ):
+                    filtered.add(parent)
+                    yield from found
         streamed = join.big if isinstance(join, ops.MapJoin) else None
-        tags = sorted(range(len(join.parents)), key=lambda tag: (tag == streamed, rank(join.parents[tag])))
-        for place, tag in enumerate(tags):
-            for index in _filtering_keys(join) if tag in _required(join) else ():
-                source = KeySource(join, tag, index)
-                for other in tags[place + 1 :] if isinstance(source.key, Column) else ():
-                    for scan, name in scans_above(join.parents[other], join.keys[other][index]):
-                        yield KeyFilter(source, scan, name)
+        tags = sorted(range(len(parents)), key=lambda tag: (tag == streamed, rank(parents[tag])))
+        for tag, index in keys:
+            for other in tags[tags.index(tag) + 1 :]:
+                yield from filters(parents[tag], join.keys[tag][index], join, other, index)
+
+
+def _first_sink(operator: Operator, value: Expression) -> tuple[Operator, Expression]:
+    """Follow a join's key up to the first input of a join that has all its values. Return it there."""
+    found = operator, value
+    while isinstance(value, Column) and not isinstance(operator, ops.Union):
+        if not (origins := _origins(operator, value.name)):
+            break
+        if not isinstance(operator, Join):
+            operator, value = origins[0]
+            continue
+        tag, value = operator.outputs[operator.names.index(value.name)]
+        is_gathered = not (isinstance(operator, ops.MapJoin) and tag == operator.big)
+        operator = operator.parents[tag]
+        found = (operator, value) if is_gathered else found
+    return found
 
 
 def _is_selective(operator: Operator) -> bool:
