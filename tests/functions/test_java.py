@@ -45,3 +45,13 @@ def test_python_gets_unions_and_instants():
         expected = {"tag": 1, "tag_0": None, "tag_1": "a"}, datetime(2024, 1, 1, tzinfo=UTC)
         assert connection.execute(query).fetchall() == [expected]
         assert tuple(connection.execute(query).fetch_arrow_table().to_pylist()[0].values()) == expected
+
+
+def test_a_partition_of_instants_shows_in_the_session_zone():
+    with hiveplay.connect() as connection:
+        cursor = connection.execute(
+            "CREATE TABLE p (a INT) PARTITIONED BY (t TIMESTAMPLOCALTZ);"
+            "INSERT INTO p PARTITION (t = '2020-01-01 00:00:00 UTC') VALUES (1);"
+            "SET TIME ZONE Asia/Tokyo; SELECT string(t) FROM p"
+        )
+        assert cursor.fetchall() == [("2020-01-01 09:00:00.0 Asia/Tokyo",)]

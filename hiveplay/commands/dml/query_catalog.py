@@ -14,6 +14,7 @@ from hiveplay.catalog.storage import ORC_INPUT
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.instants import holds_instants, in_zone
+from hiveplay.datatypes.types import Field
 from hiveplay.errors import DataError
 
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
@@ -41,10 +42,13 @@ class QueryCatalog:
         is_stand_in = self.stand_in and self.stand_in.qualified_name == f"{database}.{name}"
         table = self.stand_in if is_stand_in else self.warehouse.find_table(database, name)
         table = table and following_url(table, self.warehouse.paths)
-        if table and any(holds_instants(column.type) for column in table.columns):
-            columns = [replace(column, type=in_zone(column.type, self.zone())) for column in table.columns]
-            return replace(table, columns=tuple(columns))
+        if table and any(holds_instants(column.type) for column in table.columns + table.partition_columns):
+            columns, keys = map(self._zoned, (table.columns, table.partition_columns))
+            return replace(table, columns=columns, partition_columns=keys)
         return table
+
+    def _zoned(self, columns: Sequence[Field]) -> tuple[Field, ...]:
+        return tuple([replace(column, type=in_zone(column.type, self.zone())) for column in columns])
 
     def table_names(self, database: str) -> list[str]:
         return self.warehouse.table_names(database)

@@ -215,11 +215,14 @@ def months_between(call: Call) -> Kernel | None:
         into_month = (day - days) * SECONDS_PER_DAY + seconds
         return months, day, pc.equal(day, _month_bounds(months)[1]), into_month, is_distant
 
+    def split_one(moment: pa.Scalar) -> tuple[pa.Scalar | None, ...]:
+        return tuple([None if part is None else part[0] for part in split(pa.repeat(moment, 1))])
+
     def run(*arguments: Datum) -> Answer:
-        ends, starts = map(split, as_arrays(*arguments))
+        ends, starts = (split(each) if isinstance(each, pa.Array) else split_one(each) for each in arguments)
         is_whole = pc.or_(pc.equal(ends[1], starts[1]), pc.and_(ends[2], starts[2]))
-        rests = pc.if_else(is_whole, 0, ends[3] - starts[3]).cast(pa.float64())
-        exact = (ends[0] - starts[0]).cast(pa.float64()) + rests / (31.0 * SECONDS_PER_DAY)
+        rests = pc.if_else(is_whole, 0, pc.subtract(ends[3], starts[3])).cast(pa.float64())
+        exact = pc.subtract(ends[0], starts[0]).cast(pa.float64()) + rests / (31.0 * SECONDS_PER_DAY)
         rounded, is_close = round_scaled(exact, 8, None)
         return Partial(rounded / 1e8, either(is_close, ends[4], starts[4]))
 

@@ -461,7 +461,7 @@ CALLS = {
     "floor_week floor_month floor_quarter floor_year": [(TIMESTAMP,)],
     "trunc": [(STRING, text("MM")), (DATE, text("Q"))],
     "add_months": [(TIMESTAMP, INT), (DATE, number(-1))],
-    "months_between": [(TIMESTAMP, TIMESTAMP), (DATE, text("2020-02-29"))],
+    "months_between": [(TIMESTAMP, TIMESTAMP), (DATE, text("2020-02-29")), (text("1500-01-01"), DATE)],
     "from_utc_timestamp to_utc_timestamp": [(TIMESTAMP, text(zone)) for zone in ("US/Eastern", "GMT+8")],
     "next_day": [(STRING, text("MO"))],
     "datediff": [(STRING, STRING), (DATE, DATE), (STRING, text("2024-01-01")), (DATE, text("1900-01-01"))],
