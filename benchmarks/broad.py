@@ -36,7 +36,7 @@ import hiveplay
 _COMPARED_ROWS = 20_000
 _SCAN = "SELECT count(id), sum(k), max(x), max(word), max(sentence), max(day) FROM {}"
 _PLAIN = "SELECT id, k, x, word, sentence, day FROM t"
-_DUCKDB_COPY = "import duckdb, sys; duckdb.sql(sys.argv[1])"
+_DUCKDB_COPY = "import duckdb, sys; duckdb.sql('SET enable_progress_bar = false;' + sys.argv[1])"
 
 Work = Callable[[], Any]
 
