@@ -286,3 +286,12 @@ def test_an_empty_input_is_named(run):
     assert run("trace result where true select a from few join blank on a = b") == [
         "The result has no rows: blank is empty."
     ]
+
+
+def test_a_condition_on_a_field_or_an_element_shows_that_part(run):
+    values = "named_struct('code', 47) home, map('art', 72) scores, array('sql') skills"
+    run(f"create table pupils as select {values}")
+    query = "select 1 from pupils where home.code > 50 or scores['art'] > 80 or skills[0] = 'x'"
+    text = " ".join(" ".join(run(f"trace {query}")).split())
+    assert "47 > 50 OR 72 > 80 OR sql = x" in text
+    assert "home.code is 47, scores['art'] is 72, skills[0] is sql" in text

@@ -20,7 +20,8 @@ from hiveplay.explain.wording import (
 )
 from hiveplay.plan import marks
 from hiveplay.plan.attributes import label_of
-from hiveplay.plan.expressions import Call, Column, Constant, Expression
+from hiveplay.plan.evaluation import evaluate
+from hiveplay.plan.expressions import Call, Column, Constant, Expression, FieldAccess
 from hiveplay.plan.flow import merges_partials, operator_order
 from hiveplay.plan.operators import GroupBy, TableScan
 from hiveplay.plan.origins import Clause
@@ -74,8 +75,27 @@ def key_text(key: Sequence[Computed]) -> str:
     return equations([Cell(_named(part), part.expression.type, part.value) for part in parts])
 
 
+def _on_parts(test: Computed) -> Computed:
+    """Make an input of each field or element that a test reads, in place of the whole column."""
+    cells = dict(test.inputs)
+    values = {name: cell.value for name, cell in cells.items()}
+
+    def as_column(part: Expression) -> Expression:
+        is_part = isinstance(part, FieldAccess) or (isinstance(part, Call) and part.name == "index")
+        if not (is_part and part.type.is_primitive and part.is_deterministic) or part.is_constant:
+            return part
+        name = _named(Computed(part, cells, None))
+        values[name] = evaluate(part, values)
+        cells[name] = Cell(name, part.type, values[name])
+        return Column(name, part.type)
+
+    expression = test.expression.rewrite(as_column, in_constants=False)
+    return Computed(expression, {name: cells[name] for name in expression.column_names}, test.value)
+
+
 def _worked_out(test: Computed) -> str:
     """Write a test with the row's values in the place of its columns: "1.1 > 1.2 is false"."""
+    test = _on_parts(test)
     values = {name: shown(cell.value, cell.type) for name, cell in test.inputs.items()}
     text = sql(test.expression, values, shown)
     outcome = "NULL" if test.value is None else "true" if test.value else "false"
@@ -109,6 +129,7 @@ def _because(test: Computed) -> str:
         return "by chance"
     if not test.inputs:
         return "it is true of no row"
+    test = _on_parts(test)
     return equations(test.inputs.values(), "is") + _text_order(test) + _failed_conversion(test)
 
 
