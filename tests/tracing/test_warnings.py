@@ -12,6 +12,7 @@ VIEW = "select part from phones lateral view {} explode(split(phone, ',')) t as 
             "dropped 1 row for which the function gave nothing. LATERAL VIEW OUTER would keep it.",
         ),
         ("select 1 from customers where id not in (select customer from orders)", "met a NULL"),
+        ("select from_unixtime(id, '%Y-%m-%d') from customers", "In '%Y-%m-%d' each % stands for itself."),
         ("select 1 from customers where id not in (7, null)", "WHERE id not in (7, null) met a NULL"),
         (f"{LEFT_JOIN} where o.amount > 10", "WHERE o.amount > 10 removes every row that LEFT JOIN would"),
         (f"select * from ({LEFT_JOIN.replace('1', 'amount')}) t where amount > 10", "removes every row"),

@@ -5,6 +5,7 @@ This observes every query, so each check costs a pass over an array of row numbe
 
 from __future__ import annotations
 
+import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -27,6 +28,7 @@ from hiveplay.tracing.warnings.conversions import Conversions
 from hiveplay.tracing.warnings.findings import (
     ClusterBug,
     Finding,
+    ForeignDatePattern,
     JoinNarrowed,
     NotInMetNull,
     NullConstant,
@@ -38,6 +40,8 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import is_true
 from hiveplay.vectors.keys import comparable
+
+_TAKE_A_DATE_PATTERN = ("date_format", "from_unixtime", "unix_timestamp", "to_unix_timestamp")
 
 
 class WarningDetector(Observer):
@@ -92,6 +96,10 @@ class WarningDetector(Observer):
         self._conversions.check(where, operand, target, before, after)
 
     def probe(self, call: Call) -> Callable[[Batch], None] | None:
+        match call:
+            case Call(name, (_, Constant(str(text)) as pattern)) if name in _TAKE_A_DATE_PATTERN:
+                if re.search("%[YymdH]", text):
+                    self._found[text] = ForeignDatePattern(name, pattern)
         return self._cluster.probe(call)
 
     def findings(self) -> Iterator[Finding]:

@@ -43,6 +43,13 @@ class NullConstant(NamedTuple):
     target: HiveType
 
 
+class ForeignDatePattern(NamedTuple):
+    """A function was given a pattern of MySQL's or Presto's, such as `%Y-%m-%d`."""
+
+    function: str
+    pattern: Constant
+
+
 class RowsMultiplied(NamedTuple):
     """`key` repeats in the two inputs `tags`, which have so many `rows` with it."""
 
@@ -90,6 +97,7 @@ Finding: TypeAlias = (
     | PaddingRemoved
     | JoinNarrowed
     | NullConstant
+    | ForeignDatePattern
     | RowsMultiplied
     | MadeNulls
     | UnseenNull

@@ -55,6 +55,11 @@ def warning_text(finding: Finding) -> str:
                 f"{literal(constant.value, constant.type)} becomes NULL when it is converted to {target},"
                 " so a comparison with it is never true."
             )
+        case findings.ForeignDatePattern(function, pattern):
+            return (
+                f"{function} takes Java's patterns, as in 'yyyy-MM-dd HH:mm:ss'."
+                f" In {literal(pattern.value, pattern.type)} each % stands for itself."
+            )
         case findings.MadeNulls(source, operand, target, count, example):
             return (
                 f"Converting {clip(sql(operand, labels(source)), 80)} to {target} turned"
