@@ -26,7 +26,9 @@ Candidate = tuple[str, str]
 
 _TEXT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 _PATH = re.compile(
-    r"(?:(?:^|;)\s*(?:\.read|\.import|\.output|\.page|source|add \w+)\s+|inpath\s+')([^\s']*)\Z", re.I
+    r"(?:(?:^|;)\s*(?:\.read|\.import(?:\s+--\w+[ =]\S+)*|\.output|\.page|\.plan(?: +\S+)?|source|add \w+)\s+"
+    r"|inpath\s+')([^\s']*)\Z",
+    re.I,
 )
 _AFTER_TABLE_WORD = re.compile(
     r"(?:\b(?:from|join|table|into|describe|desc|formatted|partitions)|\.schema)\s+\Z", re.I
@@ -46,7 +48,7 @@ class HiveCompleter(Completer):
         before, after = outline[:cursor].rpartition(";")[2], outline[cursor:].partition(";")[0]
         if before.endswith("'"):
             return
-        typed = re.split(r"[^\w.]", before)[-1]
+        typed = re.split(r"[^\w.`]", before)[-1]
         lead = before.removesuffix(typed)
         sql = document.text[cursor - len(before) : cursor + len(after)]
         scope = Scope(self._session, sql, before + after, len(before))
@@ -54,7 +56,7 @@ class HiveCompleter(Completer):
         # A warehouse that cannot be read is reported by the next statement, not by the Tab key.
         with suppress(HiveError):
             for name, meaning in self._candidates(lead, typed, scope):
-                if name.replace("`", "").lower().startswith(typed.lower()) and name not in offered:
+                if _bare(name).startswith(_bare(typed)) and name not in offered:
                     offered.add(name)
                     yield Completion(name, -len(typed), display_meta=meaning)
 
@@ -69,6 +71,8 @@ class HiveCompleter(Completer):
                 return [*[(name, "") for name in (*TOPICS, *DOT_COMMANDS)], *self._functions(typed)]
             case [".mode"]:
                 return [(name, "") for name in FORMATS]
+            case [".cluster"]:
+                return [(name, "") for name in ("tez", "mr", "off")]
             case ["set" | "reset"]:
                 return [
                     (key, self._session.settings.get(key) or "")
@@ -89,7 +93,7 @@ class HiveCompleter(Completer):
     def _tables(self, typed: str) -> list[Candidate]:
         warehouse = self._context.warehouse
         database, dot, _ = typed.rpartition(".")
-        names = warehouse.table_names(database.lower() or self._context.database)
+        names = warehouse.table_names(_bare(database) or self._context.database)
         tables = [(database + dot + quoted_if_needed(name), "table") for name in names]
         return tables + [(name, "database") for name in warehouse.database_names() if typed]
 
@@ -100,9 +104,13 @@ class HiveCompleter(Completer):
                 yield name, function.doc.partition("\n")[0].replace("`", "") if function else ""
 
 
+def _bare(name: str) -> str:
+    return name.replace("`", "").lower()
+
+
 def _members(qualifier: str, scope: Scope) -> list[Candidate]:
     """Return the columns of the source, or the fields of the struct, that stands before the dot."""
-    first, *path = qualifier.lower().split(".")
+    first, *path = _bare(qualifier).split(".")
     sources = scope.sources()
     fields = sources.get(first, [column for columns in sources.values() for column in columns])
     for name in path if first in sources else [first, *path]:

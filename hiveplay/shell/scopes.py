@@ -31,7 +31,7 @@ class Scope:
         """`outline` is `sql` with a quote for each character of its strings and comments."""
         self._session = session
         # Lower-casing İ would move every position after it.
-        self._outline = outline.encode("ascii", "replace").decode().lower()
+        self._outline = outline.replace("İ", "?").lower()
         self._depths = list(accumulate((c == "(") - (c == ")") for c in outline))
         self._common_tables: dict[str, str] = {}
         self._subqueries: dict[str, str] = {}

@@ -34,6 +34,10 @@ def offers(session, run):
         ("select | from window_test_table", ["id", "sq"]),
         ("select * from people; select | from d.t; select * from join_d1", ["`date`", "dt"]),
         ("select w.| from people p join window_test_table as w", ["w.id", "w.sq"]),
+        ("select t.`da| from d.t", ["t.`date`"]),
+        ("select `订| from (select 1 `订单号`) o", ["`订单号`"]),
+        ("select `订单`.| from (select 1 n) `订单`", ["`订单`.n"]),
+        (".cluster t|", ["tez"]),
         ("select home.| from people", ["home.city", "home.code"]),
         ("select p.home.ci| from people p", ["p.home.city"]),
         ("select ';', skil| from people", ["skills"]),
@@ -90,3 +94,16 @@ def test_highlighting_follows_a_string_over_lines():
         ("from'", "ansigreen"),
         ("from", "ansicyan bold"),
     ]
+
+
+@pytest.mark.parametrize("lead", [".import --encoding GBK", ".plan", ".plan old.txt"])
+def test_a_file_is_offered_after_flags_and_for_plans(offers, tmp_path, monkeypatch, lead):
+    (tmp_path / "订单.txt").touch()
+    monkeypatch.chdir(tmp_path)
+    assert offers(f"{lead} 订|") == ["单.txt"]
+
+
+def test_an_opening_backtick_is_replaced_with_the_name(session):
+    text = "select `订 from (select 1 `订单号`) o"
+    (offer,) = HiveCompleter(session).get_completions(Document(text, len("select `订")), CompleteEvent())
+    assert (offer.text, offer.start_position) == ("`订单号`", -2)
