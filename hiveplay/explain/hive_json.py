@@ -36,22 +36,22 @@ def explain_dependency(plan: Plan) -> list[str]:
         entry = tables.setdefault(name, {"tablename": name, "tabletype": table.kind.value})
         if views:
             entry["tableParents"] = f"[{views[-1].replace('.', '@')}]"
-    partitions = [
-        f"{scan.table.database}@{scan.table.name}@"
-        + "/".join(
-            f"{c.name}={v}" for c, v in zip(scan.table.partition_columns, each.partition.values, strict=True)
-        )
-        for scan in plan.scans
-        if scan.table
-        for each in scan.inputs
-        if each.partition
-    ]
+    partitions: dict[str, _Json] = {}
+    for scan in plan.scans:
+        for partition in filter(None, [each.partition for each in scan.inputs]):
+            assert scan.table
+            owner = f"{scan.table.database}@{scan.table.name}"
+            pairs = zip(scan.table.partition_columns, partition.values, strict=True)
+            name = f"{owner}@{'/'.join(f'{column.name}={value}' for column, value in pairs)}"
+            # The optimiser has by then put the views' queries in their place.
+            parents = None if plan.is_cost_based else tables.get(owner, {}).get("tableParents")
+            partitions[name] = {"partitionName": name} | ({"partitionParents": parents} if parents else {})
     if any(not scan.table for scan in plan.scans):
         tables[""] = {"tablename": "_dummy_database@_dummy_table", "tabletype": "MANAGED_TABLE"}
     return _line(
         {
             "input_tables": sorted(tables.values(), key=lambda entry: "tableParents" in entry),
-            "input_partitions": [{"partitionName": name} for name in dict.fromkeys(partitions)],
+            "input_partitions": list(partitions.values()),
         }
     )
 

@@ -215,7 +215,10 @@ class Resolver:
         hint = did_you_mean(name, [binding.name for binding in ungrouped.visible])
         if any(map(Resolver(self.block, ungrouped).binding_of, descendants([column]))):
             hint = f"Add {column.span.text} to GROUP BY, or put it inside an aggregate such as max()."
-        error = error_at(self._root or column, 10025, "Expression not in GROUP BY key", hint=hint)
+        problem = "Expression not in GROUP BY key"
+        if isinstance(column, tree.Name) and is_column_pattern(self.block, column):
+            return error_on(column.span, column.span.text, 10025, problem, hint=hint)
+        error = error_at(self._root or column, 10025, problem, hint=hint)
         error.span = column.span
         return error
 
