@@ -100,6 +100,19 @@ def test_a_tez_plan_gives_the_local_engines_rows_in_their_order(hive, setting):
             del hive.settings.changed[key]
 
 
+def test_shared_work_and_a_sort_merge_join_run_on_spark(hive):
+    sql = """SELECT x.k, x.n, y.n, z.n FROM (SELECT k, count(word) n FROM t GROUP BY k) x
+        JOIN (SELECT k, max(word) n FROM t GROUP BY k) y ON x.k = y.k
+        CROSS JOIN (SELECT count(DISTINCT word) n FROM t WHERE k IS NOT NULL) z"""
+    expected, before = rows(hive, "local", sql), dict(hive.settings.changed)
+    hive.execute("SET hiveplay.cluster=tez")
+    hive.execute("SET hive.auto.convert.join=false")
+    try:
+        assert sorted(rows(hive, "spark", sql)) == sorted(expected)
+    finally:
+        hive.settings.changed = before
+
+
 def test_an_insert_is_all_or_nothing(hive):
     hive.execute("CREATE TABLE p (word STRING) PARTITIONED BY (k INT)")
     rows(hive, "spark", "INSERT INTO p PARTITION (k) SELECT word, k FROM t")
