@@ -118,9 +118,10 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
     names: Entries = {"outputColumnNames": operator.names}
     match operator:
         case op.TableScan():
+            is_in_view = operator.is_in_view and not _is_copied(operator)
             return {
                 "alias": operator.alias,
-                "properties": Pairs({"insideView": "TRUE"}) if operator.is_in_view else None,
+                "properties": Pairs({"insideView": "TRUE"}) if is_in_view else None,
                 "Pruned Column Paths": operator.nested_paths,
                 "Row Limit Per Split": None if operator.row_limit is None else str(operator.row_limit),
             }, {}
@@ -188,6 +189,12 @@ def _attributes(operator: op.Operator) -> tuple[Entries, Entries]:
             after = {"table": table_entries(operator), "Write Type": write_type(operator.destination)}
             return {"compressed": str(operator.is_compressed).lower()}, {**after}
     return {}, {}
+
+
+def _is_copied(operator: op.Operator) -> bool:
+    """On Tez, Hive copies a Union's inputs and what follows it, and the copies lose some attributes."""
+    vertex = operator.vertex
+    return vertex is not None and (vertex.feeds_union or isinstance(vertex.roots[0], op.Union))
 
 
 def _aggregation(aggregation: op.Aggregation) -> str:
@@ -267,11 +274,9 @@ def _window_definitions(ptf: op.PTF) -> list[Section]:
         for key, order in zip(ptf.order_by, ptf.orders, strict=True)
     ]
     shape = ", ".join(f"{slot.name}: {slot.type}" for slot in ptf.schema[len(ptf.calls) :])
-    # Hive copies the operators of a Union's inputs and what follows it, and the copies lose the shape.
-    is_copied = ptf.vertex and (ptf.vertex.feeds_union or isinstance(ptf.vertex.roots[0], op.Union))
     source: Entries = {
         "input alias": "ptf_0",
-        "output shape": None if is_copied else shape,
+        "output shape": None if _is_copied(ptf) else shape,
         "type": "WINDOWING",
     }
     table: Entries = {

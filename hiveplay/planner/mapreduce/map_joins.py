@@ -89,6 +89,9 @@ class MapJoins:
         alternatives: list[Stage] = []
         for tag in viable:
             twins = self.graph.copy_downstream(stage.scans)
+            for scan in stage.scans:
+                if isinstance(scan, TableScan):
+                    twins[scan].is_in_view = False  # Hive's copy forgets it.
             own_join, own_feeds = twins[join], [[twins[scan] for scan in scans] for scans in feeds]
             converted = self._as_map_join([twins[scan] for scan in stage.scans], own_join, tag, own_feeds)
             self._backups[converted] = stage

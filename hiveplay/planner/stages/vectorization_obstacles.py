@@ -44,9 +44,8 @@ _VECTORS = {
     "array": "LIST",
     "uniontype": "UNION",
 }
-#: The functions that may have a NULL written among their arguments. IF and CASE may not, as a filter.
+#: The functions that may have a NULL among their arguments. As a filter, a two-way choice may not.
 _TAKE_NULL = ("if", "when", "case", "coalesce", "nvl", "array", "map", "struct", "named_struct", *COMPARISONS)
-_PARAMETER = "parameter"
 
 
 def obstacles(operator: op.Operator) -> Iterator[str]:
@@ -81,7 +80,7 @@ def computed_by(operator: op.Operator) -> list[tuple[str, Expression]]:
         case op.GroupBy():
             titled = [("Key", operator.keys)]
             for each in operator.aggregations:
-                titled.append((f"Aggregation Function UDF {_name(each)} {_PARAMETER}", each.arguments))
+                titled.append((f"Aggregation Function UDF {_name(each)} parameter", each.arguments))
         case op.MapJoin(big=big):
             titled = [
                 ("Filter", [test for _, test in operator.filters[big]]),
@@ -133,8 +132,7 @@ def _in_expressions(operator: op.Operator) -> Iterator[tuple[str, str]]:
         if aggregation.distinct:
             yield "Aggregation Function", "DISTINCT not supported"
     for title, expression in computed_by(operator):
-        is_void = _is_null(expression) if title.endswith(_PARAMETER) else expression.type.name == "void"
-        if is_void and title not in ("Select", "Predicate", "Filter"):
+        if expression.type.name == "void" and title not in ("Select", "Predicate", "Filter"):
             yield title, "Vectorizing data type void not supported when mode = PROJECTION"
         if title == "Key" and isinstance(operator, op.GroupBy) and not expression.type.is_primitive:
             yield title, f"Vectorizing complex type {_vector(expression.type)} not supported"
@@ -165,7 +163,8 @@ def _in_building(operator: op.Operator) -> Iterator[str]:
         if isinstance(expression, Constant) and not expression.type.is_primitive:
             yield f"No vector argument type for type name {expression.type}"
         for part in expression.walk():
-            takes_null = is_call(part, *_TAKE_NULL) and not (is_call(part, "if", "when") and part in tests)
+            is_choice = is_call(part, "if", "when") and len(part.operands) <= 3
+            takes_null = is_call(part, *_TAKE_NULL) and not (is_choice and part in tests)
             if isinstance(part, Call) and not takes_null and any(map(_is_null, part.operands)):
                 yield "Unexpected hive type name void"
             if is_call(part, "in") and not all(each.is_constant for each in part.operands[1:]):
