@@ -39,6 +39,18 @@ def test_a_sort_that_spills_gives_every_row_in_order_and_leaves_no_file(big, ses
     assert not list(spill.iterdir())
 
 
+@pytest.mark.parametrize("key", ["CAST(v AS DECIMAL(9,2))", "CAST(v * 1000 AS TIMESTAMP)"])
+def test_decimals_and_timestamps_are_cut_into_ranges(big, key):
+    rows = big(f"SELECT v, {key} AS x FROM big ORDER BY x DESC")
+    assert [v for v, _ in rows] == sorted([v for _, v in ROWS], reverse=True)
+
+
+def test_no_border_parts_the_two_zeros_of_a_group(big):
+    zeros = "(SELECT v, (k - 24.5D) * 0D AS zero FROM big) z"
+    assert set(big(f"SELECT count(*) OVER (PARTITION BY zero) FROM {zeros}")) == {(3000,)}
+    assert big(f"SELECT count(DISTINCT v) FROM {zeros} GROUP BY zero") == [(3000,)]
+
+
 def test_no_partition_of_a_window_is_cut_in_two(big):
     rows = big(
         "SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY v), count(*) OVER (PARTITION BY k) FROM big"

@@ -56,7 +56,9 @@ class Borders:
 
     def rows_by_range(self, keys: Sequence[pa.Array]) -> dict[int, pa.Array]:
         """Return the indexes of the rows in each range that has any, by its number."""
-        if len(keys) > 1 or self.values[0].null_count or self.count <= 4:
+        # Arrow cannot search among decimals, as which timestamps are held too.
+        is_searchable = len(keys) == 1 and not pa.types.is_decimal(keys[0].type)
+        if not is_searchable or self.values[0].null_count or self.count <= 4:
             return self._by_halving(keys)
         (key,), (order,), (values,) = keys, self.orders, self.values
         if order.descending:

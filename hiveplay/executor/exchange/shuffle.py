@@ -185,7 +185,7 @@ class Shuffle:
 
     def cut(self, tag: int, batch: Batch, borders: Borders) -> dict[int, Chunk]:
         """Return the rows that fall into each range, by its number."""
-        parts = borders.rows_by_range(self.inputs[tag].keys(batch, borders.keys))
+        parts = borders.rows_by_range(self.inputs[tag].range_keys(batch, borders.keys))
         if len(parts) > 1:
             batch = batch.take(pa.concat_arrays(list(parts.values())))
         return dict(zip(parts, in_parts(batch, [len(rows) for rows in parts.values()]), strict=True))

@@ -12,7 +12,7 @@ from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Limit, Operator, ReduceSink, Select
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.indexes import INDEX, order_of, run_numbers
-from hiveplay.vectors.keys import comparable, first_rows, run_offsets, sort_order
+from hiveplay.vectors.keys import comparable, first_rows, groupable, run_offsets, sort_order
 
 
 class ShuffleInput:
@@ -25,9 +25,17 @@ class ShuffleInput:
             names.setdefault(expression, str(len(names)))
         self.names = names
 
-    def keys(self, batch: Batch, places: Iterable[int] | None = None) -> list[pa.Array]:
-        keys = self.sink.keys if places is None else [self.sink.keys[place] for place in places]
-        return [comparable(batch.columns[self.names[key]], key.type) for key in keys]
+    def keys(self, batch: Batch) -> list[pa.Array]:
+        return [comparable(batch.columns[self.names[key]], key.type) for key in self.sink.keys]
+
+    def range_keys(self, batch: Batch, places: Iterable[int]) -> list[pa.Array]:
+        """Return keys to cut ranges by. No border may part -0.0 from 0.0 where the two are one group."""
+        return [
+            (groupable if key in self.sink.partition_by else comparable)(
+                batch.columns[self.names[key]], key.type
+            )
+            for key in [self.sink.keys[place] for place in places]
+        ]
 
     def outputs(self, batch: Batch) -> Batch:
         columns = [batch.stored[self.names[output]] for output in self.sink.outputs]
@@ -54,7 +62,8 @@ class ShuffleInput:
         count = min(batch.length, size * 1024 // range_size + 1)
         step = batch.length // count
         rows = pa.arange(step // 2, batch.length, step)
-        return self.keys(batch.only([self.names[key] for key in self.sink.keys]).take(rows))
+        sample = batch.only([self.names[key] for key in self.sink.keys]).take(rows)
+        return self.range_keys(sample, range(len(self.sink.keys)))
 
     def sorted(self, batch: Batch) -> Batch:
         if not self.sink.keys or batch.length < 2:
