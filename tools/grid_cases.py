@@ -111,8 +111,7 @@ def _set_apart(case: Case) -> Case:
 
 def uncovered(cases: Iterable[Case]) -> list[str]:
     """Return the names of the functions that hiveplay supports and no case is about."""
-    # Only ANALYZE and MERGE call these two, and their transcripts cover them.
-    topics = {case.topic for case in cases} | {"compute_stats", "cardinality_violation"}
+    topics = {case.topic for case in cases}
     return [
         name
         for name, function in builtins().items()
