@@ -120,7 +120,10 @@ def _sort(node: Sort) -> Node:
         keys = [copies[behind[n]] if n in behind else key for n, key in enumerate(keys)]
     wider, columns = extended(select, keys)
     ordered = node.but(input=wider, keys=tuple(zip(columns, [order for _, order in node.keys], strict=True)))
-    return Project(ordered, node.outputs, node.outputs)
+    if node.limit is None or len(wider.outputs) == len(node.outputs):
+        return Project(ordered, node.outputs, node.outputs)
+    # LIMIT is a node of its own, above the Project that drops the sort's extra columns.
+    return node.but(input=Project(ordered.but(limit=None, offset=0), node.outputs, node.outputs), keys=())
 
 
 def _window(node: Window) -> Node:

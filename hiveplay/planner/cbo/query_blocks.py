@@ -26,6 +26,7 @@ from hiveplay.plan.logical import (
     TableFunctionScan,
     Union,
     Window,
+    transformed,
 )
 from hiveplay.plan.logical_expressions import Over, windows_in
 from hiveplay.plan.operators import JoinType
@@ -37,12 +38,22 @@ from hiveplay.planner.context import PlanningContext
 
 
 def as_query_blocks(root: Node, context: PlanningContext) -> Node:
+    root = transformed(root, _limit_in_sort)
     root = _with_derived_tables(
         root if isinstance(root, Project | Sort) else Project(root, root.outputs, root.outputs)
     )
     if context.settings.flag("hive.order.columnalignment"):
         root = align_keys(root)
     return _Block(0, context.settings).convert(root)
+
+
+def _limit_in_sort(node: Node) -> Node:
+    """LIMIT joins the block of the ORDER BY below it, unless something is computed between them."""
+    match node:
+        case Sort(keys=(), input=Project(input=Sort(limit=None) as sort) as select):
+            if all(isinstance(value, Attribute) for value in select.values):
+                return select.but(input=sort.but(limit=node.limit, offset=node.offset))
+    return node
 
 
 def _derived(node: Node) -> Project:

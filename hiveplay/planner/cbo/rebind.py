@@ -173,7 +173,9 @@ class _Rebinder:
                 return known if then else call("not", known)
             case Call("and" | "or" as name) if any(is_call(operand, name) for operand in new.operands):
                 return call(name, *(conjuncts(new) if name == "and" else disjuncts(new)))
-        return _with_bare_integers(new) if is_condition or new.name == "grouping" else new
+        # To Calcite, grouping() is an INT, so it has cast nothing that is compared with it.
+        is_on_grouping = any(is_call(part, "grouping") for part in (new.walk() if new.name == "=" else [new]))
+        return _with_bare_integers(new) if is_condition or is_on_grouping else new
 
 
 def _with_bare_integers(new: Call) -> Expression:
