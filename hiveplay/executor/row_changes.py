@@ -22,7 +22,7 @@ from hiveplay.executor.context import Target
 from hiveplay.executor.engines.local import Engine
 from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.scans import file_splits
-from hiveplay.formats.columnar.acid import RowIdSet, holds_events, read_with_ids, without
+from hiveplay.formats.columnar.acid import RowIdSet, holds_events, lossless_layout, read_with_ids, without
 from hiveplay.formats.model import Layout, Request
 from hiveplay.formats.writing import open_writer
 from hiveplay.plan.operators import FileSink, ScanInput, ToTable
@@ -133,13 +133,13 @@ def copy_live_rows(file: AcidFile, layout: Layout, target: Path) -> None:
 
 
 def _copy(job: _Copy) -> Remainder:
-    seen = 0
+    seen, layout = 0, lossless_layout(job.file, job.layout)
     try:
-        writer = open_writer(job.target, job.layout)
+        writer = open_writer(job.target, layout)
         try:
-            request = Request(range(len(job.layout.columns)))
-            for split in file_splits(job.file, job.layout):
-                for rows, ids in read_with_ids(job.file, split, job.layout, request):
+            request = Request(range(len(layout.columns)))
+            for split in file_splits(job.file, layout):
+                for rows, ids in read_with_ids(job.file, split, layout, request):
                     cancellation.check()
                     seen += rows.length
                     kept, _ = without(rows, ids, job.gone)

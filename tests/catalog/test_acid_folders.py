@@ -155,3 +155,17 @@ def test_randomly_damaged_files_give_rows_or_an_error_of_ours(run, folder):
             refused += 1
         file.write_bytes(whole)
     assert refused
+
+
+def test_a_delete_keeps_the_values_of_a_clusters_renamed_column(run):
+    run("ALTER TABLE converted CHANGE v w STRING; DELETE FROM converted WHERE id = 2")
+    assert run("ALTER TABLE converted CHANGE w v STRING; SELECT * FROM converted") == CONVERTED[1:]
+
+
+@pytest.mark.parametrize("change", ["b c STRING", "s s STRUCT<y:INT>"])
+def test_a_delete_keeps_what_a_rename_hides_in_other_rows(run, change):
+    columns = "(a INT, b STRING, s STRUCT<x:INT>)"
+    run(f"CREATE TABLE n {columns} STORED AS ORC TBLPROPERTIES ('transactional'='true')")
+    run("INSERT INTO n SELECT stack(2, 1, 'x', named_struct('x', 1), 2, 'y', named_struct('x', 2))")
+    run(f"ALTER TABLE n CHANGE {change}; DELETE FROM n WHERE a = 1; ALTER TABLE n REPLACE COLUMNS {columns}")
+    assert run("SELECT * FROM n") == ['2\ty\t{"x":2}']

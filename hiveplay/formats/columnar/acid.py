@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
@@ -18,13 +19,13 @@ import pyarrow.compute as pc
 from pyarrow import orc
 
 from hiveplay.catalog.acid import AcidFile
-from hiveplay.datatypes.types import ROW_ID_TYPE, HiveType
+from hiveplay.datatypes.types import ROW_ID_TYPE, HiveType, StructType
 from hiveplay.errors import UnsupportedError
 from hiveplay.formats import reading
 from hiveplay.formats.columnar.columnar_format import BATCH_ROWS, find_columns, rows_at
 from hiveplay.formats.columnar.file_types import adopt, hive_type
 from hiveplay.formats.columnar.orc import read_stripes
-from hiveplay.formats.columnar.schema_evolution import Matching, evolve
+from hiveplay.formats.columnar.schema_evolution import Matching, evolve, hides_fields
 from hiveplay.formats.model import Layout, Request, Rows, Split
 from hiveplay.vectors.columns import arrow_type
 
@@ -65,6 +66,18 @@ def _writers(ids: pa.Array) -> pa.Array:
 def holds_events(file: AcidFile) -> bool:
     with reading.reading_errors(file.path):
         return bool(file.is_layered and file.size and _is_of_events(orc.ORCFile(file.path)))
+
+
+def lossless_layout(file: AcidFile, layout: Layout) -> Layout:
+    """Return a layout in which to copy a file: the table's, unless that hides a column, as after a rename."""
+    if not file.size:
+        return layout
+    with reading.reading_errors(file.path):
+        opened = orc.ORCFile(file.path)
+        row = hive_type(opened.schema.types[_ROW] if _is_of_events(opened) else pa.struct(opened.schema))
+    if isinstance(row, StructType) and hides_fields(row, StructType(layout.columns)):
+        return replace(layout, columns=row.fields, stored_columns=None)
+    return layout
 
 
 def read_with_ids(file: AcidFile, split: Split, layout: Layout, request: Request) -> Iterator[_WithIds]:

@@ -104,6 +104,20 @@ def unmatched_fields(
                     yield inner, other
 
 
+def hides_fields(source: HiveType, target: HiveType) -> bool:
+    """Return whether a file's type has a struct field, at any depth, that the table's does not name."""
+    match source, target:
+        case ArrayType(), ArrayType():
+            return hides_fields(source.element, target.element)
+        case MapType(), MapType():
+            return hides_fields(source.value, target.value)
+        case StructType(), StructType():
+            declared = {field.name.lower(): field.type for field in target.fields}
+            pairs = [(field.type, declared.get(field.name.lower())) for field in source.fields]
+            return any(theirs is None or hides_fields(own, theirs) for own, theirs in pairs)
+    return False
+
+
 def former_name(found: list[str], places: list[int | None], index: int, name: str) -> str | None:
     """Return what a file seems to call the field that found no match, or None if it merely predates it."""
     unused = [other for place, other in enumerate(found) if place not in places]
