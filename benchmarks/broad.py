@@ -26,7 +26,7 @@ from statistics import geometric_mean
 from typing import Any
 
 import duckdb
-from broad_data import FORMATS, Tables
+from broad_data import ACID_DELETED, FORMATS, Tables
 from peers import HIVEPLAY, process
 from workload import HERE
 
@@ -75,6 +75,12 @@ def expression_cases(tables: Tables, path: Path) -> Iterator[Case]:
 
 
 def format_cases(tables: Tables, scratch: Path) -> Iterator[Case]:
+    yield Case(
+        "reading/acid",
+        partial(tables.ours, _SCAN.format("stored_acid")),
+        partial(tables.theirs, _SCAN.format(f"t WHERE NOT {ACID_DELETED}")),
+        prepare=tables.store_acid,
+    )
     for name, format in FORMATS.items():
         yield Case(
             f"reading/{name}",

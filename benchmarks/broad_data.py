@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from pyarrow import orc
 
 import hiveplay
 
@@ -84,6 +85,8 @@ TABLES = {
 }
 #: What the cases of file formats read and write.
 _STORED = {name: TABLES["t"][name][0] for name in ("id", "k", "x", "word", "sentence", "day")}
+#: The rows that are deleted from the transactional table.
+ACID_DELETED = "id % 10 = 3"
 
 
 @dataclass(frozen=True)
@@ -195,6 +198,30 @@ class Tables:
         self.declare(format, f"stored_{format}", folder)
         if own.is_writable and not any(folder.glob("0*")):
             self.write(format, f"stored_{format}")
+
+    def store_acid(self) -> None:
+        """Declare `stored_acid` on a cluster's folder: a base, a delta, and a delete delta for a tenth."""
+        folder, row = self.folder / "acid", ", ".join(f"'{name}': {name}" for name in _STORED)
+        for layer, operation, condition in (
+            ("base_0000001", 0, "id % 4 > 0"),
+            ("delta_0000002_0000002_0000", 0, "id % 4 = 0"),
+            ("delete_delta_0000003_0000003_0000", 2, ACID_DELETED),
+        ):
+            if not (path := folder / layer / "bucket_00000").exists():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                events = self.duckdb.sql(
+                    f"SELECT {operation} AS operation, if(id % 4 > 0, 1, 2)::BIGINT AS originalTransaction,"
+                    f" {1 << 29} AS bucket, id AS rowId, {int(layer.split('_0')[1])}::BIGINT AS"
+                    f" currentTransaction, if({operation} = 0, {{{row}}}, NULL) AS row"
+                    f" FROM t WHERE {condition}"
+                )
+                orc.write_table(events.to_arrow_table(), path, compression="zlib")
+        columns = ", ".join(f"`{name}` {type}" for name, type in _STORED.items())
+        self.ours(
+            "SET hive.txn.manager=org.apache.hadoop.hive.ql.lockmgr.DbTxnManager;"
+            f"CREATE TABLE IF NOT EXISTS stored_acid ({columns}) STORED AS ORC LOCATION 'file:{folder}'"
+            " TBLPROPERTIES ('transactional'='true')"
+        )
 
     def duckdb_source(self, format: str) -> str:
         peer = FORMATS[format].peer or format
