@@ -60,3 +60,11 @@ def test_past_a_limit_comes_a_refusal_that_names_it(run, monkeypatch, name, maxi
 
 def test_conditions_that_grow_down_a_chain_of_joins_keep_its_rows(run):
     assert run(chained_joins(8)) == ["1", "2"]
+
+
+def test_joins_do_not_hand_a_unions_conditions_back_without_end(run):
+    run("CREATE TABLE u (id INT, k INT, e INT); INSERT INTO u VALUES (1, 1, 20), (2, NULL, 20)")
+    query = """SELECT a.id FROM (SELECT * FROM u INTERSECT SELECT * FROM u WHERE k IS NULL) a
+        JOIN u g ON a.k = g.k AND a.e = g.e
+        JOIN (SELECT * FROM u WHERE e BETWEEN 16 AND 25) h ON a.k = h.k AND a.e = h.e"""
+    assert run(query) == []

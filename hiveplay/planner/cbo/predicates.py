@@ -18,6 +18,8 @@ from hiveplay.planner.cbo.properties import pads_left, pads_right, per_node
 
 #: With more ways than this to restate one predicate across a join, only the first is taken.
 _MOST_RESTATEMENTS = 16
+#: Levels of AND and OR. Joins can hand a union's OR back to its branches, where it would nest without end.
+_DEEPEST_IN_UNION = 2
 
 
 @per_node
@@ -80,8 +82,12 @@ def _of_union(union: Union) -> tuple[Expression, ...]:
         outputs = {own.name: column for own, column in zip(branch.outputs, union.columns, strict=True)}
         branches.append([test.substitute(outputs) for test in pulled_up(branch)])
     common = [test for test in branches[0] if all(test in tests for tests in branches[1:])]
-    either = any_of([all_of([test for test in tests if test not in common]) for tests in branches])
-    return (*common, *tests_of(either))
+    rests = [[t for t in tests if t not in common and _nesting(t) <= _DEEPEST_IN_UNION] for tests in branches]
+    return (*common, *tests_of(any_of(list(map(all_of, rests)))))
+
+
+def _nesting(test: Expression) -> int:
+    return 1 + max(map(_nesting, test.operands)) if is_call(test, "and", "or") else 0
 
 
 @per_node
