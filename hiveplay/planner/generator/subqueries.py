@@ -108,7 +108,8 @@ def _also_grouped_by(
         known = None if node.sets else next((pair for pair in grouped if pair[0] == key), None)
         added = key, Attribute(key.type, label_of(key), "")
         if node.origin.clause is Clause.DISTINCT:
-            grouped, known = [*grouped, added], None
+            # A key that is there twice is known by its later place.
+            grouped = [*[added if pair is known else pair for pair in grouped], known or added]
         elif node.calls and not node.sets:
             grouped = [known or added, *[pair for pair in reversed(grouped) if pair is not known]]
         elif not known:
