@@ -14,8 +14,6 @@ from hiveplay.planner.stages.fetching import as_fetched, can_fetch
 from hiveplay.planner.stages.reducers import set_reducers
 from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
-from hiveplay.planner.statistics.annotation import estimate_statistics
-from hiveplay.planner.statistics.answers import answer_from_statistics
 from hiveplay.planner.watching import Watcher
 
 
@@ -31,6 +29,8 @@ def compile_plan(
     # Tez makes its own estimates, and only if there is a job to run.
     if not context.settings.is_tez:
         if not context.is_unseen:
+            from hiveplay.planner.statistics.annotation import estimate_statistics
+
             estimate_statistics(graph, context.settings)
         graph.narrow_scans()
     if context.is_logical:
@@ -60,9 +60,11 @@ def _plan_reading(
     fetch = FetchStage(number=stages.next_number(), sink=graph.add(ListSink(schema=sink.schema)), limit=limit)
     if limit == 0:
         return Plan([], fetch, columns)
-    may_answer = settings.flag("hive.compute.query.using.stats") and not context.is_traced
-    if may_answer and answer_from_statistics(graph, context):
-        fetch.limit, fetch.is_from_statistics = 1, True
+    if settings.flag("hive.compute.query.using.stats") and not context.is_traced:
+        from hiveplay.planner.statistics.answers import answer_from_statistics
+
+        if answer_from_statistics(graph, context):
+            fetch.limit, fetch.is_from_statistics = 1, True
     if fetch.is_from_statistics or can_fetch(graph, settings, limit):
         graph.narrow_scans()
         fetch.scan, fetch.sink.parents = graph.scans[0], [sink.parent]
