@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeVar
 
 from hiveplay.catalog import statistics
 from hiveplay.catalog.model import ColumnStatistics, Partition, Table
+from hiveplay.datatypes.ordering import nan_last
 from hiveplay.datatypes.types import Field
 
 Stored = TypeVar("Stored", Table, Partition)
@@ -18,8 +20,8 @@ _COMBINED: dict[str, Callable[[Any], Any]] = {
     "nulls": sum,
     "trues": sum,
     "falses": sum,
-    "low": min,
-    "high": max,
+    "low": partial(min, key=nan_last),
+    "high": partial(max, key=nan_last),
     "distinct": max,
     "average_length": max,
     "max_length": max,

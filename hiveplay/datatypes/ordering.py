@@ -67,3 +67,8 @@ def is_comparable(type: HiveType) -> bool:
         case StructType() | UnionType():
             return all(is_comparable(field.type) for field in type.fields)
     return not isinstance(type, MapType)
+
+
+def nan_last(value: Value) -> tuple[bool, Value]:
+    """A sort key by which NaN is the greatest number, as it is to min() and max()."""
+    return value != value, value

@@ -79,3 +79,12 @@ def test_gathering_does_not_make_typed_figures_true(run, warnings):
     run("ALTER TABLE t UPDATE STATISTICS FOR COLUMN i SET ('highValue'='50')")
     run("SET hive.stats.column.autogather=true; INSERT INTO t VALUES (5, NULL)")
     assert run("SELECT max(i) FROM t") == ["5"]
+
+
+@pytest.mark.parametrize("values", [("5", "NaN"), ("NaN", "5")])
+def test_nan_stays_the_greatest_value_when_figures_merge(run, warnings, values):
+    run("SET hive.stats.column.autogather=true; CREATE TABLE f (x DOUBLE)")
+    for value in values:
+        run(f"INSERT INTO f SELECT CAST('{value}' AS DOUBLE)")
+    assert "from the table's statistics" in run("EXPLAIN TREE SELECT min(x), max(x) FROM f")[0]
+    assert run("SELECT min(x), max(x) FROM f") == ["5.0\tNaN"]

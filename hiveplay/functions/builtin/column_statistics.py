@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+from hiveplay.datatypes.ordering import nan_last
 from hiveplay.datatypes.types import (
     BIGINT,
     BINARY,
@@ -84,9 +85,8 @@ class _Summary:
             if name not in ("min", "max", "maxlength"):
                 self.figures[name] += value
             elif value is not None:
-                # NaN is the greatest number, as it is to min() and max().
                 choose = min if name == "min" else max
-                self.figures[name] = value if known is None else choose(known, value, key=_nan_last)
+                self.figures[name] = value if known is None else choose(known, value, key=nan_last)
 
     def merge(self, partial: Value) -> None:
         if partial is not None:
@@ -111,10 +111,6 @@ class _Summary:
 
     def _state(self) -> bytes:
         return self.sketch.state() if self.has_rows else b""
-
-
-def _nan_last(value: Value) -> tuple[bool, Value]:
-    return value != value, value
 
 
 @aggregate("compute_stats")
