@@ -14,7 +14,7 @@ from decimal import Decimal
 from typing import Any, TypeAlias
 
 from hiveplay.api.python_values import is_collection, unwrapped
-from hiveplay.syntax.script import COMMENT, QUOTED
+from hiveplay.syntax.script import QUOTED_OR_COMMENT
 
 Parameters: TypeAlias = Mapping[str, Any] | Sequence[Any]
 
@@ -24,7 +24,6 @@ _PLACEHOLDER = re.compile(
 )
 #: Besides what Hive's strings must escape: what would start a variable, or end a comment or a name.
 _SPECIAL_IN_STRINGS = re.compile(r"""[\\'"]|(?<=\$)\{|(?<=\*)/|(?<=/)\*|([\x00-\x1f`])""")
-_QUOTED_OR_COMMENT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 
 
 def bind(operation: str, parameters: Parameters) -> str:
@@ -35,7 +34,7 @@ def bind(operation: str, parameters: Parameters) -> str:
     pending = [] if isinstance(parameters, Mapping) else list(parameters)[::-1]
     in_strings = {
         token.start() + at
-        for token in _QUOTED_OR_COMMENT.finditer(operation)
+        for token in QUOTED_OR_COMMENT.finditer(operation)
         if token[0].startswith("'") and "%" in token[0]
         for at in range(1, len(token[0]))
     }

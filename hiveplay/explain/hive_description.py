@@ -199,7 +199,7 @@ def _is_copied(operator: op.Operator) -> bool:
 
 def _aggregation(aggregation: op.Aggregation) -> str:
     arguments = ", ".join(map(display, aggregation.arguments))
-    name = aggregation.function.shown_as or aggregation.function.name
+    name = aggregation.function.shown_name
     return f"{name}({'DISTINCT ' if aggregation.distinct else ''}{arguments})"
 
 

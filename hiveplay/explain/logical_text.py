@@ -81,7 +81,7 @@ def _list(expressions: Iterable[Expression]) -> str:
 
 
 def _aggregate(call: AggregateCall) -> str:
-    name = call.function.shown_as or call.function.name
+    name = call.function.shown_name
     return f"{name}({'DISTINCT ' * call.distinct}{_list(call.arguments) or '*'})"
 
 

@@ -117,6 +117,10 @@ class AggregateFunction:
     #: What a plan calls it, if not by its name.
     shown_as: str = ""
 
+    @property
+    def shown_name(self) -> str:
+        return self.shown_as or self.name
+
 
 @dataclass(frozen=True, eq=False)
 class WindowFunction:

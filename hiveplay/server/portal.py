@@ -16,10 +16,9 @@ from hiveplay.conf.secrets import masked
 from hiveplay.errors import ParseError
 from hiveplay.server.row_sets import Pager
 from hiveplay.session import Session
-from hiveplay.syntax.script import COMMENT, QUOTED, command_name
+from hiveplay.syntax.script import QUOTED_OR_COMMENT, command_name
 
 _LEADING_COMMENTS = re.compile(r"\A(?:\s|--[^\n]*+)*+")
-_NOT_SQL = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 #: A client is told whether a statement has rows even while it waits for a lock, before it is parsed.
 _HAS_ROWS = re.compile(
     r"[\s(]*(?:(?:select|with|from)\b(?!.*\binsert\b)|set\b(?!.*=|\s+time\s+zone\b)"
@@ -63,7 +62,7 @@ class Portal:
     def has_rows(self) -> bool:
         if self.operation.state is State.FINISHED:
             return self.operation.result().kind is not ResultKind.NONE
-        return _HAS_ROWS.match(_NOT_SQL.sub(" ", self._session.expand(self._statement))) is not None
+        return _HAS_ROWS.match(QUOTED_OR_COMMENT.sub(" ", self._session.expand(self._statement))) is not None
 
     @property
     def is_spent(self) -> bool:

@@ -19,12 +19,11 @@ from hiveplay.shell.highlighting import WORDS
 from hiveplay.shell.result_formats import FORMATS
 from hiveplay.shell.scopes import Scope
 from hiveplay.syntax.quoting import quoted_if_needed
-from hiveplay.syntax.script import COMMENT, QUOTED
+from hiveplay.syntax.script import QUOTED_OR_COMMENT
 
 #: A name to offer, and what the menu says beside it.
 Candidate = tuple[str, str]
 
-_TEXT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 _PATH = re.compile(
     r"(?:(?:^|;)\s*(?:\.read|\.import(?:\s+--\w+[ =]\S+)*|\.output|\.page|\.plan(?: +\S+)?|source|add \w+)\s+"
     r"|inpath\s+')([^\s']*)\Z",
@@ -121,7 +120,7 @@ def _members(qualifier: str, scope: Scope) -> list[Candidate]:
 
 def _outline(text: str) -> str:
     """Put a quote for each character of the strings and comments."""
-    return _TEXT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), text)
+    return QUOTED_OR_COMMENT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), text)
 
 
 def _keywords(typed: str) -> list[Candidate]:

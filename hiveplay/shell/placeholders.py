@@ -6,11 +6,10 @@ import re
 from fnmatch import fnmatchcase
 
 from hiveplay.errors import HiveError, SemanticError
-from hiveplay.syntax.script import COMMENT, QUOTED
+from hiveplay.syntax.script import QUOTED_OR_COMMENT
 from hiveplay.syntax.variables import REFERENCE, flag_for
 
 _PLACEHOLDER = re.compile(rf"{REFERENCE.pattern}|\{{\{{.*?\}}\}}|\{{[%#]", re.DOTALL)
-_TEXT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 _NAME = r"((?:\{\{.*?\}\}|[^\s(])+)"
 _CREATE = r"create\s+(?:\w+\s+){0,2}(?:table|view)\s+(?:if\s+not\s+exists\s+)?"
 _CREATED = re.compile(rf"\b{_CREATE}{_NAME}", re.I)
@@ -46,7 +45,7 @@ def may_write(sql: str, table: str) -> bool:
 
 
 def _code_of(sql: str) -> str:
-    return _TEXT.sub(lambda text: text[0] if text[0].startswith("`") else " ", sql)
+    return QUOTED_OR_COMMENT.sub(lambda text: text[0] if text[0].startswith("`") else " ", sql)
 
 
 def _placeholders(sql: str) -> list[str]:

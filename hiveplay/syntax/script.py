@@ -12,6 +12,7 @@ from hiveplay.errors import Span
 QUOTED = r"""'(?:[^'\\]++|\\.?)*+'?|"(?:[^"\\]++|\\.?)*+"?|`[^`]*+`?"""
 _LINE_COMMENT = r"--[^\n]*+"
 COMMENT = rf"{_LINE_COMMENT}|/\*.*?(?:\*/|\Z)"
+QUOTED_OR_COMMENT = re.compile(f"{QUOTED}|{COMMENT}", re.DOTALL)
 _SQL_TOKEN = re.compile(rf"{QUOTED}|{COMMENT}|\\.|;", re.DOTALL)
 # In `dfs -ls /logs/*` a slash and a star open no comment, and in `!ls --all` two dashes open none either.
 _COMMAND_TOKEN = re.compile(rf"{QUOTED}|{_LINE_COMMENT}|\\.|;", re.DOTALL)

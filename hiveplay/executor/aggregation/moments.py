@@ -21,7 +21,7 @@ from hiveplay.executor.aggregation.definitions import (
 )
 from hiveplay.executor.aggregation.totals import average
 from hiveplay.executor.grouping import Groups, Pending
-from hiveplay.functions.builtin.variances import LOST_DIGITS
+from hiveplay.functions.builtin.variances import LOST_DIGITS, VARIANCES
 from hiveplay.plan.operators import Aggregation
 from hiveplay.vectors.columns import (
     null_where,
@@ -32,14 +32,7 @@ from hiveplay.vectors.indexes import (
     number,
 )
 
-#: For each function: whether it is that of a sample, and whether it is a root.
-_VARIANCES = {
-    **dict.fromkeys(["variance", "var_pop"], (False, False)),
-    **dict.fromkeys(["std", "stddev", "stddev_pop"], (False, True)),
-    "var_samp": (True, False),
-    "stddev_samp": (True, True),
-}
-SPREADS = (*_VARIANCES, "squared_distances")
+SPREADS = (*VARIANCES, "squared_distances")
 CORRELATIONS = ("covar_pop", "covar_samp", "corr", "regr_slope", "regr_intercept", "regr_r2", "regr_sxy")
 #: For each function, the argument that it aggregates where neither is NULL.
 ONE_SIDED = {"regr_avgy": 0, "regr_avgx": 1, "regr_syy": 0, "regr_sxx": 1}
@@ -118,7 +111,7 @@ def spread(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Grou
 def _spread_from(
     name: str, counts: pa.Array, totals: pa.Array, distances: pa.Array, *raw: pa.Array
 ) -> pa.Array:
-    is_sample, is_root = _VARIANCES.get(name, (False, False))
+    is_sample, is_root = VARIANCES.get(name, (False, False))
     divisors = pc.subtract(counts, number(int(is_sample)))
     if raw:
         subtracted = pc.subtract(raw[0], _means(pc.multiply(totals, totals), counts))
@@ -126,7 +119,7 @@ def _spread_from(
         distances = pc.if_else(
             pc.less_equal(error, pc.multiply(distances, LOST_DIGITS)), subtracted, pc.negate(distances)
         )
-    result = _means(distances, divisors) if name in _VARIANCES else distances
+    result = _means(distances, divisors) if name in VARIANCES else distances
     return null_where(pc.less(divisors, ONE), pc.sqrt(result) if is_root else result)
 
 

@@ -153,7 +153,7 @@ class Deriver:
             yield _made_of("grouping__id", keys)
         for call in node.calls:
             arguments = self._values(call.arguments, rows)
-            name = call.function.shown_as or call.function.name
+            name = call.function.shown_name
             text = f"{name}({'DISTINCT ' * call.distinct}{_joined(arguments) or '*'})"
             yield _or_of_rows(_made_of(text, arguments), rows)
 

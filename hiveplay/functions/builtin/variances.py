@@ -19,6 +19,14 @@ from hiveplay.functions.registry import aggregate
 #: Gives the result from the count and the sum of the squared distances from the mean.
 _Finish: TypeAlias = Callable[[int, float], float | None]
 
+#: For each function: whether it is that of a sample, and whether it is a root.
+VARIANCES = {
+    **dict.fromkeys(("variance", "var_pop"), (False, False)),
+    **dict.fromkeys(("std", "stddev", "stddev_pop"), (False, True)),
+    "var_samp": (True, False),
+    "stddev_samp": (True, True),
+}
+
 
 def moments_type(*doubles: str) -> StructType:
     return StructType((Field("count", BIGINT), *[Field(name, DOUBLE) for name in doubles]))

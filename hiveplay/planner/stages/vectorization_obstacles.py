@@ -96,7 +96,7 @@ def has_simple_vector(type: HiveType) -> bool:
 
 
 def _name(aggregation: op.Aggregation) -> str:
-    return aggregation.function.shown_as or aggregation.function.name
+    return aggregation.function.shown_name
 
 
 def _vector(type: HiveType) -> str:

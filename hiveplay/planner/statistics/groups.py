@@ -85,7 +85,7 @@ def _fits_in_memory(group: GroupBy, keys: ColumnEstimates, settings: Settings) -
 
 
 def _state_size(aggregation: Aggregation) -> int:
-    name = aggregation.function.shown_as or aggregation.function.name
+    name = aggregation.function.shown_name
     if name.startswith(("std", "var")):
         return 24
     if name in ("sum", "avg") and isinstance(aggregation.bound.returns, DecimalType):

@@ -17,7 +17,7 @@ from hiveplay.datatypes.casts import cast_detour
 from hiveplay.datatypes.coercion import MAX_PRECISION
 from hiveplay.datatypes.types import BIGINT, DOUBLE, INT, DecimalType, HiveType, StructType
 from hiveplay.functions.builtin.arithmetic import LEAST_SCALE
-from hiveplay.functions.builtin.variances import SQUARED_DISTANCES
+from hiveplay.functions.builtin.variances import SQUARED_DISTANCES, VARIANCES
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Cast, Constant, Expression
 from hiveplay.plan.logical import Aggregate, AggregateCall, Node
@@ -27,14 +27,6 @@ from hiveplay.planner.calls import TRUE, apply, builtin_aggregate, call, cast, s
 from hiveplay.planner.cbo.assumed_types import assume
 from hiveplay.planner.cbo.builder import extended, projected, result_of
 from hiveplay.planner.context import PlanningContext
-
-#: For each function: whether it is that of a sample, and whether it is a root.
-_SPREADS = {
-    **dict.fromkeys(("variance", "var_pop"), (False, False)),
-    **dict.fromkeys(("std", "stddev", "stddev_pop"), (False, True)),
-    "var_samp": (True, False),
-    "stddev_samp": (True, True),
-}
 
 
 def reduce_aggregate_functions(node: Aggregate, context: PlanningContext) -> Node | None:
@@ -51,7 +43,7 @@ def reduce_aggregate_functions(node: Aggregate, context: PlanningContext) -> Nod
 
 
 def _is_reducible(each: AggregateCall) -> bool:
-    if each.function.name in _SPREADS:  # A cast makes NULL of a long decimal.
+    if each.function.name in VARIANCES:  # A cast makes NULL of a long decimal.
         return cast_detour(each.arguments[0].type, DOUBLE) == each.arguments[0].type
     return each.function.name == "avg" and not each.function.shown_as
 
@@ -101,7 +93,7 @@ class _Reduction:
         squares = _shown_as_sum(
             AggregateCall(SQUARED_DISTANCES, SQUARED_DISTANCES.bind([]), (squared,)), DOUBLE
         )
-        return _spread(result(squares), result(total), result(counting), *_SPREADS[name])
+        return _spread(result(squares), result(total), result(counting), *VARIANCES[name])
 
 
 def _average(total: Expression, rows: Attribute, type: HiveType) -> Expression:
