@@ -42,7 +42,7 @@ def plan_query(
     bound = bind_statement(query, context, creates)
     if watcher:
         watcher.bound(bound)
-    statement, graph, sinks = _generated(bound, context, phases, watcher)
+    statement, graph, sinks, reason = _generated(bound, context, phases, watcher)
     graph.is_optimised = statement.is_optimised
     if all(map(context.settings.flag, _GATHERING)) and not context.is_traced:
         for sink in sinks:
@@ -66,8 +66,7 @@ def plan_query(
         watcher,
     )
     plan.tables, plan.scans, plan.is_cost_based = statement.tables, graph.scans, statement.is_optimised
-    if not statement.is_optimised:
-        plan.missing_feature = MISSING_FEATURES.get(why_declined(bound, context.settings) or "")
+    plan.missing_feature = MISSING_FEATURES.get(reason) if reason else None
     plan.conditions = [n.condition for root in bound.roots for n in root.walk() if isinstance(n, Filter)]
     warn_of_cluster_bugs(bound, plan, context)
     return plan
@@ -82,8 +81,11 @@ def describe_view(query: tree.Query, context: PlanningContext) -> ViewDefinition
 
 def _generated(
     bound: LogicalStatement, context: PlanningContext, phases: Sequence[Phase] | None, watcher: Watcher | None
-) -> tuple[LogicalStatement, OperatorGraph, list[FileSink]]:
-    """Like Hive, take the statement as it was written if the optimiser declines it, or fails on it."""
+) -> tuple[LogicalStatement, OperatorGraph, list[FileSink], str | None]:
+    """Like Hive, take the statement as it was written if the optimiser declines it or fails on it.
+
+    The last result is the reason for that.
+    """
     settings = context.settings
     if not (reason := why_declined(bound, settings)):
         from hiveplay.planner.cbo.optimiser import optimise
@@ -91,7 +93,7 @@ def _generated(
 
         try:
             optimised = optimise(bound, context, PHASES if phases is None else phases, watcher)
-            return optimised, *generate(with_subqueries_joined(optimised, context), settings)
+            return optimised, *generate(with_subqueries_joined(optimised, context), settings), None
         except (SemanticError, UnsupportedError) as error:
             if bound.refusal and isinstance(error, UnsupportedError):
                 raise
@@ -99,7 +101,7 @@ def _generated(
     if watcher:
         watcher.declined(reason)
     check_rule_based(bound, reason, context)
-    return bound, *generate(with_subqueries_joined(bound, context), settings)
+    return bound, *generate(with_subqueries_joined(bound, context), settings), reason
 
 
 def _find_files(scan: TableScan, context: PlanningContext) -> None:
