@@ -196,3 +196,8 @@ def shop_tables():
 def shop(shop_tables):
     yield shop_tables
     shop_tables.session.execute("RESET")
+
+
+@pytest.fixture(params=[1, 1 << 30], ids=["numpy", "arrow"])
+def with_and_without_numpy(request, monkeypatch):
+    monkeypatch.setattr("hiveplay.vectors.numpy_bridge.FEW_ROWS", request.param)

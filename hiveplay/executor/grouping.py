@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,17 +12,19 @@ import pyarrow.compute as pc
 from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOptions
 
 from hiveplay.datatypes.types import HiveType
-from hiveplay.vectors.columns import as_integers, contiguous, null_where, nulls, offsets_of
+from hiveplay.vectors.columns import contiguous, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.indexes import INDEX, ONE, ZERO, count_up, order_of, run_numbers, sizes_of
-from hiveplay.vectors.keys import ASCENDING, group_numbers, groupable, run_offsets, sort_order
-from hiveplay.vectors.runs import running_sums
+from hiveplay.vectors.indexes import INDEX, count_up, order_of, run_numbers, sizes_of
+from hiveplay.vectors.keys import group_numbers, groupable
+from hiveplay.vectors.numpy_bridge import from_numbers, repays
+
+if TYPE_CHECKING:
+    from hiveplay.vectors.scatter import Scatter
 
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]
 #: How many rows at each end of a batch show how often its keys repeat.
 _SAMPLE = 1 << 12
-_MANY_GROUPS = 50_000
 _ONLY_GROUP = pa.scalar(0, pa.int8())
 
 
@@ -32,17 +35,29 @@ class Groups:
     thread compute at a time.
     """
 
-    def __init__(self, keys: Sequence[pa.Array], length: int) -> None:
+    def __init__(self, keys: Sequence[pa.Array], length: int, scatter: Scatter | None = None) -> None:
         self.length = length
         self._keys = keys
         self._is_keyless = not keys
         self.rows = count_up(length)
-        self._measures: list[tuple[str, pa.Array]] = [("min", self.rows)]
+        self._scatter = scatter
+        #: By each function and the id of its column: that column, and the result or its place in `_hashed`.
+        self._measures: dict[tuple[str, int], tuple[pa.Array, pa.Array | int]] = {}
+        #: What is left to Arrow's hash aggregation, and its results.
+        self._hashed: list[tuple[str, pa.Array]] = [("min", self.rows)]
         self._results: pa.Table | None = None
         self._numbers: tuple[pa.Array, int] | None = None
 
+    def _scattered(self) -> Scatter | None:
+        if self._scatter is None and self._keys and repays(self.length):
+            from hiveplay.vectors.scatter import Scatter
+
+            self._scatter = Scatter.by(self._keys)
+        return self._scatter
+
     def first_rows(self) -> pa.Array:
-        return self._result("0")
+        scatter = self._scattered()
+        return from_numbers(scatter.first_rows, INDEX) if scatter else self._result(0)
 
     @property
     def count(self) -> int:
@@ -51,89 +66,57 @@ class Groups:
 
     def numbered(self) -> tuple[pa.Array, int]:
         """Return the number of each row's group, and how many groups there are."""
-        if self._numbers is None:
-            self._numbers = group_numbers(self._keys, self.length)
+        if self._numbers is None and (scatter := self._scattered()):
+            self._numbers = from_numbers(scatter.numbers, INDEX), len(scatter.first_rows)
+        self._numbers = self._numbers or group_numbers(self._keys, self.length)
         return self._numbers
 
     def again(self) -> Groups:
         """Return the same groups, for measures that depend on those of these."""
-        return Groups([] if self._is_keyless else [self.numbered()[0]], self.length)
+        return Groups([] if self._is_keyless else [self.numbered()[0]], self.length, self._scatter)
 
     def without_repeats(
         self, columns: Sequence[pa.Array], types: Sequence[HiveType]
     ) -> tuple[pa.Array, Groups]:
         """Return the rows that are the first in their group with such values, and the groups of those."""
-        rows = Groups([*self._keys, *map(groupable, columns, types)], self.length).first_rows()
-        return rows, Groups([key.take(rows) for key in self._keys], len(rows))
+        keys = [self.numbered()[0]] if self._scattered() else self._keys
+        rows = Groups([*keys, *map(groupable, columns, types)], self.length).first_rows()
+        return rows, Groups([key.take(rows) for key in keys], len(rows))
 
     def measure(self, function: str, column: pa.Array) -> Pending:
-        """Ask for one of Arrow's hash aggregates, which add in the order of the rows as Hive does."""
-        if self._is_keyless and self.length and (total := _total(function, column)) is not None:
-            return lambda: total
+        """Ask for a count, a min, a max, or a sum that is added in the order of the rows as Hive's is."""
         if function == "count" and not column.null_count:
             column = self.rows
-        same = [i for i, (f, c) in enumerate(self._measures) if f == function and c is column]
-        name = str(same[0] if same else len(self._measures))
-        self._measures += [] if same else [(function, column)]
-        return lambda: self._result(name)
+        if (function, id(column)) not in self._measures:
+            self._measures[function, id(column)] = column, self._measured(function, column)
+        result = self._measures[function, id(column)][1]
+        return lambda: self._result(result) if isinstance(result, int) else result
 
-    def _result(self, name: str) -> pa.Array:
+    def _measured(self, function: str, column: pa.Array) -> pa.Array | int:
+        if self._is_keyless and self.length and (total := _total(function, column)) is not None:
+            return total
+        if (scatter := self._scattered()) and (results := scatter.measure(function, column)) is not None:
+            return results
+        self._hashed.append((function, column))
+        return len(self._hashed) - 1
+
+    def _result(self, place: int) -> pa.Array:
         if self._results is None:
-            self._results = self._by_sorting() or self._by_hashing()
-        return contiguous(self._results[name])
+            keys = [self.numbered()[0]] if self._scatter else self._keys
+            self._results = _by_hashing(keys or [pa.repeat(_ONLY_GROUP, self.length)], self._hashed)
+        return contiguous(self._results.column(place))
 
-    def _by_sorting(self) -> pa.Table | None:
-        """Arrow's hash table outgrows the cache with many groups. A sort is then quicker for exact sums."""
-        if self.length < _MANY_GROUPS or self._is_keyless:
-            return None
-        if _guessed_count(self._keys) < _MANY_GROUPS:
-            return None
-        summands = [_summands(function, column) for function, column in self._measures[1:]]
-        if any(each is None for each in summands):
-            return None
-        texts = [key for key in self._keys if as_integers(key[:0]) is None]
-        if any(len(text[:_SAMPLE].unique()) > _SAMPLE // 2 for text in texts):
-            return None
-        keys = [
-            key.dictionary_encode().indices if as_integers(key[:0]) is None else key for key in self._keys
-        ]
-        order = sort_order(keys, [ASCENDING] * len(keys), self.length)
-        offsets = run_offsets([key.take(order) for key in keys], self.length)
-        firsts = order.take(offsets[:-1])
-        places = pc.inverse_permutation(firsts, max_index=self.length).drop_null()
-        starts, stops = offsets.take(places), offsets[1:].take(places)
 
-        def sums(integers: pa.Array) -> pa.Array:
-            before = offsets_of(integers.take(order))
-            return pc.subtract(before.take(stops), before.take(starts))
-
-        results = [firsts.take(places)]
-        for (function, column), integers in zip(self._measures[1:], summands, strict=True):
-            totals = (
-                pc.subtract(stops, starts) if column is self.rows and function == "count" else sums(integers)
-            )
-            if function == "sum" and column.null_count:
-                totals = null_where(pc.equal(sums(column.is_valid().cast(INDEX)), ZERO), totals)
-            if function == "sum" and pa.types.is_decimal(column.type):
-                totals = totals.cast(pa.decimal128(38, 0)).view(pa.decimal128(38, column.type.scale))
-            results.append(totals)
-        return pa.Table.from_arrays(results, list(map(str, range(len(results)))))
-
-    def _by_hashing(self) -> pa.Table:
-        keys = {
-            f"key{index}": key
-            for index, key in enumerate(self._keys or [pa.repeat(_ONLY_GROUP, self.length)])
-        }
-        columns = {str(index): column for index, (_, column) in enumerate(self._measures)}
-        wanted = [
-            (name, f"hash_{f}", None, name) for name, (f, _) in zip(columns, self._measures, strict=True)
-        ]
-        source = Declaration("table_source", TableSourceNodeOptions(pa.Table.from_pydict(keys | columns)))
-        plan = Declaration("aggregate", AggregateNodeOptions(wanted, list(keys)), [source])
-        results = plan.to_table(use_threads=False).select(list(columns))
-        # The first measure is each group's first row.
-        firsts = contiguous(results["0"])
-        return results.take(order_of(firsts)) if pc.less(firsts[1:], firsts[:-1]).true_count else results
+def _by_hashing(keys: Sequence[pa.Array], measures: Sequence[tuple[str, pa.Array]]) -> pa.Table:
+    """Return a column for each measure. The first must be each group's first row, and decides their order."""
+    named = {f"key{index}": key for index, key in enumerate(keys)}
+    columns = {str(index): column for index, (_, column) in enumerate(measures)}
+    wanted = [(name, f"hash_{f}", None, name) for name, (f, _) in zip(columns, measures, strict=True)]
+    source = Declaration("table_source", TableSourceNodeOptions(pa.Table.from_pydict(named | columns)))
+    plan = Declaration("aggregate", AggregateNodeOptions(wanted, list(named)), [source])
+    results = plan.to_table(use_threads=False).select(list(columns))
+    firsts = contiguous(results["0"])
+    return results.take(order_of(firsts)) if pc.less(firsts[1:], firsts[:-1]).true_count else results
 
 
 class Singletons(Groups):
@@ -183,25 +166,7 @@ class Runs(Groups):
                 else self._offsets
             )
             return lambda: sizes_of(before)
-        if function == "sum" and column.type == pa.float64() and self.count > _SAMPLE:
-            sums = running_sums(column.fill_null(0.0), self._offsets).take(
-                pc.subtract(self._offsets[1:], ONE)
-            )
-            return lambda: null_where(pc.equal(self.measure("count", column)(), ZERO), sums)
         return super().measure(function, column)
-
-
-def _summands(function: str, column: pa.Array) -> pa.Array | None:
-    """Return 64-bit integers whose sums give a measure exactly, if there are such."""
-    if function == "count":
-        return column.is_valid().cast(INDEX)
-    if function != "sum" or (integers := as_integers(column)) is None:
-        return None
-    integers = integers.cast(INDEX).fill_null(ZERO)
-    if pa.types.is_decimal(column.type):
-        largest = max([abs(end.as_py()) for end in pc.min_max(integers).values()])
-        return integers if largest * len(column) < 1 << 63 else None
-    return integers
 
 
 def _total(function: str, column: pa.Array) -> pa.Array | None:
@@ -242,7 +207,7 @@ def _numbers_of(pairs: Sequence[tuple[Encoded, HiveType]]) -> list[pa.Array]:
     def number_values() -> pa.Array:
         # A last row of NULLs stands for the indexes that are NULL.
         padded = [(pa.concat_arrays([c.dictionary.values, nulls(1, type)]), type) for c, type in pairs]
-        return group_numbers([groupable(*pair) for pair in padded], length + 1)[0].cast(pa.int32())
+        return Groups([groupable(*pair) for pair in padded], length + 1).numbered()[0].cast(pa.int32())
 
     others = tuple([column.dictionary for column, _ in pairs if column.dictionary is not first.dictionary])
     numbers = first.dictionary.derived(others, len(indexes), number_values)

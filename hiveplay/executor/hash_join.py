@@ -23,6 +23,7 @@ from hiveplay.vectors.indexes import (
     ZERO,
     count_up,
     expand,
+    gather,
     is_true,
     number,
     order_of,
@@ -62,7 +63,7 @@ class Side:
         self.keys = self.keys or [pa.repeat(ZERO, self.length)]
 
     def at(self, column: pa.Array, rows: pa.Array) -> pa.Array:
-        return column if rows is self.rows else column.take(rows)
+        return column if rows is self.rows else gather(column, rows)
 
     def passing(self, conditions: Iterable[int]) -> pa.Array | None:
         tests = [self.passes[index] for index in conditions if index in self.passes]
@@ -84,10 +85,10 @@ class HashTable:
             self.rows = None if eligible is None else rows
         elif one_each or count == len(codes) - codes.null_count:
             places = pc.inverse_permutation(codes, max_index=max(count - 1, 0), output_type=INDEX)
-            self.rows = rows.take(places)
+            self.rows = gather(rows, places)
         else:
             order = order_of(codes)[: len(codes) - codes.null_count]
-            self.rows, self.offsets = rows.take(order), run_offsets([codes.take(order)], len(order))
+            self.rows, self.offsets = gather(rows, order), run_offsets([gather(codes, order)], len(order))
             self.sizes = sizes_of(self.offsets)
 
 
@@ -157,7 +158,7 @@ def length_of(piece: JoinedRows) -> int:
 
 
 def _take(piece: JoinedRows, indexes: pa.Array, sides: Sequence[Side]) -> JoinedRows:
-    return {tag: indexes if rows is sides[tag].rows else rows.take(indexes) for tag, rows in piece.items()}
+    return {tag: indexes if rows is sides[tag].rows else gather(rows, indexes) for tag, rows in piece.items()}
 
 
 def _keys_of(piece: JoinedRows, tags: Iterable[int], sides: Sequence[Side]) -> list[pa.Array]:
@@ -214,10 +215,10 @@ class _Probe:
 
     def _with_only_partners(self, left: JoinedRows, codes: pa.Array) -> JoinedRows:
         """Join to a table in which no key repeats."""
-        rights = codes.cast(INDEX) if self._table.rows is None else self._table.rows.take(codes)
+        rights = codes.cast(INDEX) if self._table.rows is None else gather(self._table.rows, codes)
         if self._residual or (rights.null_count and self._step.type not in _KEEPS_LEFT):
             lefts = where(rights.is_valid())
-            return self._paired(left, lefts, rights.take(lefts))
+            return self._paired(left, lefts, gather(rights, lefts))
         self._note(rights)
         return {**left, self._step.right: rights}
 
@@ -226,7 +227,10 @@ class _Probe:
     ) -> Iterator[tuple[JoinedRows, pa.Array, pa.Array]]:
         """Cut `left` into at least one part, each with the pairs of its places and the build side's rows."""
         table = self._table
-        starts, sizes = table.offsets.take(codes).fill_null(ZERO), table.sizes.take(codes).fill_null(ZERO)  # type: ignore[union-attr]
+        starts, sizes = (
+            gather(table.offsets, codes).fill_null(ZERO),
+            gather(table.sizes, codes).fill_null(ZERO),
+        )
         work, start = offsets_of(pc.max_element_wise(sizes, ONE)), 0
         while True:
             reach = pc.search_sorted(work, pc.add(work[start], number(_PIECE)), side="right").as_py()
@@ -234,7 +238,7 @@ class _Probe:
             lefts, places = expand(starts[start:stop], sizes[start:stop])
             is_whole = stop - start == len(codes)
             part = left if is_whole else {tag: rows[start:stop] for tag, rows in left.items()}
-            yield part, lefts, table.rows.take(places)  # type: ignore[union-attr]
+            yield part, lefts, gather(table.rows, places)
             if (start := stop) == len(codes):
                 return
 
@@ -242,15 +246,15 @@ class _Probe:
         step = self._step
         if self._residual and len(lefts):
             kept = where(self._residual({**_take(left, lefts, self._sides), step.right: rights}))
-            lefts, rights = lefts.take(kept), rights.take(kept)
+            lefts, rights = gather(lefts, kept), gather(rights, kept)
             if step.type is JoinType.SEMI and len(lefts):
                 firsts = where(run_starts([lefts], len(lefts)))
-                lefts, rights = lefts.take(firsts), rights.take(firsts)
+                lefts, rights = gather(lefts, firsts), gather(rights, firsts)
         self._note(rights)
         if step.type in _KEEPS_LEFT and len(lonely := _missing(length_of(left), lefts)):
             lefts = pa.concat_arrays([lefts, lonely])
             order = order_of(lefts)
-            lefts = lefts.take(order)
+            lefts = gather(lefts, order)
             rights = pa.concat_arrays([rights, pa.nulls(len(lonely), INDEX)]).take(order)
         return {**_take(left, lefts, self._sides), step.right: rights}
 

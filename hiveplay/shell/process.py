@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
-#: Arrow imports these wherever they are installed, which doubles the start. hiveplay uses neither.
-_UNUSED = ("numpy", "pandas")
+from hiveplay.conf.process import unused_modules
 
 
 class _NarrowFinder(PathFinder):
@@ -21,7 +20,7 @@ class _NarrowFinder(PathFinder):
     def find_spec(
         cls, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return None if fullname in _UNUSED else super().find_spec(fullname, path, target)
+        return None if fullname in unused_modules else super().find_spec(fullname, path, target)
 
 
 def own_the_process() -> None:

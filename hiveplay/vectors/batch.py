@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Slot
 from hiveplay.vectors.columns import nulls, size_of
 from hiveplay.vectors.dictionaries import Encoded, Stored, concatenated, decoded, rearranged
+from hiveplay.vectors.indexes import gather, where
+from hiveplay.vectors.numpy_bridge import is_ready
 
 _BATCH_BYTES = 16 << 20
 
@@ -97,15 +98,15 @@ class Batch:
 
     def take(self, rows: pa.Array) -> Batch:
         """Return the rows at these indexes, and a row of NULLs for an index that is NULL."""
-        return self._each(lambda column: column.take(rows), len(rows))
+        return self._each(lambda column: gather(column, rows), len(rows))
 
     def filter(self, kept: pa.BooleanArray) -> Batch:
         count = kept.true_count
         if count == self.length:
             return self
-        if len(self.stored) > 1 and count < self.length * 0.8:
+        if (len(self.stored) > 1 or is_ready(self.length)) and count < self.length * 0.95:
             # Going through the flags takes longer than copying a column, so it is done once.
-            return self.take(pc.indices_nonzero(kept))
+            return self.take(where(kept))
         return self._each(lambda column: column.filter(kept), count)
 
     def slice(self, start: int, length: int | None = None) -> Batch:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.indexes import is_true, where
+from hiveplay.vectors.indexes import gather, is_true, where
 from hiveplay.vectors.key_index import KeySet
 
 
@@ -44,7 +44,7 @@ class Condition:
     def holds(self, column: Stored) -> pa.Array:
         """Return for each value whether it passes, or NULL where it does not."""
         if isinstance(column, Encoded):
-            return self.holds(column.dictionary.values).take(column.indexes)
+            return gather(self.holds(column.dictionary.values), column.indexes)
         if self.members is not None:
             return self.members.contains(column)
         bounds = (pc.greater_equal, self.low), (pc.less_equal, self.high)
@@ -77,7 +77,7 @@ def passing_rows(tests: Iterable[tuple[Condition, Stored]]) -> pa.Array | None:
     rows, flags = None, None
     for condition, column in tests:
         if rows is not None:
-            column = column.take(rows)
+            column = column.take(rows) if isinstance(column, Encoded) else gather(column, rows)
         passes = is_true(condition.holds(column))
         flags = passes if flags is None else pc.and_(flags, passes)
         # Picking rows out costs more than testing a few too many.

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.vectors.columns import size_of
+from hiveplay.vectors.indexes import gather
 
 
 class Dictionary:
@@ -53,11 +54,11 @@ class Encoded:
         return len(self.indexes)
 
     def take(self, rows: pa.Array) -> Encoded:
-        return Encoded(self.dictionary, self.indexes.take(rows))
+        return Encoded(self.dictionary, gather(self.indexes, rows))
 
     def decoded(self) -> pa.Array:
         if self._decoded is None:
-            self._decoded = self.dictionary.values.take(self.indexes)
+            self._decoded = gather(self.dictionary.values, self.indexes)
         return self._decoded
 
     @property

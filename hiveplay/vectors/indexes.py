@@ -12,12 +12,15 @@ import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import offsets_of
+from hiveplay.vectors.numpy_bridge import from_numbers, is_ready, to_flags, to_numbers
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
 #: Row numbers between these lengths are slices of one array.
 _FEW, _COUNTED = 1 << 14, 1 << 19
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
+_UNCHECKED = pc.TakeOptions(boundscheck=False)
+_FIXED_TYPES = {each.id for each in (pa.int32(), INDEX, pa.float64(), pa.date32(), pa.decimal128(1))}
 
 
 def number(value: int | None) -> pa.Scalar:
@@ -38,12 +41,39 @@ def _counted() -> pa.Array:
 
 def is_true(condition: pa.Array) -> pa.Array:
     """Return a condition with false in place of NULL."""
-    return pc.coalesce(condition.cast(pa.bool_()), FALSE) if condition.null_count else condition
+    if not condition.null_count:
+        return condition
+    return pc.and_kleene(condition.cast(pa.bool_()), condition.is_valid())
 
 
 def where(flags: pa.Array) -> pa.Array:
     """Return the indexes at which `flags` is true."""
-    return pc.indices_nonzero(flags).view(INDEX)
+    if not is_ready(len(flags)):
+        return pc.indices_nonzero(flags).view(INDEX)
+    return from_numbers(to_flags(is_true(flags)).nonzero()[0], INDEX)
+
+
+def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
+    """Like `column.take(rows)` in a third of the time, for indexes that surely lie within the column."""
+    has_gaps = column.null_count and not rows.null_count and column.type.id in _FIXED_TYPES
+    if has_gaps and is_ready(len(rows)) and 16 * len(rows) > len(column):
+        # Arrow would test and set one bit at a time.
+        valid = to_flags(column.is_valid()).take(to_numbers(rows))
+        return from_numbers(to_numbers(gather(unmasked(column), rows)), column.type, valid)
+    return pc.call_function("array_take", [column, rows], _UNCHECKED)
+
+
+def unmasked(column: pa.Array) -> pa.Array:
+    """Return a column of fixed width with anything in place of NULL."""
+    if not column.null_count:
+        return column
+    return pa.Array.from_buffers(column.type, len(column), [None, column.buffers()[1]], offset=column.offset)
+
+
+def valid_where(flags: pa.Array, column: pa.Array) -> pa.Array:
+    """Return newly computed numbers with NULL where the new `flags` are not true, and nowhere else."""
+    assert not flags.offset and not column.offset
+    return pa.Array.from_buffers(column.type, len(column), [is_true(flags).buffers()[1], column.buffers()[1]])
 
 
 def append(indexes: pa.Array, last: int | None) -> pa.Array:
@@ -64,7 +94,7 @@ def expand(starts: pa.Array, sizes: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Spell out ranges. Return the number of the range and the index, for every index in any of them."""
     offsets = offsets_of(sizes)
     ranges = run_numbers(offsets)
-    return ranges, pc.add(count_up(len(ranges)), pc.subtract(starts, offsets[:-1]).take(ranges))
+    return ranges, pc.add(count_up(len(ranges)), gather(pc.subtract(starts, offsets[:-1]), ranges))
 
 
 def order_of(values: pa.Array) -> pa.Array:

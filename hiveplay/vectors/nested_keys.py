@@ -27,8 +27,9 @@ def primitive_key(column: pa.Array, type: HiveType) -> pa.Array:
     if type.is_floating:
         # As integers, the bits put -0.0 before 0.0 and NaN last, once those of negative numbers are flipped.
         numbers = column.cast(pa.float64())
-        bits = pc.if_else(pc.is_nan(numbers), _NAN, numbers).view(INDEX)
-        return pc.if_else(pc.less(bits, ZERO), pc.bit_wise_xor(bits, number(_MAGNITUDE)), bits)
+        is_nan = pc.not_equal(numbers, numbers)
+        bits = (pc.if_else(is_nan, _NAN, numbers) if is_nan.true_count else numbers).view(INDEX)
+        return pc.bit_wise_xor(bits, pc.multiply(pc.less(bits, ZERO).cast(INDEX), number(_MAGNITUDE)))
     if type.name in ("boolean", "void"):
         return column.cast(pa.int8())
     return encode_column(column) if type.is_text else column

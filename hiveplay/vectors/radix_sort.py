@@ -2,6 +2,7 @@
 
 Each key becomes an unsigned number of as few bits as its values need, and neighbouring keys share a 64-bit
 word. Arrow sorts by counting where values span at most 4096, so the words are sorted 12 bits at a time.
+NumPy takes as many bits at a time as leave room for the row's number beside them.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import as_integers
+from hiveplay.vectors.numpy_bridge import from_numbers, repays, to_numbers
 
 #: Arrow does not count fewer rows than about this.
 LEAST_ROWS = 2048
@@ -22,16 +24,30 @@ _WORD = pa.uint64()
 
 def radix_order(keys: Sequence[pa.Array], orders: Sequence[Order]) -> pa.Array:
     """Return the indexes of the rows in sorted order, ties in the order that they have now."""
-    order = None
+    order, length = None, len(keys[0])
     for word, bits in reversed(_words(keys, orders)):
         if order is None and not pc.less(word[1:], word[:-1]).true_count:
             continue
-        for shift in range(0, bits, _DIGIT_BITS):
-            digits = pc.bit_wise_and(pc.shift_right(word, _word(shift)), _word((1 << _DIGIT_BITS) - 1))
-            digits = digits.cast(pa.int16(), safe=False)
-            places = pc.array_sort_indices(digits if order is None else digits.take(order))
+        is_counted = bits <= _DIGIT_BITS or not repays(length)
+        width = _DIGIT_BITS if is_counted else 64 - length.bit_length()
+        for shift in range(0, bits, width):
+            digits = pc.shift_right(word, _word(shift)) if shift else word
+            if is_counted:
+                digits = pc.bit_wise_and(digits, _word((1 << width) - 1)).cast(pa.int16(), safe=False)
+            digits = digits if order is None else digits.take(order)
+            places = pc.array_sort_indices(digits) if is_counted else _order_by_low_bits(digits, width)
             order = places if order is None else order.take(places)
-    return pa.arange(0, len(keys[0])) if order is None else order.view(pa.int64())
+    return pa.arange(0, length) if order is None else order.view(pa.int64())
+
+
+def _order_by_low_bits(digits: pa.Array, width: int) -> pa.Array:
+    import numpy as np
+
+    tagged = to_numbers(digits) << (64 - width)
+    tagged |= np.arange(len(digits), dtype=np.uint64)
+    tagged.sort()
+    tagged &= (1 << (64 - width)) - 1
+    return from_numbers(tagged, _WORD)
 
 
 def _word(value: int) -> pa.Scalar:

@@ -10,7 +10,6 @@ import pytest
 
 from hiveplay.datatypes.ordering import sort_key
 from hiveplay.datatypes.types import BIGINT, DOUBLE, ArrayType
-from hiveplay.executor import grouping
 from hiveplay.executor.aggregation import KERNELS, aggregate, by_definition, moments, percentiles, result_type
 from hiveplay.executor.grouping import Groups, Singletons
 from hiveplay.executor.windows import frame_aggregates
@@ -53,6 +52,7 @@ def column(name, pick, length):
     return [pick([None, *VALUES[name]]) for _ in range(length)]
 
 
+@pytest.mark.usefixtures("with_and_without_numpy")
 @pytest.mark.parametrize(("function", "name"), CALLS)
 def test_aggregates_agree_with_their_definitions_in_both_phases(function, name):
     pick, type = random.Random(function + name).choice, parse_type(name)
@@ -222,7 +222,6 @@ def test_window_functions_agree_with_their_definitions(numbers, monkeypatch, win
     quick = [repr(run(sql)) for sql in queries]
     with monkeypatch.context() as patch:
         patch.setattr(frame_aggregates, "EXACT_ROWS", 0)
-        patch.setattr(grouping, "_SAMPLE", 0)
         patch.setattr(moments, "EXACT_ROWS", 0)
         as_if_large = run(queries[0])
     monkeypatch.setattr(Window, "compute", Window.by_definition)

@@ -18,6 +18,7 @@ from hiveplay.formats import reading
 from hiveplay.formats.columnar import parquet_filtering
 from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.session import Session
+from hiveplay.vectors import numpy_bridge
 
 pick = random.Random(1).choice
 SALES = [
@@ -105,7 +106,7 @@ def large(hive, monkeypatch):
     """Runs a query as if its tables were large."""
     monkeypatch.setattr(reading, "_LEAST_GROUPED", 0)
     monkeypatch.setattr(group_by, "_MANY_ROWS", 100)
-    monkeypatch.setattr(grouping, "_MANY_GROUPS", 150)
+    monkeypatch.setattr(numpy_bridge, "FEW_ROWS", 20)
     monkeypatch.setattr(grouping, "_SAMPLE", 50)
 
     def run(sql, kind="parquet", **settings):

@@ -1,4 +1,4 @@
-"""The radix sort, top-N and the index of keys, against Python's own sorting and dictionaries."""
+"""The radix sort, top-N, grouping and the index of keys, against Python's own sorting and dictionaries."""
 
 import random
 from decimal import Decimal
@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 from hiveplay.datatypes.types import BIGINT, INT, Field, StructType
+from hiveplay.executor.grouping import Groups
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import to_array
 from hiveplay.vectors.key_index import KeyIndex
@@ -18,6 +19,8 @@ POOLS = [
     (pa.int32(), [-(2**31), 2**31 - 1, 5]),
     (pa.int64(), [-(2**63), 2**63 - 1, -1, 0, 2**40]),
     (pa.int64(), [2**63 - 1, 2**63 - 3]),
+    (pa.int64(), [n**5 for n in range(-400, 400)]),
+    (pa.binary(), [b"%d" % n for n in range(900)]),
     (pa.decimal128(9, 2), [Decimal("-0.01"), Decimal("9999999.99"), Decimal(0)]),
     (pa.decimal128(38, 0), [Decimal(10**37), Decimal(-(10**30)), Decimal(1)]),
     (pa.binary(), [b"", b"a", b"a\0", b"ab", b"\xff", b"a longer value 1", b"a longer value 2"]),
@@ -30,6 +33,7 @@ def columns(chance, pools, length):
     return values, [pa.array(each, type) for each, (type, _) in zip(values, pools, strict=True)]
 
 
+@pytest.mark.usefixtures("with_and_without_numpy")
 @pytest.mark.parametrize("seed", range(25))
 def test_many_rows_sort_as_in_python(seed):
     chance, length = random.Random(seed), 2500
@@ -45,6 +49,7 @@ def test_many_rows_sort_as_in_python(seed):
     assert first_rows(keys, orders, length, seed * 3).to_pylist() == expected[: seed * 3]
 
 
+@pytest.mark.usefixtures("with_and_without_numpy")
 @pytest.mark.parametrize("seed", range(40))
 def test_equal_keys_and_only_they_get_equal_codes(seed):
     chance = random.Random(seed)
@@ -60,6 +65,20 @@ def test_equal_keys_and_only_they_get_equal_codes(seed):
     }
     assert sorted(codes.values()) == list(range(index.count))
     assert index.codes(others).to_pylist() == [codes.get(key) for key in zip(*probed, strict=True)]
+
+
+@pytest.mark.usefixtures("with_and_without_numpy")
+@pytest.mark.parametrize("seed", range(40))
+def test_groups_are_numbered_in_the_order_of_their_first_rows(seed):
+    chance, length = random.Random(seed), 1500
+    values, keys = columns(chance, chance.choices(POOLS, k=1 + seed % 4), length + 3)
+    # A key that the others decide.
+    keys += [pa.array([repr(row) for row in zip(*values, strict=True)], pa.binary())] * (seed % 2)
+    rows, numbers = list(zip(*values, strict=True))[3:], {}
+    expected = [numbers.setdefault(row, len(numbers)) for row in rows]
+    groups = Groups([key[3:] for key in keys], length)
+    assert groups.numbered()[0].to_pylist() == expected
+    assert groups.first_rows().to_pylist() == [expected.index(number) for number in numbers.values()]
 
 
 def test_structs_of_integers_sort_by_field_with_nulls_first():

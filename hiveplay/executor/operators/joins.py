@@ -20,7 +20,7 @@ from hiveplay.plan.operators import Join, MapJoin
 from hiveplay.vectors.batch import Batch, Buffer, rows_that_fit
 from hiveplay.vectors.columns import null_where, size_of, to_values
 from hiveplay.vectors.dictionaries import Dictionary, Encoded, Stored, rearranged
-from hiveplay.vectors.indexes import TRUE, count_up, is_true, order_of
+from hiveplay.vectors.indexes import TRUE, count_up, gather, is_true, order_of
 from hiveplay.vectors.keys import comparable
 
 _Join = TypeVar("_Join", bound=Join)
@@ -41,7 +41,7 @@ class _Input:
     def at(self, rows: pa.Array, names: Iterable[str]) -> dict[str, Stored]:
         columns = {name: self.outputs[name] for name in names if name in self.outputs}
         if rows is not self.side.rows:
-            columns = rearranged(columns, lambda column: column.take(rows))
+            columns = rearranged(columns, lambda column: gather(column, rows))
         if encoded := [name for name in names if name in self.dictionaries]:
             indexes = rows.cast(pa.int32())
             columns |= {name: Encoded(self.dictionaries[name], indexes) for name in encoded}
@@ -95,7 +95,9 @@ class _Joining(Running[_Join]):
                 for tag, parent in enumerate(self.plan.parents)
             ]
             tables = build(self.plan, steps_from(self.plan, probe) or [], [each.side for each in inputs])
-            return inputs, max([table.index.count for table in tables if not table.index.is_dense], default=0)
+            return inputs, max(
+                [table.index.count for table in tables if not table.index.is_lasting], default=0
+            )
 
         inputs, hashed = self.context.shared.once((self.plan.id, self.context.reducer), prepare)
         self._streaming = probe, inputs, Buffer(4 * hashed) if hashed > _MANY_KEYS else None

@@ -8,6 +8,7 @@ from itertools import accumulate, repeat
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from hiveplay.formats.columnar.columnar_format import BATCH_ROWS
@@ -103,7 +104,14 @@ class ParquetFile:
             for place in places:
                 values = batch.column(index := at[self.names[place]])
                 if place in encoded:
-                    columns.append(Encoded(Dictionary(adopt(values.dictionary)), values.indices))
+                    columns.append(_encoded(values))
                 else:
                     columns.append(adopt(values, None if nanos is None else nanos.column(index), zone))
             yield batch.num_rows, columns
+
+
+def _encoded(values: pa.DictionaryArray) -> Encoded:
+    highest = pc.max(values.indices.view(pa.uint32())).as_py()
+    if highest is not None and highest >= len(values.dictionary):
+        raise pa.ArrowInvalid("An index lies outside its dictionary")
+    return Encoded(Dictionary(adopt(values.dictionary)), values.indices)

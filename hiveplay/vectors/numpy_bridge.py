@@ -1,0 +1,71 @@
+"""NumPy, for the work on integers that Arrow lacks or does slowly: scattering, hashing, sorting and flags.
+
+Importing it takes a fifth of a cold start, so a script loads it only for work that repays that. What runs on
+it must give exactly the answer of the code that runs otherwise. Columns cross over without a copy.
+"""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import pyarrow as pa
+
+from hiveplay.conf import process
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Numbers: TypeAlias = "NDArray[Any]"
+
+#: Below this many rows, the calls themselves cost more than they save.
+FEW_ROWS = 2048
+_LOADING_ROWS = 400_000
+
+
+def is_ready(rows: int) -> bool:
+    """Return whether NumPy should work on so many rows, where that would never make up for its import."""
+    return rows >= FEW_ROWS and "numpy" in sys.modules
+
+
+def repays(rows: int, loading_rows: int = _LOADING_ROWS) -> bool:
+    """Return whether NumPy should work on so many rows, where `loading_rows` make up for its import."""
+    if rows >= loading_rows:
+        process.unused_modules.discard("numpy")
+    return rows >= loading_rows or is_ready(rows)
+
+
+@cache
+def _dtype(type: pa.DataType) -> str:
+    if pa.types.is_decimal(type):
+        return f"V{type.byte_width}"
+    kind = "f" if pa.types.is_floating(type) else "u" if pa.types.is_unsigned_integer(type) else "i"
+    return f"{kind}{type.byte_width}"
+
+
+def to_numbers(column: pa.Array) -> Numbers:
+    """Return the values of a column of fixed width, not to be written to. A NULL's place holds anything."""
+    import numpy as np
+
+    return np.frombuffer(
+        column.buffers()[1] or b"", _dtype(column.type), len(column), column.offset * column.type.byte_width
+    )
+
+
+def to_flags(flags: pa.Array) -> Numbers:
+    """Like `to_numbers`, for booleans."""
+    import numpy as np
+
+    first, skipped = divmod(flags.offset, 8)
+    bits = np.frombuffer(flags.buffers()[1], np.uint8, offset=first)
+    return np.unpackbits(bits, count=skipped + len(flags), bitorder="little")[skipped:].view(np.bool_)
+
+
+def from_numbers(numbers: Numbers, type: pa.DataType, valid: Numbers | None = None) -> pa.Array:
+    """Return a column that is NULL where `valid` is false. The numbers must be as wide as the type."""
+    import numpy as np
+
+    bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    values = pa.py_buffer(np.ascontiguousarray(numbers).view(np.uint8))
+    return pa.Array.from_buffers(type, len(numbers), [bits, values])

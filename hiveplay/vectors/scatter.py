@@ -1,0 +1,164 @@
+"""Groups many rows by scattering them into arrays: first their keys, and then their values.
+
+Several keys become the digits of one integer. If its range is small it serves as the place in an array, with
+no hashing at all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hiveplay.vectors.columns import as_integers
+from hiveplay.vectors.fixed_point import LIMIT, magnitude, scaled
+from hiveplay.vectors.hash_table import HashTable
+from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, to_flags, to_numbers
+
+_WIDEST = 1 << 62
+#: An array may have so many places for each row.
+_SPARSENESS = 2
+_NEGATIVE_ZERO = -(1 << 63)
+
+
+class Scatter:
+    """Rows grouped by one or more `groupable` keys, the groups numbered in the order of their first rows."""
+
+    def __init__(self, numbers: Numbers, first_rows: Numbers) -> None:
+        self.numbers, self.first_rows = numbers, first_rows
+        self._sizes: Numbers | None = None
+
+    @staticmethod
+    def by(keys: Sequence[pa.Array]) -> Scatter:
+        length = len(keys[0])
+        word, span = np.zeros(length, np.int64), 1
+        # Text comes last, since the other keys may leave nothing for it to divide.
+        for key in sorted(keys, key=lambda key: pa.types.is_binary(key.type)):
+            if span > 1 and pa.types.is_binary(key.type) and _seems_varied(key):
+                groups = _numbered(word, span)
+                word, span = groups.numbers, len(groups.first_rows)
+                if groups._is_constant(key):
+                    continue
+            digits, low, base = _digits(key)
+            if span * base >= _WIDEST:
+                groups = _numbered(word, span)
+                word, span = groups.numbers, len(groups.first_rows)
+            if span * base >= _WIDEST:
+                groups = _numbered(digits.astype(np.int64) - low, base)
+                digits, low, base = groups.numbers, 0, len(groups.first_rows)
+            if span > 1:
+                word *= base
+            word += digits
+            if low:
+                word -= low
+            span *= base
+        return _numbered(word, span)
+
+    def _is_constant(self, column: pa.Array) -> bool:
+        """Return whether all rows of each group have the same value."""
+        if len(self.first_rows) == len(column):
+            return True
+        firsts = from_numbers(self.first_rows.take(self.numbers), pa.int64())
+        return all(column[:rows].equals(column.take(firsts[:rows])) for rows in (1024, len(column)))
+
+    def measure(self, function: str, column: pa.Array) -> pa.Array | None:
+        """Compute one of Arrow's hash aggregates, or return None if the values are no plain numbers."""
+        if function == "count":
+            return from_numbers(self._counts(column), pa.int64())
+        numbers = column if column.type == pa.float64() else as_integers(column)
+        if numbers is None:
+            return None
+        results = self._sums(numbers, column.type) if function == "sum" else self._extremes(function, numbers)
+        if results is None:
+            return None
+        valid = self._counts(column) > 0 if column.null_count else None
+        if pa.types.is_decimal(column.type):
+            type = pa.decimal128(38, column.type.scale) if function == "sum" else column.type
+            return scaled(from_numbers(results, pa.int64(), valid), type)
+        is_widened = function == "sum" and pa.types.is_integer(column.type)
+        return from_numbers(results, pa.int64() if is_widened else column.type, valid)
+
+    def _counts(self, column: pa.Array) -> Numbers:
+        count = len(self.first_rows)
+        if 2 * column.null_count > len(column):
+            return np.bincount(self._numbers_where(column.is_valid()), minlength=count)
+        if self._sizes is None:
+            self._sizes = np.bincount(self.numbers, minlength=count)
+        if not column.null_count:
+            return self._sizes
+        return self._sizes - np.bincount(self._numbers_where(column.is_null()), minlength=count)
+
+    def _numbers_where(self, flags: pa.Array) -> Numbers:
+        return self.numbers.take(np.flatnonzero(to_flags(flags)))
+
+    def _present(self, column: pa.Array, neutral: float) -> tuple[Numbers, Numbers]:
+        """Return groups' numbers with values, among which a NULL is left out or else is `neutral`."""
+        values = to_numbers(column)
+        if 2 * column.null_count > len(column):
+            rows = np.flatnonzero(to_flags(column.is_valid()))
+            return self.numbers.take(rows), values.take(rows)
+        if column.null_count:
+            values = values.copy()
+            values[np.flatnonzero(to_flags(column.is_null()))] = neutral
+        return self.numbers, values
+
+    def _sums(self, column: pa.Array, type: pa.DataType) -> Numbers | None:
+        """Doubles are added in the order of their rows, and integers wrap."""
+        if pa.types.is_decimal(type) and magnitude(column) * len(column) >= LIMIT:
+            return None
+        numbers, values = self._present(column, 0)
+        sums = np.zeros(len(self.first_rows), np.float64 if type == pa.float64() else np.int64)
+        with np.errstate(all="ignore"):
+            np.add.at(sums, numbers, values.astype(sums.dtype, copy=False))
+        return sums
+
+    def _extremes(self, function: str, column: pa.Array) -> Numbers | None:
+        """There must be no NaN."""
+        values = to_numbers(column)
+        if values.dtype == np.float64:
+            # Which of two zeros is the lesser depends on the processor.
+            if (values.view(np.int64) == _NEGATIVE_ZERO).any():
+                return None
+            worst = np.inf if function == "min" else -np.inf
+        else:
+            worst = np.iinfo(values.dtype).max if function == "min" else np.iinfo(values.dtype).min
+        extremes = np.full(len(self.first_rows), worst, values.dtype)
+        (np.minimum if function == "min" else np.maximum).at(extremes, *self._present(column, worst))
+        return extremes
+
+
+def _seems_varied(texts: pa.Array) -> bool:
+    return len(texts[:1024].unique()) > 256
+
+
+def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
+    """Return integers that are equal where the key's values are, the least of them, and their span."""
+    if (integers := as_integers(key)) is not None and key.null_count < len(key):
+        low, high = [end.as_py() for end in pc.min_max(integers).values()]
+        if not key.null_count:
+            return to_numbers(integers), low, high - low + 1
+        if high + 1 < 1 << 63:
+            integers = (
+                integers if high + 1 < 1 << (integers.type.bit_width - 1) else integers.cast(pa.int64())
+            )
+            return to_numbers(integers.fill_null(pa.scalar(high + 1, integers.type))), low, high - low + 2
+    encoded = key.dictionary_encode("encode")
+    return to_numbers(encoded.indices), 0, len(encoded.dictionary)
+
+
+def _numbered(word: Numbers, span: int) -> Scatter:
+    length = len(word)
+    if span > _SPARSENESS * length:
+        table = HashTable(word)
+        return Scatter(table.numbers.astype(np.int64), table.first_rows)
+    places = np.full(span, length)
+    # Few keys have mostly all appeared in the first rows.
+    for rows in (16 * span, length) if 64 * span < length else (length,):
+        np.minimum.at(places, word[:rows], np.arange(rows))
+        if len(first_rows := places.take(np.flatnonzero(places < length))) == span:
+            break
+    first_rows.sort()
+    places[word.take(first_rows)] = np.arange(len(first_rows))
+    return Scatter(places.take(word), first_rows)
