@@ -51,6 +51,24 @@ class Limits:
         return self.split // 8
 
 
+class SharedValues:
+    """What several tasks compute once between them, such as the hash table of a join."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SharedValues, ()
+
+    def once(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
+        with self._lock:
+            if key not in self._values:
+                self._values[key] = compute()
+            value: _Value = self._values[key]
+            return value
+
+
 @dataclass(frozen=True)
 class Environment:
     """What all tasks of a run have in common."""
@@ -64,6 +82,8 @@ class Environment:
     warns: bool = False
     #: For each Reduce Sink that feeds several reducers, by its id, how many.
     reducers: Mapping[int, int] = field(default_factory=dict)
+    #: Those of each file, so that its footer is read once however many scans there are.
+    splits: SharedValues = field(default_factory=SharedValues)
 
     @property
     def is_watched(self) -> bool:
@@ -119,24 +139,6 @@ class TaskOutput:
     @property
     def _between_jobs(self) -> list[dict[int, list[Any]]]:
         return [self.shuffled, self.samples, self.kept]
-
-
-class SharedValues:
-    """What the tasks of one job compute once between them, such as the hash table of a join."""
-
-    def __init__(self) -> None:
-        self._values: dict[Hashable, Any] = {}
-        self._lock = threading.Lock()
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return SharedValues, ()
-
-    def once(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
-        with self._lock:
-            if key not in self._values:
-                self._values[key] = compute()
-            value: _Value = self._values[key]
-            return value
 
 
 class GroupOrder(NamedTuple):

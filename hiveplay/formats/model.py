@@ -144,6 +144,8 @@ class Request:
     conditions: Sequence[tuple[int, Condition]] = ()
     #: Whether columns may come `Encoded`.
     encodes: bool = False
+    #: Whether the first rows may be all that is needed, so that a reader had better not work ahead.
+    may_stop: bool = True
 
     def report(self, key: str, message: str) -> None:
         if self.warn:

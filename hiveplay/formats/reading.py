@@ -44,9 +44,10 @@ def read(
     warn: Callable[[FileWarning], None] | None = None,
     conditions: Sequence[tuple[int, Condition]] = (),
     encodes: bool = False,
+    may_stop: bool = True,
 ) -> Iterator[Rows]:
     """Yield a split's rows in order, with the columns at the indexes `wanted`, typed as the layout says."""
-    request = Request(wanted, lines, offsets, warn, conditions, encodes)
+    request = Request(wanted, lines, offsets, warn, conditions, encodes, may_stop)
     format = format_for(layout)
     with reading_errors(split.path):
         if layout.stored_columns is None or format.evolves_schema:

@@ -86,7 +86,7 @@ def run_offsets(keys: Sequence[pa.Array], length: int) -> pa.Array:
 
 def _differ(left: pa.Array, right: pa.Array) -> pa.Array:
     differ = pc.not_equal(left, right)
-    return pc.coalesce(differ, pc.xor(left.is_valid(), right.is_valid())) if differ.null_count else differ
+    return pc.or_(is_true(differ), pc.xor(left.is_valid(), right.is_valid())) if differ.null_count else differ
 
 
 def sorts_before(keys: Sequence[pa.Array], border: Sequence[pa.Scalar], orders: Sequence[Order]) -> pa.Array:
@@ -95,7 +95,7 @@ def sorts_before(keys: Sequence[pa.Array], border: Sequence[pa.Scalar], orders: 
     for key, value, order in reversed(list(zip(keys, border, orders, strict=True))):
         if value.is_valid:
             before = pc.greater(key, value) if order.descending else pc.less(key, value)
-            before = pc.coalesce(before, TRUE if order.nulls_first else FALSE)
+            before = pc.or_kleene(before, key.is_null()) if order.nulls_first else is_true(before)
         else:
             before = pa.repeat(FALSE, len(key)) if order.nulls_first else key.is_valid()
         if answer is not None:

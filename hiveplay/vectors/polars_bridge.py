@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 #: Below this many rows, the call itself costs more than it saves.
 _FEW_ROWS = 2048
-_SCANNED_ROWS = 250_000
+_FEW_BYTES = 1 << 20
+_SCANNED_ROWS = 1_000_000
 
 
 def repays(rows: int, loading_rows: int) -> bool:
@@ -27,14 +28,13 @@ def repays(rows: int, loading_rows: int) -> bool:
     return rows >= (min(_FEW_ROWS, loading_rows) if "polars" in sys.modules else loading_rows)
 
 
-def repays_for_scan(rows: int) -> bool:
-    """Return whether Polars should read from a file of so many rows.
+def repays_for_scan(rows: int, size: int) -> bool:
+    """Return whether Polars should decode `size` bytes of a file that has so many rows.
 
-    It saves about 20 ms for each million, so a process that runs one script needs many more than a session.
+    It saves about 20 ms for each million rows, so a process that runs one script needs many more than a
+    session.
     """
-    return rows >= _SCANNED_ROWS and repays(
-        rows, 80 * _SCANNED_ROWS if process.is_brief else _SCANNED_ROWS * 4
-    )
+    return size >= _FEW_BYTES and repays(rows, _SCANNED_ROWS * (20 if process.is_brief else 1))
 
 
 def to_series(values: pa.Array) -> pl.Series:

@@ -15,7 +15,7 @@ from hiveplay.executor import grouping
 from hiveplay.executor.operators import group_by
 from hiveplay.executor.operators.scans import RunningTableScan
 from hiveplay.formats import reading
-from hiveplay.formats.columnar import parquet_filtering
+from hiveplay.formats.columnar import parquet_polars
 from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.session import Session
 from hiveplay.vectors import numpy_bridge
@@ -143,7 +143,7 @@ def test_rows_are_those_of_sqlite_whichever_way_they_are_read(large, sqlite, mon
     assert Counter(by_arrow) == expected
     assert Counter(large(sql, "orc", **{"hive.auto.convert.join": "true"})) == expected
     assert Counter(large(sql, **{"hive.execution.engine": "tez", "hiveplay.memory": "0"})) == expected
-    monkeypatch.setattr(parquet_filtering, "repays_for_scan", lambda rows: True)
+    monkeypatch.setattr(parquet_polars, "repays_for_scan", lambda rows, size: True)
     assert large(sql) == by_arrow
 
 

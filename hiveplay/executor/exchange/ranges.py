@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
-from hiveplay.vectors.indexes import INDEX, ZERO, count_up, number, order_of
+from hiveplay.vectors.indexes import INDEX, count_up, gather, where
 from hiveplay.vectors.keys import ASCENDING, run_offsets, sort_order, sorts_before
 
 
@@ -55,24 +55,10 @@ class Borders:
         return len(self.values[0]) + 1
 
     def rows_by_range(self, keys: Sequence[pa.Array]) -> dict[int, pa.Array]:
-        """Return the indexes of the rows in each range that has any, by its number."""
-        # Arrow cannot search among decimals, as which timestamps are held too.
-        is_searchable = len(keys) == 1 and not pa.types.is_decimal(keys[0].type)
-        if not is_searchable or self.values[0].null_count or self.count <= 4:
-            return self._by_halving(keys)
-        (key,), (order,), (values,) = keys, self.orders, self.values
-        if order.descending:
-            places = pc.search_sorted(values[::-1], key, side="left").view(INDEX)
-            ranges = pc.subtract(number(len(values)), places)
-        else:
-            ranges = pc.search_sorted(values, key, side="right").view(INDEX)
-        ranges = ranges.fill_null(ZERO if order.nulls_first else number(len(values)))
-        rows = order_of(ranges)
-        ends = pc.search_sorted(ranges.take(rows), count_up(self.count + 1)).to_pylist()
-        return {n: rows[ends[n] : ends[n + 1]] for n in range(self.count) if ends[n] < ends[n + 1]}
+        """Return the indexes of the rows in each range that has any, by its number.
 
-    def _by_halving(self, keys: Sequence[pa.Array]) -> dict[int, pa.Array]:
-        """A binary search among the borders, for all rows at once."""
+        This is a binary search among the borders, for all rows at once.
+        """
         parts: dict[int, pa.Array] = {}
         pending = [(count_up(len(keys[0])), keys, 0, self.count - 1)]
         while pending:
@@ -86,6 +72,7 @@ class Borders:
                 if side.true_count == len(rows):
                     pending.append((rows, keys, low, high))
                 elif side.true_count:
-                    narrowed = [key.filter(side) for key in keys] if low < high else []
-                    pending.append((rows.filter(side), narrowed, low, high))
+                    places = where(side)
+                    narrowed = [gather(key, places) for key in keys] if low < high else []
+                    pending.append((gather(rows, places), narrowed, low, high))
         return parts

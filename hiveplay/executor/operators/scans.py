@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 
@@ -18,7 +19,16 @@ from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.scan_conditions import conditions_of
 from hiveplay.formats import reading
 from hiveplay.formats.model import FileWarning, Layout, Request, Rows, Split
-from hiveplay.plan.operators import BLOCK_OFFSET, INPUT_FILE_NAME, ROW_ID, Operator, TableScan
+from hiveplay.plan.operators import (
+    BLOCK_OFFSET,
+    INPUT_FILE_NAME,
+    ROW_ID,
+    GroupBy,
+    Limit,
+    Operator,
+    ReduceSink,
+    TableScan,
+)
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_array, to_scalar
 from hiveplay.vectors.conditions import Condition, passing_rows
@@ -64,7 +74,8 @@ def file_parts(
             continue
         layout = Layout.of(scan.table, source.partition, environment.settings.get)
         for file in source.files:
-            for split in file_splits(file, layout, coarse=coarse):
+            key = file.path, scan.table.qualified_name, coarse
+            for split in environment.splits.once(key, partial(file_splits, file, layout, coarse=coarse)):
                 yield FilePart(file, split, layout, source.partition)
 
 
@@ -81,6 +92,12 @@ def fixed_values(table: Table, part: FilePart) -> dict[str, Value]:
     return values | partition_row(table, part.partition.values if part.partition else ())
 
 
+def _meets_limit(operator: Operator) -> bool:
+    while len(operator.children) == 1 and not isinstance(operator, Limit | GroupBy | ReduceSink):
+        operator = operator.children[0]
+    return isinstance(operator, Limit)
+
+
 class RunningTableScan(Running[TableScan]):
     def open(self) -> None:
         scan = self.plan
@@ -88,6 +105,7 @@ class RunningTableScan(Running[TableScan]):
         self._stored = {name: places[name] for name in scan.needed if name in places}
         self._types = {slot.name: slot.type for slot in scan.schema}
         self._remaining = scan.row_limit
+        self._may_stop = scan.row_limit is not None or _meets_limit(scan)
         self._key_filters = [pair for pair in self.context.key_filters.get(scan.id, ()) if pair[0] in places]
 
     def read(self, part: FilePart | None, warnings: list[FileWarning]) -> Iterator[Batch]:
@@ -105,7 +123,14 @@ class RunningTableScan(Running[TableScan]):
         )
         conditions = [] if is_plain else self.context.shared.once(self.plan.id, self._conditions)
         wanted = list(self._stored.values())
-        request = Request(wanted, offsets=wants_offsets, warn=warn, conditions=conditions, encodes=True)
+        request = Request(
+            wanted,
+            offsets=wants_offsets,
+            warn=warn,
+            conditions=conditions,
+            encodes=True,
+            may_stop=self._may_stop,
+        )
         for rows, row_ids in part.read(request, row_ids=ROW_ID in fixed):
             columns = dict(zip(self._stored, rows.columns, strict=True))
             columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}

@@ -45,11 +45,12 @@ def splits_by_rows(
     """
     count, least, most = _COARSE if coarse else _FINE
     wanted, splits, begin, filled = min(max(sum(rows) // count, least), most), [], 0, 0
+    left = sum(rows)
     for start, count in zip(starts, rows, strict=True):
-        if start > begin and filled and filled + count // 2 > wanted:
+        if start > begin and filled and filled + count // 2 > wanted and 4 * left > wanted:
             splits.append(Split(path, begin, start, size, True, footer))
             begin, filled = start, 0
-        filled += count
+        filled, left = filled + count, left - count
     return [*splits, Split(path, begin, size, size, bool(splits) or filled >= _FINE[1], footer)]
 
 

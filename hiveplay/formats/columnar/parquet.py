@@ -17,7 +17,7 @@ from hiveplay.formats.columnar.columnar_format import (
     splits_by_rows,
 )
 from hiveplay.formats.columnar.parquet_file import ZONE_KEY, ParquetFile
-from hiveplay.formats.columnar.parquet_filtering import read_filtered
+from hiveplay.formats.columnar.parquet_scanning import scan
 from hiveplay.formats.columnar.parquet_types import ColumnReader
 from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
@@ -66,10 +66,9 @@ class Parquet:
         }
         if len(readers) > len(present):
             tests, encoded = [], set()
-        if request.conditions and not (request.lines or request.offsets):
-            batches = read_filtered(file, groups, present, tests, encoded)
-        else:
-            batches = file.read(groups, present, encoded)
+        # A row's number is known only if none is left out.
+        tests = [] if request.lines or request.offsets else tests
+        batches = scan(file, groups, present, tests, encoded, may_stop=request.may_stop)
         first = file.firsts[groups[0]]
         for length, arrays in batches:
             found = dict(zip(present, arrays, strict=True))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, repeat
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +18,9 @@ from hiveplay.formats.columnar.file_types import adopt
 from hiveplay.java.zones import time_zone
 from hiveplay.vectors.conditions import Condition
 from hiveplay.vectors.dictionaries import Dictionary, Encoded, Stored
+
+if TYPE_CHECKING:
+    import polars as pl
 
 ZONE_KEY = b"writer.time.zone"
 
@@ -37,6 +42,8 @@ class ParquetFile:
         self._offsets = [group.column(0).data_page_offset if self.names else 0 for group in self.groups]
         #: How many rows come before each row group, and lastly how many there are.
         self.firsts = list(accumulate([group.num_rows for group in self.groups], initial=0))
+        self._scan: pl.LazyFrame | None = None
+        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[object, ...]:
         return ParquetFile, (self.path,)
@@ -51,6 +58,19 @@ class ParquetFile:
             buffer_size=1 << 20,
             arrow_extensions_enabled=False,
         )
+
+    def scanned(self) -> pl.LazyFrame:
+        """Return the file for Polars, which then reads the footer only once."""
+        import polars as pl
+
+        with self._lock:
+            if self._scan is None:
+                scan = pl.scan_parquet(
+                    self.path, glob=False, hive_partitioning=False, credential_provider=None
+                )
+                scan.collect_schema()
+                self._scan = scan
+            return self._scan
 
     def starts(self, file_size: int) -> list[int]:
         """Return for each row group the byte that decides to which split it belongs."""
@@ -85,7 +105,8 @@ class ParquetFile:
     ) -> Iterator[tuple[int, list[Stored]]]:
         """Yield batches of the columns at `places`, each of its `hive_type`. Some may come `encoded`."""
         if not places:
-            yield from [(rows, []) for group in groups if (rows := self.groups[group].num_rows)]
+            for rows in [self.groups[group].num_rows for group in groups]:
+                yield from [(min(BATCH_ROWS, rows - start), []) for start in range(0, rows, BATCH_ROWS)]
             return
         leaves = [leaf for place in places for leaf in self.leaves[place]]
 

@@ -1,0 +1,77 @@
+"""Decodes the plain columns of a large Parquet file with Polars.
+
+It decompresses twice as fast as Arrow, and decodes the other columns only for the rows that pass some tests.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias
+
+import pyarrow as pa
+
+from hiveplay.formats.columnar.parquet_file import ParquetFile
+from hiveplay.vectors.conditions import Condition
+from hiveplay.vectors.polars_bridge import repays_for_scan, to_series
+
+if TYPE_CHECKING:
+    import polars as pl
+
+#: Conditions by the places of their columns.
+Tests: TypeAlias = Sequence[tuple[int, Condition]]
+
+#: Polars reads a split at once.
+_MOST_BYTES = 256 << 20
+#: Decoding one value takes as long as decompressing so many bytes.
+_VALUE_BYTES = 2
+
+
+def is_plain(file: ParquetFile, place: int) -> bool:
+    type = file.schema.field(place).type
+    is_number = pa.types.is_signed_integer(type) or pa.types.is_decimal128(type)
+    return is_number or type in (pa.float32(), pa.float64(), pa.bool_(), pa.date32(), pa.string())
+
+
+def read_plain(
+    file: ParquetFile, groups: Sequence[int], places: Sequence[int], tests: Tests = (), share: float = 1
+) -> list[pa.ChunkedArray] | None:
+    """Return the rows from the first row group to the last that pass the tests, about `share` of them.
+
+    Return None where that does not pay or Polars fails, as on text that is not UTF-8. Arrow then reads the
+    file or words the error.
+    """
+    spanned = file.groups[groups[0] : groups[-1] + 1]
+    chunks = [group.column(file.leaves[place][0]) for group in spanned for place in places]
+    sizes = [(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks]
+    work = sum([size + _VALUE_BYTES * values for size, values in sizes])
+    room = sum([max(size, 16 * values) for size, values in sizes]) * max(share, 0.25)
+    if room > _MOST_BYTES or not repays_for_scan(file.firsts[-1], work):
+        return None
+    import polars as pl
+
+    first, stop = file.firsts[groups[0]], file.firsts[groups[-1] + 1]
+    try:
+        scan = file.scanned().slice(first, stop - first).select([pl.nth(place) for place in places])
+        if predicates := [_predicate(pl.nth(places.index(place)), condition) for place, condition in tests]:
+            scan = scan.filter(predicates)
+        columns: list[pa.ChunkedArray] = scan.collect().to_arrow().columns
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    return columns
+
+
+def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:
+    if condition.members is not None:
+        return column.is_in(to_series(condition.member_values()).implode())
+    low, high = [None if bound is None else _literal(bound) for bound in (condition.low, condition.high)]
+    if low is None or high is None:
+        return column <= high if low is None else column >= low
+    return column.is_between(low, high)
+
+
+def _literal(value: pa.Scalar) -> pl.Expr:
+    import polars as pl
+
+    if pa.types.is_date32(value.type):
+        return pl.lit(value.value, pl.Int32).cast(pl.Date)
+    return pl.lit(value.as_py(), to_series(pa.repeat(value, 1)).dtype)
