@@ -159,6 +159,7 @@ class TaskContext:
         shared: SharedValues,
         key_filters: Mapping[int, list[tuple[str, Condition]]],
         reducer: int,
+        bypasses: Mapping[int, tuple[int, Callable[[TaskContext], Any]]],
     ) -> None:
         self.environment = environment
         #: What the sinks of earlier jobs kept.
@@ -167,6 +168,8 @@ class TaskContext:
         self.key_filters = key_filters
         #: The number of the reducer that this task is, or is a part of.
         self.reducer = reducer
+        #: By the id of a sink, how many rows it may keep, and what starts its reader's operators for more.
+        self.bypasses = bypasses
         self.group_order: GroupOrder | None = None
         self.compiler = Compiler(environment.observer)
         self.output = TaskOutput()

@@ -18,7 +18,7 @@ from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.key_filters import KeyFilter, KeySource
 from hiveplay.executor.scheduling.schedule import Schedule, bytes_read
 from hiveplay.java.exceptions import JavaError
-from hiveplay.plan.operators import MapJoin, ReduceSink
+from hiveplay.plan.operators import MapJoin, Operator, ReduceSink
 from hiveplay.plan.stages import Plan
 from hiveplay.vectors.columns import arrow_type
 from hiveplay.vectors.conditions import Condition
@@ -57,6 +57,7 @@ class _Driver:
         self._environment = environment
         self._engine = engine
         self._output = output
+        self._done: set[Fragment] = set()
         #: For each sink, how many jobs are still to read it.
         self._readers = Counter(
             [sink for fragment in schedule.fragments for sink in schedule.reads(fragment)]
@@ -72,12 +73,23 @@ class _Driver:
 
     def run(self, wave: list[Fragment]) -> None:
         jobs = [self._job(fragment) for fragment in wave]
+        if self._engine.shares_memory and not self.is_light(wave[0]):
+            jobs[0].bypasses = dict(self._bypasses(wave[0]))
         for sink in [sink for fragment in wave for sink in self._schedule.reads(fragment)]:
             self._readers[sink] -= 1
             if not self._readers[sink]:
                 self._output.forget(sink.id)
         for done in self._engine.run(jobs):
             self._output.add(done)
+        self._done.update(wave)
+
+    def _bypasses(self, fragment: Fragment) -> Iterator[tuple[Operator, Job]]:
+        """Yield the chain of jobs that can take this fragment's rows as they come, each with its sink."""
+        while found := self._schedule.only_reader(fragment, self._done):
+            sink, fragment = found
+            if not (job := self._job(fragment)).can_bypass(sink):
+                return
+            yield sink, job
 
     def _job(self, fragment: Fragment) -> Job:
         schedule = self._schedule

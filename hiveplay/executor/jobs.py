@@ -12,13 +12,17 @@ import pyarrow as pa
 from hiveplay.executor.context import Environment, SharedValues, TaskContext, TaskOutput
 from hiveplay.executor.exchange.shuffle import Delivery, Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk
+from hiveplay.executor.operators.base import Running
+from hiveplay.executor.operators.bypass import DirectSink
 from hiveplay.executor.operators.joins import RunningJoin
 from hiveplay.executor.operators.scans import FilePart, file_parts
+from hiveplay.executor.operators.sinks import Handover
 from hiveplay.executor.pipeline import build
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.ordering import OrderNeed
 from hiveplay.formats.model import FileWarning
-from hiveplay.plan.operators import IntermediateScan, Operator, TableScan
+from hiveplay.plan.flow import feeders
+from hiveplay.plan.operators import IntermediateScan, Operator, ReduceSink, TableScan
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.conditions import Condition
 
@@ -56,6 +60,8 @@ class Job:
     need: OrderNeed = OrderNeed.STRICT
     #: By the id of a scan, its columns with the keys of the joins that they lead to.
     key_filters: Mapping[int, list[tuple[str, Condition]]] = field(default_factory=dict)
+    #: By its sink, each later job that can take rows as they come.
+    bypasses: Mapping[Operator, Job] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         fragment = self.fragment
@@ -63,7 +69,49 @@ class Job:
         self._shared = SharedValues()
 
     def _context(self, reducer: int = 0) -> TaskContext:
-        return TaskContext(self.environment, self.inputs.kept, self._shared, self.key_filters, reducer)
+        kept = {
+            sink: rows for job in (self, *self.bypasses.values()) for sink, rows in job.inputs.kept.items()
+        }
+        bypasses = {
+            sink.id: (job._few_rows(), partial(job._start_behind, sink))
+            for sink, job in self.bypasses.items()
+        }
+        return TaskContext(self.environment, kept, self._shared, self.key_filters, reducer, bypasses)
+
+    def can_bypass(self, sink: Operator) -> bool:
+        """Return whether it had better take the rows of `sink` in the tasks that make them."""
+        if self.fragment.needs_one_task:
+            return False
+        return not self.shuffle or self.shuffle.can_bypass(
+            self.shuffle.reducer.parents.index(sink), self._shuffled()
+        )
+
+    def _few_rows(self) -> int:
+        """Return up to how many rows one task had better shuffle, since a join might rather hash those."""
+        others = sum([chunk.length for _, chunk in self._shuffled()]) if self.shuffle else 0
+        return max(self.environment.limits.range >> 10, others // 4)
+
+    def _start_behind(self, sink: Operator, context: TaskContext) -> Running[Any]:
+        """Start this job's operators in a task of an earlier one. Return what stands for `sink` there."""
+        root, tag = next(root for root in self.fragment.roots if sink in feeders(root)), 0
+        running = build([root], self.fragment, context)[root.id]
+        if self.shuffle and isinstance(sink, ReduceSink):
+            first: Running[Any] = DirectSink(sink, context)
+            running.stream(
+                tag := root.parents.index(sink), partial(self.shuffle.gathered, chunks=self._shuffled())
+            )
+        else:
+            first = Handover(sink, context, root)
+        first.children, running.open_parents = [(running, tag)], 1
+        return first
+
+    def _shuffled(self) -> Tagged:
+        """Return the rows that have reached it so far."""
+        assert self.shuffle
+        sent = [
+            (tag, self.inputs.shuffled.get(each.sink.id, [])) for tag, each in self.shuffle.inputs.items()
+        ]
+        return [(tag, each.chunk) for tag, parts in sent for each in parts]
 
     def map_tasks(self) -> list[MapTask]:
         """Pack the splits of each table into tasks, small files together as Hive does."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from hiveplay.executor.context import TaskContext
 from hiveplay.executor.operators.base import Running
+from hiveplay.executor.operators.bypass import Bypass
 from hiveplay.executor.operators.joins import RunningJoin, RunningMapJoin
 from hiveplay.executor.operators.lateral import RunningLateralViewForward, RunningLateralViewJoin, RunningUDTF
 from hiveplay.executor.operators.rows import RunningFilter, RunningLimit, RunningSelect, RunningUnion
@@ -67,6 +68,8 @@ class _Linker:
         if scan := self._handovers.get(operator):
             parent: Running[Any] = Handover(operator, context, scan)
             parent.children.append((self.start(scan.children[0]), 0))
+        elif operator.id in context.bypasses:
+            parent = Bypass(_kind_of(operator)(operator, context), context)
         else:
             parent = (_kind_of(operator) if is_here else UnionScan)(operator, context)
         self._running[operator] = parent

@@ -12,6 +12,7 @@ import pytest
 from pyarrow import orc
 
 from hiveplay.executor import grouping
+from hiveplay.executor.exchange.spool import Spool
 from hiveplay.executor.operators import group_by
 from hiveplay.executor.operators.scans import RunningTableScan
 from hiveplay.formats import reading
@@ -205,6 +206,15 @@ def test_twin_subtrees_are_computed_once(large, scanned):
     totals = "SELECT item, sum(id) AS total FROM sales GROUP BY item"
     assert len(large(f"SELECT * FROM ({totals}) a FULL JOIN ({totals}) b ON a.total = b.total")) == 41
     assert scanned["sales"] == len(SALES)
+
+
+def test_many_rows_go_through_joins_and_unions_without_waiting_in_memory(large, sqlite, monkeypatch):
+    sql = """SELECT count(*), sum(id) FROM (SELECT id, item FROM sales JOIN items ON item = sk
+             UNION ALL SELECT id, sk FROM sales LEFT JOIN items ON item = sk + 1) s"""
+    kept, keep = [], Spool.keep
+    monkeypatch.setattr(Spool, "keep", lambda spool, batch: kept.append(batch.length) or keep(spool, batch))
+    assert large(sql) == list(sqlite.execute(sql))
+    assert sum(kept) < 200
 
 
 def test_profile_counts_every_row_of_the_printed_plan(large, scanned):

@@ -34,6 +34,9 @@ class Progress:
 
 
 class Engine(Protocol):
+    #: Whether all its tasks see this process's memory.
+    shares_memory: bool
+
     def run(self, jobs: Sequence[Job]) -> list[TaskOutput]:
         """Run jobs that do not wait for one another, of which only the first may be large.
 
@@ -52,6 +55,8 @@ class Engine(Protocol):
 
 class LocalEngine:
     """Arrow lets go of Python's lock while it computes, so threads use every core. Small work gets none."""
+
+    shares_memory = True
 
     def __init__(self, environment: Environment, report: Callable[[Progress], None]) -> None:
         self._environment = environment

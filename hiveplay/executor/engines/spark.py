@@ -102,6 +102,8 @@ class _Shipment:
 
 
 class SparkEngine:
+    shares_memory = False
+
     def __init__(self, environment: Environment, report: Callable[[Progress], None]) -> None:
         self._spark = _connect(environment)
         self._report = report

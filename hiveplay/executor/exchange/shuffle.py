@@ -140,23 +140,38 @@ class Shuffle:
             keys, self._sink.orders[: len(keys)], _FEW_GROUPS if self._need is OrderNeed.TIES else None
         )
 
+    def can_bypass(self, probe: int, others: Tagged) -> bool:
+        """Return whether the input `probe`, however long, had better stream past `others`."""
+        if not self._can_stream(probe):
+            return False
+        most = self._task_rows // 8 if self._is_hashed() else 8 * self._task_rows
+        return sum([chunk.length for _, chunk in others]) <= most and self._can_broadcast(others)
+
+    def _can_stream(self, probe: int) -> bool:
+        return (
+            isinstance(self.reducer, Join)
+            and not self._feeds_whole_groups
+            and can_stream(self.reducer, probe)
+        )
+
+    def _can_broadcast(self, chunks: Tagged) -> bool:
+        return sum([chunk.size for _, chunk in chunks]) <= _BROADCAST_RANGES * self._range_size
+
+    def _is_hashed(self) -> bool:
+        """Keys other than integers are hashed anew for each batch."""
+        return not all(key.type.is_integral for key in self._sink.keys)
+
     def _streamed(self, chunks: Tagged, lengths: dict[int, int]) -> tuple[Delivery, list[Range]] | None:
         probe = max(lengths, key=lengths.__getitem__)
-        if (
-            not isinstance(self.reducer, Join)
-            or self._feeds_whole_groups
-            or not can_stream(self.reducer, probe)
-        ):
+        if not self._can_stream(probe):
             return None
         others = [(tag, chunk) for tag, chunk in chunks if tag != probe]
         built = sum(lengths.values()) - lengths[probe]
-        # Ranges let every core build, which pays once that is much of the work. Any key but a single integer
-        # is hashed anew for each task, so its share of the work is larger.
-        is_hashed = [key.type.is_integral for key in self._sink.keys] not in ([], [True])
+        # Ranges let every core build, which pays once that is much of the work.
+        is_hashed = self._is_hashed()
         least, ratio = (self._task_rows // 2, 16) if is_hashed else (4 * self._task_rows, 4)
         is_balanced = built > least and ratio * built > lengths[probe]
-        is_too_large = sum([chunk.size for _, chunk in others]) > _BROADCAST_RANGES * self._range_size
-        if self._sink.keys and (is_balanced or is_too_large):
+        if self._sink.keys and (is_balanced or not self._can_broadcast(others)):
             return None
         rows = min(
             max(lengths[probe] // 8, self._task_rows // 2, 4 * built if is_hashed else built),

@@ -7,7 +7,7 @@ fragment when the rows and the key filters that it needs are there, and twins on
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 
 from hiveplay.executor.context import Limits
 from hiveplay.executor.scheduling.fragments import Fragment, consumers_in, fused, separated
@@ -15,7 +15,7 @@ from hiveplay.executor.scheduling.key_filters import KeyFilter, key_filters
 from hiveplay.executor.scheduling.ordering import OrderNeed, order_needs
 from hiveplay.executor.scheduling.twins import twin_sinks
 from hiveplay.plan.flow import feeders
-from hiveplay.plan.operators import Operator, TableScan
+from hiveplay.plan.operators import IntermediateScan, Operator, TableScan
 from hiveplay.plan.stages import Plan
 
 
@@ -27,6 +27,7 @@ class Schedule:
         self._needs: dict[Operator, OrderNeed] = {}
         self._twins: dict[Operator, Operator] = {}
         self._waits: dict[Fragment, list[Fragment]] = {}
+        self._owners: dict[Operator, Fragment] = {}
         #: The bytes that the scans above each operator read.
         self._sizes: dict[Operator, int] = {}
         scans = [root for fragment in self.fragments for root in fragment.roots]
@@ -55,6 +56,23 @@ class Schedule:
         sinks = [*[each.source.sink for each in self.filters[fragment]], *fragment.inputs]
         return list(dict.fromkeys(map(self.source_of, sinks)))
 
+    def only_reader(self, fragment: Fragment, done: Container[Fragment]) -> tuple[Operator, Fragment] | None:
+        """Return a fragment's sink and its one reader, if that could start on those rows in any order."""
+        readers = [each for each in self.fragments if fragment in self._waits.get(each, ())]
+        if len(readers) != 1 or self._waits[reader := readers[0]].count(fragment) != 1:
+            return None
+        sink = next(each for each in self.reads(reader) if each in fragment.operators)
+        roots = [root for root in reader.roots if sink in feeders(root)]
+        if len(roots) != 1 or sink in self._twins.values() or self._needs[roots[0]] > OrderNeed.NONE:
+            return None
+        # The branches of a UNION ALL do not wait for one another.
+        branches = [root.source for root in reader.roots if isinstance(root, IntermediateScan)]
+        others = {
+            self._owners[each] for each in self.reads(reader) if each is not sink and each not in branches
+        }
+        is_plain = reader.reducers == 1 and (reader.is_reduce or sink in branches)
+        return (sink, reader) if is_plain and all(each in done for each in others) else None
+
     def waves(self, is_light: Callable[[Fragment], bool]) -> Iterator[list[Fragment]]:
         """Yield each next fragment, with the light ones that can run beside it."""
         pending, done = list(self.fragments), set[Fragment]()
@@ -70,8 +88,14 @@ class Schedule:
         if all(fragment.reducers == 1 for fragment in fragments):
             fragments = fused(fragments)
             self._twins = twin_sinks(consumers, self._needs)
-        owners = {operator: fragment for fragment in fragments for operator in fragment.operators}
-        self._waits = {each: [owners[sink] for sink in self.reads(each)] for each in fragments}
+        self._owners = owners = {
+            operator: fragment for fragment in fragments for operator in fragment.operators
+        }
+        # The largest input comes last, so that it can stream past the others.
+        self._waits = {
+            each: [owners[sink] for sink in sorted(self.reads(each), key=self._sizes.__getitem__)]
+            for each in fragments
+        }
         last = [each for each in fragments if not all(consumers[operator] for operator in each.operators)]
         live = set(self._after_their_waits(last))
         for each in key_filters(consumers, self._sizes, {*self._twins, *self._twins.values()}):
