@@ -8,7 +8,10 @@ from hiveplay.shell.process import own_the_process
 
 
 def main() -> int:
-    own_the_process()
+    return own_the_process(_run)
+
+
+def _run() -> int:
     from hiveplay.shell import cli
 
     return cli.main()

@@ -14,9 +14,9 @@ from hiveplay.catalog.dry_run import DryWarehouse, NoData
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
-from hiveplay.commands.ddl.java_functions import SessionFunctions
 from hiveplay.commands.result import LazyRows, Result
 from hiveplay.commands.session.configuration import expand_variables, run_reset, run_set
+from hiveplay.commands.session.functions import SessionFunctions
 from hiveplay.conf.limits import PYTHON_FRAMES
 from hiveplay.conf.secrets import secret_reference
 from hiveplay.errors import CommandError, FileError, HiveError, InternalError, UnsupportedError

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hiveplay.catalog.paths import scheme_of
 from hiveplay.catalog.storage import AVRO_LITERAL, AVRO_SERDE, AVRO_URL
@@ -53,8 +53,7 @@ def _unusable(problem: str, hint: str | None = None) -> SchemaError:
     return SchemaError(problem, f"{_SERDE}.SerDeException", hint)
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(NamedTuple):
     """A field of a record."""
 
     name: str

@@ -65,7 +65,7 @@ def column_fingerprint(data: str, table: Table, name: str) -> str:
 def with_measured(stored: Stored, table: Table, columns: Iterable[ColumnStatistics], data: str) -> Stored:
     """Store statistics that were just computed from the data with that fingerprint."""
     return with_columns(
-        stored, [replace(each, measured_on=column_fingerprint(data, table, each.name)) for each in columns]
+        stored, [each._replace(measured_on=column_fingerprint(data, table, each.name)) for each in columns]
     )
 
 

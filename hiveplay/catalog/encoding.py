@@ -1,6 +1,6 @@
 """The catalog's records as JSON. This is a file format: a later release must read all that is written here.
 
-A dataclass is an object of its fields under the tag of its class. A field that a record lacks takes its
+A record is an object of its fields under the tag of its class. A field that a record lacks takes its
 default, so a new field with a default needs no new format version.
 """
 
@@ -61,8 +61,7 @@ def _to_json(value: Any) -> object:
     if isinstance(value, types.ZonedType):
         return _to_json(types.TIMESTAMP_LOCAL_TZ)
     if tag := _TAGS.get(type(value)):
-        fields = {name: getattr(value, name) for name in value.__dataclass_fields__ if name in vars(value)}
-        return {_TAG: tag} | {name: _to_json(field) for name, field in fields.items()}
+        return {_TAG: tag} | {name: _to_json(getattr(value, name)) for name in value.__match_args__}
     match value:
         case model.TableKind():
             return {_TAG: "kind", "value": value.value}

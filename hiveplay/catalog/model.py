@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from hiveplay.catalog.storage import Storage
 from hiveplay.datatypes.types import Field
@@ -21,8 +21,7 @@ class TableKind(Enum):
     MATERIALIZED_VIEW = "MATERIALIZED_VIEW"
 
 
-@dataclass(frozen=True)
-class Location:
+class Location(NamedTuple):
     """Where a folder lies. `catalog.paths.Paths` turns it into a path and into what Hive prints."""
 
     #: Relative to the warehouse, which can therefore be moved, or absolute on this machine.
@@ -45,8 +44,7 @@ class Database:
     properties: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Skew:
+class Skew(NamedTuple):
     """SKEWED BY, which is recorded and changes no result."""
 
     columns: tuple[str, ...]
@@ -62,8 +60,7 @@ class Buckets:
     sorted_by: tuple[tuple[str, bool], ...] = ()
 
 
-@dataclass(frozen=True)
-class Constraint:
+class Constraint(NamedTuple):
     #: "PRIMARY KEY", "UNIQUE", "FOREIGN KEY", "NOT NULL", "DEFAULT" or "CHECK".
     kind: str
     name: str
@@ -77,8 +74,7 @@ class Constraint:
     parent_columns: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class ColumnStatistics:
+class ColumnStatistics(NamedTuple):
     """What the metastore keeps about one column. A figure that its type does not have is None."""
 
     name: str
@@ -154,8 +150,7 @@ class Partition:
     counted_on: str | None = None
 
 
-@dataclass(frozen=True)
-class StoredFunction:
+class StoredFunction(NamedTuple):
     """What CREATE FUNCTION records."""
 
     database: str

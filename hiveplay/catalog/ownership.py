@@ -12,7 +12,6 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -113,8 +112,7 @@ def read_marker(folder: Path) -> dict[str, Mark]:
         return {}
 
 
-@dataclass(frozen=True)
-class Owner:
+class Owner(NamedTuple):
     """A warehouse as the owner of files outside it. Moved or made anew it is the same; a copy is not."""
 
     root: Path

@@ -149,7 +149,7 @@ class Catalog:
                 encoded_layout = encode(layout)
             location = partition.location and [partition.location.path, partition.location.written]
             facts = [partition.values, partition.properties, location, partition.created]
-            columns = [list(vars(column).values()) for column in partition.column_statistics]
+            columns = [list(column) for column in partition.column_statistics]
             record = json.dumps([*facts, partition.counted_on, columns])
             rows.append([*_partition_key(table, partition.values), encoded_layout, record])
         self._execute_many("REPLACE INTO partitions VALUES (?, ?, ?, ?, ?)", rows)

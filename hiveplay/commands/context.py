@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from hiveplay.syntax.tree import Macro
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Context:
     warehouse: Warehouse
     settings: Settings = field(default_factory=Settings)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from hiveplay.catalog.commit import Commit
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result
+from hiveplay.syntax.tree import Query, Statement
 
 _Command = TypeVar("_Command", bound=Callable[[Any, Context], Result])
 _Change = TypeVar("_Change", bound=Callable[[Any, Context, Commit], object])
@@ -21,7 +22,7 @@ _MODULES = {
     for module, statements in {
         "ddl.alter_table": "AlterTable",
         "ddl.analyze": "Analyze",
-        "session.configuration": "ShowConf",
+        "show.show_conf": "ShowConf",
         "explain.compare": "Compare",
         "ddl.create_table": "CreateTable",
         "ddl.databases": "CreateDatabase AlterDatabase DropDatabase Use",
@@ -35,7 +36,7 @@ _MODULES = {
         "dml.loading": "Load",
         "ddl.macros": "CreateMacro DropMacro",
         "partitions.msck": "Msck",
-        "dml.queries": "Query RowChange Merge RebuildView",
+        "dml.queries": "Query",
         "dml.exporting": "Export",
         "dml.importing_exports": "Import",
         "ddl.materialized_views": "SetRewriting",
@@ -94,11 +95,7 @@ def command_for(kind: type) -> Callable[[Any, Context], Result]:
     return _COMMANDS[kind]
 
 
-def run(statement: object, context: Context) -> Result:
+def run(statement: Statement, context: Context) -> Result:
     """Carry out a statement from `syntax.parser.parse_statement`."""
-    from hiveplay.syntax.statements import CreateTable
-    from hiveplay.syntax.tree import Query
-
-    # CREATE TABLE AS SELECT is planned, run and published like any query that writes.
-    is_query = isinstance(statement, CreateTable) and statement.query
-    return command_for(Query if is_query else type(statement))(statement, context)
+    # CREATE TABLE AS SELECT, UPDATE and their like are planned, run and published as any query that writes.
+    return command_for(Query if statement.has_plan else type(statement))(statement, context)

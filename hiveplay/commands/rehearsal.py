@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager, suppress
 
 from hiveplay.catalog.dry_run import DryWarehouse, NoData
 from hiveplay.commands.context import Context
-from hiveplay.commands.ddl.java_functions import SessionFunctions
+from hiveplay.commands.session.functions import SessionFunctions
 
 
 @contextmanager

@@ -24,7 +24,7 @@ class ResultKind(Enum):
     PLAN = "plan"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class LazyRows:
     """Rows that are made as they are read."""
 
@@ -34,7 +34,7 @@ class LazyRows:
         return self.read()
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Result:
     kind: ResultKind = ResultKind.NONE
     #: A query's columns are named as Hive's header names them: `t.c` for those of a `*`.

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.errors import Span, UnsupportedError
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     maximum: int
     #: What is counted, as it reads after the number.
     unit: str

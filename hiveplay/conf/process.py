@@ -4,4 +4,4 @@
 is_brief = False
 #: Arrow imports these wherever they are installed, which doubles the start. hiveplay's own commands hide
 #: them.
-unused_modules = {"numpy", "pandas"}
+unused_modules = {"numpy", "pandas", "dateutil"}

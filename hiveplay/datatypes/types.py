@@ -31,13 +31,13 @@ class HiveType:
     """`name` is the type's name without its parameters: "int", "decimal", "array"."""
 
     name: ClassVar[str]
+    is_primitive: ClassVar[bool] = True
 
     def __str__(self) -> str:
         return self.name
 
-    @property
-    def is_primitive(self) -> bool:
-        return not isinstance(self, ArrayType | MapType | StructType | UnionType)
+    def __repr__(self) -> str:
+        return str(self)
 
     @property
     def is_integral(self) -> bool:
@@ -60,14 +60,23 @@ class HiveType:
         return self.name == ZonedType.name
 
 
-@dataclass(frozen=True)
 class SimpleType(HiveType):
-    """A primitive type without parameters."""
+    """A primitive type without parameters. There is one object for each name, so they compare by identity."""
 
+    __match_args__ = ("name",)
     name: str  # type: ignore[misc]
+    _named: ClassVar[dict[str, SimpleType]] = {}
+
+    def __new__(cls, name: str) -> SimpleType:
+        made = super().__new__(cls)
+        made.name = name
+        return cls._named.setdefault(name, made)
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.name,)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class DecimalType(HiveType):
     name = "decimal"
     precision: int = 10
@@ -77,7 +86,7 @@ class DecimalType(HiveType):
         return f"decimal({self.precision},{self.scale})"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CharType(HiveType):
     name = "char"
     length: int
@@ -86,7 +95,7 @@ class CharType(HiveType):
         return f"char({self.length})"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class VarcharType(HiveType):
     name = "varchar"
     length: int
@@ -103,18 +112,20 @@ class ZonedType(HiveType):
     zone: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ArrayType(HiveType):
     name = "array"
+    is_primitive = False
     element: HiveType
 
     def __str__(self) -> str:
         return f"array<{self.element}>"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class MapType(HiveType):
     name = "map"
+    is_primitive = False
     key: HiveType
     value: HiveType
 
@@ -136,15 +147,17 @@ class Field:
 @dataclass(frozen=True)
 class StructType(HiveType):
     name = "struct"
+    is_primitive = False
     fields: tuple[Field, ...]
 
     def __str__(self) -> str:
         return f"struct<{','.join([f'{each.name}:{each.type}' for each in self.fields])}>"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class UnionType(HiveType):
     name = "uniontype"
+    is_primitive = False
     alternatives: tuple[HiveType, ...]
 
     def __str__(self) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 
 from hiveplay.explain.wording import labels, sql
@@ -28,9 +27,9 @@ def shorten_labels(plan: Plan) -> Plan:
     operators = Flow(plan).operators
     shorten = shortener(operators)
     for operator in operators:
-        operator.schema = [replace(slot, label=shorten(slot.label)) for slot in operator.schema]
+        operator.schema = [slot._replace(label=shorten(slot.label)) for slot in operator.schema]
         if isinstance(operator, ReduceSink):
             # A key that is computed for the shuffle has no name but its expression.
             names, pairs = labels(operator.parent), zip(operator.schema, operator.outputs, strict=True)
-            operator.schema = [replace(slot, label=slot.label or sql(value, names)) for slot, value in pairs]
+            operator.schema = [slot._replace(label=slot.label or sql(value, names)) for slot, value in pairs]
     return plan

@@ -9,13 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from hiveplay.datatypes.types import Field, HiveType, Value
 
 
-@dataclass(frozen=True)
-class Argument:
+class Argument(NamedTuple):
     """What is known of an argument before any row is read. `value` counts only for a constant."""
 
     type: HiveType
@@ -27,7 +26,7 @@ def types_of(arguments: Iterable[Argument]) -> tuple[HiveType, ...]:
     return tuple([argument.type for argument in arguments])
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class BoundScalar:
     takes: tuple[HiveType, ...]
     returns: HiveType
@@ -63,8 +62,7 @@ class BoundAggregate:
     start: Callable[[], Accumulator]
 
 
-@dataclass(frozen=True)
-class WindowPartition:
+class WindowPartition(NamedTuple):
     """The sorted rows of one partition, as a window function sees them."""
 
     size: int
@@ -84,15 +82,14 @@ class BoundWindow:
     evaluate: Callable[[WindowPartition], Sequence[Value]]
 
 
-@dataclass(frozen=True)
-class BoundTable:
+class BoundTable(NamedTuple):
     takes: tuple[HiveType, ...]
     columns: tuple[Field, ...]
     #: Gives the rows for one input row's arguments, NULLs included.
     generate: Callable[..., Iterable[tuple[Value, ...]]]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class ScalarFunction:
     name: str
     doc: str
@@ -105,7 +102,7 @@ class ScalarFunction:
     is_stateful: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class AggregateFunction:
     """`count(*)` is `count` without arguments. The caller removes the duplicates for DISTINCT."""
 
@@ -122,7 +119,7 @@ class AggregateFunction:
         return self.shown_as or self.name
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class WindowFunction:
     """A function that needs OVER. Aggregates take OVER too, and are not repeated as these."""
 
@@ -137,7 +134,7 @@ class WindowFunction:
     ranks: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class TableFunction:
     name: str
     doc: str

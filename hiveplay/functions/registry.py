@@ -28,6 +28,26 @@ Binder = Callable[[Sequence[Argument]], _Bound]
 
 _BUILTINS: dict[str, Function] = {}
 
+#: Families load in turn until a name turns up, so those that most queries need come first.
+_COMMON_FAMILIES = (
+    "comparisons",
+    "logic",
+    "arithmetic",
+    "aggregates",
+    "averages",
+    "strings",
+    "conditionals",
+    "patterns",
+    "rounding",
+    "date_fields",
+    "date_arithmetic",
+    "containers",
+    "windows",
+    "grouping",
+    "mathematics",
+    "table_functions",
+)
+
 
 def register(function: Function, *aliases: str) -> None:
     if isinstance(function, ScalarFunction) and function.name in DECODING_FUNCTIONS:
@@ -68,7 +88,8 @@ def table(name: str, **options: Any) -> Callable[[Binder[BoundTable]], Binder[Bo
 @cache
 def _families() -> list[str]:
     package = import_module("hiveplay.functions.builtin")
-    return [family.name for family in iter_modules(package.__path__, f"{package.__name__}.")]
+    names = dict.fromkeys([*_COMMON_FAMILIES, *[family.name for family in iter_modules(package.__path__)]])
+    return [f"{package.__name__}.{name}" for name in names]
 
 
 def builtins() -> dict[str, Function]:

@@ -7,9 +7,8 @@ argument itself. The older kind is a Java class whose methods Hive searches for 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from inspect import CO_VARARGS, cleandoc
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from hiveplay.datatypes.coercion import NUMERIC_RANK, group_of, is_implicitly_convertible
 from hiveplay.datatypes.types import VOID, ArrayType, HiveType, Value
@@ -25,8 +24,7 @@ Check = Callable[[Sequence[Argument]], None]
 _ANY_NUMBER = 2**31 - 1
 
 
-@dataclass(frozen=True)
-class _Overload:
+class _Overload(NamedTuple):
     takes: tuple[HiveType, ...]
     returns: HiveType
     evaluate: Callable[..., Value]

@@ -146,7 +146,7 @@ class Constant(Expression):
         self._seal(repr(value), type)
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class MacroFunction(ScalarFunction):
     """A macro. The executor computes its body on whole columns, in place of calling it."""
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from hiveplay.catalog.model import Table
 from hiveplay.catalog.storage import Storage
@@ -27,7 +27,7 @@ def _each(change: Change, expressions: Sequence[Expression]) -> tuple[Expression
     return tuple([change(expression) for expression in expressions])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Node:
     @property
     def inputs(self) -> tuple[Node, ...]:
@@ -74,7 +74,7 @@ class Node:
             pending.extend(reversed(node.inputs))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Unary(Node):
     input: Node
 
@@ -86,7 +86,7 @@ class Unary(Node):
         return self if inputs[0] is self.input else self.but(input=inputs[0])
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Variadic(Node):
     branches: tuple[Node, ...]
 
@@ -98,7 +98,7 @@ class Variadic(Node):
         return self if tuple(inputs) == self.branches else self.but(branches=tuple(inputs))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Scan(Node):
     """A table's columns, its partition columns and the virtual ones. Without FROM, `table` is None."""
 
@@ -118,14 +118,14 @@ class Scan(Node):
         return self.but(bucket_test=change(self.bucket_test)) if self.bucket_test else self
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class SharedSource(Node):
     """In a branch of a multi-insert, the rows of the statement's FROM."""
 
     columns: tuple[Attribute, ...]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Alias(Unary):
     """The end of a query block that another reads. Its columns are those of the input, by position."""
 
@@ -136,7 +136,7 @@ class Alias(Unary):
     view: Table | None = None
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Filter(Unary):
     condition: Expression
     #: Whether it is a HAVING that names an alias of the select list.
@@ -153,7 +153,7 @@ class Filter(Unary):
         return self.but(condition=change(self.condition))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Project(Unary):
     values: tuple[Expression, ...]
     columns: tuple[Attribute, ...]
@@ -173,7 +173,7 @@ class Project(Unary):
         return self.but(values=_each(change, self.values))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Binary(Node):
     left: Node
     right: Node
@@ -199,7 +199,7 @@ class Binary(Node):
         return self.but(condition=change(self.condition))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Join(Binary):
     #: The predicates that the optimiser has derived for the inputs, and must not derive again.
     derived: frozenset[Expression] = frozenset()
@@ -209,7 +209,7 @@ class Join(Binary):
         return self.but(condition=change(self.condition), derived=frozenset(map(change, self.derived)))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Correlate(Binary):
     """A join whose right side reads attributes of the left. It lasts only until decorrelation."""
 
@@ -217,7 +217,7 @@ class Correlate(Binary):
     ignores_duplicates: bool = False
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class UniqueJoin(Variadic):
     keys: tuple[tuple[Expression, ...], ...]
     preserved: tuple[bool, ...]
@@ -234,8 +234,7 @@ class UniqueJoin(Variadic):
         return self.but(keys=tuple([_each(change, keys) for keys in self.keys]))
 
 
-@dataclass(frozen=True)
-class AggregateCall:
+class AggregateCall(NamedTuple):
     function: AggregateFunction
     bound: BoundAggregate
     arguments: tuple[Expression, ...]
@@ -249,7 +248,7 @@ class AggregateCall:
         return self.function.name, self.bound.takes, self.arguments, self.distinct
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Aggregate(Unary):
     """Its columns are the keys, the grouping id if there are `sets`, and the results of the calls.
 
@@ -290,11 +289,11 @@ class Aggregate(Unary):
         return list(dict.fromkeys(a for call in self.calls if call.distinct for a in call.arguments))
 
     def with_expressions(self, change: Change) -> Self:
-        calls = [replace(call, arguments=_each(change, call.arguments)) for call in self.calls]
+        calls = [call._replace(arguments=_each(change, call.arguments)) for call in self.calls]
         return self.but(keys=_each(change, self.keys), calls=tuple(calls))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Window(Unary):
     """Adds a column for each of `calls`, which are `Over` expressions with one partitioning and order."""
 
@@ -314,7 +313,7 @@ class Window(Unary):
         return self.but(calls=_each(change, self.calls))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Sort(Unary):
     """ORDER, SORT, DISTRIBUTE or CLUSTER BY, and then LIMIT. Either part may be missing, or both."""
 
@@ -342,7 +341,7 @@ class Sort(Unary):
         return self.but(keys=keys, distribute_by=_each(change, self.distribute_by))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class SetOperation(Variadic):
     """Its columns are those of each branch by position, converted to a common type."""
 
@@ -350,22 +349,22 @@ class SetOperation(Variadic):
     origin: Origin
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Union(SetOperation):
     """UNION ALL. A plain UNION is an `Aggregate` above one."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Intersect(SetOperation):
     distinct: bool
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Except(SetOperation):
     distinct: bool
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class TableFunctionScan(Unary):
     """The rows that a table function makes of each input row."""
 
@@ -382,7 +381,7 @@ class TableFunctionScan(Unary):
         return self.but(arguments=_each(change, self.arguments))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class LateralView(TableFunctionScan):
     """Each of those rows beside the input row that it was made of."""
 
@@ -392,7 +391,7 @@ class LateralView(TableFunctionScan):
         return self.input.outputs + self.columns
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Transform(Unary):
     command: str
     input_storage: Storage

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.datatypes.types import BOOLEAN, HiveType
 from hiveplay.functions.definitions import AggregateFunction, WindowFunction
@@ -51,8 +51,7 @@ class Subquery(Expression):
         return f"{left}({self.alias})"
 
 
-@dataclass(frozen=True)
-class WindowSpec:
+class WindowSpec(NamedTuple):
     """How a window function is called, apart from its operands."""
 
     function: AggregateFunction | WindowFunction

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
@@ -19,15 +19,14 @@ from hiveplay.plan.origins import Origin
 TableCreation: TypeAlias = Callable[[tuple[Field, ...]], ToTable]
 
 
-@dataclass(frozen=True)
-class RowCheck:
+class RowCheck(NamedTuple):
     """A table's NOT NULL and CHECK constraints, as one condition on attributes that stand for its columns."""
 
     columns: tuple[Attribute, ...]
     condition: Expression
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Sink:
     """It refers to the query's columns by position, since the optimiser may replace them."""
 
@@ -43,7 +42,7 @@ class Sink:
     twins: frozenset[int] = frozenset()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class LogicalStatement:
     #: In Hive's order. The sinks of one group aggregate by the same keys, and share a shuffle.
     groups: tuple[tuple[Sink, ...], ...]

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from hiveplay.catalog.model import DataFile, Partition, Table
 from hiveplay.catalog.storage import Storage
@@ -39,8 +39,7 @@ CARDINALITY_TABLE = "merge_tmp_table"
 _column = lru_cache(maxsize=1 << 16)(Column)
 
 
-@dataclass(frozen=True, slots=True)
-class Slot:
+class Slot(NamedTuple):
     """One column of an operator's output."""
 
     name: str
@@ -58,8 +57,7 @@ class Slot:
         return (_column if self.type.is_primitive else Column)(self.name, self.type)
 
 
-@dataclass(frozen=True, slots=True)
-class Statistics:
+class Statistics(NamedTuple):
     """Hive's estimate of an operator's output."""
 
     rows: int
@@ -94,8 +92,7 @@ class Operator:
         return f"{type(self).__name__}[{self.id}]"
 
 
-@dataclass(frozen=True)
-class ScanInput:
+class ScanInput(NamedTuple):
     """The files of one partition, or of a table that has none."""
 
     partition: Partition | None
@@ -221,8 +218,7 @@ class GroupBy(Operator):
         return self.mode is not GroupByMode.HASH or self.settles_distinct
 
 
-@dataclass(frozen=True, slots=True)
-class Order:
+class Order(NamedTuple):
     """The direction of one sort key."""
 
     descending: bool = False
@@ -278,8 +274,7 @@ class JoinType(Enum):
         return self in (JoinType.LEFT, JoinType.RIGHT, JoinType.FULL)
 
 
-@dataclass(frozen=True, slots=True)
-class Narrowing:
+class Narrowing(NamedTuple):
     """Why the optimiser made an inner join of an outer one: no row that it pads could pass `test`."""
 
     test: Expression
@@ -287,8 +282,7 @@ class Narrowing:
     padded: frozenset[Origin | None]
 
 
-@dataclass(frozen=True, slots=True)
-class JoinCondition:
+class JoinCondition(NamedTuple):
     """Joins input `right` to all the inputs before it, by comparing its keys with those of input `left`."""
 
     type: JoinType
@@ -428,8 +422,7 @@ class LateralViewJoin(Operator):
     """
 
 
-@dataclass(frozen=True, slots=True)
-class WindowFrame:
+class WindowFrame(NamedTuple):
     """Offsets from the current row: negative before it, 0 at it, None without bound."""
 
     is_range: bool
@@ -484,7 +477,7 @@ class ToNextStage:
     """The rows wait for an `IntermediateScan`."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class ToTable:
     """The sink's input is its `columns`, then the dynamic partition columns."""
 
@@ -516,7 +509,7 @@ class ToTable:
         return self.table.name == CARDINALITY_TABLE and self.table.location is None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class ToDirectory:
     path: str
     local: bool
@@ -524,7 +517,7 @@ class ToDirectory:
     columns: tuple[Field, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class ToStatistics:
     """Each row has the statistics of every column that `write` gets, and then a partition's values."""
 

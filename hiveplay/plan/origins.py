@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 
 from hiveplay.errors import Span
 
@@ -70,8 +70,7 @@ class Clause(Enum):
         return self in (Clause.JOIN, Clause.LEFT_JOIN, Clause.RIGHT_JOIN, Clause.FULL_JOIN)
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(NamedTuple):
     clause: Clause
     span: Span | None = None
     #: What to call it, where the clause says too little: the function of an `AGGREGATE`.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple
 
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
@@ -37,7 +38,7 @@ class EdgeType(Enum):
     IN_PLACE = "IN_PLACE"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class Edge:
     """The rows of `sender`, an operator of `source`, go to `receiver` in the vertex that has this input."""
 
@@ -47,8 +48,7 @@ class Edge:
     receiver: Operator
 
 
-@dataclass(frozen=True)
-class Vectorization:
+class Vectorization(NamedTuple):
     #: Why the vertex runs row by row, in Hive's words. None if it is vectorised.
     obstacle: str | None = None
     #: Whether each operator has vectorised code of its own, and whether some function has none.

@@ -15,7 +15,7 @@ from hiveplay.functions.registry import Registry
 from hiveplay.syntax.tree import Macro
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class PlanningContext:
     catalog: CatalogReader
     settings: Settings

@@ -58,8 +58,9 @@ def fold(expression: Expression, constants: Mapping[str, Constant], *, is_filter
 
 def evaluated(expression: Expression) -> Expression:
     """Replace a call on primitive constants by its value, if that is primitive too, or a `struct`."""
-    is_foldable = isinstance(expression, Call | Cast) and not is_call(expression, *NEVER_FOLDED)
-    if not (expression.is_constant and is_foldable and all(map(_is_primitive_constant, expression.operands))):
+    if not expression.is_constant or not isinstance(expression, Call | Cast):
+        return expression
+    if is_call(expression, *NEVER_FOLDED) or not all(map(_is_primitive_constant, expression.operands)):
         return expression
     known = as_argument(expression)
     if known.is_constant and (

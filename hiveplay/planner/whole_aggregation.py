@@ -5,7 +5,7 @@ Decorrelation groups such a subquery by the correlated columns, which loses that
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Constant, Expression
@@ -14,8 +14,7 @@ from hiveplay.plan.logical_expressions import windows_in
 from hiveplay.planner.calls import TRUE
 
 
-@dataclass(frozen=True)
-class WholeAggregation:
+class WholeAggregation(NamedTuple):
     aggregate: Aggregate
     #: These two read the results of `aggregate`.
     value: Expression

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import atexit
 import gc
+import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
@@ -23,8 +25,8 @@ class _NarrowFinder(PathFinder):
         return None if fullname in unused_modules else super().find_spec(fullname, path, target)
 
 
-def own_the_process() -> None:
-    """Do what would be rude in a program that merely imports hiveplay."""
+def own_the_process(command: Callable[[], int]) -> int:
+    """Run a command, and do for it what would be rude in a program that merely imports hiveplay."""
     # Most of what a start allocates lives until the end, so searching it for garbage is wasted.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -32,6 +34,20 @@ def own_the_process() -> None:
     for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):
         if signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
-    # A user's functions may import anything.
-    if not any(word.startswith("--functions") for word in sys.argv):
-        sys.meta_path[:] = [_NarrowFinder if finder is PathFinder else finder for finder in sys.meta_path]
+    # A user's functions may import anything, and leave files open.
+    if any(word.startswith("--functions") for word in sys.argv):
+        return command()
+    sys.meta_path[:] = [_NarrowFinder if finder is PathFinder else finder for finder in sys.meta_path]
+    status = None
+
+    @atexit.register
+    def skip_teardown() -> None:
+        """Runs after the exit handlers of the command. Freeing every module would add a twentieth to it."""
+        if status is not None:
+            with suppress(OSError, ValueError):
+                for stream in filter(None, (sys.stdout, sys.stderr)):
+                    stream.flush()
+                os._exit(status)
+
+    status = command()
+    return status

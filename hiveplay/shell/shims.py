@@ -80,5 +80,4 @@ def launch(words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    own_the_process()
-    sys.exit(launch(sys.argv[1:]))
+    sys.exit(own_the_process(lambda: launch(sys.argv[1:])))

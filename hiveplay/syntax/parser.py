@@ -13,7 +13,6 @@ from typing import TypeVar
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.syntax import inspections, tree
 from hiveplay.syntax.common_tables import refuse_nested_with
-from hiveplay.syntax.ddl import clauses
 from hiveplay.syntax.dialect import declarations
 from hiveplay.syntax.dialect.hive31 import open_parser
 from hiveplay.syntax.dialect.queries import QUERY_STARTS, QueryParser
@@ -42,7 +41,7 @@ def parse_query(text: str) -> tree.Query:
 
 
 def parse_expression(text: str) -> tree.Expression:
-    return _parse(text, clauses.expression)
+    return _parse(text, _expression)
 
 
 def parse_type(text: str) -> HiveType:
@@ -66,6 +65,10 @@ def _parse(text: str, read: Callable[[QueryParser], T], quoted_identifiers: bool
     return result
 
 
+def _expression(parser: QueryParser) -> tree.Expression:
+    return Lowering().expression(parser.parse_expression())
+
+
 def _statement(parser: QueryParser) -> Statement:
     if parser.accept("EXPLAIN"):
         return _explain(parser)
@@ -73,7 +76,7 @@ def _statement(parser: QueryParser) -> Statement:
         return inspections.Profile(_runnable(parser, "profile statement"))
     if parser.accept("TRACE"):
         on_result = parser.accept("RESULT", "WHERE")
-        condition = clauses.expression(parser) if on_result or parser.accept("WHERE") else None
+        condition = _expression(parser) if on_result or parser.accept("WHERE") else None
         return inspections.Trace(_runnable(parser, "trace statement"), condition, on_result)
     if parser.accept("COMPARE"):
         return _compare(parser)
@@ -100,7 +103,9 @@ def _explain(parser: QueryParser) -> Statement:
     if form := parser.accept_any(_OWN_EXPLAINS):
         return _OWN_EXPLAINS[form](_runnable(parser, "explain statement"))
     if parser.word == "REWRITE":
-        clauses.unsupported(parser, "EXPLAIN REWRITE")
+        from hiveplay.syntax.ddl.clauses import unsupported
+
+        unsupported(parser, "EXPLAIN REWRITE")
     options: set[ExplainOption | inspections.VectorizationOption] = set()
     while not parser.at("ANALYZE", "TABLE") and (word := parser.accept_any(ExplainOption.__members__)):
         options.add(ExplainOption[word])

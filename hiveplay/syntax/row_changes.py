@@ -28,6 +28,8 @@ class RowChange(Statement):
     table: TableName
     actions: list[Action]
 
+    has_plan = True
+
 
 @dataclass(eq=False, repr=False)
 class Merge(RowChange):

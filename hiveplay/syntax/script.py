@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.errors import Span
 
@@ -34,8 +34,7 @@ _HIVE_CLI_MARK = re.compile(r"""^--[^\n]*|\\.|['";]""", re.MULTILINE | re.DOTALL
 _END_OF_LINE = re.compile(r"[ \t]*(?:[;\n]|--|\Z)")
 
 
-@dataclass(frozen=True)
-class ScriptStatement:
+class ScriptStatement(NamedTuple):
     """One statement, without the comments before it and the semicolon after it."""
 
     text: str

@@ -1,8 +1,7 @@
 """Statements that create, fill and drop things. `alterations`, `listings` and `inspections` have the rest.
 
 In all four, names are lower-cased and have lost their backticks, and strings their quotes and escapes.
-Whatever was not written is None, False or empty. Only the grammar has been checked. The classes go without
-`==` and `repr`, since generating those would slow every start.
+Whatever was not written is None, False or empty. Only the grammar has been checked.
 """
 
 from __future__ import annotations
@@ -116,6 +115,10 @@ class CreateTable(Statement):
     like: TableName | None = None
     query: Query | None = None
 
+    @property
+    def has_plan(self) -> bool:
+        return self.query is not None
+
 
 @dataclass(eq=False, repr=False)
 class CreateMaterializedView(CreateTable):
@@ -126,6 +129,8 @@ class CreateMaterializedView(CreateTable):
 @dataclass(eq=False, repr=False)
 class RebuildView(Statement):
     view: TableName
+
+    has_plan = True
 
 
 @dataclass(eq=False, repr=False)

@@ -15,7 +15,7 @@ from hiveplay.errors import Span
 from hiveplay.syntax.storage import StorageClause
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Literal:
     """A constant with Hive's type for it. A leading minus is a call of `-`."""
 
@@ -24,7 +24,7 @@ class Literal:
     type: HiveType
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Name:
     """A bare name: a column, or a table's alias to the left of a dot."""
 
@@ -32,7 +32,7 @@ class Name:
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Dot:
     """`base.field`: a table's column or a struct's field."""
 
@@ -41,7 +41,7 @@ class Dot:
     field: Name
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Star:
     """`*` or `alias.*`, in a select list or among a call's arguments (`count(*)` too)."""
 
@@ -49,7 +49,7 @@ class Star:
     qualifier: str | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Call:
     """A function call or an operator, under the name that the function registry knows.
 
@@ -83,7 +83,7 @@ class Call:
     over: Window | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Cast:
     """`CAST(a AS type)`, or `int(a)` and the like."""
 
@@ -98,7 +98,7 @@ class SubqueryKind(Enum):
     IN = "IN"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Subquery:
     """A query inside an expression. `operand` is the left side of IN. NOT is a call around it."""
 
@@ -111,7 +111,7 @@ class Subquery:
 Expression: TypeAlias = Literal | Name | Dot | Star | Call | Cast | Subquery
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SortKey:
     expression: Expression
     descending: bool = False
@@ -136,7 +136,7 @@ class Frame:
     end: Boundary | None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Window:
     """What follows OVER or `WINDOW w AS`. DISTRIBUTE, SORT and CLUSTER BY land in the same two lists."""
 
@@ -147,14 +147,14 @@ class Window:
     frame: Frame | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class TableName:
     span: Span
     database: str | None
     name: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class BucketSample:
     """TABLESAMPLE (BUCKET numerator OUT OF denominator [ON expressions])."""
 
@@ -163,7 +163,7 @@ class BucketSample:
     on: list[Expression]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SplitSample:
     """TABLESAMPLE (n PERCENT), (n ROWS) or (100M). `unit` is "percent", "rows" or "bytes"."""
 
@@ -172,14 +172,14 @@ class SplitSample:
     unit: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class TableSource:
     table: TableName
     alias: Name | None = None
     sample: BucketSample | SplitSample | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class DerivedTable:
     """`(query) alias`."""
 
@@ -187,7 +187,7 @@ class DerivedTable:
     alias: Name
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class LateralView:
     """`source LATERAL VIEW [OUTER] call alias [AS columns]`.
 
@@ -211,7 +211,7 @@ class JoinKind(Enum):
     SEMI = "LEFT SEMI JOIN"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Join:
     """Joins nest to the left. A comma or CROSS JOIN is an inner join, which may have a condition."""
 
@@ -224,14 +224,14 @@ class Join:
     using: list[Name] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class UniqueJoinInput:
     source: TableSource
     keys: list[Expression]
     preserve: bool
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class UniqueJoin:
     """`FROM UNIQUEJOIN [PRESERVE] t a (a.key), …`."""
 
@@ -245,7 +245,7 @@ class SetKind(Enum):
     EXCEPT = "EXCEPT"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SetOperation:
     """`left UNION right` and its like, nested to the left.
 
@@ -264,14 +264,14 @@ class SetOperation:
 Source: TypeAlias = TableSource | DerivedTable | LateralView | Join | UniqueJoin | SetOperation
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class SelectItem:
     expression: Expression
     #: One alias, or several in `AS (a, b)` after a table function.
     aliases: list[Name] = field(default_factory=list)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Transform:
     """`TRANSFORM (…) USING command`, `MAP …` or `REDUCE …`. Its arguments are the branch's `items`."""
 
@@ -283,7 +283,7 @@ class Transform:
     output_format: StorageClause | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class GroupBy:
     span: Span
     keys: list[Expression]
@@ -292,7 +292,7 @@ class GroupBy:
     grouping_sets: list[list[Expression]] | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class PartitionValue:
     """`name = value` in a PARTITION clause. `value` is None for a dynamic column."""
 
@@ -306,7 +306,7 @@ class WriteType(Enum):
     DELETE = "DELETE"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class InsertTable:
     table: TableName
     overwrite: bool
@@ -317,7 +317,7 @@ class InsertTable:
     write_type: WriteType | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class InsertDirectory:
     span: Span
     path: str
@@ -325,7 +325,7 @@ class InsertDirectory:
     storage: StorageClause
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Hint:
     """`MAPJOIN(a, b)` or `STREAMTABLE(a)` inside `/*+ … */`."""
 
@@ -333,7 +333,7 @@ class Hint:
     aliases: list[str]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Branch:
     """Everything in a query but its FROM. A multi-insert has several."""
 
@@ -358,7 +358,7 @@ class Branch:
     values: list[list[Expression]] | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class CommonTable:
     """`name AS (query)` in a WITH clause."""
 
@@ -369,8 +369,13 @@ class CommonTable:
 class Statement:
     """What the parser makes of a whole statement. `commands.dispatch` has a command for each subclass."""
 
+    @property
+    def has_plan(self) -> bool:
+        """Whether it is, holds or stands for a query, and so runs as a plan of operators."""
+        return False
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, repr=False)
 class Query(Statement):
     """A SELECT or an INSERT. `source` is None without FROM."""
 
@@ -379,8 +384,10 @@ class Query(Statement):
     branches: list[Branch]
     common_tables: list[CommonTable] = field(default_factory=list)
 
+    has_plan = True
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, repr=False)
 class Macro:
     """What CREATE TEMPORARY MACRO defines."""
 

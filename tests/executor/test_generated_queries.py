@@ -6,7 +6,6 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
-from dataclasses import replace
 from itertools import product
 from unittest.mock import Mock
 
@@ -227,7 +226,7 @@ def test_rows_do_not_change_with_any_one_rewrite_left_out(hive, seed):
         assert not watcher.declined.called, sql
         for name in dict.fromkeys(call.args[0] for call in watcher.rewritten.call_args_list):
             if not rewrites[name].is_required:
-                phases = [replace(p, rewrites=[r for r in p.rewrites if r.name != name]) for p in PHASES]
+                phases = [p._replace(rewrites=[r for r in p.rewrites if r.name != name]) for p in PHASES]
                 phases = [phase for phase in phases if phase.rewrites]
                 assert Counter(rows_of(hive, sql, phases=phases)) == rows, (name, sql)
 

@@ -2,7 +2,6 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
@@ -87,6 +86,6 @@ def test_a_runaway_pattern_can_be_interrupted():
 
 
 def test_a_runaway_pattern_ends_on_a_thread_that_no_signal_reaches(monkeypatch):
-    monkeypatch.setattr(regexes, "MATCH_TIME", replace(regexes.MATCH_TIME, maximum=0.05))
+    monkeypatch.setattr(regexes, "MATCH_TIME", regexes.MATCH_TIME._replace(maximum=0.05))
     with ThreadPoolExecutor() as pool, pytest.raises(UnsupportedError, match="one regular expression"):
         pool.submit(compile_regex(r"(a|aa)+\1(?:b|c)").replace_all, "a" * 200, "").result()

@@ -1,7 +1,5 @@
 """Small text that multiplies as it is planned is refused by name. The limits are lowered, to be quick."""
 
-from dataclasses import replace
-
 import pytest
 
 from hiveplay.conf import limits
@@ -52,7 +50,7 @@ def table(run):
     ids=["common tables", "views", "depth", "width", "cases", "join keys", "lateral views", "partitions"],
 )
 def test_past_a_limit_comes_a_refusal_that_names_it(run, monkeypatch, name, maximum, script):
-    limit = replace(getattr(limits, name), maximum=maximum)
+    limit = getattr(limits, name)._replace(maximum=maximum)
     monkeypatch.setattr(limits, name, limit)
     with pytest.raises(UnsupportedError, match=f"more than {maximum:,} {limit.unit}"):
         run(script)

@@ -5,6 +5,7 @@ The statements come from the transcripts, which hold our own reading of them to 
 
 import inspect
 import re
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import pytest
@@ -25,9 +26,17 @@ OVERRIDES = [
 ]
 
 
+def contents(node):
+    if is_dataclass(node):
+        return type(node), [contents(getattr(node, field.name)) for field in fields(node)]
+    if isinstance(node, dict):
+        return {key: contents(value) for key, value in node.items()}
+    return [contents(each) for each in node] if isinstance(node, list | tuple) else node
+
+
 def reading(sql):
     try:
-        return re.sub(r" at 0x\w+", "", repr(parse_statement(sql)))
+        return contents(parse_statement(sql))
     except HiveError as error:
         return error.span and error.span.start
     except Exception as error:

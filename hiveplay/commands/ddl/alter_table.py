@@ -221,7 +221,7 @@ def _rename(old: Table, database: str, name: str, context: Context, commit: Comm
     context.catalog.put_partitions(table, found)
     for child in [] if old.is_temporary else context.catalog.tables_with_foreign_keys():
         keys = [
-            replace(key, parent=table.qualified_name) if key.parent == old.qualified_name else key
+            key._replace(parent=table.qualified_name) if key.parent == old.qualified_name else key
             for key in child.constraints
         ]
         context.catalog.put_table(replace(child, constraints=tuple(keys)))

@@ -41,7 +41,7 @@ def altered_table(table: Table, change: s.Alteration, context: Context) -> Table
                 raise SemanticError(
                     f"This operation is only valid on skewed table. {table.qualified_name}", 10196
                 )
-            return replace(table, skew=replace(table.skew, as_directories=False))
+            return replace(table, skew=table.skew._replace(as_directories=False))
     return altered(table, table, change, context)
 
 
@@ -90,7 +90,7 @@ def _change_column(table: Table, change: s.ChangeColumn, context: Context) -> Ta
         problem = "is a skewed column. It's not allowed to rename skewed column or change skewed column type."
         raise SemanticError(f"{old} {problem}")
     constraints = [
-        replace(constraint, columns=tuple([new if name == old else name for name in constraint.columns]))
+        constraint._replace(columns=tuple([new if name == old else name for name in constraint.columns]))
         for constraint in table.constraints
     ]
     table = replace(altered(table, table, change, context), constraints=tuple(constraints))

@@ -186,8 +186,8 @@ def with_constraints(table: Table, clauses: Sequence[ConstraintClause], context:
         )
         if clause.parent:
             parent = _parent(table, clause, context)
-            constraint = replace(
-                constraint, parent=parent.qualified_name, parent_columns=tuple(clause.parent_columns)
+            constraint = constraint._replace(
+                parent=parent.qualified_name, parent_columns=tuple(clause.parent_columns)
             )
         else:
             _signature(table, clause.columns, "Parent")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from hiveplay.catalog import column_statistics
@@ -39,7 +38,7 @@ def with_typed_figures(stored: Stored, name: str, figures: Mapping[str, str]) ->
     old = column_statistics.find(stored, name)
     if old is None and "nulls" not in changes:
         raise _failure("A column's first statistics must include numNulls.")
-    new = replace(old or ColumnStatistics(name, 0), **changes, measured_on=None)
+    new = (old or ColumnStatistics(name, 0))._replace(**changes, measured_on=None)
     return column_statistics.with_columns(stored, [new])
 
 

@@ -11,26 +11,23 @@ from hiveplay.commands.dispatch import handles
 from hiveplay.commands.dml.optimistic_reads import read
 from hiveplay.commands.result import LazyRows, Result, ResultKind
 from hiveplay.datatypes.types import Field
-from hiveplay.syntax.row_changes import Merge, RowChange
-from hiveplay.syntax.statements import CreateMaterializedView, CreateTable, RebuildView
-from hiveplay.syntax.tree import Query
+from hiveplay.syntax.tree import Query, Statement
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from hiveplay.plan.stages import Plan
-    from hiveplay.planner.context import PlanningContext
     from hiveplay.planner.watching import Watcher
+    from hiveplay.syntax.row_changes import RowChange
+    from hiveplay.syntax.statements import CreateTable, RebuildView
 
 
-Planned: TypeAlias = Query | CreateTable | RowChange | RebuildView
+Planned: TypeAlias = "Query | CreateTable | RowChange | RebuildView"
 
 
 def is_planned(statement: object) -> TypeGuard[Planned]:
     """Tell whether a statement has a plan of operators."""
-    return isinstance(statement, Query | RowChange | RebuildView) or (
-        isinstance(statement, CreateTable) and statement.query is not None
-    )
+    return isinstance(statement, Statement) and statement.has_plan
 
 
 def plan_statement(
@@ -43,63 +40,18 @@ def plan_statement(
     watcher: Watcher | None = None,
 ) -> Plan:
     """Plan a statement for which `is_planned` holds. The caller keeps the warehouse from changing."""
-    from hiveplay.plan.operators import ToTable
-    from hiveplay.plan.stages import Plan
     from hiveplay.planner.planning import plan_query
 
     planning = replace(context.planning(), is_logical=is_logical, is_unseen=to_run, is_traced=is_traced)
-    query, planning = query_of(statement, planning, context)
-    if isinstance(statement, RowChange):
-        from hiveplay.commands.dml.row_changes import without_optimiser
+    if isinstance(statement, Query):
+        return plan_query(statement, planning, watcher=watcher)
 
-        with without_optimiser():
-            return plan_query(query, planning, watcher=watcher)
-    if not isinstance(statement, CreateTable):
-        return plan_query(query, planning, watcher=watcher)
+    from hiveplay.commands.dml.implied_queries import plan_implied_query
 
-    from hiveplay.commands.ddl.create_table import check_new_target, check_query_columns, define_table
-    from hiveplay.commands.explain.creation_facts import creation_facts
-
-    if isinstance(statement, CreateMaterializedView):
-        from hiveplay.commands.ddl.materialized_views import define_materialized_view
-
-        table = define_materialized_view(statement, context, to_run=to_run)
-    elif defined := define_table(statement, context):
-        table = defined
-    else:
-        return Plan([])
-    if to_run:
-        check_new_target(statement, table, context)
-
-    def create(columns: tuple[Field, ...]) -> ToTable:
-        completed = replace(table, columns=columns)
-        check_query_columns(completed)
-        facts = creation_facts(replace(statement, columns=list(columns)), context)
-        return ToTable(completed, overwrite=True, creates=True, facts=facts)
-
-    return plan_query(query, planning, creates=create, watcher=watcher)
+    return plan_implied_query(statement, planning, context, watcher, to_run=to_run)
 
 
-def query_of(
-    statement: Planned, planning: PlanningContext, context: Context
-) -> tuple[Query, PlanningContext]:
-    """Return the query that a statement is, holds or stands for, and what to plan it under."""
-    match statement:
-        case RowChange():
-            from hiveplay.commands.dml.row_changes import as_insert
-
-            return as_insert(statement, planning, context)
-        case RebuildView():
-            from hiveplay.commands.ddl.materialized_views import as_overwrite
-
-            return as_overwrite(statement, planning, context)
-        case CreateTable():
-            assert statement.query
-            return statement.query, planning
-    return statement, planning
-
-
-@handles(Query, RowChange, Merge, RebuildView)
+@handles(Query)
 def run_query(statement: Planned, context: Context) -> Result:
     if not isinstance(statement, Query) or any(branch.destination for branch in statement.branches):
         return Result(changed=write(lambda: plan_statement(statement, context, to_run=True), context))

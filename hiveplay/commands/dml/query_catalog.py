@@ -8,9 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hiveplay.catalog.acid import is_layer, is_transactional, live_files
-from hiveplay.catalog.avro_schemas import following_url
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
-from hiveplay.catalog.storage import ORC_INPUT
+from hiveplay.catalog.storage import AVRO_SERDE, ORC_INPUT
 from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.instants import holds_instants, in_zone
@@ -20,7 +19,7 @@ from hiveplay.errors import DataError
 _RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class QueryCatalog:
     """A `CatalogReader`, which like Hive on MapReduce passes over folders inside a table's own."""
 
@@ -41,7 +40,10 @@ class QueryCatalog:
     def find_table(self, database: str, name: str) -> Table | None:
         is_stand_in = self.stand_in and self.stand_in.qualified_name == f"{database}.{name}"
         table = self.stand_in if is_stand_in else self.warehouse.find_table(database, name)
-        table = table and following_url(table, self.warehouse.paths)
+        if table and table.storage.serde == AVRO_SERDE:
+            from hiveplay.catalog.avro_schemas import following_url
+
+            table = following_url(table, self.warehouse.paths)
         if table and any(holds_instants(column.type) for column in table.columns + table.partition_columns):
             columns, keys = map(self._zoned, (table.columns, table.partition_columns))
             return replace(table, columns=columns, partition_columns=keys)

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import reads
-from hiveplay.commands.dml.queries import Planned, is_planned, plan_statement, query_of
+from hiveplay.commands.dml.implied_queries import query_of
+from hiveplay.commands.dml.queries import Planned, is_planned, plan_statement
 from hiveplay.commands.explain.differences import note_settings_not_followed
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import HiveError, UnsupportedError

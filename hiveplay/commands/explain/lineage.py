@@ -8,7 +8,8 @@ from dataclasses import replace
 from hiveplay.catalog.model import Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.dispatch import reads
-from hiveplay.commands.dml.queries import Planned, is_planned, query_of
+from hiveplay.commands.dml.implied_queries import query_of
+from hiveplay.commands.dml.queries import Planned, is_planned
 from hiveplay.commands.explain.inspection import require_planned
 from hiveplay.commands.lookup import find_table, qualify, require_table
 from hiveplay.commands.result import Result, short_names

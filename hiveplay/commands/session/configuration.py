@@ -1,4 +1,4 @@
-"""SET, RESET and SHOW CONF, and the settings of hive-site.xml."""
+"""SET and RESET, and the settings of hive-site.xml."""
 
 from __future__ import annotations
 
@@ -8,14 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from hiveplay.commands.context import Context
-from hiveplay.commands.dispatch import handles
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.conf.secrets import is_hidden, is_secret
 from hiveplay.conf.settings import DEFAULTS, Settings, default, known_settings
-from hiveplay.datatypes.types import STRING, Field
-from hiveplay.errors import CommandError, ExecutionError, UnsupportedError
-from hiveplay.syntax.listings import ShowConf
+from hiveplay.errors import CommandError, UnsupportedError
 from hiveplay.syntax.variables import substitute
 
 #: Older versions had these, and Hive 3.1 still lets scripts set them.
@@ -94,17 +90,6 @@ def overlaid(
             for key in overlay:
                 store.pop(key, None)
             store.update(before)
-
-
-@handles(ShowConf)
-def show_conf(statement: ShowConf, context: Context) -> Result:
-    """Give a stock Hive's default and the type. Of Hive's description, only the choices are known."""
-    known = known_settings().get(statement.key)
-    if known is None:
-        raise ExecutionError("DDLTask", f"invalid configuration name {statement.key}")
-    choices = f"Expects one of [{known.choices}]." if known.choices else ""
-    columns = [Field(name, STRING) for name in ("default", "type", "desc")]
-    return Result(ResultKind.ROWS, columns, [(known.default or "", known.type, choices)])
 
 
 def read_hive_site(settings: Settings) -> None:

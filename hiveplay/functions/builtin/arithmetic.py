@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from operator import add, mul, neg, sub
+from typing import NamedTuple
 
 from hiveplay.datatypes.casts import BITS, identity
 from hiveplay.datatypes.coercion import MAX_PRECISION, Group, as_decimal, common_type, group_of
@@ -28,8 +28,7 @@ LEAST_SCALE = 6
 _Binary = Callable[[Value, Value], Value]
 
 
-@dataclass(frozen=True)
-class _Operation:
+class _Operation(NamedTuple):
     """An operator on each kind of number. Its functions return None for NULL."""
 
     java: str

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from hiveplay.catalog.model import Table
 from hiveplay.conf.settings import Settings
@@ -17,7 +18,7 @@ from hiveplay.planner.messages import written
 from hiveplay.syntax import tree
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class StatementContext:
     """What is gathered over the whole statement."""
 
@@ -77,15 +78,14 @@ class StatementContext:
             self.expand(name.span, quoted(written(name.span)))
 
 
-@dataclass(frozen=True)
-class Enclosing:
+class Enclosing(NamedTuple):
     """The expression that a subquery stands in, and the names that it may use from there."""
 
     node: tree.Subquery
     scope: Scope
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class BlockContext:
     """Where a query block stands."""
 

@@ -21,7 +21,7 @@ from hiveplay.planner.messages import error_near, strict_refusal
 from hiveplay.syntax import tree
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Ordering:
     origin: Origin
     sort: list[tuple[Expression, Order]] = field(default_factory=list)
@@ -161,7 +161,7 @@ def _behind_select_list(before: Scope, outputs: Sequence[Output]) -> Scope:
     if len(tables) == 1 and not before.ungrouped:
         taken = {binding.name for binding in before.bindings if binding.table in tables}
         bindings = [
-            replace(binding, is_fallback=True)
+            binding._replace(is_fallback=True)
             if binding.name in taken and binding.table not in tables
             else binding
             for binding in before.bindings

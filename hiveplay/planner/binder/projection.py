@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from hiveplay.catalog.storage import DELIMITED_JSON_SERDE, LAZY_SIMPLE_SERDE, Storage
 from hiveplay.datatypes.types import STRING, Field
@@ -23,8 +24,7 @@ from hiveplay.syntax import tree
 from hiveplay.syntax.storage import StorageClause
 
 
-@dataclass(frozen=True)
-class Output:
+class Output(NamedTuple):
     """One column of a select list."""
 
     expression: Expression

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from hiveplay.errors import SemanticError
 from hiveplay.plan.attributes import Attribute
@@ -12,8 +13,7 @@ from hiveplay.plan.expressions import Expression
 from hiveplay.plan.logical import Node
 
 
-@dataclass(frozen=True)
-class Binding:
+class Binding(NamedTuple):
     """`table.name`, or a bare `name`, stands for `attribute`."""
 
     table: str | None
@@ -25,7 +25,7 @@ class Binding:
     is_fallback: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Scope:
     bindings: Sequence[Binding] = ()
     #: What an earlier operator has computed (a key, an aggregate, a subquery), by the fingerprint of its SQL.
@@ -88,8 +88,7 @@ class AmbiguousColumnError(SemanticError):
         super().__init__(f"Column {name} Found in more than One Tables/Subqueries", hint=hint)
 
 
-@dataclass(frozen=True)
-class Relation:
+class Relation(NamedTuple):
     """A logical plan, and the names by which the next clause knows its columns."""
 
     node: Node

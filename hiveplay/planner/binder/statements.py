@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import Field
@@ -37,8 +37,7 @@ from hiveplay.syntax import tree
 _RETRIED = (10002, 10004, 10009, 10014, 10015, 10016, 10025, 10032, 10033, 10042, 10044)
 
 
-@dataclass(frozen=True)
-class ViewDefinition:
+class ViewDefinition(NamedTuple):
     columns: tuple[Field, ...]
     #: The query with every name qualified and every `*` spelled out, so that it keeps its meaning.
     expanded_text: str

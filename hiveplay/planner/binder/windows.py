@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
+from typing import NamedTuple
 
 from hiveplay.errors import HiveError, SemanticError
 from hiveplay.functions.definitions import AggregateFunction, WindowFunction
@@ -27,8 +28,7 @@ from hiveplay.syntax import tree
 _WHOLE_PARTITION = WindowFrame(False, None, None)
 
 
-@dataclass(frozen=True)
-class _Use:
+class _Use(NamedTuple):
     node: tree.Call
     #: With everything that it inherits from named windows.
     window: tree.Window

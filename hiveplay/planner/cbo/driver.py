@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import count
 from types import UnionType
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from hiveplay.plan.logical import Node
 from hiveplay.planner.cbo.builder import rebuilt
@@ -19,8 +18,7 @@ Listener: TypeAlias = Callable[[str, Node, Node], None]
 _MOST_CHANGES_IN_PLACE = 100
 
 
-@dataclass(frozen=True)
-class Rewrite:
+class Rewrite(NamedTuple):
     """`apply` returns a node with the same rows, whose outputs match by position, or None to leave it be."""
 
     apply: Callable[[Any, PlanningContext], Node | None]

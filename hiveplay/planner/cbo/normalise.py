@@ -6,7 +6,6 @@ Aliases go. Only a Project computes values: keys, arguments and window functions
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hiveplay.datatypes.types import BIGINT
 from hiveplay.plan.attributes import Attribute, attribute_for
@@ -97,7 +96,7 @@ def _aggregate(node: Aggregate) -> Node:
                 each.function.name == "count" and value is not None and not each.distinct
             ):
                 return builtin_aggregate("count")
-        return replace(each, arguments=tuple(map(column_of, each.arguments)))
+        return each._replace(arguments=tuple(map(column_of, each.arguments)))
 
     keys, calls = tuple(columns), tuple(map(on_columns, node.calls))
     if not values:

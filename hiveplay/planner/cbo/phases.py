@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.plan.logical import (
     Aggregate,
@@ -54,8 +54,7 @@ from hiveplay.planner.cbo.rewrites.simplify_aggregate_calls import simplify_aggr
 from hiveplay.planner.cbo.rewrites.trim_columns import trim_columns
 
 
-@dataclass(frozen=True)
-class Phase:
+class Phase(NamedTuple):
     """Its rewrites are applied together, until none changes the plan."""
 
     name: str

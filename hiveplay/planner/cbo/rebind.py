@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from decimal import Decimal
 from operator import is_, is_not
 
@@ -44,7 +44,7 @@ def rebind(root: Node, context: PlanningContext, inputs: Mapping[str, Attribute]
     return _Rebinder(context.settings, dict(inputs or {})).node(root)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Rebinder:
     settings: Settings
     #: For each attribute, the one that now stands for it at the node in hand.
@@ -104,7 +104,7 @@ class _Rebinder:
     def _aggregate(self, each: AggregateCall) -> AggregateCall:
         if not any(isinstance(argument.type, DecimalType) for argument in each.arguments):
             return each  # Only decimals change their type.
-        return replace(each, bound=each.function.bind(self._arguments(each.arguments)))
+        return each._replace(bound=each.function.bind(self._arguments(each.arguments)))
 
     def expression(self, old: Expression, is_condition: bool) -> Expression:
         if isinstance(old, Subquery):

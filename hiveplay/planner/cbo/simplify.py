@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
 from operator import is_, is_not
+from typing import NamedTuple
 
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, conjuncts
@@ -30,8 +30,7 @@ from hiveplay.planner.folding import evaluated
 _NULL_TESTS = {"isnull": "isnotnull", "isnotnull": "isnull"}
 
 
-@dataclass(frozen=True)
-class Simplifier:
+class Simplifier(NamedTuple):
     #: The columns that are never NULL.
     never_null: Set[str] = frozenset()
     #: The bounds that hold for every row.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.datatypes.types import BOOLEAN, CharType, Value
 from hiveplay.plan.expressions import Call, Cast, Constant, Expression
@@ -18,8 +18,7 @@ from hiveplay.planner.cbo.conditions import (
 )
 
 
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     """A comparison with a constant, as the range of values that pass it."""
 
     reference: Expression

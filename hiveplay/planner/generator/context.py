@@ -9,7 +9,7 @@ from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.planner.graph import OperatorGraph
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class GeneratorContext:
     statement: LogicalStatement
     settings: Settings

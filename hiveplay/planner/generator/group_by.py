@@ -8,8 +8,8 @@ hive.groupby.skewindata=true     [hash →] random shuffle → partial → shuff
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from itertools import count
+from typing import NamedTuple
 
 from hiveplay.datatypes.types import BIGINT
 from hiveplay.errors import SemanticError
@@ -25,8 +25,7 @@ from hiveplay.planner.generator.streams import Stream
 _PARTIAL_MODES = (GroupByMode.HASH, GroupByMode.PARTIAL1, GroupByMode.PARTIALS)
 
 
-@dataclass(frozen=True)
-class Feed:
+class Feed(NamedTuple):
     """Where the next Group By finds its input among the columns of `operator`."""
 
     operator: Operator
@@ -117,7 +116,7 @@ class GroupByBuilder:
         firsts = {key if isinstance(key, Column) else n: n for n, key in reversed(list(enumerate(feed.keys)))}
         hashed = sorted(firsts.values())
         keys = [feed.keys[n] for n in hashed]
-        grouped = self.group(replace(feed, keys=keys), GroupByMode.HASH, expands, extra, hashed)
+        grouped = self.group(feed._replace(keys=keys), GroupByMode.HASH, expands, extra, hashed)
         own = len(grouped.keys) - len(extra)
         carried = dict(zip([*keys, *extra], grouped.keys[: len(keys)] + grouped.keys[own:], strict=True))
         for n in self._awaiting_distinct(feed):
@@ -125,7 +124,7 @@ class GroupByBuilder:
             grouped.is_partial[n] = False
         by_position = dict(zip(hashed, grouped.keys, strict=False))
         onward = [by_position.get(n) or carried[key] for n, key in enumerate(feed.keys)]
-        return replace(grouped, keys=[*onward, *grouped.keys[len(keys) : own]])
+        return grouped._replace(keys=[*onward, *grouped.keys[len(keys) : own]])
 
     def group(
         self,
@@ -179,7 +178,7 @@ class GroupByBuilder:
         written = [*self.node.keys, *self.node.key_columns[len(self.node.keys) : len(feed.keys)]]
         # A key that is written twice travels once.
         travelling = dict(zip(written, feed.keys, strict=True))
-        feed = replace(feed, keys=list(travelling.values()))
+        feed = feed._replace(keys=list(travelling.values()))
         partition_by: list[Expression]
         if spreads:
             partition_by = [*feed.keys, *extra] if awaiting else [call("rand")]

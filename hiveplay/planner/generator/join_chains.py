@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.expressions import Expression
@@ -19,14 +20,13 @@ from hiveplay.planner.generator.streams import Stream, filtered
 _MOST_OUTER_INPUTS = 16
 
 
-@dataclass(frozen=True)
-class Key:
+class Key(NamedTuple):
     expression: Expression
     #: Stands for its SQL, if it has any. Joins share a shuffle only if their keys are written alike.
     text: Hashable = None
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Step:
     """Joins the input at `right` to all those before it."""
 

@@ -21,7 +21,7 @@ from hiveplay.planner.messages import strict_refusal
 from hiveplay.planner.provenance import unwidened
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class JoinInput:
     """Its expressions are on attributes."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hiveplay.errors import SemanticError
 from hiveplay.plan import logical
@@ -53,12 +52,12 @@ def generate_shared_shuffle(
         for position, (own, shared) in enumerate(zip(feed.arguments, feeds[0].arguments, strict=False)):
             if own == shared and node.calls[position].distinct:
                 arguments[position] = first.arguments[position]
-        feed = replace(feed, operator=forward, keys=keys, arguments=arguments)
+        feed = feed._replace(operator=forward, keys=keys, arguments=arguments)
         if test:
             predicate = in_terms_of(test, {old: new for old, new in sent.items() if not old.is_constant})
             assert predicate
             where = Filter(predicate=predicate, schema=sink.schema, origin=Origin(Clause.WHERE))
-            feed = replace(feed, operator=graph.add(where, forward))
+            feed = feed._replace(operator=graph.add(where, forward))
         streams[node] = Stream(builder.group(feed, GroupByMode.COMPLETE).operator, node.columns)
     return streams
 

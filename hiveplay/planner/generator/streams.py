@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from hiveplay.datatypes.types import BOOLEAN
@@ -18,7 +18,7 @@ from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.provenance import sources_of
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Stream:
     """The rows that leave `operator`, with one attribute for each slot of its schema."""
 
@@ -124,12 +124,12 @@ def send(
         position = positions.get(source) if is_traced else None
         if position is None:
             position = len(schema)
-            schema.append(replace(slot, name=f"VALUE._col{position - len(placed)}"))
+            schema.append(slot._replace(name=f"VALUE._col{position - len(placed)}"))
             outputs.append(slot.column)
             if not for_join:
                 positions[source] = position
         elif position < len(placed):
-            schema[position] = replace(slot, name=schema[position].name)
+            schema[position] = slot._replace(name=schema[position].name)
         beyond.append(Column(schema[position].name, slot.type))
     sink = ReduceSink(
         keys=placed,
@@ -165,6 +165,6 @@ def shuffled(
     sink.orders = [order for _, order in sort]
     sink.partition_by = rows.place_all(partition_by)
     sink.reducers = reducers
-    schema = [replace(slot, name=f"_col{n}") for n, slot in enumerate(rows.operator.schema)]
+    schema = [slot._replace(name=f"_col{n}") for n, slot in enumerate(rows.operator.schema)]
     select = graph.add(Select(expressions=beyond, schema=schema), sink)
     return Stream(select, rows.attributes)

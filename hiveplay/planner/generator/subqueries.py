@@ -8,7 +8,7 @@ EXISTS goes the same way, and NOT EXISTS becomes an outer join that keeps the un
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from hiveplay.plan import logical
 from hiveplay.plan.attributes import Attribute, attribute_for, label_of
@@ -21,8 +21,7 @@ from hiveplay.planner.calls import call, conjunction, is_call, key_equality
 from hiveplay.planner.whole_aggregation import whole_aggregation
 
 
-@dataclass(frozen=True)
-class SubqueryJoin:
+class SubqueryJoin(NamedTuple):
     type: JoinType
     #: The subquery, which also selects its side of each correlated comparison.
     rows: logical.Node
@@ -55,7 +54,7 @@ def subquery_join(node: logical.Filter) -> SubqueryJoin | None:
         conditions.append(key_equality("=", subquery.left, rows.outputs[0]).with_origin(origin))
     for link, side, key in zip(links, sides, keys, strict=True):
         moved = link.with_operands([link.operands[0], key] if side else [key, link.operands[1]])
-        conditions.append(moved.with_origin(replace(link.origin or origin, clause=origin.clause)))
+        conditions.append(moved.with_origin((link.origin or origin)._replace(clause=origin.clause)))
     remaining = [test for test in tests if not test.is_opaque]
     if origin.clause is not Clause.NOT_EXISTS:
         return SubqueryJoin(JoinType.SEMI, rows, origin, conditions, remaining)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from hiveplay.conf.settings import Settings
 from hiveplay.planner.context import PlanningContext
@@ -27,8 +27,7 @@ from hiveplay.planner.rules.split_count_distinct import split_count_distinct
 from hiveplay.planner.rules.split_skewed_joins import split_skewed_joins
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     apply: Callable[[OperatorGraph, PlanningContext], None]
     #: The settings that must be true for Hive to run it.
     switches: tuple[str, ...] = ()

@@ -80,7 +80,7 @@ def _count_early(first: GroupBy, sink: ReduceSink, reducer: GroupBy) -> None:
         return
     first.settles_distinct = True
     partials = first.schema[len(first.keys) :]
-    sent = [replace(slot, name=f"VALUE._col{n}") for n, slot in enumerate(partials)]
+    sent = [slot._replace(name=f"VALUE._col{n}") for n, slot in enumerate(partials)]
     keys = sum(name.startswith("KEY.") for name in sink.names)
     sink.schema = [*sink.schema[:keys], *sent]
     sink.outputs = [*sink.outputs[:keys], *[slot.column for slot in partials]]

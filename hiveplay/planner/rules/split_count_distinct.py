@@ -79,7 +79,7 @@ def _split(graph: OperatorGraph, first: GroupBy, last: GroupBy, position: int) -
 
 
 def _numbered(slots: Sequence[Slot], prefix: str = "") -> list[Slot]:
-    return [replace(slot, name=f"{prefix}_col{n}") for n, slot in enumerate(slots)]
+    return [slot._replace(name=f"{prefix}_col{n}") for n, slot in enumerate(slots)]
 
 
 def _merging(aggregations: Sequence[Aggregation], partials: Sequence[Expression]) -> list[Aggregation]:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, replace
 from math import ceil
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from hiveplay.datatypes.coercion import is_implicitly_convertible
 from hiveplay.datatypes.types import HiveType
@@ -27,8 +26,7 @@ _MOST_VALUES = {
 }
 
 
-@dataclass(frozen=True)
-class ColumnEstimate:
+class ColumnEstimate(NamedTuple):
     type: HiveType
     #: Characters for text, and otherwise bytes.
     length: float
@@ -78,7 +76,7 @@ def _estimate(
         case Widening(operand):
             return _estimate(operand, inputs, rows, virtual)
         case Cast(Column(name) as column) if name in inputs and is_implicitly_convertible(column.type, type):
-            return replace(inputs[name], type=type, length=stored_width(type))
+            return inputs[name]._replace(type=type, length=stored_width(type))
     return ColumnEstimate(type, _length(expression), min(_distinct(expression, inputs, rows), rows))
 
 
@@ -113,8 +111,7 @@ def merged(first: ColumnEstimates, second: ColumnEstimates) -> ColumnEstimates:
     result = {**second, **first}
     for name in first.keys() & second.keys():
         old, new = first[name], second[name]
-        result[name] = replace(
-            old,
+        result[name] = old._replace(
             length=max(old.length, new.length),
             distinct=max(old.distinct, new.distinct),
             nulls=old.nulls + new.nulls,
@@ -123,8 +120,8 @@ def merged(first: ColumnEstimates, second: ColumnEstimates) -> ColumnEstimates:
 
 
 def rescaled(column: ColumnEstimate, ratio: float) -> ColumnEstimate:
-    return replace(
-        column, nulls=int(ratio * column.nulls + 0.5), distinct=ceil(min(ratio, 1) * column.distinct)
+    return column._replace(
+        nulls=int(ratio * column.nulls + 0.5), distinct=ceil(min(ratio, 1) * column.distinct)
     )
 
 

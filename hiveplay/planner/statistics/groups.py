@@ -32,7 +32,7 @@ _STATES = {
 def estimate_groups(group: GroupBy, source: Estimate, keys: ColumnEstimates, settings: Settings) -> Estimate:
     if source.trusts_columns:
         counted = replace(source, columns=keys).with_rows(_count(group, source, keys, settings))
-        columns = {name: replace(key, distinct=keys[name].distinct) for name, key in counted.columns.items()}
+        columns = {name: key._replace(distinct=keys[name].distinct) for name, key in counted.columns.items()}
         estimate = replace(counted, columns=columns)
     else:
         sets = len(group.grouping_sets) or 1

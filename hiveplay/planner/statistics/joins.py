@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import prod
 
 from hiveplay.conf.settings import Settings
@@ -65,13 +64,13 @@ def _by_columns(join: Join, inputs: Sequence[Estimate], settings: Settings) -> E
     columns: dict[str, ColumnEstimate] = {}
     for name, (tag, output) in zip(join.names, join.outputs, strict=True):
         if isinstance(output, Column) and (column := inputs[tag].columns.get(output.name)):
-            fewest = replace(column, distinct=min(each.distinct for each in keys.get(output.name, [column])))
+            fewest = column._replace(distinct=min(each.distinct for each in keys.get(output.name, [column])))
             is_padded = tag in _PADDED.get(kind, ()) and (rows != matched or kind is JoinType.FULL)
             # Hive means to drop a key's own NULLs, but looks the output's name up among those of the inputs.
             own = 0 if is_padded and name in key_names else column.nulls
             nulls = own + (rows - matched) * is_padded
             nulls = min(rows, nulls) if len(inputs) == 2 else column.nulls
-            columns[name] = replace(rescaled(fewest, rows / counts[tag]), nulls=nulls)
+            columns[name] = rescaled(fewest, rows / counts[tag])._replace(nulls=nulls)
     unknown = sum(stored_width(slot.type) for slot in join.schema if slot.name not in columns)
     state = combined_state(each.column_state for each in inputs)
     return Estimate(rows, data_size(columns, rows) + rows * unknown, COMPLETE, state, columns)

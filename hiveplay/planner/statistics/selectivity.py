@@ -29,7 +29,7 @@ def filtered(
     return estimate.with_rows(rows) if rows <= estimate.rows else estimate
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Selectivity:
     settings: Settings
     settled: Container[str]

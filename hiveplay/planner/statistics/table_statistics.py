@@ -9,8 +9,8 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 from hiveplay.catalog import column_statistics
 from hiveplay.catalog.model import DEFAULT_PARTITION, ColumnStatistics, DataFile, Partition, Table
@@ -35,15 +35,13 @@ _ASSUMED_RANGES: dict[str, tuple[float, float]] = {
 }
 
 
-@dataclass(frozen=True)
-class TableStatistics:
+class TableStatistics(NamedTuple):
     rows: int
     #: By name. Each is stored, or `is_estimated`. A column whose statistics are missing is not here.
     columns: dict[str, ColumnEstimate]
 
 
-@dataclass(frozen=True)
-class BasicStatistics:
+class BasicStatistics(NamedTuple):
     rows: int
     size: int
     #: Whether some partition has no rows, or none that are known.
@@ -130,7 +128,7 @@ def column_estimates(
         if field.name in names:
             columns[field.name] = partition_column(table, partitions, field)
     return {
-        name: replace(column, is_primary_key=True) if infers_keys and _is_unique(column, rows) else column
+        name: column._replace(is_primary_key=True) if infers_keys and _is_unique(column, rows) else column
         for name, column in columns.items()
     }
 

@@ -10,7 +10,6 @@ in `SharedWorkOptimizer`.
 
 from __future__ import annotations
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -248,4 +247,4 @@ def _widen(kept: Operator, dropped: Operator) -> None:
 
 
 def _unqualified(slot: Slot) -> Slot:
-    return dataclasses.replace(slot, label=slot.label.removeprefix(f"{slot.table}."))
+    return slot._replace(label=slot.label.removeprefix(f"{slot.table}."))

@@ -7,7 +7,7 @@ any other use          the right side is joined to the different values of `oute
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.errors import UnsupportedError
@@ -36,8 +36,7 @@ from hiveplay.planner.cbo.predicates import keeps_values_apart
 from hiveplay.planner.context import PlanningContext
 
 
-@dataclass(frozen=True)
-class _Link:
+class _Link(NamedTuple):
     """A test that has left the right side for the join. It reads `column` there, and `outer`."""
 
     outer: Attribute
@@ -132,8 +131,8 @@ class _Decorrelator:
         return None
 
     def _as_key(self, link: _Link) -> _Link:
-        origin = replace(link.test.origin or self.origin, clause=self.origin.clause)
-        return replace(link, test=link.test.with_origin(origin))
+        origin = (link.test.origin or self.origin)._replace(clause=self.origin.clause)
+        return link._replace(test=link.test.with_origin(origin))
 
 
 def _only_filters(node: Node) -> bool:

@@ -9,7 +9,6 @@ Hive does so only on Tez, where a further stage costs little (`HiveExpandDistinc
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hiveplay.datatypes.types import BIGINT, INT
 from hiveplay.plan.attributes import Attribute, attribute_for, attributes_in
@@ -33,7 +32,7 @@ def expand_distinct_aggregates(node: Aggregate, context: PlanningContext) -> Nod
         return None
     read = attributes_in([*node.keys, *node.distinct_arguments])
     distinct = grouped(selected(node.input, read), read, [], node.origin)
-    outer = node.but(input=distinct, calls=tuple([replace(each, distinct=False) for each in node.calls]))
+    outer = node.but(input=distinct, calls=tuple([each._replace(distinct=False) for each in node.calls]))
     return substituted(outer, {old.name: new for old, new in zip(read, distinct.columns, strict=True)})
 
 

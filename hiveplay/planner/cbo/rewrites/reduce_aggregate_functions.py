@@ -74,15 +74,15 @@ class _Reduction:
         (argument,) = original.arguments
 
         def result(aggregate: AggregateCall) -> Attribute:
-            return self._result(replace(aggregate, distinct=original.distinct))
+            return self._result(aggregate._replace(distinct=original.distinct))
 
         counting = builtin_aggregate("count", argument)
         if argument.type.is_text:  # Hive's count takes in the text that its sum finds to be no number.
-            counting = replace(counting, bound=replace(counting.bound, takes=(DOUBLE,)))
+            counting = counting._replace(bound=replace(counting.bound, takes=(DOUBLE,)))
         if name == "avg" and argument.type == BIGINT:
             return _first("/", result(_shown_as_sum(original, BIGINT)), result(counting))
         if name == "avg":
-            total = replace(builtin_aggregate("sum", argument), distinct=original.distinct)
+            total = builtin_aggregate("sum", argument)._replace(distinct=original.distinct)
             is_shared = total.identity in self.calls and total.identity not in self._averaged
             self._averaged.update({} if is_shared else {total.identity: column.type})
             dividend = cast(result(total), DOUBLE) if is_shared and column.type == DOUBLE else result(total)
@@ -119,7 +119,7 @@ def _shown_as_sum(aggregate: AggregateCall, type: HiveType) -> AggregateCall:
     state = aggregate.bound.partial_type
     assert isinstance(state, StructType)
     bound = replace(aggregate.bound, partial_type=PartialSum(state.fields, type))
-    return replace(aggregate, function=replace(aggregate.function, shown_as="sum"), bound=bound)
+    return aggregate._replace(function=replace(aggregate.function, shown_as="sum"), bound=bound)
 
 
 def _first(operator: str, value: Expression, other: Expression) -> Expression:

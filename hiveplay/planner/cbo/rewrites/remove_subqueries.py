@@ -10,7 +10,6 @@ A join with a correlated subquery is a Correlate, which `decorrelate` then remov
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.datatypes.types import BIGINT, BOOLEAN, INT
@@ -91,7 +90,7 @@ class _Removal:
             builtin_aggregate("count"),
             *([builtin_aggregate("count", plan.outputs[0])] if of_values else []),
         ]
-        return grouped(plan, [], [replace(each, is_never_null=True) for each in calls], self.origin)
+        return grouped(plan, [], [each._replace(is_never_null=True) for each in calls], self.origin)
 
     def _marked(self, column: Attribute, clause: Clause) -> Expression:
         return column.with_origin(Origin(clause, self.origin.span))

@@ -74,7 +74,7 @@ def _on_factors(join: Node, factors: Iterator[Node]) -> Node:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class _Test:
     expression: Expression
     #: A bit for each factor that it reads.
@@ -83,7 +83,7 @@ class _Test:
     join: Join
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, repr=False)
 class _Tree:
     node: Node
     factors: int

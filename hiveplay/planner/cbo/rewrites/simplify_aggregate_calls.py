@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from operator import is_
 
 from hiveplay.datatypes.types import DOUBLE
@@ -25,7 +24,7 @@ def simplify_aggregate_calls(node: Aggregate, context: PlanningContext) -> Node 
             and each.bound.takes != (DOUBLE,)
             and certain.issuperset(columns_in(each.arguments))
         ):
-            return replace(builtin_aggregate("count"), is_never_null=each.is_never_null)
+            return builtin_aggregate("count")._replace(is_never_null=each.is_never_null)
         return each
 
     calls = [simplified(each) for each in node.calls]
