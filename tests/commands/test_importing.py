@@ -71,7 +71,8 @@ SAVED = {
 def test_ways_to_save_a_table(imported, run, way):
     columns, warnings = imported(SAVED[way])
     assert columns == TYPES
-    assert len(warnings) == (way == "title")
+    assert len(warnings) == 1 + (way == "title")
+    assert "' x ' has a space at its start or end" in warnings[-1]
     assert (
         run("SELECT array(string(id), zip, card, string(amount), string(day), string(paid), note) FROM t")
         == ROWS
@@ -173,6 +174,24 @@ def test_without_a_header(imported, run):
 def test_neither_a_title_nor_a_number_is_a_header(imported, run, start):
     assert imported(start + "2,b\n")[0][1] == "col2 STRING"
     assert run("SELECT col2 FROM t") == ["a", "b"]
+
+
+def test_without_a_header_an_empty_last_column_and_a_possible_title_are_named(imported):
+    columns, warnings = imported("Values,,\nann,a b,\nbo,a b,\n")
+    assert columns == ["col1 STRING", "col2 STRING"]
+    assert "line 1 holds only 'Values'. If that is a title" in warnings[1]
+    assert "its lines end in ',', and the empty column after that is left out" in warnings[2]
+
+
+def test_lookalikes_are_found_in_nested_values(imported):
+    text = '{"a":[],"s":null}\n{"a":null}\n{"a":[{"k":"x"},{"k":"y "}]}\n{"s":{"k":"e\u0301"}}'
+    spaces, accent = imported(text, "t.json")[1]
+    assert "in a, 'y ' has a space" in spaces and spaces.endswith("(record 3).")
+    assert "has an accent" in accent and accent.endswith("(record 4).")
+
+
+def test_a_spreadsheets_count_of_days_is_told_by_its_name(imported):
+    assert "count of days" in imported("id,Created At\n1,45444.94\n")[1][0]
 
 
 def test_json(imported, run):

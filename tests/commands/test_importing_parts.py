@@ -149,6 +149,7 @@ def test_a_value_that_does_not_fit_changes_nothing(bring, run, type, good, bad):
         ("id,name\n1,a", "no value for the partition column dt"),
         ("id,t.id,dt\n1,1,x", "the column id twice"),
         (",id,dt\n0,1,x", "line 2: '0' stands in a column without a name"),
+        ("n/a,a,x\n1,b,x", "names no column of t"),
         ("1,2\n3,4", "no header and 2 column"),
     ],
 )
@@ -156,3 +157,9 @@ def test_columns_that_do_not_match(bring, run, text, words):
     run(TABLE)
     with pytest.raises(HiveError, match=words):
         bring({"f": text}, "f")
+
+
+def test_a_maps_keys_are_checked_for_lookalikes_and_a_chars_padding_is_not(bring, run):
+    run("CREATE TABLE t (c CHAR(3), m MAP<STRING, INT>)")
+    (warning,) = bring({"f": 'c\tm\na\t{}\nb\t{"k":1," l":2}\n'}, "f")
+    assert "in m, ' l' has a space" in warning and warning.endswith("(line 3).")

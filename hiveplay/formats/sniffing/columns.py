@@ -6,13 +6,13 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Field, HiveType
 from hiveplay.formats.sniffing.conversion import Misfit, fit
+from hiveplay.formats.sniffing.lookalikes import Lookalikes
 from hiveplay.formats.sniffing.model import Chunk, Part, Unreadable, Warn
 from hiveplay.formats.text.diagnostics import shown
-from hiveplay.vectors.columns import content, nulls
+from hiveplay.vectors.columns import nulls
 
 _CURES = {
     "date": "A date is written 2024-01-31.",
@@ -20,18 +20,12 @@ _CURES = {
     "array": 'An array is written as JSON: ["a","b"].',
     **dict.fromkeys(["map", "struct"], 'A map or a struct is written as JSON: {"a":1}.'),
 }
-#: A byte that it must have, and its pattern.
-_LOOKALIKES = {
-    (b"\xc2", r"\x{a0}"): "a no-break space",
-    (b"\xcc", r"[A-Za-z][\x{300}-\x{33f}]"): "an accent as a separate character",
-}
-
 
 def fitted(
     part: Part, chunks: Iterable[Chunk], places: Sequence[int | None], columns: Sequence[Field], warn: Warn
 ) -> Iterator[Chunk]:
     """`places` has the file's column for each of the table's, or None for one that is to be NULL."""
-    has_lookalike = False
+    lookalikes = Lookalikes(part.unit, warn)
     for number, chunk in enumerate(chunks):
         arrays = []
         for place, column in zip(places, columns, strict=True):
@@ -44,26 +38,13 @@ def fitted(
                 )
             except Misfit as misfit:
                 where = f"{part.unit} {chunk.places[misfit.row]}"
-                cause = f"{where}: {shown(misfit.text)} does not fit {column.name} {str(column.type).upper()}"
+                type = str(column.type).upper() if column.type.is_primitive else column.type
+                cause = f"{where}: {shown(misfit.text)} does not fit {column.name} {type}"
                 raise Unreadable(cause, _CURES.get(column.type.name)) from None
             if part.is_continental and not number:
                 _check_points(chunk.columns[place], column.name, column.type, warn)
-            if column.type.is_text and not has_lookalike:
-                has_lookalike = _check_lookalikes(arrays[-1], column.name, part.unit, chunk, warn)
+            lookalikes.check(arrays[-1], column, chunk.places)
         yield Chunk(chunk.places, arrays)
-
-
-def _check_lookalikes(texts: pa.Array, name: str, unit: str, chunk: Chunk, warn: Warn) -> bool:
-    """Tell of text that looks like what one would type, but does not equal it."""
-    data = content(texts)
-    for (lead, pattern), what in _LOOKALIKES.items():
-        if lead in data and (is_odd := pc.match_substring_regex(texts, pattern)).true_count:
-            text, place = shown(texts.filter(is_odd)[0].as_py()), chunk.places.filter(is_odd)[0]
-            warn(
-                f"in {name}, {text} has {what}. It is kept, so typed text will not equal it ({unit} {place})."
-            )
-            return True
-    return False
 
 
 def _check_points(texts: pa.Array, name: str, type: HiveType, warn: Warn) -> None:

@@ -168,7 +168,7 @@ def _fit_json(values: Sequence[Any], type: HiveType, rows: Sequence[int]) -> pa.
         names = {field.name for field in type.fields}
         for members, row in zip(objects, rows, strict=True):
             if unknown := members.keys() - names:
-                raise Misfit(row, min(unknown))
+                raise Misfit(row, f'{{"{min(unknown)}":…}}')
         fields = [_fit_json([each.get(f.name) for each in objects], f.type, rows) for f in type.fields]
         return pa.StructArray.from_arrays(fields, fields=list(arrow_type(type)), mask=is_null)
     items = [item for value in values for item in value or ()]

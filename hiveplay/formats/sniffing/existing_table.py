@@ -39,6 +39,7 @@ def conform(
             k: v for k, v in source.partition(whole_path=True).items() if k in keys
         } | source.partition()
         headings = part.headings if any(part.headings) else _by_position(part, table, folders)
+        _check_header(headings, known, table)
         places = _match(headings, known, table)
         # A folder's value serves where the file lacks the column.
         extra = {name: value for name, value in folders.items() if name not in places}
@@ -69,6 +70,14 @@ def _by_position(part: Part, table: Table, folders: dict[str, str | None]) -> li
         cause = f"it has no header and {len(part.headings)} column(s), where {table.name} has {len(fewer)}"
         raise Unreadable(cause, "Put a line with the columns' names above the rows.")
     return names if len(part.headings) == len(names) else fewer
+
+
+def _check_header(headings: Sequence[str], known: Sequence[Field], table: Table) -> None:
+    """A first row without any of the table's names may as well be data."""
+    if headings[1:] and all(found is None for found in find_columns(headings, known)):
+        cause = f"its header ({shown(', '.join(headings))}) names no column of {table.name}"
+        names = ", ".join([column.name for column in known])
+        raise Unreadable(cause, f"Correct it, or if it is data, put a header above it: {names}")
 
 
 def _match(headings: Sequence[str], known: Sequence[Field], table: Table) -> dict[str, int]:

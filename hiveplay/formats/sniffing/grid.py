@@ -42,6 +42,8 @@ def read_grid(
     has_header = named is not None or _is_header(
         first, below, options, lambda text: warn(f"{unit} {first.line} {text}")
     )
+    if separator and not has_header and len(first.cells) > width:
+        warn(f"its lines end in {separator!r}, and the empty column after that is left out.")
     headings = first.cells[:width] if has_header else [""] * width
     chunks: Iterable[Chunk] = chain(
         [gathered(below if has_header else [first, *below], width, separator)], rest(width)
@@ -66,6 +68,8 @@ def _is_header(first: Row, below: Sequence[Row], options: Options, remark: Warn)
     if not is_header:
         order = "taken in the table's order" if options.expected else "numbered"
         remark(f"looks like data and not like a header, so the columns are {order}.")
+        if first.is_words and first.reach == 1 and any(row.reach > 1 for row in below):
+            remark(f"holds only {shown(first.cells[0])}. If that is a title, remove it.")
     elif not first.is_words or all(row.is_words for row in below) or any(map(_ODD_NAME.search, first.cells)):
         remark("is taken for the header. If it is data, put a header above it.")
     return is_header
