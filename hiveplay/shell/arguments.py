@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import codecs
 import os
+import re
 import sys
 from collections.abc import Sequence
 from itertools import pairwise
@@ -44,22 +45,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         parser.exit(2, "The '-e' and '-f' options cannot be specified simultaneously\n")
     if arguments.warehouse == "":
         parser.error("--warehouse needs a folder, and its value is empty")
-    if arguments.shims and not arguments.warehouse:
-        parser.error("--shims needs --warehouse DIR, which the launchers will share")
-    if arguments.shims and (arguments.sql or arguments.files or arguments.init or arguments.check):
-        parser.error("--shims only writes launchers, and runs no script")
-    if arguments.lineage is not None:
-        _check_lineage_flags(parser, arguments)
-    if len(arguments.plan) > 2:
-        parser.error("--plan takes one file, or two to compare")
-    if arguments.plan and (
-        arguments.sql or arguments.files or arguments.check or arguments.shims or arguments.serve is not None
-    ):
-        parser.error("--plan only reads plans, and runs no script")
-    if arguments.plan and arguments.format:
-        parser.error("--plan draws a picture, and takes no --format")
-    if arguments.serve is not None and (arguments.check or arguments.shims):
-        parser.error("--serve goes with neither --check nor --shims")
+    _check_task(parser, arguments)
     if arguments.no_password and arguments.serve is None:
         parser.error("--no-password needs --serve")
     if arguments.master and arguments.engine != "spark":
@@ -67,14 +53,30 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     return arguments
 
 
-def _check_lineage_flags(parser: FlagParser, arguments: argparse.Namespace) -> None:
-    parts = arguments.lineage.split(".")
-    if not (2 <= len(parts) <= 3 and all(parts) and arguments.files):
-        parser.error("--lineage takes [DATABASE.]TABLE.COLUMN, and then scripts or folders of them")
-    if arguments.check or arguments.shims or arguments.plan or arguments.serve is not None:
-        parser.error("--lineage goes with none of --check, --plan, --serve and --shims")
-    if arguments.format not in (None, "json"):
-        parser.error("--lineage prints a tree, or JSON with --format json")
+def _check_task(parser: FlagParser, arguments: argparse.Namespace) -> None:
+    """Each of these flags chooses something else to do than running scripts."""
+    flags = ("check", "lineage", "plan", "serve", "shims")
+    tasks = [flag for flag in flags if getattr(arguments, flag) is not None]
+    has_script = arguments.sql or arguments.files
+    match tasks:
+        case [first, second, *_]:
+            parser.error(f"--{first} does not go with --{second}")
+        case ["check"] if not has_script and sys.stdin.isatty():
+            parser.error("--check needs scripts or folders of them, such as . for this one")
+        case ["lineage"] if not (re.fullmatch(r"[^.]+(\.[^.]+){1,2}", arguments.lineage) and arguments.files):
+            parser.error("--lineage takes [DATABASE.]TABLE.COLUMN, and then scripts or folders of them")
+        case ["lineage"] if arguments.format not in (None, "json"):
+            parser.error("--lineage prints a tree, or JSON with --format json")
+        case ["plan"] if len(arguments.plan) > 2:
+            parser.error("--plan takes one file, or two to compare")
+        case ["plan"] if has_script:
+            parser.error("--plan only reads plans, and runs no script")
+        case ["plan"] if arguments.format:
+            parser.error("--plan draws a picture, and takes no --format")
+        case ["shims"] if not arguments.warehouse:
+            parser.error("--shims needs --warehouse DIR, which the launchers will share")
+        case ["shims"] if has_script or arguments.init:
+            parser.error("--shims only writes launchers, and runs no script")
 
 
 def respelled(words: Sequence[str]) -> list[str]:
@@ -139,7 +141,7 @@ def _add_script_flags(group: argparse._ArgumentGroup) -> None:
 
 def _add_task_flags(group: argparse._ArgumentGroup) -> None:
     flag = group.add_argument
-    flag("--check", action="store_true", help="list the errors in scripts or folders of them")
+    flag("--check", action="store_const", const=True, help="list the errors in scripts or folders of them")
     flag("--lineage", metavar="TABLE.COLUMN", help="follow a column back through scripts or folders of them")
     flag(
         "--serve",
@@ -154,7 +156,6 @@ def _add_task_flags(group: argparse._ArgumentGroup) -> None:
         "--plan",
         nargs="+",
         action="extend",
-        default=[],
         metavar="FILE",
         help="read a cluster's EXPLAIN (- for stdin), or compare two",
     )

@@ -104,7 +104,7 @@ class Checker(Shell):
 
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:
         place = place_of(statement)
-        if place in self._failed or place in self._repository.applied:
+        if place in self._failed or self._repository.is_repetition(statement, error):
             return
         self._failed.add(place)
         sql = statement.text
@@ -127,7 +127,9 @@ class Checker(Shell):
         self.show_traceback(error)
 
     def message_of(self, error: HiveError) -> str:
-        hint = shorten(error.hint or "", _LONGEST_HINT, placeholder=" …")
+        # Further lines are an example, unless the first one announces them.
+        first = (error.hint or "").partition("\n")[0]
+        hint = shorten(str(error.hint) if first.endswith(":") else first, _LONGEST_HINT, placeholder=" …")
         message = " ".join(without_position(error.message).splitlines()) + (f" ({hint})" if hint else "")
         return masked(message, self.session.settings)
 

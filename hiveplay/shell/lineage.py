@@ -115,7 +115,13 @@ class LineageFinder(Checker):
         return [(line, reason) for line, reason, sql in self._unread if may_write(sql, table)]
 
     def _column(self, name: str, context: Context) -> Source:
-        table, _, column = name.replace("`", "").lower().rpartition(".")
+        name = name.replace("`", "").lower()
+        table, _, column = name.rpartition(".")
+        catalog = context.catalog
+        whole = catalog.find_table(table, column)
+        if whole and not any(catalog.find_table(database, table) for database in catalog.database_names()):
+            hint = f"Add one of its columns: {listed(column_names(whole), most=12)}."
+            raise CommandError(f"{name} is a table, and not a column", hint=hint)
         table = self._table(table, context)
         stored = context.catalog.find_table(*table.split(".", 1))
         known = column_names(stored) if stored else []

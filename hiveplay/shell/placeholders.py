@@ -31,7 +31,7 @@ class Placeholders:
         """Return the placeholders that may be behind an error, with their cure. `sql` has no set variable."""
         self.note_creation(sql)
         # In a string, as in dt = '${dt}', one is to blame only for an error about that string.
-        blamed = f"{error.message} {error.span.text if error.span else sql}"
+        blamed = f"{error.message} {error.span.text if error.span else ''}"
         found = _placeholders(_code_of(sql)) or [text for text in _placeholders(sql) if text in blamed]
         if not found and isinstance(error, SemanticError) and error.code == 10001 and error.span:
             return self._skipped_tables.get(_last_part(error.span.text))

@@ -16,7 +16,7 @@ from pathlib import Path
 from hiveplay.api.scripts import Quit, ScriptRunner
 from hiveplay.catalog.dry_run import DryWarehouse
 from hiveplay.commands.lookup import qualify
-from hiveplay.errors import HiveError
+from hiveplay.errors import HiveError, SemanticError
 from hiveplay.session import Session
 from hiveplay.shell.placeholders import Placeholders
 from hiveplay.syntax.alterations import AlterTable, Rename
@@ -64,8 +64,8 @@ class Repository(ScriptRunner):
         self._placeholders = placeholders
         assert isinstance(session.context.warehouse, DryWarehouse)
         self._warehouse = session.context.warehouse
-        #: The DDL that has succeeded, so that a failure to apply it again means nothing.
-        self.applied: set[Place] = set()
+        #: The DDL that has succeeded in some round.
+        self._applied: set[Place] = set()
         #: The databases that have tables in the scripts, and that no script creates.
         self.assumed_databases: list[str] = []
         self._databases: set[str] = set()
@@ -80,9 +80,9 @@ class Repository(ScriptRunner):
 
     def learn(self, paths: Sequence[str]) -> None:
         while paths:
-            known = len(self.applied)
+            known = len(self._applied)
             paths = [path for path in paths if not self._apply_ddl(path)]
-            if len(self.applied) == known and not self._assume_databases():
+            if len(self._applied) == known and not self._assume_databases():
                 return
 
     def _assume_databases(self) -> bool:
@@ -109,6 +109,11 @@ class Repository(ScriptRunner):
         if name in self._added and name not in self._seen:
             self._seen.add(name)
             self._remove(name)
+
+    def is_repetition(self, statement: ScriptStatement, error: HiveError) -> bool:
+        """DDL may fail just because it has been applied. But no CREATE takes away a table that it reads."""
+        place, lacks_table = place_of(statement), isinstance(error, SemanticError) and error.code == 10001
+        return place in self._applied and not (lacks_table and place in self._creations)
 
     def _apply_ddl(self, path: str) -> bool:
         """Tell whether all of a script's DDL has now succeeded."""
@@ -148,7 +153,7 @@ class Repository(ScriptRunner):
                 self.session.execute(statement.text)
             case DropDatabase() | DropFunction():
                 pass
-            case _ if place in self.applied:
+            case _ if place in self._applied:
                 pass
             case CreateTable(table) | CreateView(table):
                 self._create(qualify(table, context), statement, ddl.if_not_exists)
@@ -156,7 +161,7 @@ class Repository(ScriptRunner):
                 if database not in self._databases:
                     self._execute(statement)
                 self._databases.add(database)
-                self.applied.add(place)
+                self._applied.add(place)
             case AlterTable(table, change):
                 name = qualify(table, context)
                 self._definers[name].add(file)
@@ -185,7 +190,7 @@ class Repository(ScriptRunner):
 
     def _execute(self, statement: ScriptStatement) -> None:
         self.session.execute(statement.text)
-        self.applied.add(place_of(statement))
+        self._applied.add(place_of(statement))
 
     def _remove(self, name: _Name) -> None:
         with self._warehouse.commit():

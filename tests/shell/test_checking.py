@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+from hiveplay.shell.arguments import parse_arguments
+
 
 def contents(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
@@ -146,3 +150,20 @@ def test_a_partition_that_data_would_make_is_no_error(cli):
     script += "describe p partition (k = 1)"
     outcome = cli("--check", "-e", script)
     assert (outcome.status, outcome.err.startswith("Skipped 1 statement")) == (0, True)
+
+
+def test_a_variable_in_a_string_hides_no_error_that_has_no_place(cli):
+    outcome = cli("--check", "-e", "create table t (a int); select a from t x, t y where 'a' = '${dt}'")
+    assert outcome.status == 1 and "more than One Tables" in outcome.out
+
+
+def test_a_view_above_its_own_scripts_table_is_an_error(cli, write):
+    write("a.sql", "create view v as select * from t;\ncreate table t (a int);")
+    assert cli("--check", ".").out.startswith("a.sql:1:32: SemanticException [Error 10001]")
+
+
+def test_at_a_terminal_it_does_not_wait_for_a_script(monkeypatch, capfd):
+    monkeypatch.setattr("sys.stdin.isatty", lambda: True)
+    with pytest.raises(SystemExit):
+        parse_arguments(["--check"])
+    assert "--check needs scripts" in capfd.readouterr().err

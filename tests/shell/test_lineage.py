@@ -205,7 +205,7 @@ def test_a_view_of_the_warehouse_is_followed_and_nothing_changes(write, cli):
         ("report.total . nope.sql", "nope.sql"),
         ("report .", "TABLE.COLUMN"),
         ("report.total", "scripts or folders"),
-        ("report.total . --check", "goes with none of"),
+        ("report.total . --check", "does not go with"),
         ("report.total . --format csv", "--format json"),
     ],
 )
@@ -213,3 +213,8 @@ def test_bad_input(scripts, cli, words, message):
     scripts(a="create table x.twin (a int); create table y.twin (a int);\ncreate table late (a ${type});")
     outcome = cli("--lineage", *words.split())
     assert outcome.status and message in outcome.err
+
+
+def test_a_table_without_a_column_gets_its_columns(scripts, cli):
+    scripts()
+    assert "Add one of its columns: total, n." in cli("--lineage", "default.report", ".").err
