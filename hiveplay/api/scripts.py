@@ -59,6 +59,8 @@ class ScriptRunner(ABC):
         except (OSError, ValueError) as error:
             reason = error.strerror if isinstance(error, OSError) else error
             hint = "To run SQL from the command line, put -e before it." if " " in name else None
+            if os.path.isdir(name):
+                hint = "Name its scripts. Only --check and --lineage take a folder."
             message = f"Could not open input file for reading. {name}: {reason}"
             raise MissingScriptError(message, hint=hint) from None
         real_path = os.path.realpath(name)

@@ -18,6 +18,8 @@ _FUNCTION_ERRORS = (10011, 10014, 10015, 10016)
 #: Other engines' functions, for which the nearest name in Hive means something else.
 _FALSE_FRIENDS = {
     "ifnull": "Write nvl(a, b).",
+    **dict.fromkeys(("now", "getdate", "sysdate"), "Write current_timestamp."),
+    **dict.fromkeys(("curdate", "today"), "Write current_date."),
     **dict.fromkeys(
         ("group_concat", "string_agg", "listagg", "wm_concat"), "Write concat_ws(',', collect_list(a))."
     ),
@@ -32,11 +34,21 @@ def advise(error: HiveError, sql: str, context: Context) -> None:
     is_unexplained = isinstance(error, ParseError) and not error.is_explained
     if code == 10001 and error.span:
         error.hint = _other_databases(error.span.text, context) or error.hint
+    elif code == 10004 and error.span and _is_alias(error.span.text, sql):
+        error.hint = (
+            "Of its own query, only HAVING and ORDER BY know an alias of the select list."
+            " Repeat its expression here, or use it in an outer query."
+        )
     elif code == 10025 and _BY_POSITION.search(sql) and not context.settings.flag(_POSITION_ALIAS):
         error.hint = f"In GROUP BY a number is a constant. Name the key, or SET {_POSITION_ALIAS}=true."
     elif is_unexplained or code in _FUNCTION_ERRORS or isinstance(error, ArgumentError):
         name = error.span.text.lower() if error.span and code == 10011 else ""
         error.hint = _translation(sql, context) or _FALSE_FRIENDS.get(name) or error.hint
+
+
+def _is_alias(name: str, sql: str) -> bool:
+    alias = rf"(?:\b(?:as|end)\s+|\)\s*){re.escape(name)}\s*(?:,|\bfrom\b)"
+    return bool(re.search(alias, sql, re.IGNORECASE))
 
 
 def _other_databases(written: str, context: Context) -> str | None:

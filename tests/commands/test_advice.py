@@ -85,3 +85,17 @@ def test_a_table_in_another_database_is_named(hint, run, sql):
 
 def test_grouping_by_position_names_its_setting(hint):
     assert "SET hive.groupby.position.alias=true" in hint("SELECT a, count(*) FROM t GROUP BY 1")
+
+
+@pytest.mark.parametrize(
+    ("sql", "part"),
+    [
+        ("select upper(a) u from (select 'x' a) t where u = 'X'", "only HAVING and ORDER BY know an alias"),
+        ("select a + 1 AS b, count(*) from (select 1 a) t group by b", "only HAVING and ORDER BY"),
+        ("select now(), curdate()", "current_timestamp"),
+        ("select * from 'orders.csv'", ".import FILE"),
+        ("compare (select 1 a) with (select 1 a) on a", "ON (column, …)"),
+    ],
+)
+def test_habits_from_other_prompts(hint, sql, part):
+    assert part in hint(sql)

@@ -149,7 +149,7 @@ def test_a_value_that_does_not_fit_changes_nothing(bring, run, type, good, bad):
         ("id,name\n1,a", "no value for the partition column dt"),
         ("id,t.id,dt\n1,1,x", "the column id twice"),
         (",id,dt\n0,1,x", "line 2: '0' stands in a column without a name"),
-        ("n/a,a,x\n1,b,x", "names no column of t"),
+        ("n/a,a,x\n1,b,y", "names no column of t"),
         ("1,2\n3,4", "no header and 2 column"),
     ],
 )

@@ -52,3 +52,8 @@ def test_a_warning_has_a_place_and_a_note_has_none(cli, write):
 def test_beelines_commands_point_to_the_dot_commands(cli):
     assert "Write .tables instead" in cli("-e", "!tables").err
     assert "Write .schema instead" in cli("-e", "!describe people").err
+
+
+def test_a_folder_is_no_script_and_a_directorys_columns_are_counted(cli):
+    assert "Only --check and --lineage take a folder" in cli(".").err
+    assert "in column 2 holds" in cli("-e", r"insert overwrite local directory 'd' select 1, 'a\nb'").err

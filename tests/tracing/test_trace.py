@@ -122,6 +122,12 @@ def test_verdict_names_the_cause(shop, condition, query, verdict):
     assert shop.words(f"trace where {condition} {query}").endswith(verdict)
 
 
+def test_the_rows_of_a_pruned_partition_are_told_once(shop):
+    words = shop.words("trace where amount < 35 select no from orders where day = 'wed'")
+    assert words.count("never read") == 2
+    assert "day is mon and likewise 2 more rows of this partition orders [day=tue] row 2" in words
+
+
 def test_padding_names_the_part_of_on_that_failed(shop):
     words = shop.words(f"trace where id = 2 {LEFT_JOIN} and c.region = 'east'")
     assert "padded with NULLs: no match, as the row fails ON c.region = 'east' (c.region is west)" in words

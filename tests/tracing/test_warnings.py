@@ -31,6 +31,7 @@ VIEW = "select part from phones lateral view {} explode(split(phone, ',')) t as 
         ("select 1 from orders o, phones p where o.customer = p.customer", "multiplied rows"),
         ("select cast(code as int) from orders", "Converting code to int turned 1 value into NULL: 'x'."),
         ("select no from orders where code > 8", "Converting code to double turned 1 value into NULL: 'x'."),
+        ("select 1 from orders where if(no > 0, '2024-06-01', code) = 2024-06-01", "A date needs quotes"),
         ("select no from orders where no <> ''", "'' becomes NULL when it is converted to double"),
         (
             "select no from orders where cast(code as int) is not null",

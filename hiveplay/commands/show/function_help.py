@@ -18,7 +18,7 @@ _HEADER = "tab_name"
 def show_functions(statement: ShowFunctions, context: Context) -> Result:
     names = sorted({*context.functions.names(), *context.macros})
     if statement.like:
-        names = names_like(names, statement.pattern)
+        names = names_like(names, statement.pattern, context)
     elif statement.pattern is not None:
         names = [name for name in names if matches(statement.pattern, name)]
     return Result.of_lines(names, name=_HEADER)

@@ -41,7 +41,7 @@ def _listing(name: str, values: Iterable[str]) -> Result:
 
 @reads(s.ShowDatabases)
 def show_databases(statement: s.ShowDatabases, context: Context) -> Result:
-    return _listing("database_name", names_like(context.catalog.database_names(), statement.pattern))
+    return _listing("database_name", names_like(context.catalog.database_names(), statement.pattern, context))
 
 
 @reads(s.ShowTables, s.ShowViews)
@@ -52,18 +52,14 @@ def show_tables(statement: s.ShowTables | s.ShowViews, context: Context) -> Resu
         found = [table.name for table in context.catalog.tables(database) if table.kind is kind]
     else:
         found = context.catalog.table_names(database)
-    if "%" in (statement.pattern or ""):
-        context.note("In this pattern Hive 3.1 takes * for any text, and % for itself.")
-    elif statement.pattern == "":
-        context.note("In Hive 3.1 a pattern that is empty, or not in quotes, matches nothing.")
-    return _listing("tab_name", names_like(found, statement.pattern))
+    return _listing("tab_name", names_like(found, statement.pattern, context))
 
 
 @reads(s.ShowColumns)
 def show_columns(statement: s.ShowColumns, context: Context) -> Result:
     table = require_table(statement.table, context)
     columns = {column.name: column for column in (*shown_columns(table), *table.partition_columns)}
-    lines = column_lines([columns[name] for name in names_like(sorted(columns), statement.pattern)])
+    lines = column_lines([columns[name] for name in names_like(sorted(columns), statement.pattern, context)])
     return fetched([line.partition("\t")[0] for line in lines], ["field"], context)
 
 
@@ -95,7 +91,7 @@ def show_properties(statement: s.ShowProperties, context: Context) -> Result:
 def show_table_extended(statement: s.ShowTableExtended, context: Context) -> Result:
     database = statement.database or context.database
     if not statement.partition:
-        found = names_like(context.catalog.table_names(database), statement.pattern)
+        found = names_like(context.catalog.table_names(database), statement.pattern, context)
         tables = [table for name in found if (table := context.catalog.find_table(database, name))]
         lines = [line for table in tables for line in _status(table, None, context)]
         return Result.of_lines(lines, name="tab_name")

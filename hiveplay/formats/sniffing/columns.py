@@ -21,6 +21,7 @@ _CURES = {
     **dict.fromkeys(["map", "struct"], 'A map or a struct is written as JSON: {"a":1}.'),
 }
 
+
 def fitted(
     part: Part, chunks: Iterable[Chunk], places: Sequence[int | None], columns: Sequence[Field], warn: Warn
 ) -> Iterator[Chunk]:

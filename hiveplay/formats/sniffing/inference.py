@@ -54,7 +54,7 @@ _LOOKALIKES = {
         "looks like a number, but is not written like -1234.5"
     ),
 }
-_DATE_NAME = re.compile(r"(^|_)(date|day|dt|time|datetime|timestamp|ts)($|_)|ed_(at|on)$|birth|日期|时间|生日")
+_DATE_NAME = re.compile(r"(^|_)(date|day|dt|(date)?time(stamp)?)($|_)|ed_(at|on)$|birth|日期|时间|生日")
 _VERSION_NAME = re.compile(r"(^|_)(version|ver|release|section|chapter|code)($|_)|版本|章节")
 #: The years 1954 to 2064, as a spreadsheet counts days.
 _SERIAL_DAYS = range(20_000, 60_000)

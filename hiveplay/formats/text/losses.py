@@ -71,15 +71,15 @@ class Losses:
         return tuple(self._found.values())
 
     def check(self, columns: Sequence[pa.Array]) -> None:
-        for values, column in zip(columns, self._layout.columns, strict=True):
+        for place, (values, column) in enumerate(zip(columns, self._layout.columns, strict=True)):
+            # The columns of a directory have only Hive's internal names.
+            name = f"column {place + 1}" if column.name == f"_col{place}" else f"the column {column.name}"
             for texts, level in _strings(values, column.type, 1):
                 for trap in self._traps(level):
                     key = f"{self._layout.name} {column.name} {trap.consequence}"
                     if key not in self._found and (text := trap.find(texts)) is not None:
                         value = shown(text.decode(errors="replace"))
-                        self._found[key] = FileWarning(
-                            key, f"{value} in the column {column.name} {trap.consequence}"
-                        )
+                        self._found[key] = FileWarning(key, f"{value} in {name} {trap.consequence}")
 
 
 def _strings(values: pa.Array, type: HiveType, level: int) -> Iterator[tuple[pa.Array, int]]:

@@ -68,6 +68,7 @@ _QUERIES = {
     "PIVOT (": "Hive has no PIVOT. Write one max(CASE WHEN … END) for each column.",
     ") _ AS ^(": "A lateral view's columns take no parentheses: AS key, value.",
     "FROM _ ^PARTITION (": "Choose partitions with WHERE.",
+    f"FROM|JOIN ^{STRING}": "A table's name takes no quotes. To make a table of a file: .import FILE",
     "OVER ^PARTITION|ORDER": "Put the window in parentheses.",
     "INSERT OVERWRITE TABLE _ ( ^_": "Only INSERT INTO takes a list of columns.",
     "PARTITION ( _ = ^_": "A partition's value is a constant, such as '2024-01-31' or '-1'.",
@@ -124,6 +125,7 @@ _STATEMENTS = {
         "EXPLAIN ^_ SELECT|WITH|INSERT": "EXPLAIN takes TREE, STEPS, CBO, LINEAGE, MERMAID or ANALYZE.",
         "EXPLAIN _ ^TREE|STEPS|CBO|LINEAGE|MERMAID": "This form of EXPLAIN takes no other option.",
     },
+    "COMPARE": {") ON ^_": "Put the keys in parentheses: ON (column, …)."},
     "DROP": {"^,": "Drop one at a time."},
     "SHOW": {
         "CREATE ^VIEW": "SHOW CREATE TABLE shows views too.",

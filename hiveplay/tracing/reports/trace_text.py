@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TypeVar
 
 from hiveplay.explain.captions import detail, input_name, join_clause, scan_name, sink_name, title
@@ -145,9 +146,19 @@ def _heading(source: SourceRow, indent: str = "") -> list[str]:
 
 def forward_text(plan: Plan, traces: Sequence[ForwardTrace]) -> list[str]:
     writer = _PathWriter(plan)
+    texts = []
+    for _, group in groupby(traces, _pruned_partition):
+        first, *others = group
+        likewise = [f"  and likewise {counted(len(others), 'more row')} of this partition"] if others else []
+        texts.append((*writer.write(first), *likewise))
     # A subquery that the plan runs twice has two scans, in which a row may go the same way.
-    texts = dict.fromkeys([tuple(writer.write(trace)) for trace in traces])
-    return [line for text in texts for line in (*text, "")]
+    return [line for text in dict.fromkeys(texts) for line in (*text, "")]
+
+
+def _pruned_partition(trace: ForwardTrace) -> object:
+    """Return a key that only the rows of one pruned partition share, since they all have one story."""
+    is_pruned = isinstance(trace.first.event, events.Pruned)
+    return (trace.source.scan, trace.source.partition) if is_pruned else id(trace)
 
 
 def _making(step: Step) -> str:
