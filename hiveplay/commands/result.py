@@ -45,6 +45,8 @@ class Result:
     is_description: bool = False
     #: After UPDATE, DELETE or MERGE: how many rows were "updated", "deleted" or "inserted".
     changed: Mapping[str, int] = field(default_factory=dict)
+    #: After a query that wrote to tables or folders: how many rows, and into how many partitions.
+    written: tuple[int, int] | None = None
     #: A query's rows again, as batches of Arrow arrays in the types of `vectors.columns`.
     batches: Callable[[], Iterator[list[pyarrow.Array]]] | None = None
     #: The exit status of a script that ends here. It is 1 where COMPARE found a difference.

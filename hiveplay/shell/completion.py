@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
@@ -30,8 +30,13 @@ _PATH = re.compile(
     re.I,
 )
 _AFTER_TABLE_WORD = re.compile(
-    r"(?:\b(?:from|join|table|into|describe|desc|formatted|partitions)|\.schema)\s+\Z", re.I
+    r"(?:\b(?:from|join|table|into|describe|formatted|partitions|using|(?:drop|alter)\s+view|if\s+exists)"
+    r"|^\s*(?:desc|update|truncate|\.schema)"
+    r"|\bfrom\s+(?:[\w.`]+(?:\s+(?:as\s+)?\w+)?\s*,\s*)*[\w.`]+(?:\s+(?:as\s+)?\w+)?\s*,)\s+\Z",
+    re.I,
 )
+_CHOICES = {".mode": FORMATS, ".cluster": ("tez", "mr", "off"), ".timer": ("on", "off")}
+_EXPLAIN_FORMS = ("TREE", "STEPS", "CBO", "LINEAGE", "MERMAID", "ANALYZE", "EXTENDED", "FORMATTED")
 
 
 class HiveCompleter(Completer):
@@ -68,21 +73,20 @@ class HiveCompleter(Completer):
                 return _keywords(typed)
             case [".help" | "help"]:
                 return [*[(name, "") for name in (*TOPICS, *DOT_COMMANDS)], *self._functions(typed)]
-            case [".mode"]:
-                return [(name, "") for name in FORMATS]
-            case [".cluster"]:
-                return [(name, "") for name in ("tez", "mr", "off")]
+            case [command] if command in _CHOICES:
+                return [(name, "") for name in _CHOICES[command]]
+            case ["explain"]:
+                return _keywords(typed, [*_EXPLAIN_FORMS, "SELECT", "WITH", "INSERT", "FROM", "CREATE"])
             case ["set" | "reset"]:
                 return [
                     (key, self._session.settings.get(key) or "")
                     for key in sorted({*DEFAULTS, *known_settings()})
                 ]
-            case ["use" | ".tables"] | [*_, "database"]:
+            case ["use" | ".tables"] | [*_, "database"] | [*_, "database", "if", "exists"]:
                 return [(name, "database") for name in self._context.warehouse.database_names()]
             case [*_, "function"] | [*_, "function", "extended"]:
                 return self._functions(typed)
-        # After ORDER BY, DESC is no command.
-        if _AFTER_TABLE_WORD.search(lead) and (words[-1] != "desc" or len(words) == 1):
+        if _AFTER_TABLE_WORD.search(lead):
             return [*[(name, "common table") for name in scope.common_tables], *self._tables(typed)]
         if "." in typed:
             return _members(typed.rpartition(".")[0], scope)
@@ -123,9 +127,9 @@ def _outline(text: str) -> str:
     return QUOTED_OR_COMMENT.sub(lambda part: part[0] if part[0][0] == "`" else "'" * len(part[0]), text)
 
 
-def _keywords(typed: str) -> list[Candidate]:
+def _keywords(typed: str, words: Sequence[str] = ()) -> list[Candidate]:
     """Offer keywords in the case in which the user began to type."""
-    return [(word.lower() if typed.islower() else word, "") for word in sorted(WORDS)]
+    return [(word.lower() if typed.islower() else word, "") for word in words or sorted(WORDS)]
 
 
 def _column(column: Field, qualifier: str = "") -> Candidate:

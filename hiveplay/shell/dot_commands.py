@@ -45,7 +45,13 @@ DOT_COMMANDS: dict[str, DotCommand] = {}
 _OTHER_NAMES = {
     **dict.fromkeys(("describe", "desc", "columns"), ".schema"),
     **dict.fromkeys(("q", "exit"), ".quit"),
-    **{"table": ".tables", "run": ".read", "outputformat": ".mode", "record": ".output"},
+    **{"table": ".tables", "run": ".read", "outputformat": ".mode", "record": ".output", "once": ".output"},
+}
+#: What sqlite3 and DuckDB have a dot command for, and Hive a statement.
+_STATEMENTS = {
+    ".databases": "SHOW DATABASES;",
+    **dict.fromkeys((".header", ".headers"), "SET hive.cli.print.header=true;"),
+    **dict.fromkeys((".shell", ".system"), "!program"),
 }
 
 
@@ -62,6 +68,7 @@ def run_dot_command(shell: Frontend, text: str) -> int:
     if command is None:
         nearest = dot_command_for(name[1:]) or "".join(get_close_matches(name, DOT_COMMANDS, 1, 0.7))
         hint = f"Did you mean {nearest}?" if nearest else ".help lists the commands."
+        hint = f"Write {_STATEMENTS[name]}" if name in _STATEMENTS else hint
         raise CommandError(f"Unknown command {name}", hint=hint)
     arguments = _arguments("".join(rest), command.usage)
     try:
@@ -224,7 +231,10 @@ def _last(shell: Frontend) -> None:
 @_dot(".output [FILE]")
 def _output(shell: Frontend, file: str | None = None) -> None:
     """send results to a file, or back to the screen"""
-    shell.redirect(None if file is None else _path(file))
+    if file and (kind := Path(file).suffix[1:].upper()) in ("PARQUET", "ORC", "AVRO"):
+        cure = f"Write INSERT OVERWRITE LOCAL DIRECTORY 'folder' STORED AS {kind} before the query."
+        raise CommandError(f".output writes text or .xlsx, and not {kind}", hint=cure)
+    shell.redirect(None if file in (None, "stdout") else _path(str(file)))
 
 
 @_dot(".timer on|off")

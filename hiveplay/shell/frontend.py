@@ -45,6 +45,7 @@ class Frontend(ScriptRunner):
         self.preferences = preferences
         #: Where results go, unless `.output` has named a file.
         self.output: TextIO = sys.stdout
+        self.output_name: Path | None = None
         self.export: Export | None = None
         #: Takes the rows, but no other output.
         self.workbook: Workbook | None = None
@@ -125,12 +126,13 @@ class Frontend(ScriptRunner):
 
             workbook = Workbook(path)
             self.redirect(None)
-            self.workbook = workbook
+            self.workbook, self.output_name = workbook, path
             return
         target, self.workbook = open_output(path) if path else sys.stdout, None
         if self.output is not sys.stdout:
             self.output.close()
         self.export, self.output = (target, sys.stdout) if isinstance(target, Export) else (None, target)
+        self.output_name = path
 
     @property
     def row_format(self) -> Format:

@@ -26,6 +26,16 @@ They need transactions turned on, and a transactional table. Example:
   INSERT INTO t VALUES (1), (2);
   UPDATE t SET n = 3 WHERE n = 1;"""
 
+_WINDOWS = """\
+function(…) OVER ([PARTITION BY key, …] [ORDER BY key, …] [frame])
+    gives each row a value of the rows with its key: an aggregate, row_number,
+    rank, dense_rank, ntile, lag, lead, first_value or last_value
+
+With ORDER BY, the frame ends at the current row and its ties. Another frame is
+ROWS BETWEEN 2 PRECEDING AND CURRENT ROW. To filter on it, use an outer query.
+Example:
+  SELECT c1, c3, rank() OVER (PARTITION BY c1 ORDER BY c3 DESC) FROM join_d1;"""
+
 TOPICS = {
     "select": """\
 [WITH name AS (query), …]
@@ -35,6 +45,17 @@ FROM table [alias] [LATERAL VIEW …] [[LEFT|RIGHT|FULL] JOIN table ON test] …
 [ORDER BY key [DESC], … | DISTRIBUTE BY key, … SORT BY key, …] [LIMIT count]
 
 A subquery in FROM needs an alias, and a reserved word needs `backticks`.""",
+    "join": """\
+FROM a JOIN b ON test              the pairs of rows that pass the test
+FROM a LEFT JOIN b ON test         also a's other rows, with NULLs for b
+FROM a RIGHT|FULL JOIN b ON test   also b's other rows, or those of both
+FROM a LEFT SEMI JOIN b ON test    a's rows that have a match, once each
+FROM a CROSS JOIN b                all pairs
+
+NULL matches nothing. A test of b in WHERE undoes a LEFT JOIN: put it in ON.
+Example:
+  SELECT c1, sq FROM join_d1 LEFT JOIN window_test_table ON c1 = id AND id > 1;""",
+    **dict.fromkeys(("window", "over"), _WINDOWS),
     "create": """\
 CREATE [TEMPORARY] [EXTERNAL] TABLE [IF NOT EXISTS] name (column type, …)
 [PARTITIONED BY (column type, …)]
@@ -53,6 +74,34 @@ LOAD DATA [LOCAL] INPATH 'file' [OVERWRITE] INTO TABLE table [PARTITION (…)]
 Columns go by their position, not by name. A partition column without a value
 takes the query's last column. If none has a value, first
   SET hive.exec.dynamic.partition.mode=nonstrict;""",
+    "partition": """\
+A partition is a folder of a table's files, such as dt=2024-01-31. A query
+reads only those that its WHERE admits.
+
+CREATE TABLE table (column type, …) PARTITIONED BY (dt STRING)
+INSERT OVERWRITE TABLE table PARTITION (dt = '2024-01-31') query
+SHOW PARTITIONS table
+ALTER TABLE table ADD|DROP PARTITION (dt = '2024-01-31')
+MSCK REPAIR TABLE table      finds folders that something else has made""",
+    "alter": """\
+ALTER TABLE table RENAME TO name
+ALTER TABLE table ADD|REPLACE COLUMNS (column type, …) [CASCADE]
+ALTER TABLE table CHANGE old_name new_name type [AFTER column] [CASCADE]
+ALTER TABLE table SET TBLPROPERTIES ('key' = 'value', …)
+
+No file is rewritten. Without CASCADE, existing partitions keep their columns.""",
+    "show": """\
+SHOW DATABASES
+SHOW TABLES [IN database] ['ord*']      in a pattern, * is any text
+SHOW PARTITIONS table
+SHOW CREATE TABLE table
+SHOW FUNCTIONS [LIKE '*date*']
+DESCRIBE [FORMATTED] table""",
+    "set": """\
+SET key=value;               changes a setting until you leave
+SET key;                     shows it
+SET hivevar:dt=2024-01-31;   makes a variable, which '${dt}' then stands for
+RESET;                       undoes the changes to settings""",
     **dict.fromkeys(("update", "delete", "merge"), _ROW_CHANGES),
     "import": """\
 .import [--encoding NAME] [--sheet NAME] FILE [TABLE]
@@ -63,6 +112,13 @@ FILE is CSV, TSV, JSON, .xlsx, Parquet, ORC or Avro, or a folder or a pattern
 of them. For a CSV file from a Chinese Excel, write --encoding GBK.
 
 IMPORT [TABLE name] FROM 'folder'; reads what Hive's EXPORT TABLE wrote.""",
+    "output": """\
+.output FILE
+    sends results to FILE, until .output without a name. FILE.xlsx is a
+    workbook. At the prompt .csv, .tsv, .json and .md also choose the format.
+    In a script, and for other formats, use .mode.
+
+It replaces no file but its own earlier export, and only with a whole result.""",
     "explain": """\
 EXPLAIN query            Hive's own text: the stages and their operators
 EXPLAIN TREE query       a line for each operator, and each shuffle's cause

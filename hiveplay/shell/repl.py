@@ -20,11 +20,12 @@ from hiveplay import __version__
 from hiveplay.api.samples import warm_up
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result, ResultKind
+from hiveplay.explain.wording import counted
 from hiveplay.shell import pager
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.history import open_history
-from hiveplay.shell.result_formats import table
+from hiveplay.shell.result_formats import FORMATS, Format, table
 from hiveplay.shell.runner import Shell, changes
 from hiveplay.syntax.script import split_script
 
@@ -32,6 +33,7 @@ from hiveplay.syntax.script import split_script
 _BARE_COMMAND = re.compile(r"[;\s]*(?:(help(?: +[.\w]+)*)|exit|quit)[;\s]*", re.IGNORECASE)
 
 _GRID_FRAME_LINES = 4
+_FORMAT_BY_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".md": "markdown"}
 
 _EXAMPLE = "SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2'"
 _TO_TRY_ON_SAMPLES = f"""\
@@ -65,11 +67,19 @@ class Repl(Shell):
                 return 0
 
     def report(self, result: Result, seconds: float) -> None:
-        count = self.show(result)
-        summary = changes(result) if result.changed else "OK"
-        if result.kind is ResultKind.ROWS and not result.is_description:
-            summary = f"{'' if self._has_counted_all else 'At least '}{count:,} row{'s' * (count != 1)}"
+        summary = self._summary(result, self.show(result))
         self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)
+
+    def _summary(self, result: Result, shown: int) -> str:
+        if result.changed:
+            return changes(result)
+        if result.written:
+            rows, partitions = result.written
+            return f"{counted(rows)} written" + f" to {counted(partitions, 'partition')}" * bool(partitions)
+        where = f" written to {self.output_name}" if self.output_name else ""
+        if result.kind is ResultKind.ROWS and not result.is_description:
+            return f"{'' if self._has_counted_all else 'At least '}{counted(shown)}{where}"
+        return "OK"
 
     def show(self, result: Result) -> int:
         """Rows that go to a pager anyway need not be fitted, since it scrolls sideways."""
@@ -86,6 +96,14 @@ class Repl(Shell):
             pager.page(lines)
         else:
             pager.page_wide(lines)
+
+    @property
+    def row_format(self) -> Format:
+        """The name after `.output` chooses, unless the user has chosen another format than the grid."""
+        suffix = self.output_name.suffix.lower() if self.output_name else ""
+        if suffix in _FORMAT_BY_SUFFIX and self.preferences.format in (None, table) and not self.is_in_file:
+            return FORMATS[_FORMAT_BY_SUFFIX[suffix]]
+        return super().row_format
 
     @property
     def _is_paged(self) -> bool:

@@ -89,3 +89,7 @@ def test_help_on_a_topic_fits_the_screen_and_its_examples_run(cli):
         assert cli("-e", text.partition("Example:")[2] or "select 1").status == 0
     assert cli("-e", ".help read").out.startswith(".read FILE")
     assert "Did you mean explode?" in cli("-e", ".help explod").err
+
+
+def test_another_shells_command_points_to_hives_statement(cli):
+    assert "Write SHOW DATABASES;" in cli("-e", ".databases").err

@@ -111,3 +111,13 @@ def test_the_flags_of_import(cli, write):
     script = ".import a.csv --encoding=gbk\n.import --encoding GBK a.csv a\nSELECT s FROM a"
     assert cli("-S", "-e", script).lines[-2:] == ["茶", "茶"]
     assert "Usage: .import [--encoding NAME]" in cli("-e", ".import --encodin gbk a.csv").err
+
+
+def test_stdout_names_no_file(cli, home):
+    assert cli("-e", ".output a.csv\nselect 1, 2;\n.output stdout\nselect 3;").lines == ["3"]
+    assert (home / "a.csv").read_text() == "1\t2\n" and visible(home) == ["a.csv"]
+
+
+def test_text_is_not_saved_under_the_name_of_a_binary_format(cli, home):
+    assert "STORED AS PARQUET" in cli("-e", ".output a.parquet\nselect 1").err
+    assert visible(home) == []

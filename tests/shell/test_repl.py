@@ -111,7 +111,9 @@ def test_a_first_visit(terminal, home):
 
 
 def test_ctrl_c_drops_the_input_or_cancels_the_statement_and_keeps_the_tables(terminal):
-    terminal.type("create table n as select posexplode(split(space(3000), ' ')) as (i, s);\r", until="OK")
+    terminal.type(
+        "create table n as select posexplode(split(space(3000), ' ')) as (i, s);\r", until="written"
+    )
     terminal.type("select never\x03", until="never")
     terminal.child.send("select max(a.i + b.i + c.i) from n a, n b, n c;\r")
     terminal.wait_for("Ctrl-C cancels")
@@ -198,3 +200,13 @@ def test_changed_rows_are_counted_and_chinese_breaks_between_words(terminal):
     )
     terminal.type("\x0cselect nope from t;\r", until="^^^^")
     assert all(line.startswith(("hiveplay>", "FAILED", "  ")) for line in terminal.lines)
+
+
+def test_the_prompt_says_how_many_rows_went_where(terminal, home):
+    terminal.type("create table t (n int) partitioned by (dt int);\r", until="OK")
+    insert = "insert overwrite table t partition (dt = 1) select c1 from join_d1"
+    terminal.type(f"{insert};\r", until="6 rows written to 1 partition (")
+    terminal.type(f"{insert} where c1 > 9;\r", until="0 rows written to 1 partition (")
+    terminal.type("create table u as select 1 n;\r", until="1 row written (")
+    terminal.type(".output u.csv\rselect * from u;\r", until="1 row written to u.csv (")
+    assert (home / "u.csv").read_text() == "n\n1\n"

@@ -54,7 +54,7 @@ def plan_statement(
 @handles(Query)
 def run_query(statement: Planned, context: Context) -> Result:
     if not isinstance(statement, Query) or any(branch.destination for branch in statement.branches):
-        return Result(changed=write(lambda: plan_statement(statement, context, to_run=True), context))
+        return write(lambda: plan_statement(statement, context, to_run=True), context)
     return read(
         lambda: plan_statement(statement, context, to_run=True), lambda plan: _fetch(plan, context), context
     )
@@ -82,21 +82,18 @@ def _result_columns(plan: Plan) -> list[Field]:
     return [replace(column, type=as_declared(column.type)) for column in plan.columns]
 
 
-def write(make_plan: Callable[[], Plan], context: Context) -> dict[str, int]:
-    """Make a plan that writes and run it. No other writer gets between its reading and its commit.
-
-    Return what `Result.changed` holds.
-    """
+def write(make_plan: Callable[[], Plan], context: Context) -> Result:
+    """Make a plan that writes and run it. No other writer gets between its reading and its commit."""
     with context.warehouse.writing() as staging:
         plan = make_plan()
         if not plan.writes:
-            return {}
+            return Result()
 
         from hiveplay.commands.dml.publishing import publish
 
         if staging is None:
             publish(plan, {}, [], {}, context)
-            return {}
+            return Result()
 
         from hiveplay.commands.dml.gathered_statistics import gathered_by_write
         from hiveplay.commands.dml.running import run_plan
@@ -104,4 +101,6 @@ def write(make_plan: Callable[[], Plan], context: Context) -> dict[str, int]:
         staging.mkdir(parents=True, exist_ok=True)
         outcome = run_plan(plan, context, staging)
         publish(plan, outcome.staged, outcome.rewrites, gathered_by_write(outcome.gathered), context)
-        return outcome.changed
+        parts = [part for staged in outcome.staged.values() for part in staged]
+        written = sum([part.rows for part in parts]), sum([bool(part.values) for part in parts])
+        return Result(changed=outcome.changed, written=written)
