@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date, datetime
 from typing import Any
 
 import pyarrow as pa
@@ -11,10 +12,11 @@ import pyarrow.compute as pc
 from hiveplay.api.python_values import python_converter
 from hiveplay.datatypes import types
 from hiveplay.datatypes.casts import identity
-from hiveplay.datatypes.printing import formatter
-from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType, Value
+from hiveplay.datatypes.types import STRING, ArrayType, HiveType, MapType, StructType, UnionType, Value
 from hiveplay.vectors.columns import (
     arrow_type,
+    list_offsets,
+    map_distinct,
     patch,
     rebuild_lists,
     rebuild_structs,
@@ -22,7 +24,9 @@ from hiveplay.vectors.columns import (
     to_array,
     to_values,
 )
-from hiveplay.vectors.text_conversion import format_column, has_plain_years
+from hiveplay.vectors.printing import concat, print_column, print_json
+from hiveplay.vectors.stray_bytes import without_strays
+from hiveplay.vectors.text_conversion import has_plain_years, is_finite
 
 #: So many rows become Python's objects at a time.
 _STEP = 8192
@@ -52,6 +56,9 @@ def _exported(values: pa.Array, hive_type: HiveType) -> pa.Array:
         case StructType() | UnionType():
             fields = list(map(_exported, values.flatten(), [field.type for field in hive_type.fields]))
             return rebuild_structs(values, fields, type)
+        case MapType(key, value) if not values.flatten().field(0).null_count:
+            keys, items = map(_exported, values.flatten().flatten(), (key, value))
+            return pa.MapArray.from_arrays(list_offsets(values), keys, items, type, mask=values.is_null())
         case MapType():
             pass
         case _ if hive_type == types.DATE and not has_plain_years(values):
@@ -90,12 +97,19 @@ def python_rows(batches: Iterable[Sequence[pa.Array]], hive_types: Sequence[Hive
 
 
 def _python_values(values: pa.Array, hive_type: HiveType) -> list[Any]:
-    if hive_type in (types.DATE, types.TIMESTAMP) and has_plain_years(values):
-        moments = values if hive_type == types.DATE else ticks_of(values, "us")
-        if moments is not None:
-            return list(moments.to_pylist())
+    """Python makes a date or a time five times faster than Arrow does."""
+    if hive_type == types.DATE and has_plain_years(values):
+        return _each(date.fromordinal, pc.add(values.view(pa.int32()), date(1970, 1, 1).toordinal()))
+    if hive_type == types.TIMESTAMP and has_plain_years(values):
+        return _each(datetime.fromisoformat, print_column(values, hive_type))
     convert, own = python_converter(hive_type), to_values(values, hive_type)
     return own if convert is identity else list(map(convert, own))
+
+
+def _each(convert: Callable[[Any], Any], values: pa.Array) -> list[Any]:
+    if values.null_count:
+        return [None if value is None else convert(value) for value in values.to_pylist()]
+    return list(map(convert, values.to_pylist()))
 
 
 def lines_of(
@@ -106,15 +120,33 @@ def lines_of(
     quote: Callable[[str], str] | None = None,
 ) -> str:
     """Return a batch's rows, one to a line. `quote` is called for the fields of a CSV that may need it."""
-
-    def quoted(texts: pa.Array) -> pa.Array:
-        return pa.array(list(map(quote or str, texts.to_pylist())), pa.string())
-
     columns = []
     for values, type in zip(arrays, hive_types, strict=True):
-        texts = format_column(values, type, formatter(type))
+        texts = print_column(without_strays(values), type)
         if quote and not type.is_numeric:
-            texts = patch(texts, pc.match_substring_regex(texts, _MAY_NEED_QUOTES), texts, quoted)
-        columns.append(texts)
-    lines = pc.binary_join_element_wise(*columns, separator, null_handling="replace", null_replacement=null)
-    return "\n".join(lines.to_pylist())
+            is_odd = pc.match_substring_regex(texts, _MAY_NEED_QUOTES)
+            texts = patch(texts, is_odd, texts, lambda odd: map_distinct(odd, STRING, STRING, quote))
+        columns.append(texts.fill_null(null))
+    return _joined(pc.binary_join_element_wise(*columns, separator), "\n")
+
+
+def json_lines_of(
+    arrays: Sequence[pa.Array], row_type: StructType, show: Callable[[Value, HiveType], str], between: str
+) -> str:
+    """Return a batch's rows as JSON objects. `show` writes the values that Hive's own JSON has otherwise."""
+    parts: list[pa.Array | str] = []
+    for values, field in zip(map(without_strays, arrays), row_type.fields, strict=True):
+        type = field.type
+        if type.is_numeric and (not type.is_floating or is_finite(values)):
+            texts = print_column(values, type)
+        elif type.is_text or type in (types.DATE, types.TIMESTAMP, types.BOOLEAN):
+            texts = print_json(values, type)
+        else:
+            texts = to_array([show(value, type) for value in to_values(values, type)], STRING)
+        parts += [f"{', ' if parts else '{'}{show(field.name, STRING)}: ", texts.fill_null("null")]
+    return _joined(concat(*parts, "}"), between)
+
+
+def _joined(lines: pa.Array, between: str) -> str:
+    text: str = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), between)[0].as_py()
+    return text

@@ -38,7 +38,7 @@ def _non_null_converter(hive_type: HiveType) -> Callable[[Value], Any]:
     match hive_type:
         case ArrayType():
             element = python_converter(hive_type.element)
-            return lambda items: [element(item) for item in items]
+            return identity if element is identity else lambda items: [element(item) for item in items]
         case MapType():
             key = python_converter(hive_type.key) if hive_type.key.is_primitive else identity
             value = python_converter(hive_type.value)

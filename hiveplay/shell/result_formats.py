@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
+from json.encoder import encode_basestring
 from typing import Any, TypeAlias
 
 from hiveplay.commands.result import short_names
@@ -112,10 +113,17 @@ def json(listing: Listing) -> Iterator[str]:
     """An array, with one object to a line."""
     fields = zip(_distinct(listing.names), listing.columns, strict=True)
     row_type = StructType(tuple(Field(name, column.type) for name, column in fields))
+    blocks = (_as_json(row, row_type) for row in listing.rows)
+    if listing.batches:
+        from hiveplay.api.arrow_results import json_lines_of
+
+        blocks = (
+            json_lines_of(arrays, row_type, _as_json, ",\n  ") for arrays in listing.batches if len(arrays[0])
+        )
     held = None
-    for row in listing.rows:
+    for block in blocks:
         yield "[" if held is None else f"  {held},"
-        held = _as_json(row, row_type)
+        held = block
     yield from ["[]"] if held is None else [f"  {held}", "]"]
 
 
@@ -148,14 +156,8 @@ def _as_json(value: Value, value_type: HiveType) -> str:
         case _:
             is_bare = value_type == BOOLEAN or (value_type.is_numeric and math.isfinite(value))
             text = format_value(value, value_type)
-            return text if is_bare else _json_string(text)
-    return f"{{{', '.join([f'{_json_string(name)}: {item}' for name, item in members])}}}"
-
-
-def _json_string(text: str) -> str:
-    from json import dumps
-
-    return dumps(text, ensure_ascii=False)
+            return text if is_bare else encode_basestring(text)
+    return f"{{{', '.join([f'{encode_basestring(name)}: {item}' for name, item in members])}}}"
 
 
 def markdown(listing: Listing) -> Iterator[str]:

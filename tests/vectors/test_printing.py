@@ -2,14 +2,19 @@
 
 import random
 import struct
+from dataclasses import replace
+from datetime import datetime
 from decimal import Decimal
 
 import pytest
 
+from hiveplay.api.arrow_results import arrow_table, python_rows
+from hiveplay.api.python_values import python_converter
 from hiveplay.datatypes import types
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.types import ArrayType, DecimalType, Field, MapType, StructType
 from hiveplay.executor.result_file import _as_read_back, read_back
+from hiveplay.shell.result_formats import Listing, csv, json, tsv
 from hiveplay.vectors.columns import to_array, to_values
 from hiveplay.vectors.printing import print_column
 
@@ -84,3 +89,24 @@ def test_random_columns(seed):
         for at in range(0, len(values), 3):
             read = to_values(read_back(column[at : at + 2], type), type)
             assert read == [_as_read_back(value, type) for value in values[at : at + 2]]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_results_leave_by_columns_as_by_rows(seed):
+    chance = random.Random(seed)
+    for _ in range(60):
+        type = some_type(chance, chance.randrange(3))
+        values = [some_value(chance, type) for _ in range(40)]
+        column, values = to_array(values, type)[3:], to_values(to_array(values[3:], type), type)
+        listing = Listing([Field('a"', type)], [(value,) for value in values])
+        for format in (tsv, csv, json):
+            assert "\n".join(format(replace(listing, batches=[[column]]))) == "\n".join(format(listing))
+        expected = list(map(python_converter(type), values))
+        assert [value for rows in python_rows([[column]], [type]) for (value,) in rows] == expected
+
+
+def test_maps_in_an_arrow_table():
+    type = MapType(types.STRING, types.TIMESTAMP)
+    column = to_array([{"x": None}, None, {"a": Decimal(1), "b": None}, {}], type)[1:]
+    expected = [None, [("a", datetime(1970, 1, 1, 0, 0, 1)), ("b", None)], []]
+    assert arrow_table(["m"], [type], [[column]], 0)["m"].to_pylist() == expected
