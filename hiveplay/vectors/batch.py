@@ -134,19 +134,19 @@ class Buffer:
     """
 
     def __init__(self, capacity: int | None = None) -> None:
-        self._capacity = capacity
+        self.capacity = capacity
         self._batches: list[Batch] = []
         self._length = self._size = 0
 
     def add(self, batch: Batch) -> Iterator[Batch]:
         """Take in `batch`, and yield a batch of `capacity` rows as often as there are that many."""
         while batch.length:
-            part = batch.slice(0, self._capacity and self._capacity - self._length)
+            part = batch.slice(0, self.capacity and self.capacity - self._length)
             batch = batch.slice(part.length)
             self._batches.append(part)
             self._length += part.length
             self._size += part.size
-            if self._capacity and (self._length == self._capacity or self._size > 4 * _BATCH_BYTES):
+            if self.capacity and (self._length == self.capacity or self._size > 4 * _BATCH_BYTES):
                 yield from self.drain()
 
     def drain(self) -> Iterator[Batch]:

@@ -20,8 +20,8 @@ from hiveplay.vectors.columns import nulls, to_scalar
 from hiveplay.vectors.dictionaries import Stored, null_like
 from hiveplay.vectors.keys import comparable, sort_order
 
-#: In hash mode, partial results are forwarded after this many rows.
-_HASH_ROWS = 1 << 20
+#: In hash mode, partial results are forwarded after this many rows, or after the fewer while groups are few.
+_HASH_ROWS, _CACHED_ROWS = 1 << 20, 1 << 17
 #: From so many rows on, it pays to look for a quicker way to partial results.
 _MANY_ROWS = 1 << 16
 
@@ -37,11 +37,11 @@ class RunningGroupBy(Running[GroupBy]):
             [self._input(e, type) for e, type in zip(a.arguments, argument_types(a), strict=True)]
             for a in self.plan.aggregations
         ]
-        self._buffer = Buffer(_HASH_ROWS if self._is_hash else None)
         self._has_rows = False
         self._types = [key.type for key in self.plan.keys]
         # A partial result may be cut and merged in any way, as long as nobody sees its rows or their order.
         self._is_free = self._is_hash and not self.watcher and not sees_order(self.plan)
+        self._buffer = Buffer(_CACHED_ROWS if self._is_free else _HASH_ROWS if self._is_hash else None)
 
     def _input(self, expression: Expression, type: HiveType) -> str:
         """Return the name under which the buffer holds this value, which several aggregates may share."""
@@ -136,6 +136,8 @@ class RunningGroupBy(Running[GroupBy]):
 
     def _emit(self, groups: Batch) -> None:
         plan, order = self.plan, self.context.group_order
+        if self._is_free and 16 * groups.length > _CACHED_ROWS:
+            self._buffer.capacity = _HASH_ROWS
         is_reducer = isinstance(plan.parent, ReduceSink)
         if order and is_reducer and groups.length <= (order.most or groups.length):
             keys = [comparable(groups.columns[str(place)], self._types[place]) for place in order.keys]
