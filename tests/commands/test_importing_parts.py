@@ -163,3 +163,11 @@ def test_a_maps_keys_are_checked_for_lookalikes_and_a_chars_padding_is_not(bring
     run("CREATE TABLE t (c CHAR(3), m MAP<STRING, INT>)")
     (warning,) = bring({"f": 'c\tm\na\t{}\nb\t{"k":1," l":2}\n'}, "f")
     assert "in m, ' l' has a space" in warning and warning.endswith("(line 3).")
+
+
+@pytest.mark.parametrize(("path", "hint"), [("t.cs", "Did you mean t.csv?"), ("my", "spaces in quotes")])
+def test_a_missing_file_is_named_before_all_else(bring, run, path, hint):
+    run("CREATE TABLE t (n INT)")
+    with pytest.raises(HiveError, match="No such file") as error:
+        bring({"t.csv": "n\n1", "my file.csv": "n\n1"}, path, table=None)
+    assert hint in error.value.hint

@@ -18,7 +18,7 @@ from hiveplay.catalog.storage import resolve_storage
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import create_table, define_table
 from hiveplay.commands.dml.loading import load_files
-from hiveplay.commands.lookup import find_table
+from hiveplay.commands.lookup import find_table, qualify, require_database
 from hiveplay.commands.result import Result
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, HiveError
@@ -96,6 +96,7 @@ def _explained(label: str, path: Path) -> Iterator[None]:
 def _existing(name: str, context: Context) -> Table | None:
     statement = parse_statement("\n".join(_ddl(name, [Field("c", STRING)])))
     assert isinstance(statement, CreateTable)
+    require_database(qualify(statement.table, context)[0], context)
     table = find_table(statement.table, context)
     return None if table and table.is_sample else table
 
@@ -132,7 +133,7 @@ def _append(
     """Stage the rows as a table in no catalog, and insert them, which sees to buckets and constraints."""
     from hiveplay.commands.dml.inserting import insert_from
 
-    if table.kind is TableKind.VIEW:
+    if table.kind in (TableKind.VIEW, TableKind.MATERIALIZED_VIEW):
         raise Unreadable(f"{table.name} is a view")
     remarks, files, rows = Remarks(warn), [], 0
     found: dict[str, Field] = {}

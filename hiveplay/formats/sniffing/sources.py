@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -15,6 +16,8 @@ from hiveplay.catalog.names import is_hidden
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.formats.reading import reading_errors
 from hiveplay.formats.sniffing.model import Unreadable, Warn, column_names
+
+_WILDCARD = re.compile(r"[*?\[{]")
 
 
 @dataclass(frozen=True)
@@ -64,15 +67,23 @@ class Remarks:
 
 def find_sources(pattern: Path, matches: Sequence[Path]) -> list[Source]:
     """Like Hive, pass over hidden files in a folder, such as `_SUCCESS`, and over empty ones."""
-    if pattern.is_file() or not (matches or re.search(r"[*?\[{]", str(pattern))):
+    if pattern.is_file():
         return [Source(pattern)]
-    root = (
-        pattern
-        if pattern.exists()
-        else Path(*takewhile(lambda p: not re.search(r"[*?\[{]", p), pattern.parts))
-    )
+    if not (matches or _WILDCARD.search(str(pattern))):
+        if pattern.exists():
+            return [Source(pattern)]
+        raise Unreadable("No such file or directory", _neighbour(pattern))
+    fixed = takewhile(lambda part: not _WILDCARD.search(part), pattern.parts)
+    root = pattern if pattern.exists() else Path(*fixed)
     shown = [path for path in matches if path == pattern or not is_hidden(path.name)]
     files = [file.path for path in shown for file in data_files(path) if file.size]
     if not files:
         raise Unreadable("it names no file with anything in it")
     return [Source(file, file.relative_to(root).as_posix()) for file in files]
+
+
+def _neighbour(missing: Path) -> str | None:
+    names = [path.name for path in missing.parent.glob("*")]
+    if any(name.startswith(f"{missing.name} ") for name in names):
+        return "Put a name with spaces in quotes."
+    return next((f"Did you mean {name}?" for name in get_close_matches(missing.name, names, 1, 0.8)), None)

@@ -51,9 +51,7 @@ def _opened(path: Path, *, formulas: bool = False) -> Iterator[Any]:
     except Exception as error:
         # The library lets through whatever zipfile, the XML parser and its own checks raise.
         cure = "Save it again as .xlsx or CSV. An archive must be unpacked first."
-        raise Unreadable(
-            f"it is no .xlsx workbook, or a damaged one ({type(error).__name__})", cure
-        ) from None
+        raise Unreadable("it is no .xlsx workbook, or a damaged one", cure) from error
 
 
 def _cells(sheet: Any) -> Iterator[tuple[Any, ...]]:
