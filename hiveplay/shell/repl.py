@@ -30,7 +30,7 @@ from hiveplay.shell.runner import Shell, changes
 from hiveplay.syntax.script import split_script
 
 #: At the prompt these need no semicolon, and mean a dot command.
-_BARE_COMMAND = re.compile(r"[;\s]*(?:(help(?: +[.\w]+)*)|exit|quit)[;\s]*", re.IGNORECASE)
+_BARE_COMMAND = re.compile(r"[;\s]*(?:(help(?: +[.\w]+)*)|(?:exit|quit)(?:\(\))?|\\q)[;\s]*", re.IGNORECASE)
 
 _GRID_FRAME_LINES = 4
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".md": "markdown"}

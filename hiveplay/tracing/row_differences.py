@@ -83,6 +83,13 @@ def row_differences(pairs: Sequence[Pair], keys: Sequence[int]) -> Differences:
     return found
 
 
+def surplus_copies(pairs: Sequence[Pair], side: int, rows: pa.Array) -> int:
+    """Count those of one result's `rows` that the other result has too, only less often."""
+    kept = [(pair[side].take(rows), pair[1 - side]) for pair in pairs]
+    groups, _ = group_numbers([_codes(pair, rounds=True) for pair in kept], len(rows) + len(kept[0][1].array))
+    return int(pc.is_in(groups[: len(rows)], groups[len(rows) :]).true_count)
+
+
 def _partners(
     codes: Sequence[pa.Array], rows: tuple[pa.Array, pa.Array]
 ) -> tuple[tuple[pa.Array, pa.Array], tuple[pa.Array, pa.Array]]:

@@ -92,6 +92,7 @@ def test_grouping_by_position_names_its_setting(hint):
     [
         ("select upper(a) u from (select 'x' a) t where u = 'X'", "only HAVING and ORDER BY know an alias"),
         ("select a + 1 AS b, count(*) from (select 1 a) t group by b", "only HAVING and ORDER BY"),
+        ("create table `成绩` (n int)", "Only a column's name"),
         ("select now(), curdate()", "current_timestamp"),
         ("select * from 'orders.csv'", ".import FILE"),
         ("compare (select 1 a) with (select 1 a) on a", "ON (column, …)"),

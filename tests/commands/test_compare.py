@@ -77,6 +77,7 @@ def test_duplicates_count(compare):
             "",
             "1 row only in the first:",
             "  id = 2, name = NULL",
+            "  The second has 1 of them too, but fewer times.",
             "",
             "Different shuffles:",
             "  The first: no shuffle",

@@ -47,6 +47,7 @@ def test_explain_extended_is_the_plain_plan_and_says_so(run, said):
         ),
         ("CREATE TABLE u (n INT) LOCATION 'hdfs:///user/hive/warehouse/t'; SELECT * FROM u", "are not read"),
         ("SHOW TABLES LIKE 't%'", "takes * for any text"),
+        ("DROP TABLE tt", "Nothing is dropped"),
         ("SHOW DATABASES LIKE 'd%'", "takes * for any text"),
     ],
 )

@@ -86,6 +86,8 @@ def test_enter_runs_only_what_is_complete():
         "select 1; -- done",
         "help",
         "QUIT",
+        "exit()",
+        r"\q",
         ".tables",
         "!ls",
         "select 1；",

@@ -146,7 +146,8 @@ def make_room(table: Table, context: Context, commit: Commit) -> None:
         if problem := checks.parquet_problem(table):
             raise DdlError(problem)
     if problem := checks.table_problem(table):
-        raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}")
+        hint = None if table.name.isascii() else "Only a column's name may have letters other than A to Z."
+        raise DdlError(f"{checks.HIVE_EXCEPTION}: {problem}", hint=hint)
     if problem := transactional.transaction_problem(table):
         raise DdlError(f"MetaException(message:{problem})")
     existing = context.catalog.find_table(table.database, table.name, temporary=table.is_temporary)

@@ -35,6 +35,8 @@ def drop_table(statement: DropTable | DropView, context: Context, commit: Commit
     is_lenient = statement.if_exists or context.settings.flag("hive.exec.drop.ignorenonexistent")
     table = find_table(name, context) if is_lenient else require_table(name, context)
     if table is None:
+        if not statement.if_exists:
+            context.note(f"Nothing is dropped, since {written(name)} does not exist.")
         return
     kind, word = _KINDS.get(table.kind, ("base table", "TABLE"))
     asked = "TABLE" if isinstance(statement, DropTable) else "MATERIALIZED " * statement.materialized + "VIEW"

@@ -10,7 +10,7 @@ from hiveplay.datatypes.types import Field
 from hiveplay.explain.exchanges import exchanges_text
 from hiveplay.explain.wording import WIDTH, clip, counted, listed, plain, shown, wrap
 from hiveplay.plan.stages import Plan
-from hiveplay.tracing.row_differences import Differences, Pair, Values
+from hiveplay.tracing.row_differences import Differences, Pair, Values, surplus_copies
 
 _SIDES = ("first", "second")
 _EXAMPLES = 3
@@ -30,6 +30,8 @@ def rows_text(
         if len(rows):
             lines += ["", f"{counted(len(rows))} only in the {_SIDES[side]}:"]
             lines += _examples(rows, [pair[side] for pair in pairs], names)
+            if copies := surplus_copies(pairs, side, rows):
+                lines.append(f"  The {_SIDES[1 - side]} has {copies:,} of them too, but fewer times.")
     if found.changed_rows:
         lines += ["", f"{counted(found.changed_rows)} changed:", *_changes(found, pairs, names, keys)]
     if found.has_repeated_keys and found.changed_rows:

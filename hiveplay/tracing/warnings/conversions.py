@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BIGINT, DOUBLE, HiveType, Value
 from hiveplay.plan import operators as ops
-from hiveplay.plan.expressions import Call, Cast, Expression
+from hiveplay.plan.expressions import Call, Cast, Constant, Expression
 from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import Operator
 from hiveplay.plan.origins import Clause
@@ -87,7 +87,7 @@ class Conversions:
         if after.null_count > before.null_count:
             self._look_at_nulls(where, operand, target, before, after)
         is_id = target == DOUBLE and (operand.type == BIGINT or operand.type.is_text)
-        if is_id and (isinstance(where, Cast) or getattr(where, "name", "") in _EQUALITIES):
+        if is_id and (isinstance(where, Cast) or _is_equality(where)):
             self._look_at_ids(where, operand, before, after)
 
     def _look_at_nulls(
@@ -102,7 +102,8 @@ class Conversions:
                 "for avg, variance and stddev, Hive takes text that is no number for 0."
             )
             return
-        if not (use := self._uses.get(where)) or use.is_handled:
+        meets_null = any(isinstance(other, Constant) and other.value is None for other in where.operands)
+        if not (use := self._uses.get(where)) or use.is_handled or (meets_null and _is_equality(where)):
             return
         lost = _lost(before, after)
         # Blank text is how files say that there is no value.
@@ -132,6 +133,10 @@ class Conversions:
         yield from {(found.operand, found.target): found for found in self._nulls.values()}.values()
         # Both sides of a comparison tell of the same mistake.
         yield from list(self._digits.values())[:1]
+
+
+def _is_equality(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.name in _EQUALITIES
 
 
 def _lost(before: pa.Array, after: pa.Array) -> pa.Array:

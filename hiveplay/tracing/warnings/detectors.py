@@ -5,7 +5,6 @@ This observes every query, so each check costs a pass over an array of row numbe
 
 from __future__ import annotations
 
-import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -22,13 +21,12 @@ from hiveplay.plan.flow import Flow
 from hiveplay.plan.operators import UDTF, Filter, Join
 from hiveplay.plan.stages import Plan
 from hiveplay.tracing.failed_conversions import failed_conversions
-from hiveplay.tracing.warnings import suppression
+from hiveplay.tracing.warnings import slips, suppression
 from hiveplay.tracing.warnings.cluster_values import ClusterValues
 from hiveplay.tracing.warnings.conversions import Conversions
 from hiveplay.tracing.warnings.findings import (
     ClusterBug,
     Finding,
-    ForeignDatePattern,
     JoinNarrowed,
     NotInMetNull,
     NullConstant,
@@ -40,8 +38,6 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_values
 from hiveplay.vectors.indexes import is_true
 from hiveplay.vectors.keys import comparable
-
-_TAKE_A_DATE_PATTERN = ("date_format", "from_unixtime", "unix_timestamp", "to_unix_timestamp")
 
 
 class WarningDetector(Observer):
@@ -96,10 +92,8 @@ class WarningDetector(Observer):
         self._conversions.check(where, operand, target, before, after)
 
     def probe(self, call: Call) -> Callable[[Batch], None] | None:
-        match call:
-            case Call(name, (_, Constant(str(text)) as pattern)) if name in _TAKE_A_DATE_PATTERN:
-                if re.search("%[YymdH]", text):
-                    self._found[text] = ForeignDatePattern(name, pattern)
+        if slip := slips.in_call(call):
+            self._found[slip] = slip
         return self._cluster.probe(call)
 
     def findings(self) -> Iterator[Finding]:
@@ -114,6 +108,7 @@ class WarningDetector(Observer):
                 if test := suppression.narrowed_unawares(condition):
                     yield JoinNarrowed(condition, test)
         for written in self._plan.conditions:
+            yield from slips.in_condition(written)
             for value, source, target in islice(failed_conversions(written, {}), 1):
                 yield NullConstant(Constant(value, source), target)
         yield from self._found.values()

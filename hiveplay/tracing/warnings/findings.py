@@ -43,11 +43,10 @@ class NullConstant(NamedTuple):
     target: HiveType
 
 
-class ForeignDatePattern(NamedTuple):
-    """A function was given a pattern of MySQL's or Presto's, such as `%Y-%m-%d`."""
+class Slip(NamedTuple):
+    """A constant that is valid, and hardly means what its writer thinks."""
 
-    function: str
-    pattern: Constant
+    text: str
 
 
 class RowsMultiplied(NamedTuple):
@@ -97,7 +96,7 @@ Finding: TypeAlias = (
     | PaddingRemoved
     | JoinNarrowed
     | NullConstant
-    | ForeignDatePattern
+    | Slip
     | RowsMultiplied
     | MadeNulls
     | UnseenNull

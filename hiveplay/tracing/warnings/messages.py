@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
-from hiveplay.datatypes.types import DOUBLE
 from hiveplay.explain.captions import input_name, join_clause, join_keys
 from hiveplay.explain.wording import clip, counted, labels, literal, one_line, sql
 from hiveplay.plan.attributes import label_of
@@ -58,18 +55,14 @@ def warning_text(finding: Finding) -> str:
                 f"{literal(constant.value, constant.type)} becomes NULL when it is converted to {target},"
                 " so a comparison with it is never true."
             )
-        case findings.ForeignDatePattern(function, pattern):
-            return (
-                f"{function} takes Java's patterns, as in 'yyyy-MM-dd HH:mm:ss'."
-                f" In {literal(pattern.value, pattern.type)} each % stands for itself."
-            )
+        case findings.Slip(text):
+            return text
         case findings.MadeNulls(source, operand, target, count, example):
-            is_day = target == DOUBLE and re.fullmatch(r"\d{4}-\d\d-\d\d", str(example))
             return (
                 f"Converting {clip(sql(operand, labels(source)), 80)} to {target} turned"
                 f" {counted(count, 'value')} into NULL{':' if count == 1 else ', such as'}"
                 f" {literal(example, operand.type)}."
-            ) + (" A date needs quotes: without them it is a subtraction." if is_day else "")
+            )
         case findings.UnseenNull(source, cast, example, type):
             return (
                 f"The cluster will differ: {clip(sql(cast, labels(source)), 80)} IS NOT NULL is false here"
