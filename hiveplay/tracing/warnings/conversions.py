@@ -52,6 +52,7 @@ class Conversions:
                 pending = [(root, inside, False)]
                 while pending:
                     part, inside, is_handled = pending.pop()
+                    is_handled = is_handled or _compares_with_null(part)
                     if part not in uses or is_handled or inside == "join key":
                         uses[part] = _Use(source, inside, is_handled)
                     name = part.name if isinstance(part, Call) else inside
@@ -102,8 +103,7 @@ class Conversions:
                 "for avg, variance and stddev, Hive takes text that is no number for 0."
             )
             return
-        meets_null = any(isinstance(other, Constant) and other.value is None for other in where.operands)
-        if not (use := self._uses.get(where)) or use.is_handled or (meets_null and _is_equality(where)):
+        if not (use := self._uses.get(where)) or use.is_handled:
             return
         lost = _lost(before, after)
         # Blank text is how files say that there is no value.
@@ -137,6 +137,12 @@ class Conversions:
 
 def _is_equality(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.name in _EQUALITIES
+
+
+def _compares_with_null(expression: Expression) -> bool:
+    """That has a warning of its own, and Hive converts the other side to DOUBLE for it."""
+    operands = expression.operands if _is_equality(expression) else ()
+    return len(operands) == 2 and any(isinstance(each, Constant) and each.value is None for each in operands)
 
 
 def _lost(before: pa.Array, after: pa.Array) -> pa.Array:
