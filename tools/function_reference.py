@@ -1,4 +1,7 @@
-"""Write docs/functions.md from the built-in functions' docstrings: python tools/function_reference.py"""
+"""Write docs/functions.md from the built-in functions' docstrings, and the index of their families.
+
+python tools/function_reference.py
+"""
 
 from __future__ import annotations
 
@@ -7,9 +10,10 @@ from pathlib import Path
 
 from hiveplay.functions.definitions import AggregateFunction, ScalarFunction, TableFunction, WindowFunction
 from hiveplay.functions.documentation import read_doc, synonyms
-from hiveplay.functions.registry import builtins
+from hiveplay.functions.registry import builtins, load_family
 
 PAGE = Path(__file__).parent.parent / "docs" / "functions.md"
+FUNCTIONS = Path(__file__).parent.parent / "hiveplay" / "functions"
 
 INTRODUCTION = """\
 # Function reference
@@ -63,5 +67,17 @@ def page() -> str:
     return "\n".join(parts)
 
 
+def index() -> Iterator[str]:
+    """Yield a line for each family, with the names that loading it adds. None may have been loaded yet."""
+    known: set[str] = set()
+    modules = sorted(FUNCTIONS.glob("builtin/[a-z]*.py"))
+    # Those that import another family come last, or they would take its names.
+    for module in sorted(modules, key=lambda each: "functions.builtin" in each.read_text(encoding="utf-8")):
+        if names := load_family(module.stem).keys() - known:
+            yield f"{module.stem}\t{' '.join(sorted(names))}\n"
+            known |= names
+
+
 if __name__ == "__main__":
+    (FUNCTIONS / "families.tsv").write_text("".join(index()), encoding="utf-8")
     PAGE.write_text(page(), encoding="utf-8")

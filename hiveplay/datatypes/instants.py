@@ -52,7 +52,7 @@ def in_zone(type: HiveType, zone: str) -> HiveType:
 
 
 def holds_instants(type: HiveType) -> bool:
-    return type.is_instant or (not type.is_primitive and ZonedType.name in str(type))
+    return type.name == ZonedType.name if type.is_primitive else ZonedType.name in str(type)
 
 
 def to_clock(instant: Decimal, zone: str) -> Decimal:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
 from inspect import cleandoc
-from pkgutil import iter_modules
+from pathlib import Path
 from typing import Any, TypeVar
 
 from hiveplay.functions.decoding import DECODING_FUNCTIONS, decoding
@@ -27,26 +27,6 @@ _Bound = TypeVar("_Bound")
 Binder = Callable[[Sequence[Argument]], _Bound]
 
 _BUILTINS: dict[str, Function] = {}
-
-#: Families load in turn until a name turns up, so those that most queries need come first.
-_COMMON_FAMILIES = (
-    "comparisons",
-    "logic",
-    "arithmetic",
-    "aggregates",
-    "averages",
-    "strings",
-    "conditionals",
-    "patterns",
-    "rounding",
-    "date_fields",
-    "date_arithmetic",
-    "containers",
-    "windows",
-    "grouping",
-    "mathematics",
-    "table_functions",
-)
 
 
 def register(function: Function, *aliases: str) -> None:
@@ -86,25 +66,29 @@ def table(name: str, **options: Any) -> Callable[[Binder[BoundTable]], Binder[Bo
 
 
 @cache
-def _families() -> list[str]:
-    package = import_module("hiveplay.functions.builtin")
-    names = dict.fromkeys([*_COMMON_FAMILIES, *[family.name for family in iter_modules(package.__path__)]])
-    return [f"{package.__name__}.{name}" for name in names]
+def _families() -> dict[str, str]:
+    """Return the module that registers each name, from the index that tools/function_reference.py writes."""
+    lines = Path(__file__).with_name("families.tsv").read_text().splitlines()
+    return {name: family for family, *names in map(str.split, lines) for name in names}
+
+
+def load_family(family: str) -> dict[str, Function]:
+    """Return the functions of this family, and of those that were loaded before."""
+    import_module(f"hiveplay.functions.builtin.{family}")
+    return _BUILTINS
 
 
 def builtins() -> dict[str, Function]:
     """Return every built-in function by name, aliases included."""
-    for family in _families():
-        import_module(family)
+    for family in dict.fromkeys(_families().values()):
+        load_family(family)
     return _BUILTINS
 
 
 def builtin(name: str) -> Function | None:
-    """Find a built-in function, loading no more families than it takes."""
-    for family in _families():
-        if name in _BUILTINS:
-            break
-        import_module(family)
+    """Find a built-in function, loading only its family."""
+    if name not in _BUILTINS and name in _families():
+        load_family(_families()[name])
     return _BUILTINS.get(name)
 
 

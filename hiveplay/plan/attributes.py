@@ -15,7 +15,8 @@ from hiveplay.plan.display import display
 from hiveplay.plan.expressions import Column, Expression
 from hiveplay.plan.operators import Slot
 
-_numbers = count()
+#: All of one length, as digests are.
+_numbers = count(10**14)
 
 
 class Attribute(Column):
@@ -28,8 +29,8 @@ class Attribute(Column):
         self, type: HiveType, label: str, table: str | None = None, is_virtual: bool = False
     ) -> None:
         # A wide plan has a million of these, and the name alone tells them apart.
-        name = f"#{next(_numbers):015}"
-        self.name, self.type, self._digest, self._column_names = name, type, name.encode(), (name,)
+        name = f"#{next(_numbers)}"
+        self.name, self.type, self._digest, self.column_names = name, type, name.encode(), (name,)
         self.label = label
         self.table = table
         self.is_virtual = is_virtual
@@ -49,8 +50,15 @@ def attribute_for(expression: Expression) -> Attribute:
 
 def attributes_in(expressions: Iterable[Expression]) -> list[Attribute]:
     """Return the attributes that the expressions read, in order and without repeats."""
-    parts = (part for each in expressions if each.column_names for part in each.walk())
-    return list(dict.fromkeys(part for part in parts if isinstance(part, Attribute)))
+    found: dict[str, Attribute] = {}
+    pending = list(expressions)[::-1]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, Attribute):
+            found.setdefault(part.name, part)
+        elif not part.is_constant:
+            pending += part.operands[::-1]
+    return list(found.values())
 
 
 def label_of(expression: Expression) -> str:

@@ -1,13 +1,14 @@
 """Typed expressions over an operator's input columns.
 
 Expressions never change. Two are equal if they compute the same, wherever they were written. Generated SQL
-nests very deeply, so equality rests on a digest, and the walks here keep their own stack.
+nests very deeply, so equality rests on a digest, and the walks here never recurse through C.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import blake2b
 from operator import is_not
 from typing import Self
@@ -32,7 +33,6 @@ class Expression:
     size = 1
     #: Where `evaluation.constant_value` keeps what it found.
     known_value: tuple[Value] | None = None
-    _column_names: tuple[str, ...] | None = None
     _digest: bytes
 
     def _seal(self, label: str, type: HiveType, operands: Sequence[Expression] = ()) -> None:
@@ -80,47 +80,36 @@ class Expression:
             yield expression
             pending.extend(reversed(expression.operands))
 
-    @property
+    @cached_property
     def column_names(self) -> tuple[str, ...]:
         """The columns that it reads, in order and without repeats."""
-        if self._column_names is None:
-            names: dict[str, None] = {}
-            pending: list[Expression] = [self]
-            while pending:
-                part = pending.pop()
-                if part._column_names is not None:
-                    names.update(dict.fromkeys(part._column_names))
-                elif not part.is_constant:
-                    pending.extend(reversed(part.operands))
-            self._column_names = tuple(names)
-        return self._column_names
+        names: list[str] = []
+        pending = list(reversed(self.operands))
+        while pending:
+            part = pending.pop()
+            if isinstance(part, Column) or (part.operands and "column_names" in vars(part)):
+                names += part.column_names
+            elif not part.is_constant:
+                pending += part.operands[::-1]
+        return tuple(dict.fromkeys(names))
 
     def rewrite(self, change: Callable[[Expression], Expression], *, in_constants: bool = True) -> Expression:
         """Apply `change` to every part, operands first. A replacement inherits the part's origin."""
-        done: list[Expression] = []
-        pending: list[tuple[Expression, bool]] = [(self, False)]
-        while pending:
-            old, is_ready = pending.pop()
-            new = old
-            if is_ready:
-                operands = done[-len(old.operands) :]
-                del done[-len(old.operands) :]
-                if any(map(is_not, operands, old.operands)):
-                    new = old.with_operands(operands)
-            elif old.operands and (in_constants or not old.is_constant):
-                pending.append((old, True))
-                pending += [(operand, False) for operand in reversed(old.operands)]
-                continue
-            new = change(new)
-            done.append(new.with_origin(old.origin) if old.origin else new)
-        return done[0]
+        new = self
+        if self.operands and (in_constants or not self.is_constant):
+            operands = [operand.rewrite(change, in_constants=in_constants) for operand in self.operands]
+            if any(map(is_not, operands, self.operands)):
+                new = self.with_operands(operands)
+        return change(new).with_origin(self.origin) if self.origin else change(new)
 
     def substitute(self, replacements: Mapping[str, Expression]) -> Expression:
         """Replace the columns that `replacements` names."""
-        return self.rewrite(
-            lambda part: replacements.get(part.name, part) if isinstance(part, Column) else part,
-            in_constants=False,
-        )
+        if self.is_constant:
+            return self
+        operands = [operand.substitute(replacements) for operand in self.operands]
+        if not any(map(is_not, operands, self.operands)):
+            return self
+        return self.with_operands(operands).with_origin(self.origin)
 
 
 class Column(Expression):
@@ -129,9 +118,8 @@ class Column(Expression):
     __match_args__ = ("name",)
 
     def __init__(self, name: str, type: HiveType) -> None:
-        self.name = name
-        self._seal(name, type)
-        self.is_constant, self._column_names = False, (name,)
+        self.name, self.type, self.column_names = name, type, (name,)
+        self._digest = f"Column {type} {len(name)} {name}".encode(errors="surrogatepass")
 
     def substitute(self, replacements: Mapping[str, Expression]) -> Expression:
         replacement = replacements.get(self.name, self)
@@ -204,17 +192,14 @@ class FieldAccess(Expression):
 
 def columns_in(expressions: Iterable[Expression]) -> list[str]:
     """Return the columns that the expressions read, in order and without repeats."""
-    return list(dict.fromkeys(name for expression in expressions for name in expression.column_names))
+    return list({name: None for expression in expressions for name in expression.column_names})
 
 
 def conjuncts(condition: Expression) -> list[Expression]:
     """Return the parts of a condition that AND joins, each with its own origin or else the whole's."""
+    if not (isinstance(condition, Call) and condition.name == "and"):
+        return [condition]
     parts: list[Expression] = []
-    pending = [condition]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, Call) and part.name == "and":
-            pending.extend(o.with_origin(o.origin or part.origin) for o in reversed(part.operands))
-        else:
-            parts.append(part)
+    for operand in condition.operands:
+        parts += conjuncts(operand if operand.origin else operand.with_origin(condition.origin))
     return parts

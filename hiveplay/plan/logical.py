@@ -8,9 +8,9 @@ attribute on. Nodes compare by identity.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 from hiveplay.catalog.model import Table
 from hiveplay.catalog.storage import Storage
@@ -27,10 +27,17 @@ def _each(change: Change, expressions: Sequence[Expression]) -> tuple[Expression
     return tuple([change(expression) for expression in expressions])
 
 
-@dataclass(eq=False, repr=False)
 class Node:
-    @property
-    def inputs(self) -> tuple[Node, ...]:
+    __match_args__: ClassVar[tuple[str, ...]]
+    #: Every rewrite asks for these two, so they are worked out as the node is made.
+    inputs: tuple[Node, ...]
+    outputs: tuple[Attribute, ...]
+
+    def __post_init__(self) -> None:
+        self.inputs = self._inputs()
+        self.outputs = self._outputs()
+
+    def _inputs(self) -> tuple[Node, ...]:
         return ()
 
     @property
@@ -41,10 +48,6 @@ class Node:
     def defined(self) -> tuple[Attribute, ...]:
         """The outputs that the node lists itself, rather than taking them over from an input."""
         return getattr(self, "columns", ())
-
-    @cached_property
-    def outputs(self) -> tuple[Attribute, ...]:
-        return self._outputs()
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -63,7 +66,10 @@ class Node:
         return self.but(columns=tuple(attributes)) if attributes else self
 
     def but(self, **changes: Any) -> Self:
-        return replace(self, **changes)
+        for name in self.__match_args__:
+            if name not in changes:
+                changes[name] = getattr(self, name)
+        return type(self)(**changes)
 
     def walk(self) -> Iterator[Node]:
         """Yield this node and all below it, parents first. The plans of subqueries are not among them."""
@@ -71,15 +77,14 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending.extend(reversed(node.inputs))
+            pending += node.inputs[::-1]
 
 
 @dataclass(eq=False, repr=False)
 class Unary(Node):
     input: Node
 
-    @property
-    def inputs(self) -> tuple[Node, ...]:
+    def _inputs(self) -> tuple[Node, ...]:
         return (self.input,)
 
     def with_inputs(self, inputs: Sequence[Node]) -> Self:
@@ -90,8 +95,7 @@ class Unary(Node):
 class Variadic(Node):
     branches: tuple[Node, ...]
 
-    @property
-    def inputs(self) -> tuple[Node, ...]:
+    def _inputs(self) -> tuple[Node, ...]:
         return self.branches
 
     def with_inputs(self, inputs: Sequence[Node]) -> Self:
@@ -142,6 +146,10 @@ class Filter(Unary):
     #: Whether it is a HAVING that names an alias of the select list.
     names_alias: bool = False
 
+    @property
+    def names(self) -> frozenset[str]:
+        return self.input.names
+
     def _outputs(self) -> tuple[Attribute, ...]:
         return self.input.outputs
 
@@ -181,13 +189,16 @@ class Binary(Node):
     condition: Expression
     origin: Origin
 
-    @property
-    def inputs(self) -> tuple[Node, ...]:
+    def _inputs(self) -> tuple[Node, ...]:
         return self.left, self.right
 
     @property
     def expressions(self) -> Sequence[Expression]:
         return (self.condition,)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return self.left.names if self.type is JoinType.SEMI else self.left.names | self.right.names
 
     def _outputs(self) -> tuple[Attribute, ...]:
         return self.left.outputs if self.type is JoinType.SEMI else self.left.outputs + self.right.outputs

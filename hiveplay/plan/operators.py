@@ -56,6 +56,9 @@ class Slot(NamedTuple):
         # Structs that are spelled differently compare equal, and must not share a column.
         return (_column if self.type.is_primitive else Column)(self.name, self.type)
 
+    def renamed(self, name: str) -> Slot:
+        return Slot(name, self.type, self.label, self.table, self.is_virtual)
+
 
 class Statistics(NamedTuple):
     """Hive's estimate of an operator's output."""

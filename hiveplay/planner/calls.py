@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from operator import eq
 
 from hiveplay.conf import limits
@@ -11,7 +12,13 @@ from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.datatypes.types import BOOLEAN, INT, ArrayType, HiveType, MapType, StructType
 from hiveplay.errors import SemanticError
-from hiveplay.functions.definitions import AggregateFunction, BoundScalar, ScalarFunction, TableFunction
+from hiveplay.functions.definitions import (
+    AggregateFunction,
+    Argument,
+    BoundScalar,
+    ScalarFunction,
+    TableFunction,
+)
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.evaluation import as_argument
 from hiveplay.plan.expressions import Call, Cast, Constant, Expression, conjuncts
@@ -23,6 +30,8 @@ ZERO = Constant(0, INT)
 
 EQUALS = ("=", "==")
 COMPARISONS = (*EQUALS, "<=>", "<>", "!=", "<", "<=", ">", ">=")
+#: The optimiser builds these again and again, and the values of their arguments do not matter to binding.
+_BOUND_BY_TYPES = ("and", "or", "not", "isnull", "isnotnull")
 
 
 def apply(function: ScalarFunction, operands: Sequence[Expression]) -> Call:
@@ -71,7 +80,15 @@ def table_function(name: str) -> TableFunction:
 
 
 def call(name: str, *operands: Expression) -> Call:
-    return apply(scalar_function(name), operands)
+    function = scalar_function(name)
+    if name in _BOUND_BY_TYPES and all(operand.type.is_primitive for operand in operands):
+        return Call(function, _bound_by_types(function, *[operand.type for operand in operands]), operands)
+    return apply(function, operands)
+
+
+@lru_cache(maxsize=256)
+def _bound_by_types(function: ScalarFunction, *types: HiveType) -> BoundScalar:
+    return function.bind([Argument(type) for type in types])
 
 
 def key_equality(name: str, left: Expression, right: Expression) -> Call:

@@ -86,7 +86,9 @@ def _clause_declined(node: Node) -> str | None:
 def _expression_declined(node: Node) -> str | None:
     if isinstance(node, Filter) and node.names_alias:
         return _HAVING_ALIAS
-    if isinstance(node, Scan) and any(contains_type(column.type, "uniontype") for column in node.columns):
+    if isinstance(node, Scan) and any(
+        contains_type(each.type, "uniontype") for each in node.columns if not each.type.is_primitive
+    ):
         return _UNION_TYPE
     for test in conjuncts(node.condition) if isinstance(node, Join) else ():
         types = {side.type for side in test.operands} if is_call(test, "=") else set()

@@ -1,6 +1,8 @@
 """The functions' docstrings are true, complete, and what docs/functions.md says."""
 
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,10 @@ def test_the_reference_page_is_current():
     generator = runpy.run_path(str(ROOT / "tools" / "function_reference.py"))
     if generator["PAGE"].read_text(encoding="utf-8") != generator["page"]():
         pytest.fail("docs/functions.md is out of date. Run: python tools/function_reference.py")
+
+
+def test_the_index_of_families_is_current():
+    program = "import runpy; print(*runpy.run_path('tools/function_reference.py')['index'](), sep='', end='')"
+    index = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True).stdout
+    if index != (ROOT / "hiveplay" / "functions" / "families.tsv").read_text():
+        pytest.fail("families.tsv is out of date. Run: python tools/function_reference.py")

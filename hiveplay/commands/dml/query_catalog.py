@@ -33,6 +33,7 @@ class QueryCatalog:
     stand_in_files: Sequence[DataFile] = ()
     #: The tables whose missing folder has been warned of.
     _gone: set[str] = field(default_factory=set, init=False)
+    _listed: dict[Location, list[DataFile]] = field(default_factory=dict, init=False)
 
     def has_database(self, name: str) -> bool:
         return self.warehouse.has_database(name)
@@ -62,7 +63,9 @@ class QueryCatalog:
         location = (partition or table).location
         if location is None:
             return list(self.stand_in_files)
-        files = self.warehouse.files(table, partition)
+        if location not in self._listed:
+            self._listed[location] = self.warehouse.files(table, partition)
+        files = list(self._listed[location])
         if not files:
             self._warn_if_gone(table, partition or table, location)
         folder = self.warehouse.paths.path(location)

@@ -20,17 +20,17 @@ def align_keys(node: Node, wanted: Sequence[Expression] = ()) -> Node:
     """`wanted` are the node's outputs by which its consumer sorts."""
     match node:
         case Sort():
-            return node.but(input=align_keys(node.input, [key for key, _ in node.keys]))
+            return node.with_inputs([align_keys(node.input, [key for key, _ in node.keys])])
         case Filter():
-            return node.but(input=align_keys(node.input, wanted))
+            return node.with_inputs([align_keys(node.input, wanted)])
         case Project():
             values = (
                 []
                 if any(isinstance(each, Over) for each in node.values)
                 else [key.substitute(node.definitions) for key in wanted]
             )
-            return node.but(
-                input=align_keys(node.input, [value for value in values if isinstance(value, Column)])
+            return node.with_inputs(
+                [align_keys(node.input, [value for value in values if isinstance(value, Column)])]
             )
         case Union():
             places = [node.columns.index(key) for key in wanted]
@@ -57,7 +57,7 @@ def _join(join: Join, wanted: Sequence[Expression]) -> Node:
         column: test for test, pair in pairs.items() for column in pair
     }
     # The other keys follow in the order of a hash map of their columns' positions.
-    rest = hash_map_order(by_column, (join.left.outputs + join.right.outputs).index)
+    rest = hash_map_order(by_column, (join.left.outputs + join.right.outputs).index) if len(pairs) > 1 else []
     ordered = list(
         dict.fromkeys([*[by_column[each] for each in (*wanted, *rest) if each in by_column], *pairs])
     )

@@ -25,6 +25,8 @@ from hiveplay.planner.cbo.simplify import Simplifier
 
 def rebuilt(node: Node, inputs: Sequence[Node]) -> Node:
     """Put a node on other inputs, whose outputs stand for those of its own by position."""
+    if node.inputs == tuple(inputs):
+        return node
     renamed = {
         old.name: new
         for before, after in zip(node.inputs, inputs, strict=True)

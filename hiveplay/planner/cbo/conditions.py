@@ -34,7 +34,7 @@ def is_key_check(test: Expression) -> bool:
 
 
 def tests_of(condition: Expression) -> list[Expression]:
-    return [test for test in conjuncts(condition) if test != TRUE]
+    return [test for test in conjuncts(condition) if not test.is_constant or test != TRUE]
 
 
 def all_of(tests: Iterable[Expression]) -> Expression:
@@ -90,12 +90,12 @@ def _is_null_with(expression: Expression, names: Set[str]) -> bool:
 
 def key_pair(test: Expression, join: Binary) -> tuple[Expression, Expression] | None:
     """For an equality between the inputs of a join, return the left input's side and the right's."""
-    if is_call(test, "=") and all(side.column_names for side in test.operands):
-        for left, right in (test.operands, test.operands[::-1]):
-            if join.left.names.issuperset(left.column_names) and join.right.names.issuperset(
-                right.column_names
-            ):
-                return left, right
+    if not is_call(test, "="):
+        return None
+    for left, right in (test.operands, test.operands[::-1]):
+        ours, theirs = left.column_names, right.column_names
+        if ours and theirs and join.left.names.issuperset(ours) and join.right.names.issuperset(theirs):
+            return left, right
     return None
 
 

@@ -40,7 +40,11 @@ class Estimator:
 
     def _cost(self, node: Node) -> float:
         if isinstance(node, Join) and node.type is not JoinType.SEMI:
-            return self.rows(node.left) + self.rows(node.right) + max(map(self.cost, node.inputs))
+            return (
+                self.rows(node.left)
+                + self.rows(node.right)
+                + max(self.cost(node.left), self.cost(node.right))
+            )
         return sum(map(self.cost, node.inputs))
 
     def _rows(self, node: Node) -> float:
@@ -71,7 +75,7 @@ class Estimator:
         if join.type is JoinType.FULL:
             return 1.0
         left, right = self.rows(join.left), self.rows(join.right)
-        pairs = [pair for test in tests_of(join.condition) if (pair := key_pair(test, join))]
+        pairs = [pair for pair in _key_pairs(join) if pair]
         values = sorted([self._key_values(join, pair) for pair in pairs], reverse=True) or [1.0]
         combined = (
             values[0] if self._takes_keys_as_correlated else prod(v**0.5**n for n, v in enumerate(values))
@@ -86,9 +90,9 @@ class Estimator:
 
     def _by_foreign_key(self, join: Join) -> float | None:
         """Where one side is unique on the one key, the other's rows pass as far as that side's own did."""
-        match tests_of(join.condition):
-            case [test] if (pair := key_pair(test, join)) and all(len(key.column_names) == 1 for key in pair):
-                names = [key.column_names[0] for key in pair]
+        match _key_pairs(join):
+            case [(left, right)] if len(left.column_names) == len(right.column_names) == 1:
+                names = left.column_names + right.column_names
             case _:
                 return None
         pads = pads_left(join.type), pads_right(join.type)
@@ -135,7 +139,7 @@ class Estimator:
         """Count the different values of the columns together. The `tests` matter only to an aggregation."""
         if not names:
             return 1.0
-        tests = tests if _has_aggregate(node) else ()
+        tests = tests if tests and _has_aggregate(node) else ()
         values: float
         match node:
             case Scan():
@@ -200,6 +204,12 @@ def _drawn(domain: float, draws: float) -> float:
     """Return how many different values to expect in so many draws from a domain."""
     domain = min(domain, float_info.max)
     return min((1.0 - exp(-draws / domain)) * domain, domain, draws) if domain > 0 else 0.0
+
+
+@per_node
+def _key_pairs(join: Node) -> list[tuple[Expression, Expression] | None]:
+    assert isinstance(join, Join)
+    return [key_pair(test, join) for test in tests_of(join.condition)]
 
 
 @per_node

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
 
 from hiveplay.datatypes.casts import converter
@@ -130,9 +130,12 @@ def _equal_columns(join: Join) -> dict[str, list[Attribute]]:
 
 
 def _restated(test: Expression, classes: Mapping[str, list[Attribute]], target: Node) -> Iterator[Expression]:
-    columns = attributes_in([test])
+    """Yield the other ways to say the test on the target's columns."""
+    columns = tuple(attributes_in([test]))
     choices = [[m for m in classes.get(each.name, [each]) if m.name in target.names] for each in columns]
     for chosen in islice(product(*choices), _MOST_RESTATEMENTS):
+        if chosen == columns:
+            continue
         replacements = {old.name: new for old, new in zip(columns, chosen, strict=True)}
         if all(old.type == new.type for old, new in zip(columns, chosen, strict=True)):
             restated = test.substitute(replacements)
@@ -154,10 +157,14 @@ def _only_compares(test: Call) -> bool:
 
 @per_node
 def constant_columns(node: Node) -> dict[str, Constant]:
+    return constants_under(pulled_up(node))
+
+
+def constants_under(tests: Iterable[Expression]) -> dict[str, Constant]:
     """Return the columns that have one value. Calcite leaves out those that any other kind of test reads."""
     constants: dict[str, Constant] = {}
     excluded: set[str] = set()
-    for test in pulled_up(node):
+    for test in tests:
         if not is_call(test, "=", "isnull"):
             excluded.update(test.column_names)
         elif (pair := fixed_value(test)) and (column := _as_column(*pair)):

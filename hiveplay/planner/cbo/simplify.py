@@ -48,12 +48,13 @@ class Simplifier(NamedTuple):
                 if tuple(arguments) == expression.arguments
                 else expression.with_operands([*arguments, *keys])
             )
-        passes_on = is_filter and is_call(expression, "and", "when")
+        is_and = is_call(expression, "and")
+        passes_on = is_filter and (is_and or is_call(expression, "when"))
         # The operands of AND tell their clause only if they are taken apart this way.
-        given = conjuncts(expression) if is_call(expression, "and") else expression.operands
-        operands = [self.simplify(operand, passes_on) for operand in given]
+        given = conjuncts(expression) if is_and else expression.operands
+        operands = [each if isinstance(each, Column) else self.simplify(each, passes_on) for each in given]
         result = expression
-        if is_call(expression, "and"):
+        if is_and:
             result = self._and(expression, operands, is_filter)
         else:
             if any(map(is_not, operands, given)):
@@ -75,6 +76,8 @@ class Simplifier(NamedTuple):
                 return self._case(expression, is_filter)
             case Call("isnull", (operand,)) if self._is_never_null(operand):
                 return FALSE
+            case Call("isnotnull", (Column() as column,)):
+                return TRUE if self._is_never_null(column) else expression
             case Call("isnotnull", (operand,)):
                 test = self._not_null(operand, may_weaken=is_key_check(expression))
                 return expression if test == expression else test

@@ -9,7 +9,7 @@ from functools import cached_property
 from hiveplay.datatypes.types import BOOLEAN
 from hiveplay.plan import logical
 from hiveplay.plan.attributes import Attribute, numbered_slots
-from hiveplay.plan.expressions import Column, Constant, Expression
+from hiveplay.plan.expressions import Constant, Expression
 from hiveplay.plan.operators import Filter, GroupBy, Limit, Operator, Order, ReduceSink, Script, Select, Slot
 from hiveplay.plan.origins import Origin
 from hiveplay.planner.calls import FALSE, TRUE
@@ -29,13 +29,15 @@ class Stream:
     constants: Mapping[str, Expression] = field(default_factory=dict)
 
     @cached_property
-    def _replacements(self) -> dict[str, Expression]:
-        pairs = zip(self.attributes, self.operator.schema, strict=True)
-        return {**{attribute.name: slot.column for attribute, slot in pairs}, **self.constants}
+    def _slots(self) -> dict[str, Slot]:
+        return {each.name: slot for each, slot in zip(self.attributes, self.operator.schema, strict=True)}
 
     def place(self, expression: Expression) -> Expression:
         """Turn an expression on attributes into one on the operator's columns."""
-        return expression.substitute(self._replacements)
+        slots, constants = self._slots, self.constants
+        return expression.substitute(
+            {n: constants.get(n) or slots[n].column for n in expression.column_names if n in slots}
+        )
 
     def place_all(self, expressions: Sequence[Expression]) -> list[Expression]:
         return [self.place(expression) for expression in expressions]
@@ -116,7 +118,8 @@ def send(
     untraced = _untraced(parent)
     beyond: list[Expression] = []
     for slot in parent.schema:
-        source = sources.get(slot.name, slot.column)
+        column = slot.column
+        source = sources.get(slot.name, column)
         if isinstance(source, Constant) and not constants_travel:
             beyond.append(source)
             continue
@@ -124,13 +127,13 @@ def send(
         position = positions.get(source) if is_traced else None
         if position is None:
             position = len(schema)
-            schema.append(slot._replace(name=f"VALUE._col{position - len(placed)}"))
-            outputs.append(slot.column)
+            schema.append(slot.renamed(f"VALUE._col{position - len(placed)}"))
+            outputs.append(column)
             if not for_join:
                 positions[source] = position
         elif position < len(placed):
-            schema[position] = slot._replace(name=schema[position].name)
-        beyond.append(Column(schema[position].name, slot.type))
+            schema[position] = slot.renamed(schema[position].name)
+        beyond.append(schema[position].column)
     sink = ReduceSink(
         keys=placed,
         orders=[Order()] * len(placed),
@@ -165,6 +168,6 @@ def shuffled(
     sink.orders = [order for _, order in sort]
     sink.partition_by = rows.place_all(partition_by)
     sink.reducers = reducers
-    schema = [slot._replace(name=f"_col{n}") for n, slot in enumerate(rows.operator.schema)]
+    schema = [slot.renamed(f"_col{n}") for n, slot in enumerate(rows.operator.schema)]
     select = graph.add(Select(expressions=beyond, schema=schema), sink)
     return Stream(select, rows.attributes)

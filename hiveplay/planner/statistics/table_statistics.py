@@ -123,7 +123,9 @@ def column_estimates(
     }
     infers_keys = bool(columns) or not table.partition_columns
     if not (columns and table.partition_columns):
-        columns = {f.name: columns.get(f.name) or _assumed(f.type, rows, settings) for f in fields}
+        nulls = min(rows, _share(rows, settings, "hive.stats.num.nulls.estimate.percent"))
+        distinct = max(1, _share(rows, settings, "hive.stats.ndv.estimate.percent"))
+        columns = {f.name: columns.get(f.name) or _assumed(f.type, rows, nulls, distinct) for f in fields}
     for field in table.partition_columns:
         if field.name in names:
             columns[field.name] = partition_column(table, partitions, field)
@@ -166,15 +168,15 @@ def _stored(figures: ColumnStatistics, type: HiveType) -> ColumnEstimate:
     return ColumnEstimate(type, length, distinct, figures.nulls, ends)
 
 
-def _assumed(type: HiveType, rows: int, settings: Settings) -> ColumnEstimate:
-    def share(key: str) -> int:
-        return int(to_float(to_float(rows) * min(factor(settings, key), 100)) / 100)
+def _share(rows: int, settings: Settings, key: str) -> int:
+    return int(to_float(to_float(rows) * min(factor(settings, key), 100)) / 100)
 
-    nulls = min(rows, share("hive.stats.num.nulls.estimate.percent"))
+
+def _assumed(type: HiveType, rows: int, nulls: int, distinct: int) -> ColumnEstimate:
     if type == BOOLEAN:
         half = max(1, rows // 2)
         return ColumnEstimate(type, stored_width(type), 2, nulls, None, half, half, is_estimated=True)
-    distinct, ends = max(1, share("hive.stats.ndv.estimate.percent")), _ASSUMED_RANGES.get(type.name)
+    ends = _ASSUMED_RANGES.get(type.name)
     return ColumnEstimate(type, stored_width(type), distinct, nulls, ends, is_estimated=True)
 
 

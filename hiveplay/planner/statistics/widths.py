@@ -6,6 +6,7 @@ from hiveplay.datatypes.types import ArrayType, CharType, HiveType, MapType, Str
 from hiveplay.plan.operators import PartialSum
 
 _FIXED = {
+    "int": 4,
     "bigint": 8,
     "double": 8,
     "interval_year_month": 8,
@@ -19,6 +20,8 @@ _TEXT, _STRING_OBJECT, _ARRAY_OBJECT = 100, 84, 40
 
 def stored_width(type: HiveType) -> int:
     """Return the width of a table's column."""
+    if type.name in _FIXED:
+        return _FIXED[type.name]
     if isinstance(type, CharType | VarcharType):
         return type.length
     return _TEXT if type.name in ("string", "binary") else object_width(type)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.logical import Filter, Join, Node
 from hiveplay.plan.origins import Clause, Origin
-from hiveplay.planner.calls import call
+from hiveplay.planner.calls import call, is_call
 from hiveplay.planner.cbo.conditions import all_of, key_pair, tests_of
 from hiveplay.planner.context import PlanningContext
 
@@ -19,7 +19,11 @@ def add_key_checks(node: Join, context: PlanningContext) -> Node | None:
     pairs = [
         pair for test in tests_of(node.condition) if test.is_deterministic and (pair := key_pair(test, node))
     ]
-    checks = [[call("isnotnull", pair[side]).with_origin(origin) for pair in pairs] for side in (0, 1)]
+    checked = {test.operands[0] for test in node.derived if is_call(test, "isnotnull")}
+    checks = [
+        [call("isnotnull", pair[side]).with_origin(origin) for pair in pairs if pair[side] not in checked]
+        for side in (0, 1)
+    ]
     return with_derived_tests(node, checks)
 
 

@@ -6,6 +6,8 @@ from hiveplay.plan.logical import Join, Node, Project
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.context import PlanningContext
 
+MIRRORED_JOINS = {JoinType.LEFT: JoinType.RIGHT, JoinType.RIGHT: JoinType.LEFT}
+
 
 def commute_joins(node: Project, context: PlanningContext) -> Node | None:
     join = node.input
@@ -19,5 +21,4 @@ def commute_joins(node: Project, context: PlanningContext) -> Node | None:
 
 
 def swapped(join: Join) -> Join:
-    type = {JoinType.LEFT: JoinType.RIGHT, JoinType.RIGHT: JoinType.LEFT}.get(join.type, join.type)
-    return join.but(left=join.right, right=join.left, type=type)
+    return join.but(left=join.right, right=join.left, type=MIRRORED_JOINS.get(join.type, join.type))

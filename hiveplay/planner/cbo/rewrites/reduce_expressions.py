@@ -8,13 +8,13 @@ If anything folds, a test of a CASE also moves into its branches:
 from __future__ import annotations
 
 from hiveplay.datatypes.types import BOOLEAN
-from hiveplay.plan.expressions import Call, Expression
+from hiveplay.plan.expressions import Call, Column, Expression, columns_in
 from hiveplay.plan.logical import Filter, Join, Node, Project
 from hiveplay.plan.operators import JoinType
 from hiveplay.planner.calls import TRUE, call, is_call, retype
 from hiveplay.planner.cbo.builder import projected
-from hiveplay.planner.cbo.predicates import constant_columns, pulled_up
-from hiveplay.planner.cbo.properties import never_null, per_node
+from hiveplay.planner.cbo.predicates import constants_under, pulled_up
+from hiveplay.planner.cbo.properties import never_null
 from hiveplay.planner.cbo.simplify import Simplifier
 from hiveplay.planner.cbo.simplify_filter import Bound
 from hiveplay.planner.context import PlanningContext
@@ -26,9 +26,19 @@ _LARGEST_COPY = 10_000
 def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) -> Node | None:
     if isinstance(node, Join) and node.type is JoinType.SEMI:
         return None
-    constants = {name: value for each in node.inputs for name, value in constant_columns(each).items()}
+    computed = [each for each in node.expressions if not isinstance(each, Column)]
+    read = set(columns_in(node.expressions))
+    tests = [
+        test
+        for each in node.inputs
+        for test in pulled_up(each)
+        if not read.isdisjoint(test.column_names) or not test.column_names
+    ]
+    constants = constants_under(tests)
+    if not computed and not constants:
+        return None
     certain = frozenset().union(*map(never_null, node.inputs))
-    simplifier = Simplifier(certain, [bound for each in node.inputs for bound in _bounds(each)])
+    simplifier = Simplifier(certain, [bound for test in tests if (bound := Bound.of(test))])
 
     def reduced(expression: Expression) -> Expression:
         if not constants.keys().isdisjoint(expression.column_names):
@@ -36,7 +46,8 @@ def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) 
         if not expression.operands and not expression.is_constant:
             return expression
         moved = expression
-        if any(is_call(part, "when") for part in expression.walk()):
+        is_nested = expression.size > len(expression.operands) + 1
+        if is_nested and any(is_call(part, "when") for part in expression.walk()):
             moved = expression.rewrite(_inside_case)
         simple = simplifier.simplify(moved, is_filter=not isinstance(node, Project))
         return expression if simple == moved else simple
@@ -49,11 +60,6 @@ def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) 
     if isinstance(node, Project):
         return projected(node.input, result, node.columns, node.origin)
     return node.but(condition=result[0])
-
-
-@per_node
-def _bounds(node: Node) -> list[Bound]:
-    return [bound for test in pulled_up(node) if (bound := Bound.of(test))]
 
 
 def _inside_case(test: Expression) -> Expression:

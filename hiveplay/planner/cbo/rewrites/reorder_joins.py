@@ -22,7 +22,7 @@ from hiveplay.planner.cbo.builder import selected
 from hiveplay.planner.cbo.conditions import STRICT_COMPARISONS, tests_of
 from hiveplay.planner.cbo.estimates import Estimator
 from hiveplay.planner.cbo.properties import pads_left, pads_right
-from hiveplay.planner.cbo.rewrites.commute_joins import swapped
+from hiveplay.planner.cbo.rewrites.commute_joins import MIRRORED_JOINS
 from hiveplay.planner.context import PlanningContext
 
 #: The search takes the cube of the number of factors in time. Past this many, the written order stays.
@@ -197,6 +197,9 @@ class _Search:
 
     def _joined(self, left: _Tree, right: _Tree, type: JoinType, tests: Sequence[_Test]) -> _Tree:
         """The larger input goes to the left."""
+        more = self.estimator.rows(left.node) - self.estimator.rows(right.node)
+        if more < 0 or (abs(more) < _EPSILON and left.width < right.width):
+            left, right, type = right, left, MIRRORED_JOINS.get(type, type)
         key = left, right, tuple(tests)
         if key not in self._made:
             written = (
@@ -204,9 +207,6 @@ class _Search:
             )
             condition = conjunction([test.expression for test in tests])
             join = Join(left.node, right.node, type, condition, written.origin, narrowing=written.narrowing)
-            more = self.estimator.rows(left.node) - self.estimator.rows(right.node)
-            if more < 0 or (abs(more) < _EPSILON and left.width < right.width):
-                join, left, right = swapped(join), right, left
             width = len(join.outputs) + left.width + right.width
             self._made[key] = _Tree(join, left.factors | right.factors, width, (left, right), tuple(tests))
         return self._made[key]

@@ -22,6 +22,8 @@ from hiveplay.planner.rules.rewrite_or_to_in import as_lookup
 def rewrite_or_to_in(node: Filter | Join, context: PlanningContext) -> Node | None:
     if isinstance(node, Join) and node.type is JoinType.SEMI:
         return None
+    if not any(is_call(part, "or", "in") for part in node.condition.walk()):
+        return None
     least = context.settings.number("hive.optimize.point.lookup.min")
     columns = [column for each in node.inputs for column in each.outputs]
 
