@@ -14,13 +14,14 @@ from prompt_toolkit.completion import Completer, DynamicCompleter
 from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.output import create_output
 
 from hiveplay import __version__
 from hiveplay.api.samples import warm_up
 from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result, ResultKind
-from hiveplay.explain.wording import counted
 from hiveplay.shell import pager
 from hiveplay.shell.console import Style, say
 from hiveplay.shell.highlighting import HiveLexer
@@ -31,6 +32,10 @@ from hiveplay.syntax.script import split_script
 
 #: At the prompt these need no semicolon, and mean a dot command.
 _BARE_COMMAND = re.compile(r"[;\s]*(?:(help(?: +[.\w]+)*)|(?:exit|quit)(?:\(\))?|\\q)[;\s]*", re.IGNORECASE)
+
+#: What comes along when a statement is copied from a manual or another terminal.
+_FIRST_PROMPT = r"(?:hive(?:play)?(?: \(\w+\))?|spark-sql|mysql|\d+: jdbc:hive2:\S*)> ?"
+_COPIED_PROMPT = re.compile(rf"^(?:{_FIRST_PROMPT}|[ .]+-?> ?)", re.MULTILINE)
 
 _GRID_FRAME_LINES = 4
 _FORMAT_BY_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".md": "markdown"}
@@ -71,6 +76,8 @@ class Repl(Shell):
         self.tell(f"{summary} ({seconds:.3f} s)" if self.preferences.timer else summary)
 
     def _summary(self, result: Result, shown: int) -> str:
+        from hiveplay.explain.wording import counted
+
         if result.changed:
             return changes(result)
         if result.written:
@@ -146,6 +153,7 @@ class Repl(Shell):
             rprompt=_reminder,
             key_bindings=_key_bindings(),
             lexer=HiveLexer(),
+            input_processors=[TabsProcessor(char1=" ", char2=" ")],
             completer=DynamicCompleter(completer),
             complete_while_typing=False,
             reserve_space_for_menu=6,
@@ -167,6 +175,12 @@ def is_complete(text: str) -> bool:
     return last.is_terminated or last.text.startswith("!") or last.text.endswith("；")
 
 
+def as_typed(pasted: str) -> str:
+    """Give pasted text plain line ends. If it starts with a prompt, leave the prompts out."""
+    text = re.sub(r"\r\n?", "\n", pasted)
+    return _COPIED_PROMPT.sub("", text.lstrip()) if re.match(_FIRST_PROMPT, text.lstrip()) else text
+
+
 def _reminder() -> StyleAndTextTuples:
     """Answer a second Enter, from a user who waits for the statement to run."""
     text = get_app().current_buffer.text
@@ -186,6 +200,10 @@ def _key_bindings() -> KeyBindings:
             buffer.validate_and_handle()
         else:
             buffer.newline(copy_margin=False)
+
+    @keys.add(Keys.BracketedPaste)
+    def paste(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text(as_typed(event.data))
 
     @keys.add("escape", "enter")
     def break_line(event: KeyPressEvent) -> None:

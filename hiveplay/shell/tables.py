@@ -84,11 +84,19 @@ def _draw_fitted(columns: list[_Column], width: int, remedy: str) -> Iterator[st
     if shortened:
         losses.append(f"Shortened: {', '.join([column.name for column in shortened])}.")
     for column in shortened:
-        column.name = clip(column.name, column.width)
+        column.name = _short_name(column.name, column.width)
         column.cells = [clip(cell, column.width) for cell in column.cells]
     yield from _draw_grid(shown)
     if losses:
         yield from broken(" ".join([*losses, remedy]), width - 1)
+
+
+def _short_name(name: str, width: int) -> str:
+    """Cut it in the middle, since names such as orders_last_7d and orders_last_30d differ at their ends."""
+    if cell_len(name) <= width:
+        return name
+    end = chop_cells(name[::-1], (width - 1) // 2)[0][::-1]
+    return clip(name, width - cell_len(end)) + end
 
 
 def _columns_that_fit(columns: Sequence[_Column], width: int) -> tuple[int, int]:

@@ -210,3 +210,9 @@ def test_the_prompt_says_how_many_rows_went_where(terminal, home):
     terminal.type("create table u as select 1 n;\r", until="1 row written (")
     terminal.type(".output u.csv\rselect * from u;\r", until="1 row written to u.csv (")
     assert (home / "u.csv").read_text() == "n\n1\n"
+
+
+def test_a_pasted_example_loses_its_prompts_and_shows_its_tabs_as_spaces(terminal):
+    terminal.type("\x1b[200~hive> select\t40\r\n    > + 2;\x1b[201~\r", until="│  42 │")
+    assert "hiveplay> select  40" in terminal.lines
+    terminal.type("\x1b[200~select 7\r\n  > 5;\x1b[201~\r", until="true")

@@ -61,6 +61,13 @@ def test_a_grid_shortens_its_widest_text_and_says_so():
     ]
 
 
+def test_shortened_names_keep_the_ends_that_tell_them_apart():
+    lines = list(
+        draw_table(["order_count_last_7d", "最近三十天下单次数"], [True] * 2, [["1", "2"]], width=29)
+    )
+    assert lines[1] == "│ order…st_7d │ 最近三…次数 │"
+
+
 def test_a_grid_leaves_out_middle_columns_and_names_them():
     moment = "2024-01-31 08:00:00"
     lines = list(draw_table(["a", "b", "c", "d"], [False] * 4, [[moment] * 4], width=50))
