@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -164,3 +165,11 @@ class NoMatchingMethodError(ArgumentError):
     """No overload of one of Hive's older, reflective functions fits the arguments."""
 
     exception = "NoMatchingMethodException"
+
+
+def did_you_mean(name: str, candidates: Iterable[str], likeness: float = 0.6) -> str | None:
+    """Return the hint for a name that may be a misspelling."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, list(candidates), 1, likeness)
+    return f"Did you mean {nearest[0]}?" if nearest else None

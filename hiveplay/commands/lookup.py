@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +13,7 @@ from hiveplay.catalog.commit import Commit
 from hiveplay.catalog.model import Database, Location, Partition, Table
 from hiveplay.catalog.paths import CLUSTER_FOLDER, scheme_of
 from hiveplay.commands.context import Context
-from hiveplay.errors import ExecutionError, HiveError, SemanticError
+from hiveplay.errors import ExecutionError, HiveError, SemanticError, did_you_mean
 from hiveplay.syntax.tree import TableName
 
 #: What has columns, a storage, buckets, properties and a folder of its own.
@@ -80,19 +79,14 @@ def require_source_table(name: TableName, context: Context) -> Table:
 def missing_table(message: str, name: TableName, context: Context) -> SemanticError:
     database, table = qualify(name, context)
     return SemanticError(
-        message, 10001, span=name.span, hint=nearest(table, context.catalog.table_names(database))
+        message, 10001, span=name.span, hint=did_you_mean(table, context.catalog.table_names(database))
     )
-
-
-def nearest(name: str, candidates: Iterable[str]) -> str | None:
-    close = get_close_matches(name, list(candidates), 1)
-    return f"Did you mean {close[0]}?" if close else None
 
 
 def require_database(name: str, context: Context) -> Database:
     database = context.catalog.find_database(name)
     if database is None:
-        hint = nearest(name, context.catalog.database_names())
+        hint = did_you_mean(name, context.catalog.database_names())
         raise SemanticError(f"Database does not exist: {name}", 10072, hint=hint)
     return database
 

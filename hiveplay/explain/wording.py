@@ -21,6 +21,7 @@ LONGEST_SQL = 400
 _VALUE_WIDTH = 40
 
 # Control characters, line and paragraph separators, what turns the direction of writing, and lone surrogates.
+_PARENTHESIS_OR_STRING = re.compile(r"""'[^']{0,2000}'|"[^"]{0,2000}"|[()]""")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 _NEEDS_QUOTES = re.compile(r"^$|^NULL$|^\s|\s$|[,()']|\s\s")
 
@@ -134,10 +135,10 @@ def _is_logic(expression: Expression) -> bool:
 def bare(text: str) -> str:
     """Remove a pair of parentheses that encloses all of the text."""
     depth = 0
-    for place, character in enumerate(text if text.startswith("(") else ""):
-        depth += (character == "(") - (character == ")")
+    for mark in _PARENTHESIS_OR_STRING.finditer(text if text.startswith("(") else ""):
+        depth += (mark[0] == "(") - (mark[0] == ")")
         if not depth:
-            return text[1:-1] if place == len(text) - 1 else text
+            return text[1:-1] if mark.end() == len(text) else text
     return text
 
 

@@ -5,9 +5,6 @@ Hive points at a part of a query by the place of the first leaf in its own synta
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from difflib import get_close_matches
-
 from hiveplay.conf.settings import Settings
 from hiveplay.datatypes.types import DATE, TIMESTAMP
 from hiveplay.errors import SemanticError, Span
@@ -99,11 +96,6 @@ def error_near(
     span, last = (node, written(node)) if isinstance(node, Span) else (node.span, last_leaf(node))
     text = f"{span.position} {message}. Error encountered near token '{leaf or last}'"
     return SemanticError(text, span=span, hint=hint)
-
-
-def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
-    nearest = get_close_matches(name, list(candidates), n=1)
-    return f"Did you mean {nearest[0]}?" if nearest else None
 
 
 def suggest_lateral_view(node: tree.Call) -> str:

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from difflib import get_close_matches
 from inspect import signature
 from pathlib import Path
 from textwrap import wrap
@@ -17,7 +16,7 @@ from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.conf.secrets import secret_reference
-from hiveplay.errors import CommandError, HiveError
+from hiveplay.errors import CommandError, HiveError, did_you_mean
 from hiveplay.shell.frontend import Frontend
 from hiveplay.shell.help import OVERVIEW, TOPICS
 from hiveplay.shell.result_formats import FORMATS
@@ -66,10 +65,7 @@ def run_dot_command(shell: Frontend, text: str) -> int:
     name, *rest = shell.session.expand(text).split(None, 1)
     command = DOT_COMMANDS.get(name.lower())
     if command is None:
-        nearest = dot_command_for(name[1:]) or "".join(get_close_matches(name, DOT_COMMANDS, 1, 0.7))
-        hint = f"Did you mean {nearest}?" if nearest else ".help lists the commands."
-        hint = f"Write {_STATEMENTS[name]}" if name in _STATEMENTS else hint
-        raise CommandError(f"Unknown command {name}", hint=hint)
+        raise CommandError(f"Unknown command {name}", hint=_instead_of(name))
     arguments = _arguments("".join(rest), command.usage)
     try:
         signature(command.run).bind(shell, *arguments)
@@ -77,6 +73,13 @@ def run_dot_command(shell: Frontend, text: str) -> int:
         cure = "Put a name with spaces in quotes." if arguments[1:] and "FILE" in command.usage else None
         raise CommandError(f"Usage: {command.usage}", hint=cure) from None
     return command.run(shell, *arguments) or 0
+
+
+def _instead_of(name: str) -> str:
+    if name in _STATEMENTS:
+        return f"Write {_STATEMENTS[name]}"
+    meant = dot_command_for(name[1:]) or name
+    return did_you_mean(meant, DOT_COMMANDS, 0.7) or ".help lists the commands."
 
 
 def _arguments(text: str, usage: str) -> list[str]:
@@ -127,9 +130,9 @@ def _help(shell: Frontend, topic: str | None = None, *_: str) -> None:
         *lines, _kind = _call(shell, lambda context: dispatch.run(described, context)).rows
         _print(shell, [part for (line,) in lines for part in wrap(line, 79, subsequent_indent="    ")])
     else:
-        nearest = get_close_matches(word, [*TOPICS, *DOT_COMMANDS, *functions.names()], n=1, cutoff=0.8)
+        nearest = did_you_mean(word, [*TOPICS, *DOT_COMMANDS, *functions.names()], 0.8)
         others = f"There is help on {', '.join(TOPICS)}, each dot command, and each of SHOW FUNCTIONS."
-        raise CommandError(f"No help on {topic}", hint=f"Did you mean {nearest[0]}?" if nearest else others)
+        raise CommandError(f"No help on {topic}", hint=nearest or others)
 
 
 @_dot(".tables [DATABASE]")

@@ -11,10 +11,9 @@ from hiveplay.api.scripts import decode_argument
 from hiveplay.commands.context import Context
 from hiveplay.commands.dml.queries import is_planned
 from hiveplay.commands.explain.lineage import column_names, full_name, stored_view, written_by
-from hiveplay.commands.lookup import nearest
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked, secret_reference
-from hiveplay.errors import CommandError, HiveError
+from hiveplay.errors import CommandError, HiveError, did_you_mean
 from hiveplay.explain.lineage.history import History, Line
 from hiveplay.explain.lineage.model import Source, Target
 from hiveplay.explain.lineage.reports import ancestry_json, ancestry_text
@@ -127,7 +126,7 @@ class LineageFinder(Checker):
         known = column_names(stored) if stored else []
         known += [name for write in self._history.writes[table] for name, _ in write.target.columns]
         if column not in known:
-            hint = nearest(column, known) or f"It has {listed(list(dict.fromkeys(known)), most=12)}."
+            hint = did_you_mean(column, known) or f"It has {listed(list(dict.fromkeys(known)), most=12)}."
             raise CommandError(f"{table} has no column {column}", hint=hint)
         return Source(table, column)
 
@@ -146,7 +145,7 @@ class LineageFinder(Checker):
                 raise CommandError(
                     f"Several databases have a table {name}", hint=f"Write one of {listed(tables)}."
                 )
-        hint = nearest(name, known if "." in name else [table.partition(".")[2] for table in known])
+        hint = did_you_mean(name, known if "." in name else [table.partition(".")[2] for table in known])
         for line, reason in self._unread_writes(name)[:1]:
             hint = f"{line.file}:{line.number} may write it, and could not be read: {reason}"
         raise CommandError(f"No script creates a table {name}", hint=hint)

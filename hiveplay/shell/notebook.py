@@ -21,6 +21,7 @@ from hiveplay.api.scripts import Quit
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.conf.secrets import masked
 from hiveplay.errors import HiveError
+from hiveplay.explain.wording import counted
 from hiveplay.shell.console import make_harmless
 from hiveplay.shell.embedded import EmbeddedShell
 from hiveplay.shell.result_formats import Listing, table
@@ -106,9 +107,7 @@ def _display_rows(result: Result) -> None:
     rows = iter(result.rows)
     listing = Listing(result.columns, shown := list(islice(rows, _SHOWN_ROWS)))
     count = len(shown) + sum(1 for _ in rows)
-    summary = f"{count:,} row{'s' * (count != 1)}" + f", of which the first {len(shown)} are shown" * (
-        count > len(shown)
-    )
+    summary = counted(count) + f", of which the first {len(shown)} are shown" * (count > len(shown))
     sides = ["right" if column.type.is_numeric else "left" for column in result.columns]
 
     def row(tag: str, texts: list[str]) -> str:

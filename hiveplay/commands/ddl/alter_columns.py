@@ -10,8 +10,9 @@ from hiveplay.catalog.avro_schemas import has_external_schema
 from hiveplay.catalog.model import Partition, Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.table_checks import check_not_virtual, first_duplicate, has_catalog_schema
-from hiveplay.commands.lookup import DdlError, nearest
+from hiveplay.commands.lookup import DdlError
 from hiveplay.datatypes.types import DOUBLE, VOID, Field, HiveType
+from hiveplay.errors import did_you_mean
 from hiveplay.syntax.alterations import AddColumns, ChangeColumn
 
 _WIDENING = ("tinyint", "smallint", "int", "bigint", "decimal", "float", "double")
@@ -70,7 +71,7 @@ def _check_own_schema(table: Table) -> None:
 def _position(name: str, columns: Sequence[Field]) -> int:
     names = [column.name for column in columns]
     if name not in names:
-        raise DdlError(f"Invalid column reference {name}", hint=nearest(name, names))
+        raise DdlError(f"Invalid column reference {name}", hint=did_you_mean(name, names))
     return names.index(name)
 
 

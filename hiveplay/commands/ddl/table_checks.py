@@ -10,9 +10,8 @@ from dataclasses import replace
 from hiveplay.catalog import storage as storages
 from hiveplay.catalog.model import Buckets, Skew, Table
 from hiveplay.catalog.storage import Storage
-from hiveplay.commands.lookup import nearest
 from hiveplay.datatypes.types import Field
-from hiveplay.errors import SemanticError, UnsupportedError
+from hiveplay.errors import SemanticError, UnsupportedError, did_you_mean
 from hiveplay.syntax.statements import BucketClause, SkewClause
 from hiveplay.syntax.storage import StorageClause
 
@@ -111,7 +110,7 @@ def check_bucket_columns(buckets: Buckets, columns: Sequence[Field]) -> None:
     names = [column.name for column in columns]
     for name in (*buckets.columns, *[name for name, _ in buckets.sorted_by]):
         if name not in names:
-            raise SemanticError(f"Invalid column reference  '{name}'", 10002, hint=nearest(name, names))
+            raise SemanticError(f"Invalid column reference  '{name}'", 10002, hint=did_you_mean(name, names))
 
 
 def skew_of(clause: SkewClause | None, columns: Sequence[Field] | None) -> Skew | None:
@@ -155,7 +154,7 @@ def cannot_be_a_serde(java_class: str) -> bool:
 
 
 def serde_hint(java_class: str) -> str | None:
-    return nearest(java_class, [_SERDE_PACKAGE + name for name in _HIVE_SERDES])
+    return did_you_mean(java_class, [_SERDE_PACKAGE + name for name in _HIVE_SERDES])
 
 
 def _checked_formats(storage: Storage) -> Storage:

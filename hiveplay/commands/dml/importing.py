@@ -22,6 +22,7 @@ from hiveplay.commands.lookup import find_table, qualify, require_database
 from hiveplay.commands.result import Result
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, HiveError
+from hiveplay.explain.wording import counted
 from hiveplay.formats.model import FileStatistics, Layout
 from hiveplay.formats.sniffing.existing_table import conform
 from hiveplay.formats.sniffing.model import Discovered, Options, Unreadable, Warn
@@ -172,7 +173,7 @@ def _copy_rows(batches: Iterable[Sequence[pa.Array]], target: Path, table: Table
 
 
 def _note_rows(rows: int, name: str, context: Context) -> None:
-    context.note(f"Imported {rows:,} row{'s' * (rows != 1)} into {name}.")
+    context.note(f"Imported {counted(rows)} into {name}.")
 
 
 def _table_name(path: str, table: str | None) -> str:

@@ -23,9 +23,9 @@ from hiveplay.catalog.model import Table
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.transactional import TRANSACTIONS_HINT, has_transactions
 from hiveplay.commands.dml.query_catalog import QueryCatalog
-from hiveplay.commands.lookup import nearest, require_table, written_in_full
+from hiveplay.commands.lookup import require_table, written_in_full
 from hiveplay.datatypes.types import INT, VOID, Field
-from hiveplay.errors import HiveError, SemanticError, Span
+from hiveplay.errors import HiveError, SemanticError, Span, did_you_mean
 from hiveplay.plan.operators import CARDINALITY_TABLE, ROW_ID
 from hiveplay.planner.context import PlanningContext
 from hiveplay.syntax import tree
@@ -147,7 +147,7 @@ class _Rewriter:
             problem = (
                 f'Target column "{written}" of set clause is not found in table "{table.qualified_name}".'
             )
-            raise SemanticError(problem, 10408, span=span, hint=nearest(name.name, names))
+            raise SemanticError(problem, 10408, span=span, hint=did_you_mean(name.name, names))
 
 
 class _MergeRewriter(_Rewriter):

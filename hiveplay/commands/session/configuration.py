@@ -11,7 +11,7 @@ from pathlib import Path
 from hiveplay.commands.result import Result, ResultKind
 from hiveplay.conf.secrets import is_hidden, is_secret
 from hiveplay.conf.settings import DEFAULTS, Settings, default, known_settings
-from hiveplay.errors import CommandError, UnsupportedError
+from hiveplay.errors import CommandError, UnsupportedError, did_you_mean
 from hiveplay.syntax.variables import substitute
 
 #: Older versions had these, and Hive 3.1 still lets scripts set them.
@@ -150,11 +150,8 @@ def _validate(key: str, value: str, failed: str) -> None:
 
 
 def _unknown_key_hint(key: str) -> str:
-    from difflib import get_close_matches
-
-    nearest = get_close_matches(key, [*known_settings(), *DEFAULTS], n=1, cutoff=0.85)
-    advice = "SET hive.conf.validation=false accepts any key."
-    return f"Did you mean {nearest[0]}? {advice}" if nearest else advice
+    nearest = did_you_mean(key, [*known_settings(), *DEFAULTS], 0.85)
+    return f"{nearest or ''} SET hive.conf.validation=false accepts any key.".lstrip()
 
 
 def _is_hidden(name: str, settings: Settings) -> bool:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hiveplay.explain.reader.expressions import bare
 from hiveplay.explain.reader.model import Estimate, Node
-from hiveplay.explain.wording import counted, plain
+from hiveplay.explain.wording import bare, counted, plain
 
 _JOINS = {
     "Inner": "",

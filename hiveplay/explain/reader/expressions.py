@@ -71,13 +71,3 @@ def cast_of(expression: str) -> tuple[str, str] | None:
         return None
     name = (match[1] or match[4]).lower()
     return (match[2] or match[3] or ""), _JAVA_TYPES.get(name, name)
-
-
-def bare(expression: str) -> str:
-    """Remove a pair of parentheses around all of it."""
-    depth = 0
-    for mark in _PUNCTUATION.finditer(expression if expression.startswith("(") else ""):
-        depth += (mark[0] == "(") - (mark[0] == ")")
-        if not depth:
-            return expression[1:-1] if mark.end() == len(expression) else expression
-    return expression

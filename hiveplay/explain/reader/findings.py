@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from math import prod
 
 from hiveplay.explain.reader.captions import amount, byte_count, row_count, scan_name
-from hiveplay.explain.reader.expressions import bare, cast_of, is_constant
+from hiveplay.explain.reader.expressions import cast_of, is_constant
 from hiveplay.explain.reader.model import Node, PrintedPlan
-from hiveplay.explain.wording import listed, plain, wrap
+from hiveplay.explain.wording import bare, listed, plain, wrap
 
 #: What Hive itself takes to be enough for one reducer: `hive.exec.reducers.bytes.per.reducer`.
 _REDUCER_BYTES = 256_000_000

@@ -5,13 +5,13 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.catalog.model import Table
 from hiveplay.datatypes.types import STRING, Field
+from hiveplay.errors import did_you_mean
 from hiveplay.formats.model import Layout
 from hiveplay.formats.registry import format_for
 from hiveplay.formats.sniffing import beeline
@@ -88,8 +88,8 @@ def _match(headings: Sequence[str], known: Sequence[Field], table: Table) -> dic
             raise Unreadable(f"it has the column {known[found].name} twice")
         if found is None and heading:
             names = [column.name for column in known]
-            close = get_close_matches(heading.lower().rpartition(".")[2], names, 1)
-            cure = f"Did you mean {close[0]}?" if close else f"Its columns are {', '.join(names)}."
+            nearest = did_you_mean(heading.lower().rpartition(".")[2], names)
+            cure = nearest or f"Its columns are {', '.join(names)}."
             raise Unreadable(f"{table.name} has no column {shown(heading)}", cure)
     return places
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from difflib import get_close_matches
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
@@ -14,6 +13,7 @@ from urllib.parse import unquote
 from hiveplay.catalog.model import DEFAULT_PARTITION
 from hiveplay.catalog.names import is_hidden
 from hiveplay.catalog.warehouse import data_files
+from hiveplay.errors import did_you_mean
 from hiveplay.formats.reading import reading_errors
 from hiveplay.formats.sniffing.model import Unreadable, Warn, column_names
 
@@ -86,4 +86,4 @@ def _neighbour(missing: Path) -> str | None:
     names = [path.name for path in missing.parent.glob("*")]
     if any(name.startswith(f"{missing.name} ") for name in names):
         return "Put a name with spaces in quotes."
-    return next((f"Did you mean {name}?" for name in get_close_matches(missing.name, names, 1, 0.8)), None)
+    return did_you_mean(missing.name, names, 0.8)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hiveplay.conf import limits
 from hiveplay.datatypes.types import BIGINT, INT
-from hiveplay.errors import ArgumentError, HiveError, SemanticError
+from hiveplay.errors import ArgumentError, HiveError, SemanticError, did_you_mean
 from hiveplay.functions.definitions import AggregateFunction, WindowFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.attributes import Attribute, label_of
@@ -20,7 +20,7 @@ from hiveplay.planner.binder.resolver import Resolver
 from hiveplay.planner.binder.scope import Binding, Relation, Scope
 from hiveplay.planner.binder.syntax_walks import descendants
 from hiveplay.planner.calls import call
-from hiveplay.planner.messages import did_you_mean, error_near
+from hiveplay.planner.messages import error_near
 from hiveplay.syntax import tree
 
 #: A grouping id has one bit for each key.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from hiveplay.errors import HiveError, SemanticError
+from hiveplay.errors import HiveError, SemanticError, did_you_mean
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.logical import Join, UniqueJoin
 from hiveplay.plan.operators import JoinType
@@ -15,7 +15,7 @@ from hiveplay.planner.binder.resolver import Resolver
 from hiveplay.planner.binder.scope import Binding, Relation, Scope
 from hiveplay.planner.binder.syntax_walks import and_parts, descendants, is_equality
 from hiveplay.planner.calls import conjunction, key_equality
-from hiveplay.planner.messages import did_you_mean, error_at, written
+from hiveplay.planner.messages import error_at, written
 from hiveplay.syntax import tree
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hiveplay.errors import HiveError, SemanticError
+from hiveplay.errors import HiveError, SemanticError, did_you_mean
 from hiveplay.functions.definitions import TableFunction
 from hiveplay.plan.attributes import Attribute
 from hiveplay.plan.evaluation import as_argument
@@ -15,7 +15,7 @@ from hiveplay.planner.binder.block_context import BlockContext
 from hiveplay.planner.binder.column_sources import with_constants
 from hiveplay.planner.binder.resolver import Resolver
 from hiveplay.planner.binder.scope import Binding, Relation, Scope
-from hiveplay.planner.messages import did_you_mean, error_near
+from hiveplay.planner.messages import error_near
 from hiveplay.syntax import tree
 
 

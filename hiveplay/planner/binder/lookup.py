@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from hiveplay.catalog.model import Table
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import UnsupportedError, did_you_mean
 from hiveplay.planner.context import PlanningContext
-from hiveplay.planner.messages import did_you_mean, error_on, written_table
+from hiveplay.planner.messages import error_on, written_table
 from hiveplay.syntax import tree
 
 

@@ -26,6 +26,7 @@ from hiveplay.errors import (
     DataError,
     HiveError,
     SemanticError,
+    did_you_mean,
 )
 from hiveplay.functions.definitions import ScalarFunction, TableFunction, WindowFunction
 from hiveplay.plan.evaluation import constant_value
@@ -40,7 +41,7 @@ from hiveplay.planner.binder.syntax_walks import and_parts, children, descendant
 from hiveplay.planner.calls import COMPARISONS, apply, conjunction, retype
 from hiveplay.planner.folding import NEVER_FOLDED
 from hiveplay.planner.guards import not_a_condition
-from hiveplay.planner.messages import did_you_mean, error_at, error_near, error_on
+from hiveplay.planner.messages import error_at, error_near, error_on
 from hiveplay.syntax import tree
 
 
