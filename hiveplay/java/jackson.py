@@ -43,13 +43,17 @@ def check_json_depth(text: str) -> None:
 def read_json(text: str) -> dict[str, Any] | list[Any] | None:
     """Return the object or array that `text` starts with, or None. Callers must not change it."""
     check_json_depth(text)
-    if "\\" in text:
-        text = _ESCAPE.sub(lambda escape: escape[1] or escape[2], text)
+    value = _first_value(text)
+    if value is None and "\\" in text:
+        value = _first_value(_ESCAPE.sub(lambda escape: escape[1] or escape[2], text))
+    return value if isinstance(value, dict | list) else None
+
+
+def _first_value(text: str) -> object:
     try:
-        value = _decode(text.lstrip(" \t\r\n"))[0]
+        return _decode(text.lstrip(" \t\r\n"))[0]
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict | list) else None
 
 
 def json_text(value: object) -> str | None:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 
+from hiveplay.java.regex_classes import POSIX_CLASSES
+
+_LINE_ENDS = "\n\r\x85\u2028\u2029"
 _CHARACTER = r"\\[tnrf] | \\x[0-9a-fA-F]{2} | \\[!-/:-@\[-`{-~\ ]"
 _ESCAPE = rf"\\[dDwWsS] | {_CHARACTER}"
 #: Java gives `&&` a meaning, and Python warns of it and the like.
@@ -12,25 +15,34 @@ _CLASS = rf"""\[ \^?+ (?: - (?!-) )?
     (?: {_MEMBER} - {_MEMBER} (?!-[^\]]) | (?: {_MEMBER} | {_ESCAPE} ) (?!-[^\]]) )+ -? \]"""
 _TOKEN = re.compile(
     rf"""
-    (?P<open> \( (?: \?: | (?!\?) ) ) | (?P<anchor> [$^] | \\b ) | \| | ^ \(\?i\)
+    (?P<open> \( (?: \?: | (?!\?) ) ) | (?P<anchor> [$^] | \\b ) | \| | ^ \(\?(?:i|s|is|si)\)
     | \) (?P<repeat> (?: [*+] | \{{ \d{{1,2}} (?: , \d{{0,2}} )? \}} ) )? \?? (?![*+?{{])
     | (?: {_ESCAPE} | [^\\$|()\[{{^?*+] | {_CLASS} )
       (?: (?: [*+?] | \{{ \d{{1,3}} (?: , \d{{0,3}} )? \}} ) \?? )? (?![*+?{{])
     """,
     re.VERBOSE,
 )
-_CODE = re.compile(r"\\u((?!d[89a-f])[0-9a-f]{4})|\\0([0-3]?[0-7]{1,2})|\\.", re.IGNORECASE)
+_PIECE = re.compile(
+    r"""\\u(?P<unit>(?![dD][89a-fA-F])[0-9a-fA-F]{4}) | \\0(?P<octal>[0-3]?[0-7]{1,2}) | \\p\{(?P<name>\w+)\}
+    | (?P<dash>\\[dDwWsS]-) | (?P<label>\(\?<[a-zA-Z][a-zA-Z0-9]*>) | \\. | \[\^?\]? | \]""",
+    re.VERBOSE,
+)
+_LOOKAROUNDS = re.compile(
+    r"(?:\(\?<=(?P<before>(?:\\.|[^\\()|*+?{])+)\))?(?P<body>.+?)(?:\(\?=(?P<after>(?:\\.|[^\\()])+)\))?"
+)
 
 
 def plain_tokens(pattern: str, *, is_extended: bool = False) -> list[re.Match[str]] | None:
     """Cut a pattern into pieces, or return None if it leaves the subset.
 
-    The extended subset has groups that repeat, and the patterns for which `needs_ascii` holds.
+    The extended subset has groups that repeat, flags, and `\\b`. The last two hold only in some texts.
     """
     tokens = list(_TOKEN.finditer(pattern))
     if not pattern or sum(len(token[0]) for token in tokens) != len(pattern):
         return None
-    if needs_ascii(pattern) and not (is_extended and pattern.isascii()):
+    if not is_extended and ("\\b" in pattern or _flags(pattern)):
+        return None
+    if "i" in _flags(pattern) and not pattern.isascii():
         return None
     try:
         re.compile(pattern)
@@ -50,9 +62,24 @@ def plain_tokens(pattern: str, *, is_extended: bool = False) -> list[re.Match[st
     return tokens
 
 
-def needs_ascii(pattern: str) -> bool:
-    """Tell whether the engines agree on the pattern only in text that is ASCII."""
-    return "\\b" in pattern or "(?i)" in pattern
+def _flags(pattern: str) -> str:
+    return flags[1] if (flags := re.match(r"\(\?([is]+)\)", pattern)) else ""
+
+
+def disputed_text(pattern: str) -> tuple[str, str]:
+    """Return a pattern for RE2 that finds the texts in which the engines may differ about this one.
+
+    Also return its characters that are ASCII, since text that is all ASCII and lacks them needs no search.
+    """
+    bare = re.sub(r"(\\[sSb])|\\.", r"\1", pattern)
+    anywhere = "\v" * ("\\s" in bare.lower())
+    anywhere += _LINE_ENDS[1:] * ("." in bare and "s" not in _flags(pattern))
+    # Unicode's long s and Kelvin sign are other cases of ASCII letters.
+    anywhere += "\u017f\u212a" * ("i" in _flags(pattern))
+    at_end = _LINE_ENDS * ("$" in bare)
+    places = [f"[{anywhere}]"] * bool(anywhere) + [f"[{at_end}]$"] * bool(at_end)
+    places += [r"[^\x00-\x7f]"] * ("\\b" in bare)
+    return "|".join(places), anywhere + at_end
 
 
 def may_match_nothing(pattern: str) -> bool:
@@ -60,13 +87,40 @@ def may_match_nothing(pattern: str) -> bool:
     return bool(re.search(re.sub(r"\\b|(\\.)", r"\1", pattern), ""))
 
 
-def with_plain_codes(pattern: str) -> str:
-    """Respell the characters that are given by an octal code or as `\\uXXXX`, which RE2 reads otherwise."""
+def respelled(pattern: str) -> str:
+    """Give codes of characters, named classes and named groups a spelling that is in the subset."""
+    depth = 0
 
-    def respell(escape: re.Match[str]) -> str:
-        if not (escape[1] or escape[2]) or escape[0][1] == "U":
-            return escape[0]
-        code = int(escape[1], 16) if escape[1] else int(escape[2], 8)
-        return f"\\x{code:02x}" if code < 0x80 else chr(code)
+    def respell(piece: re.Match[str]) -> str:
+        nonlocal depth
+        if piece["unit"] or piece["octal"]:
+            code = int(piece["unit"], 16) if piece["unit"] else int(piece["octal"], 8)
+            return f"\\x{code:02x}" if code < 0x80 else chr(code)
+        is_in_range = "-" in (
+            pattern[piece.start() - 1 : piece.start()],
+            pattern[piece.end() : piece.end() + 1],
+        )
+        if piece["name"] in POSIX_CLASSES and not (depth and is_in_range) and "i" not in _flags(pattern):
+            members = POSIX_CLASSES[piece["name"]][0]
+            return members if depth else f"[{members}]"
+        if piece["dash"] and depth:
+            return piece[0][:-1] + r"\-"
+        depth = max(depth + (piece[0][0] == "[") - (piece[0] == "]"), 0)
+        return "(" if piece["label"] and not depth else piece[0]
 
-    return _CODE.sub(respell, pattern)
+    return _PIECE.sub(respell, pattern)
+
+
+def without_lookarounds(pattern: str) -> str | None:
+    """Return a pattern whose first group is the first match of one that looks behind or ahead at its ends."""
+    parts = _LOOKAROUNDS.fullmatch(pattern)
+    if not parts or parts["body"] == pattern or _flags(parts["body"]):
+        return None
+    if not all(plain_tokens(part, is_extended=True) for part in parts.groups() if part):
+        return None
+    depth = 0
+    for token in _TOKEN.finditer(parts["body"]):
+        depth += bool(token["open"]) - token[0].startswith(")")
+        if token[0] == "|" and not depth:
+            return None
+    return f"(?:{parts['before'] or ''})({parts['body']})(?:{parts['after'] or ''})"

@@ -7,7 +7,7 @@ _HORIZONTAL = r" \t\xa0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000"
 _ASCII_SHORTHANDS = {"d": "0-9", "s": r" \t-\r", "w": "a-zA-Z0-9_"}
 
 #: Each POSIX class as it is by default, and under `(?U)`.
-_POSIX = {
+POSIX_CLASSES = {
     "Lower": ("a-z", r"\p{Lowercase}"),
     "Upper": ("A-Z", r"\p{Uppercase}"),
     "ASCII": (r"\x00-\x7f", r"\x00-\x7f"),
@@ -55,11 +55,11 @@ def shorthand_class(letter: str, is_unicode: bool) -> str:
 
 def property_class(name: str, is_unicode: bool) -> str | None:
     """Return the members of `\\p{name}`, or None if Java has no such class."""
-    if name in _POSIX:
-        return _POSIX[name][is_unicode]
+    if name in POSIX_CLASSES:
+        return POSIX_CLASSES[name][is_unicode]
     bare = name.removeprefix("Is")
-    if bare in _POSIX:
-        return _POSIX[bare][True]
+    if bare in POSIX_CLASSES:
+        return POSIX_CLASSES[bare][True]
     if _CATEGORY.fullmatch(bare):
         return f"\\p{{{bare}}}"
     if bare in _JAVA_ONLY:

@@ -58,7 +58,7 @@ class JavaRegex:
         for match in islice(self.matches(text), most):
             pieces.append(text[at : match.start()])
             # Java reads the replacement only once something matches, so a bad one may pass.
-            parts = _replacement_parts(self, replacement)
+            parts = replacement_parts(self, replacement)
             pieces += [part if isinstance(part, str) else match[part] or "" for part in parts]
             at = match.end()
         return "".join(pieces) + text[at:]
@@ -116,6 +116,7 @@ def compile_regex(pattern: str) -> JavaRegex:
     return JavaRegex(pattern)
 
 
+@lru_cache(maxsize=1024)
 def literal_text(pattern: str) -> str | None:
     """Return the one text that a pattern matches, if it is as plain as that."""
     return re.sub(r"(?s)\\(.)", r"\1", pattern) if _PLAIN.fullmatch(pattern) else None
@@ -138,7 +139,8 @@ def _bad_replacement(problem: str) -> JavaError:
 
 
 @lru_cache(maxsize=1024)
-def _replacement_parts(regex: JavaRegex, replacement: str) -> list[str | int]:
+def replacement_parts(regex: JavaRegex, replacement: str) -> list[str | int]:
+    """Cut a replacement into texts and the numbers of groups."""
     parts: list[str | int] = []
     for part in _REPLACEMENT_PART.finditer(replacement):
         escaped, reference = part.groups()

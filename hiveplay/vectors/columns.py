@@ -166,7 +166,8 @@ def put(values: pa.Array, flags: pa.Array, new: pa.Array) -> pa.Array:
     if len(new) == len(values):
         return new
     flags = flags.fill_null(False)
-    if not pa.types.is_nested(values.type):
+    # Arrow replaces strings one by one, and takes them in a third of that time.
+    if not pa.types.is_nested(values.type) and (values.type not in _VARYING or 16 * len(new) < len(values)):
         return pc.replace_with_mask(values, flags, new)
     places = pc.replace_with_mask(
         pa.arange(0, len(values)), flags, pa.arange(len(values), len(values) + len(new))

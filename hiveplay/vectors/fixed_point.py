@@ -11,6 +11,10 @@ import pyarrow.compute as pc
 #: Integers of so many digits can be added, or rounded, without overflow.
 DIGITS = 18
 LIMIT = 10**DIGITS
+#: Arrow's long division of decimals can go wrong with a divisor of over 32 bits, and rounding divides too.
+SAFE_DIVISOR_DIGITS = 9
+_FEW_PLACES = 6
+_WHOLE = pa.decimal128(38, 0)
 
 
 def magnitude(numbers: pa.Array) -> int:
@@ -23,18 +27,54 @@ def unscaled(numbers: pa.Array, limit: int = LIMIT) -> pa.Array | None:
     """Return decimals without their point, or None unless all are then below `limit`."""
     if not pa.types.is_decimal128(numbers.type):
         return None
+    integers = numbers.view(_WHOLE).cast(pa.int64(), safe=False)
     if 10**numbers.type.precision <= limit:
-        return numbers.view(pa.decimal128(38, 0)).cast(pa.int64(), safe=False)
+        return integers
+    if magnitude(integers) >= limit:
+        return None
+    # Comparing the bytes takes half the time of Arrow's check, but what lies under a NULL may differ.
+    if _bytes_of(scaled(integers, _WHOLE)).equals(_bytes_of(numbers)):
+        return integers
     try:
-        integers = numbers.view(pa.decimal128(38, 0)).cast(pa.int64())
+        return numbers.view(_WHOLE).cast(pa.int64()) if numbers.null_count else None
     except pa.ArrowInvalid:
         return None
-    return integers if magnitude(integers) < limit else None
+
+
+def _bytes_of(numbers: pa.Array) -> pa.Buffer:
+    return (numbers.buffers()[1] or pa.py_buffer(b"")).slice(16 * numbers.offset, 16 * len(numbers))
+
+
+def narrowed(numbers: pa.Array) -> pa.Array:
+    """Give decimals a type of fewer digits if that holds them, which may spare arithmetic on 256 bits."""
+    type = numbers.type
+    if not pa.types.is_decimal128(type) or type.precision <= DIGITS or not len(numbers):
+        return numbers
+    if (integers := unscaled(numbers)) is not None:
+        bound = magnitude(integers)
+    else:
+        halves = pa.Array.from_buffers(pa.int64(), 2 * len(numbers), [None, _bytes_of(numbers)])
+        bound = magnitude(halves.take(pa.arange(1, len(halves), 2))) + 1 << 64
+    return numbers.view(pa.decimal128(min(max(len(str(bound)), type.scale), type.precision), type.scale))
+
+
+def without_spare_places(numbers: pa.Array) -> pa.Array:
+    """Cut places off decimals that are too long for `unscaled`, where those are all zero.
+
+    Money is often kept with 10 or 18 places.
+    """
+    while (type := numbers.type).scale > _FEW_PLACES and unscaled(numbers) is None:
+        try:
+            scale = max(type.scale - SAFE_DIVISOR_DIGITS, _FEW_PLACES)
+            numbers = numbers.cast(pa.decimal128(type.precision, scale))
+        except pa.ArrowInvalid:
+            break
+    return numbers
 
 
 def scaled(integers: pa.Array, type: pa.DataType) -> pa.Array:
     """Undo `unscaled`. The integers must fit the type."""
-    return integers.view(pa.decimal64(DIGITS, 0)).cast(pa.decimal128(38, 0), safe=False).view(type)
+    return integers.view(pa.decimal64(DIGITS, 0)).cast(_WHOLE, safe=False).view(type)
 
 
 def shift_point(integers: pa.Array, places: int, mode: str) -> pa.Array | None:
@@ -43,9 +83,12 @@ def shift_point(integers: pa.Array, places: int, mode: str) -> pa.Array | None:
         return None
     power = 10 ** abs(places)
     if places >= 0:
-        return pc.multiply(integers, power) if magnitude(integers) * power < LIMIT else None
+        if magnitude(integers) * power >= LIMIT:
+            return None
+        return pc.multiply(integers, power) if places else integers
     if mode == "half_towards_infinity":
-        integers = pc.add(integers, pc.multiply(pc.sign(integers).cast(pa.int64()), power // 2))
+        halves = pc.multiply(pc.bit_wise_or(pc.shift_right(integers, 62), 1), power // 2)
+        integers = pc.add(integers, halves)
     elif mode != "towards_zero":
         integers = pc.round_to_multiple(integers, power, round_mode=mode)
     return pc.divide(integers, power)

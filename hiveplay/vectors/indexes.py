@@ -5,6 +5,7 @@ Constants are made as typed scalars, because Arrow takes a hundred times longer 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 
 import pyarrow as pa
@@ -61,6 +62,16 @@ def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
         valid = to_flags(column.is_valid()).take(to_numbers(rows))
         return from_numbers(to_numbers(gather(unmasked(column), rows)), column.type, valid)
     return pc.call_function("array_take", [column, rows], _UNCHECKED)
+
+
+def tabulated(compute: Callable[[pa.Array], pa.Array], values: pa.Array) -> pa.Array:
+    """Compute a function of integers or dates once for each between the extremes, if those lie close."""
+    numbers = values.view(pa.int32()) if values.type == pa.date32() else values
+    low, high = [end.as_py() for end in pc.min_max(numbers).values()]
+    if low is None or numbers.type.bit_width < 32 or 4 * (high - low) >= len(values):
+        return compute(values)
+    table = compute(pc.add(count_up(high - low + 1), number(low)).cast(numbers.type).view(values.type))
+    return gather(table, pc.subtract(numbers, pa.scalar(low, numbers.type)))
 
 
 def unmasked(column: pa.Array) -> pa.Array:

@@ -7,26 +7,35 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
-from hiveplay.vectors.columns import arrow_type, null_where
-from hiveplay.vectors.fixed_point import LIMIT, magnitude, scaled, shift_point, unscaled
+from hiveplay.vectors.columns import arrow_type, null_where, patch
+from hiveplay.vectors.fixed_point import (
+    LIMIT,
+    SAFE_DIVISOR_DIGITS,
+    magnitude,
+    narrowed,
+    scaled,
+    shift_point,
+    unscaled,
+)
+from hiveplay.vectors.slices import cut
 from hiveplay.vectors.stray_bytes import without_strays
 
-#: Arrow's long division of decimals can go wrong with a divisor of over 32 bits, and rounding divides too.
-SAFE_DIVISOR_DIGITS = 9
 HALF_UP = "half_towards_infinity"
 
 
 def fit_text(texts: pa.Array, type: HiveType) -> pa.Array:
     """Cut strings to the length of a VARCHAR or a CHAR, and pad the latter. Neither holds stray bytes."""
     if isinstance(type, CharType | VarcharType):
-        texts = pc.utf8_slice_codeunits(without_strays(texts), 0, type.length)
+        texts = without_strays(texts)
+        if (pc.max(pc.binary_length(texts)).as_py() or 0) > type.length:
+            texts = cut(texts, 0, type.length)
     return pc.utf8_rpad(texts, type.length) if isinstance(type, CharType) else texts
 
 
 def fit_integers(numbers: pa.Array, type: HiveType) -> pa.Array:
     """What is too large becomes NULL, where a cast would wrap it around."""
-    narrowed = numbers.cast(arrow_type(type), safe=False)
-    return null_where(pc.not_equal(narrowed, numbers), narrowed)
+    wrapped = numbers.cast(arrow_type(type), safe=False)
+    return null_where(pc.not_equal(wrapped, numbers), wrapped)
 
 
 def decimal_type(precision: int, scale: int) -> pa.DataType:
@@ -82,10 +91,15 @@ def fit_decimals(numbers: pa.Array, type: DecimalType, mode: str = HALF_UP) -> p
         return numbers.view(arrow_type(type))
     if (digits := unscaled(numbers)) is not None:
         return fit_integers_as(digits, source.scale, type, mode)
-    return _fit_wide(numbers, type, mode)
+    if source.scale <= type.scale or type.scale > 8 or not mode.startswith("half"):
+        return _fit_wide(numbers, type, mode)
+    digits, is_odd = round_scaled(numbers.cast(pa.float64()), type.scale, None)
+    rounded = fit_integers_as(null_where(is_odd, digits).cast(pa.int64()), type.scale, type)
+    return patch(rounded, is_odd, numbers, lambda odd: _fit_wide(odd, type, mode))
 
 
 def _fit_wide(numbers: pa.Array, type: DecimalType, mode: str) -> pa.Array:
+    numbers = narrowed(numbers)
     if numbers.type.scale > type.scale:
         numbers = round_decimals(numbers, type.scale, mode)
     whole = type.precision - type.scale

@@ -22,10 +22,22 @@ _FEW_ROWS = 2048
 _FEW_BYTES = 1 << 20
 _SCANNED_ROWS = 1_000_000
 
+#: What Polars would have saved so far, as a share of the time that its import takes.
+_missed = 0.0
+
 
 def repays(rows: int, loading_rows: int) -> bool:
     """Return whether Polars should work on `rows` rows, where `loading_rows` make up for its import."""
     return rows >= (min(_FEW_ROWS, loading_rows) if "polars" in sys.modules else loading_rows)
+
+
+def repays_by_now(rows: int, loading_rows: int) -> bool:
+    """Like `repays`, for work that comes in batches: the rows of the earlier ones count too."""
+    global _missed
+    if rows < _FEW_ROWS:
+        return False
+    _missed += rows / loading_rows
+    return _missed >= 1 or "polars" in sys.modules
 
 
 def repays_for_scan(rows: int, size: int) -> bool:

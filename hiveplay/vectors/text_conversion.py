@@ -26,6 +26,7 @@ from hiveplay.vectors.columns import (
     to_values,
 )
 from hiveplay.vectors.fixed_point import unscaled
+from hiveplay.vectors.indexes import tabulated
 from hiveplay.vectors.narrowing import fit_decimals, fit_integers_as, round_scaled
 
 #: Below this many values, Arrow's set-up costs more than Python's work.
@@ -183,9 +184,9 @@ def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]
     """Print values as strings. Arrow prints decimals at their full scale, and `show` must do so too."""
     if len(values) < FEW or not type.is_primitive:
         return to_array([None if value is None else show(value) for value in to_values(values, type)], STRING)
-    if type.name == "date" and has_plain_years(values):
-        return values.cast(pa.string())
-    if type.is_integral or (isinstance(type, DecimalType) and type.scale <= 6):
+    if type.is_integral or (type == DATE and has_plain_years(values)):
+        return tabulated(lambda each: each.cast(pa.string()), values)
+    if isinstance(type, DecimalType) and type.scale <= 6:
         return values.cast(pa.string())
     if isinstance(type, DecimalType):
         # Arrow writes these with an exponent.
@@ -200,7 +201,7 @@ def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]
         size = pc.abs(values.cast(pa.float64()))
         is_odd = pc.invert(pc.and_(pc.greater_equal(size, 1e-3), pc.less(size, 1e7)))
         texts = values.cast(pa.string())
-        texts = pc.binary_join_element_wise(texts, pc.if_else(pc.equal(pc.floor(size), size), ".0", ""), "")
+        texts = patch(texts, pc.equal(pc.floor(size), size), texts, _with_fractions)
         return patch(texts, is_odd, values, lambda odd: _with_exponents(odd, type, show))
     if type.name == "timestamp" and has_plain_years(values):
         for unit in ("s", "us", "ns"):
@@ -208,6 +209,10 @@ def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]
                 texts = ticks.cast(pa.string())
                 return texts if unit == "s" else pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".")
     return map_distinct(values, type, STRING, show)
+
+
+def _with_fractions(texts: pa.Array) -> pa.Array:
+    return pc.binary_replace_slice(texts, 100, 100, ".0")
 
 
 def _with_exponents(numbers: pa.Array, type: HiveType, show: Callable[[Value], str]) -> pa.Array:

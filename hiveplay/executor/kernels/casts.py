@@ -40,7 +40,7 @@ from hiveplay.vectors.columns import (
     rebuild_structs,
     seconds_of,
 )
-from hiveplay.vectors.fixed_point import floor_divide, unscaled
+from hiveplay.vectors.fixed_point import floor_divide, unscaled, without_spare_places
 from hiveplay.vectors.narrowing import (
     HALF_UP,
     fit_decimals,
@@ -93,18 +93,19 @@ def column_converter(source: HiveType, target: HiveType) -> Convert:
         return encode_column
     if source.is_text and target in (DATE, TIMESTAMP):
         return partial(_text_to_time, target)
-    if source.is_text and target.is_integral:
-        return lambda texts: parse_column(_unpadded(texts), target, converter(source, target))
+    if source.is_text and target.is_numeric:
+        return lambda texts: parse_column(_unpadded(texts, target), target, converter(source, target))
     if source.is_text:
         return lambda texts: parse_column(texts, target, converter(source, target))
     return _between_numbers(source, target, slowly) or _between_times(source, target, slowly) or slowly
 
 
-def _unpadded(texts: pa.Array) -> pa.Array:
-    """A cast, unlike a text table, takes a whole number with blanks around it."""
-    if b" " not in content(texts):
+def _unpadded(texts: pa.Array, target: HiveType) -> pa.Array:
+    """A cast, unlike a text table, takes a number with blanks around it. Arrow takes no plus sign either."""
+    if b" " not in (data := content(texts)) and b"+" not in data:
         return texts
-    return pc.if_else(pc.match_substring_regex(texts, r"^ *-?\d+ *$"), pc.ascii_trim(texts, " "), texts)
+    shape = r"^ *[-+]?\d+ *$" if target.is_integral else r"^ *[-+]?\d+(?:\.\d+)? *$"
+    return pc.if_else(pc.match_substring_regex(texts, shape), pc.ascii_trim(texts, " +"), texts)
 
 
 def _text_to_time(target: HiveType, texts: pa.Array) -> pa.Array:
@@ -174,16 +175,18 @@ def _floating_to_decimal(source: HiveType, target: DecimalType) -> Convert:
     return by_scaling if source == DOUBLE and target.scale <= 8 else by_digits
 
 
-def _from_decimal(source: DecimalType, target: HiveType) -> Convert | None:
+def _from_decimal(source: DecimalType, target: HiveType) -> Convert:
     if isinstance(target, DecimalType):
         return partial(fit_decimals, type=target)
     if target.is_floating:
 
         def to_double(numbers: pa.Array) -> pa.Array:
             # Arrow's own cast may miss the nearest double. A quotient of two exact ones does not.
-            if source.scale > 22 or (digits := unscaled(numbers, 2**53)) is None:
+            if (digits := unscaled(numbers, 2**53)) is None:
+                digits = unscaled(numbers := without_spare_places(numbers), 2**53)
+            if digits is None or numbers.type.scale > 22:
                 return numbers.cast(pa.string()).cast(pa.float64())
-            return pc.divide(digits.cast(pa.float64(), safe=False), 10.0**source.scale)
+            return pc.divide(digits.cast(pa.float64(), safe=False), 10.0**numbers.type.scale)
 
         return lambda numbers: to_double(numbers).cast(arrow_type(target), safe=False)
     if target.is_integral:
@@ -195,7 +198,7 @@ def _from_decimal(source: DecimalType, target: HiveType) -> Convert | None:
             return fit_integers(whole, target)
 
         return to_integer
-    return None
+    return lambda numbers: pc.not_equal(numbers, pa.scalar(0, numbers.type))
 
 
 def _between_times(source: HiveType, target: HiveType, slowly: Convert) -> Convert | None:
@@ -235,13 +238,14 @@ def _between_times(source: HiveType, target: HiveType, slowly: Convert) -> Conve
     return None
 
 
-def whole_seconds(moments: pa.Array, unit: str = "s") -> pa.Array:
-    """Count the seconds, or with "ms" the milliseconds, of Hive's timestamps, rounding down."""
+def whole_seconds(moments: pa.Array, unit: str = "s", step: int = 1) -> pa.Array:
+    """Count Hive's timestamps in steps of so many seconds, or with "ms" milliseconds, rounding down."""
     places = 3 * (unit == "ms")
-    if (nanos := unscaled(moments, 2**63 - 10**9)) is not None:
-        return floor_divide(nanos, 10 ** (9 - places))
-    return fit_decimals(moments, DecimalType(38, places), "down").view(pa.decimal128(38, 0)).cast(pa.int64())
+    if (nanos := unscaled(moments, 9 * 10**18)) is not None:
+        return floor_divide(nanos, step * 10 ** (9 - places))
+    units = fit_decimals(moments, DecimalType(38, places), "down").view(pa.decimal128(38, 0))
+    return floor_divide(units.cast(pa.int64()), step)
 
 
 def days_of(moments: pa.Array) -> pa.Array:
-    return floor_divide(whole_seconds(moments), SECONDS_PER_DAY)
+    return whole_seconds(moments, step=SECONDS_PER_DAY)

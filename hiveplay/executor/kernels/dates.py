@@ -30,7 +30,8 @@ from hiveplay.java.calendars import DAYS_IN_400_YEARS
 from hiveplay.java.zones import offset_at_clock, offset_at_instant, time_zone
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import SECONDS, arrow_type, seconds_of
-from hiveplay.vectors.fixed_point import floor_divide
+from hiveplay.vectors.fixed_point import floor_divide, unscaled
+from hiveplay.vectors.indexes import gather, tabulated
 from hiveplay.vectors.narrowing import round_scaled
 from hiveplay.vectors.text_conversion import plain_dates
 
@@ -61,12 +62,15 @@ def _on_days(call: Call) -> Callable[..., pa.Array]:
 
 @kernel("year", "month", "day", "dayofmonth", "quarter", "to_date")
 def date_field(call: Call) -> Kernel | None:
-    field = {"dayofmonth": pc.day, "to_date": lambda days: days}.get(call.name) or getattr(pc, call.name)
+    def field(dates: pa.Array) -> pa.Array:
+        return getattr(pc, call.name.removesuffix("ofmonth"))(dates).cast(pa.int32())
 
     def run(moments: pa.Array) -> Answer:
         days, is_odd = _days(moments)
         days, is_distant = within(days, *GREGORIAN_DAYS)
-        return Partial(field(days.view(pa.date32())).cast(arrow_type(call.type)), either(is_odd, is_distant))
+        dates = days.view(pa.date32())
+        values = dates if call.name == "to_date" else tabulated(field, dates)
+        return Partial(values, either(is_odd, is_distant))
 
     return run if call.bound.takes[0] in (DATE, STRING) else None
 
@@ -112,7 +116,7 @@ def time_field(call: Call) -> Kernel | None:
     unit, count = _FLOOR_SECONDS[call.name], 24 if call.name == "hour" else 60
 
     def run(moments: pa.Array) -> pa.Array:
-        return pc.divide(pc.modulo(whole_seconds(moments), unit * count), unit).cast(pa.int32())
+        return pc.modulo(whole_seconds(moments, step=unit), count).cast(pa.int32(), safe=False)
 
     return run if call.bound.takes == (TIMESTAMP,) else None
 
@@ -120,7 +124,7 @@ def time_field(call: Call) -> Kernel | None:
 @kernel(*[f"floor_{unit}" for unit in _FLOOR_SECONDS])
 def floor_time(call: Call) -> Kernel:
     step = _FLOOR_SECONDS[call.name.removeprefix("floor_")]
-    return lambda moments: _timestamps(floor_divide(whole_seconds(moments), step) * step)
+    return lambda moments: _timestamps(whole_seconds(moments, step=step) * step)
 
 
 def _timestamps(seconds: pa.Array) -> pa.Array:
@@ -129,7 +133,9 @@ def _timestamps(seconds: pa.Array) -> pa.Array:
 
 def _moved(moments: Datum, seconds: Datum) -> pa.Array | None:
     """Add to timestamps, or return None if that leads anywhere near the end of Java's years."""
-    total = pc.add(moments.cast(_SPAN), seconds.cast(_SPAN))
+    total = pc.add(*[each.view(_SPAN) for each in as_arrays(moments, seconds)])
+    if unscaled(total, 2**63) is not None:
+        return total.view(SECONDS)
     low, high = pc.min_max(total).as_py().values()
     return total.view(SECONDS) if low is None or -(10**16) < low <= high < 10**16 else None
 
@@ -144,14 +150,15 @@ def _first_days() -> pa.Array:
 def _split_days(days: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Return the months since 1970, and the day of the month."""
     dates = days.cast(pa.int32()).view(pa.date32())
-    return pc.year(dates) * 12 + pc.month(dates) - (1970 * 12 + 1), pc.day(dates)
+    months = tabulated(lambda each: pc.year(each) * 12 + pc.month(each) - (1970 * 12 + 1), dates)
+    return months, tabulated(pc.day, dates)
 
 
 def _month_bounds(months: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Return the first day and the length of each month since 1970."""
     low, high = (bound or 0 for bound in pc.min_max(months).as_py().values())
     firsts, places = _first_days()[low - _FIRST_MONTH : high - _FIRST_MONTH + 2], months - low
-    return firsts.take(places), (firsts[1:] - firsts[:-1]).take(places)
+    return gather(firsts, places), gather(firsts[1:] - firsts[:-1], places)
 
 
 def _add_months(days: pa.Array, counts: pa.Array, *, keeps_last_day: bool) -> Partial:
@@ -201,7 +208,7 @@ def add_months(call: Call) -> Kernel | None:
         moments, counts = as_arrays(*arguments)
         days = days_of(moments)
         later, is_odd = _add_months(days, counts, keeps_last_day=True)
-        return Partial(later.cast(pa.int32()).view(pa.date32()).cast(pa.string()), is_odd)
+        return Partial(column_converter(DATE, STRING)(later.cast(pa.int32()).view(pa.date32())), is_odd)
 
     return run if len(call.operands) == 2 else None
 

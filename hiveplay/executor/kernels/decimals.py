@@ -10,8 +10,17 @@ from hiveplay.datatypes.types import DecimalType
 from hiveplay.executor.kernels.numbers import OPERATIONS, ROUNDING_MODES, without_zeros
 from hiveplay.executor.kernels.registry import Datum, Kernel, as_arrays, kernel, known_constants
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.fixed_point import DIGITS, magnitude, scaled, shift_point, unscaled
-from hiveplay.vectors.narrowing import HALF_UP, SAFE_DIVISOR_DIGITS, fit_decimals
+from hiveplay.vectors.fixed_point import (
+    DIGITS,
+    SAFE_DIVISOR_DIGITS,
+    magnitude,
+    narrowed,
+    scaled,
+    shift_point,
+    unscaled,
+    without_spare_places,
+)
+from hiveplay.vectors.narrowing import HALF_UP, fit_decimals, fit_integers_as
 
 #: The most digits that Arrow computes with.
 _WIDEST = 76
@@ -30,12 +39,15 @@ def _widened(numbers: Datum, digits: int, more_scale: int = 0) -> Datum:
 
 
 def _narrowed(numbers: Datum) -> Datum:
-    """Give decimals a type of fewer digits if that holds them, which may spare arithmetic on 256 bits."""
-    if isinstance(numbers, pa.Scalar):
-        return _narrowed(pa.repeat(numbers, 1))[0]
-    if numbers.type.precision <= DIGITS or unscaled(numbers) is None:
-        return numbers
-    return numbers.view(pa.decimal128(max(DIGITS, numbers.type.scale), numbers.type.scale))
+    return narrowed(pa.repeat(numbers, 1))[0] if isinstance(numbers, pa.Scalar) else narrowed(numbers)
+
+
+def _aligned(numbers: Datum, scale: int) -> Datum | None:
+    """Return decimals as integers that have so many places, if they fit."""
+    integers = unscaled(pa.repeat(numbers, 1) if isinstance(numbers, pa.Scalar) else numbers)
+    if integers is None or (integers := shift_point(integers, scale - numbers.type.scale, HALF_UP)) is None:
+        return None
+    return integers[0] if isinstance(numbers, pa.Scalar) else integers
 
 
 @kernel(*OPERATIONS)
@@ -48,6 +60,11 @@ def arithmetic(call: Call) -> Kernel | None:
         return int(1 + (a.precision + b.precision if call.name == "*" else whole + max(a.scale, b.scale)))
 
     def run(a: Datum, b: Datum) -> pa.Array | None:
+        if call.name != "*" and a.type.scale != b.type.scale:
+            # Arrow takes several times longer to give them one scale than to add them.
+            scale = max(a.type.scale, b.type.scale)
+            if (left := _aligned(a, scale)) is not None and (right := _aligned(b, scale)) is not None:
+                return fit_integers_as(OPERATIONS[call.name](left, right), scale, types[0])
         if digits_of(a.type, b.type) > 38:
             a, b = _narrowed(a), _narrowed(b)
         if (digits := digits_of(a.type, b.type)) >= _WIDEST:
@@ -91,7 +108,6 @@ def divide(call: Call) -> Kernel | None:
     if not (types := _decimal_types(call)):
         return None
     type, left, right = types
-    shift = type.scale + right.scale - left.scale
     # Arrow cuts the quotient off, after so many places. With one more than is kept, it still rounds rightly.
     places = max(4, left.scale + right.precision - right.scale + 1)
     more = max(type.scale + 1 - places, 0) + 3 * (places == 4)
@@ -99,7 +115,9 @@ def divide(call: Call) -> Kernel | None:
 
     def run(a: Datum, b: Datum) -> pa.Array | None:
         a, b = as_arrays(a, without_zeros(b))
-        dividends, divisors = unscaled(a), unscaled(b)
+        short_a, short_b = without_spare_places(a), without_spare_places(b)
+        dividends, divisors = unscaled(short_a), unscaled(short_b)
+        shift = type.scale + short_b.type.scale - short_a.type.scale
         is_short = dividends is not None and divisors is not None and shift >= 0
         if is_short and (quotients := _long_division(dividends, divisors, shift)) is not None:
             width = max(len(str(magnitude(dividends))) + shift, type.scale)
@@ -111,21 +129,18 @@ def divide(call: Call) -> Kernel | None:
     return run
 
 
-@kernel("%")
+@kernel("%", "pmod")
 def remainder(call: Call) -> Kernel | None:
     if not (types := _decimal_types(call)):
         return None
     scale = max(types[1].scale, types[2].scale)
 
-    def aligned(numbers: pa.Array) -> pa.Array | None:
-        integers = unscaled(numbers)
-        return None if integers is None else shift_point(integers, scale - numbers.type.scale, HALF_UP)
-
     def run(a: Datum, b: Datum) -> pa.Array | None:
-        dividends, divisors = map(aligned, as_arrays(a, without_zeros(b)))
+        dividends, divisors = _aligned(a, scale), _aligned(without_zeros(b), scale)
         if dividends is None or divisors is None:
             return None
-        return fit_decimals(scaled(pc.remainder(dividends, divisors), pa.decimal128(38, scale)), types[0])
+        rests = (pc.remainder if call.name == "%" else pc.modulo)(dividends, divisors)
+        return fit_integers_as(rests, scale, types[0])
 
     return run
 
@@ -133,8 +148,16 @@ def remainder(call: Call) -> Kernel | None:
 @kernel(*ROUNDING_MODES)
 def rounding(call: Call) -> Kernel | None:
     type, given = call.type, known_constants(call)
-    if not isinstance(type, DecimalType) or given is None or (given and not 0 <= given[0] <= 38):
+    if not isinstance(type, DecimalType) or given is None or (given and not -DIGITS < given[0] <= 38):
         return None
+
+    def round_to_tens(numbers: pa.Array, *_: Datum) -> pa.Array | None:
+        mode, digits = ROUNDING_MODES[call.name], unscaled(numbers)
+        tens = None if digits is None else shift_point(digits, given[0] - numbers.type.scale, mode)
+        return None if tens is None else fit_integers_as(tens * 10 ** -given[0], 0, type)
+
+    if given and given[0] < 0:
+        return round_to_tens if call.name != "trunc" else None
     if call.name != "trunc":
         return lambda numbers, *_: fit_decimals(numbers, type, ROUNDING_MODES[call.name])
     # The digits that are kept pass through a long, which wraps around.

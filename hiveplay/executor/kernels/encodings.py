@@ -21,7 +21,7 @@ from hiveplay.executor.kernels.registry import (
 )
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, highest_byte, null_where
-from hiveplay.vectors.slices import bounds_of, byte_slices, bytes_of, from_bytes, of_width
+from hiveplay.vectors.slices import bounds_of, byte_slices, first_bytes, from_bytes, of_width
 from hiveplay.vectors.stray_bytes import encode_column
 
 
@@ -123,11 +123,8 @@ def utf8(call: Call) -> Kernel | None:
 
 
 @kernel("ascii")
-def first_byte(call: Call) -> Kernel | None:
+def first_code(call: Call) -> Kernel | None:
     def run(texts: pa.Array) -> pa.Array:
-        data = encode_column(texts)
-        is_empty = pc.equal(pc.binary_length(data), 0)
-        firsts = bytes_of(data).view(pa.int8()).take(pc.if_else(is_empty, None, bounds_of(data)[:-1]))
-        return pc.if_else(is_empty, 0, firsts).cast(pa.int32())
+        return null_where(texts.is_null(), first_bytes(encode_column(texts)).cast(pa.int32()).fill_null(0))
 
     return run if call.bound.takes == (STRING,) else None

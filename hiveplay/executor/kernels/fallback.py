@@ -14,6 +14,8 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.kernels.registry import Datum
 from hiveplay.functions.definitions import BoundScalar
 from hiveplay.vectors.columns import null_where, to_array, to_values
+from hiveplay.vectors.indexes import gather
+from hiveplay.vectors.key_index import KeySet
 
 #: How many rows Python works through between two looks at whether the task is cancelled.
 _STRIDE = 4096
@@ -61,21 +63,26 @@ class Memo:
     """
 
     def __init__(self) -> None:
-        self._known: tuple[pa.Array, pa.Array] | None = None
+        self._known: tuple[KeySet, pa.Array] | None = None
 
     def apply(self, values: pa.Array, compute: Callable[[pa.Array], pa.Array]) -> pa.Array:
         # Arrow's hashing may take -0.0 for 0.0.
         keys = values.view(_BITS[values.type]) if values.type in _BITS else values
-        if known := self._known:
-            places = pc.index_in(keys, known[0])
-            if not places.null_count:
-                return known[1].take(places)
-        new = (keys.filter(places.is_null()) if known else keys).unique()
-        results = compute(new.view(values.type))
-        if known:
-            new, results = pa.concat_arrays([known[0], new]), pa.concat_arrays([known[1], results])
-        self._known = (new, results) if new.nbytes + results.nbytes < _MEMO_BYTES else None
-        return results.take(pc.index_in(keys, new))
+        known = self._known
+        places = known[0].codes(keys) if known else pa.nulls(len(keys), pa.int32())
+        if not known or places.null_count > keys.null_count:
+            new = keys.filter(places.is_null()).drop_null().unique()
+            results = compute(new.view(values.type)) if len(new) else compute(values[:1])[:0]
+            if known:
+                new = pa.concat_arrays([known[0].values.view(new.type), new])
+                results = pa.concat_arrays([known[1], results])
+            known = KeySet(new), results
+            self._known = known if new.nbytes + results.nbytes < _MEMO_BYTES else None
+            places = known[0].codes(keys)
+        if not keys.null_count:
+            return gather(known[1], places)
+        results = pa.concat_arrays([known[1], compute(pa.nulls(1, values.type))])
+        return gather(results, places.fill_null(len(known[1])))
 
 
 @lru_cache(maxsize=32)

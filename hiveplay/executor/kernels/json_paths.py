@@ -17,7 +17,8 @@ from hiveplay.executor.kernels.registry import Answer, Datum, Kernel, Partial, c
 from hiveplay.functions.builtin.documents import read_path
 from hiveplay.java.jackson import json_text, read_json
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import content, map_distinct, null_where, patch
+from hiveplay.vectors.columns import content, map_distinct, null_where, patch, to_array
+from hiveplay.vectors.slices import find_bytes, starts_with_any
 
 _FARTHEST_INDEX = 20
 
@@ -32,13 +33,23 @@ _PRINTED_CONTAINER = rf"^(?:[{{\[]*(?:{_PRINTED_ITEM}|\[\]|\{{\}})[}}\]]*(?:[,:]
 def extract(texts: pa.Array, steps: Sequence[str | int]) -> Partial:
     """Return the value that keys and indexes lead to, as Hive prints it."""
     (tokens, is_odd), may_repeat_keys = locate(texts, steps)
-    is_bare = pc.invert(pc.starts_with(tokens, '"'))
-    values = pc.binary_slice(tokens.view(pa.binary()), 1, -1).view(pa.string())
-    if b"\\" in content(tokens):
-        values = patch(values, pc.and_not(pc.match_substring(tokens, "\\"), is_bare), tokens, _by_parsing)
-    is_container = pc.or_(pc.starts_with(tokens, "{"), pc.starts_with(tokens, "["))
+    is_string, is_container = starts_with_any(tokens, '"'), starts_with_any(tokens, "{[")
+    values = patch(tokens, is_string, tokens, _unquoted)
     values = patch(values, is_container, tokens, partial(_printed_containers, may_repeat_keys))
-    return Partial(patch(values, pc.and_not(is_bare, is_container), tokens, _printed_scalars), is_odd)
+    return Partial(
+        patch(values, pc.invert(pc.or_(is_string, is_container)), tokens, _printed_scalars), is_odd
+    )
+
+
+def _unquoted(tokens: pa.Array) -> pa.Array:
+    def unescaped(tokens: pa.Array) -> pa.Array:
+        items = content(pc.binary_join_element_wise(tokens, "", ","))[:-1].decode()
+        return to_array(json.loads(f"[{items}]", strict=False), STRING)
+
+    texts = pc.binary_slice(tokens.view(pa.binary()), 1, -1).view(pa.string())
+    if b"\\" not in content(tokens):
+        return texts
+    return patch(texts, pc.greater_equal(find_bytes(tokens, "\\"), 0), tokens, unescaped)
 
 
 def _printed_scalars(tokens: pa.Array) -> pa.Array:

@@ -21,7 +21,8 @@ from hiveplay.errors import HiveError
 from hiveplay.executor.kernels.registry import Partial, either
 from hiveplay.java.jackson import read_json
 from hiveplay.vectors.columns import content, null_where, patch, put
-from hiveplay.vectors.slices import byte_slices
+from hiveplay.vectors.indexes import gather
+from hiveplay.vectors.slices import bounds_of, byte_slices, bytes_of, find_bytes, starts_with_any
 
 #: How deep the rows may nest on each try, and how many rows repay compiling its pattern.
 TRIES = {3: 1000, 4: 5000, 5: 25_000}
@@ -86,6 +87,10 @@ def _shape_of(model: Any) -> str:
     return _SCALAR
 
 
+def _is_unlike(model: Any, texts: pa.Array) -> pa.Array:
+    return _differs(_shape_of(model) + "$", texts)
+
+
 def _members(model: Any, depth: int = 1) -> Iterator[tuple[str | None, int]]:
     """Yield each key of a shape in the order of the text, with its depth. An array counts as the key None."""
     if isinstance(model, list):
@@ -102,7 +107,7 @@ class _Documents:
     def __init__(self, texts: pa.Array) -> None:
         self.source = ref(texts)
         self.model = _model_of(texts)
-        self.is_unlike = texts.is_valid() if self.model is None else _differs(_shape_of(self.model), texts)
+        self.is_unlike = texts.is_valid() if self.model is None else _is_unlike(self.model, texts)
         self.unlike = texts.filter(self.is_unlike)
 
     @cached_property
@@ -115,6 +120,11 @@ class _Documents:
         return is_odd
 
 
+def _is_findable(key: str | None) -> bool:
+    """A search for any other key might find what lies between two strings."""
+    return key is None or (is_plain_key(key) and key[:1] not in ",:]} ")
+
+
 def _model_of(texts: pa.Array) -> Any:
     """Return the first row's value, if a good part of the next rows have its shape."""
     sample = texts[:256].drop_null()
@@ -125,9 +135,9 @@ def _model_of(texts: pa.Array) -> Any:
     except HiveError:
         return None
     members = list(_members(model))
-    if not members or not all(depth < max(TRIES) and is_plain_key(key or "") for key, depth in members):
+    if not members or not all(depth < max(TRIES) and _is_findable(key) for key, depth in members):
         return None
-    return model if 3 * _differs(_shape_of(model), sample).false_count > len(sample) else None
+    return model if 3 * _is_unlike(model, sample).false_count > len(sample) else None
 
 
 def locate(texts: pa.Array, steps: Sequence[str | int]) -> tuple[Partial, bool]:
@@ -150,24 +160,33 @@ def locate(texts: pa.Array, steps: Sequence[str | int]) -> tuple[Partial, bool]:
     return Partial(put(tokens, documents.is_unlike, others), either(is_odd, flags)), True
 
 
-def _in_model(rests: pa.Array, model: Any, steps: Sequence[str | int]) -> Partial:
+def _in_model(texts: pa.Array, model: Any, steps: Sequence[str | int]) -> Partial:
+    """A member's value reaches from its key to the next one."""
     for place, step in enumerate(steps):
         if model is None or (isinstance(model, dict) and step not in model):
-            return Partial(pa.nulls(len(rests), pa.string()), None)
-        if not isinstance(model, dict) or next(depth for key, depth in _members(model) if key == step) > 1:
-            return _follow(rests, steps[place:])
-        starts = pc.find_substring(rests, f'"{step}":') + len(f'"{step}":'.encode())
-        rests, model = byte_slices(rests, starts, pc.binary_length(rests)), model[step]
-        if pc.starts_with(rests, " ").true_count:
-            rests = pc.ascii_ltrim(rests, " ")
-    return _follow(rests, ())
+            return Partial(pa.nulls(len(texts), pa.string()), None)
+        keys = list(model)[list(model).index(step) :][:2] if isinstance(model, dict) else []
+        first_depths = dict(reversed(list(_members(model))))
+        if not keys or any(first_depths[key] > 1 for key in keys):
+            return _follow(texts, steps[place:])
+        starts = find_bytes(texts, f'"{step}":') + len(f'"{step}":'.encode())
+        ends = (find_bytes(texts, f'"{keys[1]}":') if keys[1:] else pc.binary_length(texts)) - 1
+        starts, ends = starts + _count_blanks(texts, starts), ends - _count_blanks(texts, ends)
+        texts, model = byte_slices(texts, starts, ends), model[step]
+    return Partial(texts, None)
+
+
+def _count_blanks(texts: pa.Array, places: pa.Array) -> pa.Array:
+    """Give 1 where a string has a blank at its place, and else 0."""
+    found = gather(bytes_of(texts), pc.add(bounds_of(texts)[:-1], places))
+    return pc.equal(found, pa.scalar(ord(" "), pa.uint8())).cast(places.type)
 
 
 def _follow(rests: pa.Array, steps: Sequence[str | int]) -> Partial:
     is_odd = None
     for step in steps:
         if isinstance(step, str):
-            is_odd = either(is_odd, pc.starts_with(rests, "["))
+            is_odd = either(is_odd, starts_with_any(rests, "["))
         rests = _step(rests, step)
     return Partial(byte_slices(rests, 0, _first_lengths(rests)), is_odd)
 
@@ -188,9 +207,9 @@ def _step(texts: pa.Array, step: str | int) -> pa.Array:
 
 def _first_lengths(rests: pa.Array) -> pa.Array:
     """Measure the value that each string starts with. Only those with escapes or brackets need a pattern."""
-    sizes, is_string = pc.binary_length(rests), pc.starts_with(rests, '"')
+    sizes, is_string = pc.binary_length(rests), starts_with_any(rests, '"')
     if not is_string.false_count and b"\\" not in content(rests):
-        ends = pc.find_substring(pc.binary_slice(rests.view(pa.binary()), 1, 2**31 - 1), '"')
+        ends = find_bytes(pc.binary_slice(rests.view(pa.binary()), 1, 2**31 - 1).view(pa.string()), '"')
         return pc.add(ends, pa.scalar(2, pa.int32()))
     lengths = pc.subtract(sizes, pc.binary_length(pc.ascii_ltrim(rests, "0123456789+-.Eaeflnrstu")))
     return patch(lengths, pc.equal(lengths, 0), rests, _matched_lengths)

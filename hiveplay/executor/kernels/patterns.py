@@ -19,32 +19,41 @@ from hiveplay.executor.kernels.registry import (
     Datum,
     Kernel,
     Partial,
+    as_arrays,
     constant_at,
     either,
     kernel,
     known_constants,
 )
-from hiveplay.java.plain_regexes import may_match_nothing, needs_ascii, plain_tokens, with_plain_codes
-from hiveplay.java.regexes import literal_text
+from hiveplay.executor.kernels.strings import with_long_characters
+from hiveplay.java.exceptions import JavaError
+from hiveplay.java.plain_regexes import (
+    disputed_text,
+    may_match_nothing,
+    plain_tokens,
+    respelled,
+    without_lookarounds,
+)
+from hiveplay.java.regexes import compile_regex, literal_text, replacement_parts
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import content, list_offsets, null_where
-from hiveplay.vectors.slices import keep_bytes
+from hiveplay.vectors.columns import content, content_buffer, list_offsets, null_where, offsets_of
+from hiveplay.vectors.indexes import INDEX, append, expand, gather, sizes_of
+from hiveplay.vectors.slices import character_places, find_bytes, keep_bytes
 
-_BREAKS = [character.encode() for character in "\n\r\v\x85\u2028\u2029"]
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
+_LINE_BREAKS = r"[\n\r\x85\x{2028}\x{2029}]", "\n\r\x85\u2028\u2029"
 
 
-def _on_one_line(compute: Kernel, pattern: str = ".") -> Kernel:
-    """Leave over the rows on which the engines may differ: with a line break, or beyond ASCII."""
-    keeps_to_ascii = needs_ascii(pattern)
-    minds_breaks = re.search(r"[.$]|\\[sS]", re.sub(r"(\\[sS])|\\.", r"\1", pattern))
+def _where_undisputed(compute: Kernel, pattern: str | None = None) -> Kernel:
+    """Leave over the rows in which the engines may differ about a pattern, or else that break a line."""
+    disputed, characters = disputed_text(pattern) if pattern else _LINE_BREAKS
+    marks = [character.encode() for character in characters]
 
     def run(texts: pa.Array, *_: Datum) -> Answer:
-        data, is_odd = content(texts), None
-        if minds_breaks and any(character[-1] in data and character in data for character in _BREAKS):
-            is_odd = pc.match_substring_regex(texts, r"[\n\r\v\x85\x{2028}\x{2029}]")
-        if keeps_to_ascii and not data.isascii():
-            is_odd = either(is_odd, pc.invert(pc.string_is_ascii(texts)))
+        data, is_odd = content(texts) if disputed else b"", None
+        is_beyond_ascii = "[^" in disputed and not data.isascii()
+        if is_beyond_ascii or any(mark[-1] in data and mark in data for mark in marks):
+            is_odd = pc.match_substring_regex(texts, disputed)
         answer = compute(texts)
         values, is_left = answer if isinstance(answer, Partial) else (answer, None)
         return Partial(values, either(is_odd, is_left))
@@ -62,10 +71,10 @@ def _capturing(tokens: list[re.Match[str]], group: int | None) -> str:
 
 
 def _like(pattern: str) -> Kernel | None:
-    if "\\" in pattern:
+    if re.search(r"\\(?![%_])", pattern):
         return None
-    if not _SIMPLE_LIKE.fullmatch(pattern):
-        return _on_one_line(lambda texts: pc.match_like(texts, pattern))
+    if not _SIMPLE_LIKE.fullmatch(pattern) or "\\" in pattern:
+        return _where_undisputed(lambda texts: pc.match_like(texts, pattern))
     part = pattern.strip("%")
     match pattern.startswith("%"), pattern.endswith("%"):
         case False, False:
@@ -74,9 +83,7 @@ def _like(pattern: str) -> Kernel | None:
             return lambda texts, *_: pc.starts_with(texts, part)
         case True, False:
             return lambda texts, *_: pc.ends_with(texts, part)
-    # RE2 finds a literal sooner than Arrow's own search does.
-    literal = "".join([f"\\x{{{ord(character):x}}}" for character in part])
-    return lambda texts, *_: pc.match_substring_regex(texts, literal)
+    return lambda texts, *_: pc.greater_equal(find_bytes(texts, part), 0)
 
 
 @kernel("like", "likeany", "likeall", is_costly=True)
@@ -93,25 +100,61 @@ def like(call: Call) -> Kernel | None:
     return run if given and len(tests) == len(given) else None
 
 
+@kernel("like")
+def like_each(call: Call) -> Kernel:
+    """Takes the patterns whose only wildcards are a `%` at either end."""
+
+    def run(*arguments: Datum) -> Answer:
+        texts, patterns = as_arrays(*arguments)
+        parts = pc.ascii_trim(patterns, "%")
+        leads, trails = pc.starts_with(patterns, "%"), pc.ends_with(patterns, "%")
+        sizes, marks = pc.binary_length(parts), pc.add(leads.cast(pa.int32()), trails.cast(pa.int32()))
+        is_odd = pc.not_equal(sizes + marks, pc.binary_length(patterns))
+        if any(mark in content(parts) for mark in b"%_\\"):
+            is_odd = pc.or_(is_odd, pc.match_substring_regex(parts, r"[%_\\]"))
+        places, spare = find_bytes(texts, parts), pc.binary_length(texts) - sizes
+        is_found = pc.greater_equal(places, 0)
+        # Only the first occurrence is known, which at the end need not be the last.
+        ends_well = pc.or_(trails, pc.equal(places, spare))
+        is_odd = pc.or_kleene(is_odd, pc.and_not(pc.and_(leads, is_found), ends_well))
+        return Partial(pc.and_(pc.and_(is_found, pc.or_(leads, pc.equal(places, 0))), ends_well), is_odd)
+
+    return run
+
+
 def _pattern_of(call: Call) -> str:
     """Return the second operand for RE2, or nothing unless all but the first are constant."""
     given = known_constants(call)
-    return with_plain_codes(given[0]) if given else ""
+    return respelled(given[0]) if given and _is_valid(given[0]) else ""
+
+
+def _is_valid(pattern: str) -> bool:
+    """Respelling hides a repeated name of a group."""
+    try:
+        return "(?<" not in pattern or bool(compile_regex(pattern))
+    except JavaError:
+        return False
 
 
 @kernel("regexp", is_costly=True)
 def regexp(call: Call) -> Kernel | None:
-    if not plain_tokens(pattern := _pattern_of(call), is_extended=True):
+    pattern = without_lookarounds(_pattern_of(call)) or _pattern_of(call)
+    if not plain_tokens(pattern, is_extended=True):
         return None
-    return _on_one_line(lambda texts: pc.match_substring_regex(texts, pattern), pattern)
+    if literal := literal_text(pattern):
+        return lambda texts, _: pc.greater_equal(find_bytes(texts, literal), 0)
+    return _where_undisputed(lambda texts: pc.match_substring_regex(texts, pattern), pattern)
 
 
 @kernel("regexp_extract", is_costly=True)
 def regexp_extract(call: Call) -> Kernel | None:
-    if not (tokens := plain_tokens(pattern := _pattern_of(call), is_extended=True)):
-        return None
-    group = constant_at(call, 2) if call.operands[2:] else 1
-    if not 0 <= group <= re.compile(pattern).groups:
+    pattern, group = _pattern_of(call), constant_at(call, 2) if call.operands[2:] else 1
+    if (flat := without_lookarounds(pattern)) and group >= 0:
+        pattern, group = flat, group + 1
+    if (
+        not (tokens := plain_tokens(pattern, is_extended=True))
+        or not 0 <= group <= re.compile(pattern).groups
+    ):
         return None
     capturing = _capturing(tokens, group)
     may_be_left_out = group and re.search(r"\||\)[?*{]", pattern)
@@ -122,16 +165,15 @@ def regexp_extract(call: Call) -> Kernel | None:
         is_odd = pc.equal(found, "") if may_be_left_out else None
         return Partial(null_where(texts.is_null(), found.fill_null("")), is_odd)
 
-    return _on_one_line(extract, pattern)
+    return _where_undisputed(extract, pattern)
 
 
 def _is_one_character(tokens: list[re.Match[str]]) -> bool:
-    """Tell whether a pattern matches runs of characters from a set, which has all or none beyond ASCII."""
+    """Tell whether a pattern matches runs of characters from a set."""
     atoms, bars = [token[0] for token in tokens[::2]], [token[0] for token in tokens[1::2]]
     shape = r"(?:\[.*\]|\\[^xb]|[^\\.$^|()])" + ("[+*]?" if len(atoms) == 1 else r"\+?")
-    is_ascii = all(atom.isascii() and not re.search(r"\\x[89a-fA-F]", atom) for atom in atoms)
     is_alternation = set(bars) <= {"|"} and len(bars) < len(atoms)
-    return is_ascii and is_alternation and all(re.fullmatch(shape, atom, re.DOTALL) for atom in atoms)
+    return is_alternation and all(re.fullmatch(shape, atom, re.DOTALL) for atom in atoms)
 
 
 def _dropper(is_dropped: Callable[[str], bool]) -> Kernel:
@@ -144,29 +186,50 @@ def _dropper(is_dropped: Callable[[str], bool]) -> Kernel:
 def regexp_replace(call: Call) -> Kernel | None:
     if not (tokens := plain_tokens(pattern := _pattern_of(call), is_extended=True)):
         return None
-    replacement, groups = constant_at(call, 2), min(re.compile(pattern).groups, 9)
+    replacement = constant_at(call, 2)
     # Java also finds an empty match right after another match, and RE2 does not.
     matches_once = pattern.startswith("^") and all(token[0] != "|" for token in tokens)
     if replacement and may_match_nothing(pattern) and not matches_once:
         return None
     if not replacement and _is_one_character(tokens):
-        return _dropper(lambda character: not call.bound.evaluate(character, constant_at(call, 1), ""))
-    if (literal := literal_text(pattern)) and not re.search(r"[\\$]", replacement):
-        return lambda texts, *_: pc.replace_substring(texts, literal, replacement)
-    if not re.fullmatch(rf"(?:[^\\$]|\$[0-{groups}](?![0-9]))*", replacement):
+        if pattern.isascii() and not re.search(r"\\x[89a-fA-F]", pattern):
+            return _dropper(lambda character: not call.bound.evaluate(character, constant_at(call, 1), ""))
+        # Each match costs far more than its length does.
+        pattern = f"(?:{pattern})+"
+    try:
+        parts = replacement_parts(compile_regex(constant_at(call, 1)), replacement)
+    except JavaError:
         return None
-    rewrite = replacement.replace("$", "\\")
-    return _on_one_line(lambda texts: pc.replace_substring_regex(texts, pattern, rewrite), pattern)
+    texts, groups = [p for p in parts if isinstance(p, str)], [p for p in parts if isinstance(p, int)]
+    if (literal := literal_text(pattern)) and not groups:
+        return lambda values, *_: pc.replace_substring(values, literal, "".join(texts))
+    if max(groups, default=0) > 9:
+        return None
+    rewrite = "".join([f"\\{p}" if isinstance(p, int) else p.replace("\\", "\\\\") for p in parts])
+    return _where_undisputed(lambda values: pc.replace_substring_regex(values, pattern, rewrite), pattern)
+
+
+def _characters(texts: pa.Array, _: Datum) -> Answer:
+    """The empty pattern cuts after each character, so an empty piece comes last."""
+    places, bounds = character_places(texts)
+    counts = pc.add(sizes_of(bounds), 1).cast(INDEX)
+    starts = gather(places, expand(bounds[:-1].cast(INDEX), counts)[1])
+    offsets = append(starts, places[-1].as_py()).cast(pa.int32())
+    pieces = pa.StringArray.from_buffers(len(starts), offsets.buffers()[1], content_buffer(texts))
+    lists = pa.ListArray.from_arrays(offsets_of(counts).cast(pa.int32()), pieces, mask=texts.is_null())
+    return Partial(lists, with_long_characters(texts))
 
 
 @kernel("split")
 def split(call: Call) -> Kernel | None:
+    if constant_at(call, 1) == "":
+        return _characters
     if separator := literal_text(pattern := _pattern_of(call)):
         return lambda texts, _: pc.split_pattern(texts, separator)
     tokens = plain_tokens(pattern, is_extended=True)
     if not tokens or any(token["anchor"] for token in tokens) or may_match_nothing(pattern):
         return None
-    return _on_one_line(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)), pattern)
+    return _where_undisputed(lambda texts: pc.split_pattern_regex(texts, _capturing(tokens, None)), pattern)
 
 
 @kernel("str_to_map")

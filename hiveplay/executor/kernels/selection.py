@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from inspect import unwrap
 
 import pyarrow as pa
@@ -38,6 +39,7 @@ from hiveplay.executor.kernels.registry import (
     Kernel,
     Partial,
 )
+from hiveplay.executor.kernels.variants import by_variants, with_constants
 from hiveplay.functions.decoding import DECODING_FUNCTIONS
 from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call
@@ -77,7 +79,11 @@ def column_function(call: Call) -> Callable[..., pa.Array]:
         bound = replace(bound, evaluate=unwrap(bound.evaluate))
     is_pure = is_built_in(call.function) and call.name != "in_file"
 
+    variant = lru_cache(256)(lambda fixed: column_function(with_constants(call, fixed)))
+
     def slowly(arguments: Sequence[Datum]) -> pa.Array:
+        if is_pure and call.name in CALL_KERNELS and (found := by_variants(arguments, variant)) is not None:
+            return found
         pairs = zip(arguments, bound.takes, strict=True)
         fixed = repr([values_of(each, type, 0, 1) for each, type in pairs if isinstance(each, pa.Scalar)])
         memo = memo_of((call, bound.takes, call.type, fixed)) if is_pure else Memo()

@@ -22,8 +22,8 @@ from hiveplay.executor.kernels.registry import (
 )
 from hiveplay.executor.kernels.strings import with_long_characters
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import highest_byte, list_offsets
-from hiveplay.vectors.slices import byte_slices
+from hiveplay.vectors.columns import highest_byte, list_offsets, null_where
+from hiveplay.vectors.slices import byte_slices, character_slices, find_bytes, lengths_of
 
 _ZERO, _ONE = pa.scalar(0, pa.int32()), pa.scalar(1, pa.int32())
 
@@ -31,25 +31,40 @@ _ZERO, _ONE = pa.scalar(0, pa.int32()), pa.scalar(1, pa.int32())
 @kernel("replace")
 def replace(call: Call) -> Kernel | None:
     given = known_constants(call)
-    return (lambda texts, *_: pc.replace_substring(texts, *given)) if given and given[0] else None
+
+    def replace_each(*arguments: Datum) -> Answer:
+        """Leaves the rows in which there is something to replace."""
+        texts, olds, news = as_arrays(*arguments)
+        places = null_where(news.is_null(), find_bytes(texts, olds))
+        return Partial(null_where(places.is_null(), texts), pc.greater_equal(places, _ZERO))
+
+    if given and given[0]:
+        return lambda texts, *_: pc.replace_substring(texts, *given)
+    return replace_each
 
 
 @kernel("instr", "locate")
-def position(call: Call) -> Kernel | None:
+def position(call: Call) -> Kernel:
     place = int(call.name == "locate")
-    part, start = constant_at(call, 1 - place), constant_at(call, 2) if call.operands[2:] else 1
-    if not part or not start or start < 1:
-        return None
+    part = constant_at(call, 1 - place)
 
     def run(*arguments: Datum) -> Answer:
-        texts = arguments[place]
-        rests = pc.utf8_slice_codeunits(texts, start - 1, 2**31 - 1) if start > 1 else texts
-        before = pc.find_substring(rests, part)
+        texts = as_arrays(*arguments)[place]
+        parts = part or as_arrays(*arguments)[1 - place]
+        rests, skipped, is_odd = texts, _ZERO, None
+        if arguments[2:]:
+            starts, sizes = as_arrays(*arguments)[2], lengths_of(texts)
+            is_unusual = pc.or_(pc.less(starts, _ONE), pc.greater(starts, sizes)).fill_null(True)
+            is_unusual = is_unusual if part else pc.or_kleene(is_unusual, pc.equal(parts, ""))
+            skipped = pc.subtract(null_where(is_unusual, starts), _ONE)
+            rests = character_slices(texts, skipped, sizes)
+            is_odd = either(pc.and_(is_unusual, texts.is_valid()), with_long_characters(texts))
+        before = find_bytes(rests, parts)
         is_absent = pc.less(before, _ZERO)
         if highest_byte(rests) >= 0x80:
-            before = pc.utf8_length(byte_slices(rests, 0, pc.if_else(is_absent, _ZERO, before)))
-        places = pc.if_else(is_absent, _ZERO, pc.add(before, pa.scalar(start, pa.int32())))
-        return Partial(places, with_long_characters(texts) if start > 1 else None)
+            before = pc.utf8_length(byte_slices(rests, 0, pc.max_element_wise(before, _ZERO)))
+        places = pc.add(pc.add(before, skipped), _ONE)
+        return Partial(pc.multiply(places, pc.invert(is_absent).cast(pa.int32())), is_odd)
 
     return run
 

@@ -23,7 +23,7 @@ from hiveplay.functions.definitions import Argument
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import highest_byte, null_where, rebuild_lists
 from hiveplay.vectors.narrowing import fit_text
-from hiveplay.vectors.slices import byte_slices, character_slices, lengths_of, translate_bytes
+from hiveplay.vectors.slices import byte_slices, character_slices, cut, lengths_of, translate_bytes
 
 #: More padding or repeats are left to the definition, which limits them.
 _LONGEST_PADDING = 1000
@@ -74,12 +74,6 @@ def _joined_items(lists: pa.Array, separator: Datum) -> pa.Array:
     return pc.binary_join(lists, separator)
 
 
-def _cut(texts: pa.Array, start: int, end: int) -> pa.Array:
-    if highest_byte(texts) < 0x80:
-        return pc.binary_slice(texts.view(pa.binary()), start, end).view(pa.string())
-    return pc.utf8_slice_codeunits(texts, start, end)
-
-
 @kernel("substr", "substring")
 def substr(call: Call) -> Kernel | None:
     given = known_constants(call)
@@ -89,10 +83,10 @@ def substr(call: Call) -> Kernel | None:
         start, length = given[0], given[1] if given[1:] else _TO_THE_END
         if start >= 0:
             first = max(start - 1, 0)
-            return Partial(_cut(texts, first, first + length), with_long_characters(texts))
-        tails = _cut(texts, start, _TO_THE_END)
+            return Partial(cut(texts, first, first + length), with_long_characters(texts))
+        tails = cut(texts, start, _TO_THE_END)
         tails = pc.if_else(pc.less(lengths_of(tails), -start), "", tails)
-        return Partial(_cut(tails, 0, length) if length < -start else tails, with_long_characters(texts))
+        return Partial(cut(tails, 0, length) if length < -start else tails, with_long_characters(texts))
 
     def cut_each(*arguments: Datum) -> Answer:
         texts, *numbers = as_arrays(*arguments)
@@ -157,7 +151,7 @@ def pad(call: Call) -> Kernel | None:
     paddings = pa.array([(filler * width)[: width - size] for size in range(width + 1)], pa.string())
 
     def run(texts: pa.Array, *_: Datum) -> Answer:
-        kept = _cut(texts, 0, width)
+        kept = cut(texts, 0, width)
         parts = [paddings.take(lengths_of(kept)), kept][:: 1 if call.name == "lpad" else -1]
         return Partial(pc.binary_join_element_wise(*parts, ""), with_long_characters(texts))
 
@@ -209,7 +203,7 @@ def mask(call: Call) -> Kernel | None:
     if not isinstance(count := given[0] if given else 4, int) or not 0 < count < _TO_THE_END:
         return None
     hide_one = masks.mask([Argument(STRING)]).evaluate
-    cut = count if "first" in call.name else -count
+    border = count if "first" in call.name else -count
 
     def hide(texts: pa.Array) -> pa.Array:
         return translate_bytes(texts, lambda byte: ord(hide_one(chr(byte))))
@@ -218,7 +212,7 @@ def mask(call: Call) -> Kernel | None:
         is_odd = with_others_than(texts, _CASELESS)
         if call.name == "mask":
             return Partial(hide(texts), is_odd)
-        head, tail = _cut(texts, 0, cut), _cut(texts, cut, _TO_THE_END)
+        head, tail = cut(texts, 0, border), cut(texts, border, _TO_THE_END)
         hides_head = ("first" in call.name) != ("show" in call.name)
         parts = (hide(head), tail) if hides_head else (head, hide(tail))
         return Partial(pc.binary_join_element_wise(*parts, ""), is_odd)

@@ -21,7 +21,7 @@ from hiveplay.executor.kernels.registry import (
 from hiveplay.executor.kernels.strings import with_long_characters
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, null_where, offsets_of
-from hiveplay.vectors.slices import byte_slices, from_bytes, translate_bytes
+from hiveplay.vectors.slices import byte_slices, find_bytes, from_bytes, translate_bytes
 from hiveplay.vectors.stray_bytes import decode_column
 
 _HOST, _PORT = r"[\w.-]+", r"(?::\d{1,9})?"
@@ -34,6 +34,7 @@ _PARTS = {
     "PATH": rf"https?://{_HOST}{_PORT}(?P<part>{_PATH})(?:[?#]|$)",
     "FILE": rf"https?://{_HOST}{_PORT}(?P<part>{_PATH}{_QUERY})(?:#|$)",
     "QUERY": rf"https?://{_HOST}{_PORT}{_PATH}(?P<part>{_QUERY})(?:#|$)",
+    "USERINFO": rf"https?://{_HOST}{_PORT}(?P<part>)(?:[/?#]|$)",
     "REF": rf"https?://{_HOST}{_PORT}{_PATH}{_QUERY}(?P<part>(?:#[^\x00- ]*)?)$",
 }
 
@@ -48,11 +49,11 @@ def url_parts(urls: pa.Array, part: str, key: str | None = None) -> Partial:
     is_odd = pc.and_(found.is_null(), urls.is_valid())
     if key:
         pairs = pc.binary_join_element_wise(pc.binary_replace_slice(found, 0, 1, "&"), "&", "")
-        starts = pc.find_substring(pairs, f"&{key}=")
+        starts = find_bytes(pairs, f"&{key}=")
         starts = null_where(pc.less(starts, 0), starts) + len(f"&{key}=".encode())
         rests = byte_slices(pairs, starts, pc.binary_length(pairs))
-        return Partial(byte_slices(rests, 0, pc.find_substring(rests, "&")), is_odd)
-    if part in ("QUERY", "REF"):
+        return Partial(byte_slices(rests, 0, find_bytes(rests, "&")), is_odd)
+    if part in ("QUERY", "REF", "USERINFO"):
         found = pc.binary_replace_slice(null_where(pc.equal(found, ""), found), 0, 1, "")
     return Partial(found, is_odd)
 

@@ -16,7 +16,7 @@ from hiveplay.functions.notation import compact
 from hiveplay.functions.registry import generic
 from hiveplay.functions.signatures import scalar
 from hiveplay.java.exceptions import JavaError
-from hiveplay.java.regexes import compile_regex, splitter
+from hiveplay.java.regexes import compile_regex, literal_text, splitter
 
 _LIKE_PERCENT = re.compile(r"(?<!\\)%")
 _LIKE_UNDERSCORE = re.compile(r"(?<!\\)_")
@@ -110,6 +110,8 @@ def regexp(text: str, pattern: str) -> bool:
     > SELECT 'order 66' RLIKE '\\d+$';
     true
     """
+    if literal := literal_text(pattern):
+        return literal in text
     return pattern != "" and compile_regex(pattern).search(text) is not None
 
 

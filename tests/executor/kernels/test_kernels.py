@@ -38,7 +38,7 @@ from hiveplay.datatypes.types import (
     VarcharType,
 )
 from hiveplay.errors import HiveError
-from hiveplay.executor.kernels import json_search
+from hiveplay.executor.kernels import json_search, variants
 from hiveplay.executor.kernels.casts import choose_cast
 from hiveplay.executor.kernels.generators import choose_generator
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, CALL_KERNELS, TABLE_KERNELS, Partial
@@ -105,10 +105,23 @@ WORDY = [
     "你好, 世界",
     "ÉßİΣ",
 ]
-BROKEN = ["a\tb\n", "\nab", "ab\n", "ab\r", "a\vb", "a\x85b", "a\u2028b", "😀x"]
+BROKEN = [
+    "a\tb\n",
+    "\nab",
+    "ab\n",
+    "ab\r",
+    "a\vb",
+    "a\x85b",
+    "a\u2028b",
+    "😀x",
+    "\u017f\u212aa",
+    "ab\r\n",
+    "a\rb",
+]
 BROKEN += map(decode_text, [b"\xd6\xd0\xce\xc4", b"a\xe4\xb8b", b" a\x80,\xff", "\U0010fe80".encode()])
 SPELLINGS = [" 1", "1 ", "2024-02-29 23:59:59", "2024-02-29 24:00:00", "1969-12-31 23:59:59.5", "2024-02-29 "]
 SPELLINGS += ["2023-02-29T01:02:03", "2023-12-31T01:02:03.5", "2024-01-31 x", " -12 ", "\v1", "-7.9", " . "]
+SPELLINGS += [" +1.5 ", "+ 1", "1+", "+-1", "+12 "]
 SPELLINGS += ["9999-02-28 01:02:03.123456789", "2100-02-29 00:00:00", "2024-01-31 01:02:03.", "1.5e0"]
 SPELLINGS += ["2024-02-29 01:02:03.123456789", "1500-03-01 00:00:00", "2023-02-30 01:02:03"]
 SPELLINGS += re.findall(
@@ -241,6 +254,23 @@ def batches(random, types):
     yield [random.sample((values * length)[:length], length) for values in edges]
     if any(isinstance(type, DecimalType) for type in types):
         yield [[short_value(random, type) for _ in range(60)] for type in types]
+        yield [
+            [
+                converter(MONEY, t)(random_value(random, MONEY))
+                if isinstance(t, DecimalType)
+                else random_value(random, t)
+                for _ in range(40)
+            ]
+            for t in types
+        ]
+    # Values that lie close together are looked up in tables.
+    yield [
+        [
+            random.choice([None, 7, 8, 11]) if t.is_integral or t == DATE else any_value(random, t)
+            for _ in range(40)
+        ]
+        for t in types
+    ]
     if types[0] == STRING:
         # A kernel may decline a whole batch for one value, so each kind of text also comes by itself.
         moments = [converter(TIMESTAMP, STRING)(random_value(random, TIMESTAMP))[:19] for _ in range(20)]
@@ -335,6 +365,26 @@ REGEXES += [
     "(?:a|b)*",
 ]
 REGEXES += [r"\[|\]|\"+", "[^0-9]", r"\s*", r"\W", "a*|b", "a|"]
+REGEXES += [
+    r"\p{Alpha}+",
+    r"[^\p{Punct}\p{Space}]",
+    r"[\p{Digit}-a]",
+    r"[\w-.]+",
+    r"\w-",
+    "(?<x>a)(b)",
+    "(?s)a.b$",
+]
+REGEXES += [
+    r"(?<=a)\w*",
+    r"(?<=[,:] )(.)(?=\d+|$)",
+    "(?<=a)b|1",
+    "a(?=b)",
+    "(?i)[s-z]",
+    "(?i)k.",
+    "[^好]",
+    "好|界+",
+]
+REGEXES += [r"[(?<x>]", r"\Bb", r"\b好", r"(?i)\p{Lower}", "(?is)A.", ""]
 DATE_PATTERNS = ["yyyy-MM-dd", "yyyyMMdd", "yyyy年MM月 HH:mm:ss", "dd", "yy", "MMM d", "-"]
 DATE_PATTERNS += [
     "EEE, d MMM yy hh a",
@@ -358,7 +408,25 @@ JSON_PATHS = [
     "$[3][1].a",
     "$.a[3].j",
 ]
-URL_PARTS = ["HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY"]
+URL_PARTS = ["HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO"]
+REPLACEMENTS = ["", "<$1>", r"\$\\$0"]
+LIKES = [
+    "ab",
+    "",
+    "%",
+    "%%",
+    "a%",
+    "%b",
+    "%,%",
+    "a_b",
+    "a%b",
+    "_好%",
+    r"%\_",
+    r"\%_%",
+    r"%a\_%",
+    r"%\%%",
+    r"\%",
+]
 MARKS = [",", "好", "://", "  "]
 PAIR = StructType((Field("a", INT), Field("b", STRING)))
 
@@ -391,7 +459,7 @@ CALLS = {
     "~ bin hex": [(INT,), (BIGINT,)],
     "shiftleft shiftright shiftrightunsigned": [(TINYINT, INT), (INT, INT), (BIGINT, INT)],
     "- negative abs floor ceil round bround trunc sign": [(t,) for t in NUMBERS if t != DecimalType(38, 0)],
-    "round bround trunc": [(type, number(places)) for type in ROUNDED for places in (-1, 1, 2, 9)],
+    "round bround trunc": [(type, number(places)) for type in ROUNDED for places in (-2, -1, 1, 2, 9)],
     "sqrt cbrt exp ln log log2 log10 sin cos tan asin acos atan degrees radians": [(DOUBLE,), (MONEY,)],
     "power log": [(DOUBLE, DOUBLE), (DOUBLE, number(2)), (number(2), DOUBLE)],
     "width_bucket": [(type, number(-50), number(300), number(7)) for type in (DOUBLE, INT, BIGINT)],
@@ -445,14 +513,16 @@ CALLS = {
     "elt": [(INT, STRING, text("a"), STRING)],
     "levenshtein": [(STRING, STRING), (STRING, text("ab"))],
     "locate": [(text("b"), STRING), (text(","), STRING, number(3)), (text("x"), STRING, number(2))],
+    "instr locate like": [(STRING, STRING), (text("a b,ab"), STRING), (STRING, text(""))],
+    "locate replace": [(STRING, STRING, TINYINT)],
     "likeany likeall": [(STRING, text("a%"), text("%b_"))],
     "parse_url": [*[(STRING, text(part)) for part in URL_PARTS], (STRING, text("QUERY"), text("q"))],
     "replace": [(STRING, text("a"), text("")), (STRING, text("  "), text("界"))],
     "instr": [(STRING, text("b")), (STRING, text("世"))],
-    "like": [(STRING, text(p)) for p in ("ab", "", "%", "%%", "a%", "%b", "%,%", "a_b", "a%b", "_好%")],
+    "like": [(STRING, text(p)) for p in LIKES],
     "regexp split": [(STRING, text(pattern)) for pattern in REGEXES],
     "regexp_extract": [(STRING, text(pattern), number(group)) for pattern in REGEXES for group in (0, 1, 2)],
-    "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in ("", "<$1>")],
+    "regexp_replace": [(STRING, text(pattern), text(new)) for pattern in REGEXES for new in REPLACEMENTS],
     "str_to_map": [(STRING,), (STRING, text("b")), (STRING, text(r"\|"), text(" ")), (STRING, text(" "))],
     "get_json_object": [(STRING, text(path)) for path in JSON_PATHS],
     "to_date year month day quarter dayofmonth": [(STRING,), (DATE,), (TIMESTAMP,)],
@@ -503,7 +573,8 @@ def count_answered(kernel, arguments):
 
 
 @pytest.fixture(autouse=True)
-def json_kernels_for_few_rows(monkeypatch):
+def kernels_for_few_rows(monkeypatch):
+    monkeypatch.setattr(variants, "LEAST_ROWS", 2)
     monkeypatch.setattr(json_search, "TRIES", {2: 0, 3: 20, 5: 1000})
 
 
@@ -604,6 +675,38 @@ def test_generated_regexes():
         assert_same(result, [define(call.bound, row) for row in rows], call.type, rows)
 
 
+@pytest.fixture(params=[False, True], ids=["arrow", "polars"])
+def with_and_without_polars(request, monkeypatch):
+    monkeypatch.setattr("hiveplay.vectors.slices.repays_by_now", lambda *_: request.param)
+
+
+VARYING = {
+    "like": [STRING, ["a%", "%a", "%a%", "a", "", "%", "%%a", "%a_", "%好%", r"a\%", "%b%a", None]],
+    "instr": [STRING, ["a", "", "世", "ab", None]],
+    "locate": [["b", ""], STRING, [0, 1, 3, None]],
+    "regexp": [STRING, ["a.", "b$", r"(a)\1", None]],
+    "replace": [STRING, ["a", "", None], ["x", None]],
+    "round": [DOUBLE, [0, 2, -1, None]],
+    "lpad": [STRING, [0, 5], ["*", "ab"]],
+    "from_utc_timestamp": [TIMESTAMP, ["PRC", "US/Eastern"]],
+    "get_json_object": [STRING, ["$.a", "$.c.b", "x"]],
+}
+
+
+@pytest.mark.parametrize("name", VARYING)
+def test_arguments_with_few_values(name, with_and_without_polars):
+    random, operands = Random(1), VARYING[name]
+    types = [{str: STRING, int: INT}[type(each[0])] if isinstance(each, list) else each for each in operands]
+    call = bind(name, types)
+    rows = [
+        [random.choice(each) if isinstance(each, list) else any_value(random, each) for each in operands]
+        for _ in range(400)
+    ]
+    rows = [row for row in rows if types[0] != TIMESTAMP or abs(row[0] or 0) < 10**12]
+    result = column_function(call)(*map(sliced, zip(*rows, strict=True), types))
+    assert_same(result, [define(call.bound, row) for row in rows], call.type, rows)
+
+
 def json_of(random, shape, depth=3):
     """`shape` draws the keys and the nesting, so that a repeated seed gives other scalars in one shape."""
     kind, comma = shape.random(), shape.choice([",", ", "])
@@ -624,7 +727,7 @@ def json_of(random, shape, depth=3):
     return random.choice(["1", "1.50", "1e3", "null", "true", '"a"', '":"', r'"\"a\":"', '"}{]"', '"中, x"'])
 
 
-def test_json_whose_rows_are_mostly_alike():
+def test_json_whose_rows_are_mostly_alike(with_and_without_polars):
     random = Random(1)
     for seed, path in zip(range(120), cycle(["$.a", "$.b.a", "$.c[0]", "$.a[1].b", "$.b"])):
         texts = [json_of(random, Random(seed if random.random() < 0.9 else seed + row)) for row in range(20)]
