@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 #: An array may have this many places, or else `_SPARSENESS` for each key.
 _PLACES = 1 << 22
-_SPARSENESS = 32
+_SPARSENESS = 48
 #: So many integers make up for loading NumPy, since each batch would hash them again.
 _MANY_KEYS = 1 << 16
 _CODE = pa.int32()

@@ -37,7 +37,7 @@ class RunningGroupBy(Running[GroupBy]):
             [self._input(e, type) for e, type in zip(a.arguments, argument_types(a), strict=True)]
             for a in self.plan.aggregations
         ]
-        self._has_rows = False
+        self._has_rows = self._had_few_groups = False
         self._types = [key.type for key in self.plan.keys]
         # A partial result may be cut and merged in any way, as long as nobody sees its rows or their order.
         self._is_free = self._is_hash and not self.watcher and not sees_order(self.plan)
@@ -79,9 +79,8 @@ class RunningGroupBy(Running[GroupBy]):
         for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
             codes = group_keys(keys, self._types)
-            groups = (
-                Singletons(rows.length) if is_large and hardly_repeat(codes) else Groups(codes, rows.length)
-            )
+            is_futile = is_large and not self._had_few_groups and hardly_repeat(codes)
+            groups = Singletons(rows.length) if is_futile else Groups(codes, rows.length)
             if self.watcher:
                 self.watcher.grouped(self.plan, rows, groups.numbered()[0])
             results = self._aggregated(rows, groups)
@@ -136,7 +135,8 @@ class RunningGroupBy(Running[GroupBy]):
 
     def _emit(self, groups: Batch) -> None:
         plan, order = self.plan, self.context.group_order
-        if self._is_free and 16 * groups.length > _CACHED_ROWS:
+        self._had_few_groups = 16 * groups.length <= _CACHED_ROWS
+        if self._is_free and not self._had_few_groups:
             self._buffer.capacity = _HASH_ROWS
         is_reducer = isinstance(plan.parent, ReduceSink)
         if order and is_reducer and groups.length <= (order.most or groups.length):
