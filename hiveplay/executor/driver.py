@@ -109,7 +109,7 @@ class _Driver:
             narrowed = keys.cast(arrow_type(type), safe=False)
             keys = narrowed.filter(pc.equal(narrowed, keys))
         members = (condition := Condition.one_of(keys)).members
-        return None if members and not members.is_lasting and len(members) > _MOST_HASHED_KEYS else condition
+        return None if members and not members.is_dense and len(members) > _MOST_HASHED_KEYS else condition
 
     def _keys(self, source: KeySource, most: int) -> pa.Array | None:
         sink, place = source

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,17 +14,20 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 from hiveplay.datatypes.types import HiveType
 from hiveplay.vectors.columns import contiguous, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.indexes import INDEX, count_up, order_of, run_numbers, sizes_of
+from hiveplay.vectors.indexes import INDEX, count_up, gather, order_of, run_numbers, sizes_of
 from hiveplay.vectors.keys import group_numbers, groupable
 from hiveplay.vectors.numpy_bridge import from_numbers, repays
 
 if TYPE_CHECKING:
     from hiveplay.vectors.scatter import Scatter
 
+_Value = TypeVar("_Value")
 #: Gives a value for each group. All are asked for before any is called, so that one pass serves them all.
 Pending = Callable[[], "pa.Array"]
 #: How many rows at each end of a batch show how often its keys repeat.
 _SAMPLE = 1 << 12
+#: Grouping so many rows makes up for loading NumPy.
+_LOADING_ROWS = 2_000_000
 _ONLY_GROUP = pa.scalar(0, pa.int8())
 
 
@@ -35,21 +38,21 @@ class Groups:
     thread compute at a time.
     """
 
-    def __init__(self, keys: Sequence[pa.Array], length: int, scatter: Scatter | None = None) -> None:
+    def __init__(self, keys: Sequence[pa.Array], length: int) -> None:
         self.length = length
         self._keys = keys
         self._is_keyless = not keys
         self.rows = count_up(length)
-        self._scatter = scatter
-        #: By each function and the id of its column: that column, and the result or its place in `_hashed`.
-        self._measures: dict[tuple[str, int], tuple[pa.Array, pa.Array | int]] = {}
+        self._scatter: Scatter | None = None
+        self._scatters = bool(keys) and repays(length, _LOADING_ROWS)
         #: What is left to Arrow's hash aggregation, and its results.
         self._hashed: list[tuple[str, pa.Array]] = [("min", self.rows)]
         self._results: pa.Table | None = None
         self._numbers: tuple[pa.Array, int] | None = None
+        self._known: dict[tuple[object, ...], tuple[Sequence[pa.Array], Any]] = {}
 
     def _scattered(self) -> Scatter | None:
-        if self._scatter is None and self._keys and repays(self.length):
+        if self._scatter is None and self._scatters:
             from hiveplay.vectors.scatter import Scatter
 
             self._scatter = Scatter.by(self._keys)
@@ -72,8 +75,10 @@ class Groups:
         return self._numbers
 
     def again(self) -> Groups:
-        """Return the same groups, for measures that depend on those of these."""
-        return Groups([] if self._is_keyless else [self.numbered()[0]], self.length, self._scatter)
+        """Return the same groups, for sums of doubles that depend on the measures of these."""
+        return (
+            self if self._scatter else Groups([] if self._is_keyless else [self.numbered()[0]], self.length)
+        )
 
     def without_repeats(
         self, columns: Sequence[pa.Array], types: Sequence[HiveType]
@@ -81,16 +86,21 @@ class Groups:
         """Return the rows that are the first in their group with such values, and the groups of those."""
         keys = [self.numbered()[0]] if self._scattered() else self._keys
         rows = Groups([*keys, *map(groupable, columns, types)], self.length).first_rows()
-        return rows, Groups([key.take(rows) for key in keys], len(rows))
+        return rows, Groups([gather(key, rows) for key in keys], len(rows))
 
     def measure(self, function: str, column: pa.Array) -> Pending:
         """Ask for a count, a min, a max, or a sum that is added in the order of the rows as Hive's is."""
         if function == "count" and not column.null_count:
             column = self.rows
-        if (function, id(column)) not in self._measures:
-            self._measures[function, id(column)] = column, self._measured(function, column)
-        result = self._measures[function, id(column)][1]
+        result = self.once(function, [column], lambda: self._measured(function, column))
         return lambda: self._result(result) if isinstance(result, int) else result
+
+    def once(self, name: str, columns: Sequence[pa.Array], compute: Callable[[], _Value]) -> _Value:
+        """Compute something of these very columns only once for all aggregates."""
+        if (key := (name, *map(id, columns))) not in self._known:
+            self._known[key] = columns, compute()
+        value: _Value = self._known[key][1]
+        return value
 
     def _measured(self, function: str, column: pa.Array) -> pa.Array | int:
         if self._is_keyless and self.length and (total := _total(function, column)) is not None:
@@ -211,7 +221,8 @@ def _numbers_of(pairs: Sequence[tuple[Encoded, HiveType]]) -> list[pa.Array]:
 
     others = tuple([column.dictionary for column, _ in pairs if column.dictionary is not first.dictionary])
     numbers = first.dictionary.derived(others, len(indexes), number_values)
-    return [numbers.values.take(indexes.fill_null(length))] if numbers else []
+    filled = indexes.fill_null(length) if indexes.null_count else indexes
+    return [gather(numbers.values, filled)] if numbers else []
 
 
 def hardly_repeat(keys: Sequence[pa.Array]) -> bool:

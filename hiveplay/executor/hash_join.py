@@ -82,7 +82,7 @@ class HashTable:
         #: Where the rows of each code start in `rows`, unless no code has several.
         self.offsets: pa.Array | None = None
         if count == len(rows):
-            self.rows = None if eligible is None else rows
+            self.rows: pa.Array = None if eligible is None else rows
         elif one_each or count == len(codes) - codes.null_count:
             places = pc.inverse_permutation(codes, max_index=max(count - 1, 0), output_type=INDEX)
             self.rows = gather(rows, places)
@@ -90,6 +90,15 @@ class HashTable:
             order = order_of(codes)[: len(codes) - codes.null_count]
             self.rows, self.offsets = gather(rows, order), run_offsets([gather(codes, order)], len(order))
             self.sizes = sizes_of(self.offsets)
+            self._product: tuple[pa.Array, pa.Array] | None = None
+
+    def product(self, length: int) -> tuple[pa.Array, pa.Array]:
+        """Pair each of so many places with each of its rows, which all have one key."""
+        width = len(self.rows)
+        if not (pairs := self._product) or len(pairs[0]) < length * width:
+            lefts, places = expand(pa.repeat(ZERO, length), pa.repeat(number(width), length))
+            self._product = pairs = lefts, gather(self.rows, places)
+        return pairs[0][: length * width], pairs[1][: length * width]
 
 
 @dataclass(frozen=True)
@@ -227,11 +236,17 @@ class _Probe:
     ) -> Iterator[tuple[JoinedRows, pa.Array, pa.Array]]:
         """Cut `left` into at least one part, each with the pairs of its places and the build side's rows."""
         table = self._table
-        starts, sizes = (
-            gather(table.offsets, codes).fill_null(ZERO),
-            gather(table.sizes, codes).fill_null(ZERO),
-        )
-        work, start = offsets_of(pc.max_element_wise(sizes, ONE)), 0
+        if table.index.count == 1 and len(codes) and not codes.null_count:
+            step = max(_PIECE // len(table.rows), 1)
+            for start in range(0, len(codes), step):
+                part = {tag: rows[start : start + step] for tag, rows in left.items()}
+                yield part, *table.product(length_of(part))
+            return
+        # An outer join pairs a row without partners with NULL, unless the residual may add to those rows.
+        pads = self._step.type in _KEEPS_LEFT and not self._residual
+        starts = gather(table.offsets, codes) if pads else gather(table.offsets, codes).fill_null(ZERO)
+        sizes = gather(table.sizes, codes).fill_null(ONE if pads else ZERO)
+        work, start = offsets_of(sizes if pads else pc.max_element_wise(sizes, ONE)), 0
         while True:
             reach = pc.search_sorted(work, pc.add(work[start], number(_PIECE)), side="right").as_py()
             stop = min(max(start + 1, reach - 1), len(codes))

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from hiveplay.vectors.dictionaries import Encoded, Stored
 from hiveplay.vectors.indexes import gather, is_true, where
-from hiveplay.vectors.key_index import KeySet
+from hiveplay.vectors.members import Members
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,25 +21,20 @@ class Condition:
 
     low: pa.Scalar | None = None
     high: pa.Scalar | None = None
-    members: KeySet | None = None
+    members: Members | None = None
 
     @staticmethod
     def one_of(values: pa.Array) -> Condition:
-        members = KeySet(values)
+        members = Members(values)
         if not len(members):
             return Condition(members=members)
-        low, high = pc.min_max(values).values()
+        low, high = pc.min_max(members.values).values()
         is_run = pa.types.is_integer(values.type) and high.as_py() - low.as_py() < len(members)
         return Condition(low, high, None if is_run or len(members) == 1 else members)
 
     @property
     def is_impossible(self) -> bool:
         return self.members is not None and not len(self.members)
-
-    def member_values(self) -> pa.Array:
-        assert self.members is not None
-        assert self.low is not None
-        return self.members.values.view(self.low.type)
 
     def holds(self, column: Stored) -> pa.Array:
         """Return for each value whether it passes, or NULL where it does not."""

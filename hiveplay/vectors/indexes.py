@@ -13,13 +13,15 @@ import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import offsets_of
-from hiveplay.vectors.numpy_bridge import from_numbers, is_ready, to_flags, to_numbers
+from hiveplay.vectors.numpy_bridge import from_numbers, is_ready, repays, to_flags, to_numbers
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
 #: Row numbers between these lengths are slices of one array.
 _FEW, _COUNTED = 1 << 14, 1 << 19
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
+#: Arrow goes through so many flags in the time that NumPy takes to load.
+_LOADING_FLAGS = 15_000_000
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
 _FIXED_TYPES = {each.id for each in (pa.int32(), INDEX, pa.float64(), pa.date32(), pa.decimal128(1))}
 
@@ -49,7 +51,7 @@ def is_true(condition: pa.Array) -> pa.Array:
 
 def where(flags: pa.Array) -> pa.Array:
     """Return the indexes at which `flags` is true."""
-    if not is_ready(len(flags)):
+    if not repays(len(flags), _LOADING_FLAGS):
         return pc.indices_nonzero(flags).view(INDEX)
     return from_numbers(to_flags(is_true(flags)).nonzero()[0], INDEX)
 
@@ -60,7 +62,7 @@ def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
     if has_gaps and is_ready(len(rows)) and 16 * len(rows) > len(column):
         # Arrow would test and set one bit at a time.
         valid = to_flags(column.is_valid()).take(to_numbers(rows))
-        return from_numbers(to_numbers(gather(unmasked(column), rows)), column.type, valid)
+        return from_numbers(to_numbers(gather(_unmasked(column), rows)), column.type, valid)
     return pc.call_function("array_take", [column, rows], _UNCHECKED)
 
 
@@ -74,7 +76,7 @@ def tabulated(compute: Callable[[pa.Array], pa.Array], values: pa.Array) -> pa.A
     return gather(table, pc.subtract(numbers, pa.scalar(low, numbers.type)))
 
 
-def unmasked(column: pa.Array) -> pa.Array:
+def _unmasked(column: pa.Array) -> pa.Array:
     """Return a column of fixed width with anything in place of NULL."""
     if not column.null_count:
         return column

@@ -21,19 +21,25 @@ Numbers: TypeAlias = "NDArray[Any]"
 
 #: Below this many rows, the calls themselves cost more than they save.
 FEW_ROWS = 2048
-_LOADING_ROWS = 400_000
+#: How much of the import's time the work that went without NumPy has lost so far.
+_lost = 0.0
 
 
 def is_ready(rows: int) -> bool:
-    """Return whether NumPy should work on so many rows, where that would never make up for its import."""
+    """Return whether NumPy is loaded, and quicker than Arrow on so many rows."""
     return rows >= FEW_ROWS and "numpy" in sys.modules
 
 
-def repays(rows: int, loading_rows: int = _LOADING_ROWS) -> bool:
-    """Return whether NumPy should work on so many rows, where `loading_rows` make up for its import."""
-    if rows >= loading_rows:
+def repays(rows: int, loading_rows: int) -> bool:
+    """Return whether NumPy should work on so many rows, if `loading_rows` in all make up for its import."""
+    global _lost
+    if rows < FEW_ROWS or "numpy" in sys.modules:
+        return rows >= FEW_ROWS
+    # Work that has gone on for a while is likely to go on.
+    _lost += 2 * rows / loading_rows
+    if _lost >= 1:
         process.unused_modules.discard("numpy")
-    return rows >= loading_rows or is_ready(rows)
+    return _lost >= 1
 
 
 @cache
@@ -66,6 +72,14 @@ def from_numbers(numbers: Numbers, type: pa.DataType, valid: Numbers | None = No
     """Return a column that is NULL where `valid` is false. The numbers must be as wide as the type."""
     import numpy as np
 
-    bits = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
+    bits = None if valid is None else from_flags(valid).buffers()[1]
     values = pa.py_buffer(np.ascontiguousarray(numbers).view(np.uint8))
     return pa.Array.from_buffers(type, len(numbers), [bits, values])
+
+
+def from_flags(flags: Numbers) -> pa.Array:
+    import numpy as np
+
+    return pa.Array.from_buffers(
+        pa.bool_(), len(flags), [None, pa.py_buffer(np.packbits(flags, bitorder="little"))]
+    )

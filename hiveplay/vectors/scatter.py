@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.vectors.columns import as_integers
-from hiveplay.vectors.fixed_point import LIMIT, magnitude, scaled
-from hiveplay.vectors.hash_table import HashTable
+from hiveplay.vectors.fingerprints import fingerprints
+from hiveplay.vectors.fixed_point import scaled
+from hiveplay.vectors.hash_table import table_of
+from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, to_flags, to_numbers
 
 _WIDEST = 1 << 62
-#: An array may have so many places for each row.
-_SPARSENESS = 2
 _NEGATIVE_ZERO = -(1 << 63)
 
 
@@ -33,7 +33,7 @@ class Scatter:
     @staticmethod
     def by(keys: Sequence[pa.Array]) -> Scatter:
         length = len(keys[0])
-        word, span = np.zeros(length, np.int64), 1
+        word, span = np.empty(length, np.int64), 0
         # Text comes last, since the other keys may leave nothing for it to divide.
         for key in sorted(keys, key=lambda key: pa.types.is_binary(key.type)):
             if span > 1 and pa.types.is_binary(key.type) and _seems_varied(key):
@@ -45,15 +45,14 @@ class Scatter:
             if span * base >= _WIDEST:
                 groups = _numbered(word, span)
                 word, span = groups.numbers, len(groups.first_rows)
-            if span * base >= _WIDEST:
+            if (span or 1) * base >= _WIDEST:
                 groups = _numbered(digits.astype(np.int64) - low, base)
                 digits, low, base = groups.numbers, 0, len(groups.first_rows)
-            if span > 1:
+            if span:
                 word *= base
-            word += digits
-            if low:
-                word -= low
-            span *= base
+                word += digits
+            np.subtract(word if span else digits, low, out=word, dtype=np.int64)
+            span = (span or 1) * base
         return _numbered(word, span)
 
     def _is_constant(self, column: pa.Array) -> bool:
@@ -61,22 +60,21 @@ class Scatter:
         if len(self.first_rows) == len(column):
             return True
         firsts = from_numbers(self.first_rows.take(self.numbers), pa.int64())
-        return all(column[:rows].equals(column.take(firsts[:rows])) for rows in (1024, len(column)))
+        return all(column[:rows].equals(gather(column, firsts[:rows])) for rows in (1024, len(column)))
 
     def measure(self, function: str, column: pa.Array) -> pa.Array | None:
         """Compute one of Arrow's hash aggregates, or return None if the values are no plain numbers."""
         if function == "count":
             return from_numbers(self._counts(column), pa.int64())
         numbers = column if column.type == pa.float64() else as_integers(column)
-        if numbers is None:
+        if numbers is None or (function == "sum" and pa.types.is_decimal(column.type)):
             return None
-        results = self._sums(numbers, column.type) if function == "sum" else self._extremes(function, numbers)
+        results = self._sums(numbers) if function == "sum" else self._extremes(function, numbers)
         if results is None:
             return None
         valid = self._counts(column) > 0 if column.null_count else None
         if pa.types.is_decimal(column.type):
-            type = pa.decimal128(38, column.type.scale) if function == "sum" else column.type
-            return scaled(from_numbers(results, pa.int64(), valid), type)
+            return scaled(from_numbers(results, pa.int64(), valid), column.type)
         is_widened = function == "sum" and pa.types.is_integer(column.type)
         return from_numbers(results, pa.int64() if is_widened else column.type, valid)
 
@@ -104,12 +102,10 @@ class Scatter:
             values[np.flatnonzero(to_flags(column.is_null()))] = neutral
         return self.numbers, values
 
-    def _sums(self, column: pa.Array, type: pa.DataType) -> Numbers | None:
+    def _sums(self, column: pa.Array) -> Numbers:
         """Doubles are added in the order of their rows, and integers wrap."""
-        if pa.types.is_decimal(type) and magnitude(column) * len(column) >= LIMIT:
-            return None
         numbers, values = self._present(column, 0)
-        sums = np.zeros(len(self.first_rows), np.float64 if type == pa.float64() else np.int64)
+        sums = np.zeros(len(self.first_rows), np.float64 if column.type == pa.float64() else np.int64)
         with np.errstate(all="ignore"):
             np.add.at(sums, numbers, values.astype(sums.dtype, copy=False))
         return sums
@@ -130,7 +126,7 @@ class Scatter:
 
 
 def _seems_varied(texts: pa.Array) -> bool:
-    return len(texts[:1024].unique()) > 256
+    return len(texts[:2048].unique()) > 1800
 
 
 def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
@@ -144,21 +140,14 @@ def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
                 integers if high + 1 < 1 << (integers.type.bit_width - 1) else integers.cast(pa.int64())
             )
             return to_numbers(integers.fill_null(pa.scalar(high + 1, integers.type))), low, high - low + 2
+    if not key.null_count and _seems_varied(key):
+        groups = _numbered(fingerprints(key), 1 << 64)
+        if groups._is_constant(key):
+            return groups.numbers, 0, len(groups.first_rows)
     encoded = key.dictionary_encode("encode")
     return to_numbers(encoded.indices), 0, len(encoded.dictionary)
 
 
 def _numbered(word: Numbers, span: int) -> Scatter:
-    length = len(word)
-    if span > _SPARSENESS * length:
-        table = HashTable(word)
-        return Scatter(table.numbers.astype(np.int64), table.first_rows)
-    places = np.full(span, length)
-    # Few keys have mostly all appeared in the first rows.
-    for rows in (16 * span, length) if 64 * span < length else (length,):
-        np.minimum.at(places, word[:rows], np.arange(rows))
-        if len(first_rows := places.take(np.flatnonzero(places < length))) == span:
-            break
-    first_rows.sort()
-    places[word.take(first_rows)] = np.arange(len(first_rows))
-    return Scatter(places.take(word), first_rows)
+    table = table_of(word, 0, span)
+    return Scatter(table.numbers.astype(np.int64), table.first_rows)

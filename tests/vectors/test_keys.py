@@ -9,9 +9,11 @@ import pytest
 from hiveplay.datatypes.types import BIGINT, INT, Field, StructType
 from hiveplay.executor.grouping import Groups
 from hiveplay.plan.operators import Order
+from hiveplay.vectors import key_index
 from hiveplay.vectors.columns import to_array
 from hiveplay.vectors.key_index import KeyIndex
 from hiveplay.vectors.keys import comparable, first_rows, sort_order
+from hiveplay.vectors.members import Members
 
 POOLS = [
     (pa.int8(), [-128, 0, 127]),
@@ -20,7 +22,9 @@ POOLS = [
     (pa.int64(), [-(2**63), 2**63 - 1, -1, 0, 2**40]),
     (pa.int64(), [2**63 - 1, 2**63 - 3]),
     (pa.int64(), [n**5 for n in range(-400, 400)]),
-    (pa.binary(), [b"%d" % n for n in range(900)]),
+    (pa.binary(), [b"%d" % n for n in range(9000)]),
+    # The middle of a long value is no part of its fingerprint.
+    (pa.binary(), [b"x" * (n % 40) * 20 + b"%d" % n + b"y" * (n % 3) * 300 for n in range(240)]),
     (pa.decimal128(9, 2), [Decimal("-0.01"), Decimal("9999999.99"), Decimal(0)]),
     (pa.decimal128(38, 0), [Decimal(10**37), Decimal(-(10**30)), Decimal(1)]),
     (pa.binary(), [b"", b"a", b"a\0", b"ab", b"\xff", b"a longer value 1", b"a longer value 2"]),
@@ -51,7 +55,8 @@ def test_many_rows_sort_as_in_python(seed):
 
 @pytest.mark.usefixtures("with_and_without_numpy")
 @pytest.mark.parametrize("seed", range(40))
-def test_equal_keys_and_only_they_get_equal_codes(seed):
+def test_equal_keys_and_only_they_get_equal_codes(seed, monkeypatch):
+    monkeypatch.setattr(key_index, "_MANY_TEXTS", 1)
     chance = random.Random(seed)
     pools = chance.choices(POOLS, k=1 + seed % 3)
     null_safe = [chance.random() < 0.3 for _ in pools]
@@ -70,7 +75,7 @@ def test_equal_keys_and_only_they_get_equal_codes(seed):
 @pytest.mark.usefixtures("with_and_without_numpy")
 @pytest.mark.parametrize("seed", range(40))
 def test_groups_are_numbered_in_the_order_of_their_first_rows(seed):
-    chance, length = random.Random(seed), 1500
+    chance, length = random.Random(seed), 2500
     values, keys = columns(chance, chance.choices(POOLS, k=1 + seed % 4), length + 3)
     # A key that the others decide.
     keys += [pa.array([repr(row) for row in zip(*values, strict=True)], pa.binary())] * (seed % 2)
@@ -78,7 +83,19 @@ def test_groups_are_numbered_in_the_order_of_their_first_rows(seed):
     expected = [numbers.setdefault(row, len(numbers)) for row in rows]
     groups = Groups([key[3:] for key in keys], length)
     assert groups.numbered()[0].to_pylist() == expected
-    assert groups.first_rows().to_pylist() == [expected.index(number) for number in numbers.values()]
+    assert groups.first_rows().to_pylist() == sorted(
+        {n: row for row, n in reversed(list(enumerate(expected)))}.values()
+    )
+
+
+@pytest.mark.usefixtures("with_and_without_numpy")
+@pytest.mark.parametrize("pool", POOLS)
+def test_members_are_the_values_but_null(pool):
+    chance = random.Random(1)
+    ([given], [column]), ([tested], [others]) = columns(chance, [pool], 30), columns(chance, [pool], 300)
+    members, expected = Members(column), set(given) - {None}
+    assert sorted(members.values.to_pylist()) == sorted(expected)
+    assert members.contains(others).to_pylist() == [value in expected for value in tested]
 
 
 def test_structs_of_integers_sort_by_field_with_nulls_first():

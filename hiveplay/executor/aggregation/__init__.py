@@ -13,6 +13,7 @@ from hiveplay.executor.grouping import Groups, Pending
 from hiveplay.functions.definitions import AggregateFunction
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.operators import Aggregation
+from hiveplay.vectors.indexes import gather
 
 __all__ = ["KERNELS", "aggregate", "argument_types", "by_definition", "is_builtin", "result_type"]
 
@@ -46,7 +47,7 @@ def aggregate(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: G
     """`arguments` are of the `argument_types`."""
     if aggregation.distinct and not aggregation.takes_partial and groups.length:
         rows, groups = groups.without_repeats(arguments, aggregation.bound.takes)
-        arguments = [argument.take(rows) for argument in arguments]
+        arguments = [gather(argument, rows) for argument in arguments]
     function = aggregation.function
     kernel = KERNELS.get(function.name) if groups.length and is_builtin(function) else None
     pending = kernel(aggregation, arguments, groups) if kernel else None

@@ -13,6 +13,7 @@ from hiveplay.plan.operators import Aggregation
 from hiveplay.vectors.indexes import (
     ZERO,
     append,
+    gather,
     order_of,
     where,
 )
@@ -45,12 +46,12 @@ def _extreme_rows(name: str, column: pa.Array, type: HiveType, groups: Groups) -
             if field_type.is_primitive
             else nested_key(values, field_type, nulls_last=name == "min")
         )
-        among = Groups([numbers.take(rows)], len(rows))
+        among = Groups([gather(numbers, rows)], len(rows))
         best = among.measure(name, key)().take(among.numbered()[0])
         rows = rows.filter(pc.coalesce(pc.equal(key, best), best.is_null()))
     # Of equal rows the first one counts, and of several for one place the last is taken.
     rows = rows[::-1]
-    return rows.take(pc.inverse_permutation(numbers.take(rows), max_index=count - 1))
+    return rows.take(pc.inverse_permutation(gather(numbers, rows), max_index=count - 1))
 
 
 def _fields(column: pa.Array, type: HiveType) -> list[tuple[pa.Array, HiveType]]:
@@ -67,9 +68,9 @@ def collect(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gro
         values, numbers = values.drop_null(), numbers.filter(values.is_valid())
     if aggregation.function.name == "collect_set" and len(values):
         rows = Groups([numbers, groupable(values, aggregation.bound.takes[0])], len(values)).first_rows()
-        values, numbers = values.take(rows), numbers.take(rows)
+        values, numbers = gather(values, rows), gather(numbers, rows)
     order = order_of(numbers)
-    return lambda: lists_by_group(numbers.take(order), count, values.take(order))
+    return lambda: lists_by_group(gather(numbers, order), count, gather(values, order))
 
 
 def group_offsets(numbers: pa.Array, count: int) -> pa.Array:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -29,6 +30,7 @@ from hiveplay.vectors.columns import (
 from hiveplay.vectors.indexes import (
     ONE,
     ZERO,
+    gather,
     number,
 )
 
@@ -61,10 +63,9 @@ def _moments(
         sizes, sums = counted().fill_null(ZERO), [each().fill_null(_NOTHING) for each in summed]
         if not all(pc.all(pc.is_finite(each)).as_py() for each in sums):
             return None
-        numbers = groups.numbered()[0]
-        means = totals if counts is None else [_means(each, counts) for each in totals]
-        gaps = [pc.subtract(own, _means(s, sizes).take(numbers)) for own, s in zip(means, sums, strict=True)]
-        terms = [pc.multiply(gaps[first], gaps[second]) for first, second in pairs]
+        gaps = [_gaps(groups, own, counts, _means(s, sizes)) for own, s in zip(totals, sums, strict=True)]
+        factors = [[gaps[first], gaps[second]] for first, second in pairs]
+        terms = [groups.once("product", each, partial(pc.multiply, *each)) for each in factors]
         if counts is not None:
             weights = counts.cast(pa.float64())
             terms = [
@@ -75,6 +76,13 @@ def _moments(
         return _Moments(sizes, sums, [each().fill_null(_NOTHING) for each in pending])
 
     return merged
+
+
+def _gaps(groups: Groups, totals: pa.Array, counts: pa.Array | None, means: pa.Array) -> pa.Array:
+    """Return how far each row's mean lies from its group's."""
+    if counts is not None:
+        return pc.subtract(_means(totals, counts), gather(means, groups.numbered()[0]))
+    return groups.once("gaps", [totals], lambda: pc.subtract(totals, gather(means, groups.numbered()[0])))
 
 
 def _means(totals: pa.Array, counts: pa.Array) -> pa.Array:

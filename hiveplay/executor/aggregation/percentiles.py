@@ -28,6 +28,7 @@ from hiveplay.vectors.indexes import (
     ZERO,
     count_up,
     expand,
+    gather,
     number,
     run_numbers,
     sizes_of,
@@ -53,10 +54,10 @@ class _Bins(NamedTuple):
         """Without `weights`, each value counts once. There must be a value, and no NULL."""
         keys = [numbers, groupable(values, type)]
         order = sort_order(keys, [ASCENDING] * 2, len(values))
-        runs = run_offsets([key.take(order) for key in keys], len(values))
+        runs = run_offsets([gather(key, order) for key in keys], len(values))
         firsts = order.take(runs[:-1])
-        sums = sizes_of(runs) if weights is None else sizes_of(offsets_of(weights.take(order)).take(runs))
-        return _Bins(numbers.take(firsts), values.take(firsts), sums)
+        sums = sizes_of(runs) if weights is None else sizes_of(offsets_of(gather(weights, order)).take(runs))
+        return _Bins(gather(numbers, firsts), gather(values, firsts), sums)
 
 
 def exact(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending | None:
@@ -75,7 +76,7 @@ def exact(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Group
     shares = wanted[0].as_py() if pa.types.is_list(wanted.type) else [wanted[0].as_py()]
     if not shares or not all(share is not None and 0 <= share <= 1 for share in shares):
         return None
-    bins = _Bins.of(numbers.take(rows), values, weights, BIGINT)
+    bins = _Bins.of(gather(numbers, rows), values, weights, BIGINT)
     offsets = group_offsets(bins.numbers, count)
     is_empty = pc.equal(sizes_of(offsets), ZERO)
     if aggregation.gives_partial:
@@ -142,7 +143,7 @@ def approximate(aggregation: Aggregation, arguments: Sequence[pa.Array], groups:
     limit = accumulator.limit or int(limits[0].as_py() or 0)
     if not accumulator.limit and (limit < 2 or limits.null_count or len(limits.unique()) > 1):
         return None
-    bins = _Bins.of(numbers.take(rows), values, weights, DOUBLE)
+    bins = _Bins.of(gather(numbers, rows), values, weights, DOUBLE)
     is_histogram = not accumulator.limit
     bins = _merged(bins, count, limit * _FINENESS if is_histogram else limit, by_width=is_histogram)
     if is_histogram or aggregation.gives_partial:

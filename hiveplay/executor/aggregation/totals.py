@@ -24,6 +24,7 @@ from hiveplay.vectors.columns import (
     null_where,
     nulls,
 )
+from hiveplay.vectors.fixed_point import DIGITS, magnitude, scaled
 from hiveplay.vectors.indexes import (
     INDEX,
     ZERO,
@@ -45,6 +46,10 @@ def _total(column: pa.Array, type: HiveType, groups: Groups) -> Pending | None:
     """Ask for sums of the type `type`, unless they might overflow it."""
     if not isinstance(type, DecimalType):
         return groups.measure("sum", column) if column.type == arrow_type(type) else None
+    units = groups.once("units", [column], lambda: as_integers(column))
+    if units is not None and 2 * magnitude(units) * len(units) < 10 ** min(type.precision, DIGITS):
+        totals = groups.measure("sum", units)
+        return lambda: scaled(totals(), arrow_type(type))
     is_narrow = column.type.precision + len(str(len(column))) < type.precision
     extremes = () if is_narrow else pc.min_max(column).as_py().values()
     if any(

@@ -144,8 +144,9 @@ class Shuffle:
         """Return whether the input `probe`, however long, had better stream past `others`."""
         if not self._can_stream(probe):
             return False
-        most = self._task_rows // 8 if self._is_hashed() else 8 * self._task_rows
-        return sum([chunk.length for _, chunk in others]) <= most and self._can_broadcast(others)
+        return sum([chunk.length for _, chunk in others]) <= 8 * self._task_rows and self._can_broadcast(
+            others
+        )
 
     def _can_stream(self, probe: int) -> bool:
         return (
@@ -157,10 +158,6 @@ class Shuffle:
     def _can_broadcast(self, chunks: Tagged) -> bool:
         return sum([chunk.size for _, chunk in chunks]) <= _BROADCAST_RANGES * self._range_size
 
-    def _is_hashed(self) -> bool:
-        """Keys other than integers are hashed anew for each batch."""
-        return not all(key.type.is_integral for key in self._sink.keys)
-
     def _streamed(self, chunks: Tagged, lengths: dict[int, int]) -> tuple[Delivery, list[Range]] | None:
         probe = max(lengths, key=lengths.__getitem__)
         if not self._can_stream(probe):
@@ -168,13 +165,11 @@ class Shuffle:
         others = [(tag, chunk) for tag, chunk in chunks if tag != probe]
         built = sum(lengths.values()) - lengths[probe]
         # Ranges let every core build, which pays once that is much of the work.
-        is_hashed = self._is_hashed()
-        least, ratio = (self._task_rows // 2, 16) if is_hashed else (4 * self._task_rows, 4)
-        is_balanced = built > least and ratio * built > lengths[probe]
+        is_balanced = built > 4 * self._task_rows and 4 * built > lengths[probe]
         if self._sink.keys and (is_balanced or not self._can_broadcast(others)):
             return None
         rows = min(
-            max(lengths[probe] // 8, self._task_rows // 2, 4 * built if is_hashed else built),
+            max(lengths[probe] // 8, self._task_rows // 2, built // 4),
             16 * self._task_rows,
         )
         packs = pack_rows([chunk for tag, chunk in chunks if tag == probe], rows)

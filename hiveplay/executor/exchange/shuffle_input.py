@@ -11,7 +11,7 @@ from hiveplay.executor.exchange.hadoop_sort import hadoop_order
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Limit, Operator, ReduceSink, Select
 from hiveplay.vectors.batch import Batch
-from hiveplay.vectors.indexes import INDEX, order_of, run_numbers
+from hiveplay.vectors.indexes import INDEX, gather, order_of, run_numbers
 from hiveplay.vectors.keys import comparable, first_rows, groupable, run_offsets, sort_order
 
 
@@ -75,7 +75,7 @@ class ShuffleInput:
             return batch
         keys = self.keys(batch)
         order = sort_order(keys, self.sink.orders, batch.length)
-        offsets = run_offsets([key.take(order) for key in keys], batch.length)
+        offsets = run_offsets([gather(key, order) for key in keys], batch.length)
         if len(offsets) <= batch.length:
             ranks = run_numbers(offsets).take(order_of(order))
             order = pa.array(hadoop_order(ranks.to_pylist()), INDEX)

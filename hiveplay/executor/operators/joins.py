@@ -17,7 +17,7 @@ from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.projection import project, projector
 from hiveplay.plan.expressions import columns_in
 from hiveplay.plan.operators import Join, MapJoin
-from hiveplay.vectors.batch import Batch, Buffer, rows_that_fit
+from hiveplay.vectors.batch import Batch, rows_that_fit
 from hiveplay.vectors.columns import null_where, size_of, to_values
 from hiveplay.vectors.dictionaries import Dictionary, Encoded, Stored, rearranged
 from hiveplay.vectors.indexes import TRUE, count_up, gather, is_true, order_of
@@ -26,8 +26,6 @@ from hiveplay.vectors.keys import comparable
 _Join = TypeVar("_Join", bound=Join)
 #: Wider values are copied at once, so that the batches which hold them know their size.
 _WIDEST_ENCODED = 256
-#: A hash table of fewer keys is built again for each batch in next to no time.
-_MANY_KEYS = 1 << 14
 
 
 @dataclass
@@ -69,8 +67,8 @@ class _Joining(Running[_Join]):
             }
             for tag in range(len(plan.parents))
         ]
-        #: While one input streams past the others: its tag, all inputs, and where its rows gather.
-        self._streaming: tuple[int, list[_Input], Buffer | None] | None = None
+        #: While one input streams past the others: its tag, and all inputs.
+        self._streaming: tuple[int, list[_Input]] | None = None
 
     def _input(self, tag: int, batch: Batch) -> _Input:
         passes: dict[int, pa.Array] = {}
@@ -89,34 +87,19 @@ class _Joining(Running[_Join]):
     def stream(self, probe: int, load: Callable[[int], Batch]) -> None:
         """From now on join each batch of the input `probe` to all rows of the others, which `load` gives."""
 
-        def prepare() -> tuple[list[_Input], int]:
+        def prepare() -> list[_Input]:
             inputs = [
                 self._input(tag, Batch.empty(parent.schema) if tag == probe else load(tag)).shared()
                 for tag, parent in enumerate(self.plan.parents)
             ]
-            tables = build(self.plan, steps_from(self.plan, probe) or [], [each.side for each in inputs])
-            return inputs, max(
-                [table.index.count for table in tables if not table.index.is_lasting], default=0
-            )
+            build(self.plan, steps_from(self.plan, probe) or [], [each.side for each in inputs])
+            return inputs
 
-        inputs, hashed = self.context.shared.once((self.plan.id, self.context.reducer), prepare)
-        self._streaming = probe, inputs, Buffer(4 * hashed) if hashed > _MANY_KEYS else None
+        self._streaming = probe, self.context.shared.once((self.plan.id, self.context.reducer), prepare)
 
     def process(self, batch: Batch, tag: int) -> None:
         assert self._streaming
-        buffer = self._streaming[2]
-        for rows in buffer.add(batch) if buffer else [batch]:
-            self._probe(rows)
-
-    def close(self) -> None:
-        buffer = self._streaming and self._streaming[2]
-        for rows in buffer.drain() if buffer else ():
-            self._probe(rows)
-        self.flush()
-
-    def _probe(self, batch: Batch) -> None:
-        assert self._streaming
-        probe, inputs, _ = self._streaming
+        probe, inputs = self._streaming
         inputs = [self._input(tag, batch) if tag == probe else each for tag, each in enumerate(inputs)]
         if steps := steps_from(self.plan, probe):
             self._emit(inputs, self._match(steps, inputs))

@@ -62,7 +62,7 @@ def read_plain(
 
 def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:
     if condition.members is not None:
-        return column.is_in(to_series(condition.member_values()).implode())
+        return column.is_in(to_series(condition.members.values).implode())
     low, high = [None if bound is None else _literal(bound) for bound in (condition.low, condition.high)]
     if low is None or high is None:
         return column <= high if low is None else column >= low
