@@ -171,3 +171,14 @@ def test_a_missing_file_is_named_before_all_else(bring, run, path, hint):
     with pytest.raises(HiveError, match="No such file") as error:
         bring({"t.csv": "n\n1", "my file.csv": "n\n1"}, path, table=None)
     assert hint in error.value.hint
+
+
+def test_beelines_export_makes_a_table_with_the_same_names_and_nulls(bring, run):
+    assert bring({"f": "o.id\to.city\n1\tNULL\nNULL\t\n3\tOslo\n"}, "f") == []
+    assert run("SELECT id, city IS NULL, city FROM t") == ["1\ttrue\tNULL", "NULL\tfalse\t", "3\tfalse\tOslo"]
+
+
+def test_in_another_file_the_word_null_stays_text_with_a_warning(bring, run):
+    (warning,) = bring({"f": "id,city\n1,Oslo\n2,NULL\n"}, "f")
+    assert warning.endswith("the word NULL stays text (line 3).")
+    assert run("SELECT count(city) FROM t") == ["2"]

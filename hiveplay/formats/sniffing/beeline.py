@@ -14,6 +14,12 @@ def is_header(headings: Sequence[str]) -> bool:
     return all(re.fullmatch(_HEADING, heading) for heading in headings)
 
 
+def without_table(headings: Sequence[str]) -> Sequence[str]:
+    """Drop the `orders.` before each heading, if all have the same."""
+    has_one_table = is_header(headings) and len({heading.partition(".")[0] for heading in headings}) == 1
+    return [heading.partition(".")[2] for heading in headings] if has_one_table else headings
+
+
 def separator_in_header(start: str) -> str | None:
     return header[1] if (header := _HEADER.match(start.lstrip())) else None
 

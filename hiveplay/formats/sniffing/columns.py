@@ -6,13 +6,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import Field, HiveType
+from hiveplay.formats.sniffing import beeline
 from hiveplay.formats.sniffing.conversion import Misfit, fit
 from hiveplay.formats.sniffing.lookalikes import Lookalikes
 from hiveplay.formats.sniffing.model import Chunk, Part, Unreadable, Warn
 from hiveplay.formats.text.diagnostics import shown
-from hiveplay.vectors.columns import nulls
+from hiveplay.vectors.columns import null_where, nulls
 
 _CURES = {
     "date": "A date is written 2024-01-31.",
@@ -46,6 +48,29 @@ def fitted(
                 _check_points(chunk.columns[place], column.name, column.type, warn)
             lookalikes.check(arrays[-1], column, chunk.places)
         yield Chunk(chunk.places, arrays)
+
+
+def with_null_words(
+    chunks: Iterable[Chunk], part: Part, places: Sequence[int], warn: Warn, *, keeps: bool = False
+) -> Iterator[Chunk]:
+    """Read the word NULL in the text columns at `places`.
+
+    Beeline writes NULL as that word, so that in its exports an empty field is the empty string. In any other
+    file the word is ambiguous, and `keeps` leaves it as text.
+    """
+    is_beelines = beeline.is_header(part.headings)
+    for chunk in chunks:
+        columns = list(chunk.columns)
+        for place in places:
+            is_word = pc.equal(columns[place], "NULL").fill_null(False)
+            if is_word.true_count and not is_beelines:
+                outcome = "stays text" if keeps else "is read as NULL"
+                where = f"{part.unit} {chunk.places.filter(is_word)[0]}"
+                warn(f"in a column of text, the word NULL {outcome} ({where}).")
+            if is_beelines or not keeps:
+                texts = columns[place].fill_null("") if is_beelines else columns[place]
+                columns[place] = null_where(is_word, texts)
+        yield Chunk(chunk.places, columns)
 
 
 def _check_points(texts: pa.Array, name: str, type: HiveType, warn: Warn) -> None:

@@ -14,8 +14,7 @@ from hiveplay.datatypes.types import STRING, Field
 from hiveplay.errors import did_you_mean
 from hiveplay.formats.model import Layout
 from hiveplay.formats.registry import format_for
-from hiveplay.formats.sniffing import beeline
-from hiveplay.formats.sniffing.columns import fitted
+from hiveplay.formats.sniffing.columns import fitted, with_null_words
 from hiveplay.formats.sniffing.documents import documents_as_text
 from hiveplay.formats.sniffing.files import open_file
 from hiveplay.formats.sniffing.model import Chunk, Options, Part, Unreadable, Warn, find_columns
@@ -23,7 +22,6 @@ from hiveplay.formats.sniffing.sources import Source
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.formats.text.line_format import LineFormat
 from hiveplay.formats.text.losses import Losses
-from hiveplay.vectors.columns import null_where
 
 
 def conform(
@@ -48,12 +46,11 @@ def conform(
     columns = [column for column in known if column.name in places]
 
     def rows() -> Iterator[Sequence[pa.Array]]:
-        chunks = (_completed(chunk, part, headings, list(extra.values())) for chunk in part.chunks)
+        values = list(extra.values())
+        chunks: Iterator[Chunk] = (_completed(chunk, part, headings, values) for chunk in part.chunks)
         if part.types is None:
             texts = [places[column.name] for column in columns if column.type.is_text]
-            chunks = (
-                _with_nulls(chunk, part, [at for at in texts if at < len(headings)], warn) for chunk in chunks
-            )
+            chunks = with_null_words(chunks, part, [at for at in texts if at < len(headings)], warn)
         whole = replace(part, types=part.types and part.types + [STRING] * len(extra))
         with source.blamed():
             for chunk in fitted(whole, chunks, [places[column.name] for column in columns], columns, warn):
@@ -111,18 +108,6 @@ def _completed(chunk: Chunk, part: Part, headings: Sequence[str], values: Sequen
             raise Unreadable(f"{where}: {shown(str(column[row]))} stands in a column without a name")
     constants = [pa.repeat(pa.scalar(value, pa.string()), len(chunk.places)) for value in values]
     return Chunk(chunk.places, [*chunk.columns, *constants])
-
-
-def _with_nulls(chunk: Chunk, part: Part, places: Sequence[int], warn: Warn) -> Chunk:
-    """Beeline writes NULL as that word, so that in its exports an empty field is the empty string."""
-    columns, is_beelines = list(chunk.columns), beeline.is_header(part.headings)
-    for place in places:
-        is_null = pc.equal(columns[place], "NULL").fill_null(False)
-        if is_null.true_count and not is_beelines:
-            where = f"{part.unit} {chunk.places.filter(is_null)[0]}"
-            warn(f"the word NULL is read as NULL, also in a column of text ({where}).")
-        columns[place] = null_where(is_null, columns[place].fill_null("") if is_beelines else columns[place])
-    return Chunk(chunk.places, columns)
 
 
 def _check_storable(chunk: Chunk, columns: Sequence[Field], table: Table, unit: str) -> None:

@@ -84,7 +84,8 @@ def _check_width(row: Row, width: int, separator: str) -> None:
         )
     text = shown(separator.join(row.cells))
     cause = f"line {row.line} ({text}) has {len(row.cells)} field(s), where others have {width}"
-    raise Unreadable(cause, f"Correct or remove that line. A field that holds {separator!r} needs quotes.")
+    cure = f"Correct or remove that line. A field that holds {separator!r} needs quotes."
+    raise Unreadable(cause, cure + " Beeline writes none, so export from it as tsv2." * (separator == ","))
 
 
 def gathered(rows: Sequence[Row], width: int, separator: str = "") -> Chunk:

@@ -12,7 +12,8 @@ import pyarrow as pa
 
 from hiveplay.datatypes.coercion import common_type
 from hiveplay.datatypes.types import Field, HiveType
-from hiveplay.formats.sniffing.columns import fitted
+from hiveplay.formats.sniffing import beeline
+from hiveplay.formats.sniffing.columns import fitted, with_null_words
 from hiveplay.formats.sniffing.documents import Documents
 from hiveplay.formats.sniffing.files import open_file
 from hiveplay.formats.sniffing.inference import Origin, infer
@@ -57,7 +58,7 @@ class _Cells:
         self._used: set[str] = set()
 
     def add(self, part: Part, source: Source) -> Part:
-        names = column_names(part.headings)
+        names = _names(part)
         self._columns = self._columns or {name: TextColumn() for name in names}
         if odd := self._columns.keys() ^ set(names):
             cure = "Import the files one by one, into a table that has all their columns."
@@ -100,10 +101,14 @@ def combined(
     remarks = Remarks(warn)
 
     def rows(source: Source, part: Part) -> Iterator[Sequence[pa.Array]]:
-        found = {name: place for place, name in enumerate(column_names(part.headings))}
+        found = {name: place for place, name in enumerate(_names(part))}
         places = [found.get(column.name) for column in columns]
+        chunks, remark = part.chunks, remarks.about(source)
+        if part.types is None:
+            texts = [found[column.name] for column in columns if column.type.is_text]
+            chunks = with_null_words(chunks, part, texts, remark, keeps=True)
         with source.blamed():
-            yield from (c.columns for c in fitted(part, part.chunks, places, columns, remarks.about(source)))
+            yield from (chunk.columns for chunk in fitted(part, chunks, places, columns, remark))
 
     files = [
         (tuple([v or "" for v in source.partition().values()]), rows(source, part)) for source, part in parts
@@ -111,10 +116,14 @@ def combined(
     return Discovered(columns, files, keys)
 
 
+def _names(part: Part) -> list[str]:
+    return column_names(part.headings if part.types else beeline.without_table(part.headings))
+
+
 def _common_types(parts: Sequence[Part]) -> dict[str, HiveType]:
     types: dict[str, HiveType] = {}
     for part in parts:
-        for name, type in zip(column_names(part.headings), part.types or (), strict=True):
+        for name, type in zip(_names(part), part.types or (), strict=True):
             known = types.setdefault(name, type)
             types[name] = known if known == type else common_type(known, type) or known
     return types
