@@ -7,8 +7,8 @@ import re
 from hiveplay.shell.console import Style
 
 _OPERATORS = (
-    r"TableScan|ListSink|Lateral View (?:Forward|Join)|(?:Map )?Join|Reduce Output|File Output|Group By"
-    r"|Select|Filter|UDTF|PTF|Fetch|Move|Limit|Union|Transform|Forward|HashTable Sink"
+    r"TableScan|ListSink|Lateral View (?:Forward|Join)|(?:Map |Merge )?Join|Reduce Output|File Output"
+    r"|Group By|Select|Filter|UDTF|PTF|Fetch|Move|Limit|Union|Transform|Forward|HashTable Sink"
 )
 _PARTS = {
     r"^STAGE .*|^ *Stage: .*|^\S+ row \d+": Style.BOLD,

@@ -39,6 +39,7 @@ const overlap = (a, b) =>
   a !== b && a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 seen.overlaps = places.filter(a => places.some(b => overlap(a, b))).length;
 seen.cut = all(".detail").filter(text => text.scrollWidth > text.clientWidth).length;
+seen.fills = [...new Set(all(".box").map(box => getComputedStyle(box).backgroundColor))];
 seen.shuffles = texts("#shuffles p");
 seen.foreign = all("img, script:not(body > script)").length;
 const report = Object.assign(document.createElement("output"), {textContent: JSON.stringify(seen)});
@@ -91,6 +92,12 @@ def test_values_stay_text_in_a_three_way_join(visit):
     ] in [sample[1] for sample in seen["samples"]]
     assert any("'😀</script><!--' <> name" in marks for _, _, marks in seen["samples"])
     assert "3 rows shuffled" in seen["counts"]
+
+
+def test_tezs_vertices_are_coloured_by_their_kind(shop, visit):
+    shop.lines("set hive.execution.engine = tez")
+    fills = visit("select region, count(*) from customers group by region")["fills"]
+    assert len(fills) == 3 and "rgba(0, 0, 0, 0)" not in fills
 
 
 def test_a_page_of_another_inspection_says_what_it_takes(shop):
