@@ -296,6 +296,26 @@ def test_a_workbook(imported, run):
     assert "title above row 3" in warnings[1]
 
 
+def test_merged_rows_and_a_number_that_lost_its_last_digits(imported, run):
+    book = openpyxl.Workbook()
+    for row in [["area", "id"], ["north", 1.10101199003071e17], [None, 2]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(file := BytesIO())
+    merged, digits = imported(file.getvalue(), "t.xlsx")[1]
+    assert "A2:A3 are merged" in merged and "B2 is a number, of which a spreadsheet keeps only 15" in digits
+    assert run("SELECT * FROM t") == ["north\t110101199003071000", "NULL\t2"]
+
+
+@pytest.mark.parametrize("store_schema", [True, False])
+def test_a_uuid_in_parquet_is_named(imported, run, store_schema):
+    table = pa.table({"u": pa.array([bytes(15) + b"\5"], pa.uuid())})
+    pq.write_table(table, file := BytesIO(), store_schema=store_schema)
+    columns, (warning,) = imported(file.getvalue(), "t.parquet")
+    assert columns == ["u BINARY"] and "uuid" in warning.partition("u holds")[2].lower()
+    assert run("SELECT hex(u) FROM t") == ["0" * 31 + "5"]
+
+
 def test_a_chosen_sheet_and_a_cell_with_an_error(imported):
     book = workbook(Orders=ORDERS, Sums=[["a", "b"], [1, 1], [2, "#DIV/0!"], [3, 3]])
     columns, (warning,) = imported(book, "t.xlsx", sheet="Sums")

@@ -81,6 +81,8 @@ def hive_type(type: pa.DataType, special: Callable[[pa.DataType], HiveType | Non
         return hive_type(type.value_type, special)
     if special and (chosen := special(type)):
         return chosen
+    if isinstance(type, pa.BaseExtensionType):
+        return hive_type(type.storage_type, special)
     if pa.types.is_timestamp(type):
         return types.TIMESTAMP
     if pa.types.is_decimal(type):
@@ -103,6 +105,8 @@ def adopt(values: pa.Array, nanos: pa.Array | None = None, zone: tzinfo | None =
     target = arrow_type(hive_type(type))
     if pa.types.is_dictionary(type):
         return adopt(values.dictionary_decode())
+    if isinstance(type, pa.BaseExtensionType):
+        return adopt(values.storage)
     if pa.types.is_map(type) or _is_list(type):
         fine = None if nanos is None else _as_lists(nanos).flatten()
         if pa.types.is_map(type):

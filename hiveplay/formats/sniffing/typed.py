@@ -24,10 +24,15 @@ def _read_parquet(path: Path, warn: Warn) -> Part:
     from hiveplay.formats.columnar.parquet_file import ParquetFile
 
     def batches() -> Iterator[list[pa.Array]]:
-        file = ParquetFile(path)
         yield from (columns for _, columns in file.read(range(len(file.groups)), range(len(file.names))))
 
-    return from_schema(ParquetFile(path).schema, batches(), warn)
+    file = ParquetFile(path)
+    for place, field in enumerate(file.schema):
+        # Arrow gives these as plain bytes, unless it wrote the file itself.
+        kinds = {leaf.logical_type.type for leaf in file.stored_as(place)} & {"UUID", "INTERVAL"}
+        if kinds and not isinstance(field.type, pa.BaseExtensionType):
+            warn(f"{field.name} holds {min(kinds)}, which Hive lacks, and becomes BINARY. hex() shows it.")
+    return from_schema(file.schema, batches(), warn)
 
 
 def _read_orc(path: Path, warn: Warn) -> Part:
@@ -108,7 +113,7 @@ def _is_lacking(type: pa.DataType) -> bool:
     if pa.types.is_decimal(type):
         return hive_type(type) == STRING
     tests = pa.types.is_unsigned_integer, pa.types.is_float16, pa.types.is_time, pa.types.is_duration
-    return any(test(type) for test in tests)
+    return isinstance(type, pa.BaseExtensionType) or any(test(type) for test in tests)
 
 
 def _clock_texts(counts: pa.Array, type: pa.DataType) -> pa.Array:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -21,10 +22,12 @@ from hiveplay.formats.sniffing.outline import SAMPLE_ROWS, Row
 _CHUNK_ROWS = 1 << 14
 #: So many empty cells are remembered, to look for formulas in.
 _MOST_BLANKS = 10_000
+_DIGITS = 15
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+(\d+):[A-Z]+(\d+))"')
 
 
 def read_workbook(path: Path, options: Options, warn: Warn) -> Part:
-    rows = _rows(path, options.sheet or _choose_sheet(path, warn))
+    rows = _rows(path, options.sheet or _choose_sheet(path, warn), warn)
     sample = list(islice(rows, SAMPLE_ROWS))
     reach = max([row.reach for row in sample], default=0)
 
@@ -78,12 +81,18 @@ def _choose_sheet(path: Path, warn: Warn) -> str:
     return chosen
 
 
-def _rows(path: Path, name: str) -> Iterator[Row]:
+def _rows(path: Path, name: str, warn: Warn) -> Iterator[Row]:
     blanks: set[str] = set()
+    has_warned = False
     with _opened(path) as workbook:
         if name not in (names := [sheet.title for sheet in workbook.worksheets]):
             raise Unreadable(f"it has no sheet {name!r}", f"Its sheets are {', '.join(map(repr, names))}.")
+        if merged := _merged_rows(workbook[name]):
+            warn(f"the cells {merged} are merged. Only the first has the value, and the others are NULL.")
         for number, cells in enumerate(_cells(workbook[name]), 1):
+            if not has_warned and (long := next(filter(_has_lost_digits, cells), None)):
+                has_warned = True
+                warn(f"{long.coordinate} is a number, of which a spreadsheet keeps only {_DIGITS} digits.")
             if len(blanks) < _MOST_BLANKS:
                 blanks |= {
                     c.coordinate
@@ -94,6 +103,22 @@ def _rows(path: Path, name: str) -> Iterator[Row]:
                 yield Row(number, texts)
     if blanks:
         _check_formulas(path, name, blanks)
+
+
+def _merged_rows(sheet: Any) -> str | None:
+    """Return the first merged range that spans rows. A sheet that is streamed does not list them."""
+    with sheet._get_source() as xml:
+        tail = b""
+        while piece := xml.read(1 << 20):
+            for found in _MERGED.finditer(tail + piece):
+                if found[2] != found[3]:
+                    return found[1].decode()
+            tail = piece[-64:]
+    return None
+
+
+def _has_lost_digits(cell: Any) -> bool:
+    return isinstance(cell.value, int | float) and 10**_DIGITS <= abs(cell.value) < 2**63
 
 
 def _check_formulas(path: Path, name: str, blanks: set[str]) -> None:
@@ -116,7 +141,7 @@ def _text(cell: Any) -> str:
             return str(value.date() if value.time() == time() else value)
         case int() | float() if value % 1 == 0 and abs(value) < 2**63:
             # A postcode may be a number that is shown with leading zeros.
-            return str(int(value)).zfill(
-                len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
-            )
+            zeros = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
+            # The binary digits of 1.1e17 would end in others than the zeros that its sheet shows.
+            return str(int(Decimal(repr(value)))).zfill(zeros)
     return str(value)
