@@ -55,6 +55,8 @@ class Warehouse:
         #: Told again and again how many seconds a lock has been waited for. It may give up, by raising.
         self.on_wait: Callable[[float], None] = lambda seconds: None
         self.warn: Callable[[str], None] = lambda message: None
+        #: By this object. It tells whether an interrupted statement has taken effect.
+        self.commits_made = 0
         self._session_folders: list[ScratchFolder] = []
         self._connections: list[sqlite3.Connection] = []
         self._cleanup = weakref.finalize(self, _release, self._connections, self._session_folders)
@@ -195,7 +197,11 @@ class Warehouse:
                 yield (commit := self._new_commit(journal))
                 journal.flush()
             self.catalog.count_commit()
-            self._connection.execute("COMMIT")
+            try:
+                self._connection.execute("COMMIT")
+            finally:
+                # Ctrl-C during the flush is raised as soon as that returns.
+                self.commits_made += not self._connection.in_transaction
         if commit.trashed:
             first, *others = commit.trashed
             more = f" and {len(others):,} more" if others else ""

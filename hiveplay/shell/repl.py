@@ -28,7 +28,7 @@ from hiveplay.shell.highlighting import HiveLexer
 from hiveplay.shell.history import open_history
 from hiveplay.shell.result_formats import FORMATS, Format, table
 from hiveplay.shell.runner import Shell, changes
-from hiveplay.syntax.script import split_script
+from hiveplay.syntax.script import ScriptStatement, split_script
 
 #: At the prompt these need no semicolon, and mean a dot command.
 _BARE_COMMAND = re.compile(r"[;\s]*(?:(help(?: +[.\w]+)*)|(?:exit|quit)(?:\(\))?|\\q)[;\s]*", re.IGNORECASE)
@@ -49,6 +49,8 @@ Then put EXPLAIN or TRACE before that query."""
 
 class Repl(Shell):
     remedy = ".last shows everything."
+    #: How many commits there were when the latest statement began.
+    _commits_before = 0
 
     def converse(self) -> int:
         """Read and run statements until the user leaves."""
@@ -64,12 +66,22 @@ class Repl(Shell):
             except EOFError:
                 return 0
             try:
+                self._commits_before = self._commits
                 loading.join()
                 self._run_input(text)
             except KeyboardInterrupt:
-                say("Cancelled", Style.YELLOW)
+                is_late = self._commits > self._commits_before
+                say("Too late to cancel: it has taken effect" if is_late else "Cancelled", Style.YELLOW)
             except Quit:
                 return 0
+
+    @property
+    def _commits(self) -> int:
+        return self.session.context.warehouse.commits_made
+
+    def perform(self, statement: ScriptStatement) -> int:
+        self._commits_before = self._commits
+        return super().perform(statement)
 
     def report(self, result: Result, seconds: float) -> None:
         summary = self._summary(result, self.show(result))

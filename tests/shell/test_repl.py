@@ -5,10 +5,14 @@ import re
 import shutil
 import sys
 import time
+from unittest.mock import Mock
 
 import pexpect
 import pyte
 import pytest
+
+from hiveplay.shell.frontend import Preferences
+from hiveplay.shell.repl import Repl
 
 pytestmark = [
     pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal"),
@@ -216,3 +220,16 @@ def test_a_pasted_example_loses_its_prompts_and_shows_its_tabs_as_spaces(termina
     terminal.type("\x1b[200~hive> select\t40\r\n    > + 2;\x1b[201~\r", until="│  42 │")
     assert "hiveplay> select  40" in terminal.lines
     terminal.type("\x1b[200~select 7\r\n  > 5;\x1b[201~\r", until="true")
+
+
+def test_ctrl_c_after_the_commit_does_not_claim_to_have_cancelled(session, run, monkeypatch, capfd):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    typed = iter(["create table t as select 1 n;", "select * from t;", "quit"])
+    monkeypatch.setattr(Repl, "_prompt_session", lambda *_: Mock(prompt=lambda *_, **__: next(typed)))
+    monkeypatch.setattr("hiveplay.shell.repl.threading", Mock())
+    monkeypatch.setattr(Repl, "report", interrupt)
+    Repl(session, Preferences(silent=True)).converse()
+    assert capfd.readouterr().err.splitlines() == ["Too late to cancel: it has taken effect", "Cancelled"]
+    assert run("select * from t") == ["1"]
