@@ -48,19 +48,19 @@ class KeySet:
     def __init__(self, column: pa.Array) -> None:
         self._table: Table | None = None
         self._has_tried = False
-        self._values = values = column.drop_null() if column.null_count else column
+        self.values = values = column.drop_null() if column.null_count else column
         self._own_codes: pa.Array | None = None
         if not (table := self._table_for(len(column))):
             encoded = column.dictionary_encode()
-            self._values, self._own_codes, self._has_tried = encoded.dictionary, encoded.indices, False
+            self.values, self._own_codes, self._has_tried = encoded.dictionary, encoded.indices, False
             return
         if len(table.first_rows) < len(values):
-            self._values = gather(values, from_numbers(table.first_rows, INDEX))
+            self.values = gather(values, from_numbers(table.first_rows, INDEX))
         self._own_codes = from_numbers(table.numbers, _CODE) if values is column else None
 
     def _table_for(self, rows: int) -> Table | None:
         """Return the lasting table, unless Arrow had better hash the values again for so many rows."""
-        values = self._values
+        values = self.values
         if self._has_tried or not len(values) or not repays(max(rows, len(values)), _LOADING_KEYS):
             return self._table
         from hiveplay.vectors.hash_table import HashTable, table_of
@@ -77,16 +77,16 @@ class KeySet:
         return self._table
 
     def __len__(self) -> int:
-        return len(self._values)
+        return len(self.values)
 
     def codes(self, column: pa.Array) -> pa.Array:
         """Return the number of each value, or NULL."""
         if not (table := self._table_for(len(column))) or not len(column):
-            return pc.index_in(column, value_set=self._values[: len(self) if len(column) else 0])
+            return pc.index_in(column, value_set=self.values[: len(self) if len(column) else 0])
         codes = from_numbers(table.find(_integers(column)), _CODE)
         is_found = pc.not_equal(codes, _ABSENT)
         if not pa.types.is_integer(column.type):
-            is_found = pc.equal(gather(self._values, valid_where(is_found, codes)), column)
+            is_found = pc.equal(gather(self.values, valid_where(is_found, codes)), column)
         return valid_where(pc.and_(is_found, column.is_valid()) if column.null_count else is_found, codes)
 
     def own_codes(self, column: pa.Array) -> pa.Array:
