@@ -111,18 +111,17 @@ def spread(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Grou
         fields = [found.counts, *found.totals, *found.products, *[each().fill_null(_NOTHING) for each in raw]]
         if aggregation.gives_partial:
             return partial_of(aggregation, fields)
-        return _spread_from(aggregation.function.name, *fields)
+        return spread_from(aggregation.function.name, fields[0], fields[2], fields[1], *fields[3:])
 
     return finish
 
 
-def _spread_from(
-    name: str, counts: pa.Array, totals: pa.Array, distances: pa.Array, *raw: pa.Array
-) -> pa.Array:
+def spread_from(name: str, counts: pa.Array, distances: pa.Array, *sums: pa.Array) -> pa.Array:
+    """`sums` are those of the values, and of their squares where Hive would compute from these."""
     is_sample, is_root = VARIANCES.get(name, (False, False))
     divisors = pc.subtract(counts, number(int(is_sample)))
-    if raw:
-        subtracted = pc.subtract(raw[0], _means(pc.multiply(totals, totals), counts))
+    if sums[1:]:
+        subtracted = pc.subtract(sums[1], _means(pc.multiply(sums[0], sums[0]), counts))
         error = pc.abs(pc.subtract(subtracted, distances))
         distances = pc.if_else(
             pc.less_equal(error, pc.multiply(distances, LOST_DIGITS)), subtracted, pc.negate(distances)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.ordering import equals_natively
-from hiveplay.datatypes.types import ArrayType, MapType
+from hiveplay.datatypes.types import ArrayType, MapType, StructType
 from hiveplay.executor.kernels.registry import (
     Datum,
     Kernel,
@@ -19,9 +19,14 @@ from hiveplay.executor.kernels.registry import (
     constant_at,
     either,
     kernel,
+    known_constants,
 )
+from hiveplay.functions.builtin.containers import sort_fields
 from hiveplay.plan.expressions import Call
+from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import arrow_type, list_offsets, null_where, rebuild_lists
+from hiveplay.vectors.indexes import count_up, gather, where
+from hiveplay.vectors.keys import groupable, sort_order
 
 
 def parents_of(lists: pa.Array) -> pa.Array:
@@ -34,11 +39,10 @@ def parents_of(lists: pa.Array) -> pa.Array:
 def first_matches(lists: pa.Array, items: pa.Array, sought: Datum) -> pa.Array:
     """Return for each list the place among `items` of its first one that equals `sought`, or NULL."""
     parents = parents_of(lists)
-    places = pc.indices_nonzero(
-        pc.equal(items, sought.take(parents) if isinstance(sought, pa.Array) else sought)
-    )
+    places = where(pc.equal(items, gather(sought, parents) if isinstance(sought, pa.Array) else sought))
     # Of several values for one place, Arrow keeps the last.
-    return pc.scatter(places[::-1], parents.take(places)[::-1], max_index=len(lists) - 1)
+    places = gather(places, pc.subtract(len(places) - 1, count_up(len(places))))
+    return pc.scatter(places, gather(parents, places), max_index=len(lists) - 1)
 
 
 @kernel("size")
@@ -55,7 +59,7 @@ def index(call: Call) -> Kernel | None:
         is_outside = pc.or_(
             pc.less(positions, 0), pc.greater_equal(positions, lists.value_lengths().fill_null(0))
         )
-        return lists.values.take(pc.add(lists.offsets[:-1], null_where(is_outside, positions)))
+        return gather(lists.values, pc.add(lists.offsets[:-1], null_where(is_outside, positions)))
 
     def entry(maps: Datum, key: Datum) -> pa.Array:
         if isinstance(maps, pa.Scalar):
@@ -95,7 +99,7 @@ def map_part(call: Call) -> Kernel:
 
 def interleave(columns: Sequence[pa.Array]) -> pa.Array:
     """Return the first value of each column, then the second of each, and so on."""
-    return pa.concat_arrays(columns).take(_transposition(len(columns), len(columns[0])))
+    return gather(pa.concat_arrays(columns), _transposition(len(columns), len(columns[0])))
 
 
 @lru_cache(maxsize=2)
@@ -136,24 +140,28 @@ def map_of(call: Call) -> Kernel | None:
     return run if are_distinct or (len(keys) <= 8 and equals_natively(call.bound.takes[0])) else None
 
 
-@kernel("sort_array")
+@kernel("sort_array", "sort_array_by")
 def sort_array(call: Call) -> Kernel | None:
-    type = call.type
+    words = known_constants(call)
+    if not isinstance(call.type, ArrayType) or words is None:
+        return None
+    element = call.type.element
+    types = [field.type for field in element.fields] if isinstance(element, StructType) else [element]
+    places, is_descending = list(range(len(types))), False
+    if words and isinstance(element, StructType):
+        places, is_descending = sort_fields(element, words)
+    order = Order(descending=is_descending, nulls_first=not is_descending)
 
-    def run(lists: pa.Array) -> pa.Array:
-        parents = parents_of(lists)
+    def sort(parents: pa.Array, items: pa.Array) -> pa.Array:
+        fields = items.flatten() if isinstance(element, StructType) else [items]
+        keys = [groupable(fields[place], types[place]) for place in places]
+        if items.null_count and not words:
+            keys.insert(0, items.is_valid().cast(pa.int8()))
+        return gather(items, sort_order([parents, *keys], [Order(), *[order] * len(keys)], len(items)))
 
-        def sort(items: pa.Array) -> pa.Array:
-            keys = pa.record_batch([parents, items], names=["list", "item"])
-            return items.take(
-                pc.sort_indices(keys, [(name, "ascending", "at_start") for name in keys.schema.names])
-            )
-
-        return rebuild_lists(lists, sort)
-
-    if isinstance(type, ArrayType) and type.element.is_floating:
-        return lambda lists: None if pc.is_nan(lists.flatten()).true_count else run(lists)
-    return run if isinstance(type, ArrayType) and equals_natively(type.element) else None
+    if not all(equals_natively(types[place]) or types[place].is_floating for place in places):
+        return None
+    return lambda lists, *_: rebuild_lists(lists, partial(sort, parents_of(lists)))
 
 
 @kernel("struct", "named_struct")

@@ -38,6 +38,7 @@ from hiveplay.java.regexes import compile_regex, literal_text, replacement_parts
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, content_buffer, list_offsets, null_where, offsets_of
 from hiveplay.vectors.indexes import INDEX, append, expand, gather, sizes_of
+from hiveplay.vectors.maps import repeating_keys
 from hiveplay.vectors.slices import character_places, find_bytes, keep_bytes
 
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
@@ -245,13 +246,12 @@ def str_to_map(call: Call) -> Kernel | None:
         pairs = pc.split_pattern(texts, between)
         halves = pc.split_pattern(pairs.flatten(), within, max_splits=1)
         starts, parents = halves.offsets[:-1], parents_of(pairs)
-        keys = halves.values.take(starts)
+        keys = gather(halves.values, starts)
         # Hive drops empty pairs at the end, and merges pairs with one key.
-        is_odd, owned = pc.ends_with(texts, between), parents * len(keys) + keys.dictionary_encode().indices
-        if len(owned.unique()) < len(owned):
-            repeated = parents.filter(pc.not_equal(pc.index_in(owned, owned), pa.arange(0, len(owned))))
+        is_odd = pc.ends_with(texts, between)
+        if len(repeated := repeating_keys(parents, keys)):
             is_odd = pc.or_(is_odd, pc.is_in(pa.arange(0, len(texts)), repeated))
-        values = halves.values.take(pc.add(null_where(pc.equal(halves.value_lengths(), 1), starts), 1))
+        values = gather(halves.values, pc.add(null_where(pc.equal(halves.value_lengths(), 1), starts), 1))
         entries = pa.StructArray.from_arrays([keys, values], names=["key", "value"])
         return Partial(pa.ListArray.from_arrays(list_offsets(pairs), entries), is_odd)
 

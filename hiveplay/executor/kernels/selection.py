@@ -57,7 +57,6 @@ _BYTEWISE = frozenset(
         "greatest",
         "least",
         "reverse",
-        "sort_array",
         "mask_hash",
         "printf",
         "reflect",

@@ -21,7 +21,8 @@ from hiveplay.executor.kernels.registry import (
 from hiveplay.functions.builtin import masks
 from hiveplay.functions.definitions import Argument
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import highest_byte, null_where, rebuild_lists
+from hiveplay.vectors.columns import highest_byte, null_where, patch, rebuild_lists
+from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.slices import byte_slices, character_slices, cut, lengths_of, translate_bytes
 
@@ -30,6 +31,8 @@ _LONGEST_PADDING = 1000
 _TO_THE_END = 2**31 - 1
 #: Chinese and Japanese characters, and their punctuation, have no case and are not digits.
 _CASELESS = r"\x00-\x7f\x{3000}-\x{9fff}\x{ff01}-\x{ff0f}\x{ff1a}-\x{ff20}"
+#: Nor have punctuation, Korean and emoji.
+_SYMBOLS = r"\xa1-\xa9\xb0\xb7\x{2010}-\x{20bf}\x{2600}-\x{27bf}\x{ac00}-\x{d7a3}\x{fe0f}\x{1f300}-\x{1faff}"
 #: Letters whose case Arrow changes as Java does: most of Latin-1, and Cyrillic.
 _SIMPLY_CASED = r"\xc0-\xde\xe0-\xfe\x{400}-\x{45f}"
 
@@ -108,10 +111,16 @@ def substr(call: Call) -> Kernel | None:
 
 @kernel("upper", "lower")
 def change_case(call: Call) -> Kernel:
+    in_ascii, in_unicode = (getattr(pc, f"{kind}_{call.name}") for kind in ("ascii", "utf8"))
+
     def run(texts: pa.Array) -> Answer:
-        kind = "ascii" if highest_byte(texts) < 0x80 else "utf8"
-        changed = fit_text(getattr(pc, f"{kind}_{call.name}")(texts), call.type)
-        return Partial(changed, with_others_than(texts, _CASELESS + _SIMPLY_CASED))
+        changed, is_odd = in_ascii(texts), with_others_than(texts, _CASELESS + _SYMBOLS)
+        if is_odd is not None and is_odd.true_count:
+            changed = patch(changed, is_odd, texts, in_unicode)
+            is_odd = with_others_than(
+                null_where(pc.invert(is_odd), texts), _CASELESS + _SYMBOLS + _SIMPLY_CASED
+            )
+        return Partial(fit_text(changed, call.type), is_odd)
 
     return run
 
@@ -152,7 +161,7 @@ def pad(call: Call) -> Kernel | None:
 
     def run(texts: pa.Array, *_: Datum) -> Answer:
         kept = cut(texts, 0, width)
-        parts = [paddings.take(lengths_of(kept)), kept][:: 1 if call.name == "lpad" else -1]
+        parts = [gather(paddings, lengths_of(kept)), kept][:: 1 if call.name == "lpad" else -1]
         return Partial(pc.binary_join_element_wise(*parts, ""), with_long_characters(texts))
 
     return run
@@ -198,18 +207,26 @@ def translate(call: Call) -> Kernel | None:
 @kernel("mask", "mask_first_n", "mask_last_n", "mask_show_first_n", "mask_show_last_n")
 def mask(call: Call) -> Kernel | None:
     given = known_constants(call)
-    if call.type != STRING or given is None or len(given) > (call.name != "mask"):
+    has_count = call.name != "mask"
+    if call.type != STRING or given is None:
         return None
-    if not isinstance(count := given[0] if given else 4, int) or not 0 < count < _TO_THE_END:
+    if not isinstance(count := given[0] if given and has_count else 4, int) or not 0 < count < _TO_THE_END:
         return None
-    hide_one = masks.mask([Argument(STRING)]).evaluate
+    options = [Argument(type, True, value) for type, value in zip(call.bound.takes[1:], given, strict=True)]
+    hide_one = masks.mask([Argument(STRING), *options[has_count:]]).evaluate
+    if (
+        any(not isinstance(each, str) for each in given[has_count:])
+        or not "".join(given[has_count:]).isascii()
+    ):
+        return None
+    kept = _CASELESS if hide_one("中") == "中" else r"\x00-\x7f"
     border = count if "first" in call.name else -count
 
     def hide(texts: pa.Array) -> pa.Array:
         return translate_bytes(texts, lambda byte: ord(hide_one(chr(byte))))
 
     def run(texts: pa.Array, *_: Datum) -> Answer:
-        is_odd = with_others_than(texts, _CASELESS)
+        is_odd = with_others_than(texts, kept)
         if call.name == "mask":
             return Partial(hide(texts), is_odd)
         head, tail = cut(texts, 0, border), cut(texts, border, _TO_THE_END)

@@ -59,12 +59,16 @@ def stack(takes: Sequence[HiveType]) -> TableKernel:
         if not len(heights) or len(cells) % (height := heights[0].as_py()):
             return None
         width = len(cells) // height
-        columns = [cells[column::width] for column in range(width)]
-        if any(len({cell.type for cell in column}) > 1 for column in columns):
-            return None
+        columns = [_of_one_type(cells[column::width]) for column in range(width)]
         return pc.divide(pa.arange(0, len(heights) * height), height), list(map(interleave, columns))
 
     return run
+
+
+def _of_one_type(cells: Sequence[pa.Array]) -> list[pa.Array]:
+    """A NULL that is written as such has no type."""
+    type = next((cell.type for cell in cells if cell.type != pa.null()), pa.null())
+    return [cell if cell.type == type else pa.nulls(len(cell), type) for cell in cells]
 
 
 @table_kernel("replicate_rows")

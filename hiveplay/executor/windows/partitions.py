@@ -7,20 +7,25 @@ from itertools import pairwise
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.types import DATE, TIMESTAMP, HiveType
+from hiveplay.datatypes.types import DATE, TIMESTAMP, DecimalType, HiveType
 from hiveplay.executor import cancellation
 from hiveplay.executor.windows.definitions import distant_bounds
 from hiveplay.plan.operators import PTF, WindowFrame
 from hiveplay.vectors.columns import (
+    ticks_of,
     to_values,
 )
+from hiveplay.vectors.fixed_point import unscaled
 from hiveplay.vectors.indexes import (
     INDEX,
     count_up,
+    gather,
     number,
     run_numbers,
+    sizes_of,
 )
 from hiveplay.vectors.keys import groupable, run_offsets
+from hiveplay.vectors.text_conversion import is_finite
 
 PEERS = WindowFrame(is_range=True, start=0, end=0)
 
@@ -82,8 +87,13 @@ class Partitions:
 
     def _searched_bounds(self, offset: int, *, is_start: bool) -> pa.Array | None:
         """Do `distant_bounds` for whole numbers, on a line where each partition has its own stretch."""
-        keys, order = _whole_numbers(self._order_by[0], self._ptf.order_by[0].type), self._ptf.orders[0]
-        if keys is None or keys.null_count == len(keys):
+        type, order = self._ptf.order_by[0].type, self._ptf.orders[0]
+        if type.is_floating:
+            return self._bisected_bounds(offset)
+        if (whole := _whole_numbers(self._order_by[0], type, offset)) is None:
+            return None
+        keys, offset = whole
+        if keys.null_count == len(keys):
             return None
         low, high = [end.as_py() for end in pc.min_max(keys).values()]
         # The two ends of a stretch are for NULL, and out of every value's reach.
@@ -105,15 +115,31 @@ class Partitions:
         for_null = pc.search_sorted(line, line, side=side).view(INDEX) if reaches_nulls else otherwise
         return pc.if_else(keys.is_null(), for_null, bounds)
 
-
-def _whole_numbers(keys: pa.Array, type: HiveType) -> pa.Array | None:
-    if type == TIMESTAMP:
-        try:
-            return keys.cast(pa.decimal128(18, 0)).cast(INDEX)
-        except pa.ArrowInvalid:
+    def _bisected_bounds(self, offset: int) -> pa.Array | None:
+        """A difference of doubles is rounded, so it takes a test of each candidate to find the border."""
+        keys = self._order_by[0].cast(pa.float64())
+        if keys.null_count or not is_finite(keys) or abs(offset) >> 53:
             return None
-    return (
-        (keys.view(pa.int32()) if type == DATE else keys).cast(INDEX)
-        if type.is_integral or type == DATE
-        else None
-    )
+        keys = pc.negate(keys) if self._ptf.orders[0].descending else keys
+        is_within = pc.less_equal if offset > 0 else pc.less
+        borders, stops = self.starts, self.stops()
+        for bit in reversed(range(pc.max(sizes_of(self.offsets)).as_py().bit_length())):
+            further = pc.min_element_wise(pc.add(borders, number(1 << bit)), stops)
+            distances = pc.subtract(gather(keys, pc.subtract(further, number(1))), keys)
+            borders = pc.if_else(is_within(distances, float(offset)), further, borders)
+        return borders
+
+
+def _whole_numbers(keys: pa.Array, type: HiveType, offset: int) -> tuple[pa.Array, int] | None:
+    """Return the keys and a distance between them in a unit in which both are whole."""
+    if type == TIMESTAMP:
+        for unit, per_second in (("s", 1), ("ms", 10**3), ("us", 10**6)):
+            if (ticks := ticks_of(keys, unit)) is not None:
+                return ticks.view(INDEX), offset * per_second
+    if isinstance(type, DecimalType) and (units := unscaled(keys)) is not None:
+        # Hive drops the fraction of a distance between decimals.
+        reach = (abs(offset) + 1) * 10**type.scale - 1
+        return units, reach if offset > 0 else -reach
+    if type.is_integral or type == DATE:
+        return (keys.view(pa.int32()) if type == DATE else keys).cast(INDEX), offset
+    return None

@@ -16,6 +16,7 @@ from hiveplay.executor.aggregation.totals import summands
 from hiveplay.executor.windows import frame_aggregates
 from hiveplay.executor.windows.definitions import Frames, aggregate_frames, sum_frames
 from hiveplay.executor.windows.partitions import PEERS, Partitions
+from hiveplay.functions.builtin.variances import VARIANCES
 from hiveplay.functions.definitions import AggregateFunction, BoundWindow, WindowPartition
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Constant
@@ -56,13 +57,21 @@ class Window:
         return self.by_definition(call, arguments) if result is None else result
 
     def _aggregate(self, call: WindowCall, arguments: Sequence[pa.Array]) -> pa.Array | None:
-        starts, stops = self._partitions.frames(call.frame)
-        match None if call.distinct else call.function.name:
+        (starts, stops), name = self._partitions.frames(call.frame), call.function.name
+        is_running, is_distinct = call.frame.start is None, call.distinct or name == "collect_set"
+        if is_distinct and is_running and name in ("count", "collect_set") and len(arguments) == 1:
+            firsts = frame_aggregates.first_occurrences(arguments[0], call.bound.takes[0], self._partitions)
+            arguments, is_distinct = [firsts], False
+        match None if is_distinct else name:
+            case "collect_list" | "collect_set":
+                return frame_aggregates.collected(arguments[0], starts, stops)
+            case _ if name in VARIANCES and is_running and not is_distinct:
+                return frame_aggregates.running_spreads(name, arguments[0], self._partitions, stops)
             case "count" if len(arguments) < 2:
                 return frame_aggregates.counts(arguments[0] if arguments else starts, starts, stops)
             case "sum" | "avg":
                 return frame_aggregates.sums(call, arguments[0], self._partitions, streams=self._streams)
-            case "min" | "max" as name:
+            case "min" | "max":
                 if (found := frame_aggregates.extremes(name, arguments[0], starts, stops)) is not None:
                     return found
         return frame_aggregates.spelled_out(call, arguments, starts, stops)

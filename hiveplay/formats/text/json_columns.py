@@ -37,6 +37,7 @@ from hiveplay.vectors.columns import (
     rebuild_lists,
     rebuild_structs,
 )
+from hiveplay.vectors.maps import repeating_keys
 from hiveplay.vectors.narrowing import fit_decimals, fit_text
 from hiveplay.vectors.text_conversion import is_finite, parse_strictly
 
@@ -108,10 +109,7 @@ class JsonColumns:
         lists = contiguous(table["entries"])
         keys, items = lists.flatten().flatten()
         keys = map_distinct(keys, STRING, STRING, str.lower) if self.lowers_map_keys else keys
-        owned = pc.add(
-            pc.multiply(pc.list_parent_indices(lists), len(keys)), keys.dictionary_encode().indices
-        )
-        if len(owned.unique()) < len(owned):
+        if len(repeating_keys(pc.list_parent_indices(lists), keys)):
             raise _Declined
         pairs = pa.StructArray.from_arrays(
             [keys, self._adopt(items, type.value, data)], names=["key", "value"]

@@ -267,18 +267,24 @@ def sort_array_by(arguments: Sequence[Argument]) -> BoundScalar:
     element = type.element
 
     def evaluate(items: list[Value], *words: str) -> list[Value]:
-        order = words[-1].strip().upper() if words[1:] else ""
-        places = [_place_of(element, name) for name in (words[:-1] if order in ("ASC", "DESC") else words)]
+        places, is_descending = sort_fields(element, words)
         keys = [(place, sort_key(element.fields[place].type)) for place in places]
         return sorted(
             items,
             key=lambda item: [key(item[p] if item else None) for p, key in keys],
-            reverse=order == "DESC",
+            reverse=is_descending,
         )
 
     if all(argument.is_constant and argument.value is not None for argument in arguments[1:]):
         evaluate([], *[argument.value for argument in arguments[1:]])
     return BoundScalar((type, *[STRING] * (len(arguments) - 1)), type, evaluate)
+
+
+def sort_fields(type: StructType, words: Sequence[str]) -> tuple[list[int], bool]:
+    """Return the places of the fields that `sort_array_by` is told to sort by, and whether downward."""
+    order = words[-1].strip().upper() if words[1:] else ""
+    names = words[:-1] if order in ("ASC", "DESC") else words
+    return [_place_of(type, name) for name in names], order == "DESC"
 
 
 def _place_of(type: StructType, name: str) -> int:

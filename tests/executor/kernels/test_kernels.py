@@ -29,6 +29,7 @@ from hiveplay.datatypes.types import (
     STRING,
     TIMESTAMP,
     TINYINT,
+    VOID,
     ArrayType,
     CharType,
     DecimalType,
@@ -163,6 +164,14 @@ URLS = """http://a.b https://a.b:80/p/q.html?id=1&q=茶&e=#top http://a.b?q http
     31/feb/2023:25:61:00 20240230 2024021 2024-02-29T01:02:03.250Z a+b%2B=%E8%8C%b6 %E8%8Cx %4 %F0%9F%98%80
     ÿµ Привет São 1e-7"""
 DOCUMENTS += ["17/Feb/2024:10:20:30 -0830", "2024-02-29T01:02:03.250+08:00", "2024-02-29 01:02:03:9"]
+DOCUMENTS += [
+    "2/9/24 12:05 AM",
+    "12/31/99 1:05 PM",
+    "02/09/68 12:00 PM",
+    "2/9/2024 1:05 PM",
+    "2024-2-9 1:2:3",
+]
+DOCUMENTS += ["Mon Feb 29 10:20:30 2024", "Thu Feb 9 10:20:30 2024", "a:1," * 30, "“ß°😀한ⅷⓐ·µ"]
 DOCUMENTS += [*URLS.split(), "http://a.b/p ", " http://a.b", "http://a.b/p q?q=a b"]
 TEXTS = WORDY + BROKEN + SPELLINGS + DOCUMENTS
 TIMES = ["1970-01-01 00:00:00", "1969-12-31 23:59:59.5", "9999-12-31 23:59:59.999999", "0001-01-01 00:00:00"]
@@ -393,7 +402,13 @@ DATE_PATTERNS += [
     "dd/MMM/yyyy:HH:mm:ss",
     "yyyyMM",
 ]
-DATE_PATTERNS += ["dd/MMM/yyyy:HH:mm:ss Z", "yyyy-M-d H:m:s", "yyyyMd"]
+DATE_PATTERNS += [
+    "dd/MMM/yyyy:HH:mm:ss Z",
+    "yyyy-M-d H:m:s",
+    "yyyyMd",
+    "M/d/yy h:mm a",
+    "EEE MMM dd HH:mm:ss yyyy",
+]
 ROUNDED = [DOUBLE, FLOAT, INT, TINYINT, BIGINT, *DECIMALS]
 JSON_PATHS = [
     "$.a",
@@ -427,6 +442,7 @@ LIKES = [
     r"%\%%",
     r"\%",
 ]
+LAYOUTS = [number(0), number(1), number(2), text("#,##0.00"), text("0"), text("##0.0")]
 MARKS = [",", "好", "://", "  "]
 PAIR = StructType((Field("a", INT), Field("b", STRING)))
 
@@ -474,8 +490,13 @@ CALLS = {
     "conv": [(STRING, number(old), number(new)) for old in (10, 16) for new in (2, 10, 16)],
     "encode": [(STRING, text("utf-8"))],
     "decode": [(BINARY, text("UTF-8"))],
-    "format_number": [(type, number(n)) for type in NUMBERS[2:] for n in (0, 1, 2)],
-    "printf": [(text("%s-%05d%% %d"), STRING, INT, BIGINT), (text("%.2f|%.0f|%s"), DOUBLE, MONEY, INT)],
+    "format_number": [(type, layout) for type in NUMBERS[2:] for layout in LAYOUTS],
+    "printf": [
+        (text("%s-%05d%% %d"), STRING, INT, BIGINT), (text("%.2f|%.0f|%s"), DOUBLE, MONEY, INT),
+        (text("%4s|%-4s|%-3d|%3d"), STRING, STRING, INT, TINYINT), (text("%09.2f|%f|%s"), *[DOUBLE] * 3),
+    ],
+    "mask": [(STRING, text("*"), text("u")), (STRING, *map(text, "Ul#."))],
+    "mask_last_n": [(STRING, number(2), text("*"), text("*"), text("*"))],
     "size": [(WORDS,), (PAIRS,)],
     "index": [
         (WORDS, INT), (WORDS, number(1)), (ArrayType(RECORD), number(0)), (PAIRS, text("a")), (PAIRS, STRING),
@@ -487,7 +508,8 @@ CALLS = {
     ],
     "map_keys map_values": [(PAIRS,)],
     "map": [(text("a"), INT, text("b"), number(1)), (STRING, WORDS), (INT, INT, INT, INT)],
-    "sort_array": [(WORDS,), (ArrayType(INT),), (ArrayType(DOUBLE),)],
+    "sort_array": [(ArrayType(type),) for type in (STRING, INT, DOUBLE, BOOLEAN, MONEY, PAIR)],
+    "sort_array_by": [(ArrayType(PAIR), text("b")), (ArrayType(PAIR), text("b"), text("a"), text("desc"))],
     "array struct": [(INT,), (INT, number(1), INT), (WORDS, WORDS)],
     "named_struct": [(text("a"), INT, text("b"), text("x"))],
     "concat": [(STRING, text("-"), INT), (STRING, text(None)), *alike([STRING, BINARY, CharType(4)])],
@@ -537,7 +559,8 @@ CALLS = {
     "datediff": [(STRING, STRING), (DATE, DATE), (STRING, text("2024-01-01")), (DATE, text("1900-01-01"))],
     "date_add date_sub": [(STRING, INT), (DATE, INT), (STRING, number(1)), (text("2024-01-01"), INT)],
     "hour minute second unix_timestamp to_unix_timestamp": [(TIMESTAMP,)],
-    "unix_timestamp to_unix_timestamp": [(STRING,), *[(STRING, text(pattern)) for pattern in DATE_PATTERNS]],
+    "unix_timestamp to_unix_timestamp": [(DATE,), (TIMESTAMP, text("yyyy")), (DATE, text("dd"))],
+    "to_unix_timestamp unix_timestamp": [(STRING,), *[(STRING, text(pattern)) for pattern in DATE_PATTERNS]],
     "date_format": [(TIMESTAMP, text(pattern)) for pattern in DATE_PATTERNS],
     "from_unixtime": [(INT,), (BIGINT,), *[(BIGINT, text(pattern)) for pattern in DATE_PATTERNS]],
 }  # fmt: skip
@@ -611,6 +634,7 @@ def test_calls(name):
 TABLE_CALLS = [("explode", [WORDS]), ("explode", [PAIRS]), ("posexplode", [WORDS])]
 TABLE_CALLS += [("inline", [ArrayType(RECORD)]), ("replicate_rows", [Constant(2, BIGINT), WORDS])]
 TABLE_CALLS += [("stack", [number(2), text("a"), INT, STRING, number(1)])]
+TABLE_CALLS += [("stack", [number(2), Constant(None, VOID), INT, STRING, number(1)])]
 TABLE_CALLS += [("json_tuple", [STRING, text("a"), text("b"), text("c")])]
 TABLE_CALLS += [("parse_url_tuple", [STRING, text("HOST"), text("QUERY:q")])]
 
