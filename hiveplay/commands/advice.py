@@ -24,6 +24,7 @@ _FALSE_FRIENDS = {
         ("group_concat", "string_agg", "listagg", "wm_concat"), "Write concat_ws(',', collect_list(a))."
     ),
 }
+_ACCESS = "Write s.name for a struct, m['key'] for a map, a[0] for an array, and get_json_object for JSON."
 _BY_POSITION = re.compile(r"\bgroup\s+by\s+\d+(?![\w.])", re.IGNORECASE)
 _POSITION_ALIAS = "hive.groupby.position.alias"
 
@@ -39,6 +40,8 @@ def advise(error: HiveError, sql: str, context: Context) -> None:
             "Of its own query, only HAVING and ORDER BY know an alias of the select list."
             " Repeat its expression here, or use it in an outer query."
         )
+    elif code in (10033, 10042):
+        error.hint = error.hint or _ACCESS
     elif code == 10025 and _BY_POSITION.search(sql) and not context.settings.flag(_POSITION_ALIAS):
         error.hint = f"In GROUP BY a number is a constant. Name the key, or SET {_POSITION_ALIAS}=true."
     elif is_unexplained or code in _FUNCTION_ERRORS or isinstance(error, ArgumentError):

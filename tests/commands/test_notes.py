@@ -48,6 +48,7 @@ def test_explain_extended_is_the_plain_plan_and_says_so(run, said):
         ("CREATE TABLE u (n INT) LOCATION 'hdfs:///user/hive/warehouse/t'; SELECT * FROM u", "are not read"),
         ("SHOW TABLES LIKE 't%'", "takes * for any text"),
         ("DROP TABLE tt", "Nothing is dropped"),
+        ("ALTER TABLE t DROP PARTITION (k=2)", "so none is dropped"),
         ("SHOW DATABASES LIKE 'd%'", "takes * for any text"),
     ],
 )
@@ -75,3 +76,12 @@ def test_an_extension_that_belies_the_codec_is_noted(run, said, extension, compr
 def test_an_extension_cannot_lead_out_of_the_folder(run):
     with pytest.raises(HiveError, match="cannot be part of a file's name"):
         run("SET hive.output.file.extension=/../../x; CREATE TABLE t AS SELECT 1 a")
+
+
+@pytest.mark.parametrize(
+    ("select", "count"),
+    [("b, a, c", 1), ("c, a, b", 1), ("a, b, c", 0), ("b a, a b, c", 0), ("b, b, c", 0), ("b, 1, c", 0)],
+)
+def test_an_insert_warns_of_columns_in_each_others_places(run, said, select, count):
+    run(f"CREATE TABLE t (a INT, b INT, c INT); INSERT INTO t SELECT {select} FROM t")
+    assert ["goes by position" in warning for warning in said] == [True] * count

@@ -43,6 +43,8 @@ def drop_partitions(table: Table, change: s.DropPartitions, context: Context, co
         found = [partition for partition in known if all(test(partition) for test in tests)]
         if not found and not is_lenient:
             raise SemanticError(f"Partition not found {_condition(table, comparisons)}", 10006)
+        if not found and not change.if_exists:
+            context.note(f"No partition meets {_condition(table, comparisons)}, so none is dropped.")
         dropped |= {partition.values: partition for partition in found}
     if owns_files(table):
         remove_files(list(dropped.values()), context, commit)

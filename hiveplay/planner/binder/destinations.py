@@ -32,6 +32,8 @@ def bind_destination(block: BlockContext, relation: Relation, branch: tree.Branc
     sink = Sink(relation.node, ToResult(), Origin(Clause.INSERT if target else Clause.SELECT, branch.span))
     if isinstance(target, tree.InsertTable):
         sink = _into_table(block, sink, target, name)
+        if not (target.columns or target.write_type) and block.settings.flag("hiveplay.warnings"):
+            _warn_of_misplaced_columns(block, relation, sink)
     elif isinstance(target, tree.InsertDirectory):
         clause = target.storage
         storage = resolve_storage(
@@ -168,6 +170,23 @@ def _into_table(block: BlockContext, sink: Sink, target: tree.InsertTable, name:
     check = row_check(block, table, row)
     _check_conversions(row, table, target)
     return replace(sink, destination=destination, placement=placement, check=check)
+
+
+def _warn_of_misplaced_columns(block: BlockContext, relation: Relation, sink: Sink) -> None:
+    """One column under another's name may be meant. One that also displaces a second one hardly is."""
+    target = sink.destination
+    assert isinstance(target, ToTable)
+    names = [column.name for column in target.table.columns]
+    names += [key for key, value in target.partition.items() if value is None]
+    given = dict(zip(names, [binding.name for binding in relation.scope.bindings], strict=False))
+    misplaced = {column: name for column, name in given.items() if name != column and name in given}
+    for column, name in misplaced.items():
+        if name in misplaced:
+            block.context.warn(
+                f"INSERT goes by position, so the query's {name} goes into {target.table.name}.{column},"
+                f" and its {misplaced[name]} into {name}. If that is meant, give them those aliases."
+            )
+            return
 
 
 def _check_conversions(row: Sequence[Expression], table: Table, target: tree.InsertTable) -> None:

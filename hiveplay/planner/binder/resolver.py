@@ -251,7 +251,10 @@ class Resolver:
         name = node.field.name
         if elsewhere := [binding for binding in self.scope.named(name) if binding.table]:
             return f"Did you mean {elsewhere[0].table}.{name}?"
-        return did_you_mean(name, [binding.name for binding in self.scope.visible])
+        table = node.base.span.text.lower()
+        own = [binding.name for binding in self.scope.visible if binding.table == table]
+        listing = f"{table} has {', '.join(own[:20])}{' …' if own[20:] else '.'}" if own else None
+        return did_you_mean(name, [binding.name for binding in self.scope.visible]) or listing
 
     def _cast(self, node: tree.Cast) -> Expression:
         operand = self.resolve(node.operand, node)
