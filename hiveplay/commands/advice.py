@@ -18,6 +18,9 @@ _FUNCTION_ERRORS = (10011, 10014, 10015, 10016)
 #: Other engines' functions, for which the nearest name in Hive means something else.
 _FALSE_FRIENDS = {
     "ifnull": "Write nvl(a, b).",
+    "date_trunc": "Write trunc(day, 'MM'), with 'YY', 'Q' or 'MM', or floor(moment TO DAY).",
+    "median": "Write percentile(n, 0.5) for integers, or percentile_approx(x, 0.5).",
+    "explode_outer": "Write FROM … LATERAL VIEW OUTER explode(a) t AS x.",
     **dict.fromkeys(("now", "getdate", "sysdate"), "Write current_timestamp."),
     **dict.fromkeys(("curdate", "today"), "Write current_date."),
     **dict.fromkeys(
@@ -46,7 +49,15 @@ def advise(error: HiveError, sql: str, context: Context) -> None:
         error.hint = f"In GROUP BY a number is a constant. Name the key, or SET {_POSITION_ALIAS}=true."
     elif is_unexplained or code in _FUNCTION_ERRORS or isinstance(error, ArgumentError):
         name = error.span.text.lower() if error.span and code == 10011 else ""
-        error.hint = _translation(sql, context) or _FALSE_FRIENDS.get(name) or error.hint
+        error.hint = _translation(sql, context) or _foreign_function(name) or error.hint
+
+
+def _foreign_function(name: str) -> str | None:
+    from hiveplay.syntax.translation import is_foreign_function
+
+    if name in _FALSE_FRIENDS or not is_foreign_function(name):
+        return _FALSE_FRIENDS.get(name)
+    return f"{name} is another engine's function. SHOW FUNCTIONS lists those of Hive 3.1."
 
 
 def _is_alias(name: str, sql: str) -> bool:

@@ -27,6 +27,30 @@ _PREFIX = re.compile(
     r"(?:(?:explain(?:\s+(?:tree|steps|cbo|lineage|mermaid))?|trace|profile)\s+)?", re.IGNORECASE
 )
 
+#: For MySQL's types that Hive lacks, or has without a length.
+_MYSQL_TYPES = {
+    name: hive_type
+    for hive_type, names in {
+        "TINYINT": "TINYINT",
+        "SMALLINT": "SMALLINT UTINYINT YEAR",
+        "INT": "INT MEDIUMINT USMALLINT UMEDIUMINT",
+        "BIGINT": "BIGINT UINT BIT",
+        "DECIMAL(20,0)": "UBIGINT",
+        "FLOAT": "FLOAT",
+        "DOUBLE": "DOUBLE UDOUBLE",
+        "STRING": "JSON ENUM SET TIME TINYTEXT MEDIUMTEXT LONGTEXT",
+        "BINARY": "BINARY VARBINARY TINYBLOB MEDIUMBLOB LONGBLOB",
+    }.items()
+    for name in names.split()
+}
+_MYSQL_OPTIONS = (
+    exp.EngineProperty,
+    exp.AutoIncrementProperty,
+    exp.CharacterSetProperty,
+    exp.CollateProperty,
+    exp.RowFormatProperty,
+)
+
 
 class Translation(NamedTuple):
     sql: str
@@ -51,12 +75,17 @@ def translations(sql: str) -> Iterator[Translation]:
             tree = _parse(body, dialect)
             changes = _words(body) - _words(tree.sql(dialect, unsupported_level=ErrorLevel.IGNORE))
             is_safe = not any(_would_be_mistranslated(node, dialect) for node in tree.walk())
-            readings.append((changes.total(), _as_hiveql(tree) if is_safe else "", engine))
+            readings.append((changes.total(), _as_hiveql(tree, name) if is_safe else "", engine))
     for _, hiveql, _ in sorted(readings, key=lambda reading: (reading[0], bool(reading[1]))):
         if not hiveql:
             return
         engines = [engine for _, other, engine in readings if other == hiveql]
         yield Translation(sql.removesuffix(body) + hiveql, engines if len(engines) < len(_DIALECTS) else [])
+
+
+def is_foreign_function(name: str) -> bool:
+    parsers = [Dialect.get_or_raise(dialect).parser_class for dialect in _DIALECTS.values()]
+    return any(name.upper() in parser.FUNCTIONS for parser in parsers)
 
 
 def _parse(sql: str, dialect: Dialect) -> exp.Expr:
@@ -97,7 +126,25 @@ class _Generator(HiveGenerator):
         return name if quoted_if_needed(name.lower()) == name.lower() else quoted(name)
 
 
-def _as_hiveql(tree: exp.Expr) -> str:
+def _strip_mysql_table(schema: exp.Schema, properties: exp.Properties | None) -> None:
+    """Leave what a copy of the table needs: the columns, in types that hold their values, and comments."""
+    columns = [column for column in schema.expressions if isinstance(column, exp.ColumnDef)]
+    schema.set("expressions", columns)
+    for column in columns:
+        comments = [each for each in column.constraints if isinstance(each.kind, exp.CommentColumnConstraint)]
+        column.set("constraints", comments)
+        if column.kind and (hive_type := _MYSQL_TYPES.get(column.kind.this.name)):
+            column.set("kind", exp.DataType.build(hive_type, dialect="hive"))
+        elif column.kind and column.kind.this.name == "UDECIMAL":
+            column.kind.set("this", exp.DataType.build("DECIMAL").this)
+    for each in list(properties.expressions if properties else ()):
+        if isinstance(each, _MYSQL_OPTIONS):
+            each.pop()
+
+
+def _as_hiveql(tree: exp.Expr, dialect: str) -> str:
+    if dialect == "mysql" and isinstance(tree, exp.Create) and isinstance(tree.this, exp.Schema):
+        _strip_mysql_table(tree.this, tree.args.get("properties"))
     if any(join.kind == "ANTI" for join in tree.find_all(exp.Join)):
         tree = tree.transform(eliminate_semi_and_anti_joins)
     options: dict[str, Any] = {"dialect": "hive", "unsupported_level": ErrorLevel.RAISE, "comments": False}

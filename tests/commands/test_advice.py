@@ -31,6 +31,12 @@ def hint(session):
         ("SELECT x.a FROM t x LEFT ANTI JOIN t y ON x.a = y.b", "NOT EXISTS"),
         ("TRACE SELECT left(s, 2) FROM t", "TRACE SELECT SUBSTRING(s, 1, 2)"),
         ("CREATE TABLE u (a INT) USING parquet", "STORED AS PARQUET"),
+        (
+            "CREATE TABLE `u` (`id` int(11) unsigned NOT NULL AUTO_INCREMENT COMMENT '编号', j json,"
+            " x longtext, d datetime(3) DEFAULT NULL, PRIMARY KEY (`id`), KEY k (d)) ENGINE=InnoDB",
+            "(id BIGINT COMMENT '编号', j STRING, x STRING, d TIMESTAMP)",
+        ),
+        ("CREATE TABLE u (p decimal(9,2) unsigned)", "(p DECIMAL(9, 2))"),
         ("INSERT OVERWRITE t SELECT * FROM t", "INSERT OVERWRITE TABLE t"),
     ],
 )
@@ -43,6 +49,8 @@ def test_sql_from_another_engine_gets_a_translation_that_runs(hint, session, sql
 
 def test_a_foreign_function_is_not_taken_for_a_typo(hint):
     assert "collect_list" in hint("SELECT group_concat(s) FROM t")
+    assert "another engine's function" in hint("SELECT max_by(a, b) FROM t")
+    assert "Did you mean upper?" in hint("SELECT uper(s) FROM t")
     assert "nvl" in hint("SELECT ifnull(a, 0), no_such_function(a) FROM t")
 
 

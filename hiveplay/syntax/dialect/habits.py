@@ -80,8 +80,6 @@ _CREATIONS = {
     "TEMP|TEMPORARY VIEW": "Hive has no temporary views. Use WITH, or CREATE TEMPORARY TABLE.",
     "^PARTITION BY": "Write PARTITIONED BY (name type).",
     "PARTITIONED BY ( _ ^)|,": "A partition column has its type here, and is not among the other columns.",
-    "TINYINT|SMALLINT|INT|BIGINT|STRING|FLOAT|DOUBLE|TIMESTAMP ^(": "This type takes no length.",
-    "^AUTO_INCREMENT|UNSIGNED|ENGINE|COLLATE|LIFECYCLE": "Hive has nothing like it. Leave it out.",
     "MAP < ARRAY": "A map's key must have a primitive type.",
 }
 _ALTERATIONS = {
@@ -100,6 +98,8 @@ _PARTLY_TRANSLATED = {
     f"^INTERVAL {NUMBER}|{STRING}": _INTERVAL,
     "TRIM ( BOTH|LEADING|TRAILING": "trim(), ltrim() and rtrim() remove only spaces. Use regexp_replace().",
     "^USING PARQUET|ORC|DELTA|CSV|JSON": "Write STORED AS PARQUET, or STORED AS ORC.",
+    "TINYINT|SMALLINT|INT|BIGINT|STRING|FLOAT|DOUBLE|TIMESTAMP ^(": "This type takes no length.",
+    "^AUTO_INCREMENT|UNSIGNED|ENGINE|COLLATE|LIFECYCLE": "Hive has nothing like it. Leave it out.",
     "LIMIT ALL": "Leave the LIMIT out.",
     "STRUCT < _ ^_": "Write STRUCT<name: type>.",
 }
