@@ -25,7 +25,7 @@ from hiveplay.vectors.columns import arrow_type, nulls, ticks_of
 #: How many rows a reader hands on at once.
 BATCH_ROWS = 1 << 17
 #: Into about how many splits a file is cut, and how few and how many rows that may give each.
-_FINE, _COARSE = (8, 100_000, 1_000_000), (2, 500_000, 2_000_000)
+_FINE, _COARSE = (8, 200_000, 1_000_000), (2, 500_000, 2_000_000)
 #: How much a writer holds in memory: one row group's worth.
 _BUFFER_BYTES = 32 << 20
 

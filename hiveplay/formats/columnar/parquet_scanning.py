@@ -22,7 +22,9 @@ Batches: TypeAlias = Iterator[tuple[int, list[Stored]]]
 #: A condition that lets a larger share of the rows pass costs more here than it saves.
 _SELECTIVE = 0.6
 #: Hashing one member of a set takes as long as decoding so many rows.
-_ROWS_FOR_A_MEMBER = 8
+_ROWS_FOR_A_MEMBER = 24
+#: Polars tests every row, so a further test costs more than it saves once only this share is left.
+_FEW_LEFT = 0.05
 
 
 def scan(
@@ -79,7 +81,8 @@ def _worthwhile(tests: Tests, shares: Sequence[float], rows: int) -> tuple[Tests
     chosen, passing = [], 1.0
     for share, test in sorted(zip(shares, tests, strict=True), key=itemgetter(0)):
         members = len(test[1].members or ())
-        if share < _SELECTIVE and rows * passing * (1 - share) > _ROWS_FOR_A_MEMBER * members:
+        repays = rows * passing * (1 - share) > _ROWS_FOR_A_MEMBER * members
+        if share < _SELECTIVE and passing > _FEW_LEFT and repays:
             chosen.append(test)
             passing *= share
     return chosen, passing
