@@ -8,3 +8,7 @@ import pyarrow as pa
 # time.
 if "jemalloc" in pa.supported_memory_backends() and "ARROW_DEFAULT_MEMORY_POOL" not in os.environ:
     pa.set_memory_pool(pa.jemalloc_memory_pool())
+
+# Once glibc has freed so large a block, it keeps smaller ones for reuse instead of faulting them in each
+# time.
+bytes(30 << 20)

@@ -42,6 +42,10 @@ def _counted() -> pa.Array:
     return pa.arange(0, _COUNTED)
 
 
+def zeros(length: int, type: pa.DataType = INDEX) -> pa.Array:
+    return pa.Array.from_buffers(type, length, [None, pa.py_buffer(bytes(length * type.byte_width))])
+
+
 def is_true(condition: pa.Array) -> pa.Array:
     """Return a condition with false in place of NULL."""
     if not condition.null_count:
@@ -58,12 +62,19 @@ def where(flags: pa.Array) -> pa.Array:
 
 def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
     """Like `column.take(rows)` in a third of the time, for indexes that surely lie within the column."""
-    has_gaps = column.null_count and not rows.null_count and column.type.id in _FIXED_TYPES
-    if has_gaps and is_ready(len(rows)) and 16 * len(rows) > len(column):
-        # Arrow would test and set one bit at a time.
-        valid = to_flags(column.is_valid()).take(to_numbers(rows))
-        return from_numbers(to_numbers(gather(_unmasked(column), rows)), column.type, valid)
-    return pc.call_function("array_take", [column, rows], _UNCHECKED)
+    has_nulls = (column.null_count or rows.null_count) and column.type.id in _FIXED_TYPES
+    if not (has_nulls and is_ready(len(rows)) and 0 < len(column) < 16 * len(rows)):
+        return pc.call_function("array_take", [column, rows], _UNCHECKED)
+    # Arrow would test and set one bit at a time.
+    places, valid = to_numbers(rows), None
+    if rows.null_count:
+        valid = to_flags(rows.is_valid())
+        places = places * valid
+    if column.null_count:
+        present = to_flags(column.is_valid()).take(places)
+        valid = present if valid is None else present & valid
+    values = gather(_unmasked(column), from_numbers(places, rows.type))
+    return from_numbers(to_numbers(values), column.type, valid)
 
 
 def tabulated(compute: Callable[[pa.Array], pa.Array], values: pa.Array) -> pa.Array:

@@ -4,6 +4,7 @@ import random
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 from hiveplay.datatypes.types import BIGINT, INT, Field, StructType
@@ -11,6 +12,7 @@ from hiveplay.executor.grouping import Groups
 from hiveplay.plan.operators import Order
 from hiveplay.vectors import key_index
 from hiveplay.vectors.columns import to_array
+from hiveplay.vectors.indexes import gather, where
 from hiveplay.vectors.key_index import KeyIndex
 from hiveplay.vectors.keys import comparable, first_rows, sort_order
 from hiveplay.vectors.members import Members
@@ -96,6 +98,18 @@ def test_members_are_the_values_but_null(pool):
     members, expected = Members(column), set(given) - {None}
     assert sorted(members.values.to_pylist()) == sorted(expected)
     assert members.contains(others).to_pylist() == [value in expected for value in tested]
+
+
+@pytest.mark.usefixtures("with_and_without_numpy")
+@pytest.mark.parametrize("pool", POOLS)
+def test_rows_are_picked_as_by_arrow(pool):
+    chance = random.Random(2)
+    for places in (range(47), [None, *range(47)]):
+        column = pa.array(chance.choices([None, *pool[1][:3]], k=50), pool[0])[3:]
+        rows = pa.array(chance.choices(places, k=90), pa.int32())[5:]
+        assert gather(column, rows) == column.take(rows)
+        flags = pc.equal(column, column[0])
+        assert where(flags).to_pylist() == pc.indices_nonzero(flags).to_pylist()
 
 
 def test_structs_of_integers_sort_by_field_with_nulls_first():
