@@ -27,6 +27,7 @@ from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, MacroFunction
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar
+from hiveplay.vectors.indexes import repeated
 from hiveplay.vectors.text_conversion import FEW
 
 #: Gives an array, or a scalar that stands for every row.
@@ -57,7 +58,7 @@ class Compiler:
             if not batch.length:
                 return empty
             result = compiled(batch)
-            return pa.repeat(result, batch.length) if isinstance(result, pa.Scalar) else result
+            return repeated(result, batch.length) if isinstance(result, pa.Scalar) else result
 
         return evaluate
 

@@ -27,9 +27,9 @@ from hiveplay.vectors.indexes import (
     is_true,
     number,
     order_of,
+    repeated,
     sizes_of,
     where,
-    zeros,
 )
 from hiveplay.vectors.key_index import KeyIndex
 from hiveplay.vectors.keys import ASCENDING, run_offsets, run_starts, sort_order
@@ -61,7 +61,7 @@ class Side:
 
     def __post_init__(self) -> None:
         self.rows = count_up(self.length)
-        self.keys = self.keys or [zeros(self.length, pa.int8())]
+        self.keys = self.keys or [repeated(ZERO, self.length)]
 
     def at(self, column: pa.Array, rows: pa.Array) -> pa.Array:
         return column if rows is self.rows else gather(column, rows)

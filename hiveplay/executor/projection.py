@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-import pyarrow as pa
-
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.evaluation import Compiler, Evaluator
 from hiveplay.functions.registry import builtin
 from hiveplay.plan.expressions import Call, Column, Constant, Expression
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.indexes import ZERO
+from hiveplay.vectors.indexes import ZERO, repeated
 
 Projector: TypeAlias = Callable[[Batch], Stored]
 
@@ -36,7 +34,7 @@ def projector(compiler: Compiler, expression: Expression, target: HiveType | Non
 
 def _repeating(constant: Evaluator) -> Projector:
     """Arrow repeats a nested value far more slowly than it takes one."""
-    return lambda batch: constant(Batch({}, 1)).take(pa.repeat(ZERO, batch.length))
+    return lambda batch: constant(Batch({}, 1)).take(repeated(ZERO, batch.length))
 
 
 def project(batch: Batch, projectors: Mapping[str, Projector]) -> Batch:

@@ -14,7 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.vectors.columns import size_of
-from hiveplay.vectors.indexes import gather
+from hiveplay.vectors.indexes import gather, repeated
+
+_FEW = 256
 
 
 class Dictionary:
@@ -73,6 +75,13 @@ Stored: TypeAlias = "pa.Array | Encoded"
 
 def decoded(column: Stored) -> pa.Array:
     return column.decoded() if isinstance(column, Encoded) else column
+
+
+def constant(value: pa.Scalar, length: int) -> Stored:
+    """Return a column of one value. Text is encoded, since it is much work to compare and to group."""
+    if value.type != pa.string() or length < _FEW:
+        return repeated(value, length)
+    return Encoded(Dictionary(repeated(value, 1)), repeated(pa.scalar(0, pa.int32()), length))
 
 
 def null_like(column: Stored) -> Stored:

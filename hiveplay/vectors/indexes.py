@@ -17,8 +17,8 @@ from hiveplay.vectors.numpy_bridge import from_numbers, is_ready, repays, to_fla
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
-#: Row numbers between these lengths are slices of one array.
-_FEW, _COUNTED = 1 << 14, 1 << 19
+#: Row numbers between these lengths are slices of arrays that are kept.
+_FEW, _COUNTED = 1 << 9, 1 << 20
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 #: Arrow goes through so many flags in the time that NumPy takes to load.
 _LOADING_FLAGS = 15_000_000
@@ -34,16 +34,22 @@ ZERO, ONE = number(0), number(1)
 
 
 def count_up(length: int) -> pa.Array:
-    return _counted().slice(0, length) if _FEW < length <= _COUNTED else pa.arange(0, length)
+    if not _FEW < length <= _COUNTED:
+        return pa.arange(0, length)
+    return _counted((length - 1).bit_length()).slice(0, length)
 
 
 @cache
-def _counted() -> pa.Array:
-    return pa.arange(0, _COUNTED)
+def _counted(bits: int) -> pa.Array:
+    return pa.arange(0, 1 << bits)
 
 
-def zeros(length: int, type: pa.DataType = INDEX) -> pa.Array:
-    return pa.Array.from_buffers(type, length, [None, pa.py_buffer(bytes(length * type.byte_width))])
+def repeated(value: pa.Scalar, length: int) -> pa.Array:
+    """Like `pa.repeat`, which appends one number at a time."""
+    if length < _FEW or not value.is_valid or value.type.id not in _FIXED_TYPES:
+        return pa.repeat(value, length)
+    data = pa.repeat(value, 1).buffers()[1].to_pybytes()[: value.type.byte_width]
+    return pa.Array.from_buffers(value.type, length, [None, pa.py_buffer(data * length)])
 
 
 def is_true(condition: pa.Array) -> pa.Array:
@@ -110,6 +116,9 @@ def sizes_of(offsets: pa.Array) -> pa.Array:
 
 def run_numbers(offsets: pa.Array) -> pa.Array:
     """Return the number of each row's run: [0, 2, 5] gives [0, 0, 1, 1, 1]."""
+    if is_ready(len(offsets)):
+        sizes = to_numbers(sizes_of(offsets))
+        return from_numbers(to_numbers(count_up(len(sizes))).repeat(sizes), INDEX)
     runs = pa.LargeListArray.from_arrays(offsets, pa.nulls(offsets[-1].as_py()))
     return pc.list_parent_indices(runs)
 

@@ -10,7 +10,18 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import HiveType
 from hiveplay.plan.operators import Order
-from hiveplay.vectors.indexes import FALSE, INDEX, TRUE, ZERO, append, count_up, is_true, number, where
+from hiveplay.vectors.indexes import (
+    FALSE,
+    INDEX,
+    TRUE,
+    ZERO,
+    append,
+    count_up,
+    is_true,
+    number,
+    repeated,
+    where,
+)
 from hiveplay.vectors.nested_keys import nested_key, primitive_key
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
@@ -108,7 +119,7 @@ def sorts_before(keys: Sequence[pa.Array], border: Sequence[pa.Scalar], orders: 
 def group_numbers(keys: Sequence[pa.Array], length: int) -> tuple[pa.Array, int]:
     """Number the different keys in the order of their first rows. Return each row's, and their count."""
     if not keys:
-        return pa.repeat(ZERO, length), 1
+        return repeated(ZERO, length), 1
     numbers, count = _numbered(keys[0])
     for key in keys[1:]:
         if count == length:

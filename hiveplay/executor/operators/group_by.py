@@ -18,6 +18,7 @@ from hiveplay.plan.operators import Aggregation, GroupBy, ReduceSink
 from hiveplay.vectors.batch import Batch, Buffer
 from hiveplay.vectors.columns import nulls, to_scalar
 from hiveplay.vectors.dictionaries import Stored, null_like
+from hiveplay.vectors.indexes import repeated
 from hiveplay.vectors.keys import comparable, sort_order
 
 #: In hash mode, partial results are forwarded after this many rows, or after the fewer while groups are few.
@@ -130,7 +131,7 @@ class RunningGroupBy(Running[GroupBy]):
             for index in range(position):
                 if grouping_set >> (position - 1 - index) & 1:
                     keys[index] = null_like(keys[index])
-            keys[position] = pa.repeat(to_scalar(grouping_set, self._types[position]), length)
+            keys[position] = repeated(to_scalar(grouping_set, self._types[position]), length)
         return keys
 
     def _emit(self, groups: Batch) -> None:

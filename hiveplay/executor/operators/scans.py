@@ -17,6 +17,7 @@ from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.scan_conditions import conditions_of
+from hiveplay.executor.scheduling.schedule import bytes_read
 from hiveplay.formats import reading
 from hiveplay.formats.model import FileWarning, Layout, Request, Rows, Split
 from hiveplay.plan.operators import (
@@ -32,6 +33,7 @@ from hiveplay.plan.operators import (
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import to_array, to_scalar
 from hiveplay.vectors.conditions import Condition, passing_rows
+from hiveplay.vectors.dictionaries import constant
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ class RunningTableScan(Running[TableScan]):
         self._stored = {name: places[name] for name in scan.needed if name in places}
         self._types = {slot.name: slot.type for slot in scan.schema}
         self._remaining = scan.row_limit
+        self._is_small = (
+            self.context.shared.once((scan.id, "size"), partial(bytes_read, scan))
+            <= self.context.environment.limits.small
+        )
         self._may_stop = scan.row_limit is not None or _meets_limit(scan)
         self._key_filters = [pair for pair in self.context.key_filters.get(scan.id, ()) if pair[0] in places]
 
@@ -118,9 +124,7 @@ class RunningTableScan(Running[TableScan]):
             return
         wants_offsets = BLOCK_OFFSET in self.plan.needed
         warn = warnings.append if self.context.environment.warns else None
-        is_plain = (
-            self.watcher or wants_offsets or part.split.file_size <= self.context.environment.limits.small
-        )
+        is_plain = self.watcher or wants_offsets or self._is_small
         conditions = [] if is_plain else self.context.shared.once(self.plan.id, self._conditions)
         wanted = list(self._stored.values())
         request = Request(
@@ -133,7 +137,7 @@ class RunningTableScan(Running[TableScan]):
         )
         for rows, row_ids in part.read(request, row_ids=ROW_ID in fixed):
             columns = dict(zip(self._stored, rows.columns, strict=True))
-            columns |= {name: pa.repeat(value, rows.length) for name, value in fixed.items()}
+            columns |= {name: constant(value, rows.length) for name, value in fixed.items()}
             if wants_offsets:
                 columns[BLOCK_OFFSET] = rows.offsets
             if ROW_ID in fixed and row_ids is not None:

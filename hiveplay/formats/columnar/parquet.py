@@ -21,7 +21,6 @@ from hiveplay.formats.columnar.parquet_scanning import scan
 from hiveplay.formats.columnar.parquet_types import ColumnReader
 from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
-from hiveplay.formats.sniffing.signatures import PARQUET, check_kind
 from hiveplay.vectors.stray_bytes import without_strays
 
 
@@ -36,7 +35,6 @@ class Parquet:
         return True
 
     def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]:
-        check_kind(path, PARQUET)
         file = ParquetFile(path)
         starts = file.starts(size)
         return splits_by_rows(
@@ -45,7 +43,6 @@ class Parquet:
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         if not isinstance(file := split.footer, ParquetFile):
-            check_kind(split.path, PARQUET)
             file = ParquetFile(split.path)
         places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
         present = sorted({place for place in places if place is not None})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ import pyarrow.parquet as pq
 
 from hiveplay.formats.columnar.columnar_format import BATCH_ROWS
 from hiveplay.formats.columnar.file_types import adopt
+from hiveplay.formats.sniffing.signatures import PARQUET, check_kind
 from hiveplay.java.zones import time_zone
 from hiveplay.vectors.conditions import Condition
 from hiveplay.vectors.dictionaries import Dictionary, Encoded, Stored
@@ -30,8 +32,12 @@ class ParquetFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._open(None) as file:
-            self.metadata, self.schema, paths = file.metadata, file.schema_arrow, file.reader.column_paths
+        try:
+            with self._open(None) as file:
+                self.metadata, self.schema, paths = file.metadata, file.schema_arrow, file.column_paths
+        except (OSError, pa.ArrowException):
+            check_kind(path, PARQUET)
+            raise
         by_name = defaultdict(list)
         for leaf, steps in enumerate(paths):
             by_name[steps[0]].append(leaf)
@@ -48,16 +54,22 @@ class ParquetFile:
     def __reduce__(self) -> tuple[object, ...]:
         return ParquetFile, (self.path,)
 
-    def _open(self, metadata: object, int96_unit: str = "us", encoded: Sequence[int] = ()) -> pq.ParquetFile:
-        return pq.ParquetFile(
-            self.path,
-            metadata=metadata,
-            read_dictionary=list(encoded),
-            coerce_int96_timestamp_unit=int96_unit,
-            pre_buffer=False,
-            buffer_size=1 << 20,
-            arrow_extensions_enabled=False,
-        )
+    @contextmanager
+    def _open(
+        self, metadata: object, int96_unit: str = "us", encoded: Sequence[int] = ()
+    ) -> Iterator[pq.ParquetReader]:
+        with pa.OSFile(str(self.path)) as file:
+            reader = pq.ParquetReader()
+            reader.open(
+                file,
+                metadata=metadata,
+                read_dictionary=list(encoded),
+                coerce_int96_timestamp_unit=int96_unit,
+                pre_buffer=False,
+                buffer_size=1 << 20,
+                arrow_extensions_enabled=False,
+            )
+            yield reader
 
     def scanned(self) -> pl.LazyFrame:
         """Return the file for Polars, which then reads the footer only once."""
@@ -113,7 +125,7 @@ class ParquetFile:
         def batches(unit: str) -> Iterator[pa.RecordBatch]:
             with self._open(self.metadata, unit, [self.leaves[place][0] for place in encoded]) as file:
                 for group in groups:
-                    yield from file.reader.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False)
+                    yield from file.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False)
 
         has_int96 = any(leaf.physical_type == "INT96" for place in places for leaf in self.stored_as(place))
         # Hive stores its timestamps in UTC, and notes the zone in which they were meant.
