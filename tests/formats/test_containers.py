@@ -1,6 +1,7 @@
 """Avro, SequenceFile, RCFile and the codecs give back what was written, on every way through the code."""
 
 import gzip
+import json
 from decimal import Decimal
 from pathlib import Path
 from random import Random
@@ -20,6 +21,7 @@ from hiveplay.datatypes.types import ArrayType, DecimalType, MapType, StructType
 from hiveplay.errors import DataError
 from hiveplay.formats import model, reading
 from hiveplay.formats.avro import decoding
+from hiveplay.formats.avro.blocks import container
 from hiveplay.formats.writing import open_writer
 from hiveplay.vectors.columns import to_array
 
@@ -129,6 +131,19 @@ def test_polars_reads_avro_alike(tmp_path, monkeypatch, layout, read, wanted):
     monkeypatch.setattr(decoding, "repays", lambda *_: True)
     monkeypatch.delattr(decoding, "_records")
     assert read(tmp_path / "f", table, wanted) == [tuple([row[at] for at in wanted]) for row in records]
+
+
+@pytest.mark.parametrize("wanted", [[0], [1], [0, 1, 2]])
+def test_avro_with_more_bytes_than_its_count_of_rows(tmp_path, monkeypatch, layout, read, wanted):
+    """Java says "Block read partially, the data may be corrupt"."""
+    fields = [
+        {"name": name, "type": type} for name, type in (("b", "boolean"), ("n", "long"), ("s", "string"))
+    ]
+    schema = json.dumps({"type": "record", "name": "r", "fields": fields})
+    (tmp_path / "f").write_bytes(container(schema, 50, b"\1\2\2x" * 51))
+    monkeypatch.setattr(decoding, "repays", lambda *_: True)
+    with pytest.raises(DataError, match="Cannot read"):
+        read(tmp_path / "f", layout("b BOOLEAN, n BIGINT, s STRING", stored_as="AVRO"), wanted)
 
 
 def test_another_library_reads_our_avro(tmp_path, layout):

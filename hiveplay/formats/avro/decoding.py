@@ -94,18 +94,49 @@ def decode(data: bytes, rows: int, schema: Schema, places: Sequence[int]) -> lis
         return []
     plain, types = _plain(schema, count()), [raw_type(schema.members[place].schema) for place in places]
     names = [f"_{place}" for place in places]
-    if repays(rows, _LOADING_ROWS) and _suits_polars(schema):
-        import polars as pl
-
-        try:
-            frame = pl.read_avro(io.BytesIO(container(json.dumps(plain), rows, data)), columns=names)
-            return [from_series(frame[name], type) for name, type in zip(names, types, strict=True)]
-        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-            pass
+    is_large = repays(rows, _LOADING_ROWS) and _suits_polars(schema)
+    if is_large and (frame := _frame(data, rows, plain, names)) is not None:
+        return [from_series(frame[name], type) for name, type in zip(names, types, strict=True)]
     records = _records(data, rows, plain)
     return [
         pa.array([record[name] for record in records], type) for name, type in zip(names, types, strict=True)
     ]
+
+
+def _frame(data: bytes, rows: int, plain: Any, names: Sequence[str]) -> Any:
+    """Decode with Polars, or return None if the data may be damaged.
+
+    Polars does not tell whether the records end where the data does, so a known one is put after them.
+    """
+    import polars as pl
+    from fastavro import schemaless_writer
+
+    stream, last = io.BytesIO(), _marker(plain)
+    schemaless_writer(stream, plain, last)
+    # Booleans alone could agree by chance.
+    telling = [name for name in (*names, *last) if last[name] is not True][:1]
+    file = io.BytesIO(container(json.dumps(plain), rows + 1, data + stream.getvalue()))
+    try:
+        frame = pl.read_avro(file, columns=list(dict.fromkeys([*names, *telling])))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    return (
+        frame[:rows] if all(frame.row(-1, named=True)[name] == last[name] for name in frame.columns) else None
+    )
+
+
+def _marker(node: Any) -> Any:
+    """Return a value of a plain schema that no file is likely to hold."""
+    match node:
+        case {"fields": fields}:
+            return {field["name"]: _marker(field["type"]) for field in fields}
+        case {"items": items}:
+            return [_marker(items)]
+        case {"size": size}:
+            return b"\xa5" * size
+        case ["null", branch] | [branch, *_]:
+            return _marker(branch)
+    return {"boolean": True, "bytes": b"\xa5 end \xa5"}.get(node, -11_223_344)
 
 
 def _records(data: bytes, rows: int, plain: Any) -> Any:
