@@ -157,7 +157,13 @@ def sort_array(call: Call) -> Kernel | None:
         keys = [groupable(fields[place], types[place]) for place in places]
         if items.null_count and not words:
             keys.insert(0, items.is_valid().cast(pa.int8()))
-        return gather(items, sort_order([parents, *keys], [Order(), *[order] * len(keys)], len(items)))
+        if all(key.type != pa.binary() for key in keys):
+            return gather(items, sort_order([parents, *keys], [Order(), *[order] * len(keys)], len(items)))
+        # That would rank all the texts, where only those of one list need comparing.
+        way = ("descending", "at_end") if is_descending else ("ascending", "at_start")
+        table = pa.record_batch([parents, *keys], names=list(map(str, range(len(keys) + 1))))
+        ways = [("0", "ascending"), *[(name, *way) for name in table.schema.names[1:]]]
+        return gather(items, pc.sort_indices(table, ways))
 
     if not all(equals_natively(types[place]) or types[place].is_floating for place in places):
         return None

@@ -23,6 +23,7 @@ from hiveplay.formats.text.diagnostics import shown
 from hiveplay.formats.text.json_lines import Number, json_text
 from hiveplay.vectors.columns import (
     arrow_type,
+    content,
     contiguous,
     map_distinct,
     patch,
@@ -69,6 +70,8 @@ class Documents:
     def __init__(self, scratch: IO[bytes]) -> None:
         self._root = _Place(scratch, 0)
         self._files: list[tuple[Text, str]] = []
+        #: What Arrow has read, by the file, the first line and the length, for a later pass to use again.
+        self._parsed: dict[tuple[Text, int, int], Stored] = {}
 
     def add(self, text: Text, label: str) -> None:
         """`label` comes before the number of a record."""
@@ -82,7 +85,7 @@ class Documents:
         """Tell whether the pass came to its end."""
         first = 1
         try:
-            for records in read_records(text(), self._read_known):
+            for records in read_records(text(), partial(self._read_known, text)):
                 start, first = first, first + len(records)
                 if isinstance(records, list):
                     self._root.survey(records, range(start, first), label)
@@ -92,15 +95,15 @@ class Documents:
             return False
         return True
 
-    def _read_known(self, lines: str) -> pa.StructArray | None:
+    def _read_known(self, text: Text, lines: str, first: int) -> pa.StructArray | None:
         """Let Arrow read objects of the shape that is known so far, which is many times quicker."""
         from pyarrow import json as arrow_json
 
-        if (
-            not self._root.members
-            or (type := self._root.parsed_type()) is None
-            or _NEGATIVE_ZERO.search(lines)
-        ):
+        if not self._root.members or (type := self._root.parsed_type()) is None:
+            return None
+        if (stored := self._parsed.get(place := (text, first, len(lines)))) and stored.schema.types == [type]:
+            return stored.load()
+        if _NEGATIVE_ZERO.search(lines):
             return None
         data = lines.encode()
         try:
@@ -112,10 +115,13 @@ class Documents:
             table.validate(full=True)
         except pa.ArrowException:
             return None
-        return contiguous(table.to_struct_array())
+        objects = contiguous(table.to_struct_array())
+        if not self._root.is_settled:
+            self._parsed[place] = Stored.of(objects, self._root.scratch)
+        return objects
 
     def _batches(self, text: Text) -> Iterator[list[pa.Array]]:
-        for records in read_records(text(), self._read_known):
+        for records in read_records(text(), partial(self._read_known, text)):
             build = self._root.build if isinstance(records, list) else self._root.build_column
             yield build(records).flatten()
 
@@ -278,15 +284,15 @@ class _Place:
 
 
 def _printed(values: pa.Array) -> pa.Array:
-    texts = values.cast(pa.string())
     if values.type != _EXACT:
-        return texts
+        return values.cast(pa.string())
+    texts = values.cast(pa.string())
     plain = pc.ascii_rtrim(pc.ascii_rtrim(texts, "0"), ".")
     # Arrow prints a small number with an exponent.
     spell = partial(
         map_distinct, source=STRING, target=STRING, function=lambda text: f"{Decimal(text).normalize():f}"
     )
-    return patch(plain, pc.match_substring(texts, "E"), texts, spell)
+    return patch(plain, pc.match_substring(texts, "E"), texts, spell) if b"E" in content(texts) else plain
 
 
 def _members_at(objects: Sequence[Any], key: str) -> list[Any]:

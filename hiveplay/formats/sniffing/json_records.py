@@ -42,16 +42,19 @@ _decode = json.JSONDecoder(
 
 
 def read_records(
-    pieces: Iterator[str], shortcut: Callable[[str], pa.StructArray | None] = lambda lines: None
+    pieces: Iterator[str], shortcut: Callable[[str, int], pa.StructArray | None] = lambda lines, first: None
 ) -> Iterator[list[dict[str, Any]] | pa.StructArray]:
-    """Yield the objects that end in each piece. `shortcut` may read whole lines in its own way."""
+    """Yield the objects that end in each piece.
+
+    `shortcut` may read whole lines in its own way. It also gets the number of the first.
+    """
     text, line, state, needed = "", 1, "outside", 0
     for piece in chain(pieces, [None]):
         text += piece or ""
         if piece is not None and len(text) < needed:
             continue
         end = text.rfind("\n") + 1 if state == "outside" else 0
-        if end and piece is not None and (objects := shortcut(text[:end])):
+        if end and piece is not None and (objects := shortcut(text[:end], line)):
             text, line, needed = text[end:], line + text.count("\n"), 0
             yield objects
             continue
