@@ -36,9 +36,10 @@ def advise(error: HiveError, sql: str, context: Context) -> None:
     """Give the error of the statement `sql` a better hint, if there is one."""
     code = error.code if isinstance(error, SemanticError) else None
     is_unexplained = isinstance(error, ParseError) and not error.is_explained
+    is_guess = not error.hint or error.hint.startswith("Did you mean")
     if code == 10001 and error.span:
         error.hint = _other_databases(error.span.text, context) or error.hint
-    elif code == 10004 and error.span and _is_alias(error.span.text, sql):
+    elif code == 10004 and is_guess and error.span and _is_alias(error.span.text, sql):
         error.hint = (
             "Of its own query, only HAVING and ORDER BY know an alias of the select list."
             " Repeat its expression here, or use it in an outer query."

@@ -14,7 +14,7 @@ from typing import TypeVar
 from hiveplay.api.scripts import Quit
 from hiveplay.commands import dispatch
 from hiveplay.commands.context import Context
-from hiveplay.commands.result import Result, ResultKind
+from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import secret_reference
 from hiveplay.errors import CommandError, HiveError, did_you_mean
 from hiveplay.shell.frontend import Frontend
@@ -101,10 +101,6 @@ def _dot(usage: str) -> Callable[[_Run], _Run]:
     return register
 
 
-def _print(shell: Frontend, lines: list[str]) -> None:
-    shell.show(Result.of_lines(lines, ResultKind.TEXT))
-
-
 def _path(file: str) -> Path:
     return Path(os.path.expanduser(file))
 
@@ -120,15 +116,15 @@ def _help(shell: Frontend, topic: str | None = None, *_: str) -> None:
     word = (topic or "").lower().lstrip(".").removesuffix("()")
     functions = shell.session.functions
     if topic is None:
-        _print(shell, [*OVERVIEW.split("\n"), *commands.values()])
+        shell.answer([*OVERVIEW.split("\n"), *commands.values()])
     elif word in TOPICS:
-        _print(shell, TOPICS[word].split("\n"))
+        shell.answer(TOPICS[word].split("\n"))
     elif f".{word}" in commands:
-        _print(shell, [commands[f".{word}"].strip()])
+        shell.answer([commands[f".{word}"].strip()])
     elif word in shell.session.context.macros or functions.find_documented(word):
         described = DescribeFunction(word, extended=True)
         *lines, _kind = _call(shell, lambda context: dispatch.run(described, context)).rows
-        _print(shell, [part for (line,) in lines for part in wrap(line, 79, subsequent_indent="    ")])
+        shell.answer([part for (line,) in lines for part in wrap(line, 79, subsequent_indent="    ")])
     else:
         nearest = did_you_mean(word, [*TOPICS, *DOT_COMMANDS, *functions.names()], 0.8)
         others = f"There is help on {', '.join(TOPICS)}, each dot command, and each of SHOW FUNCTIONS."
@@ -150,7 +146,7 @@ def _schema(shell: Frontend, table: str | None = None) -> None:
     for name in names:
         *start, last = [line for (line,) in shell.execute(f"SHOW CREATE TABLE {name}").rows]
         lines += [*start, f"{last};", ""]
-    _print(shell, lines[:-1])
+    shell.show(Result.of_lines(lines[:-1]))
 
 
 @_dot(".import FILE [TABLE]")
@@ -205,7 +201,7 @@ def _page(shell: Frontend, file: str, query: str) -> None:
 def _cluster(shell: Frontend, name: str | None = None) -> None:
     """plan as a stock Hive does, on that engine"""
     if name is None:
-        _print(shell, [shell.session.settings.planning_style])
+        shell.answer([shell.session.settings.planning_style])
     elif name.lower() in ("tez", "mr", "off"):
         shell.session.settings.set("hiveplay.cluster", name.lower(), initial=True)
     else:
@@ -216,7 +212,7 @@ def _cluster(shell: Frontend, name: str | None = None) -> None:
 def _mode(shell: Frontend, name: str | None = None) -> None:
     """table, tsv, csv, json, markdown or vertical"""
     if name is None:
-        _print(shell, [shell.row_format.__name__])
+        shell.answer([shell.row_format.__name__])
     elif name.lower() in FORMATS:
         shell.preferences.format = FORMATS[name.lower()]
     else:

@@ -103,6 +103,15 @@ class Frontend(ScriptRunner):
         finally:
             self._fits_grids = True
 
+    def answer(self, lines: Iterable[str]) -> None:
+        """Print what is meant for the user, and so does not belong in the file of `.output`."""
+        redirection = self.export, self.output
+        self.export, self.output = None, sys.stdout
+        try:
+            self.show(Result.of_lines(lines))
+        finally:
+            self.export, self.output = redirection
+
     def lines(self, result: Result) -> Iterable[str]:
         if result.kind is ResultKind.ROWS:
             return self.as_text(self._format(result))

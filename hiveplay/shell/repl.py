@@ -98,7 +98,8 @@ class Repl(Shell):
         where = f" written to {self.output_name}" if self.output_name else ""
         if result.kind is ResultKind.ROWS and not result.is_description:
             return f"{'' if self._has_counted_all else 'At least '}{counted(shown)}{where}"
-        return "OK"
+        is_saved = result.kind is not ResultKind.NONE and not self.workbook
+        return f"OK,{where}" if where and is_saved else "OK"
 
     def show(self, result: Result) -> int:
         """Rows that go to a pager anyway need not be fitted, since it scrolls sideways."""

@@ -104,6 +104,7 @@ def test_grouping_by_position_names_its_setting(hint):
         ("select s['a'] from (select named_struct('a', 1) s) t", "s.name for a struct"),
         ("select m.a from (select map('a', 1) m) t", "m['key'] for a map"),
         ("select t.zip from (select 1 a, 2 b) t", "t has a, b."),
+        ("trace where u = 1 select abs(a) u from t", "TRACE RESULT WHERE"),
         ("select now(), curdate()", "current_timestamp"),
         ("select * from 'orders.csv'", ".import FILE"),
         ("compare (select 1 a) with (select 1 a) on a", "ON (column, …)"),

@@ -121,3 +121,8 @@ def test_stdout_names_no_file(cli, home):
 def test_text_is_not_saved_under_the_name_of_a_binary_format(cli, home):
     assert "STORED AS PARQUET" in cli("-e", ".output a.parquet\nselect 1").err
     assert visible(home) == []
+
+
+def test_help_stays_out_of_an_export(cli, home):
+    outcome = cli("-e", ".output a.txt\n.help read\n.mode\nselect 1;")
+    assert (home / "a.txt").read_text() == "1\n" and outcome.lines[1:] == ["tsv"]
