@@ -52,6 +52,10 @@ class Result:
     #: The exit status of a script that ends here. It is 1 where COMPARE found a difference.
     status: int = 0
 
+    def count(self) -> int:
+        """Count the rows, without making Python values of a query's."""
+        return sum([len(arrays[0]) for arrays in self.batches()]) if self.batches else len(list(self.rows))
+
     @staticmethod
     def of_lines(lines: Iterable[str], kind: ResultKind = ResultKind.TEXT, name: str = "Explain") -> Result:
         return Result(kind, [Field(name, STRING)], [(line,) for line in lines])

@@ -22,6 +22,7 @@ Hive 3.1 would. Without a script it opens a prompt, or reads standard input."""
 
 #: Scripts for the Hive CLI write these with one dash as often as with two.
 _ONE_DASH_FLAGS = ("-hiveconf", "-hivevar", "-define", "-database", "-silent", "-verbose")
+_DATA_SUFFIXES = (".csv", ".tsv", ".jsonl", ".xlsx", ".parquet", ".orc", ".avro")
 
 
 class FlagParser(argparse.ArgumentParser):
@@ -38,6 +39,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     parser = _parser()
     arguments = parser.parse_intermixed_args(respelled(words))
     arguments.files += arguments.scripts
+    for data in [name for name in arguments.scripts if name.lower().endswith(_DATA_SUFFIXES)]:
+        parser.error(f"{data} is no script. To make a table of it, type at the prompt: .import FILE")
     if arguments.hive_help:
         parser.print_help()
         sys.exit(2)

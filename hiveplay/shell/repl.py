@@ -97,7 +97,7 @@ class Repl(Shell):
             return f"{counted(rows)} written" + f" to {counted(partitions, 'partition')}" * bool(partitions)
         where = f" written to {self.output_name}" if self.output_name else ""
         if result.kind is ResultKind.ROWS and not result.is_description:
-            return f"{'' if self._has_counted_all else 'At least '}{counted(shown)}{where}"
+            return counted(shown if self._has_counted_all else result.count()) + where
         is_saved = result.kind is not ResultKind.NONE and not self.workbook
         return f"OK,{where}" if where and is_saved else "OK"
 

@@ -32,13 +32,13 @@ class Workbook:
     def __init__(self, path: Path) -> None:
         self._export = Export(path)
         self._results: list[Result] = []
-        self._row_count = 0
 
     def add(self, result: Result) -> int:
         """Write the file anew with one more sheet, and return the number of its rows."""
+        _check(count := result.count(), _MOST_ROWS - 1, "rows")
         self._export.rewrite(lambda draft: self._save([*self._results, result], draft))
         self._results.append(result)
-        return self._row_count
+        return count
 
     def _save(self, results: list[Result], path: Path) -> None:
         workbook = openpyxl.Workbook(write_only=True)
@@ -58,10 +58,7 @@ class Workbook:
             sheet.column_dimensions[openpyxl.utils.get_column_letter(place)].width = width
         sheet.append([_text_cell(sheet, name) for name in short_names(result.columns)])
         makers = [_cell_maker(sheet, column.type) for column in result.columns]
-        self._row_count = 0
         for row in result.rows:
-            self._row_count += 1
-            _check(self._row_count, _MOST_ROWS - 1, "rows")
             sheet.append([None if v is None else make(v) for make, v in zip(makers, row, strict=True)])
 
 

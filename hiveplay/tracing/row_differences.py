@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import reduce
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -63,8 +64,8 @@ def whole_columns(batches: Iterable[Sequence[pa.Array]], columns: Sequence[Field
 
 def row_differences(pairs: Sequence[Pair], keys: Sequence[int]) -> Differences:
     """`keys` are the places of the columns by which rows that differ are paired."""
-    rows = count_up(len(pairs[0][0].array)), count_up(len(pairs[0][1].array))
-    _, exact = _partners([_codes(pair, rounds=False) for pair in pairs], rows)
+    codes = [_codes(pair, rounds=False) for pair in pairs]
+    _, exact = _partners(*_unlike_in_place(codes, len(pairs[0][0].array)))
     codes = [_codes((a.take(exact[0]), b.take(exact[1])), rounds=True) for a, b in pairs]
     _, left = _partners(codes, (count_up(len(exact[0])), count_up(len(exact[1]))))
     found = Differences((exact[0].take(left[0]), exact[1].take(left[1])), len(exact[0]) - len(left[0]))
@@ -81,6 +82,21 @@ def row_differences(pairs: Sequence[Pair], keys: Sequence[int]) -> Differences:
         if len(differing := where(pc.not_equal(numbers[: len(first)], numbers[len(first) :]))):
             found.changed[place] = first.take(differing), other.take(differing)
     return found
+
+
+def _unlike_in_place(
+    codes: Sequence[pa.Array], length: int
+) -> tuple[list[pa.Array], tuple[pa.Array, pa.Array]]:
+    """Drop the rows that both results have at the same place, which are often nearly all."""
+    if 2 * length != len(codes[0]):
+        return list(codes), (count_up(length), count_up(len(codes[0]) - length))
+    rows = where(reduce(pc.or_, [_differ(each[:length], each[length:]) for each in codes]))
+    both = pa.concat_arrays([rows, pc.add(rows, pa.scalar(length, rows.type))])
+    return [each.take(both) for each in codes], (rows, rows)
+
+
+def _differ(first: pa.Array, second: pa.Array) -> pa.Array:
+    return pc.coalesce(pc.not_equal(first, second), pc.xor(first.is_null(), second.is_null()))
 
 
 def surplus_copies(pairs: Sequence[Pair], side: int, rows: pa.Array) -> int:

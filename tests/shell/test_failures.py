@@ -57,3 +57,7 @@ def test_beelines_commands_point_to_the_dot_commands(cli):
 def test_a_folder_is_no_script_and_a_directorys_columns_are_counted(cli):
     assert "Only --check and --lineage take a folder" in cli(".").err
     assert "in column 2 holds" in cli("-e", r"insert overwrite local directory 'd' select 1, 'a\nb'").err
+
+
+def test_a_data_file_on_the_command_line_points_to_import(cli, write):
+    assert ".import FILE" in cli(write("orders.csv", "id\n1\n")).err

@@ -191,7 +191,7 @@ def test_help_completion_and_errors_at_the_prompt(terminal, write):
 def test_leaving_the_pager_early_gives_no_wrong_count(terminal):
     terminal.child.send("select posexplode(split(space(49999), ' '));\r")
     terminal.wait_for("q to stop")
-    terminal.type("q", until="At least ")
+    terminal.type("q", until="50,000 rows")
 
 
 def test_changed_rows_are_counted_and_chinese_breaks_between_words(terminal):
