@@ -101,7 +101,8 @@ def test_traces_tell_the_truth(warehouse, seed):
     assert list(execute(plan, warehouse.context.execution(observer=Recording(plan, 1 << 30))).rows()) == rows
 
     traces = paragraphs(warehouse, f"trace {sql}")
-    assert len(traces) == sum({"a": 6, "b": 6, "c": 7}[t] for t in "abc" if t not in generator.tables)
+    told = len(traces) + sum(map(int, re.findall(r"and likewise (\d+) more", " ".join(traces))))
+    assert told == sum({"a": 6, "b": 6, "c": 7}[t] for t in "abc" if t not in generator.tables)
     for trace in traces:
         source = re.search(r"\(id = ([abc]\d)", trace)[1]
         reached = [str(number) for number, row in enumerate(rows, 1) if source in row[0].split()]
