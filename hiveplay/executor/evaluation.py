@@ -18,6 +18,7 @@ from hiveplay.datatypes.casts import cast_detour, converter, identity
 from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.branching import BRANCHERS, Operand
+from hiveplay.executor.dictionary_evaluation import OnDictionary
 from hiveplay.executor.kernels.fallback import row_by_row, values_of
 from hiveplay.executor.kernels.generators import choose_generator, is_repeatable
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, Datum
@@ -27,6 +28,7 @@ from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, MacroFunction
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar
+from hiveplay.vectors.dictionaries import Stored
 from hiveplay.vectors.indexes import repeated
 from hiveplay.vectors.text_conversion import FEW
 
@@ -62,6 +64,17 @@ class Compiler:
 
         return evaluate
 
+    def stored(self, expression: Expression, target: HiveType | None = None) -> Callable[[Batch], Stored]:
+        """Like `column`, but the result may be encoded."""
+        plain = self.column(expression, target)
+        if target not in (None, expression.type) or not OnDictionary.suits(expression):
+            return plain
+        encode = self._on_dictionary(expression)
+        return lambda batch: plain(batch) if (encoded := encode(batch)) is None else encoded
+
+    def _on_dictionary(self, expression: Expression) -> OnDictionary:
+        return OnDictionary(expression, self._observer, lambda wary: Compiler(wary).column(expression))
+
     def columns(self, expressions: Sequence[Expression], targets: Sequence[HiveType]) -> list[Evaluator]:
         return [self.column(e, target) for e, target in zip(expressions, targets, strict=True)]
 
@@ -88,7 +101,10 @@ class Compiler:
         if isinstance(operand, Constant):
             constant = to_scalar(convert(operand.value), target)
             return lambda batch: constant
-        compiled = self._shared(operand, source, self._compile(operand))
+        compiled = self._compile(operand)
+        if OnDictionary.suits(operand) and (where is operand or not OnDictionary.suits(where)):
+            compiled = partial(_decoded_or_plain, self._on_dictionary(operand), compiled)
+        compiled = self._shared(operand, source, compiled)
         if convert is identity and arrow_type(source) == arrow_type(target):
             return compiled
         apply = _Function(
@@ -171,6 +187,11 @@ class _Function:
         if result.get_total_buffer_size() > TEXT_LENGTH.maximum:
             TEXT_LENGTH.check(result.nbytes // max(len(result), 1) - _BOOKKEEPING)
         return result[0] if is_constant else result
+
+
+def _decoded_or_plain(encode: OnDictionary, compiled: _Compiled, batch: Batch) -> Datum:
+    encoded = encode(batch)
+    return compiled(batch) if encoded is None else encoded.decoded()
 
 
 def _probed(probe: Callable[[Batch], None], compiled: _Compiled, batch: Batch) -> Datum:
