@@ -14,6 +14,7 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 from hiveplay.datatypes.types import HiveType
 from hiveplay.vectors.columns import contiguous, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
+from hiveplay.vectors.extremes import extreme_of
 from hiveplay.vectors.indexes import INDEX, count_up, gather, order_of, run_numbers, sizes_of
 from hiveplay.vectors.keys import group_numbers, groupable
 from hiveplay.vectors.numpy_bridge import from_numbers, repays
@@ -186,7 +187,9 @@ def _total(function: str, column: pa.Array) -> pa.Array | None:
     if function == "sum" and pa.types.is_floating(column.type) and column.null_count < len(column):
         # Arrow's `sum` adds in pairs.
         return pc.add(pc.cumulative_sum(column.drop_null())[-1:], pa.scalar(0, column.type))
-    return pa.repeat(pc.call_function(function, [column]), 1) if function in ("min", "max", "sum") else None
+    if function in ("min", "max"):
+        return extreme_of(function, column)
+    return pa.repeat(pc.sum(column), 1) if function == "sum" else None
 
 
 def group_keys(columns: Sequence[Stored], types: Sequence[HiveType]) -> list[pa.Array]:
