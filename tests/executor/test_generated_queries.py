@@ -247,6 +247,19 @@ def test_rows_do_not_change_with_many_tasks_and_neither_does_their_order_with_th
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_short_cuts_change_no_row_and_numpy_no_order(hive, seed, monkeypatch):
+    settings = {"hiveplay.split.size": "40", "hiveplay.shuffle.range.size": str(3000 + seed % 3 * 2000)}
+    settings["hive.auto.convert.join"] = str(seed % 4 == 3)
+    for sql in queries(seed)[1], queries(seed, OptimiserGenerator)[0]:
+        by_arrow = rows_of(hive, sql, settings)
+        assert Counter(by_arrow) == Counter(rows_of(hive, sql)), sql
+        with monkeypatch.context() as patch:
+            patch.setattr("hiveplay.vectors.numpy_bridge.FEW_ROWS", 1)
+            patch.setattr("hiveplay.vectors.key_index._MANY_TEXTS", 1)
+            assert rows_of(hive, sql, settings) == by_arrow, sql
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_rows_do_not_change_with_the_way_of_joining_and_grouping(hive, seed):
     settings = {"hive.auto.convert.join": "true", "hive.map.aggr": "false" if seed % 2 else "true"}
     for sql in queries(seed):
