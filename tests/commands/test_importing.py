@@ -99,6 +99,9 @@ def test_ways_to_save_a_table(imported, run, way):
         (["$1.5", "$-7"], "STRING", "looks like a number"),
         (["Jose\u0301", "a"], "STRING", "accent as a separate character"),
         (["Ann\xa0Lee", "a"], "STRING", "no-break space"),
+        (["a\t", "b", "c"], "STRING", "a tab at its start or end"),
+        (["`4200001", "`4200002"], "STRING", "has a mark"),
+        (['="00123"', '="00124"'], "STRING", "has a mark"),
         (["1.10", "1.25", "2"], "DOUBLE", None),
     ],
 )
@@ -192,6 +195,16 @@ def test_lookalikes_are_found_in_nested_values(imported):
 
 def test_a_spreadsheets_count_of_days_is_told_by_its_name(imported):
     assert "count of days" in imported("id,Created At\n1,45444.94\n")[1][0]
+
+
+@pytest.mark.parametrize("text", ["| id | s |\n|--:|---|\n| 1 | a |\n", " id | s\n----+---\n  1 | a\n"])
+def test_the_rule_under_a_drawn_header_is_no_row(imported, run, text):
+    assert imported(text) == (["id INT", "s STRING"], [])
+    assert run("SELECT * FROM t") == ["1\ta"]
+
+
+def test_pandas_json_by_columns_is_named(imported):
+    assert "orient='records'" in imported('{"id":{"0":1,"1":2},"s":{"0":"a","1":"b"}}', "t.json")[1][0]
 
 
 def test_json(imported, run):

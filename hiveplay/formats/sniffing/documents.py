@@ -129,6 +129,8 @@ class Documents:
         root = self._root
         if not root.members:
             raise Unreadable("it has no object with a key")
+        if all("0" in place.members and "1" in place.members for place in root.members.values()):
+            warn("its rows lie inside its columns. In pandas, write to_json(orient='records').")
         type = root.settle("", warn)
         assert isinstance(type, StructType)
         names, types = [field.name for field in type.fields], [field.type for field in type.fields]

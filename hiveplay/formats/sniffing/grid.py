@@ -16,6 +16,8 @@ from hiveplay.formats.sniffing.outline import NULLS, Row
 from hiveplay.formats.text.diagnostics import shown
 
 _ODD_NAME = re.compile(r"[,|!:]|^n/a$|^\d")
+#: The line under the header of a table from Markdown or psql.
+_RULE = re.compile(r":?-[-+]+:?")
 _TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|合计|总计|合計)[:：]?")
 
 
@@ -29,6 +31,8 @@ def read_grid(
     """`rest` gives the rows after the sample, at a given width. A sheet has no separator."""
     if not sample:
         raise Unreadable("it has no rows")
+    if separator == "|" and sample[1:] and all(map(_RULE.fullmatch, sample[1].filled or [""])):
+        sample = [sample[0], *sample[2:]]
     unit, width = "line" if separator else "row", outline.table_width(sample)
     if len(sample[0].cells) <= len(options.expected) and len({len(row.cells) for row in sample}) == 1:
         # Empty fields at the end are then columns without values.
@@ -84,8 +88,11 @@ def _check_width(row: Row, width: int, separator: str) -> None:
         )
     text = shown(separator.join(row.cells))
     cause = f"line {row.line} ({text}) has {len(row.cells)} field(s), where others have {width}"
-    cure = f"Correct or remove that line. A field that holds {separator!r} needs quotes."
-    raise Unreadable(cause, cure + " Beeline writes none, so export from it as tsv2." * (separator == ","))
+    cure = "Correct or remove that line."
+    if len(row.cells) > width:
+        cure += f" A field that holds {separator!r} needs quotes."
+        cure += " Beeline writes none, so export from it as tsv2." * (separator == ",")
+    raise Unreadable(cause, cure)
 
 
 def gathered(rows: Sequence[Row], width: int, separator: str = "") -> Chunk:

@@ -12,17 +12,24 @@ from hiveplay.formats.sniffing.model import Warn
 from hiveplay.formats.text.diagnostics import shown
 from hiveplay.vectors.columns import content
 
-#: For each kind, a byte that the text must have, which is quick to look for, and the test.
-_KINDS: dict[str, tuple[bytes, Callable[[pa.Array], pa.Array]]] = {
-    "a no-break space": (b"\xc2", lambda texts: pc.match_substring(texts, "\xa0")),
-    "an accent as a separate character": (
-        b"\xcc",
-        lambda texts: pc.match_substring_regex(texts, r"[A-Za-z][\x{300}-\x{33f}]"),
-    ),
-    "a space at its start or end": (
-        b" ",
-        lambda texts: pc.or_(pc.starts_with(texts, " "), pc.ends_with(texts, " ")),
-    ),
+
+def _matching(pattern: str) -> Callable[[pa.Array], pa.Array]:
+    return lambda texts: pc.match_substring_regex(texts, pattern)
+
+
+def _edged_by(mark: str) -> Callable[[pa.Array], pa.Array]:
+    return lambda texts: pc.or_(pc.starts_with(texts, mark), pc.ends_with(texts, mark))
+
+
+_KEEPS_TEXT = "a mark that is only there to keep a spreadsheet from reading a number"
+#: Bytes that the text must have, which are quick to look for, with the test and what it finds.
+_KINDS = {
+    b"\xc2": (_matching(r"\x{a0}"), "a no-break space"),
+    b"\xcc": (_matching(r"[A-Za-z][\x{300}-\x{33f}]"), "an accent as a separate character"),
+    b" ": (_edged_by(" "), "a space at its start or end"),
+    b"\t": (_edged_by("\t"), "a tab at its start or end"),
+    b"`": (_matching(r"^`[\d.]+$"), _KEEPS_TEXT),
+    b'="': (_matching(r'^="[\d.]+"$'), _KEEPS_TEXT),
 }
 
 
@@ -35,9 +42,9 @@ class Lookalikes:
     def check(self, values: pa.Array, column: Field, places: pa.Array) -> None:
         for texts, text_places in _texts(values, column.type, places):
             data = content(texts)
-            for kind, (byte, test) in list(self._unseen.items()):
-                if byte in data and (is_odd := test(texts)).true_count:
-                    del self._unseen[kind]
+            for mark, (test, kind) in list(self._unseen.items()):
+                if mark in data and (is_odd := test(texts)).true_count:
+                    del self._unseen[mark]
                     text, place = shown(texts.filter(is_odd)[0].as_py()), text_places.filter(is_odd)[0]
                     self._warn(
                         f"in {column.name}, {text} has {kind}."
