@@ -34,3 +34,5 @@ SELECT count(*) FROM t JOIN u ON t.n IS NOT DISTINCT FROM u.id;
 SELECT count(*), sum(t.x * d.low) FROM t CROSS JOIN d WHERE d.k < 5;
 -- range
 SELECT count(*), sum(d.region) FROM t JOIN d ON t.x >= d.low AND t.x < d.low + 100 WHERE d.k < 20;
+-- band
+SELECT count(*), count(d.region) FROM t LEFT JOIN d ON t.x BETWEEN d.low AND d.low + 50;

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.executor import cancellation
+from hiveplay.executor.band_join import Band
 from hiveplay.plan.operators import Join, JoinType
 from hiveplay.vectors.columns import offsets_of
 from hiveplay.vectors.indexes import (
@@ -36,6 +37,8 @@ from hiveplay.vectors.keys import ASCENDING, run_offsets, run_starts, sort_order
 
 #: About how many pairs of rows are made at a time.
 _PIECE = 1 << 17
+#: Fewer rows are paired with each row of the probe sooner than they are searched.
+_BANDED_ROWS = 8
 _KEEPS_LEFT = (JoinType.LEFT, JoinType.FULL, JoinType.UNIQUE)
 _KEEPS_RIGHT = (JoinType.RIGHT, JoinType.FULL, JoinType.UNIQUE)
 _MIRRORED = {JoinType.RIGHT: JoinType.LEFT, JoinType.LEFT: JoinType.RIGHT, JoinType.FULL: JoinType.FULL}
@@ -55,6 +58,8 @@ class Side:
     keys: Sequence[pa.Array]
     #: For the index of a condition, which rows pass its filters on this input.
     passes: dict[int, pa.Array]
+    #: For some of the join's inequalities: its values, and whether they must not exceed the other input's.
+    bounds: Sequence[tuple[pa.Array | None, bool]] = ()
     #: All its rows in order. Joined rows that hold this very array need no copy of its columns.
     rows: pa.Array = field(init=False)
     table: HashTable | None = None
@@ -92,6 +97,15 @@ class HashTable:
             self.rows, self.offsets = gather(rows, order), run_offsets([gather(codes, order)], len(order))
             self.sizes = sizes_of(self.offsets)
             self._product: tuple[pa.Array, pa.Array] | None = None
+        #: Its rows sorted for the inequalities at two indexes, of which one may be None.
+        self.band: tuple[Band, list[int | None]] | None = None
+        if len(rows) >= _BANDED_ROWS and (
+            usable := [i for i, (b, _) in enumerate(side.bounds) if b is not None]
+        ):
+            chosen = [
+                next((i for i in usable if side.bounds[i][1] is is_low), None) for is_low in (True, False)
+            ]
+            self.band = Band(rows, *[None if i is None else side.bounds[i][0] for i in chosen]), chosen
 
     def product(self, length: int) -> tuple[pa.Array, pa.Array]:
         """Pair each of so many places with each of its rows, which all have one key."""
@@ -237,26 +251,38 @@ class _Probe:
     ) -> Iterator[tuple[JoinedRows, pa.Array, pa.Array]]:
         """Cut `left` into at least one part, each with the pairs of its places and the build side's rows."""
         table = self._table
-        if table.index.count == 1 and len(codes) and not codes.null_count:
+        if banded := self._banded(left, codes):
+            for part, lefts, rights in _expanded(left, *banded):
+                order = sort_order([lefts, rights], [ASCENDING] * 2, len(lefts))
+                yield part, gather(lefts, order), gather(rights, order)
+        elif table.index.count == 1 and len(codes) and not codes.null_count:
             step = max(_PIECE // len(table.rows), 1)
             for start in range(0, len(codes), step):
                 part = {tag: rows[start : start + step] for tag, rows in left.items()}
                 yield part, *table.product(length_of(part))
-            return
-        # An outer join pairs a row without partners with NULL, unless the residual may add to those rows.
-        pads = self._step.type in _KEEPS_LEFT and not self._residual
-        starts = gather(table.offsets, codes) if pads else gather(table.offsets, codes).fill_null(ZERO)
-        sizes = gather(table.sizes, codes).fill_null(ONE if pads else ZERO)
-        work, start = offsets_of(sizes if pads else pc.max_element_wise(sizes, ONE)), 0
-        while True:
-            reach = pc.search_sorted(work, pc.add(work[start], number(_PIECE)), side="right").as_py()
-            stop = min(max(start + 1, reach - 1), len(codes))
-            lefts, places = expand(starts[start:stop], sizes[start:stop])
-            is_whole = stop - start == len(codes)
-            part = left if is_whole else {tag: rows[start:stop] for tag, rows in left.items()}
-            yield part, lefts, gather(table.rows, places)
-            if (start := stop) == len(codes):
-                return
+        else:
+            # An outer join pairs a row without partners with NULL, unless the residual may add to those rows.
+            pads = self._step.type in _KEEPS_LEFT and not self._residual
+            starts, sizes = (
+                gather(table.offsets, codes),
+                gather(table.sizes, codes).fill_null(ONE if pads else ZERO),
+            )
+            yield from _expanded(left, starts if pads else starts.fill_null(ZERO), sizes, table.rows)
+
+    def _banded(self, left: JoinedRows, codes: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array] | None:
+        """Return ranges of candidates among some rows, if the inequalities rule most pairs out."""
+        if not self._table.band:
+            return None
+        (band, chosen), side = self._table.band, self._sides[self._step.left]
+        if any(index is not None and side.bounds[index][0] is None for index in chosen):
+            return None
+        rows = left[self._step.left]
+        starts, sizes = band.candidates(
+            *[None if i is None else side.at(side.bounds[i][0], rows) for i in chosen]
+        )
+        sizes = pc.if_else(codes.is_valid(), sizes, ZERO) if codes.null_count else sizes
+        is_narrow = 4 * (pc.sum(sizes).as_py() or 0) < len(sizes) * len(self._table.rows)
+        return (starts, sizes, band.rows) if is_narrow else None
 
     def _paired(self, left: JoinedRows, lefts: pa.Array, rights: pa.Array) -> JoinedRows:
         step = self._step
@@ -279,6 +305,21 @@ class _Probe:
             self._matched.append(rights)
             if len(self._matched) > 64:
                 self._matched = [pc.unique(pa.concat_arrays(self._matched))]
+
+
+def _expanded(
+    left: JoinedRows, starts: pa.Array, sizes: pa.Array, rows: pa.Array
+) -> Iterator[tuple[JoinedRows, pa.Array, pa.Array]]:
+    """Yield parts of `left`, each with the pairs of its places and the `rows` in the ranges of those."""
+    work, start = offsets_of(pc.max_element_wise(sizes, ONE)), 0
+    while True:
+        reach = pc.search_sorted(work, pc.add(work[start], number(_PIECE)), side="right").as_py()
+        stop = min(max(start + 1, reach - 1), len(sizes))
+        lefts, places = expand(starts[start:stop], sizes[start:stop])
+        part = left if stop - start == len(sizes) else {tag: own[start:stop] for tag, own in left.items()}
+        yield part, lefts, gather(rows, places)
+        if (start := stop) == len(sizes):
+            return
 
 
 def _missing(length: int, found: pa.Array) -> pa.Array:

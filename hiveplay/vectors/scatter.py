@@ -66,6 +66,11 @@ class Scatter:
         """Compute one of Arrow's hash aggregates, or return None if the values are no plain numbers."""
         if function == "count":
             return from_numbers(self._counts(column), pa.int64())
+        if (
+            column.type == pa.bool_()
+            and (digits := self.measure(function, column.cast(pa.int8()))) is not None
+        ):
+            return digits.cast(pa.bool_())
         numbers = column if column.type == pa.float64() else as_integers(column)
         if numbers is None or (function == "sum" and pa.types.is_decimal(column.type)):
             return None

@@ -11,9 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 from pyarrow import orc
 
-from hiveplay.executor import grouping
+from hiveplay.executor import grouping, hash_join
 from hiveplay.executor.exchange.spool import Spool
 from hiveplay.executor.operators import group_by
+from hiveplay.executor.operators.rows import RunningFilter
 from hiveplay.executor.operators.scans import RunningTableScan
 from hiveplay.formats import reading
 from hiveplay.formats.columnar import parquet_polars
@@ -64,6 +65,11 @@ QUERIES = [
     """WITH t AS (SELECT item, color, sum(id) AS total FROM sales GROUP BY item, color)
        SELECT a.item, a.total, b.total FROM t a JOIN t b ON a.item = b.item + 1 AND a.color = b.color""",
     "SELECT a.id, b.id FROM sales a JOIN sales b ON a.id = b.id + 1 AND a.color = b.color",
+    "SELECT count(*), sum(sk) FROM sales JOIN items ON id BETWEEN sk * 100 AND sk * 110 + 3",
+    "SELECT id, sk FROM sales JOIN items ON price > sk AND price <= sk + 1 AND id % 50 = 0",
+    "SELECT count(*), count(sk) FROM sales LEFT JOIN items ON item < sk AND sk < item + 3 AND color = 'red'",
+    "SELECT count(*), count(id), count(sk) FROM sales FULL JOIN items ON id < sk * 9 AND kind = 'toy'",
+    "SELECT count(*) FROM items JOIN sales ON name > CASE WHEN id > 99 THEN 'item 8' ELSE color END",
     "SELECT sum(n * s) FROM (SELECT count(price) n, sum(item) s FROM sales GROUP BY item, id % 900) a",
 ]
 LARGE = {"hiveplay.split.size": "32k", "hiveplay.shuffle.range.size": "16k"}
@@ -215,6 +221,18 @@ def test_many_rows_go_through_joins_and_unions_without_waiting_in_memory(large, 
     monkeypatch.setattr(Spool, "keep", lambda spool, batch: kept.append(batch.length) or keep(spool, batch))
     assert large(sql) == list(sqlite.execute(sql))
     assert sum(kept) < 200
+
+
+def test_inequalities_spare_a_join_most_pairs_and_keep_their_order(hive, large, monkeypatch):
+    sql = "SELECT id, sk FROM sales JOIN items ON id BETWEEN 3500 - sk * 100 AND 3650 - sk * 100"
+    tested, process = [], RunningFilter.process
+    monkeypatch.setattr(
+        RunningFilter, "process", lambda *given: tested.append(given[1].length) or process(*given)
+    )
+    rows = large(sql)
+    assert sum(tested) < 2 * len(rows)
+    monkeypatch.setattr(hash_join, "_BANDED_ROWS", 100)
+    assert large(sql) == rows
 
 
 def test_profile_counts_every_row_of_the_printed_plan(large, scanned):

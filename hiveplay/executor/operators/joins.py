@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.ordering import holds_null
 from hiveplay.datatypes.types import BOOLEAN, HiveType
+from hiveplay.executor.band_join import inequalities
 from hiveplay.executor.hash_join import JoinedRows, Side, Step, build, length_of, match, steps_from
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
@@ -67,6 +68,8 @@ class _Joining(Running[_Join]):
             }
             for tag in range(len(plan.parents))
         ]
+        # Whoever watches sees every pair of the printed plan.
+        self._inequalities = [] if self.watcher else inequalities(plan)
         #: While one input streams past the others: its tag, and all inputs.
         self._streaming: tuple[int, list[_Input]] | None = None
 
@@ -75,7 +78,9 @@ class _Joining(Running[_Join]):
         for index, test in self._filters[tag]:
             passes[index] = pc.and_(passes.get(index, TRUE), is_true(test(batch)))
         keys = [self._key(index, key(batch), type) for index, (key, type) in enumerate(self._keys[tag])]
-        return _Input(batch, Side(batch.length, keys, passes), project(batch, self._outputs[tag]).stored, {})
+        outputs = project(batch, self._outputs[tag])
+        bounds = [(each.bounds(tag, outputs), each.lesser == tag) for each in self._inequalities]
+        return _Input(batch, Side(batch.length, keys, passes, bounds), outputs.stored, {})
 
     def _key(self, index: int, column: pa.Array, type: HiveType) -> pa.Array:
         if type.is_primitive or self.plan.null_safe[index] or isinstance(self.plan, MapJoin):

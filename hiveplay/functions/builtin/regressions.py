@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from hiveplay.datatypes.types import BIGINT, DOUBLE, Value
@@ -74,7 +74,7 @@ class _Correlation:
             self.pairs = self.pairs.merged(_Pairs(*partial))
 
     def partial(self) -> Value:
-        return astuple(self.pairs)
+        return tuple(vars(self.pairs).values())
 
     def result(self) -> Value:
         return self.finish(self.pairs) if self.pairs.count else None
