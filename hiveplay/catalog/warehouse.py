@@ -61,6 +61,8 @@ class Warehouse:
         self._connections: list[sqlite3.Connection] = []
         self._cleanup = weakref.finalize(self, _release, self._connections, self._session_folders)
         self._is_writing = False
+        #: Whether no write has left anything behind. Only where no other session writes can that be known.
+        self._is_tidy = self.is_temporary
         self._noted: set[Path] | None = None
         self.root = self._session_folder() if folder is None else _root_of(folder)
         self._private = self.root / PRIVATE_FOLDER
@@ -182,11 +184,14 @@ class Warehouse:
         with explained(self.root), self._writer_lock():
             self._is_writing = True
             try:
-                self._tidy()
+                if not self._is_tidy:
+                    self._tidy()
+                self._is_tidy = False
                 yield
             finally:
                 self._is_writing = False
                 self._tidy()
+                self._is_tidy = self.is_temporary
                 self._reserve.fill()
 
     @contextmanager
@@ -222,7 +227,7 @@ class Warehouse:
 
     def _is_interrupted(self) -> bool:
         """Tell, under the catalog's lock, whether a commit has taken steps and was never counted."""
-        return self._journal(self._patiently(self.catalog.commits) + 1).folder.exists()
+        return not self._is_tidy and self._journal(self._patiently(self.catalog.commits) + 1).folder.exists()
 
     def _undo_interrupted(self) -> None:
         with self._transaction("EXCLUSIVE"):

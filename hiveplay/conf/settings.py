@@ -5,9 +5,9 @@ from __future__ import annotations
 import getpass
 import os
 import re
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from hiveplay.errors import CommandError, HiveError
 
@@ -85,8 +85,7 @@ _RENAMED = {
 }
 
 
-@dataclass(slots=True)
-class KnownSetting:
+class KnownSetting(NamedTuple):
     #: Hive's word for it: "BOOLEAN", "INT", "LONG", "FLOAT", "STRING"…
     type: str
     #: The values that it takes, as Hive lists them: "none, minimal, more". Empty if it takes any.
@@ -102,6 +101,7 @@ def known_settings() -> dict[str, KnownSetting]:
     return {key: KnownSetting(*details) for key, *details in rows}
 
 
+@lru_cache(maxsize=1024)
 def default(key: str) -> str | None:
     if key in DEFAULTS:
         return DEFAULTS[key]
@@ -132,9 +132,11 @@ class Settings:
         return self.changed[key] if key in self.changed else default(key)
 
     def flag(self, key: str) -> bool:
-        # To Hadoop, any word but true and false means the default.
-        value = (self.get(key) or "").strip().lower()
-        return value == "true" or (value != "false" and default(key) == "true")
+        key = _RENAMED.get(key, key)
+        if key in self.changed and (value := self.changed[key].strip().lower()) in ("true", "false"):
+            return value == "true"
+        # To Hadoop, any other word means the default.
+        return default(key) == "true"
 
     @property
     def is_tez(self) -> bool:
@@ -157,8 +159,7 @@ class Settings:
 
     def size(self, key: str) -> int:
         """Return one of hiveplay's own sizes in bytes."""
-        number, unit = re.findall(_SIZE, (self.get(key) or "").lower())[0]
-        return max(1, int(float(number) * 1024 ** " kmgt".index(unit or " ")))
+        return _bytes(self.get(key) or "")
 
     def is_listed(self, key: str, list_key: str) -> bool:
         """Tell whether `key` starts with one of the prefixes that the setting `list_key` lists."""
@@ -194,6 +195,12 @@ class Settings:
             case "system":
                 return self.system[key] if key in self.system else _system_property(key)
         return self.variables.get(name.removeprefix("hivevar:"))
+
+
+@lru_cache(maxsize=64)
+def _bytes(size: str) -> int:
+    number, unit = re.findall(_SIZE, size.lower())[0]
+    return max(1, int(float(number) * 1024 ** " kmgt".index(unit or " ")))
 
 
 def login_name() -> str:

@@ -22,6 +22,8 @@ from hiveplay.vectors.conditions import Condition
 
 _Value = TypeVar("_Value")
 
+_CORES = os.cpu_count() or 1
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -42,7 +44,7 @@ class Limits:
             settings.size("hiveplay.split.size"),
             settings.size("hiveplay.shuffle.range.size"),
             settings.size("hiveplay.memory"),
-            settings.number("hiveplay.threads") or os.cpu_count() or 1,
+            settings.number("hiveplay.threads") or _CORES,
         )
 
     @property

@@ -21,6 +21,8 @@ from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
 
 #: About how many bytes of rows go into one file, unless it is a bucket.
 _FILE_SIZE = 128 << 20
+#: Fewer bytes than this are written before a thread has started.
+_FEW_BYTES = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,9 @@ def stage(
         if is_clause or (not buckets and None in spec):
             contents = ((number, chunks) for number, chunks in contents if chunks)
         files[values] = [_File(place / f"{n:06}_0{extension}", layout, chunks) for n, chunks in contents]
-    statistics = iter(engine.each(_write, [file for group in files.values() for file in group]))
+    pending = [file for group in files.values() for file in group]
+    is_small = engine.shares_memory and sum([chunk.size for _, chunk in written]) < _FEW_BYTES
+    statistics = iter(list(map(_write, pending)) if is_small else engine.each(_write, pending))
     return [_staged(spec, values, group, statistics) for values, group in files.items()]
 
 

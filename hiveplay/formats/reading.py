@@ -26,11 +26,13 @@ def splits(file: DataFile, layout: Layout, *, coarse: bool = False) -> list[Spli
     """Cut a file into splits. An empty file has none. `coarse` ones suit a scan that drops most rows."""
     if not file.size:
         return []
+    whole = Split(file.path, 0, file.size, file.size)
+    if file.size <= _LEAST_GROUPED and whole.parts() == [whole]:
+        return [whole]
     format = format_for(layout)
     if file.size > _LEAST_GROUPED and isinstance(format, Grouped):
         with reading_errors(file.path):
             return format.splits(file.path, file.size, coarse=coarse)
-    whole = Split(file.path, 0, file.size, file.size)
     return whole.parts() if format.is_splittable(file.path) else [whole]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
@@ -57,6 +57,7 @@ def format_for(layout: Layout) -> Format:
     return _load(_CONTAINERS[input_format])(layout, format) if input_format in _CONTAINERS else format
 
 
+@cache
 def _load(name: str) -> Any:
     module, _, member = name.rpartition(".")
     return getattr(import_module(f"hiveplay.formats.{module}"), member)

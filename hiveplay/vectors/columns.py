@@ -215,6 +215,8 @@ def content(texts: pa.Array) -> bytes:
 def highest_byte(texts: pa.Array) -> int:
     """Return the highest byte in an array's strings or binaries. It is ten times quicker than validating."""
     data = content_buffer(texts)
+    if data.size < 256:  # Calling Arrow takes longer than that.
+        return max(data.to_pybytes(), default=0)
     return pc.max(pa.Array.from_buffers(pa.uint8(), data.size, [None, data])).as_py() or 0
 
 

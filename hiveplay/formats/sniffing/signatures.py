@@ -59,11 +59,13 @@ _KINDS = (
     _codec("bzip2", rb"BZh[1-9]1AY&SY", ".bz2"),
     _codec("zstd", rb"\x28\xb5\x2f\xfd", ".zst"),
 )
+_SIGNATURES = re.compile(b"|".join([b"(%s)" % kind.signature for kind in _KINDS]), re.DOTALL)
 
 
 def kind_of(start: bytes) -> Kind | None:
     """Return None for what may be UTF-8 text."""
-    return next((kind for kind in _KINDS if re.match(kind.signature, start[:_START_BYTES], re.DOTALL)), None)
+    found = _SIGNATURES.match(start[:_START_BYTES])
+    return _KINDS[found.lastindex - 1] if found and found.lastindex else None
 
 
 def kind_of_file(path: Path) -> Kind | None:

@@ -30,7 +30,7 @@ def literal(separator: bytes) -> str:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 class Advisor:
@@ -116,9 +116,10 @@ class Advisor:
         columns = self._layout.columns
         texts = [[field.decode(errors="replace").strip(' "') for field in record] for record in records]
         rows = [outline.Row(line, cells) for line, cells in enumerate(texts, 1) if any(cells)]
+        names = [_plain(column.name) for column in columns]
         for row in rows[:6]:
-            pairs = zip(row.cells, columns, strict=False)
-            if sum(_plain(cell) == _plain(column.name) != "" for cell, column in pairs) * 2 > len(columns):
+            pairs = zip(row.cells, names, strict=False)
+            if sum([_plain(cell) == name != "" for cell, name in pairs]) * 2 > len(columns):
                 return row.line
         if not rows:
             return 0

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from types import UnionType
 from typing import Any, NamedTuple, TypeAlias
 
@@ -35,40 +35,54 @@ class Rewrite(NamedTuple):
     def name(self) -> str:
         return self.apply.__name__.replace("_", " ")
 
+    def meets(self, kinds: Iterable[type[Node]]) -> bool:
+        """Whether it would be offered anything in a plan of these kinds of node."""
+        return not self.kind or any(map(issubclass, kinds, repeat(self.kind)))
+
 
 def rewritten(
     root: Node, rewrites: Sequence[Rewrite], context: PlanningContext, listener: Listener | None
 ) -> Node:
-    """Work from the scans up. At a node the first rewrite that applies wins, and its result starts anew."""
-    settled: set[Node] = set()
-    by_kind: dict[type[Node], list[Rewrite]] = {}
+    driver = _Driver(rewrites, context, listener)
+    if rewrites[0].is_top_down:
+        return driver.top_down(root)
+    return driver.bottom_up(root) if rewrites[0].kind else driver.changed(root, rewrites) or root
 
-    def changed(node: Node, offered: Sequence[Rewrite]) -> Node | None:
+
+class _Driver:
+    def __init__(
+        self, rewrites: Sequence[Rewrite], context: PlanningContext, listener: Listener | None
+    ) -> None:
+        self._rewrites, self._context, self._listener = rewrites, context, listener
+        self._settled: set[Node] = set()
+        self._by_kind: dict[type[Node], list[Rewrite]] = {}
+
+    def changed(self, node: Node, offered: Sequence[Rewrite]) -> Node | None:
         for rewrite in offered:
-            if (result := rewrite.apply(node, context)) and result is not node:
-                if listener:
-                    listener(rewrite.name, node, result)
+            if (result := rewrite.apply(node, self._context)) and result is not node:
+                if self._listener:
+                    self._listener(rewrite.name, node, result)
                 return result
         return None
 
-    def visit(node: Node) -> Node:
-        for turn in count():
-            if node in settled:
-                break
-            node = rebuilt(node, [visit(each) for each in node.inputs])
-            if (kind := type(node)) not in by_kind:
-                by_kind[kind] = [each for each in rewrites if each.kind and issubclass(kind, each.kind)]
-            result = changed(node, by_kind[kind]) if turn < _MOST_CHANGES_IN_PLACE else None
-            if not result:
+    def bottom_up(self, node: Node) -> Node:
+        """At a node the first rewrite that applies wins, and its result starts anew."""
+        settled, changes = self._settled, 0
+        while node not in settled:
+            if not settled.issuperset(node.inputs):
+                node = rebuilt(node, [self.bottom_up(each) for each in node.inputs])
+            if (kind := type(node)) not in self._by_kind:
+                self._by_kind[kind] = [r for r in self._rewrites if r.kind and issubclass(kind, r.kind)]
+            offered = self._by_kind[kind]
+            if offered and changes < _MOST_CHANGES_IN_PLACE and (result := self.changed(node, offered)):
+                node, changes = result, changes + 1
+            else:
                 settled.add(node)
-            node = result or node
         return node
 
-    def descend(node: Node) -> Node:
-        while isinstance(node, rewrites[0].kind or ()) and (result := changed(node, rewrites)):
+    def top_down(self, node: Node) -> Node:
+        while isinstance(node, self._rewrites[0].kind or ()) and (
+            result := self.changed(node, self._rewrites)
+        ):
             node = result
-        return rebuilt(node, [descend(each) for each in node.inputs])
-
-    if rewrites[0].is_top_down:
-        return descend(root)
-    return visit(root) if rewrites[0].kind else changed(root, rewrites) or root
+        return rebuilt(node, [self.top_down(each) for each in node.inputs])

@@ -26,16 +26,22 @@ def optimise(
     statement: LogicalStatement, context: PlanningContext, phases: Sequence[Phase], watcher: Watcher | None
 ) -> LogicalStatement:
     """Of a multi-insert, Hive optimises only the FROM."""
+    listener = watcher.rewritten if watcher else None
 
     def optimised(bound: Node, columns: Sequence[Attribute]) -> Node:
         root = normalise(selected(bound, columns))
+        due = {test for test in {phase.applies for phase in phases} if test(bound)}
+        kinds = _kinds_in(root)
         for phase in phases:
+            if phase.applies not in due or not any(each.meets(kinds) for each in phase.rewrites):
+                continue
             rewrites = [
                 each for each in phase.rewrites if not each.switch or context.settings.flag(each.switch)
             ]
-            if rewrites and phase.applies(bound):
-                with suppress(MissingStatisticsError):
-                    root = rewritten(root, rewrites, context, watcher.rewritten if watcher else None)
+            with suppress(MissingStatisticsError):
+                result = rewritten(root, rewrites, context, listener) if rewrites else root
+                if result is not root:
+                    root, kinds = result, _kinds_in(result)
         if watcher:
             watcher.optimised(root, Estimator(root, context).rows_if_known)
         return _labelled(rebind(as_query_blocks(root, context), context), columns)
@@ -49,6 +55,10 @@ def optimise(
     query = optimised(sink.query, [sink.query.outputs[position] for position in shown])
     names = tuple([sink.names[position] for position in shown]) if sink.twins else sink.names
     return replace(statement, groups=((replace(sink, query=query, names=names),),))
+
+
+def _kinds_in(root: Node) -> set[type[Node]]:
+    return set(map(type, root.walk()))
 
 
 def _labelled(root: Node, columns: Sequence[Attribute]) -> Node:

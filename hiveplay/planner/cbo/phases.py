@@ -54,16 +54,20 @@ from hiveplay.planner.cbo.rewrites.simplify_aggregate_calls import simplify_aggr
 from hiveplay.planner.cbo.rewrites.trim_columns import trim_columns
 
 
+def _always(root: Node) -> bool:
+    return True
+
+
 class Phase(NamedTuple):
     """Its rewrites are applied together, until none changes the plan."""
 
     name: str
     rewrites: tuple[Rewrite, ...]
     #: Says from the bound plan whether Hive runs the phase at all.
-    applies: Callable[[Node], bool] = lambda root: True
+    applies: Callable[[Node], bool] = _always
 
 
-def _each(name: str, *rewrites: Rewrite, applies: Callable[[Node], bool] = lambda root: True) -> list[Phase]:
+def _each(name: str, *rewrites: Rewrite, applies: Callable[[Node], bool] = _always) -> list[Phase]:
     """Return phases that apply the rewrites one after another."""
     return [Phase(name, (rewrite,), applies) for rewrite in rewrites]
 

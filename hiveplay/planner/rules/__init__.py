@@ -37,11 +37,10 @@ class Rule(NamedTuple):
     after_optimiser: bool | None = None
 
     def is_on(self, settings: Settings, is_optimised: bool) -> bool:
-        is_due = self.engine in (None, "tez" if settings.is_tez else "mr") and self.after_optimiser in (
-            None,
-            is_optimised,
-        )
-        return is_due and all(map(settings.flag, self.switches))
+        if self.after_optimiser not in (None, is_optimised):
+            return False
+        is_on_engine = not self.engine or settings.is_tez == (self.engine == "tez")
+        return is_on_engine and all(map(settings.flag, self.switches))
 
     @property
     def name(self) -> str:
