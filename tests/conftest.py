@@ -201,3 +201,17 @@ def shop(shop_tables):
 @pytest.fixture(params=[1, 1 << 30], ids=["numpy", "arrow"])
 def with_and_without_numpy(request, monkeypatch):
     monkeypatch.setattr("hiveplay.vectors.numpy_bridge.FEW_ROWS", request.param)
+
+
+@pytest.fixture
+def end_of():
+    """Return what polls an asynchronous cursor, PyHive's or ours, and gives its last status."""
+    from TCLIService.ttypes import TOperationState
+
+    def wait(cursor):
+        under_way = TOperationState.PENDING_STATE, TOperationState.RUNNING_STATE
+        while (status := cursor.poll()).operationState in under_way:
+            continue
+        return status
+
+    return wait

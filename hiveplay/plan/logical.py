@@ -168,6 +168,8 @@ class Project(Unary):
     origin: Origin | None = None
     #: Whether it was written as `*`.
     is_star: bool = False
+    #: A name that the select list gives twice, in a way that Hive's optimiser cannot tell apart.
+    repeated_name: str | None = None
 
     @property
     def expressions(self) -> Sequence[Expression]:

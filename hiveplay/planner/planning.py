@@ -19,7 +19,7 @@ from hiveplay.planner.generator.context import GeneratorContext
 from hiveplay.planner.generator.operators import generate
 from hiveplay.planner.generator.statistics_branch import add_statistics_branch
 from hiveplay.planner.graph import OperatorGraph
-from hiveplay.planner.route import MISSING_FEATURES, check_rule_based, why_declined
+from hiveplay.planner.route import Declined, check_rule_based, why_declined
 from hiveplay.planner.rules import RULES, Rule
 from hiveplay.planner.watching import Watcher
 from hiveplay.syntax import tree
@@ -42,7 +42,7 @@ def plan_query(
     bound = bind_statement(query, context, creates)
     if watcher:
         watcher.bound(bound)
-    statement, graph, sinks, reason = _generated(bound, context, phases, watcher)
+    statement, graph, sinks, declined = _generated(bound, context, phases, watcher)
     graph.is_optimised = statement.is_optimised
     if all(map(context.settings.flag, _GATHERING)) and not context.is_traced:
         for sink in sinks:
@@ -66,7 +66,7 @@ def plan_query(
         watcher,
     )
     plan.tables, plan.scans, plan.is_cost_based = statement.tables, graph.scans, statement.is_optimised
-    plan.missing_feature = MISSING_FEATURES.get(reason) if reason else None
+    plan.missing_feature = declined.missing_feature if declined else None
     plan.conditions = [n.condition for root in bound.roots for n in root.walk() if isinstance(n, Filter)]
     warn_of_cluster_bugs(bound, plan, context)
     return plan
@@ -74,20 +74,20 @@ def plan_query(
 
 def describe_view(query: tree.Query, context: PlanningContext) -> ViewDefinition:
     definition, statement = bind_view(query, context)
-    if reason := why_declined(statement, context.settings):
-        check_rule_based(statement, reason, context)
+    if declined := why_declined(statement, context.settings):
+        check_rule_based(statement, declined, context.settings)
     return definition
 
 
 def _generated(
     bound: LogicalStatement, context: PlanningContext, phases: Sequence[Phase] | None, watcher: Watcher | None
-) -> tuple[LogicalStatement, OperatorGraph, list[FileSink], str | None]:
+) -> tuple[LogicalStatement, OperatorGraph, list[FileSink], Declined | None]:
     """Like Hive, take the statement as it was written if the optimiser declines it or fails on it.
 
     The last result is the reason for that.
     """
     settings = context.settings
-    if not (reason := why_declined(bound, settings)):
+    if not (declined := why_declined(bound, settings)):
         from hiveplay.planner.cbo.optimiser import optimise
         from hiveplay.planner.cbo.phases import PHASES
 
@@ -97,11 +97,11 @@ def _generated(
         except (SemanticError, UnsupportedError) as error:
             if bound.refusal and isinstance(error, UnsupportedError):
                 raise
-            reason = f"this fault in its result: {error.message}"
+            declined = Declined(f"this fault in its result: {error.message}")
     if watcher:
-        watcher.declined(reason)
-    check_rule_based(bound, reason, context)
-    return bound, *generate(with_subqueries_joined(bound, context), settings), reason
+        watcher.declined(declined.reason)
+    check_rule_based(bound, declined, settings)
+    return bound, *generate(with_subqueries_joined(bound, context), settings), declined
 
 
 def _find_files(scan: TableScan, context: PlanningContext) -> None:

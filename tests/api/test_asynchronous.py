@@ -25,16 +25,7 @@ def begun(connection):
     return event
 
 
-def end_of(cursor):
-    while (status := cursor.poll()).operationState in (
-        TOperationState.PENDING_STATE,
-        TOperationState.RUNNING_STATE,
-    ):
-        continue
-    return status
-
-
-def test_rows_and_logs(connection):
+def test_rows_and_logs(connection, end_of):
     cursor = connection.cursor().execute("select '${x}', count(*) from n", async_=True)
     assert end_of(cursor).operationState == TOperationState.FINISHED_STATE
     assert [line[:25] for line in cursor.fetch_logs()] == ["WARN  : ${x} has no value"]
@@ -42,7 +33,7 @@ def test_rows_and_logs(connection):
     assert len(cursor.messages) == 1
 
 
-def test_an_error_comes_with_the_status_and_with_every_fetch(connection):
+def test_an_error_comes_with_the_status_and_with_every_fetch(connection, end_of):
     cursor = connection.cursor().execute("select * from nope", async_=True)
     status = end_of(cursor)
     assert (status.operationState, status.sqlState, status.errorCode) == (
@@ -55,7 +46,7 @@ def test_an_error_comes_with_the_status_and_with_every_fetch(connection):
             cursor.fetchall()
 
 
-def test_a_cancelled_insert_changes_nothing(connection, begun):
+def test_a_cancelled_insert_changes_nothing(connection, begun, end_of):
     cursor = connection.cursor().execute(f"insert overwrite table n {ENDLESS}; drop table n", async_=True)
     begun.wait()
     waiting = connection.cursor().execute("drop table n", async_=True)

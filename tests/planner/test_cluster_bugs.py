@@ -129,3 +129,19 @@ def test_what_hive_gets_right_stays_quiet(run, warnings):
 
 def test_reset_leaves_the_optimiser_on(run, warnings):
     assert run("SET hive.cbo.enable=true; RESET; SELECT x FROM p WHERE x = (SELECT max(x) FROM p)") == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_ignored"),
+    [
+        ("SELECT a FROM n ORDER BY 1", False),
+        ("SELECT a FROM n TABLESAMPLE (2 ROWS) ORDER BY 1", True),
+        ("SELECT a FROM n WHERE a <=> 1 ORDER BY 1", True),
+        ("SELECT a, a FROM n ORDER BY 1", True),
+        ("SET hive.cbo.enable=false; SELECT a, a FROM n ORDER BY 1", False),
+        ("FROM (SELECT * FROM n) z INSERT INTO u SELECT a, 1 ORDER BY 1 INSERT INTO old SELECT a", True),
+    ],
+)
+def test_only_the_optimiser_reads_numbers_in_order_by(run, warnings, sql, is_ignored):
+    run(sql)
+    assert ["ignores numbers" in each for each in cluster_warnings(warnings)] == [True] * is_ignored

@@ -29,15 +29,6 @@ def rows(connection, sql):
         return cursor.fetchall() if cursor.description else None
 
 
-def end_of(cursor):
-    while (status := cursor.poll()).operationState in (
-        TOperationState.PENDING_STATE,
-        TOperationState.RUNNING_STATE,
-    ):
-        continue
-    return status
-
-
 def test_pyhive_reads_every_type_in_pages(connect):
     connection = connect()
     moment = datetime(2024, 1, 2, 3, 4, 5, 500000)
@@ -108,7 +99,7 @@ def test_errors_have_hives_codes(connect, sql, state, code, message):
     assert (status.sqlState, status.errorCode) == (state, code) and message in status.errorMessage
 
 
-def test_an_asynchronous_statement_has_a_status_and_a_log(connect):
+def test_an_asynchronous_statement_has_a_status_and_a_log(connect, end_of):
     cursor = connect().cursor()
     cursor.execute("select '${x}'", async_=True)
     assert end_of(cursor).operationState == TOperationState.FINISHED_STATE
@@ -118,7 +109,9 @@ def test_an_asynchronous_statement_has_a_status_and_a_log(connect):
 
 
 @pytest.mark.parametrize(("before", "has_rows"), [("", True), ("insert overwrite table n ", False)])
-def test_a_slow_statement_holds_up_no_query_and_is_cancelled(connect, endless, begun, before, has_rows):
+def test_a_slow_statement_holds_up_no_query_and_is_cancelled(
+    connect, endless, begun, before, has_rows, end_of
+):
     cursor = connect().cursor()
     cursor.execute(before + endless, async_=True)
     begun.wait()
@@ -137,7 +130,7 @@ def test_a_slow_query_holds_up_no_write(connect, endless, begun):
     assert rows(other, "select count(*) from n") == [(302,)]
 
 
-def test_a_timeout(connect, endless):
+def test_a_timeout(connect, endless, end_of):
     connection = connect()
     request = ttypes.TExecuteStatementReq(connection.sessionHandle, endless, runAsync=True, queryTimeout=1)
     cursor = connection.cursor()

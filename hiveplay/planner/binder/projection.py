@@ -65,8 +65,19 @@ def projected(relation: Relation, outputs: Sequence[Output], branch: tree.Branch
     only = branch.items[0].expression if len(branch.items) == 1 else None
     # The `*` that stands for the columns of a union is not written, and Hive spells those out.
     is_star = isinstance(only, tree.Star) and only.span.text.endswith("*")
-    node = Project(relation.node, tuple(values), tuple(columns), Origin(Clause.SELECT, branch.span), is_star)
+    origin = Origin(Clause.SELECT, branch.span)
+    node = Project(relation.node, tuple(values), tuple(columns), origin, is_star, _repeated_name(bindings))
     return Relation(node, Scope(bindings))
+
+
+def _repeated_name(bindings: Sequence[Binding]) -> str | None:
+    """Hive looks each name up among the earlier ones, where a bare `a` finds `t.a`, but not the other way."""
+    found: set[tuple[str | None, str]] = set()
+    for binding in bindings:
+        if (binding.table, binding.name) in found:
+            return binding.name
+        found |= {(binding.table, binding.name), (None, binding.name)}
+    return None
 
 
 def _label(node: tree.Expression, expression: Expression) -> str:

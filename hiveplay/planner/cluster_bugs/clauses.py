@@ -12,10 +12,8 @@ from hiveplay.plan.logical import Aggregate, Alias, Filter, Node, Project, Sort,
 from hiveplay.plan.logical_expressions import Over, Subquery, with_subqueries
 from hiveplay.plan.logical_statement import LogicalStatement
 from hiveplay.plan.stages import Plan
-from hiveplay.planner.calls import is_call
+from hiveplay.planner.calls import COMPARISONS, is_call
 from hiveplay.planner.whole_aggregation import whole_aggregation
-
-_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "<=>", "like")
 
 
 def in_clauses(statement: LogicalStatement, plan: Plan) -> Iterator[str]:
@@ -33,6 +31,14 @@ def in_clauses(statement: LogicalStatement, plan: Plan) -> Iterator[str]:
                     yield from _in_subquery(part, node)
                 elif plan.is_cost_based and isinstance(part, Call):
                     yield from _in_call(part, node)
+
+
+def in_numbered_orders(statement: LogicalStatement, plan: Plan) -> Iterator[str]:
+    """With its optimiser on, Hive leaves the numbers to that, even in the clauses that it never gets."""
+    branches = [sink.query for sink in statement.sinks] if statement.source else []
+    for root in branches if plan.is_cost_based else statement.roots:
+        if any(isinstance(node, Sort) and node.is_by_position for node in with_subqueries(root)):
+            yield "Hive ignores numbers in an ORDER BY that its optimiser does not plan. Name the columns."
 
 
 def _in_either_planner(node: Node, *, is_in_job: bool) -> Iterator[str]:
@@ -115,7 +121,7 @@ def _in_subquery(subquery: Subquery, node: Node) -> Iterator[str]:
     whole = whole_aggregation(subquery.plan)
     if whole and subquery.left and whole.is_null_on_no_rows and isinstance(node, Project):
         yield "where the subquery aggregates no rows, IN is false in Hive, and not NULL. Write = instead."
-    elif whole and subquery.is_scalar and not any(is_call(test, *_COMPARISONS) for test in tests):
+    elif whole and subquery.is_scalar and not any(is_call(test, *COMPARISONS, "like") for test in tests):
         if not whole.is_null_on_no_rows:
             yield "where the subquery counts no rows, Hive gives NULL, and not 0. Put nvl(…, 0) around it."
     else:

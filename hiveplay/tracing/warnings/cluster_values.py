@@ -15,27 +15,11 @@ from hiveplay.plan.marks import stands_for
 from hiveplay.plan.operators import Join
 from hiveplay.plan.origins import Clause
 from hiveplay.plan.stages import Plan
+from hiveplay.planner.cbo.conditions import STRICT
 from hiveplay.vectors.batch import Batch
 
 #: Calcite takes these to be NULL only if an operand is.
-_STRICT = (
-    "+",
-    "-",
-    "*",
-    "/",
-    "<",
-    "<=",
-    ">",
-    ">=",
-    "=",
-    "<>",
-    "floor",
-    "ceil",
-    "year",
-    "quarter",
-    "month",
-    "day",
-)
+_STRICT = (*STRICT, "year", "quarter", "month", "day")
 _LARGEST_SUM = 2.0**63
 
 
