@@ -65,7 +65,7 @@ def test_a_fixed_password_is_not_printed(tmp_path, monkeypatch):
     [
         ("--no-password", "needs --serve"),
         ("--serve x.sql", "put -f before it"),
-        ("--serve --check", "neither"),
+        ("--serve --check", "does not go with"),
     ],
 )
 def test_flags_that_do_not_fit(capfd, flags, message):
