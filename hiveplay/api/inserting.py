@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from hiveplay.api.dbapi import Connection
 from hiveplay.api.exceptions import DataError, ProgrammingError, translated_errors
 from hiveplay.api.python_values import row_from_python
 from hiveplay.catalog.model import Table
-from hiveplay.catalog.storage import resolve_storage
 from hiveplay.commands.context import Context
+from hiveplay.commands.dml import inserting
 from hiveplay.commands.result import Result
-from hiveplay.commands.session.configuration import overlaid
-from hiveplay.datatypes.types import Field, Value
-from hiveplay.formats.model import Layout
-from hiveplay.formats.writing import open_writer
-from hiveplay.session import Session
-from hiveplay.syntax.quoting import quoted
+from hiveplay.datatypes.types import Value
 from hiveplay.vectors.columns import to_array
-
-#: The temporary table through which the rows pass.
-_STAGED = "hiveplay_staged_rows"
-_ANY_PARTITION = {"hive.exec.dynamic.partition": "true", "hive.exec.dynamic.partition.mode": "nonstrict"}
 
 
 def find_table(context: Context, name: str) -> Table | None:
@@ -45,38 +36,14 @@ def insert_rows(connection: Connection, name: str, rows: Any) -> None:
     except ValueError as error:
         raise DataError(f"Cannot insert into {name}: {error}") from None
     if values:
-        connection._operate(lambda session: _insert(session, target, values))
+        connection._operate(lambda session: session.call(partial(_insert, target, values)))
 
 
-def _insert(session: Session, target: Table, values: Sequence[tuple[Value, ...]]) -> Result:
+def _insert(target: Table, rows: Sequence[tuple[Value, ...]], context: Context) -> Result:
     columns = [*target.columns, *target.partition_columns]
-    keys = ", ".join(quoted(column.name) for column in target.partition_columns)
-    into = quoted(target.database, target.name) + (f" PARTITION ({keys})" if keys else "")
-    with _staged(session.context, columns, values), overlaid(session.settings, _ANY_PARTITION):
-        return session.execute(f"INSERT INTO TABLE {into} SELECT * FROM {_STAGED}")
-
-
-@contextmanager
-def _staged(context: Context, columns: Sequence[Field], rows: Sequence[tuple[Value, ...]]) -> Iterator[None]:
-    """Put the rows into a table. SQL's literals would not do: Hive cannot write a NULL array or map."""
-    warehouse, location = context.warehouse, context.warehouse.temporary_location()
-    storage = resolve_storage("PARQUET")
-    staged = Table(
-        context.database, _STAGED, tuple(columns), storage=storage, is_temporary=True, location=location
-    )
-    folder = warehouse.paths.path(location)
-    folder.mkdir(parents=True)
-    writer = open_writer(folder / "rows", Layout.of(staged))
-    writer.write([to_array([row[index] for row in rows], c.type) for index, c in enumerate(columns)])
-    writer.close()
-    with warehouse.commit():
-        warehouse.catalog.put_table(staged)
-    try:
-        yield
-    finally:
-        (folder / "rows").unlink()
-        with warehouse.commit():
-            warehouse.catalog.remove_table(staged)
+    batch = [to_array([row[index] for row in rows], column.type) for index, column in enumerate(columns)]
+    inserting.insert_rows(target, [(columns, [batch])], context, {})
+    return Result()
 
 
 def _rows_of(rows: Any) -> Iterable[Any]:

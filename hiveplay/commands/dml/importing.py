@@ -6,39 +6,33 @@ The rows are copied into Parquet, which holds any text. So the table is the same
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from hiveplay.catalog.model import DEFAULT_PARTITION, DataFile, Table, TableKind
-from hiveplay.catalog.storage import resolve_storage
+from hiveplay.catalog.model import DEFAULT_PARTITION, Table, TableKind
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import create_table, define_table
+from hiveplay.commands.dml.inserting import insert_rows, write_file
 from hiveplay.commands.dml.loading import load_files
 from hiveplay.commands.lookup import find_table, qualify, require_database
 from hiveplay.commands.result import Result
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
 from hiveplay.errors import DataError, HiveError
 from hiveplay.explain.wording import counted
-from hiveplay.formats.model import FileStatistics, Layout
+from hiveplay.formats.model import FileStatistics
 from hiveplay.formats.sniffing.existing_table import conform
 from hiveplay.formats.sniffing.model import Discovered, Options, Unreadable, Warn
 from hiveplay.formats.sniffing.new_table import discover
 from hiveplay.formats.sniffing.sources import Remarks, Source, find_sources
-from hiveplay.formats.writing import open_writer
-from hiveplay.syntax.parser import parse_query, parse_statement
-from hiveplay.syntax.quoting import quoted, quoted_if_needed
+from hiveplay.syntax.parser import parse_statement
+from hiveplay.syntax.quoting import quoted_if_needed
 from hiveplay.syntax.statements import CreateTable
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 _TABLE_NAME = re.compile(r"(\w+\.)?\w+", re.ASCII)
 _ANY_PARTITIONS = {
-    "hive.exec.dynamic.partition": "true",
     "hive.exec.max.dynamic.partitions": "2147483647",
     "hive.exec.max.dynamic.partitions.pernode": "2147483647",
 }
@@ -67,7 +61,7 @@ def import_file(path: str, table: str | None, context: Context, options: Options
         if not table:
             cure = f"To add rows to it, name it: .import FILE {name}"
             raise Unreadable(f"the table {name} exists already", cure)
-        _append(sources, existing, options, warn, staging, context)
+        _append(sources, existing, options, warn, context)
     return Result()
 
 
@@ -112,7 +106,7 @@ def _create(found: Discovered, name: str, staging: Path | None, context: Context
     for values, group in groupby(sorted(found.files, key=itemgetter(0)), itemgetter(0)) if staging else ():
         assert staging
         file = staging / str(len(files)) / "000000_0"
-        files[values] = file, _copy_rows(chain.from_iterable(batches for _, batches in group), file, defined)
+        files[values] = file, write_file(chain.from_iterable(batches for _, batches in group), file, defined)
     with context.warehouse.commit() as commit:
         created = create_table(statement, context, commit)
         assert created
@@ -123,53 +117,12 @@ def _create(found: Discovered, name: str, staging: Path | None, context: Context
     return Result.of_lines([*ddl[:-1], f"{ddl[-1]};"], name="createtab_stmt")
 
 
-def _append(
-    sources: Sequence[Source],
-    table: Table,
-    options: Options,
-    warn: Warn,
-    staging: Path | None,
-    context: Context,
-) -> None:
-    """Stage the rows as a table in no catalog, and insert them, which sees to buckets and constraints."""
-    from hiveplay.commands.dml.inserting import insert_from
-
+def _append(sources: Sequence[Source], table: Table, options: Options, warn: Warn, context: Context) -> None:
     if table.kind in (TableKind.VIEW, TableKind.MATERIALIZED_VIEW):
         raise Unreadable(f"{table.name} is a view")
-    remarks, files, rows = Remarks(warn), [], 0
-    found: dict[str, Field] = {}
-    for number, source in enumerate(sources):
-        columns, batches = conform(source, table, options, remarks.about(source))
-        found |= {column.name: column for column in columns}
-        if staging:
-            files.append(staging / "imported" / str(number))
-            rows += _copy_rows(batches, files[-1], _staged_table(table, columns)).rows
-    columns = [column for column in (*table.columns, *table.partition_columns) if column.name in found]
-    staged = _staged_table(table, columns)
-    keys = ", ".join([quoted(key.name) for key in table.partition_columns])
-    target = quoted(table.database, table.name) + (f" PARTITION ({keys})" if keys else "")
-    names = ", ".join([quoted(column.name) for column in columns])
-    query = parse_query(
-        f"INSERT INTO {target} ({names}) SELECT * FROM {quoted(staged.database, staged.name)}"
-    )
-    insert_from(
-        staged, [DataFile(file, file.stat().st_size) for file in files], query, context, _ANY_PARTITIONS
-    )
-    _note_rows(rows, table.name, context)
-
-
-def _staged_table(table: Table, columns: Sequence[Field]) -> Table:
-    return Table(
-        table.database, f"{table.name}__imported__", tuple(columns), storage=resolve_storage("PARQUET")
-    )
-
-
-def _copy_rows(batches: Iterable[Sequence[pa.Array]], target: Path, table: Table) -> FileStatistics:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    writer = open_writer(target, Layout.of(table))
-    for columns in batches:
-        writer.write(columns)
-    return writer.close()
+    remarks = Remarks(warn)
+    parts = (conform(source, table, options, remarks.about(source)) for source in sources)
+    _note_rows(insert_rows(table, parts, context, _ANY_PARTITIONS), table.name, context)
 
 
 def _note_rows(rows: int, name: str, context: Context) -> None:
