@@ -21,7 +21,7 @@ from hiveplay.executor.kernels.registry import (
 from hiveplay.functions.builtin import masks
 from hiveplay.functions.definitions import Argument
 from hiveplay.plan.expressions import Call
-from hiveplay.vectors.columns import highest_byte, null_where, patch, rebuild_lists
+from hiveplay.vectors.columns import highest_byte, null_where, put, rebuild_lists
 from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.slices import byte_slices, character_slices, cut, lengths_of, translate_bytes
@@ -116,10 +116,9 @@ def change_case(call: Call) -> Kernel:
     def run(texts: pa.Array) -> Answer:
         changed, is_odd = in_ascii(texts), with_others_than(texts, _CASELESS + _SYMBOLS)
         if is_odd is not None and is_odd.true_count:
-            changed = patch(changed, is_odd, texts, in_unicode)
-            is_odd = with_others_than(
-                null_where(pc.invert(is_odd), texts), _CASELESS + _SYMBOLS + _SIMPLY_CASED
-            )
+            others = texts.filter(is_odd)
+            changed = put(changed, is_odd, in_unicode(others))
+            is_odd = put(is_odd, is_odd, with_others_than(others, _CASELESS + _SYMBOLS + _SIMPLY_CASED))
         return Partial(fit_text(changed, call.type), is_odd)
 
     return run

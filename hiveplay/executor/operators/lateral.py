@@ -12,8 +12,8 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.operators.base import Running
 from hiveplay.plan.operators import UDTF, LateralViewForward, LateralViewJoin, Operator
 from hiveplay.vectors.batch import Batch, rows_that_fit
-from hiveplay.vectors.columns import to_array, to_values
-from hiveplay.vectors.indexes import INDEX, count_up, number, order_of
+from hiveplay.vectors.columns import put, to_array, to_values
+from hiveplay.vectors.indexes import INDEX, count_up, gather, where
 
 
 class RunningLateralViewForward(Running[LateralViewForward]):
@@ -73,15 +73,13 @@ class RunningUDTF(Running[UDTF]):
 
 def _padded(rows: Batch, parents: pa.Array, length: int) -> tuple[Batch, pa.Array]:
     """Add a row of NULLs for each of the `length` input rows that gave none."""
-    inputs = count_up(length)
-    barren = inputs.filter(pc.invert(pc.is_in(inputs, value_set=parents)))
-    if not len(barren):
+    is_barren = pc.inverse_permutation(parents, max_index=length - 1).is_null()
+    if not is_barren.true_count:
         return rows, parents
-    parents = pa.concat_arrays([parents, barren])
-    order = order_of(parents)
-    return rows.take(pc.if_else(pc.less(order, number(rows.length)), order, number(None))), parents.take(
-        order
-    )
+    added = pc.cumulative_sum(is_barren.cast(INDEX))
+    places = pc.add(count_up(len(parents)), gather(added, parents))
+    sources = pc.inverse_permutation(places, max_index=len(parents) + is_barren.true_count - 1)
+    return rows.take(sources), put(gather(parents, sources), sources.is_null(), where(is_barren))
 
 
 class RunningLateralViewJoin(Running[LateralViewJoin]):
