@@ -206,7 +206,7 @@ def _call_kernel(call: Call) -> Callable[..., pa.Array]:
 
 
 def _cast_kernel(source: HiveType, target: HiveType) -> Callable[..., pa.Array] | None:
-    from hiveplay.executor.kernels.casts import choose_cast
+    from hiveplay.vectors.casts import choose_cast
 
     return choose_cast(source, target)
 

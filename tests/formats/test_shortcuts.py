@@ -85,6 +85,17 @@ def test_json(tmp_path, monkeypatch, both_ways, layout, read, serde, extra):
 
 
 @pytest.mark.parametrize("serde", [JSON_SERDE, OPENX_JSON_SERDE])
+def test_json_scalars_of_any_kind_as_strings(tmp_path, monkeypatch, both_ways, layout, read, serde):
+    table = layout("s STRING, v VARCHAR(3), r STRUCT<s:STRING,v:DECIMAL(4,1)>", serde=serde)
+    scalars = ["1.50", "-0", "true", '"x"', "null", "1E+3", r'"\"s\":1,"']
+    lines = [f'{{"s": {text},"v":{text} ,"r":{{"s":{text},"v":1.25}}}}' for text in scalars * 4]
+    for last in ['{"s":01}', '{"s":1.}', '{"s":truex}', '{"r":{"v":true}}', '{"s":[1]}', "{}"]:
+        both_ways([*lines, last], table, json_columns)
+    monkeypatch.delattr("hiveplay.formats.text.diagnostics.Advisor.decoded_lines")
+    assert len(read(tmp_path / "f", table)) == len(lines) + 1
+
+
+@pytest.mark.parametrize("serde", [JSON_SERDE, OPENX_JSON_SERDE])
 def test_json_maps(tmp_path, monkeypatch, both_ways, layout, read, serde):
     table = layout("m MAP<STRING,STRING>, n MAP<STRING,DOUBLE>, i INT", serde=serde)
     maps = [None, {}, {"B": '"m":{},', "a": None}, {"茶}": "\\", "": "[x"}]

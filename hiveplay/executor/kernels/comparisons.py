@@ -12,7 +12,6 @@ from hiveplay.datatypes.casts import is_convertible
 from hiveplay.datatypes.coercion import comparison_type
 from hiveplay.datatypes.ordering import equals_natively, holds_null
 from hiveplay.datatypes.types import BOOLEAN, DATE, DOUBLE, CharType, DecimalType, HiveType, StructType
-from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.registry import (
     Answer,
     Datum,
@@ -25,6 +24,7 @@ from hiveplay.executor.kernels.registry import (
     known_constants,
 )
 from hiveplay.plan.expressions import Call, Constant
+from hiveplay.vectors.casts import column_converter
 from hiveplay.vectors.columns import null_where, to_array
 
 _TESTS = {

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.temporal import SECONDS_PER_DAY
 from hiveplay.datatypes.types import BIGINT, DATE, STRING, TIMESTAMP
-from hiveplay.executor.kernels.casts import column_converter, whole_seconds
 from hiveplay.executor.kernels.fallback import remembered, within
 from hiveplay.executor.kernels.registry import Answer, Datum, Kernel, Partial, kernel, known_constants
 from hiveplay.java.calendars import calendar_date, calendar_days
@@ -20,6 +19,7 @@ from hiveplay.java.date_parsing import date_parser
 from hiveplay.java.date_patterns import MONTHS, WEEKDAYS, Letters, date_formatter, read_pattern
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.casts import column_converter, whole_seconds
 from hiveplay.vectors.columns import null_where, patch
 from hiveplay.vectors.fixed_point import floor_divide
 from hiveplay.vectors.indexes import gather

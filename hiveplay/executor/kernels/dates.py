@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.temporal import LAST_DAY, SECONDS_PER_DAY, make_date
 from hiveplay.datatypes.types import BIGINT, DATE, INTERVAL_DAY_TIME, STRING, TIMESTAMP
-from hiveplay.executor.kernels.casts import column_converter, days_of, whole_seconds
 from hiveplay.executor.kernels.fallback import memo_of, remembered, row_by_row, within
 from hiveplay.executor.kernels.registry import (
     Answer,
@@ -29,6 +28,7 @@ from hiveplay.functions.definitions import BoundScalar
 from hiveplay.java.calendars import DAYS_IN_400_YEARS
 from hiveplay.java.zones import offset_at_clock, offset_at_instant, time_zone
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.casts import column_converter, days_of, whole_seconds
 from hiveplay.vectors.columns import SECONDS, arrow_type, seconds_of
 from hiveplay.vectors.fixed_point import floor_divide, unscaled
 from hiveplay.vectors.indexes import gather, tabulated

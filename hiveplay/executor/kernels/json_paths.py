@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, STRING
-from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.fallback import remembered
 from hiveplay.executor.kernels.json_search import LOOSE_STRING, is_worthwhile, locate
 from hiveplay.executor.kernels.registry import Answer, Datum, Kernel, Partial, constant_at, either, kernel
 from hiveplay.functions.builtin.documents import read_path
 from hiveplay.java.jackson import json_text, read_json
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.casts import column_converter
 from hiveplay.vectors.columns import content, map_distinct, null_where, patch, to_array
 from hiveplay.vectors.slices import find_bytes, starts_with_any
 

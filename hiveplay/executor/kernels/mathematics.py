@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import DOUBLE
-from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.registry import (
     Answer,
     Datum,
@@ -19,6 +18,7 @@ from hiveplay.executor.kernels.registry import (
     known_constants,
 )
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.casts import column_converter
 from hiveplay.vectors.columns import null_where
 
 

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.casts import BITS
 from hiveplay.datatypes.types import BIGINT, DOUBLE, DecimalType
-from hiveplay.executor.kernels.casts import column_converter
 from hiveplay.executor.kernels.registry import (
     Answer,
     Datum,
@@ -21,6 +20,7 @@ from hiveplay.executor.kernels.registry import (
     known_constants,
 )
 from hiveplay.plan.expressions import Call
+from hiveplay.vectors.casts import column_converter
 from hiveplay.vectors.columns import arrow_type, null_where
 from hiveplay.vectors.narrowing import HALF_UP, round_scaled
 

@@ -8,10 +8,8 @@ from typing import TypeAlias
 
 import pyarrow as pa
 
-from hiveplay.datatypes.casts import converter
-from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, UnionType
-from hiveplay.vectors.columns import arrow_type, map_distinct, nulls, rebuild_lists, rebuild_structs
-from hiveplay.vectors.narrowing import fit_decimals, fit_text
+from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType
+from hiveplay.vectors.columns import arrow_type, nulls, rebuild_lists, rebuild_structs
 
 #: Converts values from one type to another, where at least one of the two is primitive.
 Conversion: TypeAlias = Callable[[pa.Array, HiveType, HiveType], pa.Array]
@@ -27,15 +25,11 @@ class Matching(Enum):
 
 
 def cast_values(values: pa.Array, source: HiveType, target: HiveType) -> pa.Array:
+    from hiveplay.vectors.casts import column_converter
+
     if not (source.is_primitive and target.is_primitive):
         return nulls(len(values), target)
-    if source.name == "string" and target.is_text:
-        return fit_text(values, target)
-    if isinstance(source, DecimalType) and isinstance(target, DecimalType):
-        return fit_decimals(values, target)
-    if source.is_integral and target.is_integral:
-        return values.cast(arrow_type(target), safe=False)
-    return map_distinct(values, source, target, converter(source, target))
+    return column_converter(source, target)(values)
 
 
 def evolve(

@@ -10,6 +10,7 @@ from base64 import b64encode
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.ordering import equals_natively
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.types import (
     BINARY,
@@ -34,6 +35,7 @@ from hiveplay.vectors.columns import (
     rebuild_lists,
     rebuild_structs,
 )
+from hiveplay.vectors.maps import repeating_keys
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.stray_bytes import decode_column, encode_column, first_stray
 from hiveplay.vectors.text_conversion import format_column, parse_column
@@ -105,9 +107,12 @@ def _parse_maps(dialect: Dialect, fields: pa.Array, type: MapType, level: int) -
         parse_fields(dialect, keys, type.key, inner),
         parse_fields(dialect, values, type.value, inner),
     )
-    owned = pc.add(pc.multiply(pc.list_parent_indices(lists), len(keys)), keys.dictionary_encode().indices)
-    is_kept = pc.equal(pc.index_in(owned, owned, skip_nulls=True), pa.arange(0, len(keys))).fill_null(False)
+    owners = pc.list_parent_indices(lists)
     entries = pa.StructArray.from_arrays([keys, values], fields=list(arrow_type(type).value_type))
+    if equals_natively(type.key) and not keys.null_count and not len(repeating_keys(owners, keys)):
+        return pa.ListArray.from_arrays(lists.offsets, entries, mask=fields.is_null())
+    owned = pc.add(pc.multiply(owners, len(keys)), keys.dictionary_encode().indices)
+    is_kept = pc.equal(pc.index_in(owned, owned, skip_nulls=True), pa.arange(0, len(keys))).fill_null(False)
     offsets = offsets_of(is_kept.cast(pa.int32())).take(lists.offsets)
     return pa.ListArray.from_arrays(offsets, entries.filter(is_kept), mask=fields.is_null())
 

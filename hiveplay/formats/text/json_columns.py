@@ -1,7 +1,7 @@
 """Read a block of JSON lines with Arrow's parser, where that is sure to give what the SerDe would.
 
-The first lines show how the keys are spelled. Anything else, such as a value of another kind than its
-column's, a map within something else, or a blank line, leaves the block to the SerDe's own reader.
+The first lines show how the keys are spelled. Anything else, such as an object for a string, a map within
+something else, or a blank line, leaves the block to the SerDe's own reader.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import (
     BOOLEAN,
+    DATE,
     STRING,
     ArrayType,
     DecimalType,
@@ -43,6 +44,7 @@ from hiveplay.vectors.text_conversion import is_finite, parse_strictly
 
 _SAMPLE_LINES = 16
 _STRING = r'"(?:[^"\\]|\\.)*"'
+_NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?"
 _ROOMY_DECIMAL = pa.decimal128(38, 18)
 #: What Arrow would pass over in a member that no column takes: `_col0`, NaN and Infinity.
 _ODDITIES = [r'"_col\d', r"[:,\[][ \t]*-?(?:NaN|Inf)"]
@@ -64,17 +66,19 @@ class JsonColumns:
 
     def read(self, block: Block, columns: Sequence[Field]) -> list[pa.Array] | None:
         data = block.data
-        if len(data) <= SMALL_BLOCK or block.terminator or not columns or not _has_object_on_each_line(data):
+        if len(data) <= SMALL_BLOCK or block.terminator or not columns or not (count := _count_objects(data)):
             return None
         try:
             sample = [json.loads(line) for line in data[: 8 * SMALL_BLOCK].splitlines()[:-1][:_SAMPLE_LINES]]
             # Of a map, Arrow at first only tells whether it is there.
             plain = [replace(c, type=StructType(())) if isinstance(c.type, MapType) else c for c in columns]
-            row_type = self._stored_type(StructType(tuple(plain)), sample)
+            bare: set[str] = set()
+            row_type = self._stored_type(StructType(tuple(plain)), sample, bare)
+            data = _quoted(data, bare) if bare else data
             table = self._parse(
                 data, row_type, is_whole=plain == list(columns) and _holds_all(row_type, sample)
             )
-            if table.num_rows != data.count(b"\n") + (not data.endswith(b"\n")):
+            if table.num_rows != count:
                 return None
             table.validate(full=True)
             return [
@@ -102,7 +106,7 @@ class JsonColumns:
             bodies.fill_null(""), rf'({_STRING})\s*:\s*({_STRING}|[^",]+)', r'{"key":\1,"value":\2}'
         )
         data = content(pc.binary_join_element_wise('{"entries":[', entries, "]}\n", ""))
-        item = self._stored_type(type.value, [])
+        item = self._stored_type(type.value, [], set())
         stored = pa.struct([("entries", pa.list_(pa.struct([("key", pa.string()), ("value", item)])))])
         table = self._parse(data, stored, is_whole=True)
         table.validate(full=True)
@@ -116,7 +120,8 @@ class JsonColumns:
         )
         return pa.ListArray.from_arrays(list_offsets(lists), pairs, mask=found.is_null())
 
-    def _stored_type(self, type: HiveType, sample: list[Any]) -> pa.DataType:
+    def _stored_type(self, type: HiveType, sample: list[Any], bare: set[str]) -> pa.DataType:
+        """Also add to `bare` the keys whose numbers and booleans are to be read as strings."""
         match type:
             case StructType():
                 objects = [value for value in sample if isinstance(value, dict)]
@@ -126,16 +131,20 @@ class JsonColumns:
                 keys = [spellings.get(key.lower(), key) for key in map(self.key_of, type.fields)]
                 if len(set(keys)) < len(keys):
                     raise _Declined
-                return pa.struct(
-                    (key, self._stored_type(field.type, [each.get(key) for each in objects]))
-                    for key, field in zip(keys, type.fields, strict=True)
-                )
+                members = {}
+                for key, field in zip(keys, type.fields, strict=True):
+                    values = [each.get(key) for each in objects]
+                    members[key] = self._stored_type(field.type, values, bare)
+                    is_read_as_text = members[key] == pa.string() and field.type != DATE
+                    if is_read_as_text and any(isinstance(value, int | float) for value in values):
+                        bare.add(key)
+                return pa.struct(members)
             case ArrayType():
                 items = [item for value in sample if isinstance(value, list) for item in value]
-                return pa.list_(self._stored_type(type.element, items))
+                return pa.list_(self._stored_type(type.element, items, bare))
             case DecimalType():
                 return _ROOMY_DECIMAL
-        if type == STRING and any(value.__class__ is int for value in sample):
+        if type == STRING and {value.__class__ for value in sample if value is not None} == {int}:
             return pa.int64()
         if type.is_text or type.name in ("date", "timestamp"):
             return pa.string()
@@ -205,11 +214,19 @@ class JsonColumns:
         return parsed
 
 
-def _has_object_on_each_line(data: bytes) -> bool:
+def _quoted(data: bytes, keys: set[str]) -> bytes:
+    """Put quotes around the numbers and booleans at these keys, which Arrow would refuse as strings."""
+    labels = "|".join([_literal(json.dumps(key, ensure_ascii=False)) for key in keys])
+    pattern = rf"((?:{labels})[ \t]*:[ \t]*)({_NUMBER}|true|false)([ \t]*[,}}])"
+    return content(pc.replace_substring_regex(pa.array([data]).cast(pa.string()), pattern, r'\1"\2"\3'))
+
+
+def _count_objects(data: bytes) -> int | None:
+    """Count the lines, if each starts and ends with a brace."""
     end = b"\r\n" if b"\r" in data else b"\n"
-    body = data.removesuffix(end)
-    breaks = max(body.count(b"\n"), body.count(b"\r") if b"\r" in end else 0)
-    return body.startswith(b"{") and body.count(b"}%s{" % end) == breaks
+    size = len(data) - len(end) * data.endswith(end)
+    breaks = max(data.count(b"\n", 0, size), data.count(b"\r", 0, size) if b"\r" in end else 0)
+    return breaks + 1 if data.startswith(b"{") and data.count(b"}%s{" % end) == breaks else None
 
 
 def _holds_all(type: pa.DataType, sample: list[Any]) -> bool:

@@ -18,7 +18,7 @@ from hiveplay.formats.text.line_format import LineFormat, join_fields
 from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.losses import Trap, holding, line_breaks
 from hiveplay.formats.text.splitting import has_blank_line, may_split_evenly, split_even
-from hiveplay.vectors.columns import to_array
+from hiveplay.vectors.columns import content, to_array
 from hiveplay.vectors.stray_bytes import decode_column, may_have_strays, without_strays
 
 
@@ -125,5 +125,6 @@ class OpenCsv(LineFormat):
         check_cast(type, STRING)
         texts = without_strays(evolve(values, type, STRING))
         for special in dict.fromkeys([self.written_escape, self.quote]):
-            texts = pc.replace_substring(texts, special, self.written_escape + special)
-        return pc.binary_join_element_wise(self.quote, texts, self.quote, "").fill_null("").cast(pa.binary())
+            if special.encode() in content(texts):
+                texts = pc.replace_substring(texts, special, self.written_escape + special)
+        return pc.binary_join_element_wise(self.quote, texts, self.quote, "").fill_null("").view(pa.binary())

@@ -40,7 +40,6 @@ from hiveplay.datatypes.types import (
 )
 from hiveplay.errors import HiveError
 from hiveplay.executor.kernels import json_search, variants
-from hiveplay.executor.kernels.casts import choose_cast
 from hiveplay.executor.kernels.generators import choose_generator
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, CALL_KERNELS, TABLE_KERNELS, Partial
 from hiveplay.executor.kernels.selection import column_function, kernel_of
@@ -50,6 +49,7 @@ from hiveplay.functions.registry import builtin
 from hiveplay.java.numbers import to_float
 from hiveplay.java.plain_regexes import plain_tokens
 from hiveplay.plan.expressions import Call, Column, Constant
+from hiveplay.vectors.casts import choose_cast
 from hiveplay.vectors.columns import arrow_type, to_array, to_scalar, to_values
 
 MONEY = DecimalType(10, 2)

@@ -1,4 +1,4 @@
-"""Kernels for casts."""
+"""`datatypes.casts` for whole columns."""
 
 from __future__ import annotations
 
