@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,10 +21,13 @@ def sample_folder() -> Path:
 
 
 def add_samples(warehouse: Warehouse) -> None:
-    _add(warehouse, "join_d1.csv", {"field.delim": ","}, c1=INT, c2=STRING, c3=DOUBLE, c4=STRING)
-    _add(warehouse, "window_test_table.tsv", {"field.delim": "\t"}, id=INT, sq=STRING)
-    _add(
-        warehouse,
+    warehouse.add_samples(_samples())
+
+
+def _samples() -> Iterator[tuple[Table, Path]]:
+    yield _sample("join_d1.csv", {"field.delim": ","}, c1=INT, c2=STRING, c3=DOUBLE, c4=STRING)
+    yield _sample("window_test_table.tsv", {"field.delim": "\t"}, id=INT, sq=STRING)
+    yield _sample(
         "people.tsv",
         {"field.delim": "\t", "collection.delim": "|", "mapkey.delim": ":"},
         name=STRING,
@@ -42,8 +46,8 @@ def warm_up() -> None:
         list(session.execute("SELECT c1, upper(c2) FROM join_d1 WHERE c3 > '1.2'").rows)
 
 
-def _add(warehouse: Warehouse, file_name: str, delimiters: dict[str, str], **types: HiveType) -> None:
+def _sample(file_name: str, delimiters: dict[str, str], **types: HiveType) -> tuple[Table, Path]:
     file = sample_folder() / file_name
     columns = tuple(Field(name, column_type) for name, column_type in types.items())
     storage = Storage(serde_properties=delimiters | {"serialization.format": delimiters["field.delim"]})
-    warehouse.add_sample(Table("default", file.stem, columns, storage=storage), file)
+    return Table("default", file.stem, columns, storage=storage), file

@@ -16,7 +16,7 @@ import shutil
 import sqlite3
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -142,14 +142,15 @@ class Warehouse:
             return Location(f"temporary.tables/{os.urandom(6).hex()}")
         return Location((self._session_folder() / os.urandom(6).hex()).as_posix())
 
-    def add_sample(self, table: Table, file: Path) -> None:
-        """Register a sample table of `default`, as if it had been created and its file loaded."""
-        location = Location(folder_name(table.name))
+    def add_samples(self, samples: Iterable[tuple[Table, Path]]) -> None:
+        """Register sample tables of `default`, as if each had been created and its file loaded."""
         with self.commit() as commit:
-            commit.add_files({self.paths.path(location): {file.name: commit.hold_copy(file)}})
-            properties = {"numRows": "0", "rawDataSize": "0", "bucketing_version": "2"} | table.properties
-            table = replace(table, location=location, is_sample=True)
-            self.catalog.put_table(replace(table, properties=with_files(properties, self.files(table))))
+            for table, file in samples:
+                location = Location(folder_name(table.name))
+                commit.add_files({self.paths.path(location): {file.name: commit.hold_copy(file)}})
+                properties = {"numRows": "0", "rawDataSize": "0", "bucketing_version": "2"} | table.properties
+                sample = replace(table, location=location, is_sample=True)
+                self.catalog.put_table(replace(sample, properties=with_files(properties, self.files(sample))))
 
     @contextmanager
     def reading(self) -> Iterator[None]:

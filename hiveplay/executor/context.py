@@ -25,8 +25,7 @@ _Value = TypeVar("_Value")
 _CORES = os.cpu_count() or 1
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(NamedTuple):
     """The `hiveplay.*` settings that size the work."""
 
     #: In rows.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 from hiveplay.catalog.storage import file_extension
@@ -25,8 +25,7 @@ _FILE_SIZE = 128 << 20
 _FEW_BYTES = 1 << 14
 
 
-@dataclass(frozen=True)
-class StagedPartition:
+class StagedPartition(NamedTuple):
     """The files that a sink wrote for one partition, or for a destination that has none."""
 
     #: One for each partition column, static ones too, as text and not escaped.
@@ -43,8 +42,7 @@ class StagedPartition:
         return not self.warnings
 
 
-@dataclass(frozen=True)
-class _File:
+class _File(NamedTuple):
     path: Path
     layout: Layout
     chunks: list[Chunk]

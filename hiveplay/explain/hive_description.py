@@ -18,7 +18,7 @@ from hiveplay.plan.display import display
 from hiveplay.plan.expressions import Expression
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Section:
     """Entries under a heading, which is printed without a colon. Hive indents some further than others."""
 
@@ -26,7 +26,7 @@ class Section:
     entries: Entries
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Group:
     """The value of an entry that is itself entries, or sections, or operators with all below them."""
 
@@ -34,14 +34,14 @@ class Group:
     indent: int = 4
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Pairs:
     """A Java map, which prints as `key value` in the order of its keys."""
 
     items: Mapping[str, str | Section | op.Operator]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Edges:
     """The edges between Tez's vertices, which the text and the JSON each write in a way of their own."""
 

@@ -29,7 +29,7 @@ JOINED = "Join"
 _DAG = "hiveplay:1"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class StageDescription:
     """One stage of an EXPLAIN, whether of a query or of another statement. Other stages go by their names."""
 

@@ -8,10 +8,9 @@ import io
 import struct
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import BinaryIO, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -33,8 +32,7 @@ class Compressor(Protocol):
     def flush(self) -> bytes: ...
 
 
-@dataclass(frozen=True)
-class Codec:
+class Codec(NamedTuple):
     compressor: Callable[[], Compressor]
     #: Yields a stream's content in pieces of about a split's size.
     pieces: Callable[[BinaryIO], Iterator[bytes]]

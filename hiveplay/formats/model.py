@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import pyarrow as pa
 
@@ -121,8 +121,7 @@ class Rows:
     offsets: pa.Array | None = None
 
 
-@dataclass(frozen=True)
-class FileWarning:
+class FileWarning(NamedTuple):
     """A file is read or written as in Hive, but surely not as its owner meant."""
 
     #: The same for each warning of one cause in one table, of which only the first is worth showing.
@@ -152,8 +151,7 @@ class Request:
             self.warn(FileWarning(key, message))
 
 
-@dataclass(frozen=True)
-class FileStatistics:
+class FileStatistics(NamedTuple):
     rows: int = 0
     #: Hive's rawDataSize, which each format counts in its own way.
     raw_data_size: int = 0

@@ -362,7 +362,6 @@ class SetOperation(Variadic):
     origin: Origin
 
 
-@dataclass(eq=False, repr=False)
 class Union(SetOperation):
     """UNION ALL. A plain UNION is an `Aggregate` above one."""
 

@@ -383,7 +383,6 @@ class Limit(Operator):
     offset: int = 0
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class Forward(Operator):
     """Hands a shuffle's rows to several Group Bys."""
 
@@ -402,7 +401,6 @@ class Union(Operator):
         return any(own.type != given.type for own, given in pairs)
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class LateralViewForward(Operator):
     """Hands each row to two branches: Select, and Select → UDTF."""
 
@@ -417,7 +415,6 @@ class UDTF(Operator):
     outer: bool = False
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class LateralViewJoin(Operator):
     """Pairs each row of parent 0 with the rows that parent 1 (a UDTF, or a Filter below one) made of it.
 
@@ -540,6 +537,5 @@ class FileSink(Operator):
     is_compressed: bool = False
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class ListSink(Operator):
     """Hands the columns of its parent's schema to the user."""

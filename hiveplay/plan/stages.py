@@ -143,7 +143,6 @@ class JobStage(Stage):
     vertices: list[Vertex] = field(default_factory=list)
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class TezStage(JobStage):
     """A whole query, as one graph of vertices."""
 
@@ -188,7 +187,6 @@ class MoveStage(Stage):
     is_interim: bool = False
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
 class DependencyStage(Stage):
     """Does nothing. On Tez, the moves into tables wait for it."""
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.exchange.ranges import Borders
@@ -23,8 +22,7 @@ _Result = TypeVar("_Result")
 _Mappers = Callable[[bool], Mapper]
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     stage: int
     #: "map" or "reduce".
     phase: str

@@ -8,7 +8,6 @@ the order of a single reducer, and where rows need only meet their own partition
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
@@ -50,8 +49,7 @@ class Delivery(NamedTuple):
     broadcast: Sequence[tuple[int, Chunk]] = ()
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(NamedTuple):
     """The rows between two keys, or some rows of the input that streams."""
 
     chunks: Tagged

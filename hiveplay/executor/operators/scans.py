@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -36,8 +36,7 @@ from hiveplay.vectors.conditions import Condition, passing_rows
 from hiveplay.vectors.dictionaries import constant
 
 
-@dataclass(frozen=True)
-class FilePart:
+class FilePart(NamedTuple):
     """One split of a table, with all that is needed to read it."""
 
     file: DataFile

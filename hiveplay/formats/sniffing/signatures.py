@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from hiveplay.errors import DataError
 
@@ -12,8 +12,7 @@ from hiveplay.errors import DataError
 _START_BYTES = 512
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     #: Completes "it is …".
     description: str
     #: What the file starts with. Text may start with the same letters, so each demands a control byte too.

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from hiveplay.errors import DataError
 from hiveplay.formats.compression import decompressed, is_compressed
@@ -78,8 +78,7 @@ class Block:
         return f"{self.path}, line {self.first_line + row}" if self.count_earlier_lines else str(self.path)
 
 
-@dataclass(frozen=True)
-class Framing:
+class Framing(NamedTuple):
     """Which parts of a text file are rows."""
 
     header_lines: int = 0

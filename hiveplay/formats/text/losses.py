@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,8 +14,7 @@ from hiveplay.formats.text.diagnostics import shown
 from hiveplay.vectors.columns import content
 
 
-@dataclass(frozen=True)
-class Trap:
+class Trap(NamedTuple):
     #: Returns the first string that falls into it.
     find: Callable[[pa.Array], bytes | None]
     #: Completes "The value … in the column …", and names the cure.

@@ -6,7 +6,6 @@ from hiveplay.conf.settings import Settings
 from hiveplay.plan.stages import Edge, EdgeType, LocalStage, MapReduceStage, Plan, Vertex
 from hiveplay.planner.graph import OperatorGraph
 from hiveplay.planner.mapreduce.map_joins import MapJoins
-from hiveplay.planner.mapreduce.skew_joins import add_skew_joins
 from hiveplay.planner.mapreduce.staging import Stager
 from hiveplay.planner.stages.stage_graph import StageGraph
 from hiveplay.planner.stages.write_stages import WriteStages
@@ -18,6 +17,8 @@ def compile_mapreduce(
     Stager(graph, stages, writes, settings).cut()
     map_joins = MapJoins(graph, stages, settings)
     if settings.flag("hive.optimize.skewjoin"):
+        from hiveplay.planner.mapreduce.skew_joins import add_skew_joins
+
         add_skew_joins(graph, stages, map_joins)
     if settings.flag("hive.auto.convert.join"):
         map_joins.convert()
