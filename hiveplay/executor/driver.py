@@ -14,9 +14,10 @@ from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.engines.local import Engine
 from hiveplay.executor.exchange.shuffle_input import ShuffleInput
 from hiveplay.executor.jobs import Job
+from hiveplay.executor.operators.scans import bytes_read
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.key_filters import KeyFilter, KeySource
-from hiveplay.executor.scheduling.schedule import Schedule, bytes_read
+from hiveplay.executor.scheduling.schedule import Schedule
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.operators import MapJoin, Operator, ReduceSink
 from hiveplay.plan.stages import Plan
@@ -29,7 +30,7 @@ _MOST_KEYS, _MOST_HASHED_KEYS = 1 << 22, 1 << 16
 
 def run_jobs(plan: Plan, environment: Environment, engine: Engine, output: TaskOutput) -> None:
     """Add to `output` what the last sinks get. Rows between jobs are dropped after their last use."""
-    schedule = Schedule(plan, environment.limits, is_watched=environment.is_watched)
+    schedule = Schedule(plan, environment)
     driver = _Driver(schedule, environment, engine, output)
     with failures_as_in_hive():
         for wave in schedule.waves(driver.is_light):

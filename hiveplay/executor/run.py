@@ -21,11 +21,10 @@ from hiveplay.executor.exchange.spool import Chunk, Spool
 from hiveplay.executor.file_writer import StagedPartition, stage
 from hiveplay.executor.jobs import Job
 from hiveplay.executor.observer import Observer
-from hiveplay.executor.operators.scans import FilePart
+from hiveplay.executor.operators.scans import FilePart, bytes_read
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.result_file import read_back
 from hiveplay.executor.scheduling.fragments import Fragment
-from hiveplay.executor.scheduling.schedule import bytes_read
 from hiveplay.formats.model import FileWarning
 from hiveplay.plan.operators import FileSink, TableScan, ToTable
 from hiveplay.plan.stages import FetchStage, Plan, Vertex

@@ -18,6 +18,8 @@ from hiveplay.vectors.conditions import Condition
 #: Fixed, so that answers never depend on the machine.
 SPLIT_BYTES = 8 << 20
 
+#: However well it is compressed, a row is as much work as so many bytes of text.
+_ROW_BYTES = 42
 ORC_CASE_SENSITIVE = "orc.schema.evolution.case.sensitive"
 
 #: The session's settings that change how files are read or written.
@@ -90,15 +92,15 @@ class Split:
     start: int
     end: int
     file_size: int
-    #: Whether it has a task's worth of rows, however few bytes they take.
-    is_full: bool = False
+    #: How many it has, if a footer tells.
+    rows: int = 0
     #: What its format has read of the file in order to split it, and need not read again.
     footer: object = field(default=None, compare=False)
 
     @property
     def weight(self) -> int:
         """How much work it is, in bytes of text."""
-        return max(self.end - self.start, SPLIT_BYTES if self.is_full else 0)
+        return max(self.end - self.start, _ROW_BYTES * self.rows)
 
     @staticmethod
     def whole(path: Path) -> Split:
@@ -170,7 +172,7 @@ class Writer(Protocol):
 class Grouped(Protocol):
     """A format that stores rows in groups, which a file's footer lists."""
 
-    def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]: ...
+    def splits(self, path: Path, size: int) -> list[Split]: ...
 
 
 class Format(Protocol):

@@ -20,10 +20,11 @@ from hiveplay.vectors.conditions import Condition
 
 #: The footer of a smaller file is read only by the task that reads its rows.
 _LEAST_GROUPED = 1 << 18
+_COARSE_ROWS = 2_000_000
 
 
-def splits(file: DataFile, layout: Layout, *, coarse: bool = False) -> list[Split]:
-    """Cut a file into splits. An empty file has none. `coarse` ones suit a scan that drops most rows."""
+def splits(file: DataFile, layout: Layout) -> list[Split]:
+    """Cut a file into splits. An empty file has none."""
     if not file.size:
         return []
     whole = Split(file.path, 0, file.size, file.size)
@@ -32,8 +33,22 @@ def splits(file: DataFile, layout: Layout, *, coarse: bool = False) -> list[Spli
     format = format_for(layout)
     if file.size > _LEAST_GROUPED and isinstance(format, Grouped):
         with reading_errors(file.path):
-            return format.splits(file.path, file.size, coarse=coarse)
+            return format.splits(file.path, file.size)
     return whole.parts() if format.is_splittable(file.path) else [whole]
+
+
+def coarser(splits: Sequence[Split]) -> list[Split]:
+    """Join the splits of one file for a scan that drops most rows, if each would set up its tests anew."""
+    if len(splits) == 1 or not all(split.footer for split in splits):
+        return list(splits)
+    wanted = min(max(sum([split.rows for split in splits]) // 2, _COARSE_ROWS // 4), _COARSE_ROWS)
+    joined = list(splits[:1])
+    for split in splits[1:]:
+        if joined[-1].rows + split.rows // 2 > wanted:
+            joined.append(split)
+        else:
+            joined[-1] = replace(joined[-1], end=split.end, rows=joined[-1].rows + split.rows)
+    return joined
 
 
 def read(

@@ -17,7 +17,6 @@ from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.scan_conditions import conditions_of
-from hiveplay.executor.scheduling.schedule import bytes_read
 from hiveplay.formats import reading
 from hiveplay.formats.model import FileWarning, Layout, Request, Rows, Split
 from hiveplay.plan.operators import (
@@ -57,10 +56,27 @@ class FilePart(NamedTuple):
         return ((rows, None) for rows in reading.read(self.split, self.layout, **vars(request)))
 
 
-def file_splits(file: DataFile, layout: Layout, *, coarse: bool = False) -> list[Split]:
+def file_splits(file: DataFile, layout: Layout) -> list[Split]:
     if isinstance(file, AcidFile) and file.is_layered and file.size:
         return [Split(file.path, 0, file.size, file.size)]
-    return reading.splits(file, layout, coarse=coarse)
+    return reading.splits(file, layout)
+
+
+def _splits_once(file: DataFile, layout: Layout, environment: Environment) -> list[Split]:
+    return environment.splits.once((file.path, layout.storage.serde), partial(file_splits, file, layout))
+
+
+def scan_weight(operator: Operator, environment: Environment) -> int:
+    """Guess by the first file of a scan how much work it is, in bytes of text. Other operators have none."""
+    if not (isinstance(operator, TableScan) and operator.table):
+        return 0
+    files = ((file, source.partition) for source in operator.inputs for file in source.files if file.size)
+    if not (first := next(files, None)):
+        return 0
+    splits = _splits_once(
+        first[0], Layout.of(operator.table, first[1], environment.settings.get), environment
+    )
+    return bytes_read(operator) * sum([split.weight for split in splits]) // first[0].size
 
 
 def file_parts(
@@ -75,8 +91,8 @@ def file_parts(
             continue
         layout = Layout.of(scan.table, source.partition, environment.settings.get)
         for file in source.files:
-            key = file.path, scan.table.qualified_name, coarse
-            for split in environment.splits.once(key, partial(file_splits, file, layout, coarse=coarse)):
+            splits = _splits_once(file, layout, environment)
+            for split in reading.coarser(splits) if coarse else splits:
                 yield FilePart(file, split, layout, source.partition)
 
 
@@ -85,6 +101,11 @@ def _may_match(scan: TableScan, partition: Partition, key_filters: Sequence[tupl
     values, types = partition_row(scan.table, partition.values), {s.name: s.type for s in scan.schema}
     tests = [(test, to_array([values[name]], types[name])) for name, test in key_filters if name in values]
     return passing_rows(tests) is None
+
+
+def bytes_read(operator: Operator) -> int:
+    sources = operator.inputs if isinstance(operator, TableScan) else []
+    return sum([file.size for source in sources for file in source.files])
 
 
 def fixed_values(table: Table, part: FilePart) -> dict[str, Value]:

@@ -37,7 +37,7 @@ class KeyFilter(NamedTuple):
 def key_filters(
     consumers: Mapping[Operator, list[Operator]], sizes: Mapping[Operator, int], shared: Container[Operator]
 ) -> Iterator[KeyFilter]:
-    """`sizes` are the bytes read above each operator. No filter passes one that is `shared`."""
+    """`sizes` are the weights of the scans above each operator. No filter passes one that is `shared`."""
     filtered: set[Operator] = set()
     for operator in consumers:
         if _is_selective(operator) or not filtered.isdisjoint(feeders(operator)):

@@ -9,21 +9,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 
-from hiveplay.executor.context import Limits
+from hiveplay.executor.context import Environment
+from hiveplay.executor.operators.scans import bytes_read, scan_weight
 from hiveplay.executor.scheduling.fragments import Fragment, consumers_in, fused, separated
 from hiveplay.executor.scheduling.key_filters import KeyFilter, key_filters
 from hiveplay.executor.scheduling.ordering import OrderNeed, order_needs
 from hiveplay.executor.scheduling.twins import twin_sinks
 from hiveplay.plan.flow import feeders
-from hiveplay.plan.operators import IntermediateScan, Operator, TableScan
+from hiveplay.plan.operators import IntermediateScan, Join, Operator
 from hiveplay.plan.stages import Plan
 
 
 class Schedule:
-    def __init__(self, plan: Plan, limits: Limits, *, is_watched: bool) -> None:
+    def __init__(self, plan: Plan, environment: Environment) -> None:
         self.fragments = [Fragment.of(stage.number, vertex) for stage, vertex in plan.vertices()]
         self.filters: defaultdict[Fragment, list[KeyFilter]] = defaultdict(list)
-        self._limits = limits
+        self._limits = limits = environment.limits
         self._needs: dict[Operator, OrderNeed] = {}
         self._twins: dict[Operator, Operator] = {}
         self._waits: dict[Fragment, list[Fragment]] = {}
@@ -38,8 +39,8 @@ class Schedule:
                     [self._sizes[f] for f in feeders(operator)]
                 )
             self._needs = order_needs(consumers)
-            if not is_watched:
-                self._optimise(consumers)
+            if not environment.is_watched:
+                self._optimise(consumers, environment)
 
     def order_need(self, fragment: Fragment) -> OrderNeed:
         """Return how much the order of a reducer's rows matters. That of small tables is always Hive's."""
@@ -83,7 +84,12 @@ class Schedule:
             done.update(wave)
             pending = [fragment for fragment in pending if fragment not in done]
 
-    def _optimise(self, consumers: dict[Operator, list[Operator]]) -> None:
+    def _optimise(self, consumers: dict[Operator, list[Operator]], environment: Environment) -> None:
+        weights: dict[Operator, int] = {}
+        for operator in consumers if any(isinstance(each, Join) for each in consumers) else ():
+            weights[operator] = scan_weight(operator, environment) + sum(
+                [weights[f] for f in feeders(operator)]
+            )
         fragments = [part for fragment in self.fragments for part in separated(fragment)]
         if all(fragment.reducers == 1 for fragment in fragments):
             fragments = fused(fragments)
@@ -93,12 +99,14 @@ class Schedule:
         }
         # The largest input comes last, so that it can stream past the others.
         self._waits = {
-            each: [owners[sink] for sink in sorted(self.reads(each), key=self._sizes.__getitem__)]
+            each: [
+                owners[sink] for sink in sorted(self.reads(each), key=(weights or self._sizes).__getitem__)
+            ]
             for each in fragments
         }
         last = [each for each in fragments if not all(consumers[operator] for operator in each.operators)]
         live = set(self._after_their_waits(last))
-        for each in key_filters(consumers, self._sizes, {*self._twins, *self._twins.values()}):
+        for each in key_filters(consumers, weights, {*self._twins, *self._twins.values()}):
             source, target = owners[self.source_of(each.source.sink)], owners[each.scan]
             is_worthwhile = self._sizes[each.scan] > self._limits.small and target in live
             if is_worthwhile and target not in self._after_their_waits([source]):
@@ -117,8 +125,3 @@ class Schedule:
             elif fragment not in done:
                 pending += [(fragment, True), *[(each, False) for each in reversed(self._waits[fragment])]]
         return list(done)
-
-
-def bytes_read(operator: Operator) -> int:
-    sources = operator.inputs if isinstance(operator, TableScan) else []
-    return sum([file.size for source in sources for file in source.files])

@@ -25,33 +25,26 @@ from hiveplay.vectors.columns import arrow_type, nulls, ticks_of
 #: How many rows a reader hands on at once.
 BATCH_ROWS = 1 << 17
 #: Into about how many splits a file is cut, and how few and how many rows that may give each.
-_FINE, _COARSE = (8, 200_000, 1_000_000), (2, 500_000, 2_000_000)
+_SPLITS, _LEAST_ROWS, _MOST_ROWS = 8, 200_000, 1_000_000
 #: How much a writer holds in memory: one row group's worth.
 _BUFFER_BYTES = 32 << 20
 
 
 def splits_by_rows(
-    path: Path,
-    size: int,
-    starts: Sequence[int],
-    rows: Sequence[int],
-    footer: object = None,
-    *,
-    coarse: bool = False,
+    path: Path, size: int, starts: Sequence[int], rows: Sequence[int], footer: object = None
 ) -> list[Split]:
     """Share a file's row groups or stripes, which start at these bytes and have so many rows, among splits.
 
     A scan reads few of the columns, so the rows tell more about its work than the bytes do.
     """
-    count, least, most = _COARSE if coarse else _FINE
-    wanted, splits, begin, filled = min(max(sum(rows) // count, least), most), [], 0, 0
+    wanted, splits, begin, filled = min(max(sum(rows) // _SPLITS, _LEAST_ROWS), _MOST_ROWS), [], 0, 0
     left = sum(rows)
     for start, count in zip(starts, rows, strict=True):
         if start > begin and filled and filled + count // 2 > wanted and 4 * left > wanted:
-            splits.append(Split(path, begin, start, size, True, footer))
+            splits.append(Split(path, begin, start, size, filled, footer))
             begin, filled = start, 0
         filled, left = filled + count, left - count
-    return [*splits, Split(path, begin, size, size, bool(splits) or filled >= _FINE[1], footer)]
+    return [*splits, Split(path, begin, size, size, filled, footer)]
 
 
 def find_columns(

@@ -61,7 +61,7 @@ class Orc:
     def is_splittable(self, path: Path) -> bool:
         return False
 
-    def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]:
+    def splits(self, path: Path, size: int) -> list[Split]:
         check_kind(path, ORC)
         file = open_orc(path)
         rows = [file.nrows // file.nstripes] * file.nstripes if file.nstripes else []

@@ -34,12 +34,10 @@ class Parquet:
     def is_splittable(self, path: Path) -> bool:
         return True
 
-    def splits(self, path: Path, size: int, *, coarse: bool) -> list[Split]:
+    def splits(self, path: Path, size: int) -> list[Split]:
         file = ParquetFile(path)
         starts = file.starts(size)
-        return splits_by_rows(
-            path, size, starts, [group.num_rows for group in file.groups], file, coarse=coarse
-        )
+        return splits_by_rows(path, size, starts, [group.num_rows for group in file.groups], file)
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         if not isinstance(file := split.footer, ParquetFile):
