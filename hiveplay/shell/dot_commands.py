@@ -162,7 +162,7 @@ def _import(shell: Frontend, *words: str) -> None:
             flags[flag] = value or next(rest, "")
         else:
             names.append(word)
-    if len(names) not in (1, 2) or flags.keys() - {"encoding", "sheet"} or not all(flags.values()):
+    if len(names) not in (1, 2) or flags.keys() - {"encoding", "sheet"} or not all([*names, *flags.values()]):
         usage = "Usage: .import [--encoding NAME] [--sheet NAME] FILE [TABLE]"
         raise CommandError(usage, hint="Put a name with spaces in quotes.")
     table, options = names[1] if names[1:] else None, Options(flags.get("encoding"), flags.get("sheet"))

@@ -60,6 +60,7 @@ def test_a_pattern_names_its_table_and_a_warning_its_file(bring, run):
         ({"1": "a,b\n1,2", "2": "a,c\n1,2"}, "", "2: it differs from the first file in the column b"),
         ({"1": "a,b\n1,2", "2": parquet(a=[1])}, "", "another kind of file"),
         ({"1": "a,b\n1,2", "k=1/2": "a,b\n1,2"}, "", "other partition folders"),
+        ({"delta_0000001_0000001/0": "1,old", "base_0000002/0": "2,new"}, "", "a transactional table's"),
         ({"1": "a,b\n1,2"}, "*.csv", "names no file"),
         ({"1": "a,b\n1,2"}, "2", "No such file"),
     ],

@@ -126,3 +126,8 @@ def test_text_is_not_saved_under_the_name_of_a_binary_format(cli, home):
 def test_help_stays_out_of_an_export(cli, home):
     outcome = cli("-e", ".output a.txt\n.help read\n.mode\nselect 1;")
     assert (home / "a.txt").read_text() == "1\n" and outcome.lines[1:] == ["tsv"]
+
+
+def test_an_empty_name_does_not_import_the_current_folder(cli, write):
+    write("a.csv", "n\n1\n")
+    assert "Usage: .import" in cli("--hivevar", "file=", "-e", '.import "${file}" t').err

@@ -10,6 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
+from hiveplay.catalog.acid import is_layer
 from hiveplay.catalog.model import DEFAULT_PARTITION
 from hiveplay.catalog.names import is_hidden
 from hiveplay.catalog.warehouse import data_files
@@ -79,6 +80,9 @@ def find_sources(pattern: Path, matches: Sequence[Path]) -> list[Source]:
     files = [file.path for path in shown for file in data_files(path) if file.size]
     if not files:
         raise Unreadable("it names no file with anything in it")
+    if any(is_layer(folder) for file in files for folder in file.relative_to(root).parent.parts):
+        cause = "it is a transactional table's folder, whose files also hold deleted and replaced rows"
+        raise Unreadable(cause, "Declare that table, with this folder as its LOCATION.")
     return [Source(file, file.relative_to(root).as_posix()) for file in files]
 
 
