@@ -5,8 +5,10 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from shutil import get_terminal_size
+from threading import Event
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from hiveplay.api.operation import Operation, Remark
@@ -34,6 +36,7 @@ class Preferences:
 
 
 _Rows = TypeVar("_Rows")
+_WAITING = "Waiting for another process's statement"
 
 
 class Frontend(ScriptRunner):
@@ -60,15 +63,15 @@ class Frontend(ScriptRunner):
 
     def operate(self, work: Callable[[], Result]) -> Result:
         """Do a statement's work, keep its remarks, and show on a terminal how far it has come."""
-        operation = Operation(
-            self.session, work, lambda: self.tell("Waiting for another process's statement")
-        )
+        waits = Event()
+        on_wait = waits.set if self.shows_progress else partial(self.tell, _WAITING)
+        operation = Operation(self.session, work, on_wait)
         try:
             if not self.shows_progress:
                 return operation.run()
             from hiveplay.shell.progress import showing_progress
 
-            with showing_progress(operation):
+            with showing_progress(operation, lambda: _WAITING if waits.is_set() else "Working"):
                 return operation.run()
         finally:
             self.remarks += operation.remarks

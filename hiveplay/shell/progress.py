@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from hiveplay.api.operation import Operation
@@ -17,8 +17,9 @@ _BAR_WIDTH = 20
 
 
 @contextmanager
-def showing_progress(operation: Operation) -> Iterator[None]:
-    line = _ProgressLine(operation)
+def showing_progress(operation: Operation, activity: Callable[[], str]) -> Iterator[None]:
+    """`activity` says what goes on before the first stage starts."""
+    line = _ProgressLine(operation, activity)
     # One task can take long, so a thread of its own keeps the clock going.
     drawing = threading.Thread(target=line.draw_until_finished, daemon=True)
     drawing.start()
@@ -30,14 +31,14 @@ def showing_progress(operation: Operation) -> Iterator[None]:
 
 
 class _ProgressLine:
-    def __init__(self, operation: Operation) -> None:
+    def __init__(self, operation: Operation, activity: Callable[[], str]) -> None:
         self.finished = threading.Event()
         self._started = time.monotonic()
-        self._operation = operation
+        self._operation, self._activity = operation, activity
 
     def _state(self) -> str:
         if (progress := self._operation.progress) is None:
-            return "Working"
+            return self._activity()
         bar = ("#" * (_BAR_WIDTH * progress.done // max(progress.total, 1))).ljust(_BAR_WIDTH, "-")
         return f"Stage-{progress.stage} {progress.phase:<6} [{bar}] {progress.done}/{progress.total}"
 

@@ -184,8 +184,9 @@ def is_complete(text: str) -> bool:
     if not statements or _BARE_COMMAND.fullmatch(text):
         return True
     last = statements[-1]
-    # A full-width semicolon ends nothing, but the parser's error says so better than a waiting prompt.
-    return last.is_terminated or last.text.startswith("!") or last.text.endswith("；")
+    # No further line would mend these, and the parser's error says so better than a waiting prompt.
+    is_hopeless = last.text.endswith("；") or (last.text.startswith((".", "\\")) and not last.is_dot_command)
+    return last.is_terminated or last.text.startswith("!") or is_hopeless
 
 
 def as_typed(pasted: str) -> str:

@@ -87,6 +87,8 @@ def test_enter_runs_only_what_is_complete():
         "help",
         "QUIT",
         "exit()",
+        ". tables",
+        r"\d orders",
         r"\q",
         ".tables",
         "!ls",

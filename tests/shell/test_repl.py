@@ -11,6 +11,7 @@ import pexpect
 import pyte
 import pytest
 
+from hiveplay.catalog.warehouse import Warehouse
 from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.repl import Repl
 
@@ -22,7 +23,7 @@ pytestmark = [
 
 
 class Terminal:
-    def __init__(self):
+    def __init__(self, *flags):
         self.screen = pyte.Screen(80, 24)
         self._stream = pyte.ByteStream(self.screen)
         environment = {
@@ -31,7 +32,9 @@ class Terminal:
             if name not in ("PAGER", "NO_COLOR", "COLUMNS", "LINES")
         }
         environment |= {"TERM": "xterm", "PYTHONUTF8": "1"}
-        self.child = pexpect.spawn(sys.executable, ["-m", "hiveplay"], env=environment, dimensions=(24, 80))
+        self.child = pexpect.spawn(
+            sys.executable, ["-m", "hiveplay", *flags], env=environment, dimensions=(24, 80)
+        )
         self.child.delaybeforesend = None
         self.screen.write_process_input = self.child.send
         self.wait_for_prompt()
@@ -233,3 +236,14 @@ def test_ctrl_c_after_the_commit_does_not_claim_to_have_cancelled(session, run, 
     Repl(session, Preferences(silent=True)).converse()
     assert capfd.readouterr().err.splitlines() == ["Too late to cancel: it has taken effect", "Cancelled"]
     assert run("select * from t") == ["1"]
+
+
+def test_the_line_of_progress_tells_of_another_writer(home):
+    terminal, other = Terminal("--warehouse", "w"), Warehouse(home / "w")
+    with other.writing():
+        terminal.child.send("create table t (n int);\r")
+        terminal.wait_for("Waiting for another process")
+        assert terminal.lines[-1].startswith("Waiting")
+    terminal.wait_for("OK")
+    terminal.child.close(force=True)
+    other.close()
