@@ -61,6 +61,12 @@ def test_a_pattern_names_its_table_and_a_warning_its_file(bring, run):
         ({"1": "a,b\n1,2", "2": parquet(a=[1])}, "", "another kind of file"),
         ({"1": "a,b\n1,2", "k=1/2": "a,b\n1,2"}, "", "other partition folders"),
         ({"delta_0000001_0000001/0": "1,old", "base_0000002/0": "2,new"}, "", "a transactional table's"),
+        ({"1": parquet(a=[1]), "_delta_log/0.json": "{}"}, "", "a Delta or Hudi table"),
+        (
+            {"1": parquet(a=[2**53 + 1]), "2": parquet(a=[1.5])},
+            "",
+            "93' does not fit a DOUBLE",
+        ),
         ({"1": "a,b\n1,2"}, "*.csv", "names no file"),
         ({"1": "a,b\n1,2"}, "2", "No such file"),
     ],
@@ -183,3 +189,9 @@ def test_in_another_file_the_word_null_stays_text_with_a_warning(bring, run):
     (warning,) = bring({"f": "id,city\n1,Oslo\n2,NULL\n"}, "f")
     assert warning.endswith("the word NULL stays text (line 3).")
     assert run("SELECT count(city) FROM t") == ["2"]
+
+
+def test_a_backup_in_a_folder_is_named_and_excels_lock_is_passed_over(bring, run):
+    (warning,) = bring({"a.csv": "n\n1", "a.csv.bak": "n\n1", "~$a.csv": "ann"})
+    assert warning.endswith("their names end differently: a.csv, a.csv.bak")
+    assert run("SELECT count(*) FROM t") == ["2"]

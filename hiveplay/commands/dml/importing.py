@@ -54,7 +54,7 @@ def import_file(path: str, table: str | None, context: Context, options: Options
         context.warn(f"{path}: {message}")
 
     with context.warehouse.writing() as staging, _explained(path, pattern):
-        sources = find_sources(pattern, paths.matches(pattern))
+        sources = find_sources(pattern, paths.matches(pattern), warn)
         if not (existing := _existing(name, context)):
             with discover(sources, options, warn) as found:
                 return _create(found, name, staging, context)

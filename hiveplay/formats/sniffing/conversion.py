@@ -23,6 +23,7 @@ from hiveplay.datatypes.types import (
     BINARY,
     BOOLEAN,
     DATE,
+    DOUBLE,
     STRING,
     TIMESTAMP,
     ArrayType,
@@ -38,7 +39,7 @@ from hiveplay.formats.sniffing import cells
 from hiveplay.formats.text.json_lines import Members, json_text, made_strict, parse_json
 from hiveplay.formats.text.json_printing import JsonPrinter
 from hiveplay.java.jackson import check_json_depth
-from hiveplay.vectors.columns import arrow_type, content, map_distinct, null_where, to_array
+from hiveplay.vectors.columns import arrow_type, content, map_distinct, null_where, patch, to_array
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.stray_bytes import decode_column, encode_column
 from hiveplay.vectors.text_conversion import format_column, parse_strictly
@@ -90,6 +91,13 @@ def _read_float(text: str) -> float | None:
     return float(text) if re.fullmatch(cells.NUMBER, text) else None
 
 
+def _read_long(text: str) -> float | None:
+    """A whole number with more digits than a double has is an id, which must not be rounded."""
+    number = float(text)
+    is_kept = Decimal(text) in (Decimal(number), Decimal(repr(number)))
+    return number if is_kept or not re.fullmatch(cells.INTEGER, text) else None
+
+
 def convert(texts: pa.Array, type: HiveType) -> pa.Array:
     """Read texts as a primitive type. One that the type does not hold exactly becomes NULL."""
     if isinstance(type, CharType | VarcharType):
@@ -103,12 +111,11 @@ def convert(texts: pa.Array, type: HiveType) -> pa.Array:
         return parse_strictly(texts, type, _read_day if type == DATE else read_moment)
     if type.is_floating:
         values = parse_strictly(texts, type, _read_float)
-        is_huge = pc.is_inf(values)
-        return (
-            null_where(pc.and_not(is_huge, pc.match_substring(texts, "nf")), values)
-            if is_huge.true_count
-            else values
-        )
+        if (is_huge := pc.is_inf(values)).true_count:
+            values = null_where(pc.and_not(is_huge, pc.match_substring(texts, "nf")), values)
+        if type == DOUBLE and (is_long := pc.greater_equal(pc.abs(values), 2.0**53)).true_count:
+            values = patch(values, is_long, texts, lambda few: map_distinct(few, STRING, type, _read_long))
+        return values
     if not type.is_numeric:
         raise UnsupportedError(f"importing values of type {type}")
     return parse_strictly(texts, type, partial(_read_exact, type))

@@ -66,7 +66,7 @@ class Remarks:
         return warn
 
 
-def find_sources(pattern: Path, matches: Sequence[Path]) -> list[Source]:
+def find_sources(pattern: Path, matches: Sequence[Path], warn: Warn) -> list[Source]:
     """Like Hive, pass over hidden files in a folder, such as `_SUCCESS`, and over empty ones."""
     if pattern.is_file():
         return [Source(pattern)]
@@ -78,11 +78,18 @@ def find_sources(pattern: Path, matches: Sequence[Path]) -> list[Source]:
     root = pattern if pattern.exists() else Path(*fixed)
     shown = [path for path in matches if path == pattern or not is_hidden(path.name)]
     files = [file.path for path in shown for file in data_files(path) if file.size]
+    # Excel keeps such a file beside a workbook that is open.
+    files = [file for file in files if not file.name.startswith("~$")]
     if not files:
         raise Unreadable("it names no file with anything in it")
     if any(is_layer(folder) for file in files for folder in file.relative_to(root).parent.parts):
         cause = "it is a transactional table's folder, whose files also hold deleted and replaced rows"
         raise Unreadable(cause, "Declare that table, with this folder as its LOCATION.")
+    if any((pattern / log).is_dir() for log in ("_delta_log", ".hoodie")):
+        cause = "it is a Delta or Hudi table, whose files also hold deleted and replaced rows"
+        raise Unreadable(cause, "Have its own engine write its rows as plain Parquet.")
+    if len(kinds := {file.suffix.lower(): file.name for file in files if file.suffix[1:2].isalpha()}) > 1:
+        warn(f"all its files are read, although their names end differently: {', '.join(kinds.values())}")
     return [Source(file, file.relative_to(root).as_posix()) for file in files]
 
 

@@ -29,7 +29,7 @@ def _read_parquet(path: Path, warn: Warn) -> Part:
     file = ParquetFile(path)
     for place, field in enumerate(file.schema):
         # Arrow gives these as plain bytes, unless it wrote the file itself.
-        kinds = {leaf.logical_type.type for leaf in file.stored_as(place)} & {"UUID", "INTERVAL"}
+        kinds = {str(leaf.logical_type).upper() for leaf in file.stored_as(place)} & {"UUID", "INTERVAL"}
         if kinds and not isinstance(field.type, pa.BaseExtensionType):
             warn(f"{field.name} holds {min(kinds)}, which Hive lacks, and becomes BINARY. hex() shows it.")
     return from_schema(file.schema, batches(), warn)
