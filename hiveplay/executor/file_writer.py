@@ -18,9 +18,11 @@ from hiveplay.executor.exchange.spool import Chunk, pack
 from hiveplay.formats.model import FileStatistics, FileWarning, Layout, format_settings
 from hiveplay.formats.writing import open_writer
 from hiveplay.plan.operators import FileSink, ToDirectory, ToTable
+from hiveplay.vectors.batch import Batch, Buffer
 
 #: About how many bytes of rows go into one file, unless it is a bucket.
 _FILE_SIZE = 128 << 20
+_BATCH_ROWS = 1 << 16
 #: Fewer bytes than this are written before a thread has started.
 _FEW_BYTES = 1 << 14
 
@@ -112,16 +114,26 @@ def _write(file: _File) -> FileStatistics:
     try:
         writer = open_writer(attempt, file.layout)
         try:
-            for chunk in file.chunks:
+            for rows in _in_batches(file):
                 cancellation.check()
-                # An updated row has its old ROW__ID in front.
-                writer.write(list(chunk.load().columns.values())[-len(file.layout.columns) :])
+                writer.write(list(rows.columns.values()))
         finally:
             statistics = writer.close()
         attempt.replace(file.path)
     except OSError as error:
         raise DataError(f"The rows could not be written: {error}") from error
     return statistics
+
+
+def _in_batches(file: _File) -> Iterator[Batch]:
+    """Each task leaves a chunk for each partition, which may be too small to be worth a write."""
+    buffer = Buffer(_BATCH_ROWS)
+    for chunk in file.chunks:
+        rows = chunk.load()
+        # An updated row has its old ROW__ID in front.
+        columns = list(rows.stored.values())[-len(file.layout.columns) :]
+        yield from buffer.add(Batch({str(place): each for place, each in enumerate(columns)}, rows.length))
+    yield from buffer.drain()
 
 
 def _staged(

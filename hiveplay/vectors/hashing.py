@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.hashing import hasher
-from hiveplay.datatypes.types import INT, HiveType, StructType
+from hiveplay.datatypes.types import BIGINT, INT, HiveType, StructType
 from hiveplay.java.hashes import MURMUR_SEED
 from hiveplay.vectors.columns import map_distinct, to_array, to_values
+from hiveplay.vectors.fixed_point import floor_divide, unscaled
 from hiveplay.vectors.slices import bounds_of, bytes_of
 from hiveplay.vectors.stray_bytes import encode_column
 
@@ -59,9 +60,30 @@ def _hash(values: pa.Array, type: HiveType, murmur: bool) -> pa.Array:
         if not murmur:
             return pc.bit_wise_xor(low, high)
         return _finish(_absorb(_absorb(_word(MURMUR_SEED), _swapped(high)), _swapped(low)), _word(8))
+    if (
+        not murmur
+        and type.name in ("timestamp", "decimal")
+        and (units := unscaled(values, 9 * 10**18)) is not None
+    ):
+        if type.name == "decimal":
+            return _of_decimals(units, values.type.scale)
+        both = pc.add(pc.multiply(floor_divide(units, 10**9), 1 << 30), pc.modulo(units, 10**9))
+        return _hash(both, BIGINT, murmur)
     if type.is_primitive:
         return map_distinct(values, type, INT, hasher(type, murmur)).view(_WORD)
     return to_array(list(map(hasher(type, murmur), to_values(values, type))), INT).view(_WORD)
+
+
+def _of_decimals(units: pa.Array, scale: int) -> pa.Array:
+    """Hash as `BigDecimal` does, once the zeros at the end of the fraction are gone."""
+    sizes, scales = pc.abs(units), pa.repeat(_word(scale), len(units))
+    for _ in range(scale):
+        if not (ends_in_zero := pc.equal(pc.remainder(sizes, 10), 0)).true_count:
+            break
+        sizes = pc.if_else(ends_in_zero, pc.divide(sizes, 10), sizes)
+        scales = pc.subtract(scales, ends_in_zero.cast(_WORD))
+    codes = pc.add(pc.multiply(_words(pc.shift_right(sizes, 32)), _word(31)), _words(sizes))
+    return pc.add(pc.multiply(pc.multiply(codes, _words(pc.sign(units))), _word(31)), scales)
 
 
 @lru_cache(maxsize=2)

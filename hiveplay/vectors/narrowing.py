@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
-from hiveplay.vectors.columns import arrow_type, null_where, patch
+from hiveplay.vectors.columns import arrow_type, null_where, patch, put
 from hiveplay.vectors.fixed_point import (
     LIMIT,
     SAFE_DIVISOR_DIGITS,
@@ -17,6 +17,7 @@ from hiveplay.vectors.fixed_point import (
     shift_point,
     unscaled,
 )
+from hiveplay.vectors.indexes import gather, where
 from hiveplay.vectors.slices import cut
 from hiveplay.vectors.stray_bytes import without_strays
 
@@ -64,13 +65,14 @@ def round_scaled(numbers: pa.Array, places: int, mode: str | None) -> tuple[pa.A
     power = 10.0 ** abs(places)
     moved = pc.multiply(numbers, power) if places >= 0 else pc.divide(numbers, power)
     nearest = pc.floor(pc.add(moved, 0.5))
-    is_small = pc.less(pc.abs(moved), 1e12)
+    # A double that is only rounded, and not moved, has no error to allow for.
+    is_small = pc.less(pc.abs(moved), 2.0**51 if mode and not places else 1e12)
     is_odd = pc.invert(pc.and_(pc.less(pc.abs(pc.subtract(moved, nearest)), 0.499), is_small))
-    if mode and places >= 0 and is_odd.true_count:
-        ties = pc.add(pc.floor(moved), 0.5)
-        is_tie = pc.and_(pc.equal(pc.divide(ties, power), numbers), is_small)
-        nearest = pc.if_else(is_tie, pc.add(pc.round(ties, round_mode=mode), 0.0), nearest)
-        is_odd = pc.and_not(is_odd, is_tie)
+    if mode and places >= 0 and (is_near := pc.and_(is_odd, is_small)).true_count:
+        rows = where(is_near)
+        ties = pc.add(pc.floor(gather(moved, rows)), 0.5)
+        nearest = put(nearest, is_near, pc.add(pc.round(ties, round_mode=mode), 0.0))
+        is_odd = put(is_odd, is_near, pc.not_equal(pc.divide(ties, power), gather(numbers, rows)))
     return nearest, is_odd
 
 

@@ -136,3 +136,20 @@ def test_parquet_from_other_writers(tmp_path, layout, read):
     assert read(tmp_path / "f", table, [0, 1, 2]) == [(["x"], "a", 86400)]
     with pytest.raises(DataError, match="cannot read double as float"):
         read(tmp_path / "f", table)
+
+
+def test_parquet_has_dictionaries_only_where_values_repeat(tmp_path, layout):
+    table = layout("a INT, b STRING, c ARRAY<STRUCT<x:INT,y:INT>>, d MAP<STRING,INT>", stored_as="PARQUET")
+    rows = [(n, "x", [(n, 1)], {"k": n}) for n in range(5000)]
+    writer = open_writer(tmp_path / "f", table)
+    writer.write(list(map(to_array, zip(*rows, strict=True), table.types)))
+    writer.close()
+    group = pq.read_metadata(tmp_path / "f").row_group(0)
+    assert [group.column(at).has_dictionary_page for at in range(6)] == [
+        False,
+        True,
+        False,
+        True,
+        True,
+        False,
+    ]

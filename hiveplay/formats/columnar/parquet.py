@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -22,6 +23,9 @@ from hiveplay.formats.columnar.parquet_types import ColumnReader
 from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
 from hiveplay.vectors.stray_bytes import without_strays
+
+#: How many values at least show whether a column repeats.
+_LEAST_SAMPLE = 256
 
 
 class Parquet:
@@ -95,9 +99,12 @@ class _Writer(ColumnarWriter):
                     hint="Keep to microseconds, as in TIMESTAMP '9999-12-31 23:59:59.999999'.",
                 )
         codec = columnar_codec(PARQUET_INPUT, self.layout.options).replace("UNCOMPRESSED", "NONE")
+        tables = self.tables()
+        first = list(islice(tables, 1))
         with pq.ParquetWriter(
             self.path,
             self.file_schema(),
+            use_dictionary=_repetitive_leaves(first[0]) if self.rows > 16 * _LEAST_SAMPLE else True,
             version="1.0",
             data_page_version="1.0",
             compression=codec,
@@ -105,9 +112,28 @@ class _Writer(ColumnarWriter):
             store_schema=False,
         ) as writer:
             writer.add_key_value_metadata({ZONE_KEY: b"UTC"})
-            for table in self.tables():
+            for table in chain(first, tables):
                 writer.write_table(table)
 
     def raw_data_size(self) -> int:
         """Hive's SerDe reports the number of fields as a row's size."""
         return self.rows * len(self.layout.columns)
+
+
+def _repetitive_leaves(table: pa.Table) -> list[str]:
+    """Return the paths of the columns that a dictionary suits. Trying one takes longer than all the rest."""
+
+    def paths(path: str, values: pa.Array) -> list[str]:
+        if pa.types.is_map(type := values.type):
+            return paths(f"{path}.key_value.key", values.keys) + paths(
+                f"{path}.key_value.value", values.items
+            )
+        if pa.types.is_list(type):
+            return paths(f"{path}.list.element", values.flatten())
+        if pa.types.is_struct(type):
+            fields = zip(type.names, values.flatten(), strict=True)
+            return [found for name, field in fields for found in paths(f"{path}.{name}", field)]
+        sample = values[: max(len(table) // 64, _LEAST_SAMPLE)].drop_null()
+        return [path] if len(sample.unique()) <= 0.97 * len(sample) else []
+
+    return [path for name in table.column_names for path in paths(name, table[name].chunk(0))]
