@@ -309,6 +309,11 @@ def test_a_workbook(imported, run):
     assert "title above row 3" in warnings[1]
 
 
+def test_a_computed_cell_is_read_as_its_sheet_shows_it(imported, run):
+    imported(workbook(Sums=[["n", "x"], [1, 59.97000000000001], [2, 1 / 3]]), "t.xlsx")
+    assert run("SELECT x FROM t") == ["59.97", "0.3333333333333333"]
+
+
 def test_merged_rows_and_a_number_that_lost_its_last_digits(imported, run):
     book = openpyxl.Workbook()
     for row in [["area", "id"], ["north", 1.10101199003071e17], [None, 2]]:

@@ -195,3 +195,9 @@ def test_a_backup_in_a_folder_is_named_and_excels_lock_is_passed_over(bring, run
     (warning,) = bring({"a.csv": "n\n1", "a.csv.bak": "n\n1", "~$a.csv": "ann"})
     assert warning.endswith("their names end differently: a.csv, a.csv.bak")
     assert run("SELECT count(*) FROM t") == ["2"]
+
+
+def test_a_table_that_skips_a_header_would_lose_a_row(bring, run):
+    run("CREATE TABLE t (n INT) TBLPROPERTIES ('skip.header.line.count'='1')")
+    with pytest.raises(HiveError, match="would skip some of the rows"):
+        bring({"f": "n\n1\n2\n"}, "f")

@@ -49,6 +49,10 @@ def test_explain_extended_is_the_plain_plan_and_says_so(run, said):
         ("SHOW TABLES LIKE 't%'", "takes * for any text"),
         ("DROP TABLE tt", "Nothing is dropped"),
         ("ALTER TABLE t DROP PARTITION (k=2)", "so none is dropped"),
+        (
+            "CREATE TABLE u (n INT) TBLPROPERTIES ('skip.header.line.count'='1'); INSERT INTO u VALUES (1)",
+            "each new file loses rows",
+        ),
         ("SHOW DATABASES LIKE 'd%'", "takes * for any text"),
     ],
 )

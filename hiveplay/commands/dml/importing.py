@@ -17,6 +17,7 @@ from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import create_table, define_table
 from hiveplay.commands.dml.inserting import insert_rows, write_file
 from hiveplay.commands.dml.loading import load_files
+from hiveplay.commands.dml.written_statistics import skipping_property
 from hiveplay.commands.lookup import find_table, qualify, require_database
 from hiveplay.commands.result import Result
 from hiveplay.datatypes.types import STRING, ArrayType, Field, HiveType, MapType, StructType
@@ -120,6 +121,9 @@ def _create(found: Discovered, name: str, staging: Path | None, context: Context
 def _append(sources: Sequence[Source], table: Table, options: Options, warn: Warn, context: Context) -> None:
     if table.kind in (TableKind.VIEW, TableKind.MATERIALIZED_VIEW):
         raise Unreadable(f"{table.name} is a view")
+    if key := skipping_property(table):
+        cure = "Use LOAD DATA LOCAL for a file that has those lines, or else remove the property."
+        raise Unreadable(f"{table.name} has {key}, so it would skip some of the rows", cure)
     remarks = Remarks(warn)
     parts = (conform(source, table, options, remarks.about(source)) for source in sources)
     _note_rows(insert_rows(table, parts, context, _ANY_PARTITIONS), table.name, context)

@@ -19,7 +19,7 @@ from hiveplay.catalog.storage import Storage, codec_note, reported_columns
 from hiveplay.catalog.warehouse import data_files
 from hiveplay.commands.context import Context
 from hiveplay.commands.ddl.create_table import make_room
-from hiveplay.commands.dml.written_statistics import Recount, uncounted
+from hiveplay.commands.dml.written_statistics import Recount, skipping_property, uncounted
 from hiveplay.commands.lookup import Stored, folder_of, locate, touched
 from hiveplay.commands.partitions.specs import new_partition
 from hiveplay.errors import ExecutionError
@@ -153,6 +153,11 @@ def _publish_table(
     )
     assert table
     _note_codec(table.storage, table.properties, context)
+    if (key := skipping_property(table)) and any(written.rows for written in staged):
+        context.warn(
+            f"{table.name} has {key}, and as in Hive a write adds no such lines. So each new file loses "
+            "rows when it is read. Write into a table without that property."
+        )
     if not table.partition_columns:
         [table] = _filled([table], staged, target, gathered, context, commit)
         context.catalog.put_table(table)

@@ -18,6 +18,13 @@ if TYPE_CHECKING:
 _SKIPPED_LINES = ("skip.header.line.count", "skip.footer.line.count")
 
 
+def skipping_property(table: Table) -> str | None:
+    """Return the property by which a text table loses rows at an end of each file that is written for it."""
+    options = {**table.storage.serde_properties, **table.properties}
+    keys = _SKIPPED_LINES if "Text" in table.storage.input_format else ()
+    return next((key for key in keys if options.get(key, "0") != "0"), None)
+
+
 class Recount:
     """Is made while the old files are still alone in their folder."""
 

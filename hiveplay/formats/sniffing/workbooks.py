@@ -144,4 +144,7 @@ def _text(cell: Any) -> str:
             zeros = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
             # The binary digits of 1.1e17 would end in others than the zeros that its sheet shows.
             return str(int(Decimal(repr(value)))).zfill(zeros)
+        case float() if len(shown := f"{value:.{_DIGITS}g}") < _DIGITS:
+            # A formula's 59.970000000000006 is 59.97 in its sheet, and must fit a DECIMAL.
+            return shown
     return str(value)
