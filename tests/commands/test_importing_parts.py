@@ -201,3 +201,9 @@ def test_a_table_that_skips_a_header_would_lose_a_row(bring, run):
     run("CREATE TABLE t (n INT) TBLPROPERTIES ('skip.header.line.count'='1')")
     with pytest.raises(HiveError, match="would skip some of the rows"):
         bring({"f": "n\n1\n2\n"}, "f")
+
+
+def test_avro_does_not_cut_a_timestamp_in_silence(bring, run):
+    run("CREATE TABLE t (seen TIMESTAMP) STORED AS AVRO")
+    with pytest.raises(HiveError, match="line 3: in seen, Avro would keep only milliseconds"):
+        bring({"f": "seen\n1960-01-01 00:00:00.123\n2024-01-01 00:00:00.1234\n"}, "f")

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.catalog.model import Table
-from hiveplay.datatypes.types import STRING, Field
+from hiveplay.catalog.storage import AVRO_SERDE
+from hiveplay.datatypes.types import STRING, TIMESTAMP, Field
 from hiveplay.errors import did_you_mean
 from hiveplay.formats.model import Layout
 from hiveplay.formats.registry import format_for
@@ -111,11 +112,16 @@ def _completed(chunk: Chunk, part: Part, headings: Sequence[str], values: Sequen
 
 
 def _check_storable(chunk: Chunk, columns: Sequence[Field], table: Table, unit: str) -> None:
-    """Stop at a NULL that a constraint forbids, and at a string that the table's text would not give back."""
+    """Stop at a NULL that a constraint forbids, and at a value that the table's files would not give back."""
     required = {c.columns[0] for c in table.constraints if c.kind == "NOT NULL" and c.enabled}
     for values, column in zip(chunk.columns, columns, strict=True):
         if column.name in required and values.null_count:
             raise Unreadable(f"{unit} {chunk.places.filter(values.is_null())[0]}: {column.name} is NOT NULL")
+        if column.type == TIMESTAMP and table.storage.serde == AVRO_SERDE and column in table.columns:
+            is_finer = pc.not_equal(values, pc.round(values, 3, round_mode="down"))
+            if is_finer.true_count:
+                place = chunk.places.filter(is_finer)[0]
+                raise Unreadable(f"{unit} {place}: in {column.name}, Avro would keep only milliseconds")
     layout = Layout.of(table)
     if not isinstance(format := format_for(layout), LineFormat):
         return
