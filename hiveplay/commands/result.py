@@ -45,7 +45,7 @@ class Result:
     is_description: bool = False
     #: After UPDATE, DELETE or MERGE: how many rows were "updated", "deleted" or "inserted".
     changed: Mapping[str, int] = field(default_factory=dict)
-    #: After a query that wrote to tables or folders: how many rows, and into how many partitions.
+    #: After a query that wrote: how many rows, and how many partitions if it wrote to nothing else.
     written: tuple[int, int] | None = None
     #: A query's rows again, as batches of Arrow arrays in the types of `vectors.columns`.
     batches: Callable[[], Iterator[list[pyarrow.Array]]] | None = None

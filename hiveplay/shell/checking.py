@@ -13,14 +13,22 @@ from hiveplay.api.scripts import MissingScriptError, Quit
 from hiveplay.commands.result import Result
 from hiveplay.conf.secrets import masked
 from hiveplay.errors import HiveError, SemanticError
-from hiveplay.explain.wording import counted
+from hiveplay.explain.wording import counted, listed
 from hiveplay.session import Session
 from hiveplay.shell.cli import run_init_files, run_scripts
 from hiveplay.shell.console import Style
 from hiveplay.shell.failures import without_position
 from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.placeholders import Placeholders
-from hiveplay.shell.repository import SUFFIXES, Place, Repository, own_session, place_of, scripts_in
+from hiveplay.shell.repository import (
+    SUFFIXES,
+    Place,
+    Repository,
+    own_session,
+    place_of,
+    scripts_in,
+    wrappers_in,
+)
 from hiveplay.shell.runner import Shell
 from hiveplay.syntax.script import ScriptStatement
 from hiveplay.syntax.variables import REFERENCE
@@ -66,6 +74,8 @@ class Checker(Shell):
             with self._repository.before(path):
                 self.check_file(path)
         self.tell(f"Checked {counted(len(paths), 'script')}")
+        if wrappers := [path for name in names if os.path.isdir(name) for path in wrappers_in(name)]:
+            self.tell(f"The SQL inside shell scripts is not read: {listed(wrappers, most=2)}", Style.YELLOW)
 
     def check_file(self, path: str) -> None:
         try:

@@ -38,6 +38,7 @@ from hiveplay.syntax.statements import (
 
 SUFFIXES = (".sql", ".hql", ".hiveql", ".q", ".ddl")
 _DDL = re.compile(rf"(?:\s|{COMMENT})*+(?:create|alter|drop|use)\b", re.IGNORECASE | re.DOTALL)
+_INLINE_SQL = re.compile(rb"(?i)(?:hive|beeline)\b.{0,500} -e\b")
 
 #: A statement's file, line and column.
 Place = tuple[str, int, int]
@@ -45,11 +46,19 @@ Place = tuple[str, int, int]
 _Name = tuple[str, str]
 
 
-def scripts_in(folder: str) -> list[str]:
+def scripts_in(folder: str, suffixes: Sequence[str] = SUFFIXES) -> list[str]:
     """Return the scripts at any depth, but for those in hidden folders."""
-    paths = [path.relative_to(folder) for path in Path(folder).rglob("*") if path.suffix.lower() in SUFFIXES]
+    paths = [path.relative_to(folder) for path in Path(folder).rglob("*") if path.suffix.lower() in suffixes]
     visible = [Path(folder, path) for path in paths if not any(part.startswith(".") for part in path.parts)]
     return [str(path) for path in sorted(visible) if path.is_file()]
+
+
+def wrappers_in(folder: str) -> Iterator[str]:
+    """Yield the shell scripts that hand SQL of their own to Hive."""
+    for path in scripts_in(folder, [".sh"]):
+        with suppress(OSError):
+            if _INLINE_SQL.search(Path(path).read_bytes()):
+                yield path
 
 
 def place_of(statement: ScriptStatement) -> Place:

@@ -105,6 +105,7 @@ def test_grouping_by_position_names_its_setting(hint):
         ("select m.a from (select map('a', 1) m) t", "m['key'] for a map"),
         ("select t.zip from (select 1 a, 2 b) t", "t has a, b."),
         ("trace where u = 1 select abs(a) u from t", "TRACE RESULT WHERE"),
+        ("create table u partitioned by (a) as select * from t", "takes no partitions"),
         ("select now(), curdate()", "current_timestamp"),
         ("select * from 'orders.csv'", ".import FILE"),
         ("compare (select 1 a) with (select 1 a) on a", "ON (column, …)"),

@@ -167,3 +167,10 @@ def test_at_a_terminal_it_does_not_wait_for_a_script(monkeypatch, capfd):
     with pytest.raises(SystemExit):
         parse_arguments(["--check"])
     assert "--check needs scripts" in capfd.readouterr().err
+
+
+def test_sql_inside_a_shell_script_is_named_as_unread(cli, write):
+    write("a.sql", "select 1")
+    write("inline.sh", '$hive -S -e "select nope"')
+    write("files.sh", "set -e\nhive -f a.sql")
+    assert cli("--check", ".").err.endswith("The SQL inside shell scripts is not read: inline.sh\n")

@@ -102,5 +102,5 @@ def write(make_plan: Callable[[], Plan], context: Context) -> Result:
         outcome = run_plan(plan, context, staging)
         publish(plan, outcome.staged, outcome.rewrites, gathered_by_write(outcome.gathered), context)
         parts = [part for staged in outcome.staged.values() for part in staged]
-        written = sum([part.rows for part in parts]), sum([bool(part.values) for part in parts])
+        written = sum([part.rows for part in parts]), len(parts) * all(part.values for part in parts)
         return Result(changed=outcome.changed, written=written)

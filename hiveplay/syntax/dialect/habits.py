@@ -79,6 +79,7 @@ _CREATIONS = {
     "CREATE OR REPLACE ^TABLE": "Write DROP TABLE IF EXISTS, and then CREATE TABLE.",
     "TEMP|TEMPORARY VIEW": "Hive has no temporary views. Use WITH, or CREATE TEMPORARY TABLE.",
     "^PARTITION BY": "Write PARTITIONED BY (name type).",
+    "PARTITIONED BY ( _ ^) AS": "CREATE TABLE AS takes no partitions. Create the table, then INSERT.",
     "PARTITIONED BY ( _ ^)|,": "A partition column has its type here, and is not among the other columns.",
     "MAP < ARRAY": "A map's key must have a primitive type.",
 }
