@@ -110,3 +110,14 @@ def test_a_setting_turns_them_off(shop):
     shop.lines("set hiveplay.warnings = false")
     assert shop.lines(VIEW.format("")) == ["a", "b", "c"]
     assert shop.warnings == []
+
+
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [("= '20240131'", 1), ("<= '2024/01/31'", 1), ("in ('20240130', '20240131')", 1), ("= '2024-01-30'", 0)],
+)
+def test_a_day_that_is_spelled_otherwise_than_the_partitions(session, run, test, count):
+    run("create table t (n int) partitioned by (dt string); alter table t add partition (dt = '2024-01-31')")
+    session.context.warn = (warnings := []).append
+    run(f"select count(*) from t where dt {test}")
+    assert ["partitions such as dt=2024-01-31" in line for line in warnings] == [True] * count

@@ -107,6 +107,8 @@ class WarningDetector(Observer):
             for condition in join.conditions if isinstance(join, Join) else ():
                 if test := suppression.narrowed_unawares(condition):
                     yield JoinNarrowed(condition, test)
+        for scan in self._plan.scans:
+            yield from slips.in_scan(scan)
         for written in self._plan.conditions:
             yield from slips.in_condition(written)
             for value, source, target in islice(failed_conversions(written, {}), 1):
