@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from hiveplay.shell.process import own_the_process
+from hiveplay.shell.process import run_as_process
 
 
 def main() -> int:
-    return own_the_process(_run)
+    return run_as_process(_run)
 
 
 def _run() -> int:

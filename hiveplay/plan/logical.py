@@ -66,10 +66,11 @@ class Node:
         return self.but(columns=tuple(attributes)) if attributes else self
 
     def but(self, **changes: Any) -> Self:
-        for name in self.__match_args__:
-            if name not in changes:
-                changes[name] = getattr(self, name)
-        return type(self)(**changes)
+        """Do as `dataclasses.replace` does, but sooner."""
+        fields = [
+            changes.pop(name) if name in changes else getattr(self, name) for name in self.__match_args__
+        ]
+        return type(self)(*fields, **changes)
 
     def walk(self) -> Iterator[Node]:
         """Yield this node and all below it, parents first. The plans of subqueries are not among them."""

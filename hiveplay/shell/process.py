@@ -25,8 +25,8 @@ class _NarrowFinder(PathFinder):
         return None if fullname in unused_modules else super().find_spec(fullname, path, target)
 
 
-def own_the_process(command: Callable[[], int]) -> int:
-    """Run a command, and do for it what would be rude in a program that merely imports hiveplay."""
+def own_the_process() -> None:
+    """Do what would be rude in a program that merely imports hiveplay."""
     # Most of what a start allocates lives until the end, so searching it for garbage is wasted.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -34,16 +34,19 @@ def own_the_process(command: Callable[[], int]) -> int:
     for name in {"SIGTERM", "SIGHUP"}.intersection(dir(signal)):
         if signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
             signal.signal(getattr(signal, name), lambda number, frame: sys.exit(128 + number))
-    # A user's functions may import anything, and leave files open.
-    if any(word.startswith("--functions") for word in sys.argv):
-        return command()
-    sys.meta_path[:] = [_NarrowFinder if finder is PathFinder else finder for finder in sys.meta_path]
+    if not _loads_functions():
+        sys.meta_path[:] = [_NarrowFinder if finder is PathFinder else finder for finder in sys.meta_path]
+
+
+def run_as_process(command: Callable[[], int]) -> int:
+    """Run the one command of this process, and return the status with which that then ends."""
+    own_the_process()
     status = None
 
     @atexit.register
     def skip_teardown() -> None:
         """Runs after the exit handlers of the command. Freeing every module would add a twentieth to it."""
-        if status is not None:
+        if status is not None and not _loads_functions():
             with suppress(OSError, ValueError):
                 for stream in filter(None, (sys.stdout, sys.stderr)):
                     stream.flush()
@@ -51,3 +54,8 @@ def own_the_process(command: Callable[[], int]) -> int:
 
     status = command()
     return status
+
+
+def _loads_functions() -> bool:
+    """A user's functions may import anything, and leave files open."""
+    return any(word.startswith("--functions") for word in sys.argv)

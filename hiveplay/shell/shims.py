@@ -14,7 +14,7 @@ from hiveplay.errors import CommandError, UnsupportedError
 from hiveplay.shell.arguments import FlagParser, parse_arguments
 from hiveplay.shell.cli import run_as_command, run_command_line
 from hiveplay.shell.console import say
-from hiveplay.shell.process import own_the_process
+from hiveplay.shell.process import run_as_process
 from hiveplay.shell.startup import open_session
 
 
@@ -80,4 +80,4 @@ def launch(words: Sequence[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(own_the_process(lambda: launch(sys.argv[1:])))
+    sys.exit(run_as_process(lambda: launch(sys.argv[1:])))

@@ -26,7 +26,6 @@ _LARGEST_COPY = 10_000
 def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) -> Node | None:
     if isinstance(node, Join) and node.type is JoinType.SEMI:
         return None
-    computed = [each for each in node.expressions if not isinstance(each, Column)]
     read = set(columns_in(node.expressions))
     tests = [
         test
@@ -35,7 +34,7 @@ def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) 
         if not read.isdisjoint(test.column_names) or not test.column_names
     ]
     constants = constants_under(tests)
-    if not computed and not constants:
+    if not constants and all(map(_is_irreducible, node.expressions)):
         return None
     certain = frozenset().union(*map(never_null, node.inputs))
     simplifier = Simplifier(certain, [bound for test in tests if (bound := Bound.of(test))])
@@ -60,6 +59,12 @@ def reduce_expressions(node: Filter | Project | Join, context: PlanningContext) 
     if isinstance(node, Project):
         return projected(node.input, result, node.columns, node.origin)
     return node.but(condition=result[0])
+
+
+def _is_irreducible(expression: Expression) -> bool:
+    """Most expressions are a column, or the equality of two."""
+    parts = expression.operands if is_call(expression, "=") else [expression]
+    return all(isinstance(part, Column) for part in parts)
 
 
 def _inside_case(test: Expression) -> Expression:
