@@ -58,6 +58,8 @@ class _Driver:
         self._environment = environment
         self._engine = engine
         self._output = output
+        #: The jobs that may have taken some of their rows in earlier ones, and keep their hash tables.
+        self._begun: dict[Fragment, Job] = {}
         self._done: set[Fragment] = set()
         #: For each sink, how many jobs are still to read it.
         self._readers = Counter(
@@ -90,11 +92,15 @@ class _Driver:
             sink, fragment = found
             if not (job := self._job(fragment)).can_bypass(sink):
                 return
+            self._begun[fragment] = job
             yield sink, job
 
     def _job(self, fragment: Fragment) -> Job:
         schedule = self._schedule
         inputs = self._output.of_sinks({sink.id: schedule.source_of(sink).id for sink in fragment.inputs})
+        if job := self._begun.pop(fragment, None):
+            job.inputs = inputs
+            return job
         filters = defaultdict(list)
         for each in schedule.filters[fragment]:
             if condition := self._condition(each):

@@ -230,10 +230,10 @@ def _numbers_of(pairs: Sequence[tuple[Encoded, HiveType]]) -> list[pa.Array]:
 
 def hardly_repeat(keys: Sequence[pa.Array]) -> bool:
     """Guess whether many rows make more than half as many groups."""
-    return bool(keys) and 1.5 * _guessed_count(keys) > len(keys[0])
+    return bool(keys) and 1.5 * guessed_count(keys) > len(keys[0])
 
 
-def _guessed_count(keys: Sequence[pa.Array]) -> float:
+def guessed_count(keys: Sequence[pa.Array]) -> float:
     """Guess from the two ends of many rows among how many different keys they are drawn."""
     sample = [pa.concat_arrays([key[:_SAMPLE], key[-_SAMPLE:]]) for key in keys]
     length = len(sample[0])

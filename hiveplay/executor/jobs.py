@@ -97,9 +97,8 @@ class Job:
         running = build([root], self.fragment, context)[root.id]
         if self.shuffle and isinstance(sink, ReduceSink):
             first: Running[Any] = DirectSink(sink, context)
-            running.stream(
-                tag := root.parents.index(sink), partial(self.shuffle.gathered, chunks=self._shuffled())
-            )
+            self.shuffle.probe = tag = root.parents.index(sink)
+            running.stream(tag, partial(self.shuffle.gathered, chunks=self._shuffled()), self._shared)
         else:
             first = Handover(sink, context, root)
         first.children, running.open_parents = [(running, tag)], 1
@@ -199,7 +198,7 @@ class Job:
         if is_join := isinstance(reducer, RunningJoin):
             reducer.by_key = delivery.is_sorted
         if delivery.probe is not None:
-            reducer.stream(delivery.probe, partial(_broadcast, reducer, shuffle, delivery))
+            reducer.stream(delivery.probe, partial(_broadcast, reducer, shuffle, delivery), self._shared)
 
         def arrange(part: Range) -> Iterable[tuple[int, Batch]]:
             with reducer.watched():

@@ -117,8 +117,10 @@ def sizes_of(offsets: pa.Array) -> pa.Array:
 def run_numbers(offsets: pa.Array) -> pa.Array:
     """Return the number of each row's run: [0, 2, 5] gives [0, 0, 1, 1, 1]."""
     if is_ready(len(offsets)):
-        sizes = to_numbers(sizes_of(offsets))
-        return from_numbers(to_numbers(count_up(len(sizes))).repeat(sizes), INDEX)
+        import numpy as np
+
+        ends = to_numbers(offsets)[1:] - offsets[0].as_py()
+        return from_numbers(np.bincount(ends, minlength=1)[:-1].cumsum(), INDEX)
     runs = pa.LargeListArray.from_arrays(offsets, pa.nulls(offsets[-1].as_py()))
     return pc.list_parent_indices(runs)
 

@@ -77,6 +77,8 @@ class Shuffle:
         )
         if isinstance(reducer, Join):
             self.partition_keys = len(sink.keys)
+        #: The input that has begun to stream in the tasks of an earlier job. The rest of it does so too.
+        self.probe: int | None = None
         self._needs_one_task = fragment.needs_one_task
         self._feeds_whole_groups = any(
             isinstance(each, PTF) or (isinstance(each, GroupBy) and each.needs_whole_groups)
@@ -157,14 +159,14 @@ class Shuffle:
         return sum([chunk.size for _, chunk in chunks]) <= _BROADCAST_RANGES * self._range_size
 
     def _streamed(self, chunks: Tagged, lengths: dict[int, int]) -> tuple[Delivery, list[Range]] | None:
-        probe = max(lengths, key=lengths.__getitem__)
+        probe = max(lengths, key=lengths.__getitem__) if self.probe is None else self.probe
         if not self._can_stream(probe):
             return None
         others = [(tag, chunk) for tag, chunk in chunks if tag != probe]
         built = sum(lengths.values()) - lengths[probe]
         # Ranges let every core build, which pays once that is much of the work.
         is_balanced = built > 4 * self._task_rows and 4 * built > lengths[probe]
-        if self._sink.keys and (is_balanced or not self._can_broadcast(others)):
+        if self.probe is None and self._sink.keys and (is_balanced or not self._can_broadcast(others)):
             return None
         rows = min(
             max(lengths[probe] // 8, self._task_rows // 2, built // 4),

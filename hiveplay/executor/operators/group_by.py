@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from hiveplay.datatypes.types import HiveType
 from hiveplay.executor.aggregation import aggregate, argument_types, result_type
-from hiveplay.executor.grouping import Groups, Pending, Singletons, group_keys, hardly_repeat
+from hiveplay.executor.grouping import Groups, Pending, Singletons, group_keys, guessed_count, hardly_repeat
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.projection import Projector, project, projector
 from hiveplay.executor.scheduling.ordering import sees_order
@@ -25,6 +25,7 @@ from hiveplay.vectors.keys import comparable, sort_order
 _HASH_ROWS, _CACHED_ROWS = 1 << 20, 1 << 17
 #: From so many rows on, it pays to look for a quicker way to partial results.
 _MANY_ROWS = 1 << 16
+_FEW_GROUPS = _CACHED_ROWS // 16
 
 
 class RunningGroupBy(Running[GroupBy]):
@@ -38,7 +39,9 @@ class RunningGroupBy(Running[GroupBy]):
             [self._input(e, type) for e, type in zip(a.arguments, argument_types(a), strict=True)]
             for a in self.plan.aggregations
         ]
-        self._has_rows = self._had_few_groups = False
+        self._has_rows = False
+        #: Whether the rows that it grouped last made few groups.
+        self._has_few_groups = False
         self._types = [key.type for key in self.plan.keys]
         # A partial result may be cut and merged in any way, as long as nobody sees its rows or their order.
         self._is_free = self._is_hash and not self.watcher and not sees_order(self.plan)
@@ -54,8 +57,20 @@ class RunningGroupBy(Running[GroupBy]):
 
     def process(self, batch: Batch, tag: int) -> None:
         self._has_rows = True
-        for rows in self._buffer.add(project(batch, self._inputs)):
-            self._group(rows)
+        self._gather(project(batch, self._inputs))
+
+    def _gather(self, batch: Batch) -> None:
+        for rows in self._buffer.add(batch):
+            if self._buffer.capacity == _CACHED_ROWS == rows.length and self._has_many_groups(rows):
+                self._buffer.capacity = 2 * _HASH_ROWS
+                self._gather(rows)
+            else:
+                self._group(rows)
+
+    def _has_many_groups(self, rows: Batch) -> bool:
+        if self._has_few_groups or not self.plan.keys:
+            return False
+        return guessed_count(group_keys(self._keys_in(None, rows), self._types)) > _FEW_GROUPS
 
     def flush(self) -> None:
         if not self._is_hash and self.plan.keys:
@@ -80,7 +95,7 @@ class RunningGroupBy(Running[GroupBy]):
         for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
             codes = group_keys(keys, self._types)
-            is_futile = is_large and not self._had_few_groups and hardly_repeat(codes)
+            is_futile = is_large and not self._has_few_groups and hardly_repeat(codes)
             groups = Singletons(rows.length) if is_futile else Groups(codes, rows.length)
             if self.watcher:
                 self.watcher.grouped(self.plan, rows, groups.numbered()[0])
@@ -136,9 +151,7 @@ class RunningGroupBy(Running[GroupBy]):
 
     def _emit(self, groups: Batch) -> None:
         plan, order = self.plan, self.context.group_order
-        self._had_few_groups = 16 * groups.length <= _CACHED_ROWS
-        if self._is_free and not self._had_few_groups:
-            self._buffer.capacity = _HASH_ROWS
+        self._has_few_groups = groups.length <= _FEW_GROUPS
         is_reducer = isinstance(plan.parent, ReduceSink)
         if order and is_reducer and groups.length <= (order.most or groups.length):
             keys = [comparable(groups.columns[str(place)], self._types[place]) for place in order.keys]

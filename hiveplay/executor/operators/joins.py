@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.ordering import holds_null
 from hiveplay.datatypes.types import BOOLEAN, HiveType
 from hiveplay.executor.band_join import inequalities
+from hiveplay.executor.context import SharedValues
 from hiveplay.executor.hash_join import JoinedRows, Side, Step, build, length_of, match, steps_from
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
@@ -89,7 +90,7 @@ class _Joining(Running[_Join]):
         spoilt = pa.array(list(map(holds_null, to_values(column, type))), pa.bool_())
         return null_where(spoilt, comparable(column, type))
 
-    def stream(self, probe: int, load: Callable[[int], Batch]) -> None:
+    def stream(self, probe: int, load: Callable[[int], Batch], shared: SharedValues) -> None:
         """From now on join each batch of the input `probe` to all rows of the others, which `load` gives."""
 
         def prepare() -> list[_Input]:
@@ -100,7 +101,7 @@ class _Joining(Running[_Join]):
             build(self.plan, steps_from(self.plan, probe) or [], [each.side for each in inputs])
             return inputs
 
-        self._streaming = probe, self.context.shared.once((self.plan.id, self.context.reducer), prepare)
+        self._streaming = probe, shared.once((self.plan.id, self.context.reducer), prepare)
 
     def process(self, batch: Batch, tag: int) -> None:
         assert self._streaming
@@ -183,7 +184,7 @@ class RunningJoin(_Joining[Join]):
 class RunningMapJoin(_Joining[MapJoin]):
     def process(self, batch: Batch, tag: int) -> None:
         if not self._streaming:
-            self.stream(self.plan.big, self._gathered)
+            self.stream(self.plan.big, self._gathered, self.context.shared)
         super().process(batch, tag)
 
     def _gathered(self, tag: int) -> Batch:
