@@ -46,3 +46,27 @@ SELECT sum(v), max(v) FROM (SELECT
 -- latest_row
 SELECT count(*), max(word) FROM (
   SELECT word, row_number() OVER (PARTITION BY g ORDER BY ts DESC, id) r FROM t) w WHERE r = 1;
+-- range_before
+SELECT sum(v), max(v) FROM (SELECT
+  coalesce(sum(n) OVER (PARTITION BY g ORDER BY day RANGE BETWEEN 300 PRECEDING AND CURRENT ROW), 0) v FROM t) w;
+-- duckdb
+SELECT sum(v), max(v) FROM (SELECT
+  coalesce(sum(n) OVER (PARTITION BY g ORDER BY day RANGE BETWEEN INTERVAL 300 DAYS PRECEDING AND CURRENT ROW), 0) v FROM t) w;
+-- range_of_doubles
+SELECT sum(v), max(v) FROM (SELECT
+  avg(y) OVER (PARTITION BY k ORDER BY sqrt(x + y + 1) RANGE BETWEEN 1 PRECEDING AND CURRENT ROW) v FROM t) w;
+-- running_stddev
+SELECT sum(v), max(v) FROM (SELECT
+  stddev_pop(x) OVER (PARTITION BY k ORDER BY id) v FROM t) w;
+-- running_distinct
+SELECT sum(v), max(v) FROM (SELECT
+  size(collect_set(city) OVER (PARTITION BY g ORDER BY id)) v FROM t) w;
+-- duckdb
+SELECT sum(v), max(v) FROM (SELECT
+  count(DISTINCT city) OVER (PARTITION BY g ORDER BY id) v FROM t) w;
+-- running_long_decimals
+SELECT max(v) FROM (SELECT
+  sum(CAST(amount AS DECIMAL(38,18))) OVER (PARTITION BY k ORDER BY id) v FROM t) w;
+-- moving_covariance
+SELECT count(v), sum(v) FROM (SELECT
+  covar_pop(x, y) OVER (PARTITION BY k ORDER BY id ROWS BETWEEN 29 PRECEDING AND CURRENT ROW) v FROM t) w;

@@ -17,7 +17,7 @@ from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import nulls
-from hiveplay.vectors.indexes import TRUE, count_up, is_true, where
+from hiveplay.vectors.indexes import TRUE, count_up, gather, is_true, where
 from hiveplay.vectors.keys import groupable
 
 _Evaluator = Callable[[Batch], "pa.Array"]
@@ -43,6 +43,8 @@ _SAFE_CALLS = _CHEAP_CALLS | {
 _SMALL = 32
 #: With more branches, it pays to work on fewer and fewer rows.
 _FEW_BRANCHES = 8
+#: A ladder of cheap tests and constant answers may have so many.
+_MOST_RUNGS = 40
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class _Outcome:
             self._answers.append(rest)
         if len(self._answers) == 1:
             return self._answers[0]
-        return pa.concat_arrays(self._answers).take(pc.inverse_permutation(pa.concat_arrays(self._rows)))
+        return gather(pa.concat_arrays(self._answers), pc.inverse_permutation(pa.concat_arrays(self._rows)))
 
 
 def _connective(call: Call, operands: Sequence[Operand]) -> _Evaluator:
@@ -182,9 +184,8 @@ def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             numbers = [
                 pc.multiply(mask.cast(pa.int8()), _small(place)) for place, mask in enumerate(masks, 1)
             ]
-            return pa.concat_arrays([pa.repeat(each, 1) for each in (result, *answers)]).take(
-                reduce(pc.add, numbers)
-            )
+            choices = pa.concat_arrays([pa.repeat(each, 1) for each in (result, *answers)])
+            return gather(choices, reduce(pc.add, numbers))
         for mask, answer in zip(masks, answers, strict=True):
             result = pc.if_else(mask, answer, result)
         return result
@@ -198,7 +199,12 @@ def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             outcome.settle(hits, lambda rows, value=value: value.on_rows(batch, rows))  # type: ignore[misc]
         return outcome.finish(batch, default)
 
-    return evaluate_in_place if call.type.is_primitive and len(branches) <= _FEW_BRANCHES else evaluate
+    is_short = len(branches) <= _FEW_BRANCHES or (
+        len(branches) <= _MOST_RUNGS
+        and all(test.is_cheap and isinstance(value.expression, Constant) for test, value in branches)
+        and (not default or isinstance(default.expression, Constant))
+    )
+    return evaluate_in_place if call.type.is_primitive and is_short else evaluate
 
 
 def _small(number: int) -> pa.Scalar:

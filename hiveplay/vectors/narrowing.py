@@ -9,6 +9,7 @@ from hiveplay.datatypes.decimals import unit
 from hiveplay.datatypes.types import CharType, DecimalType, HiveType, VarcharType
 from hiveplay.vectors.columns import arrow_type, null_where, patch, put
 from hiveplay.vectors.fixed_point import (
+    DIGITS,
     LIMIT,
     SAFE_DIVISOR_DIGITS,
     magnitude,
@@ -79,6 +80,11 @@ def round_scaled(numbers: pa.Array, places: int, mode: str | None) -> tuple[pa.A
 def fit_integers_as(digits: pa.Array, scale: int, type: DecimalType, mode: str = HALF_UP) -> pa.Array:
     """Like `fit_decimals`, for decimals that are given as their digits and their scale."""
     moved = shift_point(digits, type.scale - scale, mode) if magnitude(digits) < LIMIT else None
+    places = type.scale - scale
+    if moved is None and 0 < places <= DIGITS and magnitude(digits) < 10 ** (type.precision - places):
+        # Arrow multiplies several times faster than it changes a scale. The views keep it to 128 bits.
+        power = pa.scalar(10**places, pa.decimal128(DIGITS + 1, 0))
+        return pc.multiply(scaled(digits, pa.decimal128(DIGITS, 0)), power).view(arrow_type(type))
     if moved is None:
         return _fit_wide(scaled(digits, pa.decimal128(max(19, scale), scale)), type, mode)
     if magnitude(moved) >= 10**type.precision:

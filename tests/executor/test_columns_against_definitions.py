@@ -252,3 +252,9 @@ def test_a_moving_frame_done_in_pieces_gives_the_same_values(numbers, partition_
         assert run(sql) == whole
     finally:
         settings.reset("hiveplay.shuffle.range.size")
+
+
+def test_a_long_ladder_takes_its_first_true_rung(numbers):
+    rungs = " ".join([f"WHEN x < {limit} THEN {limit}" for limit in range(2, 42, 2)])
+    for x, rung in numbers[0](f"SELECT x, CASE {rungs} ELSE -1 END FROM t"):
+        assert rung == (-1 if x is None or x >= 40 else x // 2 * 2 + 2)

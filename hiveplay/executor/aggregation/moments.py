@@ -17,7 +17,6 @@ import pyarrow.compute as pc
 from hiveplay.executor.aggregation.definitions import (
     EXACT_ROWS,
     by_definition,
-    finished,
     partial_of,
 )
 from hiveplay.executor.aggregation.totals import average
@@ -153,9 +152,26 @@ def correlation(aggregation: Aggregation, arguments: Sequence[pa.Array], groups:
             noise = pc.multiply(pc.power(pc.multiply(mean, found.counts.cast(pa.float64())), 2), 1e-32)
             is_constant = pc.less_equal(_means(products[place], found.counts), noise)
             products[place] = pc.if_else(is_constant, _NOTHING, products[place])
-        return finished(aggregation, partial_of(aggregation, [found.counts, *means, *products]))
+        if aggregation.gives_partial:
+            return partial_of(aggregation, [found.counts, *means, *products])
+        return _correlation_from(aggregation.function.name, found.counts, *means, *products)
 
     return finish
+
+
+def _correlation_from(name: str, counts: pa.Array, x: pa.Array, y: pa.Array, *products: pa.Array) -> pa.Array:
+    if name.startswith("covar") or name == "regr_sxy":
+        divisors = pc.subtract(counts, number(int(name == "covar_samp")))
+        result = products[-1] if name == "regr_sxy" else _means(products[-1], divisors)
+        return null_where(pc.less(divisors, ONE), result)
+    xx, yy = [null_where(pc.equal(each, _NOTHING), each) for each in products[:2]]
+    xy = products[2]
+    match name:
+        case "corr":
+            return xy / pc.sqrt(yy) / pc.sqrt(xx)
+        case "regr_r2":
+            return null_where(xx.is_null(), (xy * xy / xx / yy).fill_null(1.0))
+    return xy / xx if name == "regr_slope" else y - xy / xx * x
 
 
 def one_side(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending | None:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import BOOLEAN, DOUBLE, STRING
 from hiveplay.executor.kernels.fallback import remembered
-from hiveplay.executor.kernels.json_search import LOOSE_STRING, is_worthwhile, locate
+from hiveplay.executor.kernels.json_search import LOOSE_STRING, Step, is_worthwhile, locate
 from hiveplay.executor.kernels.registry import Answer, Datum, Kernel, Partial, constant_at, either, kernel
 from hiveplay.functions.builtin.documents import read_path
 from hiveplay.java.jackson import json_text, read_json
@@ -30,7 +30,7 @@ _PRINTED_ITEM = rf'"(?:[^"\\\x00-\x1f:][^"\\\x00-\x1f]*)?"|{_PRINTED_NUMBER}|tru
 _PRINTED_CONTAINER = rf"^(?:[{{\[]*(?:{_PRINTED_ITEM}|\[\]|\{{\}})[}}\]]*(?:[,:]|$))*$"
 
 
-def extract(texts: pa.Array, steps: Sequence[str | int]) -> Partial:
+def extract(texts: pa.Array, steps: Sequence[Step]) -> Partial:
     """Return the value that keys and indexes lead to, as Hive prints it."""
     (tokens, is_odd), may_repeat_keys = locate(texts, steps)
     is_string, is_container = starts_with_any(tokens, '"'), starts_with_any(tokens, "{[")
@@ -92,12 +92,12 @@ def _by_parsing(tokens: pa.Array) -> pa.Array:
 @kernel("get_json_object", is_costly=True)
 def get_json_object(call: Call) -> Kernel | None:
     path = read_path(constant_at(call, 1) or "")
-    steps: list[str | int] = []
+    steps: list[Step] = []
     for key, indexes in path or ():
-        known = [index for index in indexes if index is not None and index <= _FARTHEST_INDEX]
-        if len(known) < len(indexes) or not (key or indexes):
+        is_near = all(index is None or index <= _FARTHEST_INDEX for index in indexes)
+        if not is_near or not (key or indexes) or (None in indexes and indexes[1:]):
             return None
-        steps += [key, *known] if key else known
+        steps += [key, *indexes] if key else indexes
 
     def run(texts: pa.Array, _: Datum) -> Answer:
         return extract(texts, steps) if is_worthwhile(texts) else None

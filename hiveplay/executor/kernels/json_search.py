@@ -1,8 +1,8 @@
 """Finds values in a column of JSON, and builds no objects.
 
-One pattern proves that a row is well formed. Most rows of a column have the keys of its first, in the same
-order: that is a small pattern, after which a plain search finds a key. In the others, further patterns skip
-to a member. No pattern has a group, so that RE2 runs each as an automaton.
+One pattern proves that a row is well formed. Most rows of a column have the keys of one of its first, in the
+same order: that is a small pattern, after which a plain search finds a key. In the others, further patterns
+skip to a member. No pattern has a group, so that RE2 runs each as an automaton.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, partial
 from threading import local
-from typing import Any
+from typing import Any, TypeAlias
 from weakref import ref
 
 import pyarrow as pa
@@ -20,14 +20,14 @@ import pyarrow.compute as pc
 from hiveplay.errors import HiveError
 from hiveplay.executor.kernels.registry import Partial, either
 from hiveplay.java.jackson import read_json
-from hiveplay.vectors.columns import content, null_where, patch, put
+from hiveplay.vectors.columns import content, null_where, patch, put, rebuild_lists
 from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.slices import bounds_of, byte_slices, bytes_of, find_bytes, starts_with_any
 
 #: How deep the rows may nest on each try, and how many rows repay compiling its pattern.
 TRIES = {3: 1000, 4: 5000, 5: 25_000}
-#: A longer first row is not taken as a model.
-_LONGEST_MODEL = 4000
+#: So many rows are tried as the model, unless they are longer than this.
+_CANDIDATES, _LONGEST_MODEL = 3, 4000
 
 _BLANKS = r"[ \t\r\n]*"
 _PLAIN_STRING = r'"[^"\\]*"'
@@ -35,6 +35,9 @@ _STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _NUMBER = r"-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][+-]?\d+)?"
 LOOSE_STRING = r'"(?:[^"\\]|\\.)*"'
 _SCALAR = f"{_STRING}|{_NUMBER}|true|false|null"
+
+#: A key, an index, or None for `[*]`.
+Step: TypeAlias = str | int | None
 
 _latest = local()
 
@@ -126,24 +129,24 @@ def _is_findable(key: str | None) -> bool:
 
 
 def _model_of(texts: pa.Array) -> Any:
-    """Return the first row's value, if a good part of the next rows have its shape."""
+    """Return the value of one of the first rows, if a good part of the next rows have its shape."""
     sample = texts[:256].drop_null()
-    if not len(sample) or len(first := sample[0].as_py()) > _LONGEST_MODEL or first.count("[") > 100:
-        return None
-    try:
-        model = read_json(first)
-    except HiveError:
-        return None
-    members = list(_members(model))
-    if not members or not all(depth < max(TRIES) and _is_findable(key) for key, depth in members):
-        return None
-    return model if 3 * _is_unlike(model, sample).false_count > len(sample) else None
+    for text in sample[:_CANDIDATES].to_pylist():
+        try:
+            model = read_json(text) if len(text) <= _LONGEST_MODEL and text.count("[") <= 100 else None
+        except HiveError:
+            continue
+        members = list(_members(model))
+        is_usable = members and all(depth < max(TRIES) and _is_findable(key) for key, depth in members)
+        if is_usable and 3 * _is_unlike(model, sample).false_count > len(sample):
+            return model
+    return None
 
 
-def locate(texts: pa.Array, steps: Sequence[str | int]) -> tuple[Partial, bool]:
+def locate(texts: pa.Array, steps: Sequence[Step]) -> tuple[Partial, bool]:
     """Return the text of the value that keys and indexes lead to, and whether keys may repeat in it.
 
-    A row is odd if it may be malformed, or if a key meets an array.
+    A row is odd if it may be malformed, or if more than a known shape is needed to go through an array.
     """
     documents: _Documents | None = getattr(_latest, "documents", None)
     if not documents or documents.source() is not texts:
@@ -160,20 +163,45 @@ def locate(texts: pa.Array, steps: Sequence[str | int]) -> tuple[Partial, bool]:
     return Partial(put(tokens, documents.is_unlike, others), either(is_odd, flags)), True
 
 
-def _in_model(texts: pa.Array, model: Any, steps: Sequence[str | int]) -> Partial:
+def _in_model(texts: pa.Array, model: Any, steps: Sequence[Step]) -> Partial:
     """A member's value reaches from its key to the next one."""
     for place, step in enumerate(steps):
+        if (
+            isinstance(model, list)
+            and (found := _gathered(texts, _item_of(model), steps[place:])) is not None
+        ):
+            return Partial(found, None)
         if model is None or (isinstance(model, dict) and step not in model):
             return Partial(pa.nulls(len(texts), pa.string()), None)
         keys = list(model)[list(model).index(step) :][:2] if isinstance(model, dict) else []
         first_depths = dict(reversed(list(_members(model))))
-        if not keys or any(first_depths[key] > 1 for key in keys):
+        if not keys and not (isinstance(model, list) and isinstance(step, int)):
             return _follow(texts, steps[place:])
+        if not keys or any(first_depths[key] > 1 for key in keys):
+            texts, model = _follow(texts, [step]).values, model[step] if keys else _item_of(model)
+            continue
         starts = find_bytes(texts, f'"{step}":') + len(f'"{step}":'.encode())
         ends = (find_bytes(texts, f'"{keys[1]}":') if keys[1:] else pc.binary_length(texts)) - 1
         starts, ends = starts + _count_blanks(texts, starts), ends - _count_blanks(texts, ends)
         texts, model = byte_slices(texts, starts, ends), model[step]
     return Partial(texts, None)
+
+
+def _gathered(arrays: pa.Array, item: Any, steps: Sequence[Step]) -> pa.Array | None:
+    """Follow `[*].key` or `.key` through arrays of objects, where that is a scalar and its key is unique."""
+    key, keys = steps[-1], [key for key, _ in _members(item)]
+    if list(steps[:-1]) not in ([], [None]) or not isinstance(item, dict) or not isinstance(key, str):
+        return None
+    if keys.count(key) != 1 or isinstance(item.get(key, []), dict | list):
+        return None
+    pieces = pc.list_slice(pc.split_pattern(arrays, f'"{key}":'), 1)
+    tokens = _follow(pc.ascii_ltrim(pieces.flatten(), " "), ()).values
+    listed = pc.if_else(pc.equal(tokens, "null"), "", pc.binary_join_element_wise(",", tokens, ""))
+    items = pc.binary_join(rebuild_lists(pieces, lambda _: listed), "")
+    items = pc.binary_replace_slice(null_where(pc.equal(items, ""), items), 0, 1, "")
+    # `[*]` makes an array of one object that object.
+    is_lone = pc.and_(pc.equal(pieces.value_lengths(), 1), len(steps) > 1)
+    return pc.if_else(is_lone, items, pc.binary_join_element_wise("[", items, "]", ""))
 
 
 def _count_blanks(texts: pa.Array, places: pa.Array) -> pa.Array:
@@ -182,9 +210,14 @@ def _count_blanks(texts: pa.Array, places: pa.Array) -> pa.Array:
     return pc.equal(found, pa.scalar(ord(" "), pa.uint8())).cast(places.type)
 
 
-def _follow(rests: pa.Array, steps: Sequence[str | int]) -> Partial:
+def _follow(rests: pa.Array, steps: Sequence[Step]) -> Partial:
     is_odd = None
-    for step in steps:
+    for place, step in enumerate(steps, 1):
+        if step is None:
+            if place < len(steps):
+                return Partial(pa.nulls(len(rests), pa.string()), rests.is_valid())
+            rests = pc.if_else(_step(rests, 1).is_valid(), rests, _step(rests, 0))
+            break
         if isinstance(step, str):
             is_odd = either(is_odd, starts_with_any(rests, "["))
         rests = _step(rests, step)

@@ -423,6 +423,10 @@ JSON_PATHS = [
     "$[1]",
     "$[3][1].a",
     "$.a[3].j",
+    "$.a[*]",
+    "$.b[*]",
+    "$[*].a",
+    "$.a[*].k",
 ]
 URL_PARTS = ["HOST", "PATH", "QUERY", "REF", "PROTOCOL", "FILE", "AUTHORITY", "USERINFO"]
 REPLACEMENTS = ["", "<$1>", r"\$\\$0"]
@@ -732,6 +736,22 @@ def test_arguments_with_few_values(name, with_and_without_polars):
     assert_same(result, [define(call.bound, row) for row in rows], call.type, rows)
 
 
+SHAPED_PATHS = ["$.a", "$.b.a", "$.c[0]", "$.a[1].b", "$.b", "$.a[*]", "$.a[*].b", "$.c.c", "$.b[*].a"]
+
+
+@pytest.mark.parametrize("path", ["$.l[*].a", "$.l.a", "$.l[*].b", "$.l[*]", "$.l[*].c", "$.l[*].a.b"])
+def test_json_arrays_of_objects(path):
+    random, scalars = Random(1), ["1.50", "null", '"x"', r'"\"a\":\n"', "true", "7"]
+    items = [[f'{{"a": {random.choice(scalars)},"b":[1]}}' for _ in range(row % 4)] for row in range(1, 80)]
+    texts = [*[f'{{"l":[{",".join(each)}],"a":0}}' for each in items], None, '{"l":{"a":1}}']
+    call = bind("get_json_object", [STRING, text(path)])
+    arguments = sliced(texts, STRING), to_scalar(path, STRING)
+    assert_same(
+        column_function(call)(*arguments), [define(call.bound, (t, path)) for t in texts], STRING, texts
+    )
+    assert path != "$.l[*].a" or count_answered(kernel_of(call), arguments) > 70
+
+
 def json_of(random, shape, depth=3):
     """`shape` draws the keys and the nesting, so that a repeated seed gives other scalars in one shape."""
     kind, comma = shape.random(), shape.choice([",", ", "])
@@ -754,7 +774,7 @@ def json_of(random, shape, depth=3):
 
 def test_json_whose_rows_are_mostly_alike(with_and_without_polars):
     random = Random(1)
-    for seed, path in zip(range(120), cycle(["$.a", "$.b.a", "$.c[0]", "$.a[1].b", "$.b"])):
+    for seed, path in zip(range(180), cycle(SHAPED_PATHS)):
         texts = [json_of(random, Random(seed if random.random() < 0.9 else seed + row)) for row in range(20)]
         texts += [None, "x", texts[0][:-1]][: seed % 4]
         call = bind("get_json_object", [STRING, text(path)])
