@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -48,8 +49,11 @@ def page_wide(lines: Iterable[str]) -> None:
 
 
 def _command() -> str | list[str] | None:
-    """$PAGER, or else `less`. An empty $PAGER turns paging off."""
-    return os.environ.get("PAGER", _LESS if shutil.which("less") else None) or None
+    """$PAGER, or else `less`. An empty $PAGER turns paging off, and so does one that names no program."""
+    command = os.environ.get("PAGER", _LESS)
+    program, *_ = command if isinstance(command, list) else command.split() or [""]
+    # Quotes and variables are for the shell to read.
+    return command if re.search(r"""["'=$~]""", program) or shutil.which(program) else None
 
 
 def _run(command: str | list[str], lines: Iterable[str], less_options: str) -> None:

@@ -172,6 +172,7 @@ class Repl(Shell):
             reserve_space_for_menu=6,
             history=open_history(self.session.settings),
             enable_open_in_editor=True,
+            enable_suspend=True,
             tempfile_suffix=".sql",
             include_default_pygments_style=False,
             output=create_output(sys.stdout if sys.stdout.isatty() else sys.stderr),

@@ -12,6 +12,7 @@ import pyte
 import pytest
 
 from hiveplay.catalog.warehouse import Warehouse
+from hiveplay.shell import pager
 from hiveplay.shell.frontend import Preferences
 from hiveplay.shell.repl import Repl
 
@@ -247,3 +248,14 @@ def test_the_line_of_progress_tells_of_another_writer(home):
     terminal.wait_for("OK")
     terminal.child.close(force=True)
     other.close()
+
+
+def test_rows_are_not_lost_to_a_pager_that_does_not_exist(monkeypatch, capfd):
+    monkeypatch.setenv("PAGER", "no-such-pager -x")
+    pager.page(map(str, range(1000)))
+    assert len(capfd.readouterr().out.splitlines()) == 1000
+
+
+def test_ctrl_z_types_nothing(terminal):
+    # Without a shell's job control, the system discards the signal.
+    terminal.type("select 4\x1a2;\r", until="│  42 │")
