@@ -67,10 +67,14 @@ def read(
     request = Request(wanted, lines, offsets, warn, conditions, encodes, may_stop)
     format = format_for(layout)
     with reading_errors(split.path):
-        if layout.stored_columns is None or format.evolves_schema:
-            yield from format.read(split, request)
-        else:
-            yield from _read_older_partition(split, layout, request)
+        is_current = layout.stored_columns is None or format.evolves_schema
+        for rows in (
+            format.read(split, request) if is_current else _read_older_partition(split, layout, request)
+        ):
+            # Operators pick rows without checking their indexes.
+            if any(len(column) != rows.length for column in rows.columns):
+                raise pa.ArrowInvalid("Its columns differ in length")
+            yield rows
 
 
 def _read_older_partition(split: Split, layout: Layout, request: Request) -> Iterator[Rows]:

@@ -124,6 +124,15 @@ def test_each_row_group_is_in_one_split(tmp_path, layout):
     assert all(rows.lines == rows.columns[0] for rows in batches)
 
 
+def test_a_footer_that_counts_other_rows_is_an_error(tmp_path, layout, read):
+    pq.write_table(pa.table({"a": pa.array([1] * 50, pa.int32())}), tmp_path / "f")
+    # The footer has its numbers doubled, and the last of them is the row group's.
+    before, _, after = (tmp_path / "f").read_bytes().rpartition(b"\x16\x64")
+    (tmp_path / "f").write_bytes(before + b"\x16\x66" + after)
+    with pytest.raises(DataError, match="other rows than its footer says"):
+        read(tmp_path / "f", layout("a int", stored_as="parquet"))
+
+
 def test_parquet_from_other_writers(tmp_path, layout, read):
     columns = {
         "Kind": pa.array(["a"]).dictionary_encode(),

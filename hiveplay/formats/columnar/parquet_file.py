@@ -118,14 +118,20 @@ class ParquetFile:
         """Yield batches of the columns at `places`, each of its `hive_type`. Some may come `encoded`."""
         if not places:
             for rows in [self.groups[group].num_rows for group in groups]:
-                yield from [(min(BATCH_ROWS, rows - start), []) for start in range(0, rows, BATCH_ROWS)]
+                yield from ((min(BATCH_ROWS, rows - start), []) for start in range(0, rows, BATCH_ROWS))
             return
         leaves = [leaf for place in places for leaf in self.leaves[place]]
 
         def batches(unit: str) -> Iterator[pa.RecordBatch]:
             with self._open(self.metadata, unit, [self.leaves[place][0] for place in encoded]) as file:
                 for group in groups:
-                    yield from file.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False)
+                    left = self.groups[group].num_rows
+                    for batch in file.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False):
+                        if (left := left - len(batch)) < 0:
+                            break
+                        yield batch
+                    if left:
+                        raise pa.ArrowInvalid("A row group has other rows than its footer says")
 
         has_int96 = any(leaf.physical_type == "INT96" for place in places for leaf in self.stored_as(place))
         # Hive stores its timestamps in UTC, and notes the zone in which they were meant.

@@ -57,7 +57,7 @@ def read_plain(
         columns: list[pa.ChunkedArray] = scan.collect().to_arrow().columns
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
-    return columns
+    return columns if tests or len(columns[0]) == stop - first else None
 
 
 def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:

@@ -103,6 +103,8 @@ def _by_arrow(
         while rest and owed:
             found |= dict(zip(late, next(rest)[1], strict=True))
             owed -= 1
+        if any(len(column) != length for column in found.values()):
+            raise pa.ArrowInvalid("The columns of a row group differ in length")
         batch = Batch({str(place): found[place] for place in places}, length)
         batch = batch.take(rows) if rows is not None and 2 * len(rows) < length else batch
         yield batch.length, list(batch.stored.values())
