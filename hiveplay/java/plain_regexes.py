@@ -24,15 +24,21 @@ _TOKEN = re.compile(
 )
 _PIECE = re.compile(
     r"""\\u(?P<unit>(?![dD][89a-fA-F])[0-9a-fA-F]{4}) | \\0(?P<octal>[0-3]?[0-7]{1,2}) | \\p\{(?P<name>\w+)\}
+    | \\x\{(?P<point>[0-9a-fA-F]{1,6})\}
+    | (?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})
     | (?P<dash>\\[dDwWsS]-) | (?P<label>\(\?<[a-zA-Z][a-zA-Z0-9]*>) | \\. | \[\^?\]? | \]""",
     re.VERBOSE,
 )
+#: Java ignores the case only of ASCII letters. Chinese has none.
+_MAY_HAVE_CASE = re.compile(r"[^\x00-\x7f\u3000-\u9fff]|\\x[89a-fA-F]|[\x00-\x7f]-[^\x00-\x7f]")
 _LOOKAROUNDS = re.compile(
     r"(?:\(\?<=(?P<before>(?:\\.|[^\\()|*+?{])+)\))?(?P<body>.+?)(?:\(\?=(?P<after>(?:\\.|[^\\()])+)\))?"
 )
 
 
-def plain_tokens(pattern: str, *, is_extended: bool = False) -> list[re.Match[str]] | None:
+def plain_tokens(
+    pattern: str, *, is_extended: bool = False, needs_groups: bool = True
+) -> list[re.Match[str]] | None:
     """Cut a pattern into pieces, or return None if it leaves the subset.
 
     The extended subset has groups that repeat, flags, and `\\b`. The last two hold only in some texts.
@@ -42,7 +48,7 @@ def plain_tokens(pattern: str, *, is_extended: bool = False) -> list[re.Match[st
         return None
     if not is_extended and ("\\b" in pattern or _flags(pattern)):
         return None
-    if "i" in _flags(pattern) and not pattern.isascii():
+    if "i" in _flags(pattern) and _MAY_HAVE_CASE.search(pattern):
         return None
     try:
         re.compile(pattern)
@@ -55,9 +61,8 @@ def plain_tokens(pattern: str, *, is_extended: bool = False) -> list[re.Match[st
         elif token[0].startswith(")"):
             body = pattern[starts.pop() : token.start()]
             # The engines differ on a round that matches nothing, and on what inner groups keep.
-            if token["repeat"] and (
-                not is_extended or may_match_nothing(body) or re.search(r"\((?!\?)", body)
-            ):
+            has_groups = needs_groups and re.search(r"\((?!\?)", body)
+            if token["repeat"] and (not is_extended or may_match_nothing(body) or has_groups):
                 return None
     return tokens
 
@@ -93,8 +98,11 @@ def respelled(pattern: str) -> str:
 
     def respell(piece: re.Match[str]) -> str:
         nonlocal depth
-        if piece["unit"] or piece["octal"]:
-            code = int(piece["unit"], 16) if piece["unit"] else int(piece["octal"], 8)
+        if piece["pair"]:
+            return bytes.fromhex(piece["pair"].replace("\\u", "")).decode("utf-16-be")
+        if digits := piece["unit"] or piece["point"] or piece["octal"]:
+            if (code := int(digits, 8 if piece["octal"] else 16)) > 0x10FFFF or 0xD800 <= code < 0xE000:
+                return piece[0]
             return f"\\x{code:02x}" if code < 0x80 else chr(code)
         is_in_range = "-" in (
             pattern[piece.start() - 1 : piece.start()],

@@ -87,6 +87,17 @@ def starts_with_any(texts: pa.Array, characters: str) -> pa.Array:
     return reduce(pc.or_, [pc.equal(firsts, pa.scalar(ord(each), pa.int8())) for each in characters])
 
 
+def regex_groups(texts: pa.Array, pattern: str) -> pa.Array:
+    """Like `pc.extract_regex`, but a group that took no part in the match is NULL, and not empty."""
+    # RE2 tells such a group by its address, which text of no bytes at all would lack.
+    texts = texts if content_buffer(texts).size else pa.concat_arrays([texts, pa.array(["-"])])[:-1]
+    spans, groups = pc.extract_regex_span(texts, pattern), []
+    for span in spans.flatten():
+        starts = pc.list_element(span, 0)
+        groups.append(byte_slices(texts, starts, pc.add(starts, pc.list_element(span, 1))))
+    return pa.StructArray.from_arrays(groups, names=spans.type.names, mask=spans.is_null())
+
+
 def cut(texts: pa.Array, start: int, end: int) -> pa.Array:
     """Return each string's characters from `start` to `end`, which count as in Python's slices."""
     if highest_byte(texts) < 0x80:

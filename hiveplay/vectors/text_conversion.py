@@ -47,6 +47,11 @@ _PATTERNS = {
     "date": [f"{PLAIN_DATE}(?: .*)?"],
     "timestamp": [rf"{PLAIN_DATE} {PLAIN_TIME}(\.\d{{1,6}})?", rf"{PLAIN_DATE} {PLAIN_TIME}\.\d{{7,9}}"],
 }
+#: Text that lacks these shapes is no such value under any rule. Java reads a double in hexadecimal too.
+_LOOSE_INTEGER, _LOOSE_DATE = r"^[\s\v0-9.+-]+$", r"\d-[-+]?\d+-"
+_LOOSE_NUMBER = r"^[\x00- +-]*[\d.][\x00- \da-fA-FxXpP.+-]*$|NaN|Infinity"
+#: How Java prints a double that is large or small.
+_SCIENTIFIC = r"-?\d\.(?:\d{1,17}E(?:\d|1[0-6])|\d{1,11}E-\d)"
 #: Holds a number that has to be rounded to its column's scale.
 _ROOMY_DECIMAL = DecimalType(37, 20)
 
@@ -88,8 +93,7 @@ def _parse_plain(
             values = values.cast(arrow_type(type), safe=False)
             return patch(values, is_odd, texts, lambda odd: _parse_plain(odd, type, parse, others))
     if type.is_numeric or type.name in ("date", "timestamp"):
-        # Words and empty strings are no such value under any rule.
-        shape = r"^[\s\v0-9.+-]+$" if type.is_integral else "[0-9.]|NaN|Infinity"
+        shape = _LOOSE_INTEGER if type.is_integral else _LOOSE_NUMBER if type.is_numeric else _LOOSE_DATE
         texts = null_where(pc.invert(pc.match_substring_regex(texts, shape)), texts)
     return map_distinct(texts, STRING, type, parse)
 
@@ -141,7 +145,10 @@ def is_finite(numbers: pa.Array) -> bool:
 def _plain_spellings(type: HiveType) -> list[tuple[str, HiveType]]:
     """Return patterns to try in turn, each with the type that Arrow is to read its matches as."""
     if isinstance(type, DecimalType):
-        return [(_decimal_pattern(type), type), (_decimal_pattern(_ROOMY_DECIMAL), _ROOMY_DECIMAL)]
+        return [
+            (_decimal_pattern(type), type),
+            (f"{_decimal_pattern(_ROOMY_DECIMAL)}|{_SCIENTIFIC}", _ROOMY_DECIMAL),
+        ]
     if type.is_integral:
         digits = _SAFE_DIGITS[type.name]
         return [(rf"-?\d{{1,{digits}}}", type), (rf"-?\d{{1,{min(digits, 9)}}}\.\d{{1,6}}", DOUBLE)]

@@ -177,6 +177,7 @@ FRAMED = [
     " stddev_samp(x / 7)",
     " count(DISTINCT x)",
     " max(x > 20)",
+    " avg(cast(x - 20 AS DECIMAL(38,18)) * 1000)",
     " sum(cast(x - 20 AS DECIMAL(38,18)) * 1000)",
 ]
 UNFRAMED = [

@@ -24,12 +24,13 @@ from hiveplay.vectors.columns import (
     null_where,
     nulls,
 )
-from hiveplay.vectors.fixed_point import DIGITS, magnitude, scaled
+from hiveplay.vectors.fixed_point import DIGITS, SAFE_DIVISOR_DIGITS, magnitude, scaled
 from hiveplay.vectors.indexes import (
     INDEX,
     ZERO,
     number,
 )
+from hiveplay.vectors.narrowing import fit_decimals
 
 
 def count(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
@@ -100,13 +101,16 @@ def average(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Gro
 
 
 def decimal_averages(sums: pa.Array, counts: pa.Array, type: HiveType) -> pa.Array | None:
-    """Divide and round half up, unless that takes more than 64 bits."""
-    if not isinstance(type, DecimalType) or (units := as_integers(sums)) is None:
+    """Divide and round half up."""
+    if not isinstance(type, DecimalType):
         return None
-    factor = 10 ** (type.scale - sums.type.scale)
-    largest = max([abs(end.as_py() or 0) for end in pc.min_max(units).values()])
-    if max(largest, 1) * factor >= min(1 << 61, 10**type.precision):
+    divisors, factor = null_where(pc.equal(counts, ZERO), counts), 10 ** (type.scale - sums.type.scale)
+    units = as_integers(sums)
+    if units is not None and max(magnitude(units), 1) * factor < min(1 << 61, 10**type.precision):
+        doubled = pc.add(pc.multiply(units, number(2 * factor)), pc.multiply(pc.sign(units), divisors))
+        return scaled(pc.divide(doubled, pc.add(divisors, divisors)), arrow_type(type))
+    if magnitude(counts) >= 10**SAFE_DIVISOR_DIGITS:
         return None
-    divisors = null_where(pc.equal(counts, ZERO), counts)
-    doubled = pc.add(pc.multiply(units, number(2 * factor)), pc.multiply(pc.sign(units), divisors))
-    return pc.divide(doubled, pc.add(divisors, divisors)).cast(pa.decimal128(38, 0)).view(arrow_type(type))
+    # Arrow cuts the quotient off after ten more places than the sums have.
+    wide_counts = scaled(divisors, pa.decimal128(SAFE_DIVISOR_DIGITS, 0))
+    return fit_decimals(pc.divide(sums.cast(pa.decimal256(38, sums.type.scale)), wide_counts), type)

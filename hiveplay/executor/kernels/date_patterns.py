@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -30,14 +30,20 @@ _USUAL_PATTERN = "yyyy-MM-dd HH:mm:ss"
 _DAY = 1000 * SECONDS_PER_DAY, 0
 _STEPS = {**dict.fromkeys("HkKham", (60_000, 1440)), "s": (1000, 60), "S": (1, 1000)}
 _OFFSET = "[+-](?:[01][0-9]|2[0-3])%s[0-5][0-9]"
+
+
+def _abbreviations(names: Sequence[str]) -> str:
+    return f"(?:{'|'.join([f'{name[:3]}|{name[:3].upper()}' for name in names])})"
+
+
 #: The usual text of some fields, and its length.
 _FIELDS = {
     **{(letter, width): ("[0-9]{2}", 2) for letter in "MdHhms" for width in (1, 2)},
     ("y", 2): ("[0-9]{2}", 2),
     ("y", 4): ("[0-9]{4}", 4),
-    ("S", 3): ("[0-9]{3}", 3),
-    ("M", 3): (f"(?:{'|'.join([name[:3] for name in MONTHS])})", 3),
-    ("E", 3): (f"(?:{'|'.join([name[:3] for name in WEEKDAYS])})", 3),
+    **{("S", width): (f"[0-9]{{{width}}}", width) for width in (1, 2, 3, 6)},
+    ("M", 3): (_abbreviations(MONTHS), 3),
+    ("E", 3): (_abbreviations(WEEKDAYS), 3),
     ("a", 1): ("[AP]M", 2),
     ("Z", 1): (_OFFSET % "", 5),
     ("X", 3): (_OFFSET % ":", 6),

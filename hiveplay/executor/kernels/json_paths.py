@@ -58,7 +58,7 @@ def _printed_scalars(tokens: pa.Array) -> pa.Array:
 
 
 def _printed_others(tokens: pa.Array) -> pa.Array:
-    is_fraction = pc.match_substring_regex(tokens, r"^-?\d+\.\d+$")
+    is_fraction = pc.match_substring_regex(tokens, r"^-?\d+(?:\.\d+(?:[eE][+-]?\d\d?)?|[eE][+-]?\d\d?)$")
     texts = patch(
         tokens,
         is_fraction,

@@ -39,7 +39,7 @@ from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, content_buffer, list_offsets, null_where, offsets_of
 from hiveplay.vectors.indexes import INDEX, append, expand, gather, sizes_of
 from hiveplay.vectors.maps import repeating_keys
-from hiveplay.vectors.slices import character_places, find_bytes, keep_bytes
+from hiveplay.vectors.slices import character_places, find_bytes, keep_bytes, regex_groups
 
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
 _LINE_BREAKS = r"[\n\r\x85\x{2028}\x{2029}]", "\n\r\x85\u2028\u2029"
@@ -140,7 +140,7 @@ def _is_valid(pattern: str) -> bool:
 @kernel("regexp", is_costly=True)
 def regexp(call: Call) -> Kernel | None:
     pattern = without_lookarounds(_pattern_of(call)) or _pattern_of(call)
-    if not plain_tokens(pattern, is_extended=True):
+    if not plain_tokens(pattern, is_extended=True, needs_groups=False):
         return None
     if literal := literal_text(pattern):
         return lambda texts, _: pc.greater_equal(find_bytes(texts, literal), 0)
@@ -161,10 +161,11 @@ def regexp_extract(call: Call) -> Kernel | None:
     may_be_left_out = group and re.search(r"\||\)[?*{]", pattern)
 
     def extract(texts: pa.Array) -> Answer:
-        (found,) = pc.extract_regex(texts, capturing).flatten()
-        # An empty group may be one that took no part in the match, which is NULL.
-        is_odd = pc.equal(found, "") if may_be_left_out else None
-        return Partial(null_where(texts.is_null(), found.fill_null("")), is_odd)
+        matches = (regex_groups if may_be_left_out else pc.extract_regex)(texts, capturing)
+        (found,) = matches.flatten()
+        if not matches.null_count:
+            return found
+        return pc.if_else(pc.and_(matches.is_null(), texts.is_valid()), "", found)
 
     return _where_undisputed(extract, pattern)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import reduce
 from itertools import count
 
 import pyarrow as pa
@@ -23,8 +22,8 @@ from hiveplay.formats.text.timestamps import read_timestamp
 from hiveplay.java.plain_regexes import plain_tokens
 from hiveplay.java.regexes import JavaRegex, compile_regex
 from hiveplay.vectors.columns import null_where
-from hiveplay.vectors.indexes import count_up
 from hiveplay.vectors.narrowing import fit_text
+from hiveplay.vectors.slices import regex_groups
 from hiveplay.vectors.text_conversion import parse_strictly
 
 
@@ -81,15 +80,10 @@ def _match_at_once(block: Block, source: str, ignores_case: bool, pattern: JavaR
     if not is_ascii and (ignores_case or "$" in source[:-1]):
         return None
     named = "".join([f"(?P<_{next(groups)}>" if token[0] == "(" else token[0] for token in tokens])
+    has_optional_groups = any(token[0] == "|" or token[0].startswith(")?") for token in tokens)
     try:
         lines = pa.array(block.lines, pa.binary()).cast(pa.string())
-        matches = pc.extract_regex(lines, f"(?s{'i' * ignores_case})^(?:{named})$")
+        extract = regex_groups if has_optional_groups else pc.extract_regex
+        return extract(lines, f"(?s{'i' * ignores_case})^(?:{named})$")
     except pa.ArrowInvalid:
         return None
-    if not any(token[0] in ("|", ")?") for token in tokens):
-        return matches
-    # RE2 gives a group that took no part in the match as empty, and Java as NULL.
-    is_odd = reduce(pc.or_, [pc.equal(texts, "") for texts in matches.flatten()]).fill_null(False)
-    redone = _match_each(lines.filter(is_odd).to_pylist(), pattern)
-    places = pc.add(pc.cumulative_sum(is_odd.cast(pa.int64())), len(lines) - 1)
-    return pa.concat_arrays([matches, redone]).take(pc.if_else(is_odd, places, count_up(len(lines))))

@@ -124,6 +124,17 @@ BROKEN += map(decode_text, [b"\xd6\xd0\xce\xc4", b"a\xe4\xb8b", b" a\x80,\xff", 
 SPELLINGS = [" 1", "1 ", "2024-02-29 23:59:59", "2024-02-29 24:00:00", "1969-12-31 23:59:59.5", "2024-02-29 "]
 SPELLINGS += ["2023-02-29T01:02:03", "2023-12-31T01:02:03.5", "2024-01-31 x", " -12 ", "\v1", "-7.9", " . "]
 SPELLINGS += [" +1.5 ", "+ 1", "1+", "+-1", "+12 "]
+SPELLINGS += [
+    "1.2345678905E7",
+    "-9.5E-3",
+    "1.0E16",
+    "9.99999999999E-9",
+    "$1",
+    "1,000",
+    "0x1.8p1",
+    "\t1e2f\n",
+    "24/1/2",
+]
 SPELLINGS += ["9999-02-28 01:02:03.123456789", "2100-02-29 00:00:00", "2024-01-31 01:02:03.", "1.5e0"]
 SPELLINGS += ["2024-02-29 01:02:03.123456789", "1500-03-01 00:00:00", "2023-02-30 01:02:03"]
 SPELLINGS += re.findall(
@@ -149,6 +160,7 @@ DOCUMENTS = r"""
 {"c":{"b":"in","z":[[],{}]},"z":"out"}
 {"c":{"b":1},"c":2}
 {"c":{"b":0.10}}
+{"a":1.5E10,"b":-2e-3,"c":{"a":1e999,"b":0E+00}}
 {"z":"a"}
 {}
 [{"a":1}]
@@ -172,7 +184,14 @@ DOCUMENTS += [
     "2/9/2024 1:05 PM",
     "2024-2-9 1:2:3",
 ]
-DOCUMENTS += ["Mon Feb 29 10:20:30 2024", "Thu Feb 9 10:20:30 2024", "a:1," * 30, "“ß°😀한ⅷⓐ·µ"]
+DOCUMENTS += [
+    "Mon Feb 29 10:20:30 2024",
+    "17/FEB/2024:10:20:30",
+    "2024-02-29 01:02:03.123456",
+    "Thu Feb 9 10:20:30 2024",
+    "a:1," * 30,
+    "“ß°😀한ⅷⓐ·µ",
+]
 DOCUMENTS += [*URLS.split(), "http://a.b/p ", " http://a.b", "http://a.b/p q?q=a b"]
 TEXTS = WORDY + BROKEN + SPELLINGS + DOCUMENTS
 TIMES = ["1970-01-01 00:00:00", "1969-12-31 23:59:59.5", "9999-12-31 23:59:59.999999", "0001-01-01 00:00:00"]
@@ -394,7 +413,18 @@ REGEXES += [
     "[^好]",
     "好|界+",
 ]
-REGEXES += [r"[(?<x>]", r"\Bb", r"\b好", r"(?i)\p{Lower}", "(?is)A.", ""]
+REGEXES += [
+    r"[(?<x>]",
+    r"\Bb",
+    r"\b好",
+    r"(?i)\p{Lower}",
+    "(?is)A.",
+    "(?i)A|好",
+    r"[\x{10000}-\x{10FFFF}]",
+    r"[\ud800\udc00-\udbff\udfff]x",
+    "((a|b)1?){2}",
+    "",
+]
 DATE_PATTERNS = ["yyyy-MM-dd", "yyyyMMdd", "yyyy年MM月 HH:mm:ss", "dd", "yy", "MMM d", "-"]
 DATE_PATTERNS += [
     "EEE, d MMM yy hh a",
@@ -408,6 +438,8 @@ DATE_PATTERNS += [
     "yyyy-M-d H:m:s",
     "yyyyMd",
     "M/d/yy h:mm a",
+    "yyyy-MM-dd HH:mm:ss.SSSSSS",
+    "yyyy-MM-dd HH:mm:ss.S",
     "EEE MMM dd HH:mm:ss yyyy",
 ]
 ROUNDED = [DOUBLE, FLOAT, INT, TINYINT, BIGINT, *DECIMALS]
@@ -780,6 +812,14 @@ def test_json_whose_rows_are_mostly_alike(with_and_without_polars):
         call = bind("get_json_object", [STRING, text(path)])
         result = column_function(call)(sliced(texts, STRING), to_scalar(path, STRING))
         assert_same(result, [define(call.bound, (each, path)) for each in texts], STRING, texts)
+
+
+def test_an_empty_group_in_empty_text():
+    call = bind("regexp_extract", [STRING, text("(a*)|b")])
+    assert column_function(call)(to_array(["", ""], STRING), to_scalar("(a*)|b", STRING)).to_pylist() == [
+        "",
+        "",
+    ]
 
 
 def test_generators():
