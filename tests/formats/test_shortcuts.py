@@ -143,6 +143,15 @@ def test_patterns(both_ways, layout, pattern, ignores_case, letters):
     both_ways(lines, layout("a VARCHAR(2), b INT, c STRING", options, serde=REGEX_SERDE), regex_lines)
 
 
+@pytest.mark.parametrize("wanted", [[], [2], [2, 0]])
+def test_only_the_wanted_groups_capture(tmp_path, monkeypatch, layout, read, wanted):
+    (tmp_path / "f").write_text("a 1 x\nb 2\n?\n" * 9)
+    table = layout("a STRING, b INT, c STRING", {"input.regex": r"(\w) (\d)(?: (x))?"}, serde=REGEX_SERDE)
+    monkeypatch.setattr(regex_lines, "SMALL_BLOCK", 0)
+    rows = [("a", 1, "x"), ("b", 2, None), (None, None, None)] * 9
+    assert read(tmp_path / "f", table, wanted) == [tuple([row[at] for at in wanted]) for row in rows]
+
+
 def test_a_group_with_a_fraction_is_no_integer(tmp_path, layout, read):
     (tmp_path / "f").write_text("1\n1.5\n" * 20)
     table = layout("a INT", {"input.regex": "(.*)"}, serde=REGEX_SERDE)

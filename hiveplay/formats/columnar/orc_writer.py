@@ -26,6 +26,8 @@ _VALUE_SIZES = {"bigint": 8, "double": 8, "decimal": 112, "date": 56, "timestamp
 _SMALL_VALUE_SIZE = 4
 _STRING_SIZE = 84
 _DICTIONARY_THRESHOLD = 0.8
+#: An eighth of Hive's, since one core reads a stripe and a scan skips only whole ones.
+_STRIPE_BYTES = 8 << 20
 
 
 class RawSize:
@@ -91,7 +93,10 @@ class OrcWriter(ColumnarWriter):
             return
         compression = codec.replace("NONE", "UNCOMPRESSED")
         with orc.ORCWriter(
-            str(self.path), compression=compression, dictionary_key_size_threshold=_DICTIONARY_THRESHOLD
+            str(self.path),
+            compression=compression,
+            dictionary_key_size_threshold=_DICTIONARY_THRESHOLD,
+            stripe_size=_STRIPE_BYTES,
         ) as writer:
             writer.write(pa.Table.from_batches([], self.file_schema()))
             for table in self.tables():

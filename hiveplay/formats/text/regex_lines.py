@@ -46,14 +46,14 @@ class RegexLines(LineFormat):
         if pattern.groups != len(layout.columns):
             hint = f"'input.regex' has {pattern.groups} groups, for {len(layout.columns)} columns."
             raise DataError("Number of matching groups doesn't match the number of columns", hint=hint)
-        matches = _match_at_once(block, source, ignores_case, pattern)
+        matches = _match_at_once(block, source, ignores_case, wanted or [0])
         if matches is None:
             matches = _match_each(advisor.decoded_lines(), pattern)
         if matches.null_count:
             advisor.report_unmatched(pc.index(matches.is_null(), True).as_py())
-        groups, columns = matches.flatten(), []
+        columns = []
         for index in wanted:
-            type, texts = layout.columns[index].type, groups[index]
+            type, texts = layout.columns[index].type, pc.struct_field(matches, f"_{index}")
             if type == BOOLEAN:
                 is_true = pc.equal(pc.ascii_lower(texts), "true").fill_null(False)
                 columns.append(null_where(matches.is_null(), is_true))
@@ -71,15 +71,16 @@ def _match_each(lines: Iterable[str], pattern: JavaRegex) -> pa.Array:
     return pa.array([match and match.groups() for match in map(pattern.fullmatch, lines)], type)
 
 
-def _match_at_once(block: Block, source: str, ignores_case: bool, pattern: JavaRegex) -> pa.Array | None:
+def _match_at_once(block: Block, source: str, ignores_case: bool, wanted: Sequence[int]) -> pa.Array | None:
     """Match with Arrow's RE2, or return None unless it agrees with Java on the pattern and the text."""
     data = block.data
     if len(data) <= SMALL_BLOCK or block.terminator or b"\v" in data or not (tokens := plain_tokens(source)):
         return None
-    groups, is_ascii = count(), data.isascii()
-    if not is_ascii and (ignores_case or "$" in source[:-1]):
+    if not data.isascii() and (ignores_case or "$" in source[:-1]):
         return None
-    named = "".join([f"(?P<_{next(groups)}>" if token[0] == "(" else token[0] for token in tokens])
+    # With up to four groups, RE2 may take a way that is twice as fast.
+    openings = (f"(?P<_{group}>" if group in wanted else "(?:" for group in count())
+    named = "".join([next(openings) if token[0] == "(" else token[0] for token in tokens])
     has_optional_groups = any(token[0] == "|" or token[0].startswith(")?") for token in tokens)
     try:
         lines = pa.array(block.lines, pa.binary()).cast(pa.string())
