@@ -24,9 +24,8 @@ from hiveplay.vectors.columns import (
     to_array,
     to_values,
 )
-from hiveplay.vectors.printing import concat, print_column, print_json
 from hiveplay.vectors.stray_bytes import without_strays
-from hiveplay.vectors.text_conversion import has_plain_years, is_finite
+from hiveplay.vectors.text_conversion import has_plain_years, is_finite, print_column
 
 #: So many rows become Python's objects at a time.
 _STEP = 8192
@@ -134,6 +133,8 @@ def json_lines_of(
     arrays: Sequence[pa.Array], row_type: StructType, show: Callable[[Value, HiveType], str], between: str
 ) -> str:
     """Return a batch's rows as JSON objects. `show` writes the values that Hive's own JSON has otherwise."""
+    from hiveplay.vectors.printing import concat, print_json
+
     parts: list[pa.Array | str] = []
     for values, field in zip(map(without_strays, arrays), row_type.fields, strict=True):
         type = field.type

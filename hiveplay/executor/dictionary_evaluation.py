@@ -59,17 +59,11 @@ class OnDictionary:
         self._compute: Callable[[Batch], pa.Array] | None = None
         self._has_given_up = bool(observer and observer.sees_everything)
 
-    @staticmethod
-    def suits(expression: Expression) -> bool:
-        is_computed = bool(expression.operands) and expression.is_deterministic
-        return is_computed and expression.type.is_primitive and len(expression.column_names) == 1
-
     def __call__(self, batch: Batch) -> Encoded | None:
         column = batch.stored[self._name]
-        if self._has_given_up or not isinstance(column, Encoded):
-            return None
+        assert isinstance(column, Encoded)
         values, indexes = column.dictionary.values, column.indexes
-        if values.type != pa.string():
+        if self._has_given_up or values.type != pa.string():
             return None
         key = self._expression, bool(indexes.null_count)
         try:

@@ -18,7 +18,6 @@ from hiveplay.datatypes.casts import cast_detour, converter, identity
 from hiveplay.datatypes.types import ArrayType, HiveType, Value
 from hiveplay.executor import cancellation
 from hiveplay.executor.branching import BRANCHERS, Operand
-from hiveplay.executor.dictionary_evaluation import OnDictionary
 from hiveplay.executor.kernels.fallback import row_by_row, values_of
 from hiveplay.executor.kernels.generators import choose_generator, is_repeatable
 from hiveplay.executor.kernels.registry import ARROW_ERRORS, Datum
@@ -28,16 +27,18 @@ from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression, FieldAccess, MacroFunction
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import arrow_type, offsets_of, to_array, to_scalar
-from hiveplay.vectors.dictionaries import Stored
+from hiveplay.vectors.dictionaries import Encoded, Stored
 from hiveplay.vectors.indexes import repeated
 from hiveplay.vectors.text_conversion import FEW
 
 #: Gives an array, or a scalar that stands for every row.
 _Compiled = Callable[[Batch], "pa.Array | pa.Scalar"]
+_Encoder = Callable[[Batch], Encoded | None]
 Evaluator = Callable[[Batch], "pa.Array"]
 
 #: The most bytes that Arrow adds to a string.
 _BOOKKEEPING = 16
+_FEW_FOR_DICTIONARIES = 256
 
 
 def evaluate(expression: Expression, batch: Batch) -> pa.Array:
@@ -67,13 +68,27 @@ class Compiler:
     def stored(self, expression: Expression, target: HiveType | None = None) -> Callable[[Batch], Stored]:
         """Like `column`, but the result may be encoded."""
         plain = self.column(expression, target)
-        if target not in (None, expression.type) or not OnDictionary.suits(expression):
+        if target not in (None, expression.type) or not _reads_one_column(expression):
             return plain
         encode = self._on_dictionary(expression)
         return lambda batch: plain(batch) if (encoded := encode(batch)) is None else encoded
 
-    def _on_dictionary(self, expression: Expression) -> OnDictionary:
-        return OnDictionary(expression, self._observer, lambda wary: Compiler(wary).column(expression))
+    def _on_dictionary(self, expression: Expression) -> _Encoder:
+        (name,) = expression.column_names
+        encoders: list[_Encoder] = []
+
+        def encode(batch: Batch) -> Encoded | None:
+            if batch.length < _FEW_FOR_DICTIONARIES or not isinstance(batch.stored[name], Encoded):
+                return None
+            if not encoders:
+                from hiveplay.executor.dictionary_evaluation import OnDictionary
+
+                encoders.append(
+                    OnDictionary(expression, self._observer, lambda o: Compiler(o).column(expression))
+                )
+            return encoders[0](batch)
+
+        return encode
 
     def columns(self, expressions: Sequence[Expression], targets: Sequence[HiveType]) -> list[Evaluator]:
         return [self.column(e, target) for e, target in zip(expressions, targets, strict=True)]
@@ -102,7 +117,7 @@ class Compiler:
             constant = to_scalar(convert(operand.value), target)
             return lambda batch: constant
         compiled = self._compile(operand)
-        if OnDictionary.suits(operand) and (where is operand or not OnDictionary.suits(where)):
+        if _reads_one_column(operand) and (where is operand or not _reads_one_column(where)):
             compiled = partial(_decoded_or_plain, self._on_dictionary(operand), compiled)
         compiled = self._shared(operand, source, compiled)
         if convert is identity and arrow_type(source) == arrow_type(target):
@@ -189,7 +204,12 @@ class _Function:
         return result[0] if is_constant else result
 
 
-def _decoded_or_plain(encode: OnDictionary, compiled: _Compiled, batch: Batch) -> Datum:
+def _reads_one_column(expression: Expression) -> bool:
+    is_computed = bool(expression.operands) and expression.is_deterministic
+    return is_computed and expression.type.is_primitive and len(expression.column_names) == 1
+
+
+def _decoded_or_plain(encode: _Encoder, compiled: _Compiled, batch: Batch) -> Datum:
     encoded = encode(batch)
     return compiled(batch) if encoded is None else encoded.decoded()
 

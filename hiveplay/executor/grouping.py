@@ -14,7 +14,6 @@ from pyarrow._acero import AggregateNodeOptions, Declaration, TableSourceNodeOpt
 from hiveplay.datatypes.types import HiveType
 from hiveplay.vectors.columns import contiguous, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
-from hiveplay.vectors.extremes import extreme_of
 from hiveplay.vectors.indexes import INDEX, count_up, gather, order_of, run_numbers, sizes_of
 from hiveplay.vectors.keys import group_numbers, groupable
 from hiveplay.vectors.numpy_bridge import from_numbers, repays
@@ -29,6 +28,8 @@ Pending = Callable[[], "pa.Array"]
 _SAMPLE = 1 << 12
 #: Grouping so many rows makes up for loading NumPy.
 _LOADING_ROWS = 2_000_000
+#: Arrow finds the extremes of so many values before a short cut would.
+_FEW_TO_SCAN = 4096
 _ONLY_GROUP = pa.scalar(0, pa.int8())
 
 
@@ -187,9 +188,11 @@ def _total(function: str, column: pa.Array) -> pa.Array | None:
     if function == "sum" and pa.types.is_floating(column.type) and column.null_count < len(column):
         # Arrow's `sum` adds in pairs.
         return pc.add(pc.cumulative_sum(column.drop_null())[-1:], pa.scalar(0, column.type))
-    if function in ("min", "max"):
+    if function in ("min", "max") and len(column) > _FEW_TO_SCAN:
+        from hiveplay.vectors.extremes import extreme_of
+
         return extreme_of(function, column)
-    return pa.repeat(pc.sum(column), 1) if function == "sum" else None
+    return pa.repeat(pc.call_function(function, [column]), 1) if function in ("min", "max", "sum") else None
 
 
 def group_keys(columns: Sequence[Stored], types: Sequence[HiveType]) -> list[pa.Array]:

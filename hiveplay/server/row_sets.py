@@ -25,8 +25,8 @@ from hiveplay.datatypes.types import (
     VarcharType,
 )
 from hiveplay.vectors.columns import content, nulls, patch, to_array
-from hiveplay.vectors.printing import print_column
 from hiveplay.vectors.stray_bytes import without_strays
+from hiveplay.vectors.text_conversion import print_column
 
 
 class _Encoding(NamedTuple):

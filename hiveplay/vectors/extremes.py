@@ -19,17 +19,16 @@ def extreme_of(function: str, column: pa.Array) -> pa.Array:
     type = column.type
     if type == pa.string() and repays_by_now(len(column), _LOADING_ROWS):
         return pa.array([getattr(to_series(column), function)()], type)
-    if len(column) > 16 * _SAMPLE_ROWS:
-        if (integers := unscaled(column, 2**63)) is not None:
-            return scaled(extreme_of(function, integers), type)
-        if pa.types.is_floating(type):
-            column = _contenders(function, column)
+    if (integers := unscaled(column, 2**63)) is not None:
+        return scaled(extreme_of(function, integers), type)
+    if pa.types.is_floating(type):
+        column = _contenders(function, column)
     return pa.repeat(pc.call_function(function, [column]), 1)
 
 
 def _contenders(function: str, numbers: pa.Array) -> pa.Array:
     """Keep the numbers that are no worse than the best of a sample."""
-    sample = gather(numbers, pa.arange(0, len(numbers), len(numbers) // _SAMPLE_ROWS))
+    sample = gather(numbers, pa.arange(0, len(numbers), len(numbers) // _SAMPLE_ROWS + 1))
     best = pc.call_function(function, [sample])
     is_good = (pc.less_equal if function == "min" else pc.greater_equal)(numbers, best)
     return gather(numbers, where(is_good)) if 0 < 2 * is_good.true_count < len(numbers) else numbers

@@ -1,4 +1,4 @@
-"""`datatypes.printing` for whole columns, which must be free of stray bytes."""
+"""Hive's near-JSON for whole columns, which must be free of stray bytes."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from json.encoder import encode_basestring
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.datatypes.printing import formatter, json_formatter
+from hiveplay.datatypes.printing import json_formatter
 from hiveplay.datatypes.types import (
     DATE,
     STRING,
@@ -20,19 +20,10 @@ from hiveplay.datatypes.types import (
     StructType,
 )
 from hiveplay.vectors.columns import content, map_distinct, null_where, patch, rebuild_lists
-from hiveplay.vectors.text_conversion import FEW, format_column
+from hiveplay.vectors.text_conversion import format_column, print_column
 
 _UNESCAPED = bytes(byte for byte in range(0x20, 0x100) if byte not in b'"\\')
 _CONTROLS = {code: encode_basestring(chr(code))[1:-1] for code in range(0x20)}
-
-
-def print_column(values: pa.Array, type: HiveType) -> pa.Array:
-    """Return the strings that a result shows. NULL stays NULL."""
-    if type.is_text:
-        return values
-    if len(values) >= FEW and isinstance(type, ArrayType | MapType | StructType):
-        return print_json(values, type)
-    return format_column(values, type, formatter(type))
 
 
 def _json(values: pa.Array, type: HiveType) -> pa.Array:

@@ -12,8 +12,19 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.temporal import FIRST_DAY, LAST_DAY, SECONDS_PER_DAY
-from hiveplay.datatypes.types import DATE, DOUBLE, STRING, DecimalType, HiveType, Value
+from hiveplay.datatypes.types import (
+    DATE,
+    DOUBLE,
+    STRING,
+    ArrayType,
+    DecimalType,
+    HiveType,
+    MapType,
+    StructType,
+    Value,
+)
 from hiveplay.vectors.columns import (
     arrow_type,
     content,
@@ -185,6 +196,17 @@ def has_plain_years(moments: pa.Array) -> bool:
     if unscaled(moments, 2**63) is not None:
         return True
     return is_within(moments, FIRST_DAY * SECONDS_PER_DAY, (LAST_DAY + 1) * SECONDS_PER_DAY - 1)
+
+
+def print_column(values: pa.Array, type: HiveType) -> pa.Array:
+    """Return the strings that a result shows. NULL stays NULL."""
+    if type.is_text:
+        return values
+    if len(values) >= FEW and isinstance(type, ArrayType | MapType | StructType):
+        from hiveplay.vectors.printing import print_json
+
+        return print_json(values, type)
+    return format_column(values, type, formatter(type))
 
 
 def format_column(values: pa.Array, type: HiveType, show: Callable[[Value], str]) -> pa.Array:

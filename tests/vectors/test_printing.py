@@ -16,7 +16,7 @@ from hiveplay.datatypes.types import ArrayType, DecimalType, Field, MapType, Str
 from hiveplay.executor.result_file import _as_read_back, read_back
 from hiveplay.shell.result_formats import Listing, csv, json, tsv
 from hiveplay.vectors.columns import to_array, to_values
-from hiveplay.vectors.printing import print_column
+from hiveplay.vectors.text_conversion import print_column
 
 
 def floating(chance):

@@ -21,7 +21,8 @@ from hiveplay.executor.kernels.registry import (
 )
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, highest_byte, null_where
-from hiveplay.vectors.slices import bounds_of, byte_slices, first_bytes, from_bytes, of_width
+from hiveplay.vectors.searching import first_bytes
+from hiveplay.vectors.slices import bounds_of, byte_slices, from_bytes, of_width
 from hiveplay.vectors.stray_bytes import encode_column
 
 

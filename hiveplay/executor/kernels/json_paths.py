@@ -18,7 +18,7 @@ from hiveplay.java.jackson import json_text, read_json
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.casts import column_converter
 from hiveplay.vectors.columns import content, map_distinct, null_where, patch, to_array
-from hiveplay.vectors.slices import find_bytes, starts_with_any
+from hiveplay.vectors.searching import find_bytes, starts_with_any
 
 _FARTHEST_INDEX = 20
 

@@ -22,7 +22,8 @@ from hiveplay.executor.kernels.registry import Partial, either
 from hiveplay.java.jackson import read_json
 from hiveplay.vectors.columns import content, null_where, patch, put, rebuild_lists
 from hiveplay.vectors.indexes import gather
-from hiveplay.vectors.slices import bounds_of, byte_slices, bytes_of, find_bytes, starts_with_any
+from hiveplay.vectors.searching import find_bytes, starts_with_any
+from hiveplay.vectors.slices import bounds_of, byte_slices, bytes_of
 
 #: How deep the rows may nest on each try, and how many rows repay compiling its pattern.
 TRIES = {3: 1000, 4: 5000, 5: 25_000}

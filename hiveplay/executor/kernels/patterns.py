@@ -39,7 +39,8 @@ from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, content_buffer, list_offsets, null_where, offsets_of
 from hiveplay.vectors.indexes import INDEX, append, expand, gather, sizes_of
 from hiveplay.vectors.maps import repeating_keys
-from hiveplay.vectors.slices import character_places, find_bytes, keep_bytes, regex_groups
+from hiveplay.vectors.searching import find_bytes, regex_groups
+from hiveplay.vectors.slices import character_places, keep_bytes
 
 _SIMPLE_LIKE = re.compile(r"%?[^%_]*%?")
 _LINE_BREAKS = r"[\n\r\x85\x{2028}\x{2029}]", "\n\r\x85\u2028\u2029"

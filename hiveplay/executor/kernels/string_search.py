@@ -23,7 +23,8 @@ from hiveplay.executor.kernels.registry import (
 from hiveplay.executor.kernels.strings import with_long_characters
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import highest_byte, list_offsets, null_where
-from hiveplay.vectors.slices import byte_slices, character_slices, find_bytes, lengths_of
+from hiveplay.vectors.searching import find_bytes
+from hiveplay.vectors.slices import byte_slices, character_slices, lengths_of
 
 _ZERO, _ONE = pa.scalar(0, pa.int32()), pa.scalar(1, pa.int32())
 

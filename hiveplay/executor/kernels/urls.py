@@ -21,7 +21,8 @@ from hiveplay.executor.kernels.registry import (
 from hiveplay.executor.kernels.strings import with_long_characters
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.columns import content, null_where, offsets_of
-from hiveplay.vectors.slices import byte_slices, find_bytes, from_bytes, translate_bytes
+from hiveplay.vectors.searching import find_bytes
+from hiveplay.vectors.slices import byte_slices, from_bytes, translate_bytes
 from hiveplay.vectors.stray_bytes import decode_column
 
 _HOST, _PORT = r"[\w.-]+", r"(?::\d{1,9})?"

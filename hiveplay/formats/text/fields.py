@@ -35,7 +35,6 @@ from hiveplay.vectors.columns import (
     rebuild_lists,
     rebuild_structs,
 )
-from hiveplay.vectors.maps import repeating_keys
 from hiveplay.vectors.narrowing import fit_text
 from hiveplay.vectors.stray_bytes import decode_column, encode_column, first_stray
 from hiveplay.vectors.text_conversion import format_column, parse_column
@@ -101,6 +100,8 @@ def _items(dialect: Dialect, fields: pa.Array, level: int) -> pa.Array:
 
 def _parse_maps(dialect: Dialect, fields: pa.Array, type: MapType, level: int) -> pa.Array:
     """An entry is dropped if its key is NULL, or that of an earlier entry."""
+    from hiveplay.vectors.maps import repeating_keys
+
     inner, lists = dialect.below(level + 1), _items(dialect, fields, level)
     keys, values = fields_at(_cut(dialect, lists.values, level + 1, 1), (0, 1), dialect.null)
     keys, values = (

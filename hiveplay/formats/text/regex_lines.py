@@ -23,7 +23,7 @@ from hiveplay.java.plain_regexes import plain_tokens
 from hiveplay.java.regexes import JavaRegex, compile_regex
 from hiveplay.vectors.columns import null_where
 from hiveplay.vectors.narrowing import fit_text
-from hiveplay.vectors.slices import regex_groups
+from hiveplay.vectors.searching import regex_groups
 from hiveplay.vectors.text_conversion import parse_strictly
 
 
