@@ -33,6 +33,7 @@ VALUES = {
     "string": ["", "1.5", "a", "a\0", "中"],
     "boolean": [True, False],
     "date": [-719_162, 0, 19_782, 2_932_897],
+    "timestamp": [Decimal("-2208988800.000000001"), Decimal("1700000000.5"), Decimal("9000000000.25")],
     "array<string>": [[], [""], ["a"], ["a", None], ["a", "b"], ["a\0"], ["b"]],
     "array<struct<a:array<int>,b:float>>": [[], [None], [([], -0.0)], [([None], 0.0)], [([-1, 2], math.nan)]],
     "struct<d:decimal(6,2),x:double>": [(None, 1.0), (Decimal("-1.00"), -2.0), (Decimal("-1.00"), -1.0)],
