@@ -8,8 +8,9 @@ import pytest
 
 from hiveplay.catalog.storage import CSV_SERDE, JSON_SERDE, OPENX_JSON_SERDE, REGEX_SERDE
 from hiveplay.errors import HiveError
-from hiveplay.formats.text import escapes, json_columns, regex_lines, splitting
+from hiveplay.formats.text import escapes, json_columns, odd_lines, regex_lines, splitting
 from hiveplay.formats.text.lazy_simple_serde import Dialect
+from hiveplay.formats.text.timestamps import parse_formatted, timestamp_parser
 
 COLUMNS = """userId INT, t TINYINT, f FLOAT, m DECIMAL(6,2), s STRING, n STRING, c CHAR(2), b BOOLEAN, d DATE,
     ts TIMESTAMP, a ARRAY<STRUCT<x:DOUBLE,y:ARRAY<BIGINT>>>"""
@@ -105,6 +106,8 @@ def test_json_maps(tmp_path, monkeypatch, both_ways, layout, read, serde):
     ]
     odd = [
         '{"a":1}',
+        '{"a":1.50, "b": true ,"c":-0,"d":01}',
+        '{"a":1.50, "b": true ,"c":-0}',
         '{"a":"1","a":"2"}',
         '{"a":"1","A":"2"}',
         '{"a":[]}',
@@ -177,6 +180,39 @@ def test_quoted_fields(both_ways, layout, options):
 def test_escaped_fields(both_ways, layout, options):
     lines = lines_of(["1", "\x02", "茶茶", "\\,", "\\\\", "\\n", "\\N", "\\\x02"], "{}", 2)
     both_ways(lines, layout("a STRING, b ARRAY<STRING>, c INT", options), splitting)
+
+
+@pytest.mark.parametrize("serde", [JSON_SERDE, OPENX_JSON_SERDE, CSV_SERDE])
+def test_only_the_odd_lines_are_left_to_python(monkeypatch, both_ways, layout, serde):
+    table, left, read_around = layout("a STRING, s STRING", serde=serde), [], odd_lines.read_around
+    if serde == CSV_SERDE:
+        plain, odd, module = '"1","x"', ["", "short", 'a 5" nail,b', "a,b\\c", "a,b,c"], splitting
+    else:
+        plain, odd, module = (
+            ' {"a":"1", "s":"x"} ',
+            ["", '{"S":"y"}', '{"s":1.50}', '{"z":1} x'],
+            json_columns,
+        )
+
+    def noting(block, shape, quickly, slowly, *rest):
+        return read_around(block, shape, quickly, lambda rows: left.extend(rows) or slowly(rows), *rest)
+
+    monkeypatch.setattr(odd_lines, "read_around", noting)
+    both_ways([*[plain] * 99, *odd, "", plain], table, module)
+    assert left == list(range(99, 100 + len(odd)))
+
+
+@pytest.mark.parametrize(
+    "formats",
+    ["millis", "yyyy-MM-dd'T'HH:mm:ss", "yyyy-MM-dd'T'HH:mm:ss.SSSZ,millis", "yyyy-MM-dd HH:mm:ss'Z'"],
+)
+def test_timestamp_formats(layout, formats):
+    days = ["2024-02-29", "2023-02-29", "1000-01-01", "9999-12-31", "1969-12-31"]
+    ends = ["", "Z", ".5Z", ".123Z", ".1234Z", ".123+08:00"]
+    texts = [f"{day}{gap}23:59:01{end}" for day in days for gap in "T " for end in ends]
+    texts += ["0", "1700000000123", "99999999999999", "-5", ""]
+    parse = timestamp_parser(layout("a TIMESTAMP", {"timestamp.formats": formats}))
+    assert parse_formatted(pa.array([*texts, None]), formats, parse).to_pylist() == [*map(parse, texts), None]
 
 
 def test_a_blank_line_among_single_fields(both_ways, layout):

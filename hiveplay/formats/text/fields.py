@@ -14,7 +14,6 @@ from hiveplay.datatypes.ordering import equals_natively
 from hiveplay.datatypes.printing import formatter
 from hiveplay.datatypes.types import (
     BINARY,
-    STRING,
     TINYINT,
     ArrayType,
     HiveType,
@@ -26,6 +25,7 @@ from hiveplay.formats.model import Layout
 from hiveplay.formats.text.escapes import escaped, unescaped
 from hiveplay.formats.text.lazy_simple_serde import Dialect, read_binary
 from hiveplay.formats.text.splitting import fields_at, without_null_text
+from hiveplay.formats.text.timestamps import parse_formatted
 from hiveplay.vectors.columns import (
     arrow_type,
     content,
@@ -55,8 +55,8 @@ def decode_fields(dialect: Dialect, fields: pa.Array, type: HiveType) -> tuple[p
 def parse_texts(dialect: Dialect, texts: pa.Array, type: HiveType) -> pa.Array:
     if type.is_text:
         return fit_text(texts, type)
-    if type.name == "timestamp" and dialect.has_timestamp_formats:
-        return map_distinct(texts, STRING, type, dialect.text_parser(type))
+    if type.name == "timestamp" and dialect.timestamp_formats is not None:
+        return parse_formatted(texts, dialect.timestamp_formats, dialect.text_parser(type))
     return parse_column(texts, type, dialect.text_parser(type))
 
 

@@ -1,15 +1,17 @@
 """Read a block of JSON lines with Arrow's parser, where that is sure to give what the SerDe would.
 
-The first lines show how the keys are spelled. Anything else, such as an object for a string, a map within
-something else, or a blank line, leaves the block to the SerDe's own reader.
+The first lines show how the keys are spelled. A line that is otherwise, with an object for a string or
+nothing at all, is left to the SerDe's own reader. So is every line of a table with a map in something else.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -29,6 +31,7 @@ from hiveplay.datatypes.types import (
 from hiveplay.formats.text.lazy_simple_serde import TextParser
 from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.splitting import SMALL_BLOCK
+from hiveplay.formats.text.timestamps import parse_formatted
 from hiveplay.vectors.columns import (
     arrow_type,
     content,
@@ -45,6 +48,9 @@ from hiveplay.vectors.text_conversion import is_finite, parse_strictly
 _SAMPLE_LINES = 16
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _NUMBER = r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?"
+_FLAT_OBJECT = rf'\{{(?:{_STRING}|[^"{{}}\[])*\}}'
+_INSIDE = rf'{_STRING}|[^"{{}}\[\]]'
+_ANY_VALUE = rf"{_STRING}|{_NUMBER}|true|false|[{{\[](?:{_INSIDE}|[{{\[](?:{_INSIDE})*[}}\]])*[}}\]]"
 _ROOMY_DECIMAL = pa.decimal128(38, 18)
 #: What Arrow would pass over in a member that no column takes: `_col0`, NaN and Infinity.
 _ODDITIES = [r'"_col\d', r"[:,\[][ \t]*-?(?:NaN|Inf)"]
@@ -61,23 +67,43 @@ class JsonColumns:
     ignores_case: bool
     #: Gives what reads a date or a timestamp from a string, with None for one that it cannot.
     parser: Callable[[HiveType], TextParser]
-    has_timestamp_formats: bool = False
+    #: The SerDe property "timestamp.formats".
+    timestamp_formats: str | None = None
     lowers_map_keys: bool = False
 
-    def read(self, block: Block, columns: Sequence[Field]) -> list[pa.Array] | None:
-        data = block.data
-        if len(data) <= SMALL_BLOCK or block.terminator or not columns or not (count := _count_objects(data)):
+    def read(
+        self, block: Block, columns: Sequence[Field], slowly: Callable[[Sequence[int]], list[pa.Array]]
+    ) -> list[pa.Array] | None:
+        """`slowly` is the SerDe's own reader, which gets the indexes of the lines that are left to it."""
+        if len(block.data) <= SMALL_BLOCK or block.terminator or not columns:
+            return None
+        sample = list(_objects(block.data[: 8 * SMALL_BLOCK].splitlines()[:-1][:_SAMPLE_LINES]))
+        # Of a map, Arrow at first only tells whether it is there.
+        plain = [replace(c, type=StructType(())) if isinstance(c.type, MapType) else c for c in columns]
+        bare: set[str] = set()
+        try:
+            row_type = self._stored_type(StructType(tuple(plain)), sample, bare)
+        except _Declined:
+            return None
+        is_whole = plain == list(columns) and _holds_all(row_type, sample)
+        quickly = partial(self._read_all, columns, row_type, bare, is_whole)
+        if (arrays := quickly(block)) is not None:
+            return arrays
+
+        from hiveplay.formats.text.odd_lines import read_around
+
+        return read_around(
+            block, rf"[ \t]*{_object_shape(row_type, sample, bare)}[ \t]*", quickly, slowly, " \t"
+        )
+
+    def _read_all(
+        self, columns: Sequence[Field], row_type: pa.DataType, bare: set[str], is_whole: bool, block: Block
+    ) -> list[pa.Array] | None:
+        if not (count := _count_objects(block.data)):
             return None
         try:
-            sample = [json.loads(line) for line in data[: 8 * SMALL_BLOCK].splitlines()[:-1][:_SAMPLE_LINES]]
-            # Of a map, Arrow at first only tells whether it is there.
-            plain = [replace(c, type=StructType(())) if isinstance(c.type, MapType) else c for c in columns]
-            bare: set[str] = set()
-            row_type = self._stored_type(StructType(tuple(plain)), sample, bare)
-            data = _quoted(data, bare) if bare else data
-            table = self._parse(
-                data, row_type, is_whole=plain == list(columns) and _holds_all(row_type, sample)
-            )
+            data = _quoted(block.data, bare) if bare else block.data
+            table = self._parse(data, row_type, is_whole)
             if table.num_rows != count:
                 return None
             table.validate(full=True)
@@ -106,6 +132,8 @@ class JsonColumns:
             bodies.fill_null(""), rf'({_STRING})\s*:\s*({_STRING}|[^",]+)', r'{"key":\1,"value":\2}'
         )
         data = content(pc.binary_join_element_wise('{"entries":[', entries, "]}\n", ""))
+        if type.value.is_text and re.search(rb'"value":[-\dtf]', data):
+            data = _quoted(data, {"value"})
         item = self._stored_type(type.value, [], set())
         stored = pa.struct([("entries", pa.list_(pa.struct([("key", pa.string()), ("value", item)])))])
         table = self._parse(data, stored, is_whole=True)
@@ -205,13 +233,45 @@ class JsonColumns:
             return values
         parse = self.parser(type)
         parsed = (
-            map_distinct(values, STRING, type, parse)
-            if self.has_timestamp_formats
+            parse_formatted(values, self.timestamp_formats, parse)
+            if self.timestamp_formats is not None and type.name == "timestamp"
             else parse_strictly(values, type, parse)
         )
         if parsed.null_count > values.null_count:
             raise _Declined
         return parsed
+
+
+def _objects(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            if isinstance(value := json.loads(line), dict):
+                yield value
+
+
+def _object_shape(type: pa.DataType, sample: list[Any], bare: set[str]) -> str:
+    """Match the objects that Arrow is likely to take. It checks their syntax itself."""
+    objects = [value for value in sample if isinstance(value, dict)]
+    values = dict.fromkeys([key for each in objects for key in each], _ANY_VALUE)
+    for field in type:
+        own = _value_shape(field.type, [each.get(field.name) for each in objects], bare)
+        values[field.name] = f"{own}|{_NUMBER}|true|false" if field.name in bare else own
+    labels = [_literal(json.dumps(key, ensure_ascii=False)) for key in values]
+    members = [
+        rf"{label}\s*:\s*(?:{value}|null)" for label, value in zip(labels, values.values(), strict=True)
+    ]
+    return rf"\{{\s*(?:(?:{'|'.join(members)})[\s,]*)*\}}"
+
+
+def _value_shape(type: pa.DataType, sample: list[Any], bare: set[str]) -> str:
+    if pa.types.is_struct(type):
+        return _object_shape(type, sample, bare) if type.num_fields else _FLAT_OBJECT
+    if pa.types.is_list(type):
+        items = [item for value in sample if isinstance(value, list) for item in value]
+        return rf"\[\s*(?:(?:{_value_shape(type.value_type, items, bare)}|null)[\s,]*)*\]"
+    if pa.types.is_integer(type):
+        return r"-?\d+"
+    return _STRING if type == pa.string() else "true|false" if type == pa.bool_() else _NUMBER
 
 
 def _quoted(data: bytes, keys: set[str]) -> bytes:

@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import partial
 from operator import attrgetter
 from typing import Any, NoReturn, TypeAlias
 
@@ -100,23 +101,27 @@ class JsonLines(LineFormat):
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
         name_of = attrgetter("name")
-        self._columns = JsonColumns(name_of, True, self._text_parser, "timestamp.formats" in layout.options)
+        self._columns = JsonColumns(name_of, True, self._text_parser, layout.options.get("timestamp.formats"))
         self._printer = JsonPrinter(name_of, lambda data: data.decode(errors="replace"))
         self._read_row = self._struct(layout.columns)
         self._scalar_columns = {c.name for c in layout.columns if c.type.is_text}
 
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         advisor.check_signature()
+        slowly = partial(self._read_lines, block, advisor)
         # A value that does not fit fails the query even in a column that it does not use.
-        if columns := self._columns.read(block, self.layout.columns):
-            return Rows([columns[index] for index in wanted], len(columns[0]))
+        columns = self._columns.read(block, self.layout.columns, slowly) or slowly(range(len(block.lines)))
+        return Rows([columns[index] for index in wanted], len(columns[0]))
+
+    def _read_lines(self, block: Block, advisor: Advisor, rows: Sequence[int]) -> list[pa.Array]:
+        lines = advisor.decoded_lines() if rows else []
         records: list[tuple[Value, ...]] = []
-        for row, line in enumerate(advisor.decoded_lines()):
-            if not line and records:
+        for row in rows:
+            if not lines[row] and row:
                 # Hive parses its buffer, in which a blank line leaves the line before.
                 advisor.report_repeated(row)
-                records.append(records[-1])
-                continue
+                lines[row] = lines[row - 1]
+            line = lines[row]
             check_json_depth(line)
             try:
                 members = parse_json(line.lstrip(" \t"))[0]
@@ -131,7 +136,7 @@ class JsonLines(LineFormat):
                 )
                 problem = error.msg if isinstance(error, json.JSONDecodeError) else error
                 raise DataError(f"SerDeException: {problem} ({block.place(row)})", hint=hint) from None
-        return self.rows_of(records, wanted)
+        return self.rows_of(records, range(len(self.layout.columns))).columns
 
     def _record(self, members: Members, advisor: Advisor, row: int) -> tuple[Value, ...]:
         try:

@@ -75,7 +75,7 @@ class Dialect:
         self.escape = _byte(options["escape.delim"], ord("\\")) if "escape.delim" in options else None
         self.last_takes_rest = layout.is_on("serialization.last.column.takes.rest")
         self.escapes_line_breaks = layout.is_on("serialization.escape.crlf")
-        self.has_timestamp_formats = "timestamp.formats" in options
+        self.timestamp_formats = options.get("timestamp.formats")
         self._layout = layout
 
     def split(self, data: bytes, level: int, most_cuts: int = -1) -> list[bytes]:

@@ -35,6 +35,7 @@ class OpenCsv(LineFormat):
         self._plain_line = re.compile(f"{field}(?:{separator}{field})*")
         quoted = rf"{quote}(?:[^{quote}{escape}\r\n]|{quote}{quote}|{escape}[^\r\n])*{quote}"
         field = rf"(?:{quoted}|[^{quote}{escape}{separator}\r\n]*)"
+        self._field = field
         self._plain_block = rf"^{field}(?:[{separator}\r\n]{field})*$"
         self._plain_field = re.compile(f"(?:^|{separator})(?:{quote}([^{quote}]*){quote}|([^{separator}]*))")
 
@@ -48,14 +49,33 @@ class OpenCsv(LineFormat):
         if rows := self._split_evenly(block, wanted):
             return rows
         advisor.check_blank_lines()
-        records = []
-        for row, line in enumerate(advisor.decoded_lines()):
-            fields, is_closed = self._cut(line)
-            if not is_closed:
-                advisor.report_open_quote(row)
-            records.append(fields)
-        columns = [[fields[index] if index < len(fields) else None for fields in records] for index in wanted]
-        return Rows([to_array(column, STRING) for column in columns], len(records))
+        lines = advisor.decoded_lines()
+
+        def cut_each(rows: Sequence[int]) -> list[pa.Array]:
+            records = []
+            for row in rows:
+                fields, is_closed = self._cut(lines[row])
+                if not is_closed:
+                    advisor.report_open_quote(row)
+                records.append(fields)
+            return [
+                to_array([each[at] if at < len(each) else None for each in records], STRING) for at in wanted
+            ]
+
+        def cut_evenly(part: Block) -> list[pa.Array] | None:
+            return even.columns if (even := self._split_evenly(part, wanted)) else None
+
+        columns = None
+        if may_split_evenly(block, wanted) and (width := self._usual_width(lines)) > 1:
+            from hiveplay.formats.text.odd_lines import read_around
+
+            shape = f"{self._field}(?:{re.escape(self.separator)}{self._field}){{{width - 1}}}"
+            columns = read_around(block, shape, cut_evenly, cut_each)
+        return Rows(cut_each(range(len(lines))) if columns is None else columns, len(lines))
+
+    def _usual_width(self, lines: Sequence[str]) -> int:
+        widths = [len(self._cut(line)[0]) for line in lines[:9]]
+        return max(widths, key=widths.count)
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:
         """Arrow reads UTF-8 with no blank line, quotes only around whole fields, and escapes only in them."""

@@ -28,7 +28,7 @@ from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.timestamps import timestamp_parser
 from hiveplay.java.jackson import check_json_depth
 from hiveplay.java.numbers import wrap
-from hiveplay.vectors.columns import to_array
+from hiveplay.vectors.columns import nulls, to_array
 
 _ZONED = re.compile(r"(.*:[\d.]+)(?:Z|([+-])(\d\d):?(\d\d)?)", re.ASCII)
 _EPOCH = re.compile(r"-?\d{1,18}(\.\d{1,9})?", re.ASCII)
@@ -54,9 +54,9 @@ class OpenXJson(LineFormat):
             parse_constant=str,
             strict=False,
         ).raw_decode
-        has_formats = "timestamp.formats" in layout.options
+        formats = layout.options.get("timestamp.formats")
         self._columns = JsonColumns(
-            self._key_of, self._ignores_case, self._text_parser, has_formats, self._ignores_case
+            self._key_of, self._ignores_case, self._text_parser, formats, self._ignores_case
         )
         self._printer = JsonPrinter(
             self._key_of, lambda data: b64encode(data).decode(), layout.is_on("explicit.null")
@@ -70,22 +70,33 @@ class OpenXJson(LineFormat):
 
     def decode(self, block: Block, wanted: Sequence[int], advisor: Advisor) -> Rows:
         advisor.check_signature()
-        columns = [self.layout.columns[index] for index in wanted]
-        if not self._has_dots and (arrays := self._columns.read(block, columns or self.layout.columns[:1])):
-            return Rows(arrays[: len(wanted)], len(arrays[0]))
+        # Without a column there would be nothing to count the rows by.
+        places = wanted or [0]
+        slowly = partial(self._read_lines, block, advisor, wanted)
+        arrays = (
+            None
+            if self._has_dots
+            else self._columns.read(block, [self.layout.columns[at] for at in places], slowly)
+        )
+        arrays = arrays or slowly(range(len(block.lines)))
+        return Rows(arrays[: len(wanted)], len(arrays[0]))
+
+    def _read_lines(
+        self, block: Block, advisor: Advisor, wanted: Sequence[int], rows: Sequence[int]
+    ) -> list[pa.Array]:
+        lines = advisor.decoded_lines() if rows else []
         readers = [self._member(self.layout.columns[index], index) for index in wanted]
         records = []
-        for row, line in enumerate(advisor.decoded_lines()):
-            document = self._document(line.strip(), block, row, advisor)
+        for row in rows:
+            document = self._document(lines[row].strip(), block, row, advisor)
             try:
                 records.append([read(document) for read in readers])
             except Misfit as error:
                 hint = "'ignore.malformed.json' does not cover that. Declare the column STRING, and cast it."
                 raise DataError(f"HiveException: {error} ({block.place(row)})", hint=hint) from None
-        arrays = [
-            to_array([record[at] for record in records], column.type) for at, column in enumerate(columns)
-        ]
-        return Rows(arrays, len(records))
+        types = [self.layout.types[index] for index in wanted]
+        arrays = [to_array([record[at] for record in records], type) for at, type in enumerate(types)]
+        return arrays or [nulls(len(records), self.layout.types[0])]
 
     def _document(self, line: str, block: Block, row: int, advisor: Advisor) -> Any:
         """A line that is no object or array is a row of NULLs."""

@@ -8,12 +8,19 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from hiveplay.datatypes.temporal import make_timestamp, parse_timestamp, timestamp_of
+from hiveplay.datatypes.types import STRING, TIMESTAMP, Value
 from hiveplay.errors import UnsupportedError
 from hiveplay.formats.model import Layout
 from hiveplay.java.date_patterns import MONTHS, WEEKDAYS, Letters, read_pattern
+from hiveplay.vectors.columns import map_distinct, null_where, patch, seconds_of
+from hiveplay.vectors.text_conversion import PLAIN_DATE, PLAIN_TIME
 
 _MILLIS = re.compile(r"(-?\d{1,19})(?:\.\d+)?", re.ASCII)
+_ISO_PATTERN = re.compile(r"yyyy-MM-dd(?P<gap>'T'| )HH:mm:ss(?P<fraction>\.SSS)?(?P<zone>'Z'|ZZ?)?")
 _MONTH_NUMBERS = {name[:size].lower(): n for n, name in enumerate(MONTHS, 1) for size in (3, None)}
 _WORDS = {
     "M": "|".join(_MONTH_NUMBERS),
@@ -30,8 +37,7 @@ def read_timestamp(text: str) -> Decimal | None:
 
 def timestamp_parser(layout: Layout) -> Callable[[str], Decimal | None]:
     """Try the table's patterns first."""
-    listed = re.findall(r"(?:\\.|[^,])+", layout.options.get("timestamp.formats", ""))
-    patterns = [re.sub(r"\\(.)", r"\1", pattern) for pattern in listed]
+    patterns = _patterns(layout.options.get("timestamp.formats", ""))
     parsers = [_read_millis if p.lower() == "millis" else partial(_read, _compile(p)) for p in patterns]
 
     def parse(text: str) -> Decimal | None:
@@ -41,6 +47,27 @@ def timestamp_parser(layout: Layout) -> Callable[[str], Decimal | None]:
         return read_timestamp(text)
 
     return parse
+
+
+def _patterns(formats: str) -> list[str]:
+    return [re.sub(r"\\(.)", r"\1", pattern) for pattern in re.findall(r"(?:\\.|[^,])+", formats)]
+
+
+def parse_formatted(texts: pa.Array, formats: str, parse: Callable[[str], Value]) -> pa.Array:
+    """Read a column with a `timestamp_parser`. Arrow reads what fits a first pattern of the usual kinds."""
+    first = [*_patterns(formats), ""][0]
+    slowly = partial(map_distinct, source=STRING, target=TIMESTAMP, function=parse)
+    if first.lower() == "millis":
+        shape = r"\d{1,14}"
+    elif parts := _ISO_PATTERN.fullmatch(first):
+        fraction = r"\.\d{1,3}" if parts["fraction"] else ""
+        shape = PLAIN_DATE + parts["gap"].strip("'") + PLAIN_TIME + fraction + "Z" * bool(parts["zone"])
+    else:
+        return slowly(texts)
+    is_odd = pc.invert(pc.match_substring_regex(texts, f"^{shape}$"))
+    plain = pc.ascii_rtrim(null_where(is_odd, texts), "Z")
+    ticks = plain.cast(pa.int64()) if first.lower() == "millis" else plain
+    return patch(seconds_of(ticks.cast(pa.timestamp("ms"))), is_odd, texts, slowly)
 
 
 def _read_millis(text: str) -> Decimal | None:
