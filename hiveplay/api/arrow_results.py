@@ -117,14 +117,21 @@ def lines_of(
     separator: str,
     null: str,
     quote: Callable[[str], str] | None = None,
+    no_fraction: str = "",
 ) -> str:
-    """Return a batch's rows, one to a line. `quote` is called for the fields of a CSV that may need it."""
+    """Return a batch's rows, one to a line.
+
+    `quote` is called for the fields of a CSV that may need it. `no_fraction` follows a time without one.
+    """
     columns = []
     for values, type in zip(arrays, hive_types, strict=True):
         texts = print_column(without_strays(values), type)
         if quote and not type.is_numeric:
             is_odd = pc.match_substring_regex(texts, _MAY_NEED_QUOTES)
             texts = patch(texts, is_odd, texts, lambda odd: map_distinct(odd, STRING, STRING, quote))
+        if no_fraction and type == types.TIMESTAMP:
+            ends = pc.if_else(pc.match_substring(texts, "."), "", no_fraction)
+            texts = pc.binary_join_element_wise(texts, ends, "")
         columns.append(texts.fill_null(null))
     return _joined(pc.binary_join_element_wise(*columns, separator), "\n")
 

@@ -15,7 +15,13 @@ from hiveplay.commands.result import Result, ResultKind
 from hiveplay.errors import CommandError, HiveError, UnsupportedError
 from hiveplay.session import Session
 from hiveplay.shell.beeline_arguments import JdbcUrl, parse_beeline_arguments, parse_url, set_option
-from hiveplay.shell.beeline_formats import BEELINE_FORMATS, BeelineOptions, cell_text
+from hiveplay.shell.beeline_formats import (
+    BEELINE_FORMATS,
+    BeelineOptions,
+    cell_text,
+    plain_separator,
+    separated_blocks,
+)
 from hiveplay.shell.cli import run_scripts
 from hiveplay.shell.console import say
 from hiveplay.shell.failures import show_failure
@@ -99,6 +105,8 @@ class Beeline(Shell):
             [cell_text(*pair, self._options) for pair in zip(row, types, strict=True)] for row in result.rows
         )
         names = [column.name for column in result.columns]
+        if (separator := plain_separator(types, self._options)) and (batches := self.batches_of(result)):
+            return separated_blocks(names, types, batches, separator, self._options)
         return self.as_text(BEELINE_FORMATS[self._options.outputformat](names, rows, self._options))
 
     def fail(self, error: HiveError, statement: ScriptStatement) -> None:

@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, islice
+from typing import Any
 
 from hiveplay.datatypes.printing import format_value
-from hiveplay.datatypes.types import BINARY, TIMESTAMP, DecimalType, HiveType, Value
+from hiveplay.datatypes.types import BINARY, STRING, TIMESTAMP, DecimalType, HiveType, Value
 
 Cells = Sequence[str]
 
 #: Beeline measures its columns anew after this many rows.
 _BUFFERED_ROWS = 1000
+#: The separators of the formats without quotes. That of `dsv` is an option.
+_UNQUOTED = {"csv2": ",", "tsv2": "\t", "dsv": None}
 
 
 @dataclass
@@ -87,6 +90,26 @@ def _separated(separator: str | None, quote: str = "") -> BeelineFormat:
     return lines
 
 
+def plain_separator(types: Sequence[HiveType], options: BeelineOptions) -> str | None:
+    """Return what separates the cells, if `separated_blocks` prints such rows as `cell_text` would."""
+    has_exponents = any(isinstance(type, DecimalType) and type.scale > 6 for type in types)
+    is_plain = not has_exponents and not options.escapecrlf and options.convertbinaryarraytostring
+    if options.outputformat not in _UNQUOTED or not is_plain:
+        return None
+    return _UNQUOTED[options.outputformat] or options.delimiterfordsv[:1]
+
+
+def separated_blocks(
+    names: Cells, types: Sequence[HiveType], batches: Iterable[Any], separator: str, options: BeelineOptions
+) -> Iterator[str]:
+    """Yield the lines of each batch at once, as an export of many rows needs."""
+    from hiveplay.api.arrow_results import lines_of
+
+    yield from _separated(separator)(names, [], options)
+    for arrays in batches:
+        yield lines_of(arrays, types, separator, cell_text(None, STRING, options), no_fraction=".0")
+
+
 def _escaped(text: str) -> str:
     """Beeline escapes the last two. It leaves `&` bare, which is not XML."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace('"', "&quot;")
@@ -116,9 +139,7 @@ BeelineFormat = Callable[[Cells, Iterable[Cells], BeelineOptions], Iterable[str]
 BEELINE_FORMATS: dict[str, BeelineFormat] = {
     "table": _table,
     "vertical": _vertical,
-    "csv2": _separated(","),
-    "tsv2": _separated("\t"),
-    "dsv": _separated(None),
+    **{name: _separated(separator) for name, separator in _UNQUOTED.items()},
     "csv": _separated(",", "'"),
     "tsv": _separated("\t", "'"),
     "xmlattr": _xml_attributes,

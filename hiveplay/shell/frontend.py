@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from shutil import get_terminal_size
 from threading import Event
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 from hiveplay.api.operation import Operation, Remark
 from hiveplay.api.scripts import ScriptRunner
@@ -161,7 +161,6 @@ class Frontend(ScriptRunner):
 
     def _format(self, result: Result) -> Iterable[str]:
         settings = self.session.settings
-        batches = result.batches() if result.batches and not self.writes_to_terminal else None
         listing = Listing(
             result.columns,
             result.rows,
@@ -172,9 +171,15 @@ class Frontend(ScriptRunner):
             width=get_terminal_size().columns if self.writes_to_terminal and self._fits_grids else None,
             remedy=self.remedy,
             is_description=result.is_description,
-            batches=self._counted(batches, lambda arrays: len(arrays[0])) if batches else None,
+            batches=self.batches_of(result),
         )
         return self.row_format(listing)
+
+    def batches_of(self, result: Result) -> Iterable[Any] | None:
+        """Return the rows as Arrow's arrays, if they may be printed many lines at a time."""
+        if not result.batches or self.writes_to_terminal:
+            return None
+        return self._counted(result.batches(), lambda arrays: len(arrays[0]))
 
     def as_text(self, lines: Iterable[str]) -> Iterable[str]:
         return map(make_harmless, lines) if self.writes_to_terminal else lines

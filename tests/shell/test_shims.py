@@ -86,6 +86,17 @@ def test_beelines_other_formats(beeline):
     assert {flags: beeline(*flags.split(), "-e", query).lines for flags in printed} == printed
 
 
+def test_beeline_exports_by_batches_as_by_rows(beeline):
+    query = "select cast(n * 500 as timestamp), n / 8.0, n / 3D, array(n), if(n > 3, null, 'x') from"
+    query += " (select posexplode(split(space(20), ' ')) as (n, s)) a"
+    by_batches, by_rows = [
+        beeline("--outputformat=csv2", f"--escapeCRLF={flag}", "-e", query) for flag in ("false", "true")
+    ]
+    assert by_batches.lines == by_rows.lines
+    assert by_batches.lines[1].startswith("1970-01-01 00:00:00.0,")
+    assert by_batches.err.startswith("21 rows selected")
+
+
 def test_beelines_failures(beeline, write):
     script = "select * from nope; select 1"
     outcome = beeline("-e", script)
