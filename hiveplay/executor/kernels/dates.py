@@ -228,8 +228,10 @@ def months_between(call: Call) -> Kernel | None:
     def run(*arguments: Datum) -> Answer:
         ends, starts = (split(each) if isinstance(each, pa.Array) else split_one(each) for each in arguments)
         is_whole = pc.or_(pc.equal(ends[1], starts[1]), pc.and_(ends[2], starts[2]))
-        rests = pc.if_else(is_whole, 0, pc.subtract(ends[3], starts[3])).cast(pa.float64())
-        exact = pc.subtract(ends[0], starts[0]).cast(pa.float64()) + rests / (31.0 * SECONDS_PER_DAY)
+        rests = pc.if_else(is_whole, 0, pc.subtract(ends[3], starts[3])).cast(pa.float64(), safe=False)
+        exact = pc.subtract(ends[0], starts[0]).cast(pa.float64(), safe=False) + rests / (
+            31.0 * SECONDS_PER_DAY
+        )
         rounded, is_close = round_scaled(exact, 8, None)
         return Partial(rounded / 1e8, either(is_close, ends[4], starts[4]))
 

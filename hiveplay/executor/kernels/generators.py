@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -47,18 +48,32 @@ def _unsigned(number: int) -> pa.Scalar:
     return pa.scalar(number, pa.uint64())
 
 
+@lru_cache(maxsize=2)
+def _jumps(count: int) -> list[tuple[pa.Array, pa.Array]]:
+    """The nth state is a**n * s + c * (a**(n-1) + … + 1). Return both parts for the odd and the even n."""
+    powers = pc.cumulative_prod(pa.repeat(_unsigned(MULTIPLIER), 2 * count))
+    sums = pc.add(pc.subtract(pc.cumulative_sum(powers), powers), _unsigned(1))
+    terms = pc.multiply(sums, _unsigned(INCREMENT))
+    return [
+        (powers.take(rows), terms.take(rows))
+        for rows in (pa.arange(0, 2 * count, 2), pa.arange(1, 2 * count, 2))
+    ]
+
+
 class _JavaDoubles:
-    """`java.random.Random.next_double`, whose nth state is a**n * s + c * (a**(n-1) + … + 1)."""
+    """`java.random.Random.next_double`, which takes two states for each number."""
 
     def __init__(self, seed: int) -> None:
         self._state = (seed ^ MULTIPLIER) & MASK
 
     def __call__(self, count: int) -> pa.Array:
-        powers = pc.cumulative_prod(pa.repeat(_unsigned(MULTIPLIER), 2 * count))
-        sums = pc.add(pc.subtract(pc.cumulative_sum(powers), powers), _unsigned(1))
-        states = pc.add(pc.multiply(powers, _unsigned(self._state)), pc.multiply(sums, _unsigned(INCREMENT)))
-        states = pc.bit_wise_and(states, _unsigned(MASK)).view(pa.int64())
-        self._state = states[-1].as_py()
-        high, low = states.take(pa.arange(0, 2 * count, 2)), states.take(pa.arange(1, 2 * count, 2))
+        states = [
+            pc.bit_wise_and(
+                pc.add(pc.multiply(factors[:count], _unsigned(self._state)), terms[:count]), _unsigned(MASK)
+            )
+            for factors, terms in _jumps(1 << count.bit_length())
+        ]
+        high, low = [each.view(pa.int64()) for each in states]
+        self._state = low[-1].as_py()
         bits = pc.add(pc.shift_left(pc.shift_right(high, 22), 27), pc.shift_right(low, 21))
         return pc.divide(bits.cast(pa.float64(), safe=False), 2.0**53)

@@ -90,11 +90,11 @@ def shift(call: Call) -> Kernel:
     move = pc.shift_left if call.name == "shiftleft" else pc.shift_right
 
     def run(numbers: Datum, distances: Datum) -> Answer:
-        numbers, distances = as_arrays(numbers, distances)
-        distances = pc.bit_wise_and(distances, bits - 1)
+        numbers = as_arrays(numbers, distances)[0] if isinstance(numbers, pa.Scalar) else numbers
+        distances = pc.bit_wise_and(distances, pa.scalar(bits - 1, distances.type))
         moved = move(numbers.cast(signed).view(type), distances.cast(type)).view(signed)
         # Arrow does not shift a signed number by all but one of its bits.
-        return Partial(moved, pc.equal(distances, bits - 1))
+        return Partial(moved, as_arrays(moved, pc.equal(distances, bits - 1))[1])
 
     return run
 
@@ -107,8 +107,11 @@ def change_sign(call: Call) -> Kernel | None:
 @kernel("sign")
 def sign(call: Call) -> Kernel:
     def run(numbers: pa.Array) -> Answer:
-        signs = pc.sign(numbers).cast(arrow_type(call.type))
-        return Partial(pc.add(signs, 0.0), pc.is_nan(signs)) if call.type == DOUBLE else signs
+        if call.type != DOUBLE:
+            return pc.sign(numbers).cast(arrow_type(call.type))
+        # Arrow's own `sign` branches, which takes several times longer.
+        above, below = [test(numbers, 0.0).cast(pa.int8()) for test in (pc.greater, pc.less)]
+        return Partial(pc.subtract(above, below).cast(pa.float64()), pc.is_nan(numbers))
 
     return run
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.plan.expressions import Call, Constant
+from hiveplay.vectors.indexes import repeated
 
 Datum: TypeAlias = "pa.Array | pa.Scalar"
 #: With these a kernel declines.
@@ -85,7 +86,7 @@ def constant_at(call: Call, place: int) -> Value:
 def as_arrays(*arguments: Datum) -> list[pa.Array]:
     length = next(len(argument) for argument in arguments if isinstance(argument, pa.Array))
     return [
-        argument if isinstance(argument, pa.Array) else pa.repeat(argument, length) for argument in arguments
+        argument if isinstance(argument, pa.Array) else repeated(argument, length) for argument in arguments
     ]
 
 

@@ -510,7 +510,9 @@ CALLS = {
     "-": [(TIMESTAMP, TIMESTAMP), (DATE, DATE)],
     "& | ^": alike([TINYINT, BIGINT]),
     "~ bin hex": [(INT,), (BIGINT,)],
-    "shiftleft shiftright shiftrightunsigned": [(TINYINT, INT), (INT, INT), (BIGINT, INT)],
+    "shiftleft shiftright shiftrightunsigned": [
+        (TINYINT, INT), (INT, INT), (BIGINT, INT), (INT, number(3)), (BIGINT, number(63)),
+    ],
     "- negative abs floor ceil round bround trunc sign": [(t,) for t in NUMBERS if t != DecimalType(38, 0)],
     "round bround trunc": [(type, number(places)) for type in ROUNDED for places in (-2, -1, 1, 2, 9)],
     "sqrt cbrt exp ln log log2 log10 sin cos tan asin acos atan degrees radians": [(DOUBLE,), (MONEY,)],
