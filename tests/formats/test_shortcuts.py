@@ -128,6 +128,23 @@ def test_json_maps(tmp_path, monkeypatch, both_ways, layout, read, serde):
     assert len(read(tmp_path / "f", table)) == len(lines) + 1
 
 
+@pytest.mark.parametrize("serde", [JSON_SERDE, OPENX_JSON_SERDE])
+def test_json_maps_in_structs(tmp_path, monkeypatch, both_ways, layout, read, serde):
+    table = layout("e STRUCT<i:INT,m:MAP<STRING,INT>>, m STRING", serde=serde)
+    inner = [None, {}, {"m": None}, {"i": 1, "m": {}}, {"m": {"b": 2, "a": None}}]
+    lines = [json.dumps({"e": each, "m": "x"}) for each in inner * 9]
+    odd = [
+        '{"x":{"m":{"a":1}}}',
+        '{"x":{"m":{"a":1}},"e":{"m":{"b":2}}}',
+        '{"e":{"M":{"a":1}}}',
+        '{"e":{"m":7}}',
+    ]
+    for last in [*odd, "{}"]:
+        both_ways([*lines, last], table, json_columns)
+    monkeypatch.delattr("hiveplay.formats.text.diagnostics.Advisor.decoded_lines")
+    assert len(read(tmp_path / "f", table)) == len(lines) + 1
+
+
 @pytest.mark.parametrize(
     "pattern",
     [

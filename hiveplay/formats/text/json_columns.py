@@ -1,7 +1,8 @@
 """Read a block of JSON lines with Arrow's parser, where that is sure to give what the SerDe would.
 
 The first lines show how the keys are spelled. A line that is otherwise, with an object for a string or
-nothing at all, is left to the SerDe's own reader. So is every line of a table with a map in something else.
+nothing at all, is left to the SerDe's own reader. So is every line of a table with a map inside an array or
+another map.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -78,14 +79,12 @@ class JsonColumns:
         if len(block.data) <= SMALL_BLOCK or block.terminator or not columns:
             return None
         sample = list(_objects(block.data[: 8 * SMALL_BLOCK].splitlines()[:-1][:_SAMPLE_LINES]))
-        # Of a map, Arrow at first only tells whether it is there.
-        plain = [replace(c, type=StructType(())) if isinstance(c.type, MapType) else c for c in columns]
         bare: set[str] = set()
         try:
-            row_type = self._stored_type(StructType(tuple(plain)), sample, bare)
+            row_type = self._stored_type(StructType(tuple(columns)), sample, bare)
         except _Declined:
             return None
-        is_whole = plain == list(columns) and _holds_all(row_type, sample)
+        is_whole = not any(_has_map(column.type) for column in columns) and _holds_all(row_type, sample)
         quickly = partial(self._read_all, columns, row_type, bare, is_whole)
         if (arrays := quickly(block)) is not None:
             return arrays
@@ -108,9 +107,7 @@ class JsonColumns:
                 return None
             table.validate(full=True)
             return [
-                self._read_maps(block, key, column.type, contiguous(table[key]))
-                if isinstance(column.type, MapType)
-                else self._adopt(contiguous(table[key]), column.type, data)
+                self._adopt(contiguous(table[key]), column.type, block, key)
                 for key, column in zip(table.column_names, columns, strict=True)
             ]
         except (_Declined, ValueError, RecursionError, pa.ArrowException):
@@ -125,8 +122,9 @@ class JsonColumns:
         start = rf"{_literal(label)}\s*:\s*\{{"
         (bodies,) = pc.extract_regex(lines, rf'{start}(?P<body>(?:{_STRING}|[^"{{}}\[])*)\}}').flatten()
         # The key must not also stand deeper in a line.
-        is_twice = pc.match_substring_regex(lines, f"{start}.*{start}")
-        if is_twice.true_count or not bodies.is_valid().equals(found.is_valid()):
+        may_be_twice = block.data.count(label.encode()) > len(bodies) - bodies.null_count
+        is_twice = may_be_twice and pc.match_substring_regex(lines, f"{start}.*{start}").true_count
+        if is_twice or not bodies.is_valid().equals(found.is_valid()):
             raise _Declined
         entries = pc.replace_substring_regex(
             bodies.fill_null(""), rf'({_STRING})\s*:\s*({_STRING}|[^",]+)', r'{"key":\1,"value":\2}'
@@ -144,7 +142,7 @@ class JsonColumns:
         if len(repeating_keys(pc.list_parent_indices(lists), keys)):
             raise _Declined
         pairs = pa.StructArray.from_arrays(
-            [keys, self._adopt(items, type.value, data)], names=["key", "value"]
+            [keys, self._adopt(items, type.value, block, key)], names=["key", "value"]
         )
         return pa.ListArray.from_arrays(list_offsets(lists), pairs, mask=found.is_null())
 
@@ -167,7 +165,10 @@ class JsonColumns:
                     if is_read_as_text and any(isinstance(value, int | float) for value in values):
                         bare.add(key)
                 return pa.struct(members)
-            case ArrayType():
+            case MapType():
+                # Arrow at first only tells whether it is there.
+                return pa.struct([])
+            case ArrayType() if not _has_map(type):
                 items = [item for value in sample if isinstance(value, list) for item in value]
                 return pa.list_(self._stored_type(type.element, items, bare))
             case DecimalType():
@@ -207,21 +208,23 @@ class JsonColumns:
             raise _Declined
         return parse("ignore")
 
-    def _adopt(self, values: pa.Array, type: HiveType, data: bytes) -> pa.Array:
+    def _adopt(self, values: pa.Array, type: HiveType, block: Block, key: str) -> pa.Array:
         match type:
+            case MapType():
+                return self._read_maps(block, key, type, values)
             case StructType():
-                pairs = zip(values.flatten(), type.fields, strict=True)
-                fields = [self._adopt(member, field.type, data) for member, field in pairs]
+                members = zip(values.flatten(), type.fields, values.type.names, strict=True)
+                fields = [self._adopt(member, field.type, block, name) for member, field, name in members]
                 return rebuild_structs(values, fields, arrow_type(type))
             case ArrayType():
-                return rebuild_lists(values, lambda items: self._adopt(items, type.element, data))
+                return rebuild_lists(values, lambda items: self._adopt(items, type.element, block, key))
             case DecimalType():
                 return fit_decimals(values, type)
         if type.is_text:
             if (
                 values.type != pa.string()
                 and pc.equal(values, 0).true_count
-                and re.search(rb"-0[^\d.]", data)
+                and re.search(rb"-0[^\d.]", block.data)
             ):
                 raise _Declined
             return fit_text(values.cast(pa.string()), type)
@@ -287,6 +290,15 @@ def _count_objects(data: bytes) -> int | None:
     size = len(data) - len(end) * data.endswith(end)
     breaks = max(data.count(b"\n", 0, size), data.count(b"\r", 0, size) if b"\r" in end else 0)
     return breaks + 1 if data.startswith(b"{") and data.count(b"}%s{" % end) == breaks else None
+
+
+def _has_map(type: HiveType) -> bool:
+    match type:
+        case ArrayType():
+            return _has_map(type.element)
+        case StructType():
+            return any(_has_map(field.type) for field in type.fields)
+    return isinstance(type, MapType)
 
 
 def _holds_all(type: pa.DataType, sample: list[Any]) -> bool:
