@@ -45,6 +45,22 @@ def _bytes_of(numbers: pa.Array) -> pa.Buffer:
     return (numbers.buffers()[1] or pa.py_buffer(b"")).slice(16 * numbers.offset, 16 * len(numbers))
 
 
+def _high_halves(numbers: pa.Array) -> pa.Array:
+    halves = pa.Array.from_buffers(pa.int64(), 2 * len(numbers), [None, _bytes_of(numbers)])
+    return halves.take(pa.arange(1, len(halves), 2))
+
+
+def roughly(numbers: pa.Array) -> pa.Array:
+    """Return decimals as doubles that may be off in their last two bits, ten times sooner than a cast."""
+    if not pa.types.is_decimal128(numbers.type) or not len(numbers):
+        return numbers.cast(pa.float64())
+    # With the low half taken as signed, the two cannot cancel each other's digits.
+    low = numbers.view(_WHOLE).cast(pa.int64(), safe=False)
+    high = pc.add(_high_halves(numbers), pc.less(low, 0).cast(pa.int64()))
+    units = high.cast(pa.float64(), safe=False) * 2.0**64 + low.cast(pa.float64(), safe=False)
+    return pc.divide(units, float(10**numbers.type.scale))
+
+
 def narrowed(numbers: pa.Array) -> pa.Array:
     """Give decimals a type of fewer digits if that holds them, which may spare arithmetic on 256 bits."""
     type = numbers.type
@@ -53,8 +69,7 @@ def narrowed(numbers: pa.Array) -> pa.Array:
     if (integers := unscaled(numbers)) is not None:
         bound = magnitude(integers)
     else:
-        halves = pa.Array.from_buffers(pa.int64(), 2 * len(numbers), [None, _bytes_of(numbers)])
-        bound = magnitude(halves.take(pa.arange(1, len(halves), 2))) + 1 << 64
+        bound = magnitude(_high_halves(numbers)) + 1 << 64
     return numbers.view(pa.decimal128(min(max(len(str(bound)), type.scale), type.precision), type.scale))
 
 

@@ -14,6 +14,7 @@ from hiveplay.vectors.fixed_point import (
     SAFE_DIVISOR_DIGITS,
     magnitude,
     narrowed,
+    roughly,
     scaled,
     shift_point,
     unscaled,
@@ -101,7 +102,7 @@ def fit_decimals(numbers: pa.Array, type: DecimalType, mode: str = HALF_UP) -> p
         return fit_integers_as(digits, source.scale, type, mode)
     if source.scale <= type.scale or type.scale > 8 or not mode.startswith("half"):
         return _fit_wide(numbers, type, mode)
-    digits, is_odd = round_scaled(numbers.cast(pa.float64()), type.scale, None)
+    digits, is_odd = round_scaled(roughly(numbers), type.scale, None)
     rounded = fit_integers_as(null_where(is_odd, digits).cast(pa.int64()), type.scale, type)
     return patch(rounded, is_odd, numbers, lambda odd: _fit_wide(odd, type, mode))
 

@@ -824,6 +824,19 @@ def test_an_empty_group_in_empty_text():
     ]
 
 
+def test_long_decimals_round_rightly_near_a_tie():
+    random, source, target = Random(1), DecimalType(38, 25), DecimalType(20, 2)
+    ties = [
+        random.randrange(-(10**size), 10**size) * 10**23 + 5 * 10**22
+        for size in range(1, 14)
+        for _ in range(20)
+    ]
+    units = [tie + random.choice([-1, 0, 1]) * 10 ** random.randrange(23) for tie in ties]
+    values = [EXACT.scaleb(Decimal(each), -25) for each in units]
+    expected = [fit(value, target) for value in values]
+    assert_same(choose_cast(source, target)(sliced(values, source)), expected, target, values)
+
+
 def test_generators():
     call = bind("rand", [number(7)])
     draw = choose_generator(call)
