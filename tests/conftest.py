@@ -200,7 +200,7 @@ def shop(shop_tables):
 
 @pytest.fixture(params=[1, 1 << 30], ids=["numpy", "arrow"])
 def with_and_without_numpy(request, monkeypatch):
-    monkeypatch.setattr("hiveplay.vectors.numpy_bridge.FEW_ROWS", request.param)
+    monkeypatch.setattr("hiveplay.vectors.late_libraries.NUMPY.few_rows", request.param)
 
 
 @pytest.fixture

@@ -16,10 +16,10 @@ from hiveplay.executor.exchange.shuffle_input import ShuffleInput
 from hiveplay.executor.jobs import Job
 from hiveplay.executor.operators.scans import bytes_read
 from hiveplay.executor.scheduling.fragments import Fragment
-from hiveplay.executor.scheduling.key_filters import KeyFilter, KeySource
+from hiveplay.executor.scheduling.key_filters import KeySource
 from hiveplay.executor.scheduling.schedule import Schedule
 from hiveplay.java.exceptions import JavaError
-from hiveplay.plan.operators import MapJoin, Operator, ReduceSink
+from hiveplay.plan.operators import MapJoin, Operator, ReduceSink, TableScan
 from hiveplay.plan.stages import Plan
 from hiveplay.vectors.columns import arrow_type
 from hiveplay.vectors.conditions import Condition
@@ -101,22 +101,26 @@ class _Driver:
         if job := self._begun.pop(fragment, None):
             job.inputs = inputs
             return job
-        filters = defaultdict(list)
+        by_column: defaultdict[tuple[TableScan, str], list[KeySource]] = defaultdict(list)
         for each in schedule.filters[fragment]:
-            if condition := self._condition(each):
-                filters[each.scan.id].append((each.column, condition))
+            by_column[each.scan, each.column].append(each.source)
+        filters = defaultdict(list)
+        for (scan, column), sources in by_column.items():
+            if condition := self._condition(scan, column, sources):
+                filters[scan.id].append((column, condition))
         return Job(fragment, self._environment, inputs, schedule.order_need(fragment), filters)
 
-    def _condition(self, filter: KeyFilter) -> Condition | None:
-        """Return the test for a filter, unless that would take longer than it can save."""
-        source, type = filter.source, next(s.type for s in filter.scan.schema if s.name == filter.column)
-        if (keys := self._keys(source, min(_MOST_KEYS, bytes_read(filter.scan) // 16))) is None:
-            return None
-        if keys.type != arrow_type(type):
-            narrowed = keys.cast(arrow_type(type), safe=False)
-            keys = narrowed.filter(pc.equal(narrowed, keys))
-        members = (condition := Condition.one_of(keys)).members
-        return None if members and not members.is_dense and len(members) > _MOST_HASHED_KEYS else condition
+    def _condition(self, scan: TableScan, column: str, sources: list[KeySource]) -> Condition | None:
+        """Return the test for the keys that all sources have, unless that takes longer than it can save."""
+        type, common = arrow_type(next(slot.type for slot in scan.schema if slot.name == column)), None
+        for source in sources:
+            if (keys := self._keys(source, min(_MOST_KEYS, bytes_read(scan) // 16))) is not None:
+                if keys.type != type:
+                    narrowed = keys.cast(type, safe=False)
+                    keys = narrowed.filter(pc.equal(narrowed, keys))
+                common = Condition.one_of(keys.filter(common.holds(keys)) if common else keys)
+        members = common.members if common else None
+        return None if members and not members.is_dense and len(members) > _MOST_HASHED_KEYS else common
 
     def _keys(self, source: KeySource, most: int) -> pa.Array | None:
         sink, place = source

@@ -16,7 +16,8 @@ from hiveplay.vectors.columns import contiguous, nulls, offsets_of
 from hiveplay.vectors.dictionaries import Encoded, Stored
 from hiveplay.vectors.indexes import INDEX, count_up, gather, order_of, run_numbers, sizes_of
 from hiveplay.vectors.keys import group_numbers, groupable
-from hiveplay.vectors.numpy_bridge import from_numbers, repays
+from hiveplay.vectors.late_libraries import NUMPY
+from hiveplay.vectors.numpy_bridge import from_numbers
 
 if TYPE_CHECKING:
     from hiveplay.vectors.scatter import Scatter
@@ -27,7 +28,7 @@ Pending = Callable[[], "pa.Array"]
 #: How many rows at each end of a batch show how often its keys repeat.
 _SAMPLE = 1 << 12
 #: Grouping so many rows makes up for loading NumPy.
-_LOADING_ROWS = 2_000_000
+_LOADING_ROWS = 1_000_000
 #: Arrow finds the extremes of so many values before a short cut would.
 _FEW_TO_SCAN = 4096
 _ONLY_GROUP = pa.scalar(0, pa.int8())
@@ -46,7 +47,7 @@ class Groups:
         self._is_keyless = not keys
         self.rows = count_up(length)
         self._scatter: Scatter | None = None
-        self._scatters = bool(keys) and repays(length, _LOADING_ROWS)
+        self._scatters = bool(keys) and NUMPY.repays(length, _LOADING_ROWS)
         #: What is left to Arrow's hash aggregation, and its results.
         self._hashed: list[tuple[str, pa.Array]] = [("min", self.rows)]
         self._results: pa.Table | None = None

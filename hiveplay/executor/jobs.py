@@ -67,13 +67,15 @@ class Job:
         fragment = self.fragment
         self.shuffle = Shuffle(fragment, self.need, self.environment) if fragment.is_reduce else None
         self._shared = SharedValues()
+        #: A guess, until the tasks are known.
+        self._task_count = 4
 
     def _context(self, reducer: int = 0) -> TaskContext:
         kept = {
             sink: rows for job in (self, *self.bypasses.values()) for sink, rows in job.inputs.kept.items()
         }
         bypasses = {
-            sink.id: (job._few_rows(), partial(job._start_behind, sink))
+            sink.id: (job._few_rows(self._task_count), partial(job._start_behind, sink))
             for sink, job in self.bypasses.items()
         }
         return TaskContext(self.environment, kept, self._shared, self.key_filters, reducer, bypasses)
@@ -86,10 +88,10 @@ class Job:
             self.shuffle.reducer.parents.index(sink), self._shuffled()
         )
 
-    def _few_rows(self) -> int:
-        """Return up to how many rows one task had better shuffle, since a join might rather hash those."""
+    def _few_rows(self, tasks: int) -> int:
+        """Return how many rows each of so many tasks may shuffle, since a join might rather hash those."""
         others = sum([chunk.length for _, chunk in self._shuffled()]) if self.shuffle else 0
-        return max(self.environment.limits.range >> 10, others // 4)
+        return max(self.environment.limits.range >> 10, others // min(tasks, 8))
 
     def _start_behind(self, sink: Operator, context: TaskContext) -> Running[Any]:
         """Start this job's operators in a task of an earlier one. Return what stands for `sink` there."""
@@ -130,6 +132,7 @@ class Job:
                         tasks.append(MapTask([scan.id]))
                     tasks[-1].parts.append((scan.id, part))
                     tasks[-1].size += _weight(part)
+        self._task_count = len(tasks)
         return tasks
 
     def _sources(self) -> list[list[tuple[Operator, list[Part]]]]:

@@ -11,7 +11,7 @@ from hiveplay.plan.operators import Slot
 from hiveplay.vectors.columns import nulls, size_of
 from hiveplay.vectors.dictionaries import Encoded, Stored, concatenated, decoded, rearranged
 from hiveplay.vectors.indexes import gather, where
-from hiveplay.vectors.numpy_bridge import is_ready
+from hiveplay.vectors.late_libraries import NUMPY
 
 _BATCH_BYTES = 16 << 20
 
@@ -104,7 +104,7 @@ class Batch:
         count = kept.true_count
         if count == self.length:
             return self
-        if (len(self.stored) > 1 or is_ready(self.length)) and count < self.length * 0.95:
+        if (len(self.stored) > 1 or NUMPY.is_ready(self.length)) and count < self.length * 0.95:
             # Going through the flags takes longer than copying a column, so it is done once.
             return self.take(where(kept))
         return self._each(lambda column: column.filter(kept), count)

@@ -7,7 +7,8 @@ import pyarrow.compute as pc
 
 from hiveplay.vectors.fixed_point import scaled, unscaled
 from hiveplay.vectors.indexes import gather, where
-from hiveplay.vectors.polars_bridge import repays_by_now, to_series
+from hiveplay.vectors.late_libraries import POLARS
+from hiveplay.vectors.polars_bridge import to_series
 
 _SAMPLE_ROWS = 256
 #: Polars saves 10 ns for each string.
@@ -17,7 +18,7 @@ _LOADING_ROWS = 20_000_000
 def extreme_of(function: str, column: pa.Array) -> pa.Array:
     """Return the "min" or the "max" as a column of one value. There must be no NaN."""
     type = column.type
-    if type == pa.string() and repays_by_now(len(column), _LOADING_ROWS):
+    if type == pa.string() and POLARS.repays(len(column), _LOADING_ROWS):
         return pa.array([getattr(to_series(column), function)()], type)
     if (integers := unscaled(column, 2**63)) is not None:
         return scaled(extreme_of(function, integers), type)

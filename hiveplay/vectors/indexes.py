@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import offsets_of
-from hiveplay.vectors.numpy_bridge import from_numbers, is_ready, repays, to_flags, to_numbers
+from hiveplay.vectors.late_libraries import NUMPY
+from hiveplay.vectors.numpy_bridge import from_numbers, to_flags, to_numbers
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
@@ -21,7 +22,7 @@ INDEX = pa.int64()
 _FEW, _COUNTED = 1 << 9, 1 << 20
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 #: Arrow goes through so many flags in the time that NumPy takes to load.
-_LOADING_FLAGS = 15_000_000
+_LOADING_FLAGS = 7_500_000
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
 _FIXED_TYPES = {each.id for each in (pa.int32(), INDEX, pa.float64(), pa.date32(), pa.decimal128(1))}
 
@@ -61,7 +62,7 @@ def is_true(condition: pa.Array) -> pa.Array:
 
 def where(flags: pa.Array) -> pa.Array:
     """Return the indexes at which `flags` is true."""
-    if not repays(len(flags), _LOADING_FLAGS):
+    if not NUMPY.repays(len(flags), _LOADING_FLAGS):
         return pc.indices_nonzero(flags).view(INDEX)
     return from_numbers(to_flags(is_true(flags)).nonzero()[0], INDEX)
 
@@ -69,7 +70,7 @@ def where(flags: pa.Array) -> pa.Array:
 def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
     """Like `column.take(rows)` in a third of the time, for indexes that surely lie within the column."""
     has_nulls = (column.null_count or rows.null_count) and column.type.id in _FIXED_TYPES
-    if not (has_nulls and is_ready(len(rows)) and 0 < len(column) < 16 * len(rows)):
+    if not (has_nulls and NUMPY.is_ready(len(rows)) and 0 < len(column) < 16 * len(rows)):
         return pc.call_function("array_take", [column, rows], _UNCHECKED)
     # Arrow would test and set one bit at a time.
     places, valid = to_numbers(rows), None
@@ -116,7 +117,7 @@ def sizes_of(offsets: pa.Array) -> pa.Array:
 
 def run_numbers(offsets: pa.Array) -> pa.Array:
     """Return the number of each row's run: [0, 2, 5] gives [0, 0, 1, 1, 1]."""
-    if is_ready(len(offsets)):
+    if NUMPY.is_ready(len(offsets)):
         import numpy as np
 
         ends = to_numbers(offsets)[1:] - offsets[0].as_py()

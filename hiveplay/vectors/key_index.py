@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.vectors.indexes import INDEX, gather, number, valid_where
-from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, repays, to_numbers
+from hiveplay.vectors.late_libraries import NUMPY
+from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, to_numbers
 
 if TYPE_CHECKING:
     from hiveplay.vectors.hash_table import Table
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _CODE = pa.int32()
 _ABSENT = pa.scalar(-1, _CODE)
 #: Hashing so many keys with Arrow makes up for loading NumPy.
-_LOADING_KEYS = 3_000_000
+_LOADING_KEYS = 1_500_000
 #: Arrow is as quick with fewer different values that are no integers, though it hashes them for each batch.
 _MANY_TEXTS = 1 << 13
 
@@ -61,7 +62,7 @@ class KeySet:
     def _table_for(self, rows: int) -> Table | None:
         """Return the lasting table, unless Arrow had better hash the values again for so many rows."""
         values = self.values
-        if self._has_tried or not len(values) or not repays(max(rows, len(values)), _LOADING_KEYS):
+        if self._has_tried or not len(values) or not NUMPY.repays(max(rows, len(values)), _LOADING_KEYS):
             return self._table
         from hiveplay.vectors.hash_table import HashTable, table_of
 

@@ -6,13 +6,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.vectors.key_index import Span, plain
-from hiveplay.vectors.numpy_bridge import Numbers, from_flags, from_numbers, repays, to_numbers
+from hiveplay.vectors.late_libraries import NUMPY
+from hiveplay.vectors.numpy_bridge import Numbers, from_flags, from_numbers, to_numbers
 
 #: Integers within so wide a span get a flag each.
 _MOST_FLAGS = 1 << 26
 _SPARSENESS = 64
 #: Hashing so many values with Arrow makes up for loading NumPy.
-_LOADING_ROWS = 5_000_000
+_LOADING_ROWS = 2_500_000
 
 
 class Members:
@@ -40,7 +41,7 @@ class Members:
     def _flags_for(self, span: Span, rows: int) -> Numbers | None:
         """Return the flags, unless hashing so many rows is quicker than setting them."""
         rows = max(rows, len(self))
-        if self._flags is None and span.size <= _SPARSENESS * rows and repays(rows, _LOADING_ROWS):
+        if self._flags is None and span.size <= _SPARSENESS * rows and NUMPY.repays(rows, _LOADING_ROWS):
             import numpy as np
 
             flags = np.zeros(span.size + 1, np.bool_)

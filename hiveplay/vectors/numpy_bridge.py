@@ -1,45 +1,19 @@
-"""NumPy, for the work on integers that Arrow lacks or does slowly: scattering, hashing, sorting and flags.
+"""Columns as NumPy's arrays and back, without a copy.
 
-Importing it takes a fifth of a cold start, so a script loads it only for work that repays that. What runs on
-it must give exactly the answer of the code that runs otherwise. Columns cross over without a copy.
+NumPy does the work on integers that Arrow lacks or does slowly: scattering, hashing, sorting and flags.
 """
 
 from __future__ import annotations
 
-import sys
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
-from hiveplay.conf import process
-
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Numbers: TypeAlias = "NDArray[Any]"
-
-#: Below this many rows, the calls themselves cost more than they save.
-FEW_ROWS = 2048
-#: How much of the import's time the work that went without NumPy has lost so far.
-_lost = 0.0
-
-
-def is_ready(rows: int) -> bool:
-    """Return whether NumPy is loaded, and quicker than Arrow on so many rows."""
-    return rows >= FEW_ROWS and "numpy" in sys.modules
-
-
-def repays(rows: int, loading_rows: int) -> bool:
-    """Return whether NumPy should work on so many rows, if `loading_rows` in all make up for its import."""
-    global _lost
-    if rows < FEW_ROWS or "numpy" in sys.modules:
-        return rows >= FEW_ROWS
-    # Work that has gone on for a while is likely to go on.
-    _lost += 2 * rows / loading_rows
-    if _lost >= 1:
-        process.unused_modules.discard("numpy")
-    return _lost >= 1
 
 
 @cache

@@ -14,13 +14,14 @@ import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import as_integers
-from hiveplay.vectors.numpy_bridge import from_numbers, repays, to_numbers
+from hiveplay.vectors.late_libraries import NUMPY
+from hiveplay.vectors.numpy_bridge import from_numbers, to_numbers
 
 #: Arrow does not count fewer rows than about this.
 LEAST_ROWS = 2048
 _DIGIT_BITS = 12
 #: Counting so many digits makes up for loading NumPy.
-_LOADING_DIGITS = 6_000_000
+_LOADING_DIGITS = 3_000_000
 _WORD = pa.uint64()
 
 
@@ -30,7 +31,7 @@ def radix_order(keys: Sequence[pa.Array], orders: Sequence[Order]) -> pa.Array:
     for word, bits in reversed(_words(keys, orders)):
         if order is None and not pc.less(word[1:], word[:-1]).true_count:
             continue
-        is_counted = bits <= _DIGIT_BITS or not repays(length * bits // _DIGIT_BITS, _LOADING_DIGITS)
+        is_counted = bits <= _DIGIT_BITS or not NUMPY.repays(length * bits // _DIGIT_BITS, _LOADING_DIGITS)
         width = _DIGIT_BITS if is_counted else 64 - length.bit_length()
         for shift in range(0, bits, width):
             digits = pc.shift_right(word, _word(shift)) if shift else word

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from hiveplay.vectors.columns import content_buffer, null_where
 from hiveplay.vectors.indexes import gather
-from hiveplay.vectors.polars_bridge import from_series, repays_by_now, to_series
+from hiveplay.vectors.late_libraries import POLARS
+from hiveplay.vectors.polars_bridge import from_series, to_series
 from hiveplay.vectors.slices import bounds_of, byte_slices, bytes_of
 
 
@@ -18,7 +19,7 @@ def find_bytes(texts: pa.Array, parts: pa.Array | str) -> pa.Array:
     """Return how many bytes of each string come before a part, or -1 if it is not there."""
     # Polars saves about 2 ns for each byte, or 150 ns for each row that has a part of its own.
     saving = 2 * content_buffer(texts).size / max(len(texts), 1) if isinstance(parts, str) else 150
-    if repays_by_now(len(texts), int(2e8 / (saving + 1))):
+    if POLARS.repays(len(texts), int(2e8 / (saving + 1))):
         sought: Any = parts.encode() if isinstance(parts, str) else to_series(parts.view(pa.binary()))
         found = from_series(to_series(texts.view(pa.binary())).bin.find(sought), pa.uint32())
         places = found.view(pa.int32()).fill_null(-1)

@@ -254,7 +254,7 @@ def test_short_cuts_change_no_row_and_numpy_no_order(hive, seed, monkeypatch):
         by_arrow = rows_of(hive, sql, settings)
         assert Counter(by_arrow) == Counter(rows_of(hive, sql)), sql
         with monkeypatch.context() as patch:
-            patch.setattr("hiveplay.vectors.numpy_bridge.FEW_ROWS", 1)
+            patch.setattr("hiveplay.vectors.late_libraries.NUMPY.few_rows", 1)
             patch.setattr("hiveplay.vectors.key_index._MANY_TEXTS", 1)
             assert rows_of(hive, sql, settings) == by_arrow, sql
 

@@ -1,8 +1,10 @@
 """What only large data brings about, shown on small data with small splits, ranges and memory."""
 
 import gc
+import os
 import tempfile
 import threading
+import time
 from collections import Counter
 from itertools import islice
 
@@ -11,6 +13,7 @@ import pytest
 
 from hiveplay.errors import DataError, HiveError
 from hiveplay.executor import hash_join
+from hiveplay.executor.engines import threads
 
 ROWS = [(n % 50, n * 7919 % 3000) for n in range(3000)]
 
@@ -102,10 +105,13 @@ def test_spilled_rows_reach_their_partitions_and_buckets(big, session):
 def test_a_failing_task_fails_the_query_and_the_others_stop(big):
     with pytest.raises(DataError, match="assertion failed"):
         big("SELECT count(assert_true(v <> 1500)) FROM big")
-    for thread in threading.enumerate():
-        if thread.name == "hiveplay-task":
-            thread.join(30)
-            assert not thread.is_alive()
+    started = [thread for thread in threading.enumerate() if thread.name == "hiveplay-task"]
+    deadline = time.monotonic() + 30
+    while len(threads._spare[os.getpid()]) < len(started):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    assert big("SELECT count(*) FROM big") == [(3000,)]
+    assert started == [thread for thread in threading.enumerate() if thread.name == "hiveplay-task"]
 
 
 def test_progress_counts_each_phase_up_to_its_total(big, session):

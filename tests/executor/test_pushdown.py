@@ -20,7 +20,7 @@ from hiveplay.formats import reading
 from hiveplay.formats.columnar import parquet_polars
 from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.session import Session
-from hiveplay.vectors import numpy_bridge
+from hiveplay.vectors.late_libraries import NUMPY
 
 pick = random.Random(1).choice
 SALES = [
@@ -113,7 +113,7 @@ def large(hive, monkeypatch):
     """Runs a query as if its tables were large."""
     monkeypatch.setattr(reading, "_LEAST_GROUPED", 0)
     monkeypatch.setattr(group_by, "_MANY_ROWS", 100)
-    monkeypatch.setattr(numpy_bridge, "FEW_ROWS", 20)
+    monkeypatch.setattr(NUMPY, "few_rows", 20)
     monkeypatch.setattr(grouping, "_SAMPLE", 50)
 
     def run(sql, kind="parquet", **settings):
@@ -150,7 +150,7 @@ def test_rows_are_those_of_sqlite_whichever_way_they_are_read(large, sqlite, mon
     assert Counter(by_arrow) == expected
     assert Counter(large(sql, "orc", **{"hive.auto.convert.join": "true"})) == expected
     assert Counter(large(sql, **{"hive.execution.engine": "tez", "hiveplay.memory": "0"})) == expected
-    monkeypatch.setattr(parquet_polars, "repays_for_scan", lambda rows, size: True)
+    monkeypatch.setattr(parquet_polars, "_repays", lambda *given: True)
     assert large(sql) == by_arrow
 
 

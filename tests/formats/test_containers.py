@@ -128,7 +128,7 @@ def test_unions(tmp_path, layout, read, stored_as):
 def test_polars_reads_avro_alike(tmp_path, monkeypatch, layout, read, wanted):
     table = layout(COLUMNS, stored_as="AVRO")
     records = written(tmp_path / "f", table, 300)
-    monkeypatch.setattr(decoding, "repays", lambda *_: True)
+    monkeypatch.setattr(decoding.POLARS, "repays", lambda *_: True)
     monkeypatch.delattr(decoding, "_records")
     assert read(tmp_path / "f", table, wanted) == [tuple([row[at] for at in wanted]) for row in records]
 
@@ -141,7 +141,7 @@ def test_avro_with_more_bytes_than_its_count_of_rows(tmp_path, monkeypatch, layo
     ]
     schema = json.dumps({"type": "record", "name": "r", "fields": fields})
     (tmp_path / "f").write_bytes(container(schema, 50, b"\1\2\2x" * 51))
-    monkeypatch.setattr(decoding, "repays", lambda *_: True)
+    monkeypatch.setattr(decoding.POLARS, "repays", lambda *_: True)
     with pytest.raises(DataError, match="Cannot read"):
         read(tmp_path / "f", layout("b BOOLEAN, n BIGINT, s STRING", stored_as="AVRO"), wanted)
 

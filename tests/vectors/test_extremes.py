@@ -19,7 +19,7 @@ MAKERS = {
 @pytest.mark.parametrize("type", MAKERS, ids=str)
 @pytest.mark.parametrize("share_null", [0, 0.999, 1])
 def test_extremes(monkeypatch, type, share_null):
-    monkeypatch.setattr(extremes, "repays_by_now", lambda *_: True)
+    monkeypatch.setattr(extremes.POLARS, "repays", lambda *_: True)
     random = Random(1)
     values = [MAKERS[type](random.randint(-(10**9), 10**9)) for _ in range(5000)]
     values = [None if random.random() < share_null else value for value in values]

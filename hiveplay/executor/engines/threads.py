@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from functools import partial
@@ -17,6 +18,8 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 #: How many seconds the tasks get to notice that they are cancelled.
 _GRACE = 0.7
+#: The inboxes of idle threads, by their process: a fork inherits no threads.
+_spare: defaultdict[int, list[SimpleQueue[Callable[[], None]]]] = defaultdict(list)
 
 
 class Threads:
@@ -25,11 +28,9 @@ class Threads:
     def __init__(self, count: int) -> None:
         self._work: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
         self._stop = threading.Event()
-        self._threads = [
-            threading.Thread(target=self._serve, name="hiveplay-task", daemon=True) for _ in range(count)
-        ]
-        for thread in self._threads:
-            thread.start()
+        self._count, self._served = count, threading.Semaphore(0)
+        for _ in range(count):
+            _on_spare_thread(self._serve)
 
     def submit(self, function: Callable[[_Item], _Result], item: _Item) -> Callable[[], _Result]:
         """Start a call, and return what waits for its result."""
@@ -42,7 +43,7 @@ class Threads:
         running: deque[Callable[[], _Result]] = deque()
         for item in items:
             running.append(self.submit(function, item))
-            if len(running) > len(self._threads):
+            if len(running) > self._count:
                 yield running.popleft()()
         while running:
             yield running.popleft()()
@@ -50,10 +51,10 @@ class Threads:
     def close(self) -> None:
         self._stop.set()
         deadline = time.monotonic() + _GRACE
-        for _ in self._threads:
+        for _ in range(self._count):
             self._work.put(None)
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        for _ in range(self._count):
+            self._served.acquire(timeout=max(0, deadline - time.monotonic()))
 
     def _serve(self) -> None:
         cancellation.obey(self._stop)
@@ -64,6 +65,23 @@ class Threads:
             except BaseException as error:
                 future.set_exception(error)
             del work, task, future
+        self._served.release()
+
+
+def _on_spare_thread(work: Callable[[], None]) -> None:
+    """Use a thread of an earlier run if there is one, since the allocators keep memory ready for each."""
+    try:
+        _spare[os.getpid()].pop().put(work)
+    except IndexError:
+        inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        inbox.put(work)
+        threading.Thread(target=_live, args=[inbox], name="hiveplay-task", daemon=True).start()
+
+
+def _live(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        _spare[os.getpid()].append(inbox)
 
 
 def _awaited(future: Future[_Result]) -> _Result:

@@ -20,7 +20,8 @@ import pyarrow as pa
 from hiveplay.catalog.avro_schemas import Schema
 from hiveplay.formats.avro.blocks import container, zigzag
 from hiveplay.formats.containers.container import CUT_SHORT
-from hiveplay.vectors.polars_bridge import from_series, repays
+from hiveplay.vectors.late_libraries import POLARS
+from hiveplay.vectors.polars_bridge import from_series
 
 _PLAIN_KINDS = {"string": "bytes", "enum": "int"}
 _ARROW_TYPES = {
@@ -94,7 +95,7 @@ def decode(data: bytes, rows: int, schema: Schema, places: Sequence[int]) -> lis
         return []
     plain, types = _plain(schema, count()), [raw_type(schema.members[place].schema) for place in places]
     names = [f"_{place}" for place in places]
-    is_large = repays(rows, _LOADING_ROWS) and _suits_polars(schema)
+    is_large = POLARS.repays(rows, _LOADING_ROWS) and _suits_polars(schema)
     if is_large and (frame := _frame(data, rows, plain, names)) is not None:
         return [from_series(frame[name], type) for name, type in zip(names, types, strict=True)]
     records = _records(data, rows, plain)

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import pyarrow as pa
 
+from hiveplay.conf import process
 from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.vectors.conditions import Condition
-from hiveplay.vectors.polars_bridge import repays_for_scan, to_series
+from hiveplay.vectors.late_libraries import POLARS
+from hiveplay.vectors.polars_bridge import to_series
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,6 +26,9 @@ Tests: TypeAlias = Sequence[tuple[int, Condition]]
 _MOST_BYTES = 256 << 20
 #: Decoding one value takes as long as decompressing so many bytes.
 _VALUE_BYTES = 2
+_FEW_BYTES = 1 << 20
+#: Polars saves about 20 ms for each million rows. A session will go on to read more than one script does.
+_SESSION_ROWS, _SCRIPT_ROWS = 1_000_000, 20_000_000
 
 
 def is_plain(file: ParquetFile, place: int) -> bool:
@@ -45,11 +50,11 @@ def read_plain(
     sizes = [(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks]
     work = sum([size + _VALUE_BYTES * values for size, values in sizes])
     room = sum([max(size, 16 * values) for size, values in sizes]) * max(share, 0.25)
-    if room > _MOST_BYTES or not repays_for_scan(file.firsts[-1], work):
+    first, stop = file.firsts[groups[0]], file.firsts[groups[-1] + 1]
+    if room > _MOST_BYTES or not _repays(file, stop - first, work):
         return None
     import polars as pl
 
-    first, stop = file.firsts[groups[0]], file.firsts[groups[-1] + 1]
     try:
         scan = file.scanned().slice(first, stop - first).select([pl.nth(place) for place in places])
         if predicates := [_predicate(pl.nth(places.index(place)), condition) for place, condition in tests]:
@@ -58,6 +63,13 @@ def read_plain(
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     return columns if tests or len(columns[0]) == stop - first else None
+
+
+def _repays(file: ParquetFile, rows: int, work: int) -> bool:
+    loading_rows = _SCRIPT_ROWS if process.is_brief else _SESSION_ROWS
+    return work >= _FEW_BYTES and POLARS.repays(
+        rows, rows if file.firsts[-1] >= loading_rows else loading_rows
+    )
 
 
 def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:

@@ -740,7 +740,7 @@ def test_generated_regexes():
 
 @pytest.fixture(params=[False, True], ids=["arrow", "polars"])
 def with_and_without_polars(request, monkeypatch):
-    monkeypatch.setattr("hiveplay.vectors.searching.repays_by_now", lambda *_: request.param)
+    monkeypatch.setattr("hiveplay.vectors.searching.POLARS.repays", lambda *_: request.param)
 
 
 VARYING = {
