@@ -15,6 +15,7 @@ import argparse
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -94,6 +95,8 @@ def run_here(engine: str, data: Path, tables: dict[str, dict[str, str]], sql: st
     began, cpu = time.perf_counter(), time.process_time()
     rows = connection.execute(sql).fetchall()
     figures = {"seconds": time.perf_counter() - began, "cpu": time.process_time() - cpu}
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    figures["mb"] = peak >> (20 if sys.platform == "darwin" else 10)
     cells = sorted(
         [
             f"{float(cell):.4g}" if isinstance(cell, (int, float, Decimal)) else str(cell).rstrip()
@@ -107,7 +110,7 @@ def run_here(engine: str, data: Path, tables: dict[str, dict[str, str]], sql: st
 def run_apart(engine: str, query: str, options: argparse.Namespace) -> dict:
     command = [sys.executable, __file__, options.script, query, "--engine", engine]
     command += ["--data", options.data, "--scale", options.scale, "--memory", options.memory]
-    failure = {"seconds": options.limit, "cpu": options.limit, "rows": None}
+    failure = {"seconds": options.limit, "cpu": options.limit, "mb": 0, "rows": None}
     # A query that is killed can leave gigabytes behind.
     with tempfile.TemporaryDirectory() as spills:
         try:
@@ -139,10 +142,14 @@ def main() -> None:
     data.mkdir(parents=True, exist_ok=True)
     generate(data, tables, options.scale)
     ratios: dict[str, list[float]] = {"seconds": [], "cpu": []}
-    print("| Query | hiveplay | DuckDB | Ratio | Ratio of CPU time | |\n|---|--:|--:|--:|--:|---|")
+    print(
+        "| Query | hiveplay | DuckDB | Ratio | Ratio of CPU time | Peak memory | |",
+        "|---|--:|--:|--:|--:|--:|---|",
+        sep="\n",
+    )
     for query in options.queries or queries:
         if "why" in (theirs := run_apart("duckdb", query, options)):
-            print(f"| {query} | | | | | left out, since DuckDB fails: {theirs['why']} |", flush=True)
+            print(f"| {query} | | | | | | left out, since DuckDB fails: {theirs['why']} |", flush=True)
             continue
         ours = run_apart("hiveplay", query, options)
         for clock, found in ratios.items():
@@ -151,9 +158,9 @@ def main() -> None:
             f"{r[-1]:.2f}" for r in ratios.values()
         ]
         note = ours.get("why") or ("" if ours["rows"] == theirs["rows"] else "rows differ")
-        print(f"| {query} | {' | '.join(cells)} | {note} |", flush=True)
+        print(f"| {query} | {' | '.join(cells)} | {ours['mb']} MB | {note} |", flush=True)
     for name, summary in {"geometric mean": geometric_mean, "worst": max}.items():
-        print(f"| {name} | | | {summary(ratios['seconds']):.2f} | {summary(ratios['cpu']):.2f} | |")
+        print(f"| {name} | | | {summary(ratios['seconds']):.2f} | {summary(ratios['cpu']):.2f} | | |")
 
 
 if __name__ == "__main__":
