@@ -76,14 +76,19 @@ class _Driver:
 
     def run(self, wave: list[Fragment]) -> None:
         jobs = [self._job(fragment) for fragment in wave]
-        if self._engine.shares_memory and not self.is_light(wave[0]):
+        together = [jobs]
+        if self._engine.shares_memory and self.is_light(wave[0]):
+            # Light jobs are mostly Python, so threads would only take turns.
+            together = [[job] for job in jobs]
+        elif self._engine.shares_memory:
             jobs[0].bypasses = dict(self._bypasses(wave[0]))
         for sink in [sink for fragment in wave for sink in self._schedule.reads(fragment)]:
             self._readers[sink] -= 1
             if not self._readers[sink]:
                 self._output.forget(sink.id)
-        for done in self._engine.run(jobs):
-            self._output.add(done)
+        for some in together:
+            for done in self._engine.run(some):
+                self._output.add(done)
         self._done.update(wave)
 
     def _bypasses(self, fragment: Fragment) -> Iterator[tuple[Operator, Job]]:
