@@ -14,7 +14,6 @@ from hiveplay.executor.exchange.shuffle import Delivery, Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.bypass import DirectSink
-from hiveplay.executor.operators.joins import RunningJoin
 from hiveplay.executor.operators.scans import FilePart, file_parts
 from hiveplay.executor.operators.sinks import Handover
 from hiveplay.executor.pipeline import build
@@ -22,7 +21,7 @@ from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.ordering import OrderNeed
 from hiveplay.formats.model import FileWarning
 from hiveplay.plan.flow import feeders
-from hiveplay.plan.operators import IntermediateScan, Operator, ReduceSink, TableScan
+from hiveplay.plan.operators import IntermediateScan, Join, Operator, ReduceSink, TableScan
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.conditions import Condition
 
@@ -198,7 +197,7 @@ class Job:
         assert shuffle
         context.group_order = shuffle.group_order(delivery)
         reducer = build([shuffle.reducer], self.fragment, context)[shuffle.reducer.id]
-        if is_join := isinstance(reducer, RunningJoin):
+        if is_join := isinstance(shuffle.reducer, Join):
             reducer.by_key = delivery.is_sorted
         if delivery.probe is not None:
             reducer.stream(delivery.probe, partial(_broadcast, reducer, shuffle, delivery), self._shared)
@@ -222,7 +221,7 @@ class Job:
         return context.output
 
 
-def _broadcast(reducer: RunningJoin, shuffle: Shuffle, delivery: Delivery, tag: int) -> Batch:
+def _broadcast(reducer: Running[Any], shuffle: Shuffle, delivery: Delivery, tag: int) -> Batch:
     batch = shuffle.gathered(tag, delivery.broadcast)
     with reducer.watched(batch, tag):
         return batch

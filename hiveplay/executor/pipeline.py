@@ -8,7 +8,6 @@ from typing import Any
 from hiveplay.executor.context import TaskContext
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.bypass import Bypass
-from hiveplay.executor.operators.joins import RunningJoin, RunningMapJoin
 from hiveplay.executor.operators.lateral import RunningLateralViewForward, RunningLateralViewJoin, RunningUDTF
 from hiveplay.executor.operators.rows import RunningFilter, RunningLimit, RunningSelect, RunningUnion
 from hiveplay.executor.operators.scans import RunningIntermediateScan, RunningTableScan, UnionScan
@@ -32,9 +31,6 @@ _RUNNING: dict[type[Operator], type[Running[Any]]] = {
     planned.Limit: RunningLimit,
     planned.Union: RunningUnion,
     planned.Forward: Running,
-    planned.Join: RunningJoin,
-    planned.MergeJoin: RunningJoin,
-    planned.MapJoin: RunningMapJoin,
     planned.LateralViewForward: RunningLateralViewForward,
     planned.UDTF: RunningUDTF,
     planned.LateralViewJoin: RunningLateralViewJoin,
@@ -96,6 +92,10 @@ def _kind_of(operator: Operator) -> type[Running[Any]]:
             from hiveplay.executor.operators.group_by import RunningGroupBy
 
             return RunningGroupBy
+        case planned.Join():
+            from hiveplay.executor.operators.joins import RunningJoin, RunningMapJoin
+
+            return RunningMapJoin if isinstance(operator, planned.MapJoin) else RunningJoin
         case planned.PTF():
             from hiveplay.executor.operators.ptf import RunningPTF
 

@@ -16,7 +16,6 @@ from hiveplay.executor.context import Environment, GroupOrder
 from hiveplay.executor.exchange.ranges import Borders
 from hiveplay.executor.exchange.shuffle_input import ShuffleInput
 from hiveplay.executor.exchange.spool import Chunk, in_parts, pack_rows
-from hiveplay.executor.hash_join import can_stream
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.ordering import OrderNeed, is_commutative
 from hiveplay.plan.expressions import Expression
@@ -149,6 +148,8 @@ class Shuffle:
         )
 
     def _can_stream(self, probe: int) -> bool:
+        from hiveplay.executor.hash_join import can_stream
+
         return (
             isinstance(self.reducer, Join)
             and not self._feeds_whole_groups

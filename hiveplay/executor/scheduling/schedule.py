@@ -14,7 +14,6 @@ from hiveplay.executor.operators.scans import bytes_read, scan_weight
 from hiveplay.executor.scheduling.fragments import Fragment, consumers_in, fused, separated
 from hiveplay.executor.scheduling.key_filters import KeyFilter, key_filters
 from hiveplay.executor.scheduling.ordering import OrderNeed, order_needs
-from hiveplay.executor.scheduling.twins import twin_sinks
 from hiveplay.plan.flow import feeders
 from hiveplay.plan.operators import IntermediateScan, Join, Operator
 from hiveplay.plan.stages import Plan
@@ -85,6 +84,8 @@ class Schedule:
             pending = [fragment for fragment in pending if fragment not in done]
 
     def _optimise(self, consumers: dict[Operator, list[Operator]], environment: Environment) -> None:
+        from hiveplay.executor.scheduling.twins import twin_sinks
+
         weights: dict[Operator, int] = {}
         for operator in consumers if any(isinstance(each, Join) for each in consumers) else ():
             weights[operator] = scan_weight(operator, environment) + sum(
