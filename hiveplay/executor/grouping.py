@@ -27,8 +27,8 @@ _Value = TypeVar("_Value")
 Pending = Callable[[], "pa.Array"]
 #: How many rows at each end of a batch show how often its keys repeat.
 _SAMPLE = 1 << 12
-#: Grouping so many rows makes up for loading NumPy.
-_LOADING_ROWS = 1_000_000
+#: Grouping so many rows makes up for loading NumPy. Short batches mostly have few groups, and gain little.
+_LOADING_ROWS, _LOADING_SHORT_ROWS, _SHORT = 1_500_000, 30_000_000, 1 << 17
 #: Arrow finds the extremes of so many values before a short cut would.
 _FEW_TO_SCAN = 4096
 _ONLY_GROUP = pa.scalar(0, pa.int8())
@@ -47,7 +47,8 @@ class Groups:
         self._is_keyless = not keys
         self.rows = count_up(length)
         self._scatter: Scatter | None = None
-        self._scatters = bool(keys) and NUMPY.repays(length, _LOADING_ROWS)
+        loading_rows = _LOADING_ROWS if length > _SHORT else _LOADING_SHORT_ROWS
+        self._scatters = bool(keys) and NUMPY.repays(length, loading_rows)
         #: What is left to Arrow's hash aggregation, and its results.
         self._hashed: list[tuple[str, pa.Array]] = [("min", self.rows)]
         self._results: pa.Table | None = None

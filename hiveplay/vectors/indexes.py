@@ -22,7 +22,7 @@ INDEX = pa.int64()
 _FEW, _COUNTED = 1 << 9, 1 << 20
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 #: Arrow goes through so many flags in the time that NumPy takes to load.
-_LOADING_FLAGS = 7_500_000
+_LOADING_FLAGS = 25_000_000
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
 _FIXED_TYPES = {each.id for each in (pa.int32(), INDEX, pa.float64(), pa.date32(), pa.decimal128(1))}
 

@@ -6,9 +6,13 @@ the answer of the code that runs otherwise.
 
 from __future__ import annotations
 
+import os
 import sys
+from importlib import import_module
 
 from hiveplay.conf import process
+
+_BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
 class LateLibrary:
@@ -29,8 +33,19 @@ class LateLibrary:
             return rows >= self.few_rows
         self._missed += rows / loading_rows
         if self._missed >= 1:
-            process.unused_modules.discard(self._name)
+            self._load()
         return self._missed >= 1
+
+    def _load(self) -> None:
+        process.unused_modules.discard(self._name)
+        # NumPy's BLAS would start a thread for each core, which spin for a tenth of a second and get no work.
+        is_unset = _BLAS_THREADS not in os.environ
+        os.environ.setdefault(_BLAS_THREADS, "1")
+        try:
+            import_module(self._name)
+        finally:
+            if is_unset:
+                os.environ.pop(_BLAS_THREADS, None)
 
 
 NUMPY, POLARS = LateLibrary("numpy"), LateLibrary("polars")

@@ -13,7 +13,10 @@ from hiveplay.vectors.numpy_bridge import Numbers, from_flags, from_numbers, to_
 _MOST_FLAGS = 1 << 26
 _SPARSENESS = 64
 #: Hashing so many values with Arrow makes up for loading NumPy.
-_LOADING_ROWS = 2_500_000
+_LOADING_ROWS = 5_000_000
+#: So do this many members alone, which filter a larger scan and would be hashed again for each of its
+#: batches.
+_MANY = 1 << 16
 
 
 class Members:
@@ -40,8 +43,8 @@ class Members:
 
     def _flags_for(self, span: Span, rows: int) -> Numbers | None:
         """Return the flags, unless hashing so many rows is quicker than setting them."""
-        rows = max(rows, len(self))
-        if self._flags is None and span.size <= _SPARSENESS * rows and NUMPY.repays(rows, _LOADING_ROWS):
+        rows, loading_rows = max(rows, len(self)), len(self) if len(self) > _MANY else _LOADING_ROWS
+        if self._flags is None and span.size <= _SPARSENESS * rows and NUMPY.repays(rows, loading_rows):
             import numpy as np
 
             flags = np.zeros(span.size + 1, np.bool_)

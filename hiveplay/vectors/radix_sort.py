@@ -21,7 +21,7 @@ from hiveplay.vectors.numpy_bridge import from_numbers, to_numbers
 LEAST_ROWS = 2048
 _DIGIT_BITS = 12
 #: Counting so many digits makes up for loading NumPy.
-_LOADING_DIGITS = 3_000_000
+_LOADING_DIGITS = 15_000_000
 _WORD = pa.uint64()
 
 
