@@ -137,15 +137,15 @@ def size_of(column: pa.Array) -> int:
 
 def as_integers(column: pa.Array) -> pa.Array | None:
     """Return integers in the order of a column's values, if it has a type that holds nothing else."""
-    type = column.type
-    if pa.types.is_date32(type):
-        return column.view(pa.int32())
-    if pa.types.is_decimal128(type):
-        try:
-            return column.view(pa.decimal128(38, 0)).cast(pa.int64(), safe=type.precision > 18)
-        except pa.ArrowInvalid:
-            return None
-    return column if pa.types.is_signed_integer(type) else None
+    if pa.types.is_decimal128(column.type):
+        return unscaled(column, 2**63)
+    column = dates_as_days(column)
+    return column if pa.types.is_signed_integer(column.type) else None
+
+
+def dates_as_days(column: pa.Array) -> pa.Array:
+    """Return dates as integers, and a column of any other type as it is."""
+    return column.view(pa.int32()) if pa.types.is_date32(column.type) else column
 
 
 def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:

@@ -5,6 +5,8 @@ Most values are far smaller than their type allows, so each function here looks 
 
 from __future__ import annotations
 
+from typing import Any
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,9 +19,15 @@ _FEW_PLACES = 6
 _WHOLE = pa.decimal128(38, 0)
 
 
+def least_and_greatest(values: pa.Array) -> tuple[Any, Any]:
+    """Return the least and the greatest value, which are None if there is none but NULL."""
+    low, high = pc.min_max(values).as_py().values()
+    return low, high
+
+
 def magnitude(numbers: pa.Array) -> int:
     """Return the largest absolute value of some integers."""
-    low, high = pc.min_max(numbers).as_py().values()
+    low, high = least_and_greatest(numbers)
     return 0 if low is None else int(max(-low, high))
 
 

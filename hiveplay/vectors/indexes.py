@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
-from hiveplay.vectors.columns import offsets_of
+from hiveplay.vectors.columns import dates_as_days, offsets_of
+from hiveplay.vectors.fixed_point import least_and_greatest
 from hiveplay.vectors.late_libraries import NUMPY
 from hiveplay.vectors.numpy_bridge import from_numbers, to_flags, to_numbers
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
@@ -86,8 +87,8 @@ def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
 
 def tabulated(compute: Callable[[pa.Array], pa.Array], values: pa.Array) -> pa.Array:
     """Compute a function of integers or dates once for each between the extremes, if those lie close."""
-    numbers = values.view(pa.int32()) if values.type == pa.date32() else values
-    low, high = [end.as_py() for end in pc.min_max(numbers).values()]
+    numbers = dates_as_days(values)
+    low, high = least_and_greatest(numbers)
     if low is None or numbers.type.bit_width < 32 or 4 * (high - low) >= len(values):
         return compute(values)
     table = compute(pc.add(count_up(high - low + 1), number(low)).cast(numbers.type).view(values.type))

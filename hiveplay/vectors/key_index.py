@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.vectors.columns import dates_as_days
+from hiveplay.vectors.fixed_point import least_and_greatest
 from hiveplay.vectors.indexes import INDEX, gather, number, valid_where
 from hiveplay.vectors.late_libraries import NUMPY
 from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, to_numbers
@@ -33,7 +35,7 @@ class Span(NamedTuple):
     def of(column: pa.Array) -> Span | None:
         if not pa.types.is_signed_integer(column.type) or column.null_count == len(column):
             return None
-        low, high = [end.as_py() for end in pc.min_max(column).values()]
+        low, high = least_and_greatest(column)
         return Span(low, high - low + 1)
 
     def offsets(self, column: pa.Array) -> pa.Array:
@@ -102,11 +104,6 @@ def _integers(column: pa.Array) -> Numbers:
     return to_numbers(column) if pa.types.is_integer(column.type) else fingerprints(column)
 
 
-def plain(column: pa.Array) -> pa.Array:
-    """Return dates as integers."""
-    return column.view(pa.int32()) if pa.types.is_date32(column.type) else column
-
-
 class KeyIndex:
     """Numbers the different keys of some rows in the order of their first. A key is `comparable` columns."""
 
@@ -139,7 +136,7 @@ class KeyIndex:
             if (filler := self._fillers.get(index)) is not None:
                 columns.append(key.is_valid().cast(pa.int8()))
             if filler is None or len(filler):
-                columns.append(plain(key if filler is None else key.fill_null(filler[0])))
+                columns.append(dates_as_days(key if filler is None else key.fill_null(filler[0])))
         return columns
 
     def _combined(self, columns: Sequence[pa.Array], *, is_building: bool) -> pa.Array:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hiveplay.vectors.key_index import Span, plain
+from hiveplay.vectors.columns import dates_as_days
+from hiveplay.vectors.key_index import Span
 from hiveplay.vectors.late_libraries import NUMPY
 from hiveplay.vectors.numpy_bridge import Numbers, from_flags, from_numbers, to_numbers
 
@@ -21,7 +22,7 @@ _MANY = 1 << 16
 
 class Members:
     def __init__(self, column: pa.Array) -> None:
-        values = plain(column.drop_null())
+        values = dates_as_days(column.drop_null())
         span = Span.of(values)
         self._span = span if span and span.size <= _MOST_FLAGS else None
         self._flags: Numbers | None = None

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType
-from hiveplay.vectors.columns import null_where, rebuild_lists
+from hiveplay.vectors.columns import dates_as_days, null_where, rebuild_lists
 from hiveplay.vectors.indexes import INDEX, ZERO, number
 from hiveplay.vectors.stray_bytes import encode_column
 
@@ -65,7 +65,7 @@ def _encoded(column: pa.Array, type: HiveType, null: pa.Scalar) -> pa.Array:
 def _primitive_parts(key: pa.Array) -> list[pa.Array | pa.Scalar]:
     if pa.types.is_binary(key.type):
         return [_PRESENT, pc.replace_substring(key, b"\0", b"\0\1"), _END, _END]
-    key = key.view(pa.int32()) if pa.types.is_date32(key.type) else key
+    key = dates_as_days(key)
     # Behind their sign, numbers in two's complement sort by their bytes, the highest first.
     signs = pc.if_else(pc.less(key, pa.scalar(0, key.type)), _NEGATIVE, _PRESENT)
     return [signs, pc.binary_reverse(key.view(pa.binary(key.type.byte_width)).cast(pa.binary()))]

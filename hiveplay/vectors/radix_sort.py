@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
 from hiveplay.vectors.columns import as_integers
+from hiveplay.vectors.fixed_point import least_and_greatest
 from hiveplay.vectors.late_libraries import NUMPY
 from hiveplay.vectors.numpy_bridge import from_numbers, to_numbers
 
@@ -77,7 +78,7 @@ def _fields(key: pa.Array, order: Order) -> Iterator[tuple[pa.Array, int]]:
         yield (key.is_valid() if order.nulls_first else key.is_null()).cast(_WORD), 1
     if (numbers := as_integers(key)) is None:
         numbers = _ranks(key)
-    low, high = [end.as_py() for end in pc.min_max(numbers).values()]
+    low, high = least_and_greatest(numbers)
     if low < high:
         numbers = numbers.cast(pa.int64()).view(_WORD)
         field = pc.subtract(_word(high), numbers) if order.descending else pc.subtract(numbers, _word(low))

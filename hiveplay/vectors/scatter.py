@@ -10,11 +10,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from hiveplay.vectors.columns import as_integers
 from hiveplay.vectors.fingerprints import fingerprints
-from hiveplay.vectors.fixed_point import scaled
+from hiveplay.vectors.fixed_point import least_and_greatest, scaled
 from hiveplay.vectors.hash_table import table_of
 from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, to_flags, to_numbers
@@ -137,7 +136,7 @@ def _seems_varied(texts: pa.Array) -> bool:
 def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
     """Return integers that are equal where the key's values are, the least of them, and their span."""
     if (integers := as_integers(key)) is not None and key.null_count < len(key):
-        low, high = [end.as_py() for end in pc.min_max(integers).values()]
+        low, high = least_and_greatest(integers)
         if not key.null_count:
             return to_numbers(integers), low, high - low + 1
         if high + 1 < 1 << 63:

@@ -36,7 +36,7 @@ from hiveplay.vectors.columns import (
     to_array,
     to_values,
 )
-from hiveplay.vectors.fixed_point import unscaled
+from hiveplay.vectors.fixed_point import least_and_greatest, unscaled
 from hiveplay.vectors.indexes import tabulated
 from hiveplay.vectors.narrowing import fit_decimals, fit_integers_as, round_scaled
 
@@ -185,7 +185,7 @@ def _cast(texts: pa.Array, type: HiveType) -> pa.Array | None:
 
 
 def is_within(numbers: pa.Array, least: int, most: int) -> bool:
-    low, high = pc.min_max(numbers).as_py().values()
+    low, high = least_and_greatest(numbers)
     return low is None or bool(least <= low and high <= most)
 
 

@@ -30,7 +30,7 @@ from hiveplay.java.zones import offset_at_clock, offset_at_instant, time_zone
 from hiveplay.plan.expressions import Call
 from hiveplay.vectors.casts import column_converter, days_of, whole_seconds
 from hiveplay.vectors.columns import SECONDS, arrow_type, seconds_of
-from hiveplay.vectors.fixed_point import floor_divide, unscaled
+from hiveplay.vectors.fixed_point import floor_divide, least_and_greatest, unscaled
 from hiveplay.vectors.indexes import gather, tabulated
 from hiveplay.vectors.narrowing import round_scaled
 from hiveplay.vectors.text_conversion import plain_dates
@@ -136,7 +136,7 @@ def _moved(moments: Datum, seconds: Datum) -> pa.Array | None:
     total = pc.add(*[each.view(_SPAN) for each in as_arrays(moments, seconds)])
     if unscaled(total, 2**63) is not None:
         return total.view(SECONDS)
-    low, high = pc.min_max(total).as_py().values()
+    low, high = least_and_greatest(total)
     return total.view(SECONDS) if low is None or -(10**16) < low <= high < 10**16 else None
 
 

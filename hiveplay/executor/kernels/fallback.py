@@ -14,6 +14,7 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.kernels.registry import Datum
 from hiveplay.functions.definitions import BoundScalar
 from hiveplay.vectors.columns import null_where, to_array, to_values
+from hiveplay.vectors.fixed_point import least_and_greatest
 from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.key_index import KeySet
 
@@ -113,7 +114,7 @@ def by_definition(bound: BoundScalar, arguments: Sequence[Datum], memo: Memo) ->
 
 def within(numbers: pa.Array, least: int, most: int) -> tuple[pa.Array, pa.Array | None]:
     """Return the numbers with NULL for those outside a range, and flags for those if there are any."""
-    low, high = pc.min_max(numbers).as_py().values()
+    low, high = least_and_greatest(numbers)
     if low is None or least <= low <= high <= most:
         return numbers, None
     is_odd = pc.or_(pc.less(numbers, least), pc.greater(numbers, most))

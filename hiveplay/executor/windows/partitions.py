@@ -15,7 +15,7 @@ from hiveplay.vectors.columns import (
     ticks_of,
     to_values,
 )
-from hiveplay.vectors.fixed_point import unscaled
+from hiveplay.vectors.fixed_point import least_and_greatest, unscaled
 from hiveplay.vectors.indexes import (
     INDEX,
     count_up,
@@ -95,7 +95,7 @@ class Partitions:
         keys, offset = whole
         if keys.null_count == len(keys):
             return None
-        low, high = [end.as_py() for end in pc.min_max(keys).values()]
+        low, high = least_and_greatest(keys)
         # The two ends of a stretch are for NULL, and out of every value's reach.
         margin = abs(offset) + 1
         stretch = high - low + 2 * margin + 1
