@@ -229,8 +229,9 @@ def _numbers_of(pairs: Sequence[tuple[Encoded, HiveType]]) -> list[pa.Array]:
 
     others = tuple([column.dictionary for column, _ in pairs if column.dictionary is not first.dictionary])
     numbers = first.dictionary.derived(others, len(indexes), number_values)
-    filled = indexes.fill_null(length) if indexes.null_count else indexes
-    return [gather(numbers.values, filled)] if numbers else []
+    if not numbers:
+        return []
+    return [gather(numbers.values, indexes.fill_null(length) if indexes.null_count else indexes)]
 
 
 def hardly_repeat(keys: Sequence[pa.Array]) -> bool:

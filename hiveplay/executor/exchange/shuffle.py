@@ -141,20 +141,15 @@ class Shuffle:
 
     def can_bypass(self, probe: int, others: Tagged) -> bool:
         """Return whether the input `probe`, however long, had better stream past `others`."""
-        if not self._can_stream(probe):
-            return False
-        return sum([chunk.length for _, chunk in others]) <= 8 * self._task_rows and self._can_broadcast(
-            others
-        )
+        is_short = sum([chunk.length for _, chunk in others]) <= 8 * self._task_rows
+        return is_short and self._can_broadcast(others) and self._can_stream(probe)
 
     def _can_stream(self, probe: int) -> bool:
+        if not isinstance(self.reducer, Join) or self._feeds_whole_groups:
+            return False
         from hiveplay.executor.hash_join import can_stream
 
-        return (
-            isinstance(self.reducer, Join)
-            and not self._feeds_whole_groups
-            and can_stream(self.reducer, probe)
-        )
+        return can_stream(self.reducer, probe)
 
     def _can_broadcast(self, chunks: Tagged) -> bool:
         return sum([chunk.size for _, chunk in chunks]) <= _BROADCAST_RANGES * self._range_size

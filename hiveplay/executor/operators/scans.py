@@ -127,10 +127,6 @@ class RunningTableScan(Running[TableScan]):
         self._stored = {name: places[name] for name in scan.needed if name in places}
         self._types = {slot.name: slot.type for slot in scan.schema}
         self._remaining = scan.row_limit
-        self._is_small = (
-            self.context.shared.once((scan.id, "size"), partial(bytes_read, scan))
-            <= self.context.environment.limits.small
-        )
         self._may_stop = scan.row_limit is not None or _meets_limit(scan)
         self._key_filters = [pair for pair in self.context.key_filters.get(scan.id, ()) if pair[0] in places]
 
@@ -144,7 +140,7 @@ class RunningTableScan(Running[TableScan]):
             return
         wants_offsets = BLOCK_OFFSET in self.plan.needed
         warn = warnings.append if self.context.environment.warns else None
-        is_plain = self.watcher or wants_offsets or self._is_small
+        is_plain = self.watcher or wants_offsets
         conditions = [] if is_plain else self.context.shared.once(self.plan.id, self._conditions)
         wanted = list(self._stored.values())
         request = Request(
@@ -167,6 +163,8 @@ class RunningTableScan(Running[TableScan]):
             yield batch if passing is None else batch.take(passing)
 
     def _conditions(self) -> list[tuple[int, Condition]]:
+        if bytes_read(self.plan) <= self.context.environment.limits.small:
+            return []
         tests = [*self._key_filters, *conditions_of(self.plan)]
         return [(self._stored[name], test) for name, test in tests if name in self._stored]
 
