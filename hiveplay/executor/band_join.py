@@ -15,9 +15,8 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import HiveType
 from hiveplay.errors import HiveError
 from hiveplay.executor.evaluation import Compiler
-from hiveplay.functions.registry import is_built_in
 from hiveplay.java.exceptions import JavaError
-from hiveplay.plan.expressions import Call, Constant, Expression, conjuncts
+from hiveplay.plan.expressions import Call, Constant, Expression, calls_only_built_ins, conjuncts
 from hiveplay.plan.operators import Filter, Join, JoinType
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import as_integers
@@ -66,9 +65,7 @@ def inequalities(join: Join) -> list[Inequality]:
 
 def _compared(test: Expression) -> Iterator[tuple[Sequence[Expression], Sequence[HiveType]]]:
     """Yield pairs of which the first must not exceed the second, with the types that they compare in."""
-    if not isinstance(test, Call) or not all(
-        is_built_in(c.function) for c in test.walk() if isinstance(c, Call)
-    ):
+    if not isinstance(test, Call) or not calls_only_built_ins(test):
         return
     places = {"<": [(0, 1)], "<=": [(0, 1)], ">": [(1, 0)], ">=": [(1, 0)]}.get(test.name, [])
     if test.name == "between" and isinstance(negated := test.operands[0], Constant) and not negated.value:

@@ -15,8 +15,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import DOUBLE, HiveType
 from hiveplay.errors import CancelledError, HiveError
 from hiveplay.executor.observer import Observer
-from hiveplay.functions.registry import is_built_in
-from hiveplay.plan.expressions import Call, Expression
+from hiveplay.plan.expressions import Call, Expression, calls_only_built_ins
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.dictionaries import Encoded
 
@@ -80,7 +79,7 @@ class OnDictionary:
     def _on(self, values: pa.Array, adds_null: bool) -> pa.Array:
         values = pa.concat_arrays([values, pa.nulls(1, values.type)]) if adds_null else values
         if not self._compute:
-            if any(isinstance(p, Call) and not is_built_in(p.function) for p in self._expression.walk()):
+            if not calls_only_built_ins(self._expression):
                 raise _NeedsRows
             self._compute = self._compile()
         return self._compute(Batch({self._name: values}, len(values)))

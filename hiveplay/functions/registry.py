@@ -27,6 +27,7 @@ _Bound = TypeVar("_Bound")
 Binder = Callable[[Sequence[Argument]], _Bound]
 
 _BUILTINS: dict[str, Function] = {}
+_INTERNAL: dict[str, Function] = {}
 
 
 def register(function: Function, *aliases: str) -> None:
@@ -34,6 +35,11 @@ def register(function: Function, *aliases: str) -> None:
         function = decoding(function)
     for name in (function.name, *aliases):
         _BUILTINS[name] = function
+
+
+def register_internal(function: Function) -> None:
+    """Register a function that the planner calls, and that no statement can name."""
+    _INTERNAL[function.name] = function
 
 
 def _decorator(
@@ -92,9 +98,10 @@ def builtin(name: str) -> Function | None:
     return _BUILTINS.get(name)
 
 
-def is_built_in(function: ScalarFunction) -> bool:
+def is_built_in(function: Function) -> bool:
     """A user's function may bear the name of a built-in one, and a plan may print one in another way."""
-    return (own := builtin(function.name)) is not None and own.bind is function.bind
+    own = builtin(function.name) or _INTERNAL.get(function.name)
+    return own is not None and own.bind is function.bind
 
 
 class Registry:

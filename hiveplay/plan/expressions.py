@@ -16,6 +16,7 @@ from typing import Self
 from hiveplay.conf import limits
 from hiveplay.datatypes.types import HiveType, Value
 from hiveplay.functions.definitions import BoundScalar, ScalarFunction
+from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.origins import Origin
 
 
@@ -193,6 +194,10 @@ class FieldAccess(Expression):
 def columns_in(expressions: Iterable[Expression]) -> list[str]:
     """Return the columns that the expressions read, in order and without repeats."""
     return list({name: None for expression in expressions for name in expression.column_names})
+
+
+def calls_only_built_ins(expression: Expression) -> bool:
+    return all(is_built_in(part.function) for part in expression.walk() if isinstance(part, Call))
 
 
 def conjuncts(condition: Expression) -> list[Expression]:

@@ -10,12 +10,11 @@ import pyarrow as pa
 from hiveplay.executor.aggregation import collections, moments, percentiles, summaries, totals
 from hiveplay.executor.aggregation.definitions import argument_types, by_definition, result_type
 from hiveplay.executor.grouping import Groups, Pending
-from hiveplay.functions.definitions import AggregateFunction
-from hiveplay.functions.registry import builtin
+from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.operators import Aggregation
 from hiveplay.vectors.indexes import gather
 
-__all__ = ["KERNELS", "aggregate", "argument_types", "by_definition", "is_builtin", "result_type"]
+__all__ = ["KERNELS", "aggregate", "argument_types", "by_definition", "result_type"]
 
 #: It may decline by returning None.
 _Kernel: TypeAlias = Callable[[Aggregation, Sequence["pa.Array"], Groups], Pending | None]
@@ -35,20 +34,12 @@ KERNELS: dict[str, _Kernel] = {
 }
 
 
-def is_builtin(function: AggregateFunction) -> bool:
-    """A user's function may bear a built-in name, and the optimiser makes copies that print otherwise."""
-    known = builtin(function.name)
-    if known is None:
-        from hiveplay.functions.builtin.variances import SQUARED_DISTANCES as known
-    return isinstance(known, AggregateFunction) and known.bind is function.bind
-
-
 def aggregate(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
     """`arguments` are of the `argument_types`."""
     if aggregation.distinct and not aggregation.takes_partial and groups.length:
         rows, groups = groups.without_repeats(arguments, aggregation.bound.takes)
         arguments = [gather(argument, rows) for argument in arguments]
     function = aggregation.function
-    kernel = KERNELS.get(function.name) if groups.length and is_builtin(function) else None
+    kernel = KERNELS.get(function.name) if groups.length and is_built_in(function) else None
     pending = kernel(aggregation, arguments, groups) if kernel else None
     return pending or (lambda: by_definition(aggregation, arguments, groups))

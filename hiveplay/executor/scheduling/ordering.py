@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import IntEnum
 
+from hiveplay.functions.registry import is_built_in
 from hiveplay.plan import operators as ops
 from hiveplay.plan.expressions import Call
 from hiveplay.plan.operators import Aggregation, GroupBy, Operator
@@ -29,10 +30,10 @@ _SEES_ORDER = frozenset({"collect_list", "collect_set"})
 
 
 def is_commutative(aggregation: Aggregation) -> bool:
-    from hiveplay.executor.aggregation import KERNELS, is_builtin
+    from hiveplay.executor.aggregation import KERNELS
 
     name = aggregation.function.name
-    return name in KERNELS and name not in _SEES_ORDER and is_builtin(aggregation.function)
+    return name in KERNELS and name not in _SEES_ORDER and is_built_in(aggregation.function)
 
 
 def sees_order(operator: Operator) -> bool:

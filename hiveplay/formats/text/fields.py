@@ -100,7 +100,7 @@ def _items(dialect: Dialect, fields: pa.Array, level: int) -> pa.Array:
 
 def _parse_maps(dialect: Dialect, fields: pa.Array, type: MapType, level: int) -> pa.Array:
     """An entry is dropped if its key is NULL, or that of an earlier entry."""
-    from hiveplay.vectors.maps import repeating_keys
+    from hiveplay.vectors.maps import is_first_of_key, repeating_keys
 
     inner, lists = dialect.below(level + 1), _items(dialect, fields, level)
     keys, values = fields_at(_cut(dialect, lists.values, level + 1, 1), (0, 1), dialect.null)
@@ -112,8 +112,7 @@ def _parse_maps(dialect: Dialect, fields: pa.Array, type: MapType, level: int) -
     entries = pa.StructArray.from_arrays([keys, values], fields=list(arrow_type(type).value_type))
     if equals_natively(type.key) and not keys.null_count and not len(repeating_keys(owners, keys)):
         return pa.ListArray.from_arrays(lists.offsets, entries, mask=fields.is_null())
-    owned = pc.add(pc.multiply(owners, len(keys)), keys.dictionary_encode().indices)
-    is_kept = pc.equal(pc.index_in(owned, owned, skip_nulls=True), pa.arange(0, len(keys))).fill_null(False)
+    is_kept = is_first_of_key(owners, keys)
     offsets = offsets_of(is_kept.cast(pa.int32())).take(lists.offsets)
     return pa.ListArray.from_arrays(offsets, entries.filter(is_kept), mask=fields.is_null())
 

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from hiveplay.datatypes.types import BIGINT, DOUBLE, Field, StructType, Value
 from hiveplay.functions.aggregate_checks import check_one_number, evaluator
 from hiveplay.functions.definitions import AggregateFunction, Argument, BoundAggregate
-from hiveplay.functions.registry import aggregate
+from hiveplay.functions.registry import aggregate, register_internal
 
 #: Gives the result from the count and the sum of the squared distances from the mean.
 _Finish: TypeAlias = Callable[[int, float], float | None]
@@ -103,6 +103,7 @@ SQUARED_DISTANCES = AggregateFunction(
     "",
     lambda arguments: BoundAggregate((DOUBLE,), _DISTANCES, DOUBLE, _SquaredDistances),
 )
+register_internal(SQUARED_DISTANCES)
 
 
 def spread(finish: _Finish) -> BoundAggregate:
