@@ -54,6 +54,25 @@ def test_no_border_parts_the_two_zeros_of_a_group(big):
     assert big(f"SELECT count(DISTINCT v) FROM {zeros} GROUP BY zero") == [(3000,)]
 
 
+@pytest.mark.parametrize("reducers", ["1", "3"])
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT zero, k % 3, count(*) FROM {} GROUP BY zero, k % 3",
+        "SELECT DISTINCT zero, v % 500 FROM {}",
+        "SELECT v, row_number() OVER (PARTITION BY zero ORDER BY v) FROM {}",
+        "SELECT v, count(*) OVER (PARTITION BY zero, k) FROM {}",
+    ],
+)
+def test_keys_with_both_zeros_give_the_same_rows_in_any_splits_and_ranges(big, session, sql, reducers):
+    session.settings.set("mapreduce.job.reduces", reducers)
+    sql = sql.format("(SELECT k, v, (v % 7 - 1.5D) * 0D AS zero FROM big) z")
+    in_pieces = sorted(map(repr, big(sql)))
+    for key in ("split.size", "shuffle.range.size"):
+        session.settings.set(f"hiveplay.{key}", "64m")
+    assert in_pieces == sorted(map(repr, big(sql)))
+
+
 def test_no_partition_of_a_window_is_cut_in_two(big):
     rows = big(
         "SELECT k, v, row_number() OVER (PARTITION BY k ORDER BY v), count(*) OVER (PARTITION BY k) FROM big"

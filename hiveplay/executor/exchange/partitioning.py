@@ -44,10 +44,5 @@ class Partitioner:
         if not self._keys:
             draws = [self._random.next_int() for _ in range(batch.length)]
             return pa.array([bucket_number(draw, self._reducers) for draw in draws], INDEX)
-        columns = [_without_negative_zero(key(batch)) for key in self._keys]
+        columns = [key(batch) for key in self._keys]
         return bucket_numbers(columns, self._types, self._reducers, murmur=self._murmur)
-
-
-def _without_negative_zero(column: pa.Array) -> pa.Array:
-    """-0.0 equals 0.0, so both must reach one reducer."""
-    return pc.add(column, pa.scalar(0, column.type)) if pa.types.is_floating(column.type) else column

@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from functools import cached_property
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from hiveplay.executor.exchange.hadoop_sort import hadoop_order
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import Limit, Operator, ReduceSink, Select
+from hiveplay.plan.operators import GroupBy, Join, Limit, Operator, ReduceSink, Select
 from hiveplay.vectors.batch import Batch
+from hiveplay.vectors.columns import null_where
 from hiveplay.vectors.indexes import INDEX, gather, order_of, run_numbers
 from hiveplay.vectors.keys import comparable, first_rows, groupable, run_offsets, sort_order
 
@@ -30,12 +32,16 @@ class ShuffleInput:
 
     def range_keys(self, batch: Batch, places: Iterable[int]) -> list[pa.Array]:
         """Return keys to cut ranges by. No border may part -0.0 from 0.0 where the two are one group."""
-        return [
-            (groupable if key in self.sink.partition_by else comparable)(
-                batch.columns[self.names[key]], key.type
-            )
-            for key in [self.sink.keys[place] for place in places]
-        ]
+        keys, is_zero = [], None
+        for key in [self.sink.keys[place] for place in places]:
+            column, partitions = batch.columns[self.names[key]], key in self.sink.partition_by
+            ranked = (groupable if partitions else comparable)(column, key.type)
+            keys.append(ranked if is_zero is None else null_where(is_zero, ranked))
+            if partitions and key.type.is_floating and not isinstance(self.sink.children[0], GroupBy | Join):
+                # All rows of -0.0 sort before those of 0.0, so the later keys cannot divide them either.
+                found = pc.equal(column, 0).fill_null(False)
+                is_zero = found if is_zero is None else pc.or_(is_zero, found)
+        return keys
 
     def outputs(self, batch: Batch) -> Batch:
         columns = [batch.stored[self.names[output]] for output in self.sink.outputs]

@@ -13,6 +13,7 @@ from hiveplay.executor.grouping import Groups, Pending, Singletons, group_keys, 
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.projection import Projector, project, projector
 from hiveplay.executor.scheduling.ordering import sees_order
+from hiveplay.executor.signed_zeros import negative_zeros, with_first_zeros
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Aggregation, GroupBy, ReduceSink
 from hiveplay.vectors.batch import Batch, Buffer
@@ -94,26 +95,31 @@ class RunningGroupBy(Running[GroupBy]):
         grouping_sets: Sequence[int | None] = self.plan.grouping_sets
         for grouping_set in grouping_sets or [None]:
             keys = self._keys_in(grouping_set, rows)
-            codes = group_keys(keys, self._types)
+            codes = self._codes(keys)
             is_futile = is_large and not self._has_few_groups and hardly_repeat(codes)
             groups = Singletons(rows.length) if is_futile else Groups(codes, rows.length)
             if self.watcher:
                 self.watcher.grouped(self.plan, rows, groups.numbered()[0])
             results = self._aggregated(rows, groups)
+            keys = keys if self._is_hash else with_first_zeros(keys, self._types, groups)
             self._emit(self._grouped(keys, results, groups))
+
+    def _codes(self, keys: list[Stored]) -> list[pa.Array]:
+        signs = negative_zeros(keys, self._types).values() if self._is_hash else ()
+        return [*group_keys(keys, self._types), *[sign.cast(pa.int8()) for sign in signs]]
 
     def _roll_up(self, rows: Batch) -> None:
         """Aggregate the rows once by all keys, and each grouping set from the fewest groups that cover it."""
         merges = [replace(each, takes_partial=True) for each in self.plan.aggregations]
         keys = self._keys_in(0, rows)
-        groups = Groups(group_keys(keys, self._types), rows.length)
+        groups = Groups(self._codes(keys), rows.length)
         made = {0: self._grouped(keys, self._aggregated(rows, groups), groups)}
         for grouping_set in sorted(self.plan.grouping_sets):
             if grouping_set not in made:
                 finer = min([made[s] for s in made if not s & ~grouping_set], key=lambda each: each.length)
                 columns = list(finer.stored.values())
                 keys = self._blanked(grouping_set, columns[: len(keys)], finer.length)
-                groups = Groups(group_keys(keys, self._types), finer.length)
+                groups = Groups(self._codes(keys), finer.length)
                 pending = [
                     aggregate(m, [c], groups) for m, c in zip(merges, columns[len(keys) :], strict=True)
                 ]
