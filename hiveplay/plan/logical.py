@@ -342,6 +342,8 @@ class Sort(Unary):
     is_by_position: bool = False
     #: The positions of the keys that the optimiser looks up behind the select list, and computes again.
     unselected: frozenset[int] = frozenset()
+    #: Whether the optimiser finds no column for one of the numbers, and gives up.
+    has_unknown_position: bool = False
 
     @property
     def expressions(self) -> Sequence[Expression]:

@@ -69,6 +69,8 @@ def _clause_declined(node: Node) -> Declined | None:
             return Declined(str(node.origin))
         case Scan(is_sampled=True):
             return Declined("TABLESAMPLE")
+        case Sort(has_unknown_position=True):
+            return Declined("a number in ORDER BY for which it finds no column")
         case Sort() if node.distribute_by or not node.is_total:
             return Declined(str(node.origin))
     return None

@@ -168,10 +168,11 @@ def bind_result(block: BlockContext, relation: Relation, branch: tree.Branch) ->
     else:
         outputs = bind_outputs(block, relation, branch.items)
         headers = [output.header for output in outputs]
+        before = None if branch.distinct and calls else relation.scope
         selected = Scope(
             [*[output.binding for output in outputs], *_keys_by_old_names(relation.scope, outputs)]
         )
-        ordering = bind_ordering(block, branch, selected, outputs, relation.scope)
+        ordering = bind_ordering(block, branch, selected, outputs, before)
         relation = projected(relation, outputs + (ordering.extra if ordering else []), branch)
     block.statement.headers = headers
     if ordering:

@@ -28,6 +28,7 @@ class Ordering:
     partition_by: list[Expression] = field(default_factory=list)
     is_total: bool = False
     is_by_position: bool = False
+    has_unknown_position: bool = False
     #: Keys of ORDER BY that the select list lacks, and has to carry as far as the shuffle.
     extra: list[Output] = field(default_factory=list)
     #: As `Sort.unselected`.
@@ -58,7 +59,10 @@ def bind_ordering(
     outputs: Sequence[Output] = (),
     before: Scope | None = None,
 ) -> Ordering | None:
-    """`selected` is the scope of the select list's `outputs`, and `before` the one that they were read in."""
+    """`selected` is the scope of the select list's `outputs`, and `before` the one that they were read in.
+
+    There is none after a table function, or DISTINCT with windows. There the optimiser keeps no select list.
+    """
     resolver = Resolver(block, selected)
     if branch.order_by and not branch.cluster_by:
         first = branch.order_by[0].expression
@@ -100,16 +104,17 @@ def _order_key(
         "hive.groupby.orderby.position.alias"
     )
     if isinstance(node, tree.Literal) and node.type == INT and by_position:
-        if 1 <= node.value <= len(columns):
-            ordering.is_by_position = True
+        is_known = 1 <= node.value <= len(columns)
+        ordering.is_by_position = True
+        ordering.has_unknown_position |= not (is_known and before)
+        if is_known:
             return columns[int(node.value) - 1].attribute
-        block.statement.refuse_without_optimiser(
-            SemanticError(
+        if not settings.flag("hive.cbo.enable"):
+            raise SemanticError(
                 f"Invalid position alias in Order By\n Position alias: {node.value} does not exist\n"
                 f"The Select List is indexed from 1 to {len(columns)}",
                 10221,
             )
-        )
     try:
         key = resolver.resolve(node)
         if before and _is_found_behind(resolver.binding_of(node), node, outputs, before):
@@ -186,6 +191,7 @@ def sorted_and_limited(relation: Relation, branch: tree.Branch, ordering: Orderi
         ordering.is_total,
         ordering.is_by_position,
         frozenset(ordering.unselected),
+        ordering.has_unknown_position,
     )
     if not ordering.extra:
         return Relation(node, relation.scope)
