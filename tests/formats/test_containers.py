@@ -146,6 +146,27 @@ def test_avro_with_more_bytes_than_its_count_of_rows(tmp_path, monkeypatch, layo
         read(tmp_path / "f", layout("b BOOLEAN, n BIGINT, s STRING", stored_as="AVRO"), wanted)
 
 
+@pytest.mark.parametrize("is_large", [False, True])
+@pytest.mark.parametrize(
+    ("type", "column", "value"),
+    [
+        ("boolean", "BOOLEAN", b"\3"),
+        ("boolean", "BOOLEAN", b"\2"),
+        ("int", "INT", b"\x80\x80\x80\x80\x10"),
+        ({"type": "enum", "name": "e", "symbols": ["A"]}, "STRING", b"\2"),
+    ],
+)
+def test_an_avro_value_that_its_type_cannot_have(
+    tmp_path, monkeypatch, layout, read, is_large, type, column, value
+):
+    schema = json.dumps({"type": "record", "name": "r", "fields": [{"name": "a", "type": type}]})
+    (tmp_path / "f").write_bytes(container(schema, 3, b"\0" + value + b"\0"))
+    monkeypatch.setattr(decoding.POLARS, "repays", lambda *_: is_large)
+    table = layout(f"a {column}", stored_as="AVRO", options={"avro.schema.literal": schema})
+    with pytest.raises(DataError, match="cut short or damaged"):
+        read(tmp_path / "f", table)
+
+
 def test_another_library_reads_our_avro(tmp_path, layout):
     records = written(
         tmp_path / "f", layout("l BIGINT, m DECIMAL(20,3), a ARRAY<STRING>", stored_as="AVRO"), 99

@@ -3,8 +3,9 @@
 The libraries get a plainer schema with the same encoding, so that both give the same columns:
 
     string, fixed   binary          map       a list of structs of the key and the value
-    enum            its number      record    a struct whose fields are named by position
+    enum, int       a long          record    a struct whose fields are named by position
     union           a struct with a slot for each branch, unless it is merely optional
+    boolean         its byte as a number, so that `resolution` sees one that is neither true nor false
 """
 
 from __future__ import annotations
@@ -23,11 +24,11 @@ from hiveplay.formats.containers.container import CUT_SHORT
 from hiveplay.vectors.late_libraries import POLARS
 from hiveplay.vectors.polars_bridge import from_series
 
-_PLAIN_KINDS = {"string": "bytes", "enum": "int"}
+_PLAIN_KINDS = {"string": "bytes", "enum": "long", "boolean": "long", "int": "long"}
+#: The byte 1, read as a number.
+TRUE = -1
 _ARROW_TYPES = {
     "null": pa.null(),
-    "boolean": pa.bool_(),
-    "int": pa.int32(),
     "long": pa.int64(),
     "float": pa.float32(),
     "double": pa.float64(),
@@ -114,11 +115,9 @@ def _frame(data: bytes, rows: int, plain: Any, names: Sequence[str]) -> Any:
 
     stream, last = io.BytesIO(), _marker(plain)
     schemaless_writer(stream, plain, last)
-    # Booleans alone could agree by chance.
-    telling = [name for name in (*names, *last) if last[name] is not True][:1]
     file = io.BytesIO(container(json.dumps(plain), rows + 1, data + stream.getvalue()))
     try:
-        frame = pl.read_avro(file, columns=list(dict.fromkeys([*names, *telling])))
+        frame = pl.read_avro(file, columns=list(names))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     return (
@@ -137,7 +136,7 @@ def _marker(node: Any) -> Any:
             return b"\xa5" * size
         case ["null", branch] | [branch, *_]:
             return _marker(branch)
-    return {"boolean": True, "bytes": b"\xa5 end \xa5"}.get(node, -11_223_344)
+    return b"\xa5 end \xa5" if node == "bytes" else -11_223_344
 
 
 def _records(data: bytes, rows: int, plain: Any) -> Any:

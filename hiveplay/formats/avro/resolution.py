@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from hiveplay.catalog.avro_schemas import REQUIRED, Member, Schema
 from hiveplay.datatypes.types import BIGINT, BINARY, STRING, TIMESTAMP, DecimalType, UnionType
-from hiveplay.formats.avro.decoding import raw_type
+from hiveplay.formats.avro.decoding import TRUE, raw_type
 from hiveplay.formats.columnar.file_types import adopt
 from hiveplay.formats.containers.bytewise import from_unscaled_bytes
+from hiveplay.formats.containers.container import CUT_SHORT
 from hiveplay.java.hashes import string_hash
 from hiveplay.vectors.columns import arrow_type, map_distinct, nulls, rebuild_lists, rebuild_structs
 from hiveplay.vectors.narrowing import fit_text
@@ -94,6 +95,7 @@ class Resolver:
             case "map":
                 return self._maps(values, written, read)
             case "enum":
+                _check_range(values, 0, len(written.symbols) - 1)
                 symbols = pa.array(written.symbols, pa.string()).take(values)
                 if unknown := set(symbols.drop_null().unique().to_pylist()) - set(read.symbols):
                     raise Mismatch(f"No match for {min(unknown)!r}")
@@ -138,6 +140,11 @@ class Resolver:
 
     def _primitives(self, values: pa.Array, written: Schema, read: Schema) -> pa.Array:
         type = read.type
+        if written.kind == "boolean":
+            _check_range(values, TRUE, 0)
+        elif written.kind == "int":
+            _check_range(values, -(2**31), 2**31 - 1)
+            values = values.cast(pa.int32())
         if type.is_text:
             return fit_text(without_strays(decode_column(values)), type)
         if isinstance(type, DecimalType):
@@ -150,6 +157,13 @@ class Resolver:
             unit = _UNITS[str((read.attributes or {})["logicalType"]).lower().rpartition("-")[2]]
             return adopt(values.cast(pa.int64()).view(pa.timestamp(unit)), zone=self.zone)
         return values if type == BINARY else values.cast(arrow_type(type), safe=False)
+
+
+def _check_range(numbers: pa.Array, least: int, most: int) -> None:
+    """Most blocks have no checksum, so damage inside a value shows only if no writer could have meant it."""
+    found = pc.min_max(numbers).as_py()
+    if found["min"] < least or found["max"] > most:
+        raise OSError(CUT_SHORT)
 
 
 def _mismatch(written: Schema, read: Schema) -> Mismatch:
@@ -185,6 +199,8 @@ def _raw_default(value: Any, schema: Schema) -> Any:
             return [_raw_default(item, schema.parts[0]) for item in value]
         case "map":
             return [(key.encode(), _raw_default(item, schema.parts[0])) for key, item in value.items()]
+        case "boolean":
+            return {True: TRUE, False: 0}[value]
         case "enum":
             return schema.symbols.index(value)
         case "string" | "bytes" | "fixed":
