@@ -18,7 +18,9 @@ from hiveplay.java.utf16 import from_units, to_units
 #: The library's matches have the interface of the standard library's.
 Match: TypeAlias = re.Match[str]
 
-_PLAIN = re.compile(r"(?:[^\\.$|()\[{^?*+]|\\[^a-zA-Z0-9])+")
+#: One character that stands for itself: bare, escaped, or alone in brackets.
+_LITERAL = re.compile(r"([^\\.$|()\[{^?*+])|\\([^a-zA-Z0-9])|\[([^\\\[\]^&])\]|\[\\([^a-zA-Z0-9])\]")
+_PLAIN = re.compile(f"(?:{_LITERAL.pattern})+")
 _REPLACEMENT_PART = re.compile(r"\\(.?)|\$(\{[a-zA-Z0-9]*\}?|[0-9]*)|[^\\$]+", re.DOTALL)
 
 
@@ -119,7 +121,7 @@ def compile_regex(pattern: str) -> JavaRegex:
 @lru_cache(maxsize=1024)
 def literal_text(pattern: str) -> str | None:
     """Return the one text that a pattern matches, if it is as plain as that."""
-    return re.sub(r"(?s)\\(.)", r"\1", pattern) if _PLAIN.fullmatch(pattern) else None
+    return _LITERAL.sub(r"\1\2\3\4", pattern) if _PLAIN.fullmatch(pattern) else None
 
 
 @lru_cache(maxsize=1024)

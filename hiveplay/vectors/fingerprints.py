@@ -5,39 +5,46 @@ Equal values have equal fingerprints. Whoever finds equal fingerprints must stil
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 
-from hiveplay.vectors.columns import content_buffer
 from hiveplay.vectors.hash_table import MULTIPLIER
+from hiveplay.vectors.late_libraries import POLARS
 from hiveplay.vectors.numpy_bridge import Numbers, to_numbers
+from hiveplay.vectors.polars_bridge import to_series
+from hiveplay.vectors.words import Words
 
-#: For each number of bytes up to 8, the bits that they take in a word.
-_MASKS = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 #: Of longer values only so many bytes at each end count.
 _END_BYTES = 256
 
 
-def fingerprints(column: pa.Array) -> Numbers:
-    """A NULL gets any."""
+def fingerprinter(column: pa.Array) -> Callable[[pa.Array], Numbers]:
+    """Return the quickest function for columns like this one. It may give a NULL any fingerprint."""
     if pa.types.is_decimal128(column.type):
-        words = to_numbers(column).view(np.uint64)
-        return (_mixed(words[1::2].copy()) ^ words[::2]).view(np.int64)
-    bounds = np.frombuffer(column.buffers()[1], np.int32, len(column) + 1, 4 * column.offset)
-    starts, sizes = np.subtract(bounds[:-1], bounds[0], dtype=np.int64), np.diff(bounds)
-    content = content_buffer(column)
-    data = np.empty(content.size + 8, np.uint8)
-    data[:-8] = np.frombuffer(content, np.uint8)
-    # A word starts at each byte.
-    words = np.ndarray(content.size + 1, "<u8", data, strides=1)
+        return _of_decimals
+    return _by_polars if POLARS.is_ready(len(column)) else _by_words
+
+
+def _of_decimals(column: pa.Array) -> Numbers:
+    words = to_numbers(column).view(np.uint64)
+    return (_mixed(words[1::2].copy()) ^ words[::2]).view(np.int64)
+
+
+def _by_polars(column: pa.Array) -> Numbers:
+    return to_series(column).hash().to_numpy().view(np.int64)
+
+
+def _by_words(column: pa.Array) -> Numbers:
+    words = Words(column)
+    starts, sizes = words.starts, words.sizes
     hashes, rows = _mixed(sizes.astype(np.uint64)), None
     for step in range(0, 2 * _END_BYTES, 8):
         if step == _END_BYTES:
             skipped = np.maximum(sizes - _END_BYTES, 0)
             starts, sizes = starts + skipped, sizes - skipped
-        word = words[starts]
-        if sizes.min(initial=8) < 8:
-            word &= _MASKS.take(np.minimum(sizes, 8))
+        word = words.at(starts, sizes)
         if rows is None:
             hashes = _mixed(hashes ^ word)
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
@@ -51,6 +51,8 @@ class KeySet:
     def __init__(self, column: pa.Array) -> None:
         self._table: Table | None = None
         self._has_tried = False
+        #: What turns values into the integers that the table holds.
+        self._integers: Callable[[pa.Array], Numbers] = to_numbers
         self.values = values = column.drop_null() if column.null_count else column
         self._own_codes: pa.Array | None = None
         if not (table := self._table_for(len(column))):
@@ -71,7 +73,10 @@ class KeySet:
         if span := Span.of(values):
             self._table = table_of(to_numbers(values), *span, is_searched=True)
         elif len(values) >= _MANY_TEXTS:
-            table = HashTable(_integers(values), is_searched=True)
+            from hiveplay.vectors.fingerprints import fingerprinter
+
+            self._integers = fingerprinter(values)
+            table = HashTable(self._integers(values), is_searched=True)
             is_sound = len(table.first_rows) == len(values) or values.equals(
                 gather(values, from_numbers(table.first_rows.take(table.numbers), INDEX))
             )
@@ -86,7 +91,7 @@ class KeySet:
         """Return the number of each value, or NULL."""
         if not (table := self._table_for(len(column))) or not len(column):
             return pc.index_in(column, value_set=self.values[: len(self) if len(column) else 0])
-        codes = from_numbers(table.find(_integers(column)), _CODE)
+        codes = from_numbers(table.find(self._integers(column)), _CODE)
         is_found = pc.not_equal(codes, _ABSENT)
         if not pa.types.is_integer(column.type):
             is_found = pc.equal(gather(self.values, valid_where(is_found, codes)), column)
@@ -96,12 +101,6 @@ class KeySet:
         """Return the `codes` of the column that the set was made of."""
         codes, self._own_codes = self._own_codes, None
         return self.codes(column) if codes is None else codes
-
-
-def _integers(column: pa.Array) -> Numbers:
-    from hiveplay.vectors.fingerprints import fingerprints
-
-    return to_numbers(column) if pa.types.is_integer(column.type) else fingerprints(column)
 
 
 class KeyIndex:

@@ -12,14 +12,18 @@ import numpy as np
 import pyarrow as pa
 
 from hiveplay.vectors.columns import as_integers
-from hiveplay.vectors.fingerprints import fingerprints
+from hiveplay.vectors.fingerprints import fingerprinter
 from hiveplay.vectors.fixed_point import least_and_greatest, scaled
 from hiveplay.vectors.hash_table import table_of
 from hiveplay.vectors.indexes import gather
 from hiveplay.vectors.numpy_bridge import Numbers, from_numbers, to_flags, to_numbers
+from hiveplay.vectors.words import Words
 
 _WIDEST = 1 << 62
 _NEGATIVE_ZERO = -(1 << 63)
+_CACHED_ROWS = 1 << 14
+#: Arrow is quicker to find the extremes of text in fewer groups, or of longer text.
+_MANY_GROUPS, _SHORT_TEXT = 1 << 10, 256
 
 
 class Scatter:
@@ -56,13 +60,21 @@ class Scatter:
 
     def _is_constant(self, column: pa.Array) -> bool:
         """Return whether all rows of each group have the same value."""
-        if len(self.first_rows) == len(column):
+        rows, numbers = self.first_rows, self.numbers
+        if len(rows) == len(column):
             return True
-        firsts = from_numbers(self.first_rows.take(self.numbers), pa.int64())
-        return all(column[:rows].equals(gather(column, firsts[:rows])) for rows in (1024, len(column)))
+        if 2 * len(rows) > len(column):
+            is_later = np.ones(len(column), np.bool_)
+            is_later[rows] = False
+            later = np.flatnonzero(is_later)
+            firsts, numbers, column = column, rows.take(numbers.take(later)), _taken(column, later)
+        else:
+            firsts = _taken(column, rows)
+        pieces = [slice(start, start + _CACHED_ROWS) for start in range(0, len(column), _CACHED_ROWS)]
+        return all(column[piece].equals(_taken(firsts, numbers[piece])) for piece in pieces)
 
     def measure(self, function: str, column: pa.Array) -> pa.Array | None:
-        """Compute one of Arrow's hash aggregates, or return None if the values are no plain numbers."""
+        """Compute one of Arrow's hash aggregates, or return None to leave it to Arrow."""
         if function == "count":
             return from_numbers(self._counts(column), pa.int64())
         if (
@@ -70,6 +82,8 @@ class Scatter:
             and (digits := self.measure(function, column.cast(pa.int8()))) is not None
         ):
             return digits.cast(pa.bool_())
+        if column.type in (pa.string(), pa.binary()):
+            return self._extreme_texts(function, column)
         numbers = column if column.type == pa.float64() else as_integers(column)
         if numbers is None or (function == "sum" and pa.types.is_decimal(column.type)):
             return None
@@ -128,6 +142,31 @@ class Scatter:
         (np.minimum if function == "min" else np.maximum).at(extremes, *self._present(column, worst))
         return extremes
 
+    def _extreme_texts(self, function: str, texts: pa.Array) -> pa.Array | None:
+        """Keep the rows that are best in their first 7 bytes, of those the best in the next 7, and so on."""
+        count = len(self.first_rows)
+        if count < _MANY_GROUPS or (words := Words(texts)).sizes.max() > _SHORT_TEXT:
+            return None
+        rows = np.flatnonzero(to_flags(texts.is_valid())) if texts.null_count else np.arange(len(texts))
+        best_rows, done = np.full(count, -1), 0
+        while len(rows):
+            numbers, left = self.numbers.take(rows), words.sizes.take(rows) - done
+            # The last byte tells how many of the others count, and whether more follow.
+            ranks = words.at(words.starts.take(rows) + done, np.minimum(left, 7)).byteswap()
+            ranks |= np.minimum(left, 8).astype(np.uint64)
+            ranks, best = ~ranks if function == "min" else ranks, np.zeros(count, np.uint64)
+            np.maximum.at(best, numbers, ranks)
+            kept = np.flatnonzero(best.take(numbers) == ranks)
+            rows, numbers, done = rows.take(kept), numbers.take(kept), done + 7
+            best_rows[numbers] = rows
+            is_contested = np.bincount(numbers, minlength=count) > 1
+            rows = rows.take(np.flatnonzero(is_contested.take(numbers) & (left.take(kept) > 7)))
+        return gather(texts, from_numbers(np.maximum(best_rows, 0), pa.int64(), best_rows >= 0))
+
+
+def _taken(column: pa.Array, rows: Numbers) -> pa.Array:
+    return gather(column, from_numbers(rows, pa.int64()))
+
 
 def _seems_varied(texts: pa.Array) -> bool:
     return len(texts[:2048].unique()) > 1800
@@ -144,8 +183,9 @@ def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
                 integers if high + 1 < 1 << (integers.type.bit_width - 1) else integers.cast(pa.int64())
             )
             return to_numbers(integers.fill_null(pa.scalar(high + 1, integers.type))), low, high - low + 2
-    if not key.null_count and _seems_varied(key):
-        groups = _numbered(fingerprints(key), 1 << 64)
+    if _seems_varied(key):
+        prints = fingerprinter(key)(key)
+        groups = _numbered(prints * to_flags(key.is_valid()) if key.null_count else prints, 1 << 64)
         if groups._is_constant(key):
             return groups.numbers, 0, len(groups.first_rows)
     encoded = key.dictionary_encode("encode")

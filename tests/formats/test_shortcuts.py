@@ -236,6 +236,14 @@ def test_a_blank_line_among_single_fields(both_ways, layout):
     both_ways(['"a,b"', '""', "", "c"] * 99, layout("a STRING", serde=CSV_SERDE), splitting)
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_empty_fields_are_no_blank_line(end):
+    lines, wanted = [b"1,", b",", b"2,b"], {1: pa.binary()}
+    rows = splitting.split_even(end.join(lines), b",", wanted, None)
+    assert rows.columns[0].to_pylist() == [b"", b"", b"b"]
+    assert splitting.split_even(end.join([*lines, b"", *lines]), b",", wanted, None) is None
+
+
 def test_escapes_of_whole_columns(layout):
     dialect = Dialect(layout("a STRING", {"escape.delim": "\\", "serialization.escape.crlf": "true"}))
     fields = [line.encode() for line in lines_of("\\\\nr\n\r\x02a", "{}", 3)]

@@ -89,9 +89,7 @@ class OpenCsv(LineFormat):
         types = dict.fromkeys(wanted, pa.binary())
         rows = split_even(block.data, self.separator.encode(), types, None, self.quote, self.escape)
         # In a file of one column, Arrow would take a blank line for an empty string.
-        if rows is None or (
-            all(pc.equal(c, b"").false_count < len(c) for c in rows.columns) and has_blank_line(block.data)
-        ):
+        if rows is None or has_blank_line(block.data, rows.columns):
             return None
         return Rows([fields.view(pa.string()) for fields in rows.columns], rows.length)
 

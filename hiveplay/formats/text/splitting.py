@@ -97,23 +97,29 @@ def split_even(
         )
     except pa.ArrowInvalid:
         return None
-    if width > 1 and _may_have_blank_line(table) and has_blank_line(data):
-        return None
     columns = [
         contiguous(table[str(index)]) if index < width else pa.nulls(table.num_rows, type)
         for index, type in wanted.items()
     ]
-    return Rows(columns, table.num_rows)
-
-
-def _may_have_blank_line(table: pa.Table) -> bool:
-    """Arrow fills a blank line with empty fields, and those are quicker to rule out than blank lines."""
-    return all(
-        column.null_count or (column.type == pa.binary() and pc.min(pc.binary_length(column)).as_py() == 0)
-        for column in table.columns
+    read = [column for column, index in zip(columns, wanted, strict=True) if index < width]
+    return (
+        None if width > 1 and has_blank_line(data, read or table.columns) else Rows(columns, table.num_rows)
     )
 
 
-def has_blank_line(data: bytes) -> bool:
-    doubled = _BLANK_LINES if b"\r" in data else _BLANK_LINES[:1]
-    return data.startswith((b"\r", b"\n")) or any(ends in data for ends in doubled)
+def has_blank_line(data: bytes, columns: Sequence[pa.Array]) -> bool:
+    """Arrow has read it as a row of empty fields in these columns, which is quicker to rule out."""
+    suspects = None
+    for column in columns:
+        is_empty = column.is_null()
+        if column.type == pa.binary():
+            is_empty = pc.or_kleene(is_empty, pc.equal(pc.binary_length(column), pa.scalar(0, pa.int32())))
+        suspects = is_empty if suspects is None else pc.and_(suspects, is_empty)
+        if not pc.any(suspects).as_py():
+            return False
+    if data.startswith((b"\r", b"\n")):
+        return True
+    codes = pa.Array.from_buffers(pa.uint8(), len(data), [None, pa.py_buffer(data)])
+    ends = {end: pc.equal(codes, pa.scalar(end, pa.uint8())) for end in b"\n\r" if end in data}
+    pairs = [(ends[first], ends[second]) for first, second in _BLANK_LINES if {first, second} <= set(ends)]
+    return any(pc.and_(first[:-1], second[1:]).true_count for first, second in pairs)
