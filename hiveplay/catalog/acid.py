@@ -8,6 +8,8 @@ hiveplay keeps plain files at the top of it, and rewrites those whose rows chang
     delete_delta_0000006_0000006_0000/  the ROW__IDs that it deleted
 
 Only the cluster's metastore knows which writes were aborted or are still open, so all count as committed.
+The files tell two things: that a compaction made a base, which then holds only committed rows, and how much
+of a file a streaming writer has completed.
 """
 
 from __future__ import annotations
@@ -21,6 +23,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hiveplay.catalog.model import DataFile, Table
+from hiveplay.catalog.ownership import MARKER
+from hiveplay.errors import DataError
 
 #: CDP and Hive 4 end the name of a compacted folder with the transaction that made it.
 _BASE = re.compile(r"base_(\d{7,18}|-9223372036854775808)(?:_v\d+)?")
@@ -28,6 +32,10 @@ _DELTA = re.compile(r"(delete_)?delta_(\d{7,18})_(\d{7,18})(?:_(\d{1,4}))?(?:_v\
 _BUCKET = re.compile(r"(?:bucket_)?(\d{5,6})(?:_|$)")
 #: A bucketid has the version of its layout in its top 3 bits, 12 for the bucket and 12 for the statement.
 _BUCKET_VERSION, _BUCKET_SHIFT, _MOST_BUCKETS = 1 << 29, 16, 1 << 12
+#: Ends the name of the file in which a streaming writer notes each length at which its own is valid ORC.
+_FLUSH_LENGTHS = "_flush_length"
+#: A major compaction leaves this file in its base.
+_COMPACTED = "_metadata_acid"
 
 
 def is_transactional(table: Table) -> bool:
@@ -81,9 +89,8 @@ def live_files(table: Table, folder: Path, files: Sequence[DataFile]) -> list[Da
     grouped: dict[str | None, list[DataFile]] = defaultdict(list)
     for file in files:
         top = file.path.parts[len(folder.parts)]
-        # A streaming writer notes beside each file how much of it is complete.
-        if not file.path.name.endswith("_flush_length"):
-            grouped[top if top in names else None].append(file)
+        grouped[top if top in names else None].append(file)
+    grouped = {name: _flushed(grouped[name]) for name in [None, *[layer.name for layer in current]]}
     deletes = tuple([file.path for layer in current if layer.is_delete for file in grouped[layer.name]])
     sources: list[_Layer | None] = [] if any(layer.is_base for layer in current) else [None]
     sources += [layer for layer in current if not layer.is_delete]
@@ -92,6 +99,28 @@ def live_files(table: Table, folder: Path, files: Sequence[DataFile]) -> list[Da
         found = grouped[layer.name if layer else None]
         live += _numbered_by_layer(found, layer, deletes) if is_full_acid(table) else found
     return live
+
+
+def unconfirmed_writes(folder: Path) -> list[str]:
+    """Return the names of the present layers that an aborted or open transaction may have written."""
+    return [
+        layer.name
+        for layer in _current(_layers(folder))
+        if not any((folder / layer.name / sign).exists() for sign in (_COMPACTED, MARKER))
+    ]
+
+
+def flushed_length(file: Path) -> int | None:
+    """Return how much of a file is complete, if its streaming writer has not closed it."""
+    notes = file.with_name(file.name + _FLUSH_LENGTHS)
+    if not notes.is_file():
+        return None
+    lengths = notes.read_bytes()
+    end = len(lengths) // 8 * 8
+    if not end or (length := int.from_bytes(lengths[end - 8 : end])) > file.stat().st_size:
+        hint = "It was copied while a streaming writer had it open. Copy its folder again."
+        raise DataError(f"Cannot read {file}: it does not fit {notes.name}", hint=hint)
+    return length
 
 
 def insertion_folder(folder: Path) -> Path:
@@ -107,6 +136,15 @@ def next_base(folder: Path) -> Path:
 def bucket_of(file: Path) -> int:
     match = _BUCKET.match(file.name)
     return int(match[1]) % _MOST_BUCKETS if match else 0
+
+
+def _flushed(files: Sequence[DataFile]) -> list[DataFile]:
+    """Return the data files, each with the size of its complete part."""
+    data = [file for file in files if not file.path.name.endswith(_FLUSH_LENGTHS)]
+    if len(data) == len(files):
+        return data
+    sizes = [flushed_length(file.path) for file in data]
+    return [f if size is None else DataFile(f.path, size) for f, size in zip(data, sizes, strict=True)]
 
 
 def _layer(name: str) -> _Layer | None:

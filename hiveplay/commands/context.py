@@ -46,6 +46,7 @@ class Context:
     #: What ADD FILE named, by file name.
     resources: dict[str, Path] = field(default_factory=dict)
     _noted: set[str] = field(default_factory=set, init=False)
+    _unconfirmed: set[str] = field(default_factory=set, init=False)
 
     def __post_init__(self) -> None:
         # Whoever runs the session replaces `warn` later.
@@ -78,7 +79,7 @@ class Context:
         return None if zone.upper() in ("", "LOCAL") else zone
 
     def query_catalog(self) -> QueryCatalog:
-        return QueryCatalog(self.warehouse, self.settings, self.warn, self.zone)
+        return QueryCatalog(self.warehouse, self.settings, self.warn, self.zone, self._unconfirmed)
 
     def planning(self) -> PlanningContext:
         """Return what the planner needs for a statement that starts now."""

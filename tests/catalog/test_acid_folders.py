@@ -134,6 +134,46 @@ def test_a_damaged_file_is_named(run, folder, name):
     assert str(file) in str(failure.value)
 
 
+def test_a_session_is_told_once_that_writes_may_be_aborted(run, session):
+    session.context.warn = (warnings := []).append
+    run("SELECT * FROM based; SELECT * FROM based; SELECT * FROM insert_only")
+    assert [each.split()[0] for each in warnings] == ["default.based", "default.insert_only"]
+    assert all("aborted or still open" in each for each in warnings)
+
+
+def test_a_compacted_base_and_our_own_writes_need_no_warning(run, session, folder):
+    session.context.warn = (warnings := []).append
+    shutil.rmtree(folder / "insert_only/delta_0000003_0000003_0000")
+    marker = '{"thisFileVersion":"0","dataFormat":"compacted"}'
+    (folder / "insert_only/base_0000002/_metadata_acid").write_text(marker)
+    assert run("INSERT INTO insert_only VALUES (4, 'd'); SELECT id FROM insert_only") == ["2", "4"]
+    assert warnings == []
+
+
+def left_open(file, *lengths):
+    """Make it a file that a streaming writer has not closed."""
+    file.write_bytes(file.read_bytes() + b"half a stripe")
+    file.with_name(f"{file.name}_flush_length").write_bytes(b"".join([n.to_bytes(8) for n in lengths]))
+
+
+def test_an_open_file_is_read_as_far_as_it_was_flushed(run, folder):
+    file = folder / "converted/delta_10000002_10000002_0000/bucket_00000"
+    left_open(file, 0, file.stat().st_size)
+    assert run("SELECT * FROM converted") == CONVERTED
+    left_open(file, 0)
+    assert run("SELECT * FROM converted") == [row for row in CONVERTED if row != "8\th"]
+    left_open(file, 0, 10**6)
+    with pytest.raises(HiveError, match="does not fit bucket_00000_flush_length"):
+        run("SELECT * FROM converted")
+
+
+def test_open_files_with_chars_and_distant_times(run, folder):
+    rows = run("SELECT * FROM based")
+    for file in list(folder.glob("based/*/*/bucket_*")):
+        left_open(file, 0, file.stat().st_size)
+    assert run("SELECT * FROM based") == rows
+
+
 def test_events_without_column_names_match_by_position(run, folder):
     file = folder / "converted/delta_10000002_10000002_0000/bucket_00000"
     events = orc.read_table(file)

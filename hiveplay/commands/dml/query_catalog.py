@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hiveplay.catalog.acid import is_layer, is_transactional, live_files
+from hiveplay.catalog.acid import is_layer, is_transactional, live_files, unconfirmed_writes
 from hiveplay.catalog.model import DataFile, Location, Partition, Table
 from hiveplay.catalog.storage import AVRO_SERDE, ORC_INPUT
 from hiveplay.catalog.warehouse import Warehouse
@@ -28,6 +28,8 @@ class QueryCatalog:
     warn: Callable[[str], None]
     #: Gives the session's time zone.
     zone: Callable[[], str]
+    #: The tables of whose unconfirmed writes the session has been warned.
+    unconfirmed: set[str] = field(default_factory=set)
     #: A table that only this statement sees, and its files if it has no location.
     stand_in: Table | None = None
     stand_in_files: Sequence[DataFile] = ()
@@ -70,12 +72,22 @@ class QueryCatalog:
             self._warn_if_gone(table, partition or table, location)
         folder = self.warehouse.paths.path(location)
         if is_transactional(table):
+            self._warn_of_unconfirmed_writes(table, folder)
             return live_files(table, folder, files)
         _refuse_layers(table, folder, files)
         # ORC's input format looks into folders by itself, such as the HIVE_UNION_SUBDIR_1 that Tez writes.
         if (partition or table).storage.input_format == ORC_INPUT:
             return files
         return self.reachable(files, folder)
+
+    def _warn_of_unconfirmed_writes(self, table: Table, folder: Path) -> None:
+        if table.qualified_name not in self.unconfirmed and (names := unconfirmed_writes(folder)):
+            self.unconfirmed.add(table.qualified_name)
+            self.warn(
+                f"{table.qualified_name} may show writes that were aborted or still open. Only the cluster's "
+                f"metastore knows, so all count as committed, such as {folder / names[-1]}. To be sure, "
+                "EXPORT the table there, or copy it after a major compaction."
+            )
 
     def _warn_if_gone(self, table: Table, stored: Table | Partition, location: Location) -> None:
         paths = self.warehouse.paths

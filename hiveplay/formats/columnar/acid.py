@@ -18,13 +18,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import orc
 
-from hiveplay.catalog.acid import AcidFile
+from hiveplay.catalog.acid import AcidFile, is_layer
 from hiveplay.datatypes.types import ROW_ID_TYPE, HiveType, StructType
-from hiveplay.errors import UnsupportedError
+from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats import reading
 from hiveplay.formats.columnar.columnar_format import BATCH_ROWS, find_columns, rows_at
 from hiveplay.formats.columnar.file_types import adopt, hive_type
-from hiveplay.formats.columnar.orc import read_stripes
+from hiveplay.formats.columnar.orc import flushed_part, read_stripes
 from hiveplay.formats.columnar.schema_evolution import Matching, evolve, hides_fields
 from hiveplay.formats.model import Layout, Request, Rows, Split
 from hiveplay.vectors.columns import arrow_type
@@ -65,7 +65,7 @@ def _writers(ids: pa.Array) -> pa.Array:
 
 def holds_events(file: AcidFile) -> bool:
     with reading.reading_errors(file.path):
-        return bool(file.is_layered and file.size and _is_of_events(orc.ORCFile(file.path)))
+        return bool(file.is_layered and file.size and _is_of_events(_open(file.path)))
 
 
 def lossless_layout(file: AcidFile, layout: Layout) -> Layout:
@@ -73,7 +73,7 @@ def lossless_layout(file: AcidFile, layout: Layout) -> Layout:
     if not file.size:
         return layout
     with reading.reading_errors(file.path):
-        opened = orc.ORCFile(file.path)
+        opened = _open(file.path)
         row = hive_type(opened.schema.types[_ROW] if _is_of_events(opened) else pa.struct(opened.schema))
     if isinstance(row, StructType) and hides_fields(row, StructType(layout.columns)):
         return replace(layout, columns=row.fields, stored_columns=None)
@@ -95,6 +95,19 @@ def without(rows: Rows, ids: pa.Array, gone: RowIdSet | None) -> _WithIds:
     return Rows(columns, is_kept.true_count, lines, offsets), ids.filter(is_kept)
 
 
+def _open(path: Path) -> orc.ORCFile:
+    try:
+        return orc.ORCFile(flushed_part(path) or path)
+    except (OSError, pa.ArrowException) as error:
+        if isinstance(error, PermissionError) or not is_layer(path.parent.name):
+            raise
+        hint = (
+            f"A write that was aborted or is still open leaves such a file. If {path.parent.name} is one, "
+            "remove it from this copy. If not, copy it again."
+        )
+        raise DataError(f"Cannot read {path}: it is not a whole ORC file", hint=hint) from None
+
+
 def _is_of_events(file: orc.ORCFile) -> bool:
     return bool(file.schema.names[1:4] == _ID_COLUMNS and file.schema.names[_ROW:] == ["row"])
 
@@ -104,7 +117,7 @@ def _row_ids(parts: Sequence[pa.Array]) -> pa.Array:
 
 
 def _plain_rows(file: AcidFile, split: Split, layout: Layout, request: Request) -> Iterator[_WithIds]:
-    first = sum([orc.ORCFile(path).nrows for path in file.preceding])
+    first = sum([_open(path).nrows for path in file.preceding])
     write, bucket = pa.scalar(file.write_id, pa.int64()), pa.scalar(file.bucket_id, pa.int32())
     for rows in reading.read(
         split, layout, request.wanted, lines=True, offsets=request.offsets, warn=request.warn
@@ -114,7 +127,7 @@ def _plain_rows(file: AcidFile, split: Split, layout: Layout, request: Request) 
 
 
 def _events(file: AcidFile, split: Split, layout: Layout, request: Request) -> Iterator[_WithIds]:
-    events = orc.ORCFile(file.path)
+    events = _open(file.path)
     stored = pa.schema(list(events.schema.types[_ROW]))
     # Before Hive 3 the files had no column names.
     is_unnamed = all(re.fullmatch(r"_col\d+", name) for name in stored.names)
@@ -168,7 +181,7 @@ def _deleted(files: tuple[tuple[Path, int], ...]) -> RowIdSet | None:
         with reading.reading_errors(path):
             if not path.stat().st_size:
                 continue
-            if not _is_of_events(file := orc.ORCFile(path)):
+            if not _is_of_events(file := _open(path)):
                 raise OSError("a delete delta holds only delete events")
             ids += [_row_ids(batch.columns) for batch in file.read(_ID_COLUMNS).to_batches()]
     return RowIdSet(pa.concat_arrays(ids)) if ids else None

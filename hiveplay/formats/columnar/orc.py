@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import orc
 
+from hiveplay.catalog.acid import flushed_length
 from hiveplay.datatypes.temporal import SECONDS_PER_DAY
 from hiveplay.datatypes.types import (
     BINARY,
@@ -124,6 +126,14 @@ def open_orc(path: Path) -> orc.ORCFile:
     return file
 
 
+def flushed_part(path: Path) -> io.BytesIO | None:
+    """Of a file that a streaming writer has not closed, return the part that ends in a footer."""
+    if (length := flushed_length(path)) is None:
+        return None
+    with path.open("rb") as file:
+        return io.BytesIO(file.read(length))
+
+
 def _starts(file: orc.ORCFile, size: int) -> list[int]:
     """Return the byte that decides to which split each stripe belongs. Arrow does not tell where they lie."""
     return [stripe * size // file.nstripes for stripe in range(file.nstripes)]
@@ -190,7 +200,7 @@ def _second_reader(path: Path, **options: Any) -> Iterator[Any]:
     import pyorc
 
     try:
-        with path.open("rb") as file:
+        with flushed_part(path) or path.open("rb") as file:
             yield pyorc.Reader(file, **options)
     except (pyorc.ParseError, RuntimeError, ValueError, OverflowError) as error:
         raise OSError(str(error)) from None
