@@ -104,14 +104,26 @@ def _common_types(node: tree.SetOperation, left: Relation, right: Relation) -> l
     for position, (ours, theirs) in enumerate(zip(left.scope.bindings, right.attributes, strict=True)):
         type = united_type(left.node, right.node, position)
         if type is None:
-            raise error_near(
-                node.span,
+            raise _mismatch(
+                node,
                 f"Schema of both sides of union should match: Column {ours.name} is of type "
                 f"{ours.attribute.type} on first table and type {theirs.type} on second table",
                 hint=f"Cast {ours.name} to the same type on both sides.",
             )
         types.append(type)
     return types
+
+
+def _mismatch(node: tree.SetOperation, message: str, hint: str) -> SemanticError:
+    """Hive's message points at the first table of the right side. Ours is shown at the operator."""
+    source = node.right.source
+    while isinstance(source, tree.Join | tree.LateralView):
+        source = source.left if isinstance(source, tree.Join) else source.source
+    if isinstance(source, tree.TableSource):
+        error = error_near(source.table.span, message, hint=hint, leaf=source.table.name)
+        error.span = node.span
+        return error
+    return SemanticError(f"{message}. Cannot tell the position of null AST.", span=node.span, hint=hint)
 
 
 def united_type(left: Node, right: Node, position: int) -> HiveType | None:
