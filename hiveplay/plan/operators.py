@@ -252,6 +252,8 @@ class ReduceSink(Operator):
     estimated_reducers: int = 1
     #: Whether that number is tied to another vertex's, by a one-to-one edge.
     is_tied: bool = False
+    #: Whether it took over a later shuffle's keys that its own did not settle. Hive never sorts by those.
+    has_added_keys: bool = False
 
     @property
     def is_in_place(self) -> bool:

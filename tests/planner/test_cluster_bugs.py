@@ -70,6 +70,7 @@ def test_an_average_or_a_spread_is_not_computed_from_unsafe_sums(run, warnings, 
 
 
 VECTORISED = "SET hive.vectorized.execution.enabled=true;"
+MIXED = "SELECT k, k = 2 AS f FROM u"
 REDUCERS = "SET mapreduce.job.reduces=3;"
 
 
@@ -85,6 +86,13 @@ REDUCERS = "SET mapreduce.job.reduces=3;"
         ("SELECT a IN (SELECT max(v) FROM u WHERE k = a) FROM n", "NULL NULL true", "IN is false"),
         ("SELECT sum(lag(lag(k))) OVER (ORDER BY k) FROM u", "1 NULL NULL", "applies only one"),
         ("SELECT r = r FROM (SELECT rand() r FROM p) z", "true true", "anew for each use"),
+        (f"SELECT count(*) FROM ({MIXED} DISTRIBUTE BY f SORT BY f, k) z GROUP BY f", "1 2", "splits groups"),
+        (f"SELECT count(DISTINCT k) FROM ({MIXED} CLUSTER BY f) z GROUP BY f", "1 2", "splits groups"),
+        (
+            f"SELECT row_number() OVER (PARTITION BY f ORDER BY k) FROM ({MIXED} DISTRIBUTE BY f) z",
+            "1 1 2",
+            "splits groups",
+        ),
         ("SELECT count(arr) FROM n", "2", "counts NULLs"),
         ("SELECT a FROM n WHERE arr IS NULL", "2", "takes no array to be NULL"),
         ("SELECT a FROM n WHERE (a / b) IS NOT NULL", "1", "only the operands of /"),
@@ -121,6 +129,11 @@ def test_what_hive_gets_right_stays_quiet(run, warnings):
         "SELECT CAST(b * 10L AS INT) FROM n",
         f"{VECTORISED} SELECT CAST(b * 10L AS INT) + 1, CAST(b AS INT) FROM n",
         "SELECT count(*) FROM old JOIN u ON old.k = u.k",
+        "SELECT count(*) FROM (SELECT * FROM u CLUSTER BY k) z GROUP BY k",
+        "SELECT count(*) FROM (SELECT * FROM u DISTRIBUTE BY k) z GROUP BY v",
+        "SELECT rank() OVER (PARTITION BY k ORDER BY v) FROM (SELECT * FROM u CLUSTER BY k) z",
+        "SET hive.optimize.reducededuplication=false;"
+        "SELECT count(*) FROM (SELECT * FROM u DISTRIBUTE BY k) z GROUP BY k; RESET",
         f"{REDUCERS} SELECT count(*) FROM (SELECT v FROM u GROUP BY v) a JOIN u ON a.v = u.k",
     ]:
         run(sql)

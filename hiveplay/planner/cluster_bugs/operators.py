@@ -19,6 +19,12 @@ def in_operators(plan: Plan) -> Iterator[str]:
         for operator in vertex.operators():
             if isinstance(operator, GroupBy) and operator.grouping_sets:
                 yield from _constant_subtotals(operator)
+            if isinstance(operator, ReduceSink) and operator.has_added_keys:
+                yield (
+                    "Hive merges a subquery's DISTRIBUTE or CLUSTER BY with the next shuffle, and does not "
+                    "sort by that one's keys, which splits groups and windows. "
+                    "SET hive.optimize.reducededuplication=false."
+                )
             if is_vectorised:
                 yield from _skipped_casts(operator)
 

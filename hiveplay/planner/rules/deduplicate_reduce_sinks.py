@@ -107,6 +107,7 @@ def _adopt_keys(earlier: ReduceSink, later: ReduceSink, least_reducers: int) -> 
     has_own_order = isinstance(earlier.children[0], Select)
     if has_own_order and any(a != b for a, b in zip(earlier.orders, later.orders, strict=False)):
         return False
+    earlier.has_added_keys |= has_own_order and len(keys) > len(earlier.keys)
     earlier.keys = max(earlier.keys, keys, key=len)
     earlier.orders = [*later.orders, *earlier.orders[len(later.orders) :]]
     earlier.partition_by = min(
