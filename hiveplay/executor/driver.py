@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -113,7 +114,24 @@ class _Driver:
         for (scan, column), sources in by_column.items():
             if condition := self._condition(scan, column, sources):
                 filters[scan.id].append((column, condition))
+        if schedule.may_skip_rows(fragment) and (bound := self._top_bound(fragment)):
+            filters[fragment.roots[0].id].append(bound)
         return Job(fragment, self._environment, inputs, schedule.order_need(fragment), filters)
+
+    def _top_bound(self, fragment: Fragment) -> tuple[str, Condition] | None:
+        last = fragment.operators[-1]
+        if not (isinstance(last, ReduceSink) and last.top_n):
+            return None
+        from hiveplay.executor.scheduling.top_bounds import key_scan
+
+        if not (first := key_scan(fragment)):
+            return None
+        # The real scan gives the warnings.
+        unobserved = replace(self._environment, observer=None, warns=False)
+        (done,) = self._engine.run([Job(first.fragment, unobserved, TaskOutput())])
+        chunks = self._engine.fetch([sent.chunk for sent in done.shuffled[last.id]])
+        bound = first.bound([chunk.load() for chunk in chunks])
+        return (first.column, bound) if bound else None
 
     def _condition(self, scan: TableScan, column: str, sources: list[KeySource]) -> Condition | None:
         """Return the test for the keys that all sources have, unless that takes longer than it can save."""

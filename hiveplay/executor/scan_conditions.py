@@ -105,7 +105,7 @@ def _compares_alike(type: HiveType, stored: HiveType) -> bool:
     return (
         _is_exact(type)
         if stored.is_integral
-        else type == stored and type.name in ("string", "date", "double")
+        else type == stored and type.name in ("string", "date", "timestamp", "double")
     )
 
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from hiveplay.vectors.dictionaries import Encoded, Stored
 from hiveplay.vectors.indexes import gather, is_true, where
 from hiveplay.vectors.members import Members
+from hiveplay.vectors.stray_bytes import encode_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class Condition:
             return gather(self.holds(column.dictionary.values), column.indexes)
         if self.members is not None:
             return self.members.contains(column)
+        # Hive orders strings by their bytes.
+        column = encode_column(column) if column.type == pa.string() and self.low != self.high else column
         bounds = (pc.greater_equal, self.low), (pc.less_equal, self.high)
         return reduce(pc.and_, [compare(column, bound) for compare, bound in bounds if bound is not None])
 

@@ -8,7 +8,7 @@ import pytest
 
 from hiveplay.catalog.storage import CSV_SERDE, JSON_SERDE, OPENX_JSON_SERDE, REGEX_SERDE
 from hiveplay.errors import HiveError
-from hiveplay.formats.text import escapes, json_columns, odd_lines, regex_lines, splitting
+from hiveplay.formats.text import counting, escapes, json_columns, odd_lines, regex_lines, splitting
 from hiveplay.formats.text.lazy_simple_serde import Dialect
 from hiveplay.formats.text.timestamps import parse_formatted, timestamp_parser
 
@@ -242,6 +242,13 @@ def test_empty_fields_are_no_blank_line(end):
     rows = splitting.split_even(end.join(lines), b",", wanted, None)
     assert rows.columns[0].to_pylist() == [b"", b"", b"b"]
     assert splitting.split_even(end.join([*lines, b"", *lines]), b",", wanted, None) is None
+
+
+@pytest.mark.usefixtures("with_and_without_numpy")
+def test_occurrences_in_a_large_block():
+    data = bytes(Random(1).choices(b"{}\n\r", k=100_001))
+    for part in b"\n", b"\r\n", b"}\r\n{", b"}x", data[-9:]:
+        assert counting.occurrences(data, part) == data.count(part)
 
 
 def test_escapes_of_whole_columns(layout):

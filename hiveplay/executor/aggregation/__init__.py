@@ -9,9 +9,11 @@ import pyarrow as pa
 
 from hiveplay.executor.aggregation import collections, moments, percentiles, summaries, totals
 from hiveplay.executor.aggregation.definitions import argument_types, by_definition, result_type
+from hiveplay.executor.aggregation.ranks import on_ranks
 from hiveplay.executor.grouping import Groups, Pending
 from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.operators import Aggregation
+from hiveplay.vectors.dictionaries import Encoded, Stored, decoded
 from hiveplay.vectors.indexes import gather
 
 __all__ = ["KERNELS", "aggregate", "argument_types", "by_definition", "result_type"]
@@ -34,8 +36,12 @@ KERNELS: dict[str, _Kernel] = {
 }
 
 
-def aggregate(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
-    """`arguments` are of the `argument_types`."""
+def aggregate(aggregation: Aggregation, columns: Sequence[Stored], groups: Groups) -> Pending:
+    """`columns` are the arguments, of the `argument_types`."""
+    is_encoded = len(columns) == 1 and isinstance(columns[0], Encoded) and is_built_in(aggregation.function)
+    if is_encoded and groups.length and (ranked := on_ranks(aggregation, columns[0], groups)):
+        return ranked
+    arguments = list(map(decoded, columns))
     if aggregation.distinct and not aggregation.takes_partial and groups.length:
         rows, groups = groups.without_repeats(arguments, aggregation.bound.takes)
         arguments = [gather(argument, rows) for argument in arguments]

@@ -169,12 +169,12 @@ class RunningGroupBy(Running[GroupBy]):
 
     def _aggregated(self, rows: Batch, groups: Groups) -> list[pa.Array]:
         pending = [
-            self._aggregate(aggregation, [rows.columns[name] for name in names], groups)
+            self._aggregate(aggregation, [rows.stored[name] for name in names], groups)
             for aggregation, names in zip(self.plan.aggregations, self._arguments, strict=True)
         ]
         return [result() for result in pending]
 
-    def _aggregate(self, aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Groups) -> Pending:
+    def _aggregate(self, aggregation: Aggregation, arguments: Sequence[Stored], groups: Groups) -> Pending:
         if self._is_hash and aggregation.distinct:
             # Its arguments cross the shuffle as keys, and are aggregated there.
             return lambda: nulls(groups.count, result_type(aggregation))

@@ -47,6 +47,10 @@ class Schedule:
         is_free = self._sizes.get(root, 0) > self._limits.small and fragment.reducers == 1
         return self._needs[root] if is_free else OrderNeed.STRICT
 
+    def may_skip_rows(self, fragment: Fragment) -> bool:
+        """Return whether a fragment scans more than a task's worth, and nobody counts its rows."""
+        return bool(self._waits) and bytes_read(fragment.roots[0]) > self._limits.split
+
     def source_of(self, sink: Operator) -> Operator:
         """Return the operator that computes the rows of `sink`: itself, or its twin."""
         return self._twins.get(sink, sink)

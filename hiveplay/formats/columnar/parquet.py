@@ -57,7 +57,6 @@ class Parquet:
             for place, index in zip(places, request.wanted, strict=True)
             if place is not None
         }
-        # Only where a column is read as it is stored do its statistics and its dictionary mean anything.
         as_stored = {index: reader.place for index, reader in readers.items() if reader.is_as_stored}
         tests = [(as_stored[index], test) for index, test in request.conditions if index in as_stored]
         encoded = {

@@ -91,13 +91,19 @@ class ParquetFile:
     def stored_as(self, place: int) -> list[pq.ColumnSchema]:
         return [self.metadata.schema.column(leaf) for leaf in self.leaves[place]]
 
+    def has_int96(self, place: int) -> bool:
+        return any(leaf.physical_type == "INT96" for leaf in self.stored_as(place))
+
     def share_passing(self, group: int, place: int, condition: Condition) -> float:
         """Guess by its statistics how much of a row group passes a condition. It is 0 only if nothing can."""
         statistics = self.groups[group].column(self.leaves[place][0]).statistics
         if statistics is None or not statistics.has_min_max:
             return 0.3
-        if pa.types.is_date32(self.schema.field(place).type):
+        if pa.types.is_date32(type := self.schema.field(place).type):
             return condition.share_between(statistics.min_raw, statistics.max_raw)
+        if pa.types.is_timestamp(type):
+            ticks = pa.array([statistics.min_raw, statistics.max_raw], pa.int64())
+            return condition.share_between(*adopt(ticks.view(type)).to_pylist())
         try:
             return condition.share_between(statistics.min, statistics.max)
         except (TypeError, ValueError):
@@ -120,33 +126,33 @@ class ParquetFile:
             for rows in [self.groups[group].num_rows for group in groups]:
                 yield from ((min(BATCH_ROWS, rows - start), []) for start in range(0, rows, BATCH_ROWS))
             return
-        leaves = [leaf for place in places for leaf in self.leaves[place]]
 
-        def batches(unit: str) -> Iterator[pa.RecordBatch]:
+        def batches(unit: str, places: Sequence[int]) -> Iterator[dict[int, pa.Array]]:
+            leaves = [leaf for place in places for leaf in self.leaves[place]]
             with self._open(self.metadata, unit, [self.leaves[place][0] for place in encoded]) as file:
                 for group in groups:
                     left = self.groups[group].num_rows
                     for batch in file.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False):
                         if (left := left - len(batch)) < 0:
                             break
-                        yield batch
+                        at = {name: index for index, name in reversed(list(enumerate(batch.schema.names)))}
+                        yield {place: batch.column(at[self.names[place]]) for place in places}
                     if left:
                         raise pa.ArrowInvalid("A row group has other rows than its footer says")
 
-        has_int96 = any(leaf.physical_type == "INT96" for place in places for leaf in self.stored_as(place))
+        int96 = [place for place in places if self.has_int96(place)]
         # Hive stores its timestamps in UTC, and notes the zone in which they were meant.
-        zone_name = (self.metadata.metadata or {}).get(ZONE_KEY, b"UTC").decode() if has_int96 else "UTC"
+        zone_name = (self.metadata.metadata or {}).get(ZONE_KEY, b"UTC").decode() if int96 else "UTC"
         zone = time_zone(zone_name) if zone_name != "UTC" else None
-        for batch, nanos in zip(batches("us"), batches("ns") if has_int96 else repeat(None), strict=False):
-            at = {name: index for index, name in reversed(list(enumerate(batch.schema.names)))}
-            columns: list[Stored] = []
-            for place in places:
-                values = batch.column(index := at[self.names[place]])
-                if place in encoded:
-                    columns.append(_encoded(values))
-                else:
-                    columns.append(adopt(values, None if nanos is None else nanos.column(index), zone))
-            yield batch.num_rows, columns
+        all_nanos = batches("ns", int96) if int96 else repeat(dict[int, "pa.Array"]())
+        for batch, nanos in zip(batches("us", places), all_nanos, strict=False):
+            columns = [
+                _encoded(batch[place])
+                if place in encoded
+                else adopt(batch[place], nanos.get(place), zone if place in nanos else None)
+                for place in places
+            ]
+            yield len(columns[0]), columns
 
 
 def _encoded(values: pa.DictionaryArray) -> Encoded:

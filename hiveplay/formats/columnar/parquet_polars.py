@@ -33,6 +33,8 @@ _SESSION_ROWS, _SCRIPT_ROWS = 1_000_000, 20_000_000
 
 def is_plain(file: ParquetFile, place: int) -> bool:
     type = file.schema.field(place).type
+    if pa.types.is_timestamp(type):
+        return not file.has_int96(place)
     is_number = pa.types.is_signed_integer(type) or pa.types.is_decimal128(type)
     return is_number or type in (pa.float32(), pa.float64(), pa.bool_(), pa.date32(), pa.string())
 
@@ -57,8 +59,8 @@ def read_plain(
 
     try:
         scan = file.scanned().slice(first, stop - first).select([pl.nth(place) for place in places])
-        if predicates := [_predicate(pl.nth(places.index(place)), condition) for place, condition in tests]:
-            scan = scan.filter(predicates)
+        if tests:
+            scan = scan.filter([_predicate(pl.nth(places.index(place)), test) for place, test in tests])
         columns: list[pa.ChunkedArray] = scan.collect().to_arrow().columns
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None

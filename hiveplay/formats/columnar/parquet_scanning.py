@@ -16,6 +16,7 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import contiguous
 from hiveplay.vectors.conditions import passing_rows
 from hiveplay.vectors.dictionaries import Stored
+from hiveplay.vectors.stray_bytes import may_have_strays
 
 Batches: TypeAlias = Iterator[tuple[int, list[Stored]]]
 
@@ -42,6 +43,8 @@ def scan(
     if not groups:
         return
     means = [sum([shares[group][index] for group in groups]) / len(groups) for index in range(len(tests))]
+    # A condition holds timestamps as seconds, which is not how Polars has them.
+    means = [1 if _is_timestamp(file, place) else mean for (place, _), mean in zip(tests, means, strict=True)]
     tests, share = _worthwhile(tests, means, sum([file.groups[group].num_rows for group in groups]))
     if not tests:
         yield from file.read(groups, places, encoded) if may_stop else _whole(file, groups, places, encoded)
@@ -73,7 +76,13 @@ def _whole(
 
 
 def _part(file: ParquetFile, place: int, column: pa.ChunkedArray, start: int, length: int) -> pa.Array:
-    return adopt(contiguous(column.slice(start, length)).cast(file.schema.field(place).type))
+    values = contiguous(column.slice(start, length)).cast(file.schema.field(place).type)
+    # Polars has checked that its text is UTF-8.
+    return values if values.type == pa.string() and not may_have_strays(values) else adopt(values)
+
+
+def _is_timestamp(file: ParquetFile, place: int) -> bool:
+    return bool(pa.types.is_timestamp(file.schema.field(place).type))
 
 
 def _worthwhile(tests: Tests, shares: Sequence[float], rows: int) -> tuple[Tests, float]:

@@ -64,7 +64,10 @@ class ColumnReader:
 
     @property
     def is_as_stored(self) -> bool:
+        """Whether the file's statistics and dictionary are those of the column's values."""
         type = self._column.type
+        if isinstance(self._source, _Ticks):
+            return type == TIMESTAMP
         return type.is_primitive and self._source == type and self._field.type == arrow_type(type)
 
     def fit(self, values: pa.Array, matching: Matching) -> pa.Array:

@@ -11,6 +11,7 @@ from hiveplay.catalog.storage import text_encoding
 from hiveplay.datatypes.printing import json_formatter
 from hiveplay.datatypes.types import BINARY, DOUBLE, STRING, HiveType
 from hiveplay.formats.model import SPLIT_BYTES, Layout, Rows
+from hiveplay.formats.text.counting import occurrences
 from hiveplay.formats.text.diagnostics import Advisor, literal
 from hiveplay.formats.text.escapes import hide_separators, show_separators
 from hiveplay.formats.text.fields import decode_fields, parse_fields, parse_texts, print_fields
@@ -55,8 +56,8 @@ class Delimited(LineFormat):
     def _is_escaped(self, data: bytes) -> bool:
         escape, null = self.dialect.escape, self.dialect.null
         # The usual escape is also the start of the usual NULL text, where it escapes nothing.
-        return bool(escape) and data.count(escape or b"") > (
-            data.count(null) if (escape, null) == (b"\\", b"\\N") else 0
+        return bool(escape) and occurrences(data, escape or b"") > (
+            occurrences(data, null) if (escape, null) == (b"\\", b"\\N") else 0
         )
 
     def _split_evenly(self, block: Block, wanted: Sequence[int]) -> Rows | None:

@@ -29,6 +29,7 @@ from hiveplay.datatypes.types import (
     MapType,
     StructType,
 )
+from hiveplay.formats.text.counting import occurrences
 from hiveplay.formats.text.lazy_simple_serde import TextParser
 from hiveplay.formats.text.lines import Block
 from hiveplay.formats.text.splitting import SMALL_BLOCK
@@ -287,9 +288,8 @@ def _quoted(data: bytes, keys: set[str]) -> bytes:
 def _count_objects(data: bytes) -> int | None:
     """Count the lines, if each starts and ends with a brace."""
     end = b"\r\n" if b"\r" in data else b"\n"
-    size = len(data) - len(end) * data.endswith(end)
-    breaks = max(data.count(b"\n", 0, size), data.count(b"\r", 0, size) if b"\r" in end else 0)
-    return breaks + 1 if data.startswith(b"{") and data.count(b"}%s{" % end) == breaks else None
+    breaks = max(occurrences(data, b"\n"), occurrences(data, b"\r")) - data.endswith(end)
+    return breaks + 1 if data.startswith(b"{") and occurrences(data, b"}%s{" % end) == breaks else None
 
 
 def _has_map(type: HiveType) -> bool:

@@ -17,6 +17,7 @@ from typing import BinaryIO, NamedTuple
 from hiveplay.errors import DataError
 from hiveplay.formats.compression import decompressed, is_compressed
 from hiveplay.formats.model import SPLIT_BYTES, Split
+from hiveplay.formats.text.counting import occurrences
 
 _LINE_END = re.compile(rb"\r\n?|\n")
 _START_OF_ROW = re.compile(rb"\n(?![\r\n])")
@@ -146,7 +147,7 @@ def _without_bom(block: Block) -> Block:
 
 
 def _line_ends(data: bytes) -> int:
-    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    return occurrences(data, b"\n") + occurrences(data, b"\r") - occurrences(data, b"\r\n")
 
 
 def _lines_before(path: Path, offset: int) -> int:

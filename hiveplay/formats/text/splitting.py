@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.formats.model import Rows
+from hiveplay.formats.text.counting import occurrences
 from hiveplay.formats.text.lines import Block
 from hiveplay.vectors.columns import contiguous, null_where
 
@@ -117,9 +118,4 @@ def has_blank_line(data: bytes, columns: Sequence[pa.Array]) -> bool:
         suspects = is_empty if suspects is None else pc.and_(suspects, is_empty)
         if not pc.any(suspects).as_py():
             return False
-    if data.startswith((b"\r", b"\n")):
-        return True
-    codes = pa.Array.from_buffers(pa.uint8(), len(data), [None, pa.py_buffer(data)])
-    ends = {end: pc.equal(codes, pa.scalar(end, pa.uint8())) for end in b"\n\r" if end in data}
-    pairs = [(ends[first], ends[second]) for first, second in _BLANK_LINES if {first, second} <= set(ends)]
-    return any(pc.and_(first[:-1], second[1:]).true_count for first, second in pairs)
+    return data.startswith((b"\r", b"\n")) or any(occurrences(data, ends) for ends in _BLANK_LINES)
