@@ -22,6 +22,8 @@ from hiveplay.vectors.batch import Batch, Buffer
 
 #: About how many bytes of rows go into one file, unless it is a bucket.
 _FILE_SIZE = 128 << 20
+#: One core writes a file, so a table's rows are shared among so many, as long as those are not smaller.
+_FILES, _LEAST_FILE_SIZE = 8, 16 << 20
 _BATCH_ROWS = 1 << 16
 #: Fewer bytes than this are written before a thread has started.
 _FEW_BYTES = 1 << 14
@@ -59,15 +61,16 @@ def stage(
     reducers: int,
 ) -> list[StagedPartition]:
     """Each of the `reducers` that ran the sink has a file of its own, unless the table has buckets."""
-    destination = sink.destination
+    destination, size = sink.destination, sum([chunk.size for _, chunk in written])
     if isinstance(destination, ToDirectory):
         layout = Layout(destination.storage, destination.columns, format_settings(settings.get))
-        spec, buckets = [], None
+        spec, buckets, file_size = [], None, _FILE_SIZE
     else:
         assert isinstance(destination, ToTable)
         table = destination.table
         layout, spec = Layout.of(table, None, settings.get), list(destination.partition.values())
         buckets = table.buckets.count if table.buckets else None
+        file_size = min(max(size // _FILES, _LEAST_FILE_SIZE), _FILE_SIZE)
     # Only a plain insert leaves empty files.
     is_clause = isinstance(destination, ToTable) and destination.write_type is not None
     partitions: dict[tuple[str, ...], dict[int, list[Chunk]]] = {} if None in spec or is_clause else {(): {}}
@@ -80,13 +83,13 @@ def stage(
     for index, (values, by_bucket) in enumerate(sorted(partitions.items())):
         (place := folder / f"{sink.id}-{index}").mkdir()
         contents: Iterator[tuple[int, list[Chunk]]] = enumerate(
-            _contents(by_bucket, buckets or (reducers if reducers > 1 else None))
+            _contents(by_bucket, buckets or (reducers if reducers > 1 else None), file_size)
         )
         if is_clause or (not buckets and None in spec):
             contents = ((number, chunks) for number, chunks in contents if chunks)
         files[values] = [_File(place / f"{n:06}_0{extension}", layout, chunks) for n, chunks in contents]
     pending = [file for group in files.values() for file in group]
-    is_small = engine.shares_memory and sum([chunk.size for _, chunk in written]) < _FEW_BYTES
+    is_small = engine.shares_memory and size < _FEW_BYTES
     statistics = iter(list(map(_write, pending)) if is_small else engine.each(_write, pending))
     return [_staged(spec, values, group, statistics) for values, group in files.items()]
 
@@ -101,11 +104,11 @@ def _check_count(count: int, settings: Settings) -> None:
     limits.PARTITIONS.check(count)
 
 
-def _contents(by_bucket: dict[int, list[Chunk]], buckets: int | None) -> list[list[Chunk]]:
+def _contents(by_bucket: dict[int, list[Chunk]], buckets: int | None, size: int) -> list[list[Chunk]]:
     """Return the rows of each file. Hive writes empty ones too: one to a bucket or reducer, or just one."""
     if buckets:
         return [by_bucket.get(bucket, []) for bucket in range(buckets)]
-    return list(pack(by_bucket.get(0, []), _FILE_SIZE)) or [[]]
+    return list(pack(by_bucket.get(0, []), size)) or [[]]
 
 
 def _write(file: _File) -> FileStatistics:

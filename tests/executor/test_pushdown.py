@@ -174,9 +174,25 @@ def test_an_order_that_shows_is_that_of_a_small_table(hive, large, sql):
 
 
 @pytest.mark.parametrize("kind", ["parquet", "orc"])
-def test_a_scan_skips_the_groups_of_rows_that_cannot_pass(large, scanned, kind):
-    assert large("SELECT count(*) FROM sales WHERE id > 5500", kind) == [(499,)]
-    assert 499 <= scanned["sales"] <= 1000
+@pytest.mark.parametrize("test", ["id >= 5500", "day > '2024-02-24'"])
+def test_a_scan_skips_the_groups_of_rows_that_cannot_pass(large, scanned, kind, test):
+    assert large(f"SELECT count(*) FROM sales WHERE {test}", kind) == [(500,)]
+    assert 500 <= scanned["sales"] <= 1000
+
+
+def test_orc_is_read_whole_only_up_to_the_last_key_of_a_limit(large, scanned):
+    sql = "SELECT * FROM sales ORDER BY id DESC LIMIT 3"
+    assert large(sql, "orc", **{"hiveplay.split.size": "8k"}) == large(sql, **{"hiveplay.split.size": "8M"})
+    assert scanned["sales"] == 2 * len(SALES) + 3
+
+
+def test_a_large_table_is_written_in_several_files_but_a_directory_in_one(large, monkeypatch, tmp_path):
+    monkeypatch.setattr("hiveplay.executor.file_writer._LEAST_FILE_SIZE", 1)
+    large("CREATE TABLE copy STORED AS ORC AS SELECT * FROM sales")
+    large(f"INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}/out' SELECT * FROM sales")
+    assert large("SELECT * FROM copy") == large("SELECT * FROM sales")
+    assert large("SELECT count(DISTINCT input__file__name) > 2 FROM copy") == [(True,)]
+    assert [file.name for file in (tmp_path / "out").glob("0*")] == ["000000_0"]
 
 
 def test_a_scan_forwards_only_the_rows_whose_keys_the_join_will_match(large, scanned):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pyarrow.compute as pc
 
-from hiveplay.catalog.storage import PARQUET_SERDE
+from hiveplay.catalog.storage import ORC_SERDE, PARQUET_SERDE
 from hiveplay.executor.exchange.shuffle_input import ShuffleInput
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.plan.expressions import Column, calls_only_built_ins
@@ -25,7 +25,7 @@ from hiveplay.vectors.stray_bytes import may_have_strays
 
 #: More rows than this lie in too many row groups for the scan to skip any.
 _FEW_ROWS = 1000
-#: The types whose values Arrow and Parquet's statistics order as Hive does, NaN aside.
+#: The types whose values Arrow and a file's statistics order as Hive does, NaN aside.
 _ORDERED = ("tinyint", "smallint", "int", "bigint", "decimal", "double", "string", "date", "timestamp")
 
 
@@ -78,6 +78,10 @@ def key_scan(fragment: Fragment) -> KeyScan | None:
 
 
 def _may_skip(scan: TableScan, key: Column) -> bool:
-    if not scan.table or scan.table.storage.serde != PARQUET_SERDE or scan.row_limit is not None:
+    if (
+        not scan.table
+        or scan.table.storage.serde not in (ORC_SERDE, PARQUET_SERDE)
+        or scan.row_limit is not None
+    ):
         return False
     return key.type.name in _ORDERED and any(column.name == key.name for column in scan.table.columns)

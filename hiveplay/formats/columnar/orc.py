@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from importlib.resources import files
 from math import floor
 from pathlib import Path
@@ -37,6 +38,7 @@ from hiveplay.formats.columnar.columnar_format import (
     splits_by_rows,
 )
 from hiveplay.formats.columnar.file_types import adopt, hive_type
+from hiveplay.formats.columnar.late_reading import Batches, Tests, read_late
 from hiveplay.formats.columnar.orc_writer import OrcWriter, RawSize
 from hiveplay.formats.columnar.schema_evolution import Matching, cast_values, evolve
 from hiveplay.formats.model import ORC_CASE_SENSITIVE, FileStatistics, Layout, Request, Rows, Split
@@ -89,9 +91,9 @@ class Orc:
             for index, test in request.conditions
             if (place := found_at[index]) is not None and hive_type(types[place]) == self.layout.types[index]
         ]
-        if len(starts) > 1:
-            stripes = _stripes_that_may_pass(file, split.path, stripes, tests)
-        for length, arrays in read_stripes(file, split.path, stripes, present):
+        # A row's number is known only if none is left out.
+        tests = [] if request.lines or request.offsets else tests
+        for length, arrays in _scan(file, split.path, stripes, present, tests):
             found = dict(zip(present, arrays, strict=True))
             columns = [
                 None
@@ -146,11 +148,19 @@ def _rows_before(path: Path, stripe: int) -> int:
         return int(reader.read_stripe(stripe).row_offset)
 
 
-def _stripes_that_may_pass(
-    file: orc.ORCFile, path: Path, stripes: list[int], tests: Sequence[tuple[int, Condition]]
-) -> list[int]:
-    """Only the statistics of integers are used, which every writer has had right."""
-    tests = [(place, test) for place, test in tests if pa.types.is_integer(file.schema.field(place).type)]
+def _scan(file: orc.ORCFile, path: Path, stripes: list[int], places: list[int], tests: Tests) -> Batches:
+    """Like `read_stripes`, less some of the rows that fail a test."""
+    if not tests or file.nstripes < 2:
+        yield from read_stripes(file, path, stripes, places)
+        return
+    for stripe in _stripes_that_may_pass(file, path, stripes, tests):
+        yield from read_late(partial(read_stripes, file, path, [stripe]), places, tests)
+
+
+def _stripes_that_may_pass(file: orc.ORCFile, path: Path, stripes: list[int], tests: Tests) -> list[int]:
+    """Only the statistics of integers and dates are used. Writers leave out those of long text."""
+    types = file.schema.types
+    tests = [(p, test) for p, test in tests if pa.types.is_integer(types[p]) or pa.types.is_date32(types[p])]
     if not tests or not file.nstripe_statistics:
         return stripes
     with _second_reader(path) as reader:
@@ -198,10 +208,22 @@ def read_stripes(
 def _second_reader(path: Path, **options: Any) -> Iterator[Any]:
     """Open the file with a slower library, which shows what Arrow's reader hides."""
     import pyorc
+    from pyorc.converters import DateConverter, TimestampConverter
 
+    class Seconds(TimestampConverter):
+        @staticmethod
+        def from_orc(seconds: int, nanoseconds: int, timezone: object) -> Any:
+            return Decimal(seconds * 10**9 + nanoseconds).scaleb(-9)
+
+    class Days(DateConverter):
+        @staticmethod
+        def from_orc(days: int) -> Any:
+            return days
+
+    converters = {pyorc.TypeKind.TIMESTAMP: Seconds, pyorc.TypeKind.DATE: Days}
     try:
         with flushed_part(path) or path.open("rb") as file:
-            yield pyorc.Reader(file, **options)
+            yield pyorc.Reader(file, converters=converters, **options)
     except (pyorc.ParseError, RuntimeError, ValueError, OverflowError) as error:
         raise OSError(str(error)) from None
 
@@ -244,21 +266,7 @@ def _read_column(file: orc.ORCFile, path: Path, stripe: int, place: int) -> pa.A
 
 def _read_distant_times(path: Path, stripe: int, place: int, type: HiveType) -> pa.Array:
     """Arrow stops at a timestamp after 2262, such as the customary 9999-12-31."""
-    from pyorc import TypeKind
-    from pyorc.converters import DateConverter, TimestampConverter
-
-    class Seconds(TimestampConverter):
-        @staticmethod
-        def from_orc(seconds: int, nanoseconds: int, timezone: object) -> Any:
-            return Decimal(seconds * 10**9 + nanoseconds).scaleb(-9)
-
-    class Days(DateConverter):
-        @staticmethod
-        def from_orc(days: int) -> Any:
-            return days
-
-    converters = {TypeKind.TIMESTAMP: Seconds, TypeKind.DATE: Days}
-    with _second_reader(path, column_indices=[place], converters=converters) as reader:
+    with _second_reader(path, column_indices=[place]) as reader:
         return to_array([value for (value,) in reader.read_stripe(stripe).read()], type)
 
 

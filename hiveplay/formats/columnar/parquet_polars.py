@@ -6,11 +6,12 @@ It decompresses twice as fast as Arrow, and decodes the other columns only for t
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from hiveplay.conf import process
+from hiveplay.formats.columnar.late_reading import Tests
 from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.vectors.conditions import Condition
 from hiveplay.vectors.late_libraries import POLARS
@@ -18,9 +19,6 @@ from hiveplay.vectors.polars_bridge import to_series
 
 if TYPE_CHECKING:
     import polars as pl
-
-#: Conditions by the places of their columns.
-Tests: TypeAlias = Sequence[tuple[int, Condition]]
 
 #: Polars reads a split at once.
 _MOST_BYTES = 256 << 20

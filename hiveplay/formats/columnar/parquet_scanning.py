@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from operator import itemgetter
-from typing import TypeAlias
 
 import pyarrow as pa
 
 from hiveplay.formats.columnar.columnar_format import BATCH_ROWS
 from hiveplay.formats.columnar.file_types import adopt
+from hiveplay.formats.columnar.late_reading import Batches, Tests, read_late
 from hiveplay.formats.columnar.parquet_file import ParquetFile
-from hiveplay.formats.columnar.parquet_polars import Tests, is_plain, read_plain
-from hiveplay.vectors.batch import Batch
+from hiveplay.formats.columnar.parquet_polars import is_plain, read_plain
 from hiveplay.vectors.columns import contiguous
-from hiveplay.vectors.conditions import passing_rows
-from hiveplay.vectors.dictionaries import Stored
 from hiveplay.vectors.stray_bytes import may_have_strays
-
-Batches: TypeAlias = Iterator[tuple[int, list[Stored]]]
 
 #: A condition that lets a larger share of the rows pass costs more here than it saves.
 _SELECTIVE = 0.6
@@ -56,7 +52,7 @@ def scan(
             yield len(sliced[0]), sliced
     else:
         for group in groups:
-            yield from _by_arrow(file, group, places, tests, encoded)
+            yield from read_late(partial(file.read, [group], encoded=encoded), places, tests)
 
 
 def _whole(
@@ -95,25 +91,3 @@ def _worthwhile(tests: Tests, shares: Sequence[float], rows: int) -> tuple[Tests
             chosen.append(test)
             passing *= share
     return chosen, passing
-
-
-def _by_arrow(
-    file: ParquetFile, group: int, places: Sequence[int], tests: Tests, encoded: Collection[int]
-) -> Batches:
-    """Read the columns that are tested first, and the others only once a row has passed."""
-    early = sorted({place for place, _ in tests})
-    late = [place for place in places if place not in early]
-    rest, owed = file.read([group], late, encoded) if late else None, 0
-    for length, columns in file.read([group], early, encoded):
-        found, owed = dict(zip(early, columns, strict=True)), owed + 1
-        rows = passing_rows([(condition, found[place]) for place, condition in tests])
-        if rows is not None and not len(rows):
-            continue
-        while rest and owed:
-            found |= dict(zip(late, next(rest)[1], strict=True))
-            owed -= 1
-        if any(len(column) != length for column in found.values()):
-            raise pa.ArrowInvalid("The columns of a row group differ in length")
-        batch = Batch({str(place): found[place] for place in places}, length)
-        batch = batch.take(rows) if rows is not None and 2 * len(rows) < length else batch
-        yield batch.length, list(batch.stored.values())
