@@ -188,6 +188,7 @@ def test_orc_is_read_whole_only_up_to_the_last_key_of_a_limit(large, scanned):
 
 def test_a_large_table_is_written_in_several_files_but_a_directory_in_one(large, monkeypatch, tmp_path):
     monkeypatch.setattr("hiveplay.executor.file_writer._LEAST_FILE_SIZE", 1)
+    monkeypatch.setattr("hiveplay.executor.operators.sinks._CHUNK_ROWS", 1000)
     large("CREATE TABLE copy STORED AS ORC AS SELECT * FROM sales")
     large(f"INSERT OVERWRITE LOCAL DIRECTORY '{tmp_path.as_posix()}/out' SELECT * FROM sales")
     assert large("SELECT * FROM copy") == large("SELECT * FROM sales")
