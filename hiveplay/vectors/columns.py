@@ -20,6 +20,8 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.types import ArrayType, DecimalType, HiveType, MapType, StructType, UnionType, Value
 from hiveplay.vectors.fixed_point import magnitude, scaled, unscaled
+from hiveplay.vectors.late_libraries import NUMPY
+from hiveplay.vectors.numpy_bridge import from_numbers, to_numbers
 
 SECONDS = pa.decimal128(26, 9)
 
@@ -187,7 +189,14 @@ def list_offsets(lists: pa.Array) -> pa.Array:
 
 def offsets_of(sizes: pa.Array) -> pa.Array:
     """Return where runs of these sizes start, and lastly where they end: [2, 3] gives [0, 2, 5]."""
-    return pa.concat_arrays([pa.array([0], sizes.type), pc.cumulative_sum(sizes)])
+    if sizes.null_count or not (pa.types.is_integer(sizes.type) and NUMPY.is_ready(len(sizes))):
+        return pa.concat_arrays([pa.array([0], sizes.type), pc.cumulative_sum(sizes)])
+    import numpy as np
+
+    numbers = to_numbers(sizes)
+    offsets = np.zeros(len(sizes) + 1, numbers.dtype)
+    np.cumsum(numbers, out=offsets[1:], dtype=numbers.dtype)
+    return from_numbers(offsets, sizes.type)
 
 
 def rebuild_structs(structs: pa.Array, fields: list[pa.Array], type: pa.DataType) -> pa.Array:

@@ -18,8 +18,11 @@ if TYPE_CHECKING:
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-#: Gives the mapper for work that is large, or is not.
-_Mappers = Callable[[bool], Mapper]
+#: Gives the mapper for work that is large, or is not, and that may get so far ahead.
+_Mappers = Callable[[bool, int], Mapper]
+#: How many results a thread may have waiting, if they are held in memory or else are in the spool. With
+#: more, no thread is idle while another works on a long task.
+_HELD, _SPOOLED = 1, 8
 
 
 class Progress(NamedTuple):
@@ -74,10 +77,10 @@ class LocalEngine:
     def one_by_one(self, job: Job) -> Iterator[tuple[MapTask, TaskOutput]]:
         """Yield what each map task gives. Only a few run before that is asked for."""
         tasks = job.map_tasks()
-        return zip(tasks, self._mapper(True)(job.run_map, tasks), strict=True)
+        return zip(tasks, self._mapper(True, _HELD)(job.run_map, tasks), strict=True)
 
     def _run_alone(self, job: Job) -> TaskOutput:
-        return LocalEngine(self._environment, lambda progress: None)._run(job, lambda is_large: map)
+        return LocalEngine(self._environment, lambda progress: None)._run(job, lambda is_large, ahead: map)
 
     def _run(self, job: Job, mappers: _Mappers) -> TaskOutput:
         output = TaskOutput()
@@ -87,7 +90,8 @@ class LocalEngine:
 
     def _map(self, job: Job, mappers: _Mappers) -> Iterable[TaskOutput]:
         tasks = job.map_tasks()
-        mapper = mappers(sum([task.size for task in tasks]) > self._environment.limits.split)
+        is_large = sum([task.size for task in tasks]) > self._environment.limits.split
+        mapper = mappers(is_large, _HELD if len(tasks) == 1 else _SPOOLED)
         counted = self._counting(mapper, job, "map", len(tasks[0].parts) if len(tasks) == 1 else len(tasks))
         # A task that is alone gets help with its reading instead.
         return [job.run_map(tasks[0], counted)] if len(tasks) == 1 else counted(job.run_map, tasks)
@@ -95,12 +99,12 @@ class LocalEngine:
     def _reduce(self, job: Job, mappers: _Mappers) -> Iterator[TaskOutput]:
         assert job.shuffle
         for reducer, shuffled in job.take_shuffled():
-            delivery, division = job.shuffle.divide(shuffled, job.samples)
-            is_cut = isinstance(division, Borders)
-            ranges = self._cut(job.shuffle, shuffled, division, mappers(True)) if is_cut else division  # type: ignore[arg-type]
+            delivery, ranges = job.shuffle.divide(shuffled, job.samples)
+            if isinstance(ranges, Borders):
+                ranges = self._cut(job.shuffle, shuffled, ranges, mappers(True, _SPOOLED))
             shuffled.clear()
-            assert isinstance(ranges, list)
-            counted = self._counting(mappers(len(ranges) > 1), job, "reduce", len(ranges))
+            mapper = mappers(len(ranges) > 1, _HELD if delivery.is_serial else _SPOOLED)
+            counted = self._counting(mapper, job, "reduce", len(ranges))
             run = partial(job.run_reduce, reducer, delivery)
             if len(ranges) == 1 or delivery.is_serial:
                 yield run(_drained(ranges), counted)
@@ -128,14 +132,14 @@ class LocalEngine:
         return [part for part in ranges if part.chunks]
 
     def each(self, function: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
-        return list(self._mapper(len(items) > 1)(function, items))
+        return list(self._mapper(len(items) > 1, _SPOOLED)(function, items))
 
     def close(self) -> None:
         if self._pool:
             self._pool.close()
 
-    def _mapper(self, is_large: bool) -> Mapper:
-        return self._threaded().map if is_large and self._threads > 1 else map
+    def _mapper(self, is_large: bool, ahead: int) -> Mapper:
+        return partial(self._threaded().map, ahead=ahead) if is_large and self._threads > 1 else map
 
     def _threaded(self) -> Threads:
         from hiveplay.executor.engines.threads import Threads

@@ -38,12 +38,14 @@ class Threads:
         self._work.put((partial(function, item), future))
         return partial(_awaited, future)
 
-    def map(self, function: Callable[[_Item], _Result], items: Iterable[_Item], /) -> Iterator[_Result]:
-        """Yield the results in order. Only a few are computed before they are asked for."""
+    def map(
+        self, function: Callable[[_Item], _Result], items: Iterable[_Item], /, ahead: int = 1
+    ) -> Iterator[_Result]:
+        """Yield the results in order. Each thread computes only so many before they are asked for."""
         running: deque[Callable[[], _Result]] = deque()
         for item in items:
             running.append(self.submit(function, item))
-            if len(running) > self._count:
+            if len(running) > ahead * self._count:
                 yield running.popleft()()
         while running:
             yield running.popleft()()
