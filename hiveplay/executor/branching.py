@@ -19,6 +19,7 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import nulls
 from hiveplay.vectors.indexes import TRUE, count_up, gather, is_true, where
 from hiveplay.vectors.keys import groupable
+from hiveplay.vectors.polars_bridge import choose
 
 _Evaluator = Callable[[Batch], "pa.Array"]
 
@@ -187,7 +188,7 @@ def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             choices = pa.concat_arrays([pa.repeat(each, 1) for each in (result, *answers)])
             return gather(choices, reduce(pc.add, numbers))
         for mask, answer in zip(masks, answers, strict=True):
-            result = pc.if_else(mask, answer, result)
+            result = choose(mask, answer, result)
         return result
 
     def evaluate(batch: Batch) -> pa.Array:

@@ -14,8 +14,8 @@ from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.executor.context import Environment, TaskOutput
 from hiveplay.executor.engines.local import Engine
 from hiveplay.executor.exchange.shuffle_input import ShuffleInput
+from hiveplay.executor.file_parts import bytes_read
 from hiveplay.executor.jobs import Job
-from hiveplay.executor.operators.scans import bytes_read
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.key_filters import KeySource
 from hiveplay.executor.scheduling.schedule import Schedule

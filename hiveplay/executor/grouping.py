@@ -17,7 +17,7 @@ from hiveplay.vectors.dictionaries import Encoded, Stored
 from hiveplay.vectors.indexes import INDEX, count_up, gather, order_of, run_numbers, sizes_of
 from hiveplay.vectors.keys import group_numbers, groupable
 from hiveplay.vectors.late_libraries import NUMPY
-from hiveplay.vectors.numpy_bridge import from_numbers
+from hiveplay.vectors.numpy_bridge import from_numbers, to_numbers
 
 if TYPE_CHECKING:
     from hiveplay.vectors.scatter import Scatter
@@ -188,13 +188,26 @@ def _total(function: str, column: pa.Array) -> pa.Array | None:
     if function == "count":
         return pa.array([len(column) - column.null_count], INDEX)
     if function == "sum" and pa.types.is_floating(column.type) and column.null_count < len(column):
-        # Arrow's `sum` adds in pairs.
-        return pc.add(pc.cumulative_sum(column.drop_null())[-1:], pa.scalar(0, column.type))
+        return _sum_in_order(column)
     if function in ("min", "max") and len(column) > _FEW_TO_SCAN:
         from hiveplay.vectors.extremes import extreme_of
 
         return extreme_of(function, column)
     return pa.repeat(pc.call_function(function, [column]), 1) if function in ("min", "max", "sum") else None
+
+
+def _sum_in_order(numbers: pa.Array) -> pa.Array:
+    """Arrow and NumPy add in pairs, but NumPy subtracts one number after another."""
+    zero = pa.scalar(0, numbers.type)
+    if not NUMPY.is_ready(len(numbers)):
+        return pc.add(pc.cumulative_sum(numbers.drop_null())[-1:], zero)
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        negated = np.subtract.reduce(
+            to_numbers(numbers.fill_null(zero) if numbers.null_count else numbers), initial=0
+        )
+    return pa.array([0 - float(negated)], numbers.type)
 
 
 def group_keys(columns: Sequence[Stored], types: Sequence[HiveType]) -> list[pa.Array]:

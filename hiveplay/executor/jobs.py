@@ -12,9 +12,9 @@ import pyarrow as pa
 from hiveplay.executor.context import Environment, SharedValues, TaskContext, TaskOutput
 from hiveplay.executor.exchange.shuffle import Delivery, Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk
+from hiveplay.executor.file_parts import FilePart, FileRun, file_parts
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.bypass import DirectSink
-from hiveplay.executor.operators.scans import FilePart, file_parts
 from hiveplay.executor.operators.sinks import Handover
 from hiveplay.executor.pipeline import build
 from hiveplay.executor.scheduling.fragments import Fragment
@@ -28,7 +28,7 @@ from hiveplay.vectors.conditions import Condition
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 #: What a scan reads at a time. None stands for the one row of a query without FROM.
-Part = FilePart | Chunk | None
+Part = FilePart | FileRun | Chunk | None
 
 
 class Mapper(Protocol):
@@ -232,4 +232,4 @@ def _size(part: Part) -> int:
 
 
 def _weight(part: Part) -> int:
-    return part.split.weight if isinstance(part, FilePart) else _size(part)
+    return part.weight if isinstance(part, FilePart | FileRun) else _size(part)

@@ -21,7 +21,7 @@ from hiveplay.executor import cancellation
 from hiveplay.executor.context import Target
 from hiveplay.executor.engines.local import Engine
 from hiveplay.executor.exchange.spool import Chunk
-from hiveplay.executor.operators.scans import file_splits
+from hiveplay.executor.file_parts import file_splits
 from hiveplay.formats.columnar.acid import RowIdSet, holds_events, lossless_layout, read_with_ids, without
 from hiveplay.formats.model import Layout, Request
 from hiveplay.formats.writing import open_writer

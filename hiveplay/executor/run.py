@@ -18,10 +18,10 @@ from hiveplay.executor.context import Environment, Limits, TaskOutput
 from hiveplay.executor.driver import failures_as_in_hive, run_jobs
 from hiveplay.executor.engines.local import Engine, LocalEngine, Progress
 from hiveplay.executor.exchange.spool import Chunk, Spool
+from hiveplay.executor.file_parts import FilePart, FileRun, bytes_read
 from hiveplay.executor.file_writer import StagedPartition, stage
 from hiveplay.executor.jobs import Job
 from hiveplay.executor.observer import Observer
-from hiveplay.executor.operators.scans import FilePart, bytes_read
 from hiveplay.executor.operators.sinks import named_for
 from hiveplay.executor.result_file import read_back
 from hiveplay.executor.scheduling.fragments import Fragment
@@ -137,7 +137,7 @@ def stream(plan: Plan, options: Options, check: Callable[[Iterable[Path]], None]
     )
     with spool.emptied_on_failure(), closing(engine), failures():
         for task, output in engine.one_by_one(job):
-            check([part.file.path for _, part in task.parts if isinstance(part, FilePart)])
+            check([path for _, p in task.parts if isinstance(p, FilePart | FileRun) for path in p.paths])
             warnings += output.warnings
             yield from _as_fetched(output.kept[(fetch.source or fetch.sink).id], plan)
     if options.warn:

@@ -147,6 +147,8 @@ class Request:
     encodes: bool = False
     #: Whether the first rows may be all that is needed, so that a reader had better not work ahead.
     may_stop: bool = True
+    #: The fields that are read of structs that are not needed whole: `home.city`. Others may come as NULL.
+    nested_paths: Sequence[str] = ()
 
     def report(self, key: str, message: str) -> None:
         if self.warn:
@@ -173,6 +175,14 @@ class Grouped(Protocol):
     """A format that stores rows in groups, which a file's footer lists."""
 
     def splits(self, path: Path, size: int) -> list[Split]: ...
+
+
+@runtime_checkable
+class ReadsRuns(Protocol):
+    """A format that reads many small files sooner together than one by one."""
+
+    def read_run(self, splits: Sequence[Split], request: Request) -> tuple[Rows, list[int]] | None:
+        """Return the rows of whole files, and how many each has. It may decline by returning None."""
 
 
 class Format(Protocol):

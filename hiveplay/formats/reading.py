@@ -11,9 +11,19 @@ from pathlib import Path
 import pyarrow as pa
 
 from hiveplay.catalog.model import DataFile
+from hiveplay.catalog.storage import PARQUET_SERDE
 from hiveplay.errors import DataError
 from hiveplay.formats.columnar.schema_evolution import evolve
-from hiveplay.formats.model import FileStatistics, FileWarning, Grouped, Layout, Request, Rows, Split
+from hiveplay.formats.model import (
+    FileStatistics,
+    FileWarning,
+    Grouped,
+    Layout,
+    ReadsRuns,
+    Request,
+    Rows,
+    Split,
+)
 from hiveplay.formats.registry import format_for
 from hiveplay.vectors.columns import nulls
 from hiveplay.vectors.conditions import Condition
@@ -62,9 +72,10 @@ def read(
     conditions: Sequence[tuple[int, Condition]] = (),
     encodes: bool = False,
     may_stop: bool = True,
+    nested_paths: Sequence[str] = (),
 ) -> Iterator[Rows]:
     """Yield a split's rows in order, with the columns at the indexes `wanted`, typed as the layout says."""
-    request = Request(wanted, lines, offsets, warn, conditions, encodes, may_stop)
+    request = Request(wanted, lines, offsets, warn, conditions, encodes, may_stop, nested_paths)
     format = format_for(layout)
     with reading_errors(split.path):
         is_current = layout.stored_columns is None or format.evolves_schema
@@ -77,12 +88,29 @@ def read(
             yield rows
 
 
+def can_run(split: Split, layout: Layout) -> bool:
+    """Return whether a split is a small file that `read_run` might read with others."""
+    is_whole = split.end - split.start == split.file_size <= _LEAST_GROUPED
+    return is_whole and layout.stored_columns is None and layout.storage.serde == PARQUET_SERDE
+
+
+def read_run(splits: Sequence[Split], layout: Layout, request: Request) -> tuple[Rows, list[int]] | None:
+    """Return None to have the files read one by one, which also finds the one that is damaged."""
+    format = format_for(layout)
+    assert isinstance(format, ReadsRuns)
+    try:
+        with reading_errors(splits[0].path):
+            return format.read_run(splits, request)
+    except DataError:
+        return None
+
+
 def _read_older_partition(split: Split, layout: Layout, request: Request) -> Iterator[Rows]:
     """Read with the partition's own columns, and convert each to the table's column at the same position."""
     stored = replace(layout, columns=layout.stored_columns or (), stored_columns=None)
     present = [index for index in request.wanted if index < len(stored.columns)]
     for rows in format_for(stored).read(
-        split, replace(request, wanted=present, conditions=(), encodes=False)
+        split, replace(request, wanted=present, conditions=(), encodes=False, nested_paths=())
     ):
         found = dict(zip(present, rows.columns, strict=True))
         columns = [

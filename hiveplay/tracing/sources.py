@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from hiveplay.catalog.model import CatalogReader
 from hiveplay.executor.evaluation import evaluate
-from hiveplay.executor.operators.scans import FilePart, file_splits, fixed_values
+from hiveplay.executor.file_parts import FilePart, file_splits, fixed_values
 from hiveplay.formats.model import Layout, Request
 from hiveplay.plan.expressions import Expression
 from hiveplay.plan.operators import Slot, TableScan

@@ -29,6 +29,8 @@ SECONDS = pa.decimal128(26, 9)
 _STEP = 1 << 17
 _DIGITS = {"s": 0, "ms": 3, "us": 6, "ns": 9}
 _VARYING, _NOTHING = (pa.string(), pa.binary()), pa.null()
+#: The ids of the common types whose values all take the same bytes.
+FIXED_TYPES = {each.id for each in (pa.int32(), pa.int64(), pa.float64(), pa.date32(), pa.decimal128(1))}
 _BITS_OF = {"float": pa.int32(), "double": pa.int64()}
 _SIMPLE_TYPES = {
     "void": pa.null(),
@@ -151,7 +153,14 @@ def dates_as_days(column: pa.Array) -> pa.Array:
 
 
 def null_where(condition: pa.Array, values: pa.Array) -> pa.Array:
-    return pc.if_else(condition, pa.nulls(1, values.type)[0], values) if condition.true_count else values
+    if not condition.true_count:
+        return values
+    if isinstance(values, pa.Scalar) or values.type.id not in FIXED_TYPES:
+        return pc.if_else(condition, pa.nulls(1, values.type)[0], values)
+    is_valid = pc.and_not_kleene(values.is_valid(), condition)
+    is_valid = pc.and_kleene(is_valid, is_valid.is_valid()) if is_valid.null_count else is_valid
+    data = values.buffers()[1].slice(values.offset * values.type.byte_width)
+    return pa.Array.from_buffers(values.type, len(values), [is_valid.buffers()[1], data])
 
 
 def patch(

@@ -10,6 +10,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hiveplay.vectors.late_libraries import NUMPY, POLARS
+from hiveplay.vectors.numpy_bridge import from_numbers, to_flags, to_numbers
+from hiveplay.vectors.polars_bridge import to_series
+
 #: Integers of so many digits can be added, or rounded, without overflow.
 DIGITS = 18
 LIMIT = 10**DIGITS
@@ -21,6 +25,9 @@ _WHOLE = pa.decimal128(38, 0)
 
 def least_and_greatest(values: pa.Array) -> tuple[Any, Any]:
     """Return the least and the greatest value, which are None if there is none but NULL."""
+    if values.null_count and pa.types.is_integer(values.type) and POLARS.is_ready(len(values) // 16):
+        series = to_series(values)
+        return series.min(), series.max()
     low, high = pc.min_max(values).as_py().values()
     return low, high
 
@@ -118,6 +125,9 @@ def shift_point(integers: pa.Array, places: int, mode: str) -> pa.Array | None:
 
 
 def floor_divide(integers: pa.Array, divisor: int) -> pa.Array:
+    if NUMPY.is_ready(len(integers)):
+        valid = to_flags(integers.is_valid()) if integers.null_count else None
+        return from_numbers(to_numbers(integers) // divisor, integers.type, valid)
     if (pc.min(integers).as_py() or 0) < 0:
         integers = pc.subtract(integers, pc.modulo(integers, divisor))
     return pc.divide(integers, pa.scalar(divisor, integers.type))

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
-from hiveplay.vectors.columns import dates_as_days, offsets_of
+from hiveplay.vectors.columns import FIXED_TYPES, dates_as_days, offsets_of
 from hiveplay.vectors.fixed_point import least_and_greatest
 from hiveplay.vectors.late_libraries import NUMPY
-from hiveplay.vectors.numpy_bridge import from_numbers, to_flags, to_numbers
+from hiveplay.vectors.numpy_bridge import from_flags, from_numbers, to_flags, to_numbers
 from hiveplay.vectors.radix_sort import LEAST_ROWS, radix_order
 
 INDEX = pa.int64()
@@ -25,7 +25,6 @@ TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 #: Arrow goes through so many flags in the time that NumPy takes to load.
 _LOADING_FLAGS = 25_000_000
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
-_FIXED_TYPES = {each.id for each in (pa.int32(), INDEX, pa.float64(), pa.date32(), pa.decimal128(1))}
 
 
 def number(value: int | None) -> pa.Scalar:
@@ -48,7 +47,7 @@ def _counted(bits: int) -> pa.Array:
 
 def repeated(value: pa.Scalar, length: int) -> pa.Array:
     """Like `pa.repeat`, which appends one number at a time."""
-    if length < _FEW or not value.is_valid or value.type.id not in _FIXED_TYPES:
+    if length < _FEW or not value.is_valid or value.type.id not in FIXED_TYPES:
         return pa.repeat(value, length)
     data = pa.repeat(value, 1).buffers()[1].to_pybytes()[: value.type.byte_width]
     return pa.Array.from_buffers(value.type, length, [None, pa.py_buffer(data * length)])
@@ -70,7 +69,10 @@ def where(flags: pa.Array) -> pa.Array:
 
 def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
     """Like `column.take(rows)` in a third of the time, for indexes that surely lie within the column."""
-    has_nulls = (column.null_count or rows.null_count) and column.type.id in _FIXED_TYPES
+    is_flags = column.type == pa.bool_() and len(column) < 16 * len(rows)
+    if is_flags and NUMPY.is_ready(len(rows)) and not (column.null_count or rows.null_count):
+        return from_flags(to_flags(column).take(to_numbers(rows)))
+    has_nulls = (column.null_count or rows.null_count) and column.type.id in FIXED_TYPES
     if not (has_nulls and NUMPY.is_ready(len(rows)) and 0 < len(column) < 16 * len(rows)):
         return pc.call_function("array_take", [column, rows], _UNCHECKED)
     # Arrow would test and set one bit at a time.

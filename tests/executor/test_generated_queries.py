@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from importlib import import_module
 from itertools import product
 from unittest.mock import Mock
 
@@ -247,7 +248,8 @@ def test_rows_do_not_change_with_many_tasks_and_neither_does_their_order_with_th
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_short_cuts_change_no_row_and_numpy_no_order(hive, seed, monkeypatch):
+def test_short_cuts_change_no_row_and_late_libraries_no_order(hive, seed, monkeypatch):
+    import_module("polars")
     settings = {"hiveplay.split.size": "40", "hiveplay.shuffle.range.size": str(3000 + seed % 3 * 2000)}
     settings["hive.auto.convert.join"] = str(seed % 4 == 3)
     for sql in queries(seed)[1], queries(seed, OptimiserGenerator)[0]:
@@ -255,6 +257,7 @@ def test_short_cuts_change_no_row_and_numpy_no_order(hive, seed, monkeypatch):
         assert Counter(by_arrow) == Counter(rows_of(hive, sql)), sql
         with monkeypatch.context() as patch:
             patch.setattr("hiveplay.vectors.late_libraries.NUMPY.few_rows", 1)
+            patch.setattr("hiveplay.vectors.late_libraries.POLARS.few_rows", 0)
             patch.setattr("hiveplay.vectors.key_index._MANY_TEXTS", 1)
             assert rows_of(hive, sql, settings) == by_arrow, sql
 

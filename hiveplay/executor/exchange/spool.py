@@ -13,7 +13,7 @@ from functools import partial
 from itertools import accumulate
 from operator import attrgetter
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol, TypeVar
 
 import pyarrow as pa
 
@@ -203,11 +203,14 @@ def _append(chunk: Chunk, path: Path, file: BinaryIO) -> Chunk:
     return Chunk(source, chunk.length, chunk.size)
 
 
+_Sized = TypeVar("_Sized")
+
+
 def pack(
-    chunks: Iterable[Chunk], size: int, measure: Callable[[Chunk], int] = attrgetter("size")
-) -> Iterator[list[Chunk]]:
+    chunks: Iterable[_Sized], size: int, measure: Callable[[_Sized], int] = attrgetter("size")
+) -> Iterator[list[_Sized]]:
     """Yield the chunks in order, in lists of about `size` bytes."""
-    pending: list[Chunk] = []
+    pending: list[_Sized] = []
     filled = 0
     for chunk in chunks:
         if pending and filled + measure(chunk) > size:

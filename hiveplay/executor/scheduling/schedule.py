@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 
 from hiveplay.executor.context import Environment
-from hiveplay.executor.operators.scans import bytes_read, scan_weight
+from hiveplay.executor.file_parts import bytes_read, scan_weight
 from hiveplay.executor.scheduling.fragments import Fragment, consumers_in, fused, separated
 from hiveplay.executor.scheduling.key_filters import KeyFilter, key_filters
 from hiveplay.executor.scheduling.ordering import OrderNeed, order_needs

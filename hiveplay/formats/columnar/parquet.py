@@ -46,17 +46,15 @@ class Parquet:
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         if not isinstance(file := split.footer, ParquetFile):
             file = ParquetFile(split.path)
-        places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
-        present = sorted({place for place in places if place is not None})
         starts = file.starts(split.file_size)
         groups = [group for group, start in enumerate(starts) if split.start <= start < split.end]
+        places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
         if not groups:
             return
-        readers = {
-            index: ColumnReader(file, place, self.layout, index, request)
-            for place, index in zip(places, request.wanted, strict=True)
-            if place is not None
-        }
+        if request.nested_paths and self._matching is Matching.NAME:
+            file = file.narrowed(request.nested_paths)
+        readers = self._readers(file, places, request)
+        present = sorted({reader.place for reader in readers.values()})
         as_stored = {index: reader.place for index, reader in readers.items() if reader.is_as_stored}
         tests = [(as_stored[index], test) for index, test in request.conditions if index in as_stored]
         encoded = {
@@ -76,6 +74,31 @@ class Parquet:
             ]
             yield rows_at(first, length, columns, self.layout, request)
             first += length
+
+    def read_run(self, splits: Sequence[Split], request: Request) -> tuple[Rows, list[int]] | None:
+        from hiveplay.formats.columnar.parquet_runs import read_run
+
+        file = ParquetFile(splits[0].path)
+        places = find_columns(splits[0], self.layout, request, file.schema, self._matching, self._matching)
+        readers = self._readers(file, places, request).values()
+        present = sorted({reader.place for reader in readers})
+        # A conversion may have to name the file of a value that it loses.
+        if not file.groups or len(readers) > len(present) or not all(r.is_as_stored for r in readers):
+            return None
+        encoded = {place for place in present if request.encodes and file.repeats(0, place)}
+        if not (run := read_run(file, [split.path for split in splits], present, encoded)):
+            return None
+        lengths, found = run[0], dict(zip(present, run[1], strict=True))
+        columns = [None if place is None else found[place] for place in places]
+        return rows_at(0, sum(lengths), columns, self.layout, request), lengths
+
+    def _readers(
+        self, file: ParquetFile, places: Sequence[int | None], request: Request
+    ) -> dict[int, ColumnReader]:
+        pairs = zip(places, request.wanted, strict=True)
+        return {
+            i: ColumnReader(file, place, self.layout, i, request) for place, i in pairs if place is not None
+        }
 
     def open_writer(self, path: Path) -> ColumnarWriter:
         return _Writer(path, self.layout)

@@ -33,13 +33,13 @@ class ParquetFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            with self._open(None) as file:
-                self.metadata, self.schema, paths = file.metadata, file.schema_arrow, file.column_paths
+            with opened(path) as file:
+                self.metadata, self.schema, self._steps = file.metadata, file.schema_arrow, file.column_paths
         except (OSError, pa.ArrowException):
             check_kind(path, PARQUET)
             raise
         by_name = defaultdict(list)
-        for leaf, steps in enumerate(paths):
+        for leaf, steps in enumerate(self._steps):
             by_name[steps[0]].append(leaf)
         self.names: list[str] = self.schema.names
         #: For each column, the indexes of the primitive columns that store it.
@@ -54,22 +54,18 @@ class ParquetFile:
     def __reduce__(self) -> tuple[object, ...]:
         return ParquetFile, (self.path,)
 
-    @contextmanager
-    def _open(
-        self, metadata: object, int96_unit: str = "us", encoded: Sequence[int] = ()
-    ) -> Iterator[pq.ParquetReader]:
-        with pa.OSFile(str(self.path)) as file:
-            reader = pq.ParquetReader()
-            reader.open(
-                file,
-                metadata=metadata,
-                read_dictionary=list(encoded),
-                coerce_int96_timestamp_unit=int96_unit,
-                pre_buffer=False,
-                buffer_size=1 << 20,
-                arrow_extensions_enabled=False,
-            )
-            yield reader
+    def narrowed(self, nested_paths: Sequence[str]) -> ParquetFile:
+        """Return the file with only these fields, such as `home.city`, of the structs that they start at."""
+        file = object.__new__(ParquetFile)
+        vars(file).update(vars(self), leaves=list(self.leaves))
+        for place, field in enumerate(self.schema):
+            own = tuple([f"{path}." for path in nested_paths if path.startswith(f"{field.name.lower()}.")])
+            if kept := [
+                n for n in self.leaves[place] if f"{'.'.join(self._steps[n]).lower()}.".startswith(own)
+            ]:
+                type = _with_leaves(field.type, [self._steps[leaf][1:] for leaf in kept])
+                file.leaves[place], file.schema = kept, file.schema.set(place, field.with_type(type))
+        return file
 
     def scanned(self) -> pl.LazyFrame:
         """Return the file for Polars, which then reads the footer only once."""
@@ -129,7 +125,7 @@ class ParquetFile:
 
         def batches(unit: str, places: Sequence[int]) -> Iterator[dict[int, pa.Array]]:
             leaves = [leaf for place in places for leaf in self.leaves[place]]
-            with self._open(self.metadata, unit, [self.leaves[place][0] for place in encoded]) as file:
+            with opened(self.path, self.metadata, unit, [self.leaves[place][0] for place in encoded]) as file:
                 for group in groups:
                     left = self.groups[group].num_rows
                     for batch in file.iter_batches(BATCH_ROWS, [group], leaves, use_threads=False):
@@ -147,7 +143,7 @@ class ParquetFile:
         all_nanos = batches("ns", int96) if int96 else repeat(dict[int, "pa.Array"]())
         for batch, nanos in zip(batches("us", places), all_nanos, strict=False):
             columns = [
-                _encoded(batch[place])
+                encoded_column(batch[place])
                 if place in encoded
                 else adopt(batch[place], nanos.get(place), zone if place in nanos else None)
                 for place in places
@@ -155,7 +151,33 @@ class ParquetFile:
             yield len(columns[0]), columns
 
 
-def _encoded(values: pa.DictionaryArray) -> Encoded:
+@contextmanager
+def opened(
+    path: Path, metadata: object = None, int96_unit: str = "us", encoded: Sequence[int] = ()
+) -> Iterator[pq.ParquetReader]:
+    with pa.OSFile(str(path)) as file:
+        reader = pq.ParquetReader()
+        reader.open(
+            file,
+            metadata=metadata,
+            read_dictionary=list(encoded),
+            coerce_int96_timestamp_unit=int96_unit,
+            pre_buffer=False,
+            buffer_size=1 << 20,
+            arrow_extensions_enabled=False,
+        )
+        yield reader
+
+
+def _with_leaves(type: pa.DataType, leaves: Sequence[Sequence[str]]) -> pa.DataType:
+    """Return a type with only the struct fields on the way to some leaves."""
+    if not pa.types.is_struct(type):
+        return type
+    fields = [(field, [steps[1:] for steps in leaves if steps[0] == field.name]) for field in type]
+    return pa.struct([field.with_type(_with_leaves(field.type, own)) for field, own in fields if own])
+
+
+def encoded_column(values: pa.DictionaryArray) -> Encoded:
     highest = pc.max(values.indices.view(pa.uint32())).as_py()
     if highest is not None and highest >= len(values.dictionary):
         raise pa.ArrowInvalid("An index lies outside its dictionary")

@@ -115,14 +115,11 @@ class Conversions:
                 self._nulls[where, operand] = known._replace(values=known.values + len(lost))
 
     def _look_at_ids(self, where: Expression, operand: Expression, before: pa.Array, after: pa.Array) -> None:
-        ends = [end.as_py() or 0 for end in pc.min_max(after).values()]
-        if (
-            max(map(abs, ends)) < _EXACT_DOUBLES
-            or operand in self._digits
-            or not (use := self._uses.get(where))
-        ):
+        if operand in self._digits or not (use := self._uses.get(where)):
             return
-        long = before.filter(pc.greater_equal(pc.abs(after), _EXACT_DOUBLES))
+        if not (is_long := pc.greater_equal(pc.abs(after), _EXACT_DOUBLES)).true_count:
+            return
+        long = before.filter(is_long)
         long = long.filter(pc.match_substring_regex(long, r"^\s*-?\d+\s*$")) if operand.type.is_text else long
         if len(long) and (isinstance(where, Call) or use.inside in _EQUALITIES):
             self._digits[operand] = LostDigits(use.source, operand, _first(long, operand.type))
