@@ -22,9 +22,10 @@ if TYPE_CHECKING:
 
 #: Polars reads a split at once.
 _MOST_BYTES = 256 << 20
-#: Decoding one value takes as long as decompressing so many bytes.
-_VALUE_BYTES = 2
-_FEW_BYTES = 1 << 20
+#: Arrow decodes one value, or one decimal, in the time that decompressing so many bytes takes.
+_VALUE_BYTES, _DECIMAL_BYTES = 2, 20
+#: Less work does not repay handing it to Polars' threads, with tests or without.
+_FEW_TESTED_BYTES, _FEW_BYTES = 3 << 20, 8 << 20
 #: Polars saves about 20 ms for each million rows. A session will go on to read more than one script does.
 _SESSION_ROWS, _SCRIPT_ROWS = 1_000_000, 20_000_000
 
@@ -46,12 +47,14 @@ def read_plain(
     file or words the error.
     """
     spanned = file.groups[groups[0] : groups[-1] + 1]
-    chunks = [group.column(file.leaves[place][0]) for group in spanned for place in places]
-    sizes = [(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks]
-    work = sum([size + _VALUE_BYTES * values for size, values in sizes])
-    room = sum([max(size, 16 * values) for size, values in sizes]) * max(share, 0.25)
     first, stop = file.firsts[groups[0]], file.firsts[groups[-1] + 1]
-    if room > _MOST_BYTES or not _repays(file, stop - first, work):
+    work = room = 0
+    for place in places:
+        size = sum([group.column(file.leaves[place][0]).total_uncompressed_size for group in spanned])
+        is_decimal = pa.types.is_decimal(file.schema.field(place).type)
+        work += size + (_DECIMAL_BYTES if is_decimal else _VALUE_BYTES) * (stop - first)
+        room += max(size, 16 * (stop - first))
+    if room * max(share, 0.25) > _MOST_BYTES or not _repays(file, stop - first, work, tests):
         return None
     import polars as pl
 
@@ -65,9 +68,9 @@ def read_plain(
     return columns if tests or len(columns[0]) == stop - first else None
 
 
-def _repays(file: ParquetFile, rows: int, work: int) -> bool:
+def _repays(file: ParquetFile, rows: int, work: int, tests: Tests) -> bool:
     loading_rows = _SCRIPT_ROWS if process.is_brief else _SESSION_ROWS
-    return work >= _FEW_BYTES and POLARS.repays(
+    return work >= (_FEW_TESTED_BYTES if tests else _FEW_BYTES) and POLARS.repays(
         rows, rows if file.firsts[-1] >= loading_rows else loading_rows
     )
 
