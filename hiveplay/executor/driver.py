@@ -136,8 +136,9 @@ class _Driver:
     def _condition(self, scan: TableScan, column: str, sources: list[KeySource]) -> Condition | None:
         """Return the test for the keys that all sources have, unless that takes longer than it can save."""
         type, common = arrow_type(next(slot.type for slot in scan.schema if slot.name == column)), None
+        most = 2 * _MOST_HASHED_KEYS if type == pa.string() else _MOST_KEYS
         for source in sources:
-            if (keys := self._keys(source, min(_MOST_KEYS, bytes_read(scan) // 16))) is not None:
+            if (keys := self._keys(source, min(most, bytes_read(scan) // 16))) is not None:
                 if keys.type != type:
                     narrowed = keys.cast(type, safe=False)
                     keys = narrowed.filter(pc.equal(narrowed, keys))

@@ -21,6 +21,7 @@ from hiveplay.executor.scan_conditions import conditions_of
 from hiveplay.formats import reading
 from hiveplay.formats.model import Layout, Request, Rows, Split
 from hiveplay.plan.operators import (
+    BLOCK_OFFSET,
     INPUT_FILE_NAME,
     Operator,
     TableScan,
@@ -102,11 +103,26 @@ def scan_weight(operator: Operator, environment: Environment) -> int:
     return bytes_read(operator) * sum([split.weight for split in splits]) // first[0].size
 
 
-def file_parts(
+def reader_tests(
     scan: TableScan, environment: Environment, key_filters: Sequence[tuple[str, Condition]]
+) -> list[tuple[int, Condition]]:
+    """Return what a reader may test, by the indexes of the table's columns."""
+    if environment.is_watched or BLOCK_OFFSET in scan.needed or bytes_read(scan) <= environment.limits.small:
+        return []
+    assert scan.table
+    places = {column.name: place for place, column in enumerate(scan.table.columns)}
+    tests = [*key_filters, *conditions_of(scan)]
+    return [(places[name], test) for name, test in tests if name in places and name in scan.needed]
+
+
+def file_parts(
+    scan: TableScan,
+    environment: Environment,
+    key_filters: Sequence[tuple[str, Condition]],
+    tests: Sequence[tuple[int, Condition]],
 ) -> Iterator[FilePart | FileRun]:
     """Yield the splits of the partitions that the key filters leave, those of small files in runs."""
-    parts = _single_parts(scan, environment, key_filters)
+    parts = _single_parts(scan, environment, key_filters, tests)
     if environment.is_watched or bytes_read(scan) <= environment.limits.small:
         yield from parts
         return
@@ -124,10 +140,11 @@ def _storage_in_run(part: FilePart) -> Storage | None:
 
 
 def _single_parts(
-    scan: TableScan, environment: Environment, key_filters: Sequence[tuple[str, Condition]]
+    scan: TableScan,
+    environment: Environment,
+    key_filters: Sequence[tuple[str, Condition]],
+    tests: Sequence[tuple[int, Condition]],
 ) -> Iterator[FilePart]:
-    is_large = any(file.size > environment.limits.small for source in scan.inputs for file in source.files)
-    coarse = is_large and not environment.is_watched and bool(key_filters or conditions_of(scan))
     for source in [] if any(test.is_impossible for _, test in key_filters) else scan.inputs:
         assert scan.table
         if key_filters and source.partition and not _may_match(scan, source.partition, key_filters):
@@ -135,7 +152,7 @@ def _single_parts(
         layout = Layout.of(scan.table, source.partition, environment.settings.get)
         for file in source.files:
             splits = _splits_once(file, layout, environment)
-            for split in reading.coarser(splits) if coarse else splits:
+            for split in reading.for_conditions(splits, layout, tests) if tests else splits:
                 yield FilePart(file, split, layout, source.partition)
 
 

@@ -165,6 +165,10 @@ class Runs(Groups):
         numbers = run_numbers(offsets)
         super().__init__([numbers], len(numbers))
         self._numbers = numbers, len(offsets) - 1
+        if self._scatters:
+            from hiveplay.vectors.scatter import Scatter
+
+            self._scatter = Scatter(to_numbers(numbers), to_numbers(offsets)[:-1])
 
     def first_rows(self) -> pa.Array:
         return self._offsets[:-1]

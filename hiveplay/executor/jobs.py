@@ -12,7 +12,7 @@ import pyarrow as pa
 from hiveplay.executor.context import Environment, SharedValues, TaskContext, TaskOutput
 from hiveplay.executor.exchange.shuffle import Delivery, Range, Shuffle, Tagged
 from hiveplay.executor.exchange.spool import Chunk
-from hiveplay.executor.file_parts import FilePart, FileRun, file_parts
+from hiveplay.executor.file_parts import FilePart, FileRun, file_parts, reader_tests
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.bypass import DirectSink
 from hiveplay.executor.operators.sinks import Handover
@@ -144,7 +144,9 @@ class Job:
             elif scan.table is None:
                 by_table.setdefault(None, []).append((scan, [None]))
             else:
-                parts = file_parts(scan, self.environment, self.key_filters.get(scan.id, ()))
+                key_filters = self.key_filters.get(scan.id, ())
+                tests = self._shared.once(scan.id, partial(reader_tests, scan, self.environment, key_filters))
+                parts = file_parts(scan, self.environment, key_filters, tests)
                 by_table.setdefault(scan.table.qualified_name, []).append((scan, [*parts]))
         sources = list(by_table.values())
         if all(isinstance(scan, TableScan) for scan in self.fragment.roots):

@@ -178,11 +178,14 @@ class Grouped(Protocol):
 
 
 @runtime_checkable
-class ReadsRuns(Protocol):
-    """A format that reads many small files sooner together than one by one."""
+class Regrouping(Protocol):
+    """A format whose files a large scan had better cut or join otherwise than by their size."""
+
+    def splits_passing(self, split: Split, conditions: Sequence[tuple[int, Condition]]) -> list[Split]:
+        """Cut the file of a split with a footer anew, by the rows that its statistics do not rule out."""
 
     def read_run(self, splits: Sequence[Split], request: Request) -> tuple[Rows, list[int]] | None:
-        """Return the rows of whole files, and how many each has. It may decline by returning None."""
+        """Return the rows of small files, and how many each has. It may decline by returning None."""
 
 
 class Format(Protocol):

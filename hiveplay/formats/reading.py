@@ -19,7 +19,7 @@ from hiveplay.formats.model import (
     FileWarning,
     Grouped,
     Layout,
-    ReadsRuns,
+    Regrouping,
     Request,
     Rows,
     Split,
@@ -47,11 +47,15 @@ def splits(file: DataFile, layout: Layout) -> list[Split]:
     return whole.parts() if format.is_splittable(file.path) else [whole]
 
 
-def coarser(splits: Sequence[Split]) -> list[Split]:
-    """Join the splits of one file for a scan that drops most rows, if each would set up its tests anew."""
-    if len(splits) == 1 or not all(split.footer for split in splits):
-        return list(splits)
-    wanted = min(max(sum([split.rows for split in splits]) // 2, _COARSE_ROWS // 4), _COARSE_ROWS)
+def for_conditions(
+    splits: list[Split], layout: Layout, conditions: Sequence[tuple[int, Condition]]
+) -> list[Split]:
+    """Share the rows of one file that may pass among few splits, since each sets up its tests anew."""
+    if len(splits) < 2 or layout.stored_columns or not isinstance(format := format_for(layout), Regrouping):
+        return splits
+    with reading_errors(splits[0].path):
+        splits = format.splits_passing(splits[0], conditions)
+    wanted = min(max(sum([split.rows for split in splits]) // 2, _COARSE_ROWS // 8), _COARSE_ROWS)
     joined = list(splits[:1])
     for split in splits[1:]:
         if joined[-1].rows + split.rows // 2 > wanted:
@@ -97,7 +101,7 @@ def can_run(split: Split, layout: Layout) -> bool:
 def read_run(splits: Sequence[Split], layout: Layout, request: Request) -> tuple[Rows, list[int]] | None:
     """Return None to have the files read one by one, which also finds the one that is damaged."""
     format = format_for(layout)
-    assert isinstance(format, ReadsRuns)
+    assert isinstance(format, Regrouping)
     try:
         with reading_errors(splits[0].path):
             return format.read_run(splits, request)

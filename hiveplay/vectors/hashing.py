@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.hashing import hasher
 from hiveplay.datatypes.types import BIGINT, INT, HiveType, StructType
 from hiveplay.java.hashes import MURMUR_SEED
-from hiveplay.vectors.columns import map_distinct, to_array, to_values
+from hiveplay.vectors.columns import map_distinct, offsets_of, to_array, to_values
 from hiveplay.vectors.fixed_point import floor_divide, unscaled
 from hiveplay.vectors.slices import bounds_of, bytes_of
 from hiveplay.vectors.stray_bytes import encode_column
@@ -97,8 +97,7 @@ def _polynomial(texts: pa.Array) -> pa.Array:
     """Each byte counts 31 times the next. As 31 has an inverse, one running sum serves all the strings."""
     data, bounds = _words(bytes_of(texts).view(pa.int8())), bounds_of(texts)
     powers, inverses = _powers(max(len(data).bit_length(), 18))
-    sums = pc.cumulative_sum(pc.multiply(data, inverses[: len(data)]))
-    sums = pa.concat_arrays([pa.array([0], _WORD), sums]).take(bounds)
+    sums = offsets_of(pc.multiply(data, inverses[: len(data)])).take(bounds)
     hashes = pc.multiply(pc.subtract(sums[1:], sums[:-1]), powers.take(bounds[1:]))
     return pc.if_else(texts.is_valid(), hashes, None)
 

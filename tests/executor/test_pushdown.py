@@ -17,7 +17,7 @@ from hiveplay.executor.operators import group_by
 from hiveplay.executor.operators.rows import RunningFilter
 from hiveplay.executor.operators.scans import RunningTableScan
 from hiveplay.formats import reading
-from hiveplay.formats.columnar import parquet_polars
+from hiveplay.formats.columnar import parquet_polars, parquet_scanning
 from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.session import Session
 from hiveplay.vectors.late_libraries import NUMPY
@@ -178,6 +178,17 @@ def test_an_order_that_shows_is_that_of_a_small_table(hive, large, sql):
 def test_a_scan_skips_the_groups_of_rows_that_cannot_pass(large, scanned, kind, test):
     assert large(f"SELECT count(*) FROM sales WHERE {test}", kind) == [(500,)]
     assert 500 <= scanned["sales"] <= 1000
+
+
+def test_the_row_groups_that_may_pass_are_shared_among_tasks(large, monkeypatch):
+    monkeypatch.setattr("hiveplay.formats.columnar.columnar_format._LEAST_ROWS", 500)
+    monkeypatch.setattr(reading, "_COARSE_ROWS", 4000)
+    read, tasks = parquet_scanning._worthwhile, []
+    monkeypatch.setattr(
+        parquet_scanning, "_worthwhile", lambda *given: tasks.append(given[2]) or read(*given)
+    )
+    assert large("SELECT count(*) FROM sales WHERE id BETWEEN 500 AND 1499") == [(1000,)]
+    assert tasks == [1000, 1000]
 
 
 def test_orc_is_read_whole_only_up_to_the_last_key_of_a_limit(large, scanned):

@@ -15,7 +15,7 @@ from hiveplay.executor.aggregation.definitions import (
     finished,
     partial_of,
 )
-from hiveplay.executor.grouping import Groups, Pending
+from hiveplay.executor.grouping import Groups, Pending, Runs
 from hiveplay.plan.operators import Aggregation
 from hiveplay.vectors.columns import (
     arrow_type,
@@ -185,7 +185,7 @@ def _merged(bins: _Bins, count: int, limit: int, *, by_width: bool) -> _Bins:
         width = pc.max_element_wise(pc.divide(pc.subtract(greatest, least), float(limit)), 1e-300)
         keys.append(pc.floor(pc.divide(pc.subtract(bins.values, least), width)))
     runs = run_offsets(keys, len(starts))
-    merging, weights = Groups([run_numbers(runs)], len(starts)), bins.weights.cast(pa.float64())
+    merging, weights = Runs(runs), bins.weights.cast(pa.float64())
     masses, heights = (
         merging.measure("sum", pc.multiply(bins.values, weights)),
         merging.measure("sum", weights),

@@ -49,7 +49,9 @@ def _unquoted(tokens: pa.Array) -> pa.Array:
     texts = pc.binary_slice(tokens.view(pa.binary()), 1, -1).view(pa.string())
     if b"\\" not in content(tokens):
         return texts
-    return patch(texts, pc.greater_equal(find_bytes(tokens, "\\"), 0), tokens, unescaped)
+    # JSON inside a JSON string mostly has no other escape.
+    texts = pc.replace_substring(texts, '\\"', '"')
+    return patch(texts, pc.greater_equal(find_bytes(texts, "\\"), 0), tokens, unescaped)
 
 
 def _printed_scalars(tokens: pa.Array) -> pa.Array:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import pyarrow as pa
 
 from hiveplay.datatypes.types import Value
 from hiveplay.executor.exchange.spool import Chunk
-from hiveplay.executor.file_parts import FilePart, FileRun, bytes_read, fixed_values
+from hiveplay.executor.file_parts import FilePart, FileRun, fixed_values, reader_tests
 from hiveplay.executor.operators.base import Running
 from hiveplay.executor.operators.sinks import named_for
-from hiveplay.executor.scan_conditions import conditions_of
 from hiveplay.formats.model import FileWarning, Request
 from hiveplay.plan.operators import (
     BLOCK_OFFSET,
@@ -24,7 +24,7 @@ from hiveplay.plan.operators import (
 )
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import nulls, offsets_of, to_array, to_scalar
-from hiveplay.vectors.conditions import Condition, passing_rows
+from hiveplay.vectors.conditions import passing_rows
 from hiveplay.vectors.dictionaries import Dictionary, Encoded, constant
 from hiveplay.vectors.indexes import INDEX, gather, run_numbers
 
@@ -45,7 +45,9 @@ class RunningTableScan(Running[TableScan]):
         self._types = {slot.name: slot.type for slot in scan.schema}
         self._remaining = scan.row_limit
         self._may_stop = scan.row_limit is not None or _meets_limit(scan)
-        self._key_filters = [pair for pair in self.context.key_filters.get(scan.id, ()) if pair[0] in places]
+        key_filters = self.context.key_filters.get(scan.id, ())
+        self._key_filters = [pair for pair in key_filters if pair[0] in places]
+        self._tests = partial(reader_tests, scan, self.context.environment, key_filters)
 
     def read(self, part: FilePart | FileRun | None, warnings: list[FileWarning]) -> Iterator[Batch]:
         """Yield the rows of `part`, or the one row of a query without FROM. Any thread may call this."""
@@ -53,12 +55,11 @@ class RunningTableScan(Running[TableScan]):
             yield Batch({name: nulls(1, self._types[name]) for name in self.plan.needed}, 1)
             return
         wants_offsets = BLOCK_OFFSET in self.plan.needed
-        is_plain = self.watcher or wants_offsets
         request = Request(
             list(self._stored.values()),
             offsets=wants_offsets,
             warn=warnings.append if self.context.environment.warns else None,
-            conditions=[] if is_plain else self.context.shared.once(self.plan.id, self._conditions),
+            conditions=self.context.shared.once(self.plan.id, self._tests),
             encodes=True,
             may_stop=self._may_stop,
             nested_paths=() if self.watcher else self.plan.nested_paths,
@@ -102,12 +103,6 @@ class RunningTableScan(Running[TableScan]):
     def _fixed_values(self, part: FilePart) -> dict[str, Value]:
         assert self.plan.table
         return fixed_values(self.plan.table, part) if self._fixed else {}
-
-    def _conditions(self) -> list[tuple[int, Condition]]:
-        if bytes_read(self.plan) <= self.context.environment.limits.small:
-            return []
-        tests = [*self._key_filters, *conditions_of(self.plan)]
-        return [(self._stored[name], test) for name, test in tests if name in self._stored]
 
     def feed(self, part: FilePart | FileRun | None, batches: Iterable[Batch]) -> None:
         with self.watched():

@@ -22,6 +22,7 @@ from hiveplay.formats.columnar.parquet_scanning import scan
 from hiveplay.formats.columnar.parquet_types import ColumnReader
 from hiveplay.formats.columnar.schema_evolution import Matching
 from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
+from hiveplay.vectors.conditions import Condition
 from hiveplay.vectors.stray_bytes import without_strays
 
 #: How many values at least show whether a column repeats.
@@ -43,9 +44,22 @@ class Parquet:
         starts = file.starts(size)
         return splits_by_rows(path, size, starts, [group.num_rows for group in file.groups], file)
 
+    def splits_passing(self, split: Split, conditions: Sequence[tuple[int, Condition]]) -> list[Split]:
+        file = _file_of(split)
+        request = Request([index for index, _ in conditions])
+        places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
+        readers = self._readers(file, places, request)
+        tests = [
+            (readers[i].place, test) for i, test in conditions if i in readers and readers[i].is_as_stored
+        ]
+        rows = [
+            group.num_rows * all(file.share_passing(index, *test) for test in tests)
+            for index, group in enumerate(file.groups)
+        ]
+        return splits_by_rows(split.path, split.file_size, file.starts(split.file_size), rows, file)
+
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
-        if not isinstance(file := split.footer, ParquetFile):
-            file = ParquetFile(split.path)
+        file = _file_of(split)
         starts = file.starts(split.file_size)
         groups = [group for group, start in enumerate(starts) if split.start <= start < split.end]
         places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
@@ -106,6 +120,10 @@ class Parquet:
     def measure(self, path: Path) -> FileStatistics:
         file = ParquetFile(path)
         return FileStatistics(file.firsts[-1], sum([group.total_byte_size for group in file.groups]))
+
+
+def _file_of(split: Split) -> ParquetFile:
+    return split.footer if isinstance(split.footer, ParquetFile) else ParquetFile(split.path)
 
 
 class _Writer(ColumnarWriter):

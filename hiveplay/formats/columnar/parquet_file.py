@@ -48,6 +48,7 @@ class ParquetFile:
         self._offsets = [group.column(0).data_page_offset if self.names else 0 for group in self.groups]
         #: How many rows come before each row group, and lastly how many there are.
         self.firsts = list(accumulate([group.num_rows for group in self.groups], initial=0))
+        self._shares: dict[tuple[int, int, Condition], float] = {}
         self._scan: pl.LazyFrame | None = None
         self._lock = threading.Lock()
 
@@ -92,6 +93,11 @@ class ParquetFile:
 
     def share_passing(self, group: int, place: int, condition: Condition) -> float:
         """Guess by its statistics how much of a row group passes a condition. It is 0 only if nothing can."""
+        if (key := (group, place, condition)) not in self._shares:
+            self._shares[key] = self._share_passing(*key)
+        return self._shares[key]
+
+    def _share_passing(self, group: int, place: int, condition: Condition) -> float:
         statistics = self.groups[group].column(self.leaves[place][0]).statistics
         if statistics is None or not statistics.has_min_max:
             return 0.3

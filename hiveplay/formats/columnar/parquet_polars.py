@@ -69,10 +69,11 @@ def read_plain(
 
 
 def _repays(file: ParquetFile, rows: int, work: int, tests: Tests) -> bool:
+    is_quicker = work >= (_FEW_TESTED_BYTES if tests else _FEW_BYTES)
+    if process.is_brief and not is_quicker:
+        return False
     loading_rows = _SCRIPT_ROWS if process.is_brief else _SESSION_ROWS
-    return work >= (_FEW_TESTED_BYTES if tests else _FEW_BYTES) and POLARS.repays(
-        rows, rows if file.firsts[-1] >= loading_rows else loading_rows
-    )
+    return POLARS.repays(rows, rows if file.firsts[-1] >= loading_rows else loading_rows) and is_quicker
 
 
 def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:
