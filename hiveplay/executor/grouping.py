@@ -260,5 +260,6 @@ def guessed_count(keys: Sequence[pa.Array]) -> float:
     """Guess from the two ends of many rows among how many different keys they are drawn."""
     sample = [pa.concat_arrays([key[:_SAMPLE], key[-_SAMPLE:]]) for key in keys]
     length = len(sample[0])
-    # Among n rows drawn from g keys, about n * n / 2g repeat an earlier one.
-    return length * length / (2 * (length - Groups(sample, length).count) + 1)
+    count = Groups(sample, length).count
+    # Among n rows drawn from many more keys, g, about n * n / 2g repeat an earlier one.
+    return count if 4 * count < length else length * length / (2 * (length - count) + 1)

@@ -6,6 +6,7 @@ These conditions only spare work. They may let more rows pass than the Filter do
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal, localcontext
@@ -15,8 +16,8 @@ import pyarrow as pa
 
 from hiveplay.datatypes.casts import converter
 from hiveplay.datatypes.decimals import EXACT
-from hiveplay.datatypes.types import DecimalType, HiveType, Value
-from hiveplay.functions.registry import builtin
+from hiveplay.datatypes.types import STRING, DecimalType, HiveType, Value
+from hiveplay.functions.registry import builtin, is_built_in
 from hiveplay.plan.expressions import Call, Column, Constant, Expression, conjuncts
 from hiveplay.plan.operators import Filter, TableScan
 from hiveplay.vectors.columns import arrow_type, to_array, to_scalar
@@ -39,6 +40,11 @@ def conditions_of(scan: TableScan) -> list[tuple[str, Condition]]:
             found = _implied(predicate).items()
             return [(column.name, _condition(values, column.type)) for column, values in found]
     return []
+
+
+def upper_bounds(predicate: Expression) -> list[tuple[Column, Value]]:
+    """Return for some columns a value that they do not exceed where the predicate holds."""
+    return [(column, high) for column, (_, high, _) in _implied(predicate).items() if high is not None]
 
 
 def _condition(values: _Values, type: HiveType) -> Condition:
@@ -74,6 +80,12 @@ def _in_any(alternatives: Sequence[Expression]) -> Iterator[tuple[Column, _Value
 
 def _compared(call: Call) -> Iterator[tuple[Column, _Values]]:
     name, pairs = call.name, list(zip(call.operands, call.bound.takes, strict=True))
+    if name == "like" and isinstance(column := call.operands[0], Column):
+        pattern = call.operands[1]
+        start = re.split(r"[%_\\]", pattern.value or "")[0] if isinstance(pattern, Constant) else ""
+        if column.type == pattern.type == STRING:
+            yield from _by_start(column, start, start)
+        return
     if name == "between" and isinstance(negated := call.operands[0], Constant) and not negated.value:
         del pairs[0]
     elif name in _MIRRORED and isinstance(call.operands[0], Constant):
@@ -81,17 +93,36 @@ def _compared(call: Call) -> Iterator[tuple[Column, _Values]]:
     elif name not in (*_MIRRORED, "in"):
         return
     (column, taken), constants = pairs[0], [(c, type) for c, type in pairs[1:] if isinstance(c, Constant)]
+    column, length = _without_cut(column)
     if not isinstance(column, Column) or len(constants) < len(pairs) - 1:
         return
     given = [_as_stored(converter(c.type, type)(c.value), type, column.type) for c, type in constants]
     if None in given or not _compares_alike(taken, column.type):
         return
-    if name in ("=", "in"):
+    if length:
+        low, high = "" if name[0] == "<" else min(given), "" if name[0] == ">" else max(given)
+        yield from _by_start(column, low, high[:length])
+    elif name in ("=", "in"):
         # Arrow's sets tell -0.0 from 0.0.
         yield column, _Values(min(given), max(given), None if taken.is_floating else frozenset(given))
     elif not taken.is_floating or name[0] != ">":
         # NaN is greater than any bound, but statistics leave it out.
         yield column, _Values(None if name[0] == "<" else given[0], None if name[0] == ">" else given[-1])
+
+
+def _without_cut(value: Expression) -> tuple[Expression, int]:
+    """Turn `substr(day, 1, 7)` into `day` and 7. Any other expression comes with 0."""
+    match value:
+        case Call("substr" | "substring", (text, Constant(0 | 1), Constant(int(length)))):
+            if length > 0 and text.type == STRING and is_built_in(value.function):
+                return text, length
+    return value, 0
+
+
+def _by_start(column: Column, low: str, high: str) -> Iterator[tuple[Column, _Values]]:
+    """Bound text whose start lies between two others, of which an empty one is missing."""
+    if (low or high) and (low + high).isascii():
+        yield column, _Values(low or None, high[:-1] + chr(ord(high[-1]) + 1) if high else None)
 
 
 def _is_exact(type: HiveType) -> bool:

@@ -238,6 +238,11 @@ def highest_byte(texts: pa.Array) -> int:
     return pc.max(pa.Array.from_buffers(pa.uint8(), data.size, [None, data])).as_py() or 0
 
 
+def seems_varied(values: pa.Array) -> bool:
+    """Guess by the first of many values whether they hardly repeat."""
+    return len(values[:2048].unique()) > 1800
+
+
 def map_distinct(
     values: pa.Array, source: HiveType, target: HiveType, function: Callable[[Value], Value]
 ) -> pa.Array:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.plan.operators import Order
-from hiveplay.vectors.columns import as_integers
+from hiveplay.vectors.columns import as_integers, content_buffer, seems_varied
 from hiveplay.vectors.fixed_point import least_and_greatest
 from hiveplay.vectors.late_libraries import NUMPY
 from hiveplay.vectors.numpy_bridge import from_numbers, to_numbers
@@ -23,6 +23,8 @@ LEAST_ROWS = 2048
 _DIGIT_BITS = 12
 #: Counting so many digits makes up for loading NumPy.
 _LOADING_DIGITS = 15_000_000
+#: Up to so many bytes are quicker to sort as digits, as those of a time or an id are, than to rank.
+_SHORT_TEXT = 24
 _WORD = pa.uint64()
 
 
@@ -76,6 +78,10 @@ def _fields(key: pa.Array, order: Order) -> Iterator[tuple[pa.Array, int]]:
         return
     if key.null_count:
         yield (key.is_valid() if order.nulls_first else key.is_null()).cast(_WORD), 1
+    if key.type == pa.binary() and pc.max(pc.binary_length(key)).as_py() <= _SHORT_TEXT and seems_varied(key):
+        for place in _bytes_by_place(key):
+            yield from _fields(place, order)
+        return
     if (numbers := as_integers(key)) is None:
         numbers = _ranks(key)
     low, high = least_and_greatest(numbers)
@@ -83,6 +89,22 @@ def _fields(key: pa.Array, order: Order) -> Iterator[tuple[pa.Array, int]]:
         numbers = numbers.cast(pa.int64()).view(_WORD)
         field = pc.subtract(_word(high), numbers) if order.descending else pc.subtract(numbers, _word(low))
         yield field.fill_null(_word(0)) if key.null_count else field, (high - low).bit_length()
+
+
+def _bytes_by_place(texts: pa.Array) -> Iterator[pa.Array]:
+    """Yield the first byte of each value, then the second, and so on. Where a value has ended, it is -1."""
+    sizes, content = pc.binary_length(texts).fill_null(0), content_buffer(texts)
+    shortest, longest = least_and_greatest(sizes)
+    data = pa.Array.from_buffers(pa.uint8(), content.size, [None, content])
+    data = pa.concat_arrays([data, pa.array([0] * longest, pa.uint8())])
+    starts = pa.Array.from_buffers(pa.int32(), len(texts), [None, texts.buffers()[1]], offset=texts.offset)
+    starts, one = pc.subtract(starts, starts[0]), pa.scalar(1, pa.int16())
+    for place in range(longest):
+        found = pc.take(data[place:], starts, boundscheck=False).cast(pa.int16())
+        if place >= shortest:
+            is_inside = pc.greater(sizes, pa.scalar(place, pa.int32())).cast(pa.int16())
+            found = pc.subtract(pc.multiply(pc.add(found, one), is_inside), one)
+        yield found
 
 
 def _ranks(key: pa.Array) -> pa.Array:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from hiveplay.vectors.columns import as_integers
+from hiveplay.vectors.columns import as_integers, seems_varied
 from hiveplay.vectors.fingerprints import fingerprinter
 from hiveplay.vectors.fixed_point import least_and_greatest, scaled
 from hiveplay.vectors.hash_table import table_of
@@ -39,7 +39,7 @@ class Scatter:
         word, span = np.empty(length, np.int64), 0
         # Text comes last, since the other keys may leave nothing for it to divide.
         for key in sorted(keys, key=lambda key: pa.types.is_binary(key.type)):
-            if span > 1 and pa.types.is_binary(key.type) and _seems_varied(key):
+            if span > 1 and pa.types.is_binary(key.type) and seems_varied(key):
                 groups = _numbered(word, span)
                 word, span = groups.numbers, len(groups.first_rows)
                 if groups._is_constant(key):
@@ -168,10 +168,6 @@ def _taken(column: pa.Array, rows: Numbers) -> pa.Array:
     return gather(column, from_numbers(rows, pa.int64()))
 
 
-def _seems_varied(texts: pa.Array) -> bool:
-    return len(texts[:2048].unique()) > 1800
-
-
 def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
     """Return integers that are equal where the key's values are, the least of them, and their span."""
     if (integers := as_integers(key)) is not None and key.null_count < len(key):
@@ -183,7 +179,7 @@ def _digits(key: pa.Array) -> tuple[Numbers, int, int]:
                 integers if high + 1 < 1 << (integers.type.bit_width - 1) else integers.cast(pa.int64())
             )
             return to_numbers(integers.fill_null(pa.scalar(high + 1, integers.type))), low, high - low + 2
-    if _seems_varied(key):
+    if seems_varied(key):
         prints = fingerprinter(key)(key)
         groups = _numbered(prints * to_flags(key.is_valid()) if key.null_count else prints, 1 << 64)
         if groups._is_constant(key):

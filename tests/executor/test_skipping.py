@@ -7,13 +7,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from hiveplay.executor.operators.ptf import RunningPTF
 from hiveplay.executor.operators.scans import RunningTableScan
 from hiveplay.formats import reading
 from hiveplay.formats.columnar import parquet_polars
 from hiveplay.session import Session
 
 ROWS = 6000
-COLUMNS = "id INT, ts TIMESTAMP, slow TIMESTAMP, x DOUBLE, odd DOUBLE, n INT, word STRING, raw STRING"
+COLUMNS = (
+    "id INT, ts TIMESTAMP, slow TIMESTAMP, x DOUBLE, odd DOUBLE, n INT, word STRING, raw STRING, code STRING"
+)
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +32,7 @@ def hive(tmp_path_factory):
         "n": pa.array([None if n % 2500 == 9 else pick(range(900)) for n in range(ROWS)], pa.int32()),
         "word": [pick(["tea", "茶", "", "zz", None]) for _ in times],
         "raw": pa.array([b"\x80" if n % 1000 == 5 else "茶".encode() for n in range(ROWS)]).view(pa.string()),
+        "code": [f"{n:05}" for n in range(ROWS)],
     }
     pq.write_table(pa.table(columns), folder / "0", row_group_size=1000)
     with Session() as session:
@@ -106,6 +110,45 @@ def test_stray_bytes_lie_before_a_last_key_that_has_none(scanned):
 )
 def test_row_groups_are_skipped_by_their_timestamps(scanned, test):
     assert scanned(f"SELECT * FROM t WHERE {test}") <= 1000
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "code LIKE '0123%'",
+        "code LIKE '012_9'",
+        "substr(code, 1, 4) = '0123'",
+        "substr(code, 0, 2) <= '00999'",
+        "substring(code, 1, 3) BETWEEN '0115' AND '019'",
+        "substr(code, 1, 3) IN ('051', '053') OR code LIKE '059%'",
+    ],
+)
+def test_row_groups_are_skipped_by_the_start_of_their_text(scanned, test):
+    assert scanned(f"SELECT * FROM t WHERE {test}") <= 2000
+
+
+@pytest.mark.parametrize(
+    ("call", "window", "test"),
+    [
+        ("row_number", "PARTITION BY word ORDER BY n DESC", "r <= 3"),
+        ("row_number", "PARTITION BY id % 300 ORDER BY ts DESC", "r = 1"),
+        ("row_number", "PARTITION BY word, id % 2 ORDER BY n NULLS LAST, id DESC", "r BETWEEN 2 AND 4"),
+        ("rank", "ORDER BY x", "r < 2"),
+        ("rank", "PARTITION BY id % 5 ORDER BY odd DESC", "5 > r AND n > 99"),
+        ("dense_rank", "PARTITION BY id % 7 ORDER BY code DESC", "r IN (1, 3)"),
+        ("dense_rank", "PARTITION BY id % 3 ORDER BY n", "r <= 2"),
+    ],
+)
+@pytest.mark.usefixtures("with_and_without_numpy")
+def test_rows_of_low_rank_are_not_sorted(hive, monkeypatch, call, window, test):
+    sql = f"SELECT id, r FROM (SELECT *, {call}() OVER ({window}) AS r FROM t) s WHERE {test}"
+    expected, process, ranked = list(hive.execute(sql).rows), RunningPTF.process, []
+    monkeypatch.setattr("hiveplay.executor.exchange.shuffle_input._MANY_ROWS", 3000)
+    monkeypatch.setattr(
+        RunningPTF, "process", lambda *given: ranked.append(given[1].length) or process(*given)
+    )
+    assert list(hive.execute(sql).rows) == expected
+    assert len(expected) < sum(ranked) < 3500
 
 
 def test_text_is_compared_by_its_bytes(hive, scanned):

@@ -127,3 +127,16 @@ def test_structs_of_integers_sort_by_field_with_nulls_first():
     ]
     keys = comparable(to_array([(9, 9), None, *ordered], type).slice(1), type).to_pylist()
     assert keys[0] is None and keys[1:] == sorted(set(keys[1:]))
+
+
+@pytest.mark.usefixtures("with_and_without_numpy")
+@pytest.mark.parametrize("order", [Order(), Order(descending=True, nulls_first=False)])
+def test_short_varied_text_is_sorted_by_its_bytes(order):
+    pick = random.Random(1)
+    texts = [b"id-" + bytes(pick.choices(b"\0\1a\xff", k=pick.randrange(5, 22))) for _ in range(4000)]
+    texts += [None, b"", b"id", None, *texts[:50]]
+    found = sort_order([pa.array([b"cut off", *texts])[1:]], [order], len(texts))
+    expected = sorted(
+        range(len(texts)), key=lambda n: (texts[n] is not None, texts[n]), reverse=order.descending
+    )
+    assert found.to_pylist() == expected

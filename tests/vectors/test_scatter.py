@@ -23,7 +23,7 @@ def texts(random, count):
 @pytest.mark.parametrize("repeats", [1, 4])
 def test_varied_text_is_numbered_in_the_order_of_first_rows(monkeypatch, by_polars, repeats):
     monkeypatch.setattr(fingerprints.POLARS, "is_ready", lambda rows: by_polars)
-    monkeypatch.setattr(scatter, "_seems_varied", lambda column: True)
+    monkeypatch.setattr(scatter, "seems_varied", lambda column: True)
     values = [None, b"", *texts(Random(1), 9000), None] * repeats
     known = {}
     expected = [known.setdefault(value, len(known)) for value in values[1:]]

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from hiveplay.executor.context import Environment, GroupOrder
 from hiveplay.executor.exchange.ranges import Borders
-from hiveplay.executor.exchange.shuffle_input import ShuffleInput
+from hiveplay.executor.exchange.shuffle_input import FAITHFUL_ROWS, ShuffleInput
 from hiveplay.executor.exchange.spool import Chunk, in_parts, pack_rows
 from hiveplay.executor.scheduling.fragments import Fragment
 from hiveplay.executor.scheduling.ordering import OrderNeed, is_commutative
@@ -24,8 +24,6 @@ from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.indexes import sizes_of
 from hiveplay.vectors.keys import ASCENDING, run_offsets, sort_order
 
-#: Up to this many rows of one input, ties come in Hadoop's order. Beyond it they keep their own.
-_FAITHFUL_ROWS = 2500
 #: Up to this many groups are sorted even if that only decides between later ties.
 _FEW_GROUPS = 10_000
 #: The inputs that another streams past may be as large as so many ranges.
@@ -111,7 +109,7 @@ class Shuffle:
                 self._need > OrderNeed.NONE and longest <= self._task_rows
             )
         # An observer is told of the groups in the order in which they are made.
-        is_few = longest <= _FAITHFUL_ROWS or self._is_watched
+        is_few = longest <= FAITHFUL_ROWS or self._is_watched
         return self._group_keys() is None or (self._need > OrderNeed.NONE and is_few)
 
     def _group_keys(self) -> list[int] | None:
@@ -215,19 +213,20 @@ class Shuffle:
 
     def _sorted(self, tag: int, batches: list[Batch], is_all: bool, drops_nothing: bool) -> Batch:
         source = self.inputs[tag]
-        if source.limit is not None and source.limit <= _FAITHFUL_ROWS:
+        if source.limit is not None and source.limit <= FAITHFUL_ROWS:
             batch = Batch.concat(batches)
             top = source.sorted_as_by_hadoop(source.top(batch))
             return Batch.concat([top, source.sorted(batch).slice(top.length)]) if drops_nothing else top
         # Partial results keep their order, or a collect_list would depend on where its Group By flushed.
         is_partial = isinstance(parent := source.sink.parent, GroupBy) and parent.mode is GroupByMode.HASH
         is_faithful = is_all and not is_partial and self._need > OrderNeed.NONE
-        if is_faithful and sum([batch.length for batch in batches]) <= _FAITHFUL_ROWS:
+        if is_faithful and sum([batch.length for batch in batches]) <= FAITHFUL_ROWS:
             batches = [source.sorted_as_by_hadoop(batch) for batch in batches]
             if len(batches) == 1:
                 return batches[0]
         # A join's rows come in the order of its first input.
         batch = Batch.concat(batches)
+        batch = batch if drops_nothing else source.without_low_ranks(batch)
         return batch if isinstance(self.reducer, Join) and tag else source.sorted(batch)
 
 

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.executor.exchange.hadoop_sort import hadoop_order
 from hiveplay.plan.expressions import Expression
-from hiveplay.plan.operators import GroupBy, Join, Limit, Operator, ReduceSink, Select
+from hiveplay.plan.operators import PTF, GroupBy, Join, Limit, Operator, ReduceSink, Select
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import null_where
-from hiveplay.vectors.indexes import INDEX, gather, order_of, run_numbers
+from hiveplay.vectors.indexes import INDEX, TRUE, gather, order_of, run_numbers
 from hiveplay.vectors.keys import comparable, first_rows, groupable, run_offsets, sort_order
+
+if TYPE_CHECKING:
+    from hiveplay.executor.exchange.top_ranks import TopRanks
+
+#: Up to this many rows of one input, ties come in Hadoop's order. Beyond it they keep their own.
+FAITHFUL_ROWS = 2500
+_MANY_ROWS = 1 << 14
 
 
 class ShuffleInput:
@@ -62,6 +70,25 @@ class ShuffleInput:
         if self.limit is None:
             return batch
         return batch.take(first_rows(self.keys(batch), self.sink.orders, batch.length, self.limit))
+
+    @cached_property
+    def ranks(self) -> TopRanks | None:
+        """Which rows of each partition are needed, where a window's ranks are filtered."""
+        if not any(isinstance(below, PTF) for child in self.sink.children for below in child.children):
+            return None
+        from hiveplay.executor.exchange.top_ranks import top_ranks
+
+        return top_ranks(self.sink)
+
+    def without_low_ranks(self, batch: Batch) -> Batch:
+        """Keep more than `FAITHFUL_ROWS`, so that ties stay in the order that they would have had."""
+        if (
+            batch.length < _MANY_ROWS
+            or not self.ranks
+            or (kept := self.ranks.may_pass(batch, self.names)) is None
+        ):
+            return batch
+        return batch.filter(pa.concat_arrays([pa.repeat(TRUE, FAITHFUL_ROWS + 1), kept[FAITHFUL_ROWS + 1 :]]))
 
     def sample(self, batch: Batch, size: int, range_size: int) -> list[pa.Array]:
         """Return the keys of about one row in every 1/1024 of a range. `size` is the batch's."""

@@ -47,6 +47,9 @@ class RunningGroupBy(Running[GroupBy]):
         # A partial result may be cut and merged in any way, as long as nobody sees its rows or their order.
         self._is_free = self._is_hash and not self.watcher and not sees_order(self.plan)
         self._buffer = Buffer(_CACHED_ROWS if self._is_free else _HASH_ROWS if self._is_hash else None)
+        is_exact_total = not self.plan.keys and all(map(_is_exact, self.plan.aggregations))
+        #: Whether nothing depends on where its rows are cut, so that long batches need no gathering.
+        self._may_cut_anywhere = self._is_free and is_exact_total
 
     def _input(self, expression: Expression, type: HiveType) -> str:
         """Return the name under which the buffer holds this value, which several aggregates may share."""
@@ -58,7 +61,12 @@ class RunningGroupBy(Running[GroupBy]):
 
     def process(self, batch: Batch, tag: int) -> None:
         self._has_rows = True
-        self._gather(project(batch, self._inputs))
+        batch = project(batch, self._inputs)
+        if self._may_cut_anywhere and batch.length >= _MANY_ROWS:
+            self._group_rest()
+            self._group(batch)
+        else:
+            self._gather(batch)
 
     def _gather(self, batch: Batch) -> None:
         for rows in self._buffer.add(batch):
@@ -179,3 +187,8 @@ class RunningGroupBy(Running[GroupBy]):
             # Its arguments cross the shuffle as keys, and are aggregated there.
             return lambda: nulls(groups.count, result_type(aggregation))
         return aggregate(aggregation, arguments, groups)
+
+
+def _is_exact(aggregation: Aggregation) -> bool:
+    name, is_rounded = aggregation.function.name, aggregation.bound.returns.is_floating
+    return name in ("count", "min", "max") or (name in ("sum", "avg") and not is_rounded)

@@ -65,7 +65,8 @@ class RunningReduceSink(Running[ReduceSink]):
 
     def _send(self, rows: Batch) -> None:
         environment, output = self.context.environment, self.context.output
-        rows = (rows if self.watcher else self._input.top(rows)).decoded(but_shared=True)
+        rows = rows if self.watcher else self._input.without_low_ranks(self._input.top(rows))
+        rows = rows.decoded(but_shared=True)
         output.samples[self.plan.id].append(self._input.sample(rows, rows.size, environment.limits.range))
         for reducer, part in self._by_reducer(rows):
             output.shuffled[self.plan.id].append(Sent(reducer, environment.spool.keep(part)))

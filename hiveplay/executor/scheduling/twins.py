@@ -50,7 +50,8 @@ def _work_of(operator: Operator) -> Hashable | None:
         case ops.Select():
             return _settled(operator.expressions)
         case ops.ReduceSink(children=[reducer]):
-            kind = isinstance(reducer, ops.MapJoin), ShuffleInput(operator).limit, operator.reducers
+            source = ShuffleInput(operator)
+            kind = isinstance(reducer, ops.MapJoin), source.limit, source.ranks, operator.reducers
             return _settled(
                 operator.keys, operator.outputs, operator.partition_by, also=(kind, *operator.orders)
             )
