@@ -23,7 +23,7 @@ INDEX = pa.int64()
 _FEW, _COUNTED = 1 << 9, 1 << 20
 TRUE, FALSE = pa.scalar(True, pa.bool_()), pa.scalar(False, pa.bool_())
 #: Arrow goes through so many flags in the time that NumPy takes to load.
-_LOADING_FLAGS = 25_000_000
+_LOADING_FLAGS = 60_000_000
 _UNCHECKED = pc.TakeOptions(boundscheck=False)
 
 
@@ -62,9 +62,12 @@ def is_true(condition: pa.Array) -> pa.Array:
 
 def where(flags: pa.Array) -> pa.Array:
     """Return the indexes at which `flags` is true."""
-    if not NUMPY.repays(len(flags), _LOADING_FLAGS):
-        return pc.indices_nonzero(flags).view(INDEX)
-    return from_numbers(to_flags(is_true(flags)).nonzero()[0], INDEX)
+    if NUMPY.repays(len(flags), _LOADING_FLAGS):
+        return from_numbers(to_flags(is_true(flags)).nonzero()[0], INDEX)
+    if _FEW < len(flags) <= _COUNTED:
+        # Filtering numbers that are at hand takes less than half the time.
+        return count_up(len(flags)).filter(flags)
+    return pc.indices_nonzero(flags).view(INDEX)
 
 
 def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
