@@ -70,10 +70,11 @@ def read_plain(
 
 def _repays(file: ParquetFile, rows: int, work: int, tests: Tests) -> bool:
     is_quicker = work >= (_FEW_TESTED_BYTES if tests else _FEW_BYTES)
-    if process.is_brief and not is_quicker:
+    # A session's first large scan loads Polars and starts its threads, so that only one query waits for both.
+    if not is_quicker and (process.is_brief or POLARS.is_ready(rows)):
         return False
     loading_rows = _SCRIPT_ROWS if process.is_brief else _SESSION_ROWS
-    return POLARS.repays(rows, rows if file.firsts[-1] >= loading_rows else loading_rows) and is_quicker
+    return POLARS.repays(rows, rows if file.firsts[-1] >= loading_rows else loading_rows)
 
 
 def _predicate(column: pl.Expr, condition: Condition) -> pl.Expr:
