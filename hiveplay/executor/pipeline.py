@@ -88,6 +88,10 @@ def _kind_of(operator: Operator) -> type[Running[Any]]:
         case planned.ReduceSink(children=[planned.MapJoin()]):
             return BroadcastingSink
         # These take a while to import, which a query without them need not wait for.
+        case planned.TableScan(children=[child]) if any(map(_is_total, [child, *child.children])):
+            from hiveplay.executor.operators.totalling_scan import TotallingScan
+
+            return TotallingScan
         case planned.GroupBy():
             from hiveplay.executor.operators.group_by import RunningGroupBy
 
@@ -105,3 +109,7 @@ def _kind_of(operator: Operator) -> type[Running[Any]]:
 
             return RunningScript
     return _RUNNING[type(operator)]
+
+
+def _is_total(operator: Operator) -> bool:
+    return isinstance(operator, planned.GroupBy) and not operator.keys

@@ -155,6 +155,16 @@ class Request:
             self.warn(FileWarning(key, message))
 
 
+class Total(NamedTuple):
+    """A "count", "min" or "max" of all rows."""
+
+    function: str
+    #: An index into the layout's columns, or None for `count(*)`.
+    column: int | None
+    #: The indexes of the struct fields that lead to the value.
+    fields: tuple[int, ...] = ()
+
+
 class FileStatistics(NamedTuple):
     rows: int = 0
     #: Hive's rawDataSize, which each format counts in its own way.
@@ -178,8 +188,11 @@ class Grouped(Protocol):
 
 
 @runtime_checkable
-class Regrouping(Protocol):
-    """A format whose files a large scan had better cut or join otherwise than by their size."""
+class WithFooter(Protocol):
+    """A format whose footers show a large scan some short cuts."""
+
+    def totals(self, split: Split, totals: Sequence[Total], request: Request) -> list[pa.Array] | None:
+        """Return partial results, of one value each. It may decline for all of a file's splits."""
 
     def splits_passing(self, split: Split, conditions: Sequence[tuple[int, Condition]]) -> list[Split]:
         """Cut the file of a split with a footer anew, by the rows that its statistics do not rule out."""

@@ -19,10 +19,11 @@ from hiveplay.formats.model import (
     FileWarning,
     Grouped,
     Layout,
-    Regrouping,
     Request,
     Rows,
     Split,
+    Total,
+    WithFooter,
 )
 from hiveplay.formats.registry import format_for
 from hiveplay.vectors.columns import nulls
@@ -51,7 +52,7 @@ def for_conditions(
     splits: list[Split], layout: Layout, conditions: Sequence[tuple[int, Condition]]
 ) -> list[Split]:
     """Share the rows of one file that may pass among few splits, since each sets up its tests anew."""
-    if len(splits) < 2 or layout.stored_columns or not isinstance(format := format_for(layout), Regrouping):
+    if len(splits) < 2 or layout.stored_columns or not isinstance(format := format_for(layout), WithFooter):
         return splits
     with reading_errors(splits[0].path):
         splits = format.splits_passing(splits[0], conditions)
@@ -92,6 +93,14 @@ def read(
             yield rows
 
 
+def totals(split: Split, layout: Layout, wanted: Sequence[Total], request: Request) -> list[pa.Array] | None:
+    """Return a split's partial results, or None if its rows must be read for them."""
+    if not split.footer or layout.stored_columns or not isinstance(format := format_for(layout), WithFooter):
+        return None
+    with reading_errors(split.path):
+        return format.totals(split, wanted, request)
+
+
 def can_run(split: Split, layout: Layout) -> bool:
     """Return whether a split is a small file that `read_run` might read with others."""
     is_whole = split.end - split.start == split.file_size <= _LEAST_GROUPED
@@ -101,7 +110,7 @@ def can_run(split: Split, layout: Layout) -> bool:
 def read_run(splits: Sequence[Split], layout: Layout, request: Request) -> tuple[Rows, list[int]] | None:
     """Return None to have the files read one by one, which also finds the one that is damaged."""
     format = format_for(layout)
-    assert isinstance(format, Regrouping)
+    assert isinstance(format, WithFooter)
     try:
         with reading_errors(splits[0].path):
             return format.read_run(splits, request)

@@ -49,12 +49,9 @@ class Condition:
         return reduce(pc.and_, [compare(column, bound) for compare, bound in bounds if bound is not None])
 
     def share_between(self, least: Any, greatest: Any) -> float:
-        """Guess how many of the values between these two pass. It is 0 only if none can.
-
-        They are Python's values, but a date is its number of days.
-        """
-        low = least if self.low is None else max(least, _python(self.low))
-        high = greatest if self.high is None else min(greatest, _python(self.high))
+        """Guess how many of the values between these two pass. It is 0 only if none can."""
+        low = least if self.low is None else max(least, as_bound(self.low))
+        high = greatest if self.high is None else min(greatest, as_bound(self.high))
         if self.is_impossible or low > high:
             return 0
         if isinstance(least, str) or not greatest - least < float("inf"):
@@ -62,11 +59,12 @@ class Condition:
         step = isinstance(least, int)
         share = float(high - low + step) / float(greatest - least + step) if least < greatest else 1
         if self.members is not None and step:
-            share *= len(self.members) / (_python(self.high) - _python(self.low) + 1)
+            share *= len(self.members) / (as_bound(self.high) - as_bound(self.low) + 1)
         return max(share, 1e-9)
 
 
-def _python(bound: pa.Scalar) -> Any:
+def as_bound(bound: pa.Scalar) -> Any:
+    """Return a value as statistics have it: Python's own, but a date as its number of days."""
     return bound.value if pa.types.is_date32(bound.type) else bound.as_py()
 
 

@@ -18,7 +18,7 @@ _LOADING_ROWS = 20_000_000
 def extreme_of(function: str, column: pa.Array) -> pa.Array:
     """Return the "min" or the "max" as a column of one value. There must be no NaN."""
     type = column.type
-    if type == pa.string() and POLARS.repays(len(column), _LOADING_ROWS):
+    if type in (pa.string(), pa.binary()) and POLARS.repays(len(column), _LOADING_ROWS):
         return pa.array([getattr(to_series(column), function)()], type)
     if (integers := unscaled(column, 2**63)) is not None:
         return scaled(extreme_of(function, integers), type)

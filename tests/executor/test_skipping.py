@@ -11,12 +11,12 @@ from hiveplay.executor.operators.ptf import RunningPTF
 from hiveplay.executor.operators.scans import RunningTableScan
 from hiveplay.formats import reading
 from hiveplay.formats.columnar import parquet_polars
+from hiveplay.formats.columnar.parquet_file import ParquetFile
 from hiveplay.session import Session
 
 ROWS = 6000
-COLUMNS = (
-    "id INT, ts TIMESTAMP, slow TIMESTAMP, x DOUBLE, odd DOUBLE, n INT, word STRING, raw STRING, code STRING"
-)
+COLUMNS = """id INT, ts TIMESTAMP, slow TIMESTAMP, x DOUBLE, odd DOUBLE, n INT, word STRING,
+    raw STRING, code STRING, home STRUCT<zip:BIGINT,geo:STRUCT<city:STRING,gone:DATE>>, wide BIGINT"""
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +32,15 @@ def hive(tmp_path_factory):
         "n": pa.array([None if n % 2500 == 9 else pick(range(900)) for n in range(ROWS)], pa.int32()),
         "word": [pick(["tea", "茶", "", "zz", None]) for _ in times],
         "raw": pa.array([b"\x80" if n % 1000 == 5 else "茶".encode() for n in range(ROWS)]).view(pa.string()),
+        "home": [
+            None if n % 9 == 0 else {"zip": n * 7 % 5003, "geo": {"city": f"c{n % 777}", "gone": None}}
+            for n in range(ROWS)
+        ],
+        "wide": pa.array(range(ROWS), pa.int32()),
         "code": [f"{n:05}" for n in range(ROWS)],
     }
+    home = pa.struct({"zip": pa.int64(), "geo": pa.struct({"city": pa.string(), "gone": pa.date32()})})
+    columns["home"] = pa.array(columns["home"], home)
     pq.write_table(pa.table(columns), folder / "0", row_group_size=1000)
     with Session() as session:
         session.execute(
@@ -149,6 +156,32 @@ def test_rows_of_low_rank_are_not_sorted(hive, monkeypatch, call, window, test):
     )
     assert list(hive.execute(sql).rows) == expected
     assert len(expected) < sum(ranked) < 3500
+
+
+@pytest.mark.parametrize(
+    ("totals", "is_scanned"),
+    [
+        ("count(*), count(n), count(word), count(x), count(ts), min(n), max(n)", False),
+        ("min(ts), max(slow), min(word), max(word), max(code), min(id)", False),
+        ("max(home.zip), min(home.zip), min(home.geo.city), max(home.geo.gone)", False),
+        ("max(id), max(odd), max(code)", True),
+        ("max(id), min(raw), max(raw), count(word)", True),
+        ("min(id), count(home.zip), count(n)", True),
+        ("min(id), max(wide), min(n)", True),
+    ],
+)
+def test_counts_and_extremes_come_from_few_row_groups(scanned, monkeypatch, totals, is_scanned):
+    monkeypatch.setattr("hiveplay.formats.columnar.columnar_format._LEAST_ROWS", 2000)
+    assert scanned(f"SELECT {totals} FROM t") == ROWS * is_scanned
+
+
+def test_a_bound_is_not_taken_for_a_value(hive, scanned, monkeypatch):
+    bounds = ParquetFile.bounds
+    monkeypatch.setattr(
+        ParquetFile, "bounds", lambda *given: ("", "1" if given[1] < 2 else bounds(*given)[1])
+    )
+    scanned("SELECT min(code), max(code) FROM t")
+    assert list(hive.execute("SELECT min(code), max(code) FROM t").rows) == [("00000", "05999")]
 
 
 def test_text_is_compared_by_its_bytes(hive, scanned):

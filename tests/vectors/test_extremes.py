@@ -12,6 +12,7 @@ MAKERS = {
     pa.float64(): lambda number: number / 7,
     pa.decimal128(12, 2): lambda number: Decimal(number).scaleb(-2),
     pa.decimal128(38, 0): lambda number: Decimal(number**3),
+    pa.binary(): lambda number: number.to_bytes(5, "little", signed=True),
     pa.string(): lambda number: "aé中😀"[number % 4] + str(number),
 }
 

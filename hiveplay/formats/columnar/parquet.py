@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from hiveplay.formats.columnar.parquet_file import ZONE_KEY, ParquetFile
 from hiveplay.formats.columnar.parquet_scanning import scan
 from hiveplay.formats.columnar.parquet_types import ColumnReader
 from hiveplay.formats.columnar.schema_evolution import Matching
-from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split
+from hiveplay.formats.model import FileStatistics, Layout, Request, Rows, Split, Total
 from hiveplay.vectors.conditions import Condition
 from hiveplay.vectors.stray_bytes import without_strays
 
@@ -60,8 +61,7 @@ class Parquet:
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         file = _file_of(split)
-        starts = file.starts(split.file_size)
-        groups = [group for group, start in enumerate(starts) if split.start <= start < split.end]
+        groups = _groups_in(file, split)
         places = find_columns(split, self.layout, request, file.schema, self._matching, self._matching)
         if not groups:
             return
@@ -88,6 +88,24 @@ class Parquet:
             ]
             yield rows_at(first, length, columns, self.layout, request)
             first += length
+
+    def totals(self, split: Split, totals: Sequence[Total], request: Request) -> list[pa.Array] | None:
+        from hiveplay.formats.columnar.parquet_totals import total_of
+
+        file, results = _file_of(split), []
+        groups = _groups_in(file, split)
+        for total in totals:
+            if total.column is None:
+                results.append(pa.array([sum([file.groups[group].num_rows for group in groups])], pa.int64()))
+                continue
+            own = replace(request, wanted=[total.column])
+            (place,) = find_columns(split, self.layout, own, file.schema, self._matching, self._matching)
+            if place is None or self._matching is not Matching.NAME:
+                return None
+            if (result := total_of(total, file, groups, place, self.layout, request)) is None:
+                return None
+            results.append(result)
+        return results
 
     def read_run(self, splits: Sequence[Split], request: Request) -> tuple[Rows, list[int]] | None:
         from hiveplay.formats.columnar.parquet_runs import read_run
@@ -124,6 +142,11 @@ class Parquet:
 
 def _file_of(split: Split) -> ParquetFile:
     return split.footer if isinstance(split.footer, ParquetFile) else ParquetFile(split.path)
+
+
+def _groups_in(file: ParquetFile, split: Split) -> list[int]:
+    starts = file.starts(split.file_size)
+    return [group for group, start in enumerate(starts) if split.start <= start < split.end]
 
 
 class _Writer(ColumnarWriter):

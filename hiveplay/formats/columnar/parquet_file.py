@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, repeat
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -91,26 +91,40 @@ class ParquetFile:
     def has_int96(self, place: int) -> bool:
         return any(leaf.physical_type == "INT96" for leaf in self.stored_as(place))
 
+    def count(self, group: int, place: int) -> int | None:
+        """Return how many values of a primitive column in a row group are not NULL, if the footer tells."""
+        rows, statistics = (
+            self.groups[group].num_rows,
+            self.groups[group].column(self.leaves[place][0]).statistics,
+        )
+        is_known = statistics is not None and statistics.has_null_count and 0 <= statistics.null_count <= rows
+        return int(rows - statistics.null_count) if is_known else None
+
+    def bounds(self, group: int, place: int) -> tuple[Any, Any] | None:
+        """Return the bounds of a column's first leaf in a row group, as `as_bound` gives values."""
+        statistics = self.groups[group].column(self.leaves[place][0]).statistics
+        if statistics is None or not statistics.has_min_max:
+            return None
+        type = self.schema.field(place).type
+        while pa.types.is_struct(type):
+            type = type[0].type
+        if pa.types.is_date32(type):
+            return statistics.min_raw, statistics.max_raw
+        if pa.types.is_timestamp(type):
+            low, high = adopt(pa.array([statistics.min_raw, statistics.max_raw], type)).to_pylist()
+            return low, high
+        try:
+            return statistics.min, statistics.max
+        except ValueError:
+            # The bounds of text may be cut short, and then are not UTF-8.
+            return None
+
     def share_passing(self, group: int, place: int, condition: Condition) -> float:
         """Guess by its statistics how much of a row group passes a condition. It is 0 only if nothing can."""
         if (key := (group, place, condition)) not in self._shares:
-            self._shares[key] = self._share_passing(*key)
+            bounds = self.bounds(group, place)
+            self._shares[key] = condition.share_between(*bounds) if bounds else 0.3
         return self._shares[key]
-
-    def _share_passing(self, group: int, place: int, condition: Condition) -> float:
-        statistics = self.groups[group].column(self.leaves[place][0]).statistics
-        if statistics is None or not statistics.has_min_max:
-            return 0.3
-        if pa.types.is_date32(type := self.schema.field(place).type):
-            return condition.share_between(statistics.min_raw, statistics.max_raw)
-        if pa.types.is_timestamp(type):
-            ticks = pa.array([statistics.min_raw, statistics.max_raw], pa.int64())
-            return condition.share_between(*adopt(ticks.view(type)).to_pylist())
-        try:
-            return condition.share_between(statistics.min, statistics.max)
-        except (TypeError, ValueError):
-            # The bounds of text may be cut short, or may not be UTF-8.
-            return 0.3
 
     def repeats(self, group: int, place: int) -> bool:
         """Return whether a column is text with few different values, to judge by one row group."""
