@@ -162,6 +162,18 @@ class Tables:
                 )
             self.ours(self.definition(table))
             self.theirs(f"CREATE VIEW {table} AS FROM '{path}'")
+        self._partition(self.folder / "monthly")
+
+    def _partition(self, folder: Path) -> None:
+        """Declare `monthly`, which has two columns of `t` in a small file for each of 120 months."""
+        if not folder.exists():
+            rows = "SELECT id, x, day_text[:7] AS month FROM t"
+            self.theirs(f"COPY ({rows}) TO '{folder}' (FORMAT parquet, PARTITION_BY month)")
+        self.ours(
+            "CREATE EXTERNAL TABLE monthly (id BIGINT, x DOUBLE) PARTITIONED BY (month STRING)"
+            f" STORED AS PARQUET LOCATION 'file:{folder}'; MSCK REPAIR TABLE monthly"
+        )
+        self.theirs(f"CREATE VIEW monthly AS FROM '{folder}/*/*.parquet'")
 
     def ours(self, sql: str) -> list[Any]:
         cursor = self.hiveplay.execute(sql)

@@ -53,3 +53,5 @@ SELECT k, array_to_string(list_sort(list(DISTINCT city)), ',') FROM t GROUP BY k
 SELECT k, max(struct(x, id)).col2 FROM t GROUP BY k;
 -- duckdb
 SELECT k, max({'x': x, 'id': id}).id FROM t GROUP BY k;
+-- text_extremes
+SELECT count(*), max(a), min(b) FROM (SELECT max(word) a, min(ts_text) b FROM t GROUP BY g) s;

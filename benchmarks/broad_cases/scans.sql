@@ -12,3 +12,11 @@ SELECT id, word, sentence FROM t LIMIT 10;
 SELECT id, word, x FROM t ORDER BY x DESC, id LIMIT 100;
 -- top_by_text
 SELECT id, sentence FROM t ORDER BY sentence, id LIMIT 100;
+-- top_wide
+SELECT id, word, sentence, url, doc, x FROM t ORDER BY x DESC, id LIMIT 10;
+-- null_counts
+SELECT count(*), count(n), count(word), count(ts) FROM t;
+-- struct_field
+SELECT sum(point.a) FROM t;
+-- small_partitions
+SELECT month, count(*), sum(x) FROM monthly GROUP BY month;

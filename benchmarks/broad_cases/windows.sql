@@ -70,3 +70,9 @@ SELECT max(v) FROM (SELECT
 -- moving_covariance
 SELECT count(v), sum(v) FROM (SELECT
   covar_pop(x, y) OVER (PARTITION BY k ORDER BY id ROWS BETWEEN 29 PRECEDING AND CURRENT ROW) v FROM t) w;
+-- top_of_each
+SELECT city, id FROM (SELECT
+  city, id, row_number() OVER (PARTITION BY city ORDER BY x DESC, id) v FROM t) w WHERE v <= 3;
+-- latest_of_each
+SELECT count(*), sum(x) FROM (SELECT
+  x, row_number() OVER (PARTITION BY g ORDER BY ts_text DESC, id) v FROM t) w WHERE v = 1;
