@@ -1,13 +1,15 @@
-"""Narrows a join without keys by its inequalities, as in `ip BETWEEN low AND high`.
+"""Narrows a join by its inequalities, as in `ip BETWEEN low AND high`.
 
-With the build side sorted by one bound, the rows that can match a value lie together. They are only
-candidates: the join's own condition, or the Filter below it, still tests each.
+With the build side sorted by one bound, the rows that can match a value lie together. With many keys, a value
+beyond the furthest bound of its key has no match. What is left are only candidates: the join's own condition,
+or the Filter below it, still tests each.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import reduce
+from typing import NamedTuple, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,15 +17,19 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import HiveType
 from hiveplay.errors import HiveError
 from hiveplay.executor.evaluation import Compiler
+from hiveplay.executor.grouping import Runs
 from hiveplay.java.exceptions import JavaError
 from hiveplay.plan.expressions import Call, Constant, Expression, calls_only_built_ins, conjuncts
 from hiveplay.plan.operators import Filter, Join, JoinType
 from hiveplay.vectors.batch import Batch
 from hiveplay.vectors.columns import as_integers
-from hiveplay.vectors.indexes import INDEX, ZERO, append, gather, order_of
+from hiveplay.vectors.indexes import INDEX, ZERO, append, gather, is_true, order_of
 from hiveplay.vectors.keys import groupable
 
 _ORDERED = ("string", "date", "timestamp", "decimal", "float", "double")
+
+#: For each of a join's inequalities: one input's values, and whether they must not exceed the other input's.
+Bounds: TypeAlias = "Sequence[tuple[pa.Array | None, bool]]"
 
 
 class Inequality(NamedTuple):
@@ -46,7 +52,7 @@ class Inequality(NamedTuple):
 
 
 def inequalities(join: Join) -> list[Inequality]:
-    if join.has_keys or len(join.parents) != 2:
+    if len(join.parents) != 2:
         return []
     tests = list(join.residual)
     match join.children:
@@ -74,11 +80,38 @@ def _compared(test: Expression) -> Iterator[tuple[Sequence[Expression], Sequence
         yield [test.operands[place] for place in pair], [test.bound.takes[place] for place in pair]
 
 
+class Reach:
+    """For each key of a build side, its least or greatest bound in each inequality."""
+
+    def __init__(self, rows: pa.Array, offsets: pa.Array, bounds: Bounds) -> None:
+        """The `rows` of each key lie between `offsets`."""
+        keys = Runs(offsets)
+        pending = {
+            index: keys.measure("min" if is_low else "max", gather(values, rows))
+            for index, (values, is_low) in enumerate(bounds)
+            if values is not None
+        }
+        self._furthest = {index: result() for index, result in pending.items()}
+
+    def covers(self, codes: pa.Array, bounds: Bounds) -> pa.Array:
+        """Return whether each row of the probe, whose keys have these codes, may have a match."""
+        tests = [
+            (pc.less_equal if is_low else pc.greater_equal)(values, gather(self._furthest[index], codes))
+            for index, (values, is_low) in enumerate(bounds)
+            if values is not None and index in self._furthest
+        ]
+        return is_true(reduce(pc.and_, tests, codes.is_valid()))
+
+
 class Band:
     """The rows of a build side in the order of a bound that must not exceed the probe's, or of another."""
 
-    def __init__(self, rows: pa.Array, low: pa.Array | None, high: pa.Array | None) -> None:
-        """`low` and `high` are bounds of all its rows, of which only `rows` count. One may be missing."""
+    def __init__(self, rows: pa.Array, bounds: Bounds) -> None:
+        """Only `rows` count. At least one inequality must have values."""
+        usable = [index for index, (values, _) in enumerate(bounds) if values is not None]
+        #: The indexes of the two inequalities that it uses, of which one may be missing.
+        self._chosen = [next((i for i in usable if bounds[i][1] is side), None) for side in (True, False)]
+        low, high = self._of(bounds)
         for bound in (low, high):
             rows = rows if bound is None else rows.filter(gather(bound, rows).is_valid())
         self.rows = gather(rows, order_of(gather(high if low is None else low, rows)))
@@ -90,10 +123,14 @@ class Band:
             #: For each of the sorted high bounds, the first place in `rows` of one that is no lower.
             self._firsts = append(pc.cumulative_min(places[::-1])[::-1], len(places))
 
-    def candidates(
-        self, above_low: pa.Array | None, below_high: pa.Array | None
-    ) -> tuple[pa.Array, pa.Array]:
+    def _of(self, bounds: Bounds) -> list[pa.Array | None]:
+        return [None if index is None else bounds[index][0] for index in self._chosen]
+
+    def candidates(self, bounds: Bounds) -> tuple[pa.Array, pa.Array] | None:
         """Return for each row of the probe where in `rows` its candidates start, and how many they are."""
+        if any(index is not None and bounds[index][0] is None for index in self._chosen):
+            return None
+        above_low, below_high = self._of(bounds)
         starts, stops = ZERO, pa.scalar(len(self.rows), INDEX)
         if self._low is not None:
             stops = pc.search_sorted(self._low, above_low, side="right").cast(INDEX)

@@ -16,7 +16,7 @@ from hiveplay.datatypes.types import VOID, DecimalType, HiveType
 from hiveplay.functions.registry import is_built_in
 from hiveplay.plan.expressions import Call, Cast, Column, Constant, Expression
 from hiveplay.vectors.batch import Batch
-from hiveplay.vectors.columns import nulls
+from hiveplay.vectors.columns import null_where, nulls
 from hiveplay.vectors.indexes import TRUE, count_up, gather, is_true, where
 from hiveplay.vectors.keys import groupable
 from hiveplay.vectors.polars_bridge import choose
@@ -188,7 +188,7 @@ def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
             choices = pa.concat_arrays([pa.repeat(each, 1) for each in (result, *answers)])
             return gather(choices, reduce(pc.add, numbers))
         for mask, answer in zip(masks, answers, strict=True):
-            result = choose(mask, answer, result)
+            result = _either(mask, answer, result)
         return result
 
     def evaluate(batch: Batch) -> pa.Array:
@@ -206,6 +206,15 @@ def _searched_case(call: Call, operands: Sequence[Operand]) -> _Evaluator:
         and (not default or isinstance(default.expression, Constant))
     )
     return evaluate_in_place if call.type.is_primitive and is_short else evaluate
+
+
+def _either(mask: pa.Array, chosen: pa.Array | pa.Scalar, other: pa.Array | pa.Scalar) -> pa.Array:
+    """Between a column and NULL no value needs copying."""
+    if isinstance(chosen, pa.Array) and isinstance(other, pa.Scalar) and not other.is_valid:
+        return null_where(pc.invert(mask), chosen)
+    if isinstance(other, pa.Array) and isinstance(chosen, pa.Scalar) and not chosen.is_valid:
+        return null_where(mask, other)
+    return choose(mask, chosen, other)
 
 
 def _small(number: int) -> pa.Scalar:

@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hiveplay.executor import cancellation
-from hiveplay.executor.band_join import Band
+from hiveplay.executor.band_join import Band, Bounds, Reach
 from hiveplay.plan.operators import Join, JoinType
-from hiveplay.vectors.columns import offsets_of
+from hiveplay.vectors.columns import null_where, offsets_of
 from hiveplay.vectors.indexes import (
     INDEX,
     ONE,
@@ -30,6 +30,7 @@ from hiveplay.vectors.indexes import (
     order_of,
     repeated,
     sizes_of,
+    unmasked,
     where,
 )
 from hiveplay.vectors.key_index import KeyIndex
@@ -37,7 +38,7 @@ from hiveplay.vectors.keys import ASCENDING, run_offsets, run_starts, sort_order
 
 #: About how many pairs of rows are made at a time.
 _PIECE = 1 << 17
-#: Fewer rows are paired with each row of the probe sooner than they are searched.
+#: Fewer rows are paired with each row of the probe sooner than their inequalities are looked at.
 _BANDED_ROWS = 8
 _KEEPS_LEFT = (JoinType.LEFT, JoinType.FULL, JoinType.UNIQUE)
 _KEEPS_RIGHT = (JoinType.RIGHT, JoinType.FULL, JoinType.UNIQUE)
@@ -58,8 +59,8 @@ class Side:
     keys: Sequence[pa.Array]
     #: For the index of a condition, which rows pass its filters on this input.
     passes: dict[int, pa.Array]
-    #: For some of the join's inequalities: its values, and whether they must not exceed the other input's.
-    bounds: Sequence[tuple[pa.Array | None, bool]] = ()
+    #: Called only where keys repeat.
+    bounds: Callable[[], Bounds]
     #: All its rows in order. Joined rows that hold this very array need no copy of its columns.
     rows: pa.Array = field(init=False)
     table: HashTable | None = None
@@ -87,6 +88,8 @@ class HashTable:
         codes, count = self.index.own_codes, self.index.count
         #: Where the rows of each code start in `rows`, unless no code has several.
         self.offsets: pa.Array | None = None
+        self.band: Band | None = None
+        self.reach: Reach | None = None
         if count == len(rows):
             self.rows: pa.Array = None if eligible is None else rows
         elif one_each or count == len(codes) - codes.null_count:
@@ -97,15 +100,10 @@ class HashTable:
             self.rows, self.offsets = gather(rows, order), run_offsets([gather(codes, order)], len(order))
             self.sizes = sizes_of(self.offsets)
             self._product: tuple[pa.Array, pa.Array] | None = None
-        #: Its rows sorted for the inequalities at two indexes, of which one may be None.
-        self.band: tuple[Band, list[int | None]] | None = None
-        if len(rows) >= _BANDED_ROWS and (
-            usable := [i for i, (b, _) in enumerate(side.bounds) if b is not None]
-        ):
-            chosen = [
-                next((i for i in usable if side.bounds[i][1] is is_low), None) for is_low in (True, False)
-            ]
-            self.band = Band(rows, *[None if i is None else side.bounds[i][0] for i in chosen]), chosen
+            bounds = side.bounds() if len(self.rows) >= _BANDED_ROWS else ()
+            if any(values is not None for values, _ in bounds):
+                self.band = Band(self.rows, bounds) if count == 1 else None
+                self.reach = Reach(self.rows, self.offsets, bounds) if count > 1 else None
 
     def product(self, length: int) -> tuple[pa.Array, pa.Array]:
         """Pair each of so many places with each of its rows, which all have one key."""
@@ -239,10 +237,13 @@ class _Probe:
 
     def _with_only_partners(self, left: JoinedRows, codes: pa.Array) -> JoinedRows:
         """Join to a table in which no key repeats."""
+        lefts = None
+        if self._residual or (codes.null_count and self._step.type not in _KEEPS_LEFT):
+            lefts = where(codes.is_valid())
+            codes = gather(unmasked(codes), lefts)
         rights = codes.cast(INDEX) if self._table.rows is None else gather(self._table.rows, codes)
-        if self._residual or (rights.null_count and self._step.type not in _KEEPS_LEFT):
-            lefts = where(rights.is_valid())
-            return self._paired(left, lefts, gather(rights, lefts))
+        if lefts is not None:
+            return self._paired(left, lefts, rights)
         self._note(rights)
         return {**left, self._step.right: rights}
 
@@ -251,6 +252,8 @@ class _Probe:
     ) -> Iterator[tuple[JoinedRows, pa.Array, pa.Array]]:
         """Cut `left` into at least one part, each with the pairs of its places and the build side's rows."""
         table = self._table
+        if table.reach:
+            codes = null_where(pc.invert(table.reach.covers(codes, self._bounds(left))), codes)
         if banded := self._banded(left, codes):
             for part, lefts, rights in _expanded(left, *banded):
                 order = sort_order([lefts, rights], [ASCENDING] * 2, len(lefts))
@@ -261,6 +264,9 @@ class _Probe:
                 part = {tag: rows[start : start + step] for tag, rows in left.items()}
                 yield part, *table.product(length_of(part))
         else:
+            if 2 * codes.null_count > len(codes) and self._step.type not in _KEEPS_LEFT:
+                matching = where(codes.is_valid())
+                left, codes = _take(left, matching, self._sides), gather(unmasked(codes), matching)
             # An outer join pairs a row without partners with NULL, unless the residual may add to those rows.
             pads = self._step.type in _KEEPS_LEFT and not self._residual
             starts, sizes = (
@@ -271,18 +277,16 @@ class _Probe:
 
     def _banded(self, left: JoinedRows, codes: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array] | None:
         """Return ranges of candidates among some rows, if the inequalities rule most pairs out."""
-        if not self._table.band:
+        if not (band := self._table.band) or not (ranges := band.candidates(self._bounds(left))):
             return None
-        (band, chosen), side = self._table.band, self._sides[self._step.left]
-        if any(index is not None and side.bounds[index][0] is None for index in chosen):
-            return None
-        rows = left[self._step.left]
-        starts, sizes = band.candidates(
-            *[None if i is None else side.at(side.bounds[i][0], rows) for i in chosen]
-        )
+        starts, sizes = ranges
         sizes = pc.if_else(codes.is_valid(), sizes, ZERO) if codes.null_count else sizes
         is_narrow = 4 * (pc.sum(sizes).as_py() or 0) < len(sizes) * len(self._table.rows)
         return (starts, sizes, band.rows) if is_narrow else None
+
+    def _bounds(self, left: JoinedRows) -> Bounds:
+        side, rows = self._sides[self._step.left], left[self._step.left]
+        return [(None if each is None else side.at(each, rows), is_low) for each, is_low in side.bounds()]
 
     def _paired(self, left: JoinedRows, lefts: pa.Array, rights: pa.Array) -> JoinedRows:
         step = self._step

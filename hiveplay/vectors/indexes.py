@@ -86,7 +86,7 @@ def gather(column: pa.Array, rows: pa.Array) -> pa.Array:
     if column.null_count:
         present = to_flags(column.is_valid()).take(places)
         valid = present if valid is None else present & valid
-    values = gather(_unmasked(column), from_numbers(places, rows.type))
+    values = gather(unmasked(column), from_numbers(places, rows.type))
     return from_numbers(to_numbers(values), column.type, valid)
 
 
@@ -100,7 +100,7 @@ def tabulated(compute: Callable[[pa.Array], pa.Array], values: pa.Array) -> pa.A
     return gather(table, pc.subtract(numbers, pa.scalar(low, numbers.type)))
 
 
-def _unmasked(column: pa.Array) -> pa.Array:
+def unmasked(column: pa.Array) -> pa.Array:
     """Return a column of fixed width with anything in place of NULL."""
     if not column.null_count:
         return column

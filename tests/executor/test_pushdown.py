@@ -263,6 +263,31 @@ def test_inequalities_spare_a_join_most_pairs_and_keep_their_order(hive, large, 
     assert large(sql) == rows
 
 
+@pytest.mark.parametrize("join", ["JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"])
+@pytest.mark.parametrize(
+    "inequality",
+    [
+        "a.id < b.item * 20",
+        "a.price >= b.price + 11",
+        "a.item BETWEEN b.id - 5 AND b.id",
+        "a.color > b.color",
+    ],
+)
+def test_inequalities_beside_keys_that_repeat_lose_no_pair(large, sqlite, join, inequality):
+    sql = f"""SELECT count(*), sum(a.id), sum(b.id), count(b.price) FROM sales a
+              {join} (SELECT * FROM sales WHERE id < 300) b ON a.id % 50 = b.item AND {inequality}"""
+    assert large(sql) == list(sqlite.execute(sql))
+
+
+def test_a_value_beyond_the_bounds_of_its_key_is_paired_with_nothing(large, sqlite, monkeypatch):
+    sql = """SELECT count(*), sum(b.id) FROM sales a JOIN (SELECT * FROM sales WHERE id < 200) b
+             ON a.item = b.item WHERE a.id < b.id"""
+    made, expand = [], hash_join.expand
+    monkeypatch.setattr(hash_join, "expand", lambda *ranges: made.append(expand(*ranges)) or made[-1])
+    assert large(sql) == list(sqlite.execute(sql))
+    assert 0 < sum(len(lefts) for lefts, _ in made) < 2000
+
+
 def test_profile_counts_every_row_of_the_printed_plan(large, scanned):
     large("PROFILE SELECT sum(id) FROM sales JOIN items ON item = sk WHERE kind = 'tea' AND id > 5500")
     assert scanned["sales"] == len(SALES)

@@ -39,7 +39,7 @@ def count(aggregation: Aggregation, arguments: Sequence[pa.Array], groups: Group
     counted = groups.rows
     for argument in arguments:
         if argument.null_count:
-            counted = pc.if_else(argument.is_valid(), counted, pa.scalar(None, INDEX))
+            counted = null_where(argument.is_null(), counted)
     return groups.measure("count", counted)
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from hiveplay.datatypes.ordering import holds_null
 from hiveplay.datatypes.types import BOOLEAN, HiveType
-from hiveplay.executor.band_join import inequalities
+from hiveplay.executor.band_join import Bounds, inequalities
 from hiveplay.executor.context import SharedValues
 from hiveplay.executor.hash_join import JoinedRows, Side, Step, build, length_of, match, steps_from
 from hiveplay.executor.operators.base import Running
@@ -43,7 +43,7 @@ class _Input:
         if rows is not self.side.rows:
             columns = rearranged(columns, lambda column: gather(column, rows))
         if encoded := [name for name in names if name in self.dictionaries]:
-            indexes = rows.cast(pa.int32())
+            indexes = rows.cast(pa.int32(), safe=False)
             columns |= {name: Encoded(self.dictionaries[name], indexes) for name in encoded}
         return columns
 
@@ -80,8 +80,11 @@ class _Joining(Running[_Join]):
             passes[index] = pc.and_(passes.get(index, TRUE), is_true(test(batch)))
         keys = [self._key(index, key(batch), type) for index, (key, type) in enumerate(self._keys[tag])]
         outputs = project(batch, self._outputs[tag])
-        bounds = [(each.bounds(tag, outputs), each.lesser == tag) for each in self._inequalities]
-        return _Input(batch, Side(batch.length, keys, passes, bounds), outputs.stored, {})
+
+        def bounds() -> Bounds:
+            return [(each.bounds(tag, outputs), each.lesser == tag) for each in self._inequalities]
+
+        return _Input(batch, Side(batch.length, keys, passes, bounds), dict(outputs.stored), {})
 
     def _key(self, index: int, column: pa.Array, type: HiveType) -> pa.Array:
         if type.is_primitive or self.plan.null_safe[index] or isinstance(self.plan, MapJoin):
