@@ -50,12 +50,21 @@ def round_decimals(numbers: pa.Array, places: int, mode: str = HALF_UP) -> pa.Ar
     whole, scale = numbers.type.precision - numbers.type.scale + 1, numbers.type.scale
     while True:
         numbers = numbers.cast(decimal_type(whole + scale, scale), safe=False)
+        if scale - places <= SAFE_DIVISOR_DIGITS and mode == HALF_UP and whole + scale < 38:
+            return _half_further(numbers, places).cast(pa.decimal128(whole + places, places), safe=False)
         if scale - places <= SAFE_DIVISOR_DIGITS:
             return pc.round(numbers, places, round_mode=mode)
         if mode == "half_to_even":
             raise pa.ArrowNotImplementedError("Rounding in steps would lose sight of a tie")
         scale -= SAFE_DIVISOR_DIGITS
         numbers = pc.round(numbers, scale, round_mode="towards_zero" if mode == HALF_UP else mode)
+
+
+def _half_further(numbers: pa.Array, places: int) -> pa.Array:
+    """Move decimals away from zero, so that cutting them off rounds them. That spares a second division."""
+    half = 5 * unit(places + 1)
+    halves = pa.array([-half, half], numbers.type)
+    return pc.add(numbers, gather(halves, pc.greater(numbers, pa.scalar(0, numbers.type)).cast(pa.int8())))
 
 
 def round_scaled(numbers: pa.Array, places: int, mode: str | None) -> tuple[pa.Array, pa.Array]:

@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 from hiveplay.datatypes.types import ArrayType, HiveType, MapType, StructType, UnionType
 from hiveplay.vectors.columns import dates_as_days, null_where, rebuild_lists
 from hiveplay.vectors.indexes import INDEX, ZERO, number
+from hiveplay.vectors.slices import bytes_of
 from hiveplay.vectors.stray_bytes import encode_column
 
 _NAN = pa.scalar(math.nan, pa.float64())
 _MAGNITUDE = (1 << 63) - 1
-#: Each value starts with one of these marks, in the order in which they sort. `_END` ends a list or a text.
-_END, _FIRST_NULL, _NEGATIVE, _PRESENT, _LAST_NULL = [pa.scalar(bytes([n]), pa.binary()) for n in range(5)]
+#: Each inner value starts with one of these marks, in their order. `_END` ends a list or a text.
+_END, _FIRST_NULL, _PRESENT, _LAST_NULL = [bytes([n]) for n in range(4)]
+_BEYOND = 1 << 31
 _NONE = pa.scalar(b"", pa.binary())
 
 
@@ -37,39 +39,47 @@ def primitive_key(column: pa.Array, type: HiveType) -> pa.Array:
 
 def nested_key(column: pa.Array, type: HiveType, *, nulls_last: bool = False) -> pa.Array:
     """Return bytes that sort as the values do. NULL stays NULL. Inside a value it sorts first or last."""
-    return null_where(column.is_null(), _encoded(column, type, _LAST_NULL if nulls_last else _FIRST_NULL))
+    return _encoded(column, type, _LAST_NULL if nulls_last else _FIRST_NULL)
 
 
-def _encoded(column: pa.Array, type: HiveType, null: pa.Scalar) -> pa.Array:
+def _encoded(column: pa.Array, type: HiveType, null: bytes) -> pa.Array:
     """No value's bytes are the start of another's, so those of several can follow one another."""
 
-    def in_turn(structs: pa.Array, types: Sequence[HiveType]) -> list[pa.Array]:
-        return [_encoded(field, type, null) for field, type in zip(structs.flatten(), types, strict=True)]
+    def marked(values: pa.Array, type: HiveType) -> pa.Array:
+        present = pc.binary_replace_slice(_encoded(values, type, null), 0, 0, _PRESENT)
+        return present.fill_null(null) if present.null_count else present
+
+    def in_turn(structs: pa.Array, types: Sequence[HiveType]) -> pa.Array:
+        fields = list(map(marked, structs.flatten(), types))
+        return pc.binary_join_element_wise(*fields, _NONE) if fields else pa.repeat(_NONE, len(structs))
 
     match type:
         case StructType() | UnionType():
-            marks = null_where(column.is_null(), pa.repeat(_PRESENT, len(column)))
-            parts = [marks, *in_turn(column, [field.type for field in type.fields])]
+            return null_where(column.is_null(), in_turn(column, [field.type for field in type.fields]))
         case ArrayType():
-            items = rebuild_lists(column, lambda items: _encoded(items, type.element, null))
-            parts = [_PRESENT, pc.binary_join(items, _NONE), _END]
+            items = rebuild_lists(column, lambda items: marked(items, type.element))
         case MapType():
-            items = rebuild_lists(column, lambda pairs: _joined(*in_turn(pairs, [type.key, type.value])))
-            parts = [_PRESENT, pc.binary_join(items, _NONE), _END]
+            items = rebuild_lists(column, lambda pairs: in_turn(pairs, [type.key, type.value]))
         case _:
-            parts = _primitive_parts(primitive_key(column, type))
-    joined = _joined(*parts)
-    return joined.fill_null(null) if joined.null_count else joined
+            return _primitive_bytes(primitive_key(column, type))
+    return _ended(pc.binary_join(items, _NONE), _END)
 
 
-def _primitive_parts(key: pa.Array) -> list[pa.Array | pa.Scalar]:
+def _primitive_bytes(key: pa.Array) -> pa.Array:
     if pa.types.is_binary(key.type):
-        return [_PRESENT, pc.replace_substring(key, b"\0", b"\0\1"), _END, _END]
-    key = dates_as_days(key)
+        has_zeros = pc.min(bytes_of(key)).as_py() == 0
+        return _ended(pc.replace_substring(key, b"\0", b"\0\1") if has_zeros else key, 2 * _END)
     # Behind their sign, numbers in two's complement sort by their bytes, the highest first.
-    signs = pc.if_else(pc.less(key, pa.scalar(0, key.type)), _NEGATIVE, _PRESENT)
-    return [signs, pc.binary_reverse(key.view(pa.binary(key.type.byte_width)).cast(pa.binary()))]
+    key = dates_as_days(key)
+    if pa.types.is_integer(key.type):
+        return _highest_first(pc.bit_wise_xor(key, pa.scalar(-1 << key.type.bit_width - 1, key.type)))
+    signs = pc.greater_equal(key, pa.scalar(0, key.type)).cast(pa.int8())
+    return pc.binary_join_element_wise(_highest_first(signs), _highest_first(key), _NONE)
 
 
-def _joined(*parts: pa.Array | pa.Scalar) -> pa.Array:
-    return pc.binary_join_element_wise(*parts, _NONE)
+def _highest_first(numbers: pa.Array) -> pa.Array:
+    return pc.binary_reverse(numbers.view(pa.binary(numbers.type.byte_width)).cast(pa.binary()))
+
+
+def _ended(values: pa.Array, end: bytes) -> pa.Array:
+    return pc.binary_replace_slice(values, _BEYOND, _BEYOND, end)

@@ -27,8 +27,9 @@ def from_series(series: pl.Series, type: pa.DataType) -> pa.Array:
 
 def choose(flags: pa.Array, chosen: pa.Array | pa.Scalar, other: pa.Array | pa.Scalar) -> pa.Array:
     """Like `pc.if_else`, which branches on each of the flags. They must hold no NULL."""
-    is_number = pa.types.is_signed_integer(chosen.type) or pa.types.is_floating(chosen.type)
-    if not (is_number and chosen.type == other.type and POLARS.is_ready(len(flags) // 16)):
+    type = chosen.type
+    is_number = pa.types.is_signed_integer(type) or pa.types.is_floating(type) or pa.types.is_decimal128(type)
+    if not (is_number and type == other.type and POLARS.is_ready(len(flags) // 16)):
         return pc.if_else(flags, chosen, other)
     first, second = [to_series(pa.repeat(c, 1) if isinstance(c, pa.Scalar) else c) for c in (chosen, other)]
-    return from_series(first.zip_with(to_series(flags), second), chosen.type)
+    return from_series(first.zip_with(to_series(flags), second), type)

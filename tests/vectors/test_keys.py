@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from hiveplay.datatypes.types import BIGINT, INT, Field, StructType
+from hiveplay.datatypes.types import BIGINT, INT, STRING, ArrayType, DecimalType, Field, StructType
 from hiveplay.executor.grouping import Groups
 from hiveplay.plan.operators import Order
 from hiveplay.vectors import key_index
@@ -127,6 +127,25 @@ def test_structs_of_integers_sort_by_field_with_nulls_first():
     ]
     keys = comparable(to_array([(9, 9), None, *ordered], type).slice(1), type).to_pylist()
     assert keys[0] is None and keys[1:] == sorted(set(keys[1:]))
+
+
+@pytest.mark.parametrize(
+    ("type", "ordered"),
+    [
+        (StructType(()), [()]),
+        (ArrayType(StructType(())), [[], [None], [()], [(), ()]]),
+        (ArrayType(STRING), [[], [None], [""], ["", ""], ["\0"], ["\0", "a"], ["\0\0"], ["\1"], ["中"]]),
+        (ArrayType(DecimalType(30, 0)), [[Decimal(n)] for n in (-(10**29), -256, -1, 0, 1, 2**64)]),
+        (
+            ArrayType(ArrayType(INT)),
+            [[], [None], [[]], [[], []], [[None]], [[-(2**31)]], [[0], [1]], [[0, 0]]],
+        ),
+    ],
+)
+def test_a_nested_key_sorts_as_its_value_does_in_any_batch(type, ordered):
+    keys = comparable(to_array(ordered, type), type).to_pylist()
+    assert keys == sorted(set(keys))
+    assert keys == [comparable(to_array([value], type), type)[0].as_py() for value in ordered]
 
 
 @pytest.mark.usefixtures("with_and_without_numpy")

@@ -46,7 +46,8 @@ def test_primitives_on_a_long_slice(gap):
     assert gather(marks, places).equals(marks.take(places))
     assert offsets_of(places).equals(pc.cumulative_sum(pa.array([0, *places.to_pylist()])))
     sure, one, null = marks.fill_null(False), pa.scalar(1), pa.scalar(None, pa.int64())
-    for chosen, other in (column, places), (one, column), (column, null), (one, null):
+    money, zero = column.cast(pa.decimal128(22, 2)), pa.scalar(0, pa.decimal128(22, 2))
+    for chosen, other in (column, places), (one, column), (column, null), (one, null), (money, zero):
         assert choose(sure, chosen, other).equals(pc.if_else(sure, chosen, other))
     total = Groups([], len(column)).measure("sum", pc.divide(column.cast(pa.float64()), 7.0))()
     assert total.to_pylist() == [reduce(add, [number / 7 for number in known])]
