@@ -209,6 +209,8 @@ class Cursor:
 
         With `async_` it returns at once. Fetching then waits for the end, and raises any error.
         """
+        if not isinstance(operation, str):
+            raise ProgrammingError(f"A statement must be a str, not {type(operation).__name__}")
         session = self._open_session()
         self._forget()
         self.messages, self.rowcount = [], -1

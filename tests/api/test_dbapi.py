@@ -105,6 +105,12 @@ def test_parameters_that_do_not_fit(connection, parameters):
         connection.execute("select %(a)s" if isinstance(parameters, dict) else "select %s", parameters)
 
 
+@pytest.mark.parametrize("statement", [None, b"select 1", ("select %s", [1])])
+def test_a_statement_that_is_no_string(connection, statement):
+    with pytest.raises(hiveplay.ProgrammingError, match="must be a str"):
+        connection.execute(statement)
+
+
 def test_tables_last_in_a_warehouse(tmp_path):
     with hiveplay.connect(tmp_path) as connection:
         connection.execute("create database d; create table d.t (a int) partitioned by (k string)")
