@@ -82,7 +82,9 @@ class FileRun(NamedTuple):
 
 def file_splits(file: DataFile, layout: Layout) -> list[Split]:
     if isinstance(file, AcidFile) and file.is_layered and file.size:
-        return [Split(file.path, 0, file.size, file.size)]
+        from hiveplay.formats.columnar.acid import layer_splits
+
+        return layer_splits(file)
     return reading.splits(file, layout)
 
 

@@ -30,7 +30,7 @@ from hiveplay.vectors.columns import nulls
 from hiveplay.vectors.conditions import Condition
 
 #: The footer of a smaller file is read only by the task that reads its rows.
-_LEAST_GROUPED = 1 << 18
+LEAST_GROUPED = 1 << 18
 _COARSE_ROWS = 2_000_000
 
 
@@ -39,10 +39,10 @@ def splits(file: DataFile, layout: Layout) -> list[Split]:
     if not file.size:
         return []
     whole = Split(file.path, 0, file.size, file.size)
-    if file.size <= _LEAST_GROUPED and whole.parts() == [whole]:
+    if file.size <= LEAST_GROUPED and whole.parts() == [whole]:
         return [whole]
     format = format_for(layout)
-    if file.size > _LEAST_GROUPED and isinstance(format, Grouped):
+    if file.size > LEAST_GROUPED and isinstance(format, Grouped):
         with reading_errors(file.path):
             return format.splits(file.path, file.size)
     return whole.parts() if format.is_splittable(file.path) else [whole]
@@ -103,7 +103,7 @@ def totals(split: Split, layout: Layout, wanted: Sequence[Total], request: Reque
 
 def can_run(split: Split, layout: Layout) -> bool:
     """Return whether a split is a small file that `read_run` might read with others."""
-    is_whole = split.end - split.start == split.file_size <= _LEAST_GROUPED
+    is_whole = split.end - split.start == split.file_size <= LEAST_GROUPED
     return is_whole and layout.stored_columns is None and layout.storage.serde == PARQUET_SERDE
 
 

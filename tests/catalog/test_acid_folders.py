@@ -9,6 +9,8 @@ import pytest
 from pyarrow import orc
 
 from hiveplay.errors import HiveError, InternalError
+from hiveplay.formats import reading
+from hiveplay.formats.columnar import acid, columnar_format
 
 COLUMNS = {
     "converted": "(id INT, v STRING) STORED AS ORC",
@@ -180,6 +182,29 @@ def test_events_without_column_names_match_by_position(run, folder):
     row = pa.StructArray.from_arrays(events["row"].combine_chunks().flatten(), ["_col0", "_col1"])
     orc.write_table(events.set_column(5, "row", row), file)
     assert run("SELECT v, id FROM converted WHERE id = 8") == ["h\t8"]
+
+
+def test_a_large_base_is_read_in_splits_without_its_deleted_rows(run, folder, monkeypatch):
+    def write(layer, operation, ids):
+        fields = {"operation": operation, "originalTransaction": 1, "bucket": 1 << 29}
+        types = [pa.int32(), pa.int64(), pa.int32()]
+        events = {k: pa.array([v] * len(ids), t) for (k, v), t in zip(fields.items(), types, strict=True)}
+        rows = pa.StructArray.from_arrays([pa.array(ids, pa.int32()), pa.array(map(str, ids))], ["id", "v"])
+        events |= {"rowId": pa.array(ids), "currentTransaction": events["originalTransaction"], "row": rows}
+        (place := folder / "converted" / layer).mkdir()
+        orc.write_table(pa.table(events), place / "bucket_00000", stripe_size=1024, batch_size=1000)
+
+    write("base_10000009", 0, range(20_000))
+    write("delete_delta_10000010_10000010_0000", 2, range(0, 20_000, 3))
+    monkeypatch.setattr(reading, "LEAST_GROUPED", 0)
+    monkeypatch.setattr(columnar_format, "_LEAST_ROWS", 3000)
+    splits, read = [], acid.read_with_ids
+    monkeypatch.setattr(acid, "read_with_ids", lambda *given: splits.append(given[1]) or read(*given))
+    assert run("SELECT id, ROW__ID.rowid FROM converted") == [f"{n}\t{n}" for n in range(20_000) if n % 3]
+    assert len(splits) > 3
+    assert run("TRACE WHERE id = 19000 SELECT v FROM converted")[0].startswith("converted row 12,667 ")
+    run("DELETE FROM converted WHERE id % 3 = 1")
+    assert run("SELECT v FROM converted") == [str(n) for n in range(2, 20_000, 3)]
 
 
 def test_randomly_damaged_files_give_rows_or_an_error_of_ours(run, folder):

@@ -111,7 +111,7 @@ def sqlite():
 @pytest.fixture
 def large(hive, monkeypatch):
     """Runs a query as if its tables were large."""
-    monkeypatch.setattr(reading, "_LEAST_GROUPED", 0)
+    monkeypatch.setattr(reading, "LEAST_GROUPED", 0)
     monkeypatch.setattr(group_by, "_MANY_ROWS", 100)
     monkeypatch.setattr(NUMPY, "few_rows", 20)
     monkeypatch.setattr(grouping, "_SAMPLE", 50)

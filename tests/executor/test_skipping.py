@@ -61,7 +61,7 @@ def scanned(request, hive, monkeypatch):
             counts.append(batch.length if len(batch.stored) > 2 else 0)
             forward(scan, batch)
 
-        monkeypatch.setattr(reading, "_LEAST_GROUPED", 0)
+        monkeypatch.setattr(reading, "LEAST_GROUPED", 0)
         monkeypatch.setattr(parquet_polars, "_repays", lambda *given: request.param)
         monkeypatch.setattr(RunningTableScan, "forward", counting)
         hive.settings.set("hiveplay.split.size", "32k")

@@ -24,10 +24,11 @@ from hiveplay.errors import DataError, UnsupportedError
 from hiveplay.formats import reading
 from hiveplay.formats.columnar.columnar_format import BATCH_ROWS, find_columns, rows_at
 from hiveplay.formats.columnar.file_types import adopt, hive_type
-from hiveplay.formats.columnar.orc import flushed_part, read_stripes
+from hiveplay.formats.columnar.orc import flushed_part, read_stripes, stripe_splits, stripes_in
 from hiveplay.formats.columnar.schema_evolution import Matching, evolve, hides_fields
 from hiveplay.formats.model import Layout, Request, Rows, Split
 from hiveplay.vectors.columns import arrow_type
+from hiveplay.vectors.key_index import KeySet
 
 _ID_COLUMNS = ["originalTransaction", "bucket", "rowId"]
 #: An event is an operation, a ROW__ID, the write that made the event, and the row.
@@ -41,13 +42,13 @@ _ROW_BITS = 40
 class RowIdSet:
     def __init__(self, ids: pa.Array) -> None:
         self._writers = pc.unique(_writers(ids))
-        self._keys = self._keys_of(ids)
+        self._keys = KeySet(self._keys_of(ids))
 
     def __len__(self) -> int:
-        return int(pc.count_distinct(self._keys).as_py())
+        return len(self._keys)
 
     def holds(self, ids: pa.Array) -> pa.Array:
-        return pc.is_in(self._keys_of(ids), self._keys, skip_nulls=True)
+        return self._keys.codes(self._keys_of(ids)).is_valid()
 
     def may_hold(self, file: AcidFile) -> bool:
         """Tell whether it has an id of the write and the bucket of a file of plain rows."""
@@ -66,6 +67,14 @@ def _writers(ids: pa.Array) -> pa.Array:
 def holds_events(file: AcidFile) -> bool:
     with reading.reading_errors(file.path):
         return bool(file.is_layered and file.size and _is_of_events(_open(file.path)))
+
+
+def layer_splits(file: AcidFile) -> list[Split]:
+    """Cut a file of a base or a delta into splits."""
+    if file.size <= reading.LEAST_GROUPED:
+        return [Split(file.path, 0, file.size, file.size)]
+    with reading.reading_errors(file.path):
+        return stripe_splits(_open(file.path), file.path, file.size)
 
 
 def lossless_layout(file: AcidFile, layout: Layout) -> Layout:
@@ -134,8 +143,8 @@ def _events(file: AcidFile, split: Split, layout: Layout, request: Request) -> I
     matching = Matching.POSITION if is_unnamed else Matching.NAME
     places = find_columns(split, layout, request, stored, matching, Matching.NAME)
     names = [stored.names[place] for place in sorted({place for place in places if place is not None})]
-    first = 0
-    for operations, ids, values in _event_batches(events, file.path, names):
+    stripes, first = stripes_in(events, split, request)
+    for operations, ids, values in _event_batches(events, file.path, stripes, names):
         if pc.not_equal(operations, _INSERT).true_count:
             hint = "Hive 3 does not read them either. Run a major compaction, and copy the table again."
             raise UnsupportedError(f"the updates and deletes of Hive 1 or 2 in {file.path}", hint=hint)
@@ -148,10 +157,10 @@ def _events(file: AcidFile, split: Split, layout: Layout, request: Request) -> I
 
 
 def _event_batches(
-    events: orc.ORCFile, path: Path, names: Sequence[str]
+    events: orc.ORCFile, path: Path, stripes: Sequence[int], names: Sequence[str]
 ) -> Iterator[tuple[pa.Array, pa.Array, dict[str, pa.Array]]]:
     """Yield operations, ROW__IDs, and at least the named columns of the rows. `names` are in their order."""
-    row, stripes = events.schema.types[_ROW], range(events.nstripes)
+    row = events.schema.types[_ROW]
     if all(re.fullmatch(r"[a-z_0-9]+", name) and "timestamp" not in str(row[name].type) for name in names):
         paths = ["operation", *_ID_COLUMNS, *[f"row.{name}" for name in names]]
         batches = map(_adopted, events.iter_batches(BATCH_ROWS, stripes, paths))

@@ -67,9 +67,7 @@ class Orc:
 
     def splits(self, path: Path, size: int) -> list[Split]:
         check_kind(path, ORC)
-        file = open_orc(path)
-        rows = [file.nrows // file.nstripes] * file.nstripes if file.nstripes else []
-        return splits_by_rows(path, size, _starts(file, size), rows)
+        return stripe_splits(open_orc(path), path, size)
 
     def read(self, split: Split, request: Request) -> Iterator[Rows]:
         check_kind(split.path, ORC)
@@ -82,9 +80,8 @@ class Orc:
         matching = Matching.POSITION if is_positional else by_name
         places = find_columns(split, self.layout, request, file.schema, matching, by_name)
         present = sorted({place for place in places if place is not None})
-        starts, types = _starts(file, split.file_size), file.schema.types
-        stripes = [stripe for stripe, start in enumerate(starts) if split.start <= start < split.end]
-        first = _rows_before(split.path, stripes[0]) if stripes and (request.lines or request.offsets) else 0
+        stripes, first = stripes_in(file, split, request)
+        types = file.schema.types
         found_at = dict(zip(request.wanted, places, strict=True))
         tests = [
             (place, test)
@@ -136,16 +133,24 @@ def flushed_part(path: Path) -> io.BytesIO | None:
         return io.BytesIO(file.read(length))
 
 
+def stripe_splits(file: orc.ORCFile, path: Path, size: int) -> list[Split]:
+    rows = [file.nrows // file.nstripes] * file.nstripes if file.nstripes else []
+    return splits_by_rows(path, size, _starts(file, size), rows)
+
+
+def stripes_in(file: orc.ORCFile, split: Split, request: Request) -> tuple[list[int], int]:
+    """Return a split's stripes, and how many rows come before them if the request numbers its rows."""
+    starts = _starts(file, split.file_size)
+    stripes = [stripe for stripe, start in enumerate(starts) if split.start <= start < split.end]
+    if not (stripes and stripes[0] and (request.lines or request.offsets)):
+        return stripes, 0
+    with _second_reader(split.path) as reader:
+        return stripes, int(reader.read_stripe(stripes[0]).row_offset)
+
+
 def _starts(file: orc.ORCFile, size: int) -> list[int]:
     """Return the byte that decides to which split each stripe belongs. Arrow does not tell where they lie."""
     return [stripe * size // file.nstripes for stripe in range(file.nstripes)]
-
-
-def _rows_before(path: Path, stripe: int) -> int:
-    if not stripe:
-        return 0
-    with _second_reader(path) as reader:
-        return int(reader.read_stripe(stripe).row_offset)
 
 
 def _scan(file: orc.ORCFile, path: Path, stripes: list[int], places: list[int], tests: Tests) -> Batches:
