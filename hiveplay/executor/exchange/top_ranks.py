@@ -29,6 +29,8 @@ _RANKINGS = ("row_number", "rank", "dense_rank")
 _MOST_RANKS = 12
 #: How many rows of a partition are looked at for each rank.
 _SAMPLE = 16
+#: A smaller partition is quicker to sort. Both the passes and the sample grow with the ranks.
+_LEAST_ROWS = 8
 
 
 class TopRanks(NamedTuple):
@@ -41,7 +43,7 @@ class TopRanks(NamedTuple):
         """Flag the rows to keep, or return None if the partitions are too small to lose many."""
         columns = [batch.stored[names[each]] for each in self.partition_by]
         keys = group_keys(columns, [each.type for each in self.partition_by])
-        most = batch.length // (3 * self.ranks)
+        most = batch.length // (_LEAST_ROWS * self.ranks**2)
         if keys and guessed_count(keys) > most:
             return None
         numbers, count = Groups(keys, batch.length).numbered()
