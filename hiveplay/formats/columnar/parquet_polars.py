@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 _MOST_BYTES = 256 << 20
 #: Arrow decodes one value, or one decimal, in the time that decompressing so many bytes takes.
 _VALUE_BYTES, _DECIMAL_BYTES = 2, 20
-#: Less work does not repay handing it to Polars' threads, with tests or without.
-_FEW_TESTED_BYTES, _FEW_BYTES = 3 << 20, 8 << 20
+#: Less work does not repay handing it to Polars' threads.
+_FEW_BYTES = 3 << 20
 #: Polars saves about 20 ms for each million rows. A session will go on to read more than one script does.
 _SESSION_ROWS, _SCRIPT_ROWS = 1_000_000, 20_000_000
 
@@ -54,7 +54,7 @@ def read_plain(
         is_decimal = pa.types.is_decimal(file.schema.field(place).type)
         work += size + (_DECIMAL_BYTES if is_decimal else _VALUE_BYTES) * (stop - first)
         room += max(size, 16 * (stop - first))
-    if room * max(share, 0.25) > _MOST_BYTES or not _repays(file, stop - first, work, tests):
+    if room * max(share, 0.25) > _MOST_BYTES or not _repays(file, stop - first, work):
         return None
     import polars as pl
 
@@ -68,10 +68,9 @@ def read_plain(
     return columns if tests or len(columns[0]) == stop - first else None
 
 
-def _repays(file: ParquetFile, rows: int, work: int, tests: Tests) -> bool:
-    is_quicker = work >= (_FEW_TESTED_BYTES if tests else _FEW_BYTES)
+def _repays(file: ParquetFile, rows: int, work: int) -> bool:
     # A session's first large scan loads Polars and starts its threads, so that only one query waits for both.
-    if not is_quicker and (process.is_brief or POLARS.is_ready(rows)):
+    if work < _FEW_BYTES and (process.is_brief or POLARS.is_ready(rows)):
         return False
     loading_rows = _SCRIPT_ROWS if process.is_brief else _SESSION_ROWS
     return POLARS.repays(rows, rows if file.firsts[-1] >= loading_rows else loading_rows)
