@@ -24,7 +24,7 @@ from decimal import Decimal
 from pathlib import Path
 from statistics import geometric_mean
 
-from workload import HERE
+from workload import HERE, run_duckdb_apart
 
 WARM_UP = """SELECT cd_dep_count, count(*) FROM customer_demographics JOIN store ON cd_dep_count = s_store_sk
 GROUP BY cd_dep_count"""
@@ -43,8 +43,6 @@ def read_script(path: Path) -> tuple[dict[str, dict[str, str]], dict[str, str]]:
 
 
 def generate(data: Path, tables: dict[str, dict[str, str]], scale: str) -> None:
-    import duckdb
-
     for name, columns in tables.items():
         if not (data / name).exists():
             generator = [
@@ -62,7 +60,7 @@ def generate(data: Path, tables: dict[str, dict[str, str]], scale: str) -> None:
             types = columns | {"rest": "string"}
             options = f"delim='|', header=false, quote='', auto_detect=false, columns={types}"
             rows = f"select * exclude rest from read_csv('{data / name}.dat', {options})"
-            duckdb.sql(f"copy ({rows}) to '{data / name}/0.parquet'")
+            run_duckdb_apart(f"copy ({rows}) to '{data / name}/0.parquet'")
             for text in data.glob("*.dat"):
                 text.unlink()
 

@@ -80,9 +80,12 @@ class Dataset:
         partial.rename(self.folder)
 
     def _convert(self, table: str, path: Path) -> None:
-        """Use a process of its own: a child's peak memory counts from its parent's."""
         text = Dataset(self.root, self.scale, "text")
         text.generate()
-        sql = f"COPY (SELECT * EXCLUDE rest FROM {text.duckdb_source(table)}) TO '{path}'"
-        command = [sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", sql]
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        run_duckdb_apart(f"COPY (SELECT * EXCLUDE rest FROM {text.duckdb_source(table)}) TO '{path}'")
+
+
+def run_duckdb_apart(sql: str) -> None:
+    """Use a process of its own: a child's peak memory counts from its parent's."""
+    command = [sys.executable, "-c", "import duckdb, sys; duckdb.sql(sys.argv[1])", sql]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
